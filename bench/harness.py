@@ -1,0 +1,77 @@
+"""What the benchmarks share: running gpucli, timing a peer and reporting the two side by side."""
+
+import argparse
+import json
+import os
+import statistics
+import subprocess
+import tempfile
+import time
+from collections.abc import Callable
+from dataclasses import asdict, dataclass
+from pathlib import Path
+from typing import Any
+
+
+@dataclass
+class Row:
+    """One figure of libgpu, beside its peer's where there is one."""
+
+    name: str
+    unit: str
+    libgpu: float
+    peer: float | None = None
+    note: str = ""
+
+
+def find_program(name: str) -> Path:
+    """In the bundle or the checkout that this file is in."""
+    top = Path(__file__).resolve().parent.parent
+    for folder in (top / "bin", Path(os.environ.get("GPU_BUILD_DIR", top / "build")) / "bin"):
+        if (folder / name).exists():
+            return folder / name
+    raise SystemExit(f"{name} is not built; run scripts/test first")
+
+
+def gpucli(*arguments: object) -> dict[str, Any]:
+    """The JSON of one run, with the process's peak resident bytes added as `resident`."""
+    command = [str(find_program("gpucli")), *map(str, arguments), "--json"]
+    with tempfile.TemporaryFile() as output:
+        process = subprocess.Popen(command, stdout=output)
+        _, status, usage = os.wait4(process.pid, 0)
+        process.returncode = os.waitstatus_to_exitcode(status)
+        if process.returncode != 0:
+            raise SystemExit(f"failed: {' '.join(command)}")
+        output.seek(0)
+        return {**json.load(output), "resident": usage.ru_maxrss * 1024}
+
+
+def median_seconds(run: Callable[[], object], repeats: int = 5) -> float:
+    """After one run to warm up. `run` must wait for its device."""
+    run()
+    times = []
+    for _ in range(repeats):
+        start = time.perf_counter()
+        run()
+        times.append(time.perf_counter() - start)
+    return statistics.median(times)
+
+
+def main(description: str, parts: dict[str, Callable[[argparse.Namespace], list[Row]]]) -> None:
+    """Runs the parts named on the command line, and prints a Markdown table."""
+    parser = argparse.ArgumentParser(description=description)
+    parser.add_argument("parts", nargs="+", choices=list(parts))
+    parser.add_argument("--data", type=Path, help="a folder with the public instances")
+    parser.add_argument("--threads", type=int, default=len(os.sched_getaffinity(0)), help="for libgpu and its peer")
+    parser.add_argument("--json", type=Path, help="also write the rows here")
+    options = parser.parse_args()
+
+    print("| Benchmark | Unit | libgpu | Peer | Peer / libgpu | Note |\n|---|---|---|---|---|---|")
+    rows = []
+    for part in options.parts:
+        for row in parts[part](options):
+            peer = "| |" if row.peer is None else f"| {row.peer:.4g} | {row.peer / row.libgpu:.3g}"
+            print(f"| {row.name} | {row.unit} | {row.libgpu:.6g} {peer} | {row.note} |", flush=True)
+            rows.append(asdict(row))
+    if options.json:
+        options.json.write_text(json.dumps(rows, indent=1) + "\n")

@@ -1,0 +1,139 @@
+"""The Ising solver beside compiled PyTorch on a card and the simulated-bifurcation package on the CPU."""
+
+import argparse
+import gzip
+import statistics
+import tempfile
+from pathlib import Path
+
+import numpy as np
+import torch
+from harness import Row, gpucli, main, median_seconds
+
+BEST_KNOWN = {"K2000": 33337, "G22": 13359}
+
+
+def instance(options: argparse.Namespace, name: str) -> Path:
+    if options.data is None:
+        raise SystemExit("this part needs --data, a folder with G22 and K2000")
+    return Path(next(path for path in options.data.rglob("*") if path.name.split(".")[0] == name))
+
+
+def couplings(path: Path) -> torch.Tensor:
+    """J of a G-set file."""
+    with (gzip.open if path.suffix == ".gz" else open)(path, "rt") as file:
+        size = int(file.readline().split()[0])
+        edges = np.loadtxt(file, ndmin=2)
+    upper = np.zeros((size, size), np.float32)
+    upper[edges[:, 0].astype(int) - 1, edges[:, 1].astype(int) - 1] = -edges[:, 2]
+    return torch.from_numpy(upper + upper.T)
+
+
+def step_time(path: Path, steps: int, *flags: object) -> tuple[float, str]:
+    """Microseconds of a whole discrete solve over its steps, so set-up and polishing count. The median of three."""
+    runs = [gpucli("ising", "solve", path, "--algorithm", "discrete", "--steps", steps, *flags) for _ in range(3)]
+    return statistics.median(run["seconds"] for run in runs) / steps * 1e6, runs[0]["kernel"]
+
+
+def discrete_update(
+    x: torch.Tensor, y: torch.Tensor, field: torch.Tensor, detuning: torch.Tensor
+) -> tuple[torch.Tensor, torch.Tensor, torch.Tensor]:
+    y = y + detuning * x + 0.01 * field
+    x = x + y
+    y = y.masked_fill(x.abs() > 1, 0)
+    x = x.clamp(-1, 1)
+    return x, y, x.sign().half()
+
+
+def pytorch_step_time(matrix: torch.Tensor, replicas: int) -> float:
+    """Microseconds of a float16 product and a compiled update, replayed from a CUDA graph."""
+    steps = 100
+    update = torch.compile(discrete_update, dynamic=False)
+    weights = matrix.cuda().half()
+    start = torch.rand(replicas, len(matrix), device="cuda") * 0.2 - 0.1
+    detuning = torch.tensor(-0.5, device="cuda")
+
+    def run() -> None:
+        x, y, spins = start, start.clone(), start.sign().half()
+        for _ in range(steps):
+            x, y, spins = update(x, y, spins @ weights, detuning)
+
+    run()
+    graph = torch.cuda.CUDAGraph()
+    with torch.cuda.graph(graph):
+        run()
+
+    def replay() -> None:
+        graph.replay()
+        torch.cuda.synchronize()
+
+    return median_seconds(replay, 9) / steps * 1e6
+
+
+def cuda_steps(options: argparse.Namespace) -> list[Row]:
+    rows = []
+    with tempfile.TemporaryDirectory() as folder:
+        gaussian = Path(folder) / "gaussian"
+        gpucli("ising", "generate", "gaussian", "--size", 2000, "--out", gaussian)
+        for name, path, steps in [
+            ("K2000", instance(options, "K2000"), 200_000),
+            ("2,000 spins, dense normal weights", gaussian, 50_000),
+            ("G22", instance(options, "G22"), 200_000),
+        ]:
+            ours, kernel = step_time(path, steps, "--device", "cuda", "--replicas", 1024)
+            theirs = pytorch_step_time(couplings(path), 1024)
+            rows.append(Row(f"{name}, 1,024 replicas", "µs a step", ours, theirs, f"{kernel}; compiled PyTorch"))
+    return rows
+
+
+def cuda_cuts(options: argparse.Namespace) -> list[Row]:
+    rows = []
+    for name, best in BEST_KNOWN.items():
+        flags = ("--device", "cuda", "--time-limit", 5, "--target", best)
+        runs = [gpucli("ising", "solve", instance(options, name), *flags, "--seed", seed) for seed in range(5)]
+        reached = sum(run["target_reached"] for run in runs)
+        note = f"reached by {reached} of {len(runs)} seeds; the slowest took {max(r['seconds'] for r in runs):.2f} s"
+        rows.append(Row(f"{name} to {best}", "s, median", statistics.median(r["seconds"] for r in runs), note=note))
+    return rows
+
+
+def package_step_time(matrix: torch.Tensor, replicas: int, steps: int) -> float:
+    import simulated_bifurcation
+
+    def run() -> None:
+        simulated_bifurcation.maximize(
+            matrix, domain="spin", mode="discrete", agents=replicas, max_steps=steps, early_stopping=False, verbose=False
+        )
+
+    return median_seconds(run, 3) / steps * 1e6
+
+
+def cpu_steps(options: argparse.Namespace) -> list[Row]:
+    torch.set_num_threads(options.threads)
+    rows = []
+    for name in BEST_KNOWN:
+        path = instance(options, name)
+        ours, kernel = step_time(path, 5000, "--device", "cpu", "--replicas", 128, "--threads", options.threads)
+        theirs = package_step_time(couplings(path), 128, 500)
+        label = f"{name}, 128 replicas, {options.threads} threads"
+        rows.append(Row(label, "µs a step", ours, theirs, f"{kernel}; simulated-bifurcation"))
+    return rows
+
+
+def memory(_: argparse.Namespace) -> list[Row]:
+    rows = []
+    with tempfile.TemporaryDirectory() as folder:
+        path = Path(folder) / "large"
+        for family, weights in [("maxcut", "unit"), ("ising", "real")]:
+            edges = gpucli("ising", "generate", family, "--size", 10**6, "--degree", 10, "--out", path)["couplings"]
+            name = f"A million spins, {edges:,} {weights} edges, 64 replicas"
+            for device in gpucli("info")["devices"][:2]:
+                run = gpucli("ising", "solve", path, "--device", device["id"], "--replicas", 64, "--steps", 20)
+                on_card = run["memory"] if device["backend"] == "cuda" else 0
+                note = f"{device['id']}: the process's peak" + (f", with {on_card / 1e9:.2f} on the card" * (on_card > 0))
+                rows.append(Row(name, "GB", (run["resident"] + on_card) / 1e9, note=note))
+    return rows
+
+
+if __name__ == "__main__":
+    main(__doc__, {"cuda-steps": cuda_steps, "cuda-cuts": cuda_cuts, "cpu-steps": cpu_steps, "memory": memory})

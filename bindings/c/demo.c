@@ -1,0 +1,53 @@
+/* libgpu from plain C99: each engine on a small input whose answer is known. */
+#include <stdio.h>
+#include <stdlib.h>
+
+#include "gpu/gpu.h"
+
+static void check(gpu_status status) {
+  if (status != GPU_OK) {
+    fprintf(stderr, "libgpu: %s\n", gpu_last_error());
+    exit(EXIT_FAILURE);
+  }
+}
+
+/* A ring of odd length can have every edge cut but one. */
+static int cut_a_ring(gpu_context* context) {
+  enum { vertices = 51 };
+  int64_t from[vertices];
+  int64_t to[vertices];
+  int8_t sides[vertices];
+  double cut = 0;
+  gpu_ising_problem* problem = NULL;
+  gpu_ising_result* result = NULL;
+  gpu_ising_options options;
+
+  for (int i = 0; i < vertices; ++i) {
+    from[i] = i;
+    to[i] = (i + 1) % vertices;
+  }
+  check(gpu_ising_problem_create_sparse(GPU_ISING_KIND_MAXCUT, GPU_ISING_SENSE_AUTO, vertices, vertices, from, to, NULL,
+                                        NULL, 0, &problem));
+  check(gpu_ising_options_init(&options, sizeof options));
+  options.seed = 1;
+  check(gpu_ising_solve(context, problem, &options, &result));
+  check(gpu_ising_result_get_solution(result, 0, sides, vertices, &cut));
+  printf("ising: cut %g of the %d edges of a ring\n", cut, vertices);
+
+  gpu_ising_result_destroy(result);
+  gpu_ising_problem_destroy(problem);
+  return cut == vertices - 1;
+}
+
+int main(void) {
+  gpu_context* context = NULL;
+  gpu_context_info info;
+  int correct = 1;
+
+  check(gpu_context_create(NULL, &context));
+  check(gpu_context_get_info(context, &info, sizeof info));
+  printf("libgpu %s on %s (%s)\n", gpu_version(), info.device, info.device_name);
+  correct &= cut_a_ring(context);
+  gpu_context_destroy(context);
+  return correct ? EXIT_SUCCESS : EXIT_FAILURE;
+}

@@ -1,0 +1,129 @@
+#include "gpu/core.h"
+
+#include <array>
+
+#include "capi/guard.hpp"
+#include "libgpu/cuda/devices.hpp"
+#include "libgpu/io/output.hpp"
+
+namespace libgpu::capi {
+namespace {
+
+/// Fixed, so that reporting a lack of memory needs none.
+thread_local std::array<char, 2048> last_error{};
+
+constexpr gpu_context_options default_context_options{.struct_size = sizeof(gpu_context_options),
+                                                      .device = "auto",
+                                                      .threads = 0,
+                                                      .portable_kernels = 0,
+                                                      .memory_limit = 0,
+                                                      .stream = nullptr,
+                                                      .adopt_stream = 0};
+
+void copy_text(std::string_view text, std::span<char> to) { to[text.copy(to.data(), to.size() - 1)] = '\0'; }
+
+}  // namespace
+
+static_assert(static_cast<int>(Status::bad_argument) == GPU_ERROR_BAD_ARGUMENT &&
+              static_cast<int>(Status::internal) == GPU_ERROR_INTERNAL);
+static_assert(static_cast<int>(Backend::cuda) == GPU_BACKEND_CUDA);
+
+gpu_status report(Status status, const char* message) noexcept {
+  copy_text(message, last_error);
+  return static_cast<gpu_status>(status);
+}
+
+ProgressCallback progress_of(gpu_progress_callback callback, void* user_data) {
+  if (callback == nullptr) return {};
+  return [=](const Progress& now) {
+    const gpu_progress progress{sizeof(gpu_progress), now.fraction, now.seconds, now.value};
+    return callback(&progress, user_data) != 0;
+  };
+}
+
+std::string join_lines(const std::vector<std::string>& lines) {
+  std::string text;
+  for (const std::string& line : lines) text.append(line).append("\n");
+  return text;
+}
+
+}  // namespace libgpu::capi
+
+using namespace libgpu;
+using namespace libgpu::capi;
+
+const char* gpu_version(void) { return GPU_VERSION; }
+
+const char* gpu_last_error(void) { return last_error.data(); }
+
+gpu_status gpu_device_count(int32_t* count) {
+  return guard([&] { deref(count, "count") = static_cast<int32_t>(list_devices().size()); });
+}
+
+gpu_status gpu_device_get_info(int32_t index, gpu_device_info* info, int64_t struct_size) {
+  return guard([&] {
+    const std::vector<DeviceInfo> devices = list_devices();
+    require(index >= 0 && index < std::ssize(devices), "index is {}; it must be from 0 to {}", index, devices.size() - 1);
+    const DeviceInfo& device = devices[index];
+    gpu_device_info filled{};
+    copy_text(device.id, filled.id);
+    copy_text(device.name, filled.name);
+    copy_text(device.features, filled.features);
+    filled.backend = static_cast<gpu_backend>(device.backend);
+    filled.processors = device.processors;
+    filled.memory = device.memory;
+    write_struct(info, struct_size, filled, "info");
+  });
+}
+
+gpu_status gpu_context_options_init(gpu_context_options* options, int64_t struct_size) {
+  return guard([&] { write_struct(options, struct_size, default_context_options, "options"); });
+}
+
+gpu_status gpu_context_create(const gpu_context_options* options, gpu_context** context) {
+  return guard([&] {
+    gpu_context*& created = fresh(context, "context");
+    const gpu_context_options given = read_struct(options, default_context_options, "options");
+    created = new gpu_context{open_context({.device = parse_device(given.device == nullptr ? "auto" : given.device),
+                                            .threads = given.threads,
+                                            .memory_limit = given.memory_limit,
+                                            .portable_kernels = given.portable_kernels != 0,
+                                            .stream = given.adopt_stream != 0 ? std::optional(given.stream) : std::nullopt})};
+  });
+}
+
+void gpu_context_destroy(gpu_context* context) { delete context; }
+
+gpu_status gpu_context_get_info(const gpu_context* context, gpu_context_info* info, int64_t struct_size) {
+  return guard([&] {
+    Context& self = *deref(context, "context").context;
+    const MemoryPool::Usage usage = self.pool().usage();
+    write_struct(info, struct_size,
+                 {.struct_size = 0,
+                  .device = self.device().id.c_str(),
+                  .device_name = self.device().name.c_str(),
+                  .backend = static_cast<gpu_backend>(self.backend()),
+                  .threads = self.threads(),
+                  .stream = self.native_stream(),
+                  .memory_in_use = usage.in_use,
+                  .memory_cached = usage.cached,
+                  .memory_peak = usage.peak},
+                 "info");
+  });
+}
+
+gpu_status gpu_context_synchronize(gpu_context* context) {
+  return guard([&] { deref(context, "context").context->synchronize(); });
+}
+
+gpu_status gpu_context_trim(gpu_context* context) {
+  return guard([&] {
+    Context& self = *deref(context, "context").context;
+    self.pool().trim();
+    self.staging_pool().trim();
+  });
+}
+
+gpu_status gpu_file_check_writable(const char* path) {
+  return guard([&] { io::check_writable(text_of(path, "path")); });
+}

@@ -1,0 +1,301 @@
+#include "gpu/ising.h"
+
+#include <cmath>
+#include <limits>
+
+#include "capi/guard.hpp"
+#include "libgpu/ising/dense_input.hpp"
+#include "libgpu/ising/formats/problem_file.hpp"
+#include "libgpu/ising/formats/solution_file.hpp"
+#include "libgpu/ising/generate.hpp"
+#include "libgpu/ising/replicas.hpp"
+#include "libgpu/ising/solver.hpp"
+
+using namespace libgpu;
+using namespace libgpu::capi;
+using namespace libgpu::ising;
+
+struct gpu_ising_problem {
+  explicit gpu_ising_problem(Problem made)
+      : problem(std::make_shared<const Problem>(std::move(made))), warnings(join_lines(problem->warnings)) {
+    for (const std::string& name : problem->names) names.push_back(name.c_str());
+  }
+
+  std::shared_ptr<const Problem> problem;
+  std::string warnings;
+  std::vector<const char*> names;
+};
+
+struct gpu_ising_result {
+  Result result;
+  std::string warnings = join_lines(result.warnings);
+};
+
+struct gpu_ising_replicas {
+  std::shared_ptr<Context> context;
+  std::shared_ptr<const Problem> problem;
+  Replicas replicas;
+  std::string kernel{replicas.ensemble().kernel()};
+  std::string warnings = join_lines(replicas.tuning().warnings());
+};
+
+namespace {
+
+static_assert(static_cast<int>(Kind::ising) == GPU_ISING_KIND_ISING &&
+              static_cast<int>(Sense::maximize) == GPU_ISING_SENSE_MAXIMIZE &&
+              static_cast<int>(Algorithm::heated) == GPU_ISING_ALGORITHM_HEATED &&
+              static_cast<int>(Ending::cancelled) == GPU_ISING_ENDING_CANCELLED);
+
+gpu_ising_options default_options() {
+  gpu_ising_options options{};
+  options.exact_up_to = static_cast<int32_t>(Goal().exact_up_to);
+  options.target = std::numeric_limits<double>::quiet_NaN();
+  options.top = 1;
+  return options;
+}
+
+Kind kind_of(gpu_ising_kind kind) { return enum_of(kind, Kind::maxcut, Kind::ising, "kind"); }
+
+std::optional<Sense> sense_of(gpu_ising_sense sense) {
+  if (sense == GPU_ISING_SENSE_AUTO) return std::nullopt;
+  return enum_of(sense, Sense::minimize, Sense::maximize, "sense");
+}
+
+std::vector<double> linear_of(const double* linear, int64_t variables) {
+  check_variable_count(variables);
+  return linear == nullptr ? std::vector<double>() : std::vector(linear, linear + variables);
+}
+
+const Problem& problem_of(const gpu_ising_problem* problem) { return *deref(problem, "problem").problem; }
+
+Replicas& replicas_of(gpu_ising_replicas* replicas) { return deref(replicas, "replicas").replicas; }
+
+Settings settings_of(const gpu_ising_options& options) {
+  return {.algorithm = enum_of(options.algorithm, Algorithm::automatic, Algorithm::heated, "algorithm"),
+          .replicas = options.replicas,
+          .steps = options.steps,
+          .dt = options.dt,
+          .xi = options.xi,
+          .delta = options.delta,
+          .heat = options.heat,
+          .seed = options.seed};
+}
+
+Goal goal_of(const gpu_ising_options& options, const Problem& problem) {
+  Goal goal;
+  goal.time_limit = options.time_limit;
+  if (!std::isnan(options.target)) goal.target = options.target;
+  goal.top = options.top;
+  goal.exact_up_to = options.exact_up_to;
+  if (options.start != nullptr) {
+    const auto start = span_of(options.start, options.start_count, "start");
+    problem.check_assignment(start, "the start");
+    goal.start.emplace(start.begin(), start.end());
+  }
+  return goal;
+}
+
+}  // namespace
+
+gpu_status gpu_ising_problem_create_dense(gpu_ising_kind kind, gpu_ising_sense sense, int64_t variables,
+                                          const double* matrix, const double* linear, double offset,
+                                          gpu_ising_problem** problem) {
+  return guard([&] {
+    gpu_ising_problem*& created = fresh(problem, "problem");
+    std::vector<double> terms = linear_of(linear, variables);
+    created = new gpu_ising_problem(
+        problem_from_matrix(kind_of(kind), sense_of(sense).value_or(usual_sense(kind_of(kind))), variables,
+                            span_of(matrix, variables * variables, "matrix"), std::move(terms), offset));
+  });
+}
+
+gpu_status gpu_ising_problem_create_sparse(gpu_ising_kind kind, gpu_ising_sense sense, int64_t variables, int64_t terms,
+                                           const int64_t* rows, const int64_t* columns, const double* weights,
+                                           const double* linear, double offset, gpu_ising_problem** problem) {
+  return guard([&] {
+    gpu_ising_problem*& created = fresh(problem, "problem");
+    std::vector<double> linear_terms = linear_of(linear, variables);
+    std::vector<Term> pairs = terms_from_arrays(variables, span_of(rows, terms, "rows"), span_of(columns, terms, "columns"),
+                                                span_of(weights, weights == nullptr ? 0 : terms, "weights"));
+    created = new gpu_ising_problem(problem_from_terms(kind_of(kind), sense_of(sense).value_or(usual_sense(kind_of(kind))),
+                                                       variables, std::move(pairs), std::move(linear_terms), offset));
+  });
+}
+
+gpu_status gpu_ising_read_options_init(gpu_ising_read_options* options, int64_t struct_size) {
+  return guard([&] { write_struct(options, struct_size, {}, "options"); });
+}
+
+gpu_status gpu_ising_problem_read(const char* path, const gpu_ising_read_options* options, gpu_ising_problem** problem) {
+  return guard([&] {
+    gpu_ising_problem*& created = fresh(problem, "problem");
+    const gpu_ising_read_options given = read_struct(options, {}, "options");
+    const ReadOptions reading{.kind = given.kind == GPU_ISING_KIND_AUTO ? std::nullopt : std::optional(kind_of(given.kind)),
+                              .sense = sense_of(given.sense),
+                              .format = given.format == nullptr ? "" : given.format,
+                              .instance = given.instance};
+    created = new gpu_ising_problem(read_problem(io::read_input(text_of(path, "path")), reading));
+  });
+}
+
+gpu_status gpu_ising_problem_write(const gpu_ising_problem* problem, const char* path) {
+  return guard([&] { write_problem(text_of(path, "path"), problem_of(problem)); });
+}
+
+gpu_status gpu_ising_problem_generate(const char* family, int64_t variables, double degree, uint64_t seed,
+                                      gpu_ising_problem** problem) {
+  return guard([&] {
+    gpu_ising_problem*& created = fresh(problem, "problem");
+    created = new gpu_ising_problem(generate_problem(text_of(family, "family"), variables, degree, seed));
+  });
+}
+
+void gpu_ising_problem_destroy(gpu_ising_problem* problem) { delete problem; }
+
+gpu_status gpu_ising_problem_get_info(const gpu_ising_problem* problem, gpu_ising_problem_info* info,
+                                      int64_t struct_size) {
+  return guard([&] {
+    const Problem& self = problem_of(problem);
+    write_struct(info, struct_size,
+                 {.struct_size = 0,
+                  .kind = static_cast<gpu_ising_kind>(self.kind),
+                  .sense = static_cast<gpu_ising_sense>(self.sense),
+                  .variables = self.variables(),
+                  .couplings = self.couplings.pairs(),
+                  .formula = self.formula(),
+                  .format = self.format.c_str(),
+                  .warnings = problem->warnings.c_str(),
+                  .names = problem->names.empty() ? nullptr : problem->names.data()},
+                 "info");
+  });
+}
+
+gpu_status gpu_ising_solution_evaluate(const gpu_ising_problem* problem, const int8_t* values, int64_t count,
+                                       double* objective) {
+  return guard([&] {
+    const auto solution = span_of(values, count, "values");
+    problem_of(problem).check_assignment(solution, "the solution");
+    deref(objective, "objective") = problem_of(problem).objective(solution, detect_simd());
+  });
+}
+
+gpu_status gpu_ising_solution_read(const gpu_ising_problem* problem, const char* path, int8_t* values, int64_t count) {
+  return guard([&] {
+    const Problem& self = problem_of(problem);
+    copy_out(read_solution(io::read_input(text_of(path, "path")), self), values, count, "values");
+  });
+}
+
+gpu_status gpu_ising_solution_write(const gpu_ising_problem* problem, const char* path, const int8_t* values,
+                                    int64_t count) {
+  return guard([&] { write_solution(text_of(path, "path"), problem_of(problem), span_of(values, count, "values")); });
+}
+
+gpu_status gpu_ising_options_init(gpu_ising_options* options, int64_t struct_size) {
+  return guard([&] { write_struct(options, struct_size, default_options(), "options"); });
+}
+
+gpu_status gpu_ising_solve(gpu_context* context, const gpu_ising_problem* problem, const gpu_ising_options* options,
+                           gpu_ising_result** result) {
+  return guard([&] {
+    gpu_ising_result*& created = fresh(result, "result");
+    const gpu_ising_options given = read_struct(options, default_options(), "options");
+    created = new gpu_ising_result{solve(*deref(context, "context").context, problem_of(problem), settings_of(given),
+                                         goal_of(given, problem_of(problem)), progress_of(given.progress, given.user_data))};
+    if (created->result.ending == Ending::cancelled) fail(Status::cancelled, "cancelled; the result holds the best so far");
+  });
+}
+
+void gpu_ising_result_destroy(gpu_ising_result* result) { delete result; }
+
+gpu_status gpu_ising_result_get_info(const gpu_ising_result* result, gpu_ising_result_info* info, int64_t struct_size) {
+  return guard([&] {
+    const Result& self = deref(result, "result").result;
+    write_struct(info, struct_size,
+                 {.struct_size = 0,
+                  .objective = self.solutions.front().objective,
+                  .solutions = std::ssize(self.solutions),
+                  .variables = std::ssize(self.solutions.front().values),
+                  .seconds = self.seconds,
+                  .seconds_to_best = self.history.back().x,
+                  .replicas = self.replicas,
+                  .steps = self.steps,
+                  .kernel = self.kernel.c_str(),
+                  .warnings = result->warnings.c_str(),
+                  .ending = static_cast<gpu_ising_ending>(self.ending),
+                  .target_reached = self.target_reached ? 1 : 0},
+                 "info");
+  });
+}
+
+gpu_status gpu_ising_result_get_solution(const gpu_ising_result* result, int64_t rank, int8_t* values, int64_t count,
+                                         double* objective) {
+  return guard([&] {
+    const std::vector<Solution>& solutions = deref(result, "result").result.solutions;
+    require(rank >= 0 && rank < std::ssize(solutions), "rank is {}; it must be from 0 to {}", rank, solutions.size() - 1);
+    copy_out(solutions[rank].values, values, count, "values");
+    if (objective != nullptr) *objective = solutions[rank].objective;
+  });
+}
+
+gpu_status gpu_ising_result_plot(const gpu_ising_result* result, const char* path, const char* title) {
+  return guard([&] { plot_history(text_of(path, "path"), deref(result, "result").result, title == nullptr ? "" : title); });
+}
+
+gpu_status gpu_ising_replicas_create(gpu_context* context, const gpu_ising_problem* problem,
+                                     const gpu_ising_options* options, gpu_ising_replicas** replicas) {
+  return guard([&] {
+    gpu_ising_replicas*& created = fresh(replicas, "replicas");
+    const std::shared_ptr<Context>& owner = deref(context, "context").context;
+    const Settings settings = settings_of(read_struct(options, default_options(), "options"));
+    created = new gpu_ising_replicas{.context = owner,
+                                     .problem = deref(problem, "problem").problem,
+                                     .replicas = Replicas(*owner, problem_of(problem), settings)};
+  });
+}
+
+void gpu_ising_replicas_destroy(gpu_ising_replicas* replicas) { delete replicas; }
+
+gpu_status gpu_ising_replicas_get_info(const gpu_ising_replicas* replicas, gpu_ising_replicas_info* info,
+                                       int64_t struct_size) {
+  return guard([&] {
+    const gpu_ising_replicas& self = deref(replicas, "replicas");
+    write_struct(info, struct_size,
+                 {.struct_size = 0,
+                  .replicas = self.replicas.count(),
+                  .variables = self.problem->variables(),
+                  .steps = self.replicas.steps(),
+                  .kernel = self.kernel.c_str(),
+                  .warnings = self.warnings.c_str()},
+                 "info");
+  });
+}
+
+gpu_status gpu_ising_replicas_run(gpu_ising_replicas* replicas, gpu_progress_callback progress, void* user_data) {
+  return guard([&] { replicas_of(replicas).run(progress_of(progress, user_data)); });
+}
+
+gpu_status gpu_ising_replicas_get_positions(gpu_ising_replicas* replicas, float* values, int64_t count) {
+  return guard([&] { replicas_of(replicas).read(Coordinate::position, span_of(values, count, "values")); });
+}
+
+gpu_status gpu_ising_replicas_set_positions(gpu_ising_replicas* replicas, const float* values, int64_t count) {
+  return guard([&] { replicas_of(replicas).write(Coordinate::position, span_of(values, count, "values")); });
+}
+
+gpu_status gpu_ising_replicas_get_momenta(gpu_ising_replicas* replicas, float* values, int64_t count) {
+  return guard([&] { replicas_of(replicas).read(Coordinate::momentum, span_of(values, count, "values")); });
+}
+
+gpu_status gpu_ising_replicas_set_momenta(gpu_ising_replicas* replicas, const float* values, int64_t count) {
+  return guard([&] { replicas_of(replicas).write(Coordinate::momentum, span_of(values, count, "values")); });
+}
+
+gpu_status gpu_ising_replicas_get_objectives(gpu_ising_replicas* replicas, double* objectives, int64_t count) {
+  return guard([&] { replicas_of(replicas).objectives(span_of(objectives, count, "objectives")); });
+}
+
+gpu_status gpu_ising_replicas_get_solution(gpu_ising_replicas* replicas, int64_t replica, int8_t* values,
+                                           int64_t count) {
+  return guard([&] { copy_out(replicas_of(replicas).assignment(replica), values, count, "values"); });
+}

@@ -1,0 +1,59 @@
+// How a command describes itself. Only main.cpp includes the parser, which is slow to compile.
+#pragma once
+
+#include <cstdint>
+#include <functional>
+#include <memory>
+#include <optional>
+#include <stdexcept>
+#include <string>
+#include <variant>
+#include <vector>
+
+namespace gpucli {
+
+class Session;
+
+/// Which numbers an option takes.
+enum class Range : std::uint8_t { any, positive, not_negative };
+
+struct Option {
+  /// "--name" or "-n,--name" for an option, "NAME" for a required positional argument.
+  std::string name;
+  std::variant<bool*, std::string*, std::int64_t*, double*, std::optional<double>*, std::vector<std::string>*> target;
+  std::string help;
+  std::variant<Range, std::vector<std::string>> allowed = Range::any;  ///< A range of numbers, or a list of words.
+};
+
+struct Command {
+  std::string group;  ///< Such as "ising"; empty for a command at the top.
+  std::string name;
+  std::string help;
+  std::string example;
+  std::vector<Option> options;
+  /// Owns what the options point to.
+  std::function<void(Session&)> run;
+};
+
+/// From a struct that holds the flags, lists them in options() and runs as operator()(Session&).
+template <class Flags>
+Command make_command(std::string group, std::string name, std::string help, std::string example) {
+  const auto flags = std::make_shared<Flags>();
+  return {.group = std::move(group),
+          .name = std::move(name),
+          .help = std::move(help),
+          .example = std::move(example),
+          .options = flags->options(),
+          .run = [flags](Session& session) { (*flags)(session); }};
+}
+
+/// The arguments make no sense together. Exit status 2.
+struct UsageError : std::runtime_error {
+  using std::runtime_error::runtime_error;
+};
+
+Command info_command();
+Command demo_command();
+std::vector<Command> ising_commands();
+
+}  // namespace gpucli

@@ -1,0 +1,22 @@
+// The flags of every command, and the running of one.
+#pragma once
+
+#include <cstdint>
+#include <string>
+
+#include "command.hpp"
+
+namespace gpucli {
+
+struct CommonFlags {
+  std::string device = "auto";
+  std::int32_t threads = 0;
+  std::uint64_t seed = 0;
+  bool json = false;
+  bool quiet = false;
+};
+
+/// Runs the command in a new session and prints its report, also what it has when the command then fails.
+void run_command(const Command& command, const CommonFlags& flags);
+
+}  // namespace gpucli

@@ -1,0 +1,67 @@
+// gpucli demo: each engine on generated input whose answer is known.
+#include <algorithm>
+#include <random>
+
+#include "session.hpp"
+
+namespace gpucli {
+namespace {
+
+struct Outcome {
+  std::string engine;
+  std::string summary;
+  bool correct = false;
+  double seconds = 0;
+};
+
+/// Edges across a hidden partition are positive and the rest negative, so no cut beats the sum of the positive ones.
+Outcome cut_a_planted_graph(Session& session) {
+  constexpr std::int64_t vertices = 2000;
+  constexpr std::int64_t edges = 20000;
+  std::mt19937_64 random(session.flags().seed);
+  std::vector<bool> side(vertices);
+  std::generate(side.begin(), side.end(), [&] { return random() % 2 == 0; });
+  std::vector<std::int64_t> rows(edges);
+  std::vector<std::int64_t> columns(edges);
+  std::vector<double> weights(edges);
+  for (std::int64_t edge = 0; edge < edges; ++edge) {
+    rows[edge] = static_cast<std::int64_t>(random() % vertices);
+    columns[edge] = static_cast<std::int64_t>(random() % vertices);
+    weights[edge] = side[rows[edge]] != side[columns[edge]] ? 1 : -1;
+  }
+  const auto optimum = static_cast<double>(std::ranges::count(weights, 1));
+
+  const auto problem = create<gpu_ising_problem>(gpu_ising_problem_create_sparse, GPU_ISING_KIND_MAXCUT, GPU_ISING_SENSE_AUTO,
+                                                 vertices, edges, rows.data(), columns.data(), weights.data(), nullptr, 0.0);
+  auto options = filled<gpu_ising_options>(gpu_ising_options_init);
+  options.seed = session.flags().seed;
+  const auto result = create<gpu_ising_result>(gpu_ising_solve, session.context(), problem.get(), &options);
+  const auto info = filled<gpu_ising_result_info>(gpu_ising_result_get_info, result.get());
+  return {.engine = "ising",
+          .summary = fmt::format("a graph of {} vertices and {} edges: cut {}, planted optimum {}", vertices, edges,
+                                 format_number(info.objective), format_number(optimum)),
+          .correct = info.objective == optimum,
+          .seconds = info.seconds};
+}
+
+void run_demo(Session& session) {
+  const gpu_context_info context = session.context_info();
+  session.detail("device", fmt::format("{} ({})", context.device, context.device_name));
+  bool all_correct = true;
+  for (const auto& show : {cut_a_planted_graph}) {
+    const auto [engine, summary, correct, seconds] = show(session);
+    session.line(engine, fmt::format("{} in {:.3f} s: {}", summary, seconds, correct ? "correct" : "WRONG"));
+    session.json()["checks"].push_back({{"engine", engine}, {"summary", summary}, {"correct", correct}, {"seconds", seconds}});
+    session.add_seconds(seconds);
+    all_correct = all_correct && correct;
+  }
+  if (!all_correct) throw std::runtime_error("the demo gave a wrong answer");
+}
+
+}  // namespace
+
+Command demo_command() {
+  return {.group = "", .name = "demo", .help = "Run every engine on generated input and check the answers", .example = "gpucli demo --device cpu", .options = {}, .run = run_demo};
+}
+
+}  // namespace gpucli

@@ -1,0 +1,61 @@
+#include "monitor.hpp"
+
+#include <fmt/core.h>
+#include <unistd.h>
+
+#include <atomic>
+#include <cmath>
+#include <csignal>
+#include <cstdio>
+#include <ctime>
+
+namespace gpucli {
+namespace {
+
+std::atomic<int> received{0};
+std::atomic<std::time_t> first_received_at{0};
+
+/// A second signal ends the process, unless it comes with the first: `timeout` signals both the child and its group.
+void on_signal(int number) {
+  timespec now{};
+  clock_gettime(CLOCK_MONOTONIC, &now);
+  if (received.exchange(number) == 0) {
+    first_received_at = now.tv_sec;
+  } else if (now.tv_sec > first_received_at + 1) {
+    _exit(128 + number);
+  }
+}
+
+}  // namespace
+
+Monitor::Monitor(std::string label, bool quiet) : label_(std::move(label)), visible_(!quiet && isatty(STDERR_FILENO) != 0) {
+  struct sigaction action {};
+  action.sa_handler = on_signal;
+  action.sa_flags = SA_RESTART;
+  for (const int number : {SIGINT, SIGTERM}) sigaction(number, &action, nullptr);
+}
+
+Monitor::~Monitor() {
+  if (drawn_) std::fputs("\r\033[K", stderr);
+}
+
+int32_t Monitor::callback(const gpu_progress* progress, void* self) {
+  static_cast<Monitor*>(self)->draw(*progress);
+  return received;
+}
+
+int Monitor::signal_received() { return received; }
+
+void Monitor::draw(const gpu_progress& progress) {
+  if (!visible_ || progress.seconds < next_draw_) return;
+  next_draw_ = progress.seconds + 0.1;
+  drawn_ = true;
+  constexpr int width = 30;
+  const std::string bar(static_cast<std::size_t>(progress.fraction * width), '#');
+  const std::string value = std::isnan(progress.value) ? "" : fmt::format("  {} {:.12g}", label_, progress.value);
+  const std::string line =
+      fmt::format("\r[{:<{}}] {:3.0f}%  {:.1f} s{}\033[K", bar, width, 100 * progress.fraction, progress.seconds, value);
+  std::fputs(line.c_str(), stderr);
+}
+
+}  // namespace gpucli

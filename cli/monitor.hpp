@@ -1,0 +1,33 @@
+// Watches a long call: draws its progress bar, and cancels it on Ctrl-C.
+#pragma once
+
+#include <string>
+
+#include "gpu/core.h"
+
+namespace gpucli {
+
+class Monitor {
+ public:
+  /// From here on a first SIGINT or SIGTERM only cancels. `label` names the call's running value.
+  Monitor(std::string label, bool quiet);
+  Monitor(const Monitor&) = delete;
+  Monitor& operator=(const Monitor&) = delete;
+  ~Monitor();
+
+  /// A gpu_progress_callback whose user data is the Monitor.
+  static int32_t callback(const gpu_progress* progress, void* self);
+
+  /// The signal that arrived, or 0.
+  static int signal_received();
+
+ private:
+  void draw(const gpu_progress& progress);
+
+  std::string label_;
+  bool visible_;
+  bool drawn_ = false;
+  double next_draw_ = 0.1;
+};
+
+}  // namespace gpucli

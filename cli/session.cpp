@@ -1,0 +1,77 @@
+#include "session.hpp"
+
+#include <cmath>
+#include <cstdio>
+
+namespace gpucli {
+namespace {
+
+bool is_whole(double value) { return std::abs(value) <= 0x1p53 && value == std::trunc(value); }
+
+}  // namespace
+
+gpu_context* Session::context() {
+  if (!context_) {
+    auto options = filled<gpu_context_options>(gpu_context_options_init);
+    options.device = flags_.device.c_str();
+    options.threads = flags_.threads;
+    context_ = create<gpu_context>(gpu_context_create, &options);
+  }
+  return context_.get();
+}
+
+gpu_context_info Session::context_info() { return filled<gpu_context_info>(gpu_context_get_info, context()); }
+
+void Session::check_output(const std::string& path) {
+  if (!path.empty()) check(gpu_file_check_writable(path.c_str()));
+}
+
+void Session::warn(std::string_view lines) {
+  while (!lines.empty()) {
+    const std::string_view warning = lines.substr(0, lines.find('\n'));
+    lines.remove_prefix(std::min(lines.size(), warning.size() + 1));
+    fmt::print(stderr, "gpucli: warning: {}\n", warning);
+    warnings_.push_back(warning);
+  }
+}
+
+void Session::line(std::string_view label, std::string_view value) {
+  text_ += label.empty() ? fmt::format("{}\n", value) : fmt::format("{:<10} {}\n", label, value);
+}
+
+void Session::detail(std::string_view label, std::string_view value) {
+  if (!flags_.quiet) line(label, value);
+}
+
+void Session::finish() {
+  if (json_.empty()) return;
+  if (flags_.json) {
+    json_["device"] = context_ ? context_info().device : "cpu";
+    json_["seconds"] = seconds_;
+    json_["memory"] = context_ ? context_info().memory_peak : 0;
+    json_["warnings"] = warnings_;
+    text_ = json_.dump(-1, ' ', false, Json::error_handler_t::replace) + "\n";
+  }
+  if (std::fputs(text_.c_str(), stdout) < 0 || std::fflush(stdout) != 0) throw std::runtime_error("cannot write to stdout");
+}
+
+void run_command(const Command& command, const CommonFlags& flags) {
+  Session session(flags);
+  // A card that was asked for by name must be there, also for a command that would not use it.
+  if (flags.device.starts_with("cuda")) session.context();
+  try {
+    command.run(session);
+  } catch (...) {
+    session.finish();
+    throw;
+  }
+  session.finish();
+}
+
+std::string format_number(double value) {
+  return is_whole(value) ? std::to_string(static_cast<std::int64_t>(value)) : fmt::format("{}", value);
+}
+
+Json json_number(double value) { return is_whole(value) ? Json(static_cast<std::int64_t>(value)) : Json(value); }
+
+}  // namespace gpucli

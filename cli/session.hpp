@@ -1,0 +1,66 @@
+// What every command shares: the common flags, the context and the report.
+#pragma once
+
+#include <fmt/core.h>
+
+#include <chrono>
+#include <cstdint>
+#include <nlohmann/json.hpp>
+#include <string>
+#include <string_view>
+
+#include "common_flags.hpp"
+#include "handle.hpp"
+
+namespace gpucli {
+
+using Json = nlohmann::ordered_json;
+
+class Session {
+ public:
+  explicit Session(CommonFlags flags) : flags_(std::move(flags)) {}
+
+  [[nodiscard]] const CommonFlags& flags() const { return flags_; }
+  /// Opened on first use, so that a command that needs no card does not wait for CUDA to start.
+  gpu_context* context();
+  gpu_context_info context_info();
+
+  /// Refuses an output path before the work starts. Empty is no output.
+  static void check_output(const std::string& path);
+  /// Prints each line of `lines` to stderr, and adds it to the JSON.
+  void warn(std::string_view lines);
+
+  /// The object that --json prints.
+  Json& json() { return json_; }
+  /// A line of the report for people.
+  void line(std::string_view label, std::string_view value);
+  /// A line that --quiet leaves out.
+  void detail(std::string_view label, std::string_view value);
+  void add_seconds(double seconds) { seconds_ += seconds; }
+  /// Runs `work`, adds its time to the report's and returns it.
+  template <class Work>
+  double timed(const Work& work) {
+    const auto start = std::chrono::steady_clock::now();
+    work();
+    const double seconds = std::chrono::duration<double>(std::chrono::steady_clock::now() - start).count();
+    add_seconds(seconds);
+    return seconds;
+  }
+
+  /// Prints the report to stdout.
+  void finish();
+
+ private:
+  CommonFlags flags_;
+  Handle<gpu_context> context_;
+  Json json_ = Json::object();
+  Json warnings_ = Json::array();
+  std::string text_;
+  double seconds_ = 0;
+};
+
+/// Whole numbers without a fraction or an exponent, others in the shortest form that reads back exactly.
+std::string format_number(double value);
+Json json_number(double value);
+
+}  // namespace gpucli

@@ -1,0 +1,18 @@
+# gpu_add_layer(name SOURCES ... [CUDA ...] [HOPPER ...] [WITHOUT_CUDA ...] [USES ...])
+#
+# One folder of libgpu/ as the static library gpu_<name>. CUDA lists host code that calls the runtime and portable
+# kernels, HOPPER the sm_90a kernels, and WITHOUT_CUDA what a CPU-only build links in their place.
+function(gpu_add_layer name)
+  cmake_parse_arguments(PARSE_ARGV 1 layer "" "" "SOURCES;CUDA;HOPPER;WITHOUT_CUDA;USES")
+  add_library(gpu_${name} STATIC ${layer_SOURCES})
+  target_include_directories(gpu_${name} PUBLIC ${PROJECT_SOURCE_DIR})
+  target_link_libraries(gpu_${name} PUBLIC ${layer_USES})
+  if(GPU_HAS_CUDA)
+    target_sources(gpu_${name} PRIVATE ${layer_CUDA} ${layer_HOPPER})
+    list(FILTER layer_CUDA INCLUDE REGEX "\\.cu$")
+    set_source_files_properties(${layer_CUDA} PROPERTIES COMPILE_OPTIONS "${GPU_PORTABLE_ARCHITECTURES}")
+    set_source_files_properties(${layer_HOPPER} PROPERTIES COMPILE_OPTIONS "${GPU_HOPPER_ARCHITECTURES}")
+  else()
+    target_sources(gpu_${name} PRIVATE ${layer_WITHOUT_CUDA})
+  endif()
+endfunction()

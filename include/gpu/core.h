@@ -1,0 +1,120 @@
+/* Errors, devices, contexts and progress.
+ *
+ * Conventions of every header:
+ * - A call that can fail returns a gpu_status, and gpu_last_error() then names the cause. The library never prints,
+ *   exits or aborts.
+ * - A handle is freed by its _destroy, which accepts NULL. Handles keep alive what they depend on, so they may be
+ *   destroyed in any order and from any thread.
+ * - Structs start with struct_size and only ever grow at the end. Fill an options struct with its _init, passing
+ *   sizeof the struct, or pass NULL for all defaults. A _get_info takes sizeof the struct that it fills.
+ * - Text is UTF-8. A string that the library returns lives as long as the handle it came from.
+ * - An input path may be gzipped, and "-" is standard input. An output file is replaced whole or not at all.
+ * - One thread at a time uses a context and what was created on it. Different contexts are independent. A handle that
+ *   is passed as const is never changed, and may be shared between threads and contexts.
+ */
+#ifndef GPU_CORE_H
+#define GPU_CORE_H
+
+#include <stdint.h>
+
+#ifdef __GNUC__
+#define GPU_API __attribute__((visibility("default")))
+#else
+#define GPU_API
+#endif
+
+#ifdef __cplusplus
+extern "C" {
+#endif
+
+typedef int32_t gpu_status;
+enum {
+  GPU_OK = 0,
+  GPU_ERROR_BAD_ARGUMENT = 1,
+  GPU_ERROR_BAD_FILE = 2, /* The file was read, but its content is wrong or ambiguous. */
+  GPU_ERROR_IO = 3,
+  GPU_ERROR_OUT_OF_MEMORY = 4,
+  GPU_ERROR_NO_DEVICE = 5,
+  GPU_ERROR_DEVICE_FAULT = 6, /* CUDA failed. Its contexts in this process may be unusable from then on. */
+  GPU_ERROR_CANCELLED = 7,
+  GPU_ERROR_INTERNAL = 8
+};
+
+/* Such as "1.0.0". */
+GPU_API const char* gpu_version(void);
+
+/* The message of this thread's last failed call, valid until its next one. Never NULL. */
+GPU_API const char* gpu_last_error(void);
+
+typedef int32_t gpu_backend;
+enum { GPU_BACKEND_CPU = 0, GPU_BACKEND_CUDA = 1 };
+
+typedef struct gpu_device_info {
+  int64_t struct_size;
+  char id[32];       /* What selects it: "cpu" or "cuda:N". */
+  char name[256];    /* The maker's name for it. */
+  char features[32]; /* Its SIMD level or compute capability, such as "avx2" or "sm_90". */
+  gpu_backend backend;
+  int32_t processors; /* Cores or multiprocessors. */
+  int64_t memory;     /* Bytes. */
+} gpu_device_info;
+
+/* Device 0 is the CPU, and the CUDA cards follow. A machine without a driver simply has none. */
+GPU_API gpu_status gpu_device_count(int32_t* count);
+GPU_API gpu_status gpu_device_get_info(int32_t index, gpu_device_info* info, int64_t struct_size);
+
+/* One device with its threads, stream and memory pool. */
+typedef struct gpu_context gpu_context;
+
+typedef struct gpu_context_options {
+  int64_t struct_size;
+  /* "auto" (the default: the first usable card, or else the CPU), "cpu", "cuda" or "cuda:N". Asking for CUDA never
+   * falls back. */
+  const char* device;
+  int32_t threads;          /* Host threads; 0 for one on each core. */
+  int32_t portable_kernels; /* Not 0 to keep a Hopper card on the portable kernels, as GPU_PORTABLE_KERNELS=1 does. */
+  int64_t memory_limit;     /* The most bytes that the pool may hold; 0 for no cap. */
+  /* With adopt_stream not 0, work is queued on this cudaStream_t, which must outlive the context. NULL is then the
+   * default stream. */
+  void* stream;
+  int64_t adopt_stream;
+} gpu_context_options;
+
+typedef struct gpu_context_info {
+  int64_t struct_size;
+  const char* device; /* "cpu" or "cuda:N". */
+  const char* device_name;
+  gpu_backend backend;
+  int32_t threads;
+  void* stream;          /* The cudaStream_t; NULL on the CPU. */
+  int64_t memory_in_use; /* Bytes of the pool. */
+  int64_t memory_cached; /* Freed, and kept for reuse. */
+  int64_t memory_peak;   /* The most in use at once since creation or the last trim. */
+} gpu_context_info;
+
+GPU_API gpu_status gpu_context_options_init(gpu_context_options* options, int64_t struct_size);
+GPU_API gpu_status gpu_context_create(const gpu_context_options* options, gpu_context** context);
+GPU_API void gpu_context_destroy(gpu_context* context);
+GPU_API gpu_status gpu_context_get_info(const gpu_context* context, gpu_context_info* info, int64_t struct_size);
+/* Waits for all work on the context's stream. */
+GPU_API gpu_status gpu_context_synchronize(gpu_context* context);
+/* Returns cached memory to the system. */
+GPU_API gpu_status gpu_context_trim(gpu_context* context);
+
+typedef struct gpu_progress {
+  int64_t struct_size;
+  double fraction; /* Of the work or time allowed, from 0 to 1. A call may finish before 1. */
+  double seconds;  /* Since the call began. */
+  double value;    /* The engine's running figure, such as the best objective; NaN before there is one. */
+} gpu_progress;
+
+/* Called on the caller's thread, about fifty times a second. Return 0 to go on and anything else to cancel. */
+typedef int32_t (*gpu_progress_callback)(const gpu_progress* progress, void* user_data);
+
+/* Fails as writing to `path` would, and changes nothing. For refusing a path before long work. */
+GPU_API gpu_status gpu_file_check_writable(const char* path);
+
+#ifdef __cplusplus
+}
+#endif
+#endif

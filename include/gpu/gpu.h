@@ -1,0 +1,8 @@
+/* All of libgpu's C interface. core.h states the conventions. */
+#ifndef GPU_GPU_H
+#define GPU_GPU_H
+
+#include "gpu/core.h"
+#include "gpu/ising.h"
+
+#endif

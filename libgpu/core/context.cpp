@@ -1,0 +1,44 @@
+#include "libgpu/core/context.hpp"
+
+#include <omp.h>
+
+#include <charconv>
+
+#include "libgpu/core/fail.hpp"
+
+namespace libgpu {
+namespace {
+
+/// OpenMP ends the process when it cannot start a thread, so absurd counts are refused.
+constexpr int most_threads = 1024;
+
+}  // namespace
+
+DeviceChoice parse_device(std::string_view text) {
+  if (text == "auto") return {};
+  if (text == "cpu") return {.backend = Backend::cpu};
+  if (text == "cuda") return {.backend = Backend::cuda};
+  constexpr std::string_view prefix = "cuda:";
+  if (text.starts_with(prefix)) {
+    const char* end = text.data() + text.size();
+    int ordinal = -1;
+    if (std::from_chars(text.data() + prefix.size(), end, ordinal).ptr == end && ordinal >= 0) {
+      return {.backend = Backend::cuda, .ordinal = ordinal};
+    }
+  }
+  fail(Status::bad_argument, "device is '{}'; it must be auto, cpu, cuda or cuda:N", text);
+}
+
+Context::Context(DeviceInfo device, const ContextOptions& options, MemoryPool::Source memory,
+                 MemoryPool::Source staging)
+    : device_(std::move(device)),
+      threads_(options.threads > 0 ? options.threads : omp_get_max_threads()),
+      simd_(detect_simd()),
+      pool_(std::move(memory), options.memory_limit),
+      staging_pool_(std::move(staging), 0) {
+  require(options.threads >= 0 && options.threads <= most_threads, "threads is {}; it must be from 1 to {}, or 0 for all",
+          options.threads, most_threads);
+  require(options.memory_limit >= 0, "memory_limit is {}; it must not be negative", options.memory_limit);
+}
+
+}  // namespace libgpu

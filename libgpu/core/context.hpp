@@ -1,0 +1,77 @@
+// One device with its threads, stream and memory pool.
+#pragma once
+
+#include <cstdint>
+#include <memory>
+#include <optional>
+#include <string>
+#include <string_view>
+
+#include "libgpu/core/memory_pool.hpp"
+#include "libgpu/core/simd.hpp"
+
+namespace libgpu {
+
+enum class Backend : std::uint8_t { cpu, cuda };
+
+struct DeviceInfo {
+  std::string id;        ///< What selects it: "cpu" or "cuda:N".
+  std::string name;      ///< The maker's name for it.
+  std::string features;  ///< Its SIMD level or compute capability, such as "avx2" or "sm_90".
+  Backend backend = Backend::cpu;
+  int processors = 0;  ///< Cores that this process may use, or multiprocessors.
+  Index memory = 0;
+};
+
+struct DeviceChoice {
+  std::optional<Backend> backend;  ///< Empty for the first usable card, or else the CPU.
+  int ordinal = 0;
+};
+
+/// Reads "auto", "cpu", "cuda" or "cuda:N".
+DeviceChoice parse_device(std::string_view text);
+
+struct ContextOptions {
+  DeviceChoice device;
+  int threads = 0;         ///< 0 for one on each core.
+  Index memory_limit = 0;  ///< 0 for no cap.
+  bool portable_kernels = false;
+  std::optional<void*> stream;  ///< The caller's CUDA stream, used in place of one of the context's own.
+};
+
+class Context {
+ public:
+  Context(const Context&) = delete;
+  Context& operator=(const Context&) = delete;
+  virtual ~Context() = default;
+
+  [[nodiscard]] const DeviceInfo& device() const { return device_; }
+  [[nodiscard]] Backend backend() const { return device_.backend; }
+  [[nodiscard]] int threads() const { return threads_; }
+  [[nodiscard]] SimdLevel simd() const { return simd_; }
+  [[nodiscard]] MemoryPool& pool() { return pool_; }
+  /// Host memory that the device copies from and to at full speed.
+  [[nodiscard]] MemoryPool& staging_pool() { return staging_pool_; }
+
+  /// The CUDA stream; null on the CPU.
+  [[nodiscard]] virtual void* native_stream() const = 0;
+  /// Copies between host and device memory in any direction, after all queued work, and waits for it.
+  virtual void copy(void* to, const void* from, Index bytes) = 0;
+  /// Waits for all queued work.
+  virtual void synchronize() = 0;
+
+ protected:
+  Context(DeviceInfo device, const ContextOptions& options, MemoryPool::Source memory, MemoryPool::Source staging);
+
+ private:
+  DeviceInfo device_;
+  int threads_;
+  SimdLevel simd_;
+  MemoryPool pool_;
+  MemoryPool staging_pool_;
+};
+
+DeviceInfo describe_cpu();
+std::shared_ptr<Context> open_cpu(const ContextOptions& options);
+
+}  // namespace libgpu

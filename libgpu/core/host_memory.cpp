@@ -1,0 +1,67 @@
+#include "libgpu/core/host_memory.hpp"
+
+#include <sys/resource.h>
+#include <unistd.h>
+
+#include <algorithm>
+#include <array>
+#include <fstream>
+#include <limits>
+#include <optional>
+
+#include "libgpu/core/fail.hpp"
+
+namespace libgpu {
+namespace {
+
+/// The number after `key` in a file of the kernel's, or its first word when `key` is empty.
+std::optional<Index> read_number(const char* path, std::string_view key = {}) {
+  std::ifstream file(path);
+  file.imbue(std::locale::classic());
+  std::string word;
+  while (word != key && file >> word) {
+  }
+  Index value = 0;
+  return file >> value ? std::optional(value) : std::nullopt;
+}
+
+}  // namespace
+
+Index total_host_memory() { return Index{sysconf(_SC_PHYS_PAGES)} * sysconf(_SC_PAGESIZE); }
+
+Index available_host_memory() {
+  Index available = total_host_memory();
+  if (const auto kibibytes = read_number("/proc/meminfo", "MemAvailable:")) {
+    available = (*kibibytes + read_number("/proc/meminfo", "SwapFree:").value_or(0)) * 1024;
+  }
+  for (const char* path : {"/sys/fs/cgroup/memory.max", "/sys/fs/cgroup/memory/memory.limit_in_bytes"}) {
+    if (const auto limit = read_number(path)) {
+      available = std::min(available, *limit - (read_number("/proc/self/status", "VmRSS:").value_or(0) * 1024));
+    }
+  }
+  rlimit limit{};
+  if (getrlimit(RLIMIT_AS, &limit) == 0 && limit.rlim_cur < rlim_t{std::numeric_limits<Index>::max()}) {
+    const Index mapped = read_number("/proc/self/status", "VmSize:").value_or(0) * 1024;
+    available = std::min(available, static_cast<Index>(limit.rlim_cur) - mapped);
+  }
+  return std::max<Index>(available, 0);
+}
+
+void require_host_memory(double bytes, std::string_view purpose) {
+  constexpr double worth_checking = 64 << 20;
+  if (bytes < worth_checking) return;
+  const auto available = static_cast<double>(available_host_memory());
+  if (bytes > available) {
+    fail(Status::out_of_memory, "not enough memory for {}: {} needed, {} available", purpose, format_bytes(bytes),
+         format_bytes(available));
+  }
+}
+
+std::string format_bytes(double bytes) {
+  constexpr std::array units{"bytes", "KiB", "MiB", "GiB", "TiB", "PiB"};
+  std::size_t unit = 0;
+  for (; bytes >= 1024 && unit + 1 < units.size(); ++unit) bytes /= 1024;
+  return fmt::format("{:.{}f} {}", bytes, unit == 0 ? 0 : 1, units[unit]);
+}
+
+}  // namespace libgpu

@@ -1,0 +1,88 @@
+#include "libgpu/core/memory_pool.hpp"
+
+#include <algorithm>
+#include <limits>
+
+#include "libgpu/core/fail.hpp"
+#include "libgpu/core/host_memory.hpp"
+
+namespace libgpu {
+namespace {
+
+constexpr Index granule = 256;
+constexpr Index always_worth_caching = Index{64} << 20;
+
+}  // namespace
+
+MemoryPool::MemoryPool(Source source, Index limit) : source_(std::move(source)), limit_(limit) {}
+
+MemoryPool::~MemoryPool() { shrink_cache_to(0); }
+
+MemoryPool::Block MemoryPool::take(Index bytes, std::string_view purpose) {
+  if (bytes == 0) return {};
+  bytes = round_up(std::min(bytes, std::numeric_limits<Index>::max() / 4), granule);
+  const std::scoped_lock lock(mutex_);
+  const Index room = limit_ > 0 ? limit_ - usage_.in_use : std::numeric_limits<Index>::max();
+  if (bytes > room) {
+    fail(Status::out_of_memory, "not enough memory on {} for {}: {} needed, {} left under the context's memory limit",
+         source_.name, purpose, format_bytes(static_cast<double>(bytes)), format_bytes(static_cast<double>(room)));
+  }
+
+  // Under a cap only an exact fit is reused, so that callers who planned to the byte get what they planned.
+  const Index slack = limit_ > 0 ? 0 : bytes / 8;
+  Block block{.data = nullptr, .bytes = bytes};
+  if (const auto fit = cache_.lower_bound(bytes); fit != cache_.end() && fit->first <= bytes + slack) {
+    block = {.data = fit->second, .bytes = fit->first};
+    usage_.cached -= block.bytes;
+    cache_.erase(fit);
+  } else {
+    // Sizes that never come again must not pile up.
+    shrink_cache_to(std::min(room - bytes, std::max(usage_.peak, always_worth_caching)));
+    block.data = source_.allocate(bytes);
+    if (block.data == nullptr) {
+      shrink_cache_to(0);
+      block.data = source_.allocate(bytes);
+    }
+    if (block.data == nullptr) {
+      fail(Status::out_of_memory, "not enough memory on {} for {}: {} needed", source_.name, purpose,
+           format_bytes(static_cast<double>(bytes)));
+    }
+  }
+  usage_.in_use += block.bytes;
+  usage_.peak = std::max(usage_.peak, usage_.in_use);
+  return block;
+}
+
+void MemoryPool::give_back(Block block) noexcept {
+  if (block.data == nullptr) return;
+  const std::scoped_lock lock(mutex_);
+  usage_.in_use -= block.bytes;
+  try {
+    cache_.emplace(block.bytes, block.data);
+    usage_.cached += block.bytes;
+  } catch (const std::bad_alloc&) {
+    source_.release(block.data);
+  }
+}
+
+void MemoryPool::trim() {
+  const std::scoped_lock lock(mutex_);
+  shrink_cache_to(0);
+  usage_.peak = usage_.in_use;
+}
+
+MemoryPool::Usage MemoryPool::usage() const {
+  const std::scoped_lock lock(mutex_);
+  return usage_;
+}
+
+void MemoryPool::shrink_cache_to(Index bytes) {
+  while (usage_.cached > bytes) {
+    const auto largest = std::prev(cache_.end());
+    source_.release(largest->second);
+    usage_.cached -= largest->first;
+    cache_.erase(largest);
+  }
+}
+
+}  // namespace libgpu

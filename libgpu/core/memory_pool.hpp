@@ -1,0 +1,58 @@
+// Keeps freed blocks for reuse, and holds their total under a cap.
+#pragma once
+
+#include <functional>
+#include <map>
+#include <mutex>
+#include <string>
+#include <string_view>
+
+#include "libgpu/core/arithmetic.hpp"
+
+namespace libgpu {
+
+/// A freed block may be handed out at once, even while the device still works on it: all work of a context is on one
+/// stream, so its next user runs later. Thread-safe, since a garbage collector frees from any thread.
+class MemoryPool {
+ public:
+  struct Source {
+    std::string name;                      ///< For messages, such as "cuda:0".
+    std::function<void*(Index)> allocate;  ///< Returns null when there is no room.
+    std::function<void(void*)> release;
+  };
+  struct Block {
+    void* data = nullptr;
+    Index bytes = 0;
+  };
+  struct Usage {
+    Index in_use = 0;
+    Index cached = 0;
+    Index peak = 0;  ///< The most that was in use at once.
+  };
+
+  /// `limit` bounds used and cached bytes together; 0 is no bound.
+  MemoryPool(Source source, Index limit);
+  MemoryPool(const MemoryPool&) = delete;
+  MemoryPool& operator=(const MemoryPool&) = delete;
+  ~MemoryPool();
+
+  /// Throws out_of_memory, naming `purpose`.
+  Block take(Index bytes, std::string_view purpose);
+  void give_back(Block block) noexcept;
+  /// Returns every cached block to the source and starts the peak afresh.
+  void trim();
+
+  [[nodiscard]] Usage usage() const;
+  [[nodiscard]] Index limit() const { return limit_; }
+
+ private:
+  void shrink_cache_to(Index bytes);
+
+  Source source_;
+  Index limit_;
+  mutable std::mutex mutex_;
+  std::multimap<Index, void*> cache_;
+  Usage usage_;
+};
+
+}  // namespace libgpu

@@ -1,0 +1,39 @@
+// The one place that starts OpenMP threads for a loop.
+#pragma once
+
+#include <algorithm>
+#include <exception>
+
+#include "libgpu/core/arithmetic.hpp"
+
+namespace libgpu {
+
+/// Calls body(task) for each task in [0, tasks), in any order. An exception from a task reaches the caller; leaving
+/// an OpenMP region, it would end the process.
+template <class Body>
+void parallel_for(int threads, Index tasks, const Body& body) {
+  if (threads <= 1 || tasks <= 1) {
+    for (Index task = 0; task < tasks; ++task) body(task);
+    return;
+  }
+  std::exception_ptr failure;
+#pragma omp parallel for num_threads(threads) schedule(dynamic)
+  for (Index task = 0; task < tasks; ++task) {
+    try {
+      body(task);
+    } catch (...) {
+#pragma omp critical(libgpu_failure)
+      failure = std::current_exception();
+    }
+  }
+  if (failure) std::rethrow_exception(failure);
+}
+
+/// Calls body(begin, end) on consecutive ranges of `grain` items that cover [0, count).
+template <class Body>
+void parallel_ranges(int threads, Index count, Index grain, const Body& body) {
+  parallel_for(threads, ceil_div(count, grain),
+               [&](Index task) { body(task * grain, std::min(count, (task + 1) * grain)); });
+}
+
+}  // namespace libgpu

@@ -1,0 +1,51 @@
+// Asks the CUDA runtime which cards there are.
+#include <fmt/core.h>
+
+#include "libgpu/cuda/context.hpp"
+#include "libgpu/cuda/devices.hpp"
+
+namespace libgpu::cuda {
+namespace {
+
+std::string explain_absence(cudaError_t error) {
+  if (error == cudaSuccess || error == cudaErrorNoDevice) return "this machine has no CUDA card";
+  int driver = 0;
+  cudaDriverGetVersion(&driver);
+  if (driver == 0) return "this machine has no NVIDIA driver";
+  if (error == cudaErrorInsufficientDriver) {
+    return fmt::format("the NVIDIA driver supports CUDA {}.{} and this build needs {}", driver / 1000,
+                       driver % 1000 / 10, CUDART_VERSION / 1000);
+  }
+  return fmt::format("CUDA did not start: {}", cudaGetErrorString(error));
+}
+
+}  // namespace
+
+Survey survey_cards() {
+  int count = 0;
+  if (const cudaError_t error = cudaGetDeviceCount(&count); error != cudaSuccess || count == 0) {
+    cudaGetLastError();
+    return {.cards = {}, .why_none = explain_absence(error)};
+  }
+  Survey survey;
+  for (int ordinal = 0; ordinal < count; ++ordinal) {
+    cudaDeviceProp properties{};
+    check(cudaGetDeviceProperties(&properties, ordinal), "reading a card's properties");
+    const int capability = (properties.major * 10) + properties.minor;
+    survey.cards.push_back({.info = {.id = fmt::format("cuda:{}", ordinal),
+                                     .name = properties.name,
+                                     .features = fmt::format("sm_{}", capability),
+                                     .backend = Backend::cuda,
+                                     .processors = properties.multiProcessorCount,
+                                     .memory = static_cast<Index>(properties.totalGlobalMem)},
+                            .supported = capability >= 75});
+  }
+  return survey;
+}
+
+std::shared_ptr<libgpu::Context> open_card(const DeviceInfo& card, int ordinal, const ContextOptions& options) {
+  const DeviceScope scope(ordinal);
+  return std::make_shared<Context>(card, ordinal, options);
+}
+
+}  // namespace libgpu::cuda

@@ -1,0 +1,66 @@
+#include "libgpu/cuda/context.hpp"
+
+#include <cstdlib>
+#include <string_view>
+
+#include "libgpu/core/host_memory.hpp"
+
+namespace libgpu::cuda {
+namespace {
+
+template <class Allocate>
+void* allocate_on(int ordinal, const Allocate& allocate) {
+  const DeviceScope scope(ordinal);
+  void* data = nullptr;
+  const cudaError_t error = allocate(&data);
+  if (error == cudaErrorMemoryAllocation) {
+    cudaGetLastError();
+    return nullptr;
+  }
+  check(error, "allocating memory");
+  return data;
+}
+
+// Both kinds of free wait for the card, so a block that queued work still uses is safe to release.
+MemoryPool::Source card_source(const DeviceInfo& card, int ordinal) {
+  return {.name = card.id,
+          .allocate = [=](Index bytes) { return allocate_on(ordinal, [=](void** to) { return cudaMalloc(to, bytes); }); },
+          .release = [](void* data) { cudaFree(data); }};
+}
+
+MemoryPool::Source pinned_source(int ordinal) {
+  return {.name = "the host",
+          .allocate = [=](Index bytes) -> void* {
+            if (bytes > available_host_memory()) return nullptr;
+            return allocate_on(ordinal, [=](void** to) { return cudaHostAlloc(to, bytes, cudaHostAllocPortable); });
+          },
+          .release = [](void* data) { cudaFreeHost(data); }};
+}
+
+bool portable_by_environment() {
+  const char* value = std::getenv("GPU_PORTABLE_KERNELS");
+  return value != nullptr && *value != '\0' && std::string_view(value) != "0";
+}
+
+}  // namespace
+
+Context::Context(const DeviceInfo& card, int ordinal, const ContextOptions& options)
+    : libgpu::Context(card, options, card_source(card, ordinal), pinned_source(ordinal)),
+      ordinal_(ordinal),
+      hopper_kernels_(card.features == "sm_90" && !options.portable_kernels && !portable_by_environment()),
+      own_stream_(options.stream ? nullptr : make_stream()),
+      stream_(options.stream ? static_cast<cudaStream_t>(*options.stream) : own_stream_.get()) {}
+
+void Context::copy(void* to, const void* from, Index bytes) {
+  if (bytes == 0) return;
+  const DeviceScope scope = enter();
+  check(cudaMemcpyAsync(to, from, bytes, cudaMemcpyDefault, stream_), "copying memory");
+  synchronize();
+}
+
+void Context::synchronize() {
+  const DeviceScope scope = enter();
+  check(cudaStreamSynchronize(stream_), "waiting for the card");
+}
+
+}  // namespace libgpu::cuda

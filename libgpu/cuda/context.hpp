@@ -1,0 +1,53 @@
+// The context of the CUDA backend.
+#pragma once
+
+#include <span>
+#include <vector>
+
+#include "libgpu/core/buffer.hpp"
+#include "libgpu/core/context.hpp"
+#include "libgpu/cuda/runtime.hpp"
+
+namespace libgpu::cuda {
+
+class Context final : public libgpu::Context {
+ public:
+  /// The card must be current.
+  Context(const DeviceInfo& card, int ordinal, const ContextOptions& options);
+
+  [[nodiscard]] void* native_stream() const override { return stream_; }
+  void copy(void* to, const void* from, Index bytes) override;
+  void synchronize() override;
+
+  [[nodiscard]] cudaStream_t stream() const { return stream_; }
+  [[nodiscard]] int ordinal() const { return ordinal_; }
+  [[nodiscard]] int multiprocessors() const { return device().processors; }
+  /// Whether the sm_90a kernels may run: the card is a Hopper and the portable kernels were not asked for.
+  [[nodiscard]] bool hopper_kernels() const { return hopper_kernels_; }
+  /// Hold the result while calling the runtime.
+  [[nodiscard]] DeviceScope enter() const { return DeviceScope(ordinal_); }
+
+  template <class T>
+  Buffer<T> upload(const std::vector<T>& values, std::string_view purpose) {
+    Buffer<T> buffer(pool(), std::ssize(values), purpose);
+    copy(buffer.data(), values.data(), buffer.bytes());
+    return buffer;
+  }
+
+  /// Queues the filling of `buffer` with zeros. The card must be current.
+  template <class T>
+  void clear(const Buffer<T>& buffer) {
+    if (buffer.size() > 0) check(cudaMemsetAsync(buffer.data(), 0, buffer.bytes(), stream_), "clearing memory");
+  }
+
+ private:
+  int ordinal_;
+  bool hopper_kernels_;
+  Stream own_stream_;
+  cudaStream_t stream_;
+};
+
+/// The context behind `context`, whose backend must be CUDA.
+inline Context& context_of(libgpu::Context& context) { return dynamic_cast<Context&>(context); }
+
+}  // namespace libgpu::cuda

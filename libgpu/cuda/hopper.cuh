@@ -1,0 +1,141 @@
+// Named wrappers for the sm_90a instructions that the Hopper kernels share.
+#pragma once
+
+#include <cstdint>
+
+namespace libgpu::cuda {
+
+constexpr int warpgroup_size = 128;
+
+__device__ inline std::uint32_t shared_address(const void* pointer) {
+  return static_cast<std::uint32_t>(__cvta_generic_to_shared(pointer));
+}
+
+/// Spins until ready() holds. A wait of seconds can only be a fault, which ends the kernel with an error and never
+/// hangs the card.
+template <class Ready>
+__device__ inline void spin_until(const Ready& ready) {
+  if (ready()) return;
+  constexpr long long patience = 40'000'000'000;  // Cycles: about twenty seconds.
+  const long long start = clock64();
+  while (!ready()) {
+    if (clock64() - start > patience) __trap();
+  }
+}
+
+/// A barrier in shared memory that counts arrivals and the bytes of bulk copies.
+class Barrier {
+ public:
+  __device__ void init(int arrivals) {
+    asm volatile("mbarrier.init.shared::cta.b64 [%0], %1;" ::"r"(address()), "r"(arrivals) : "memory");
+  }
+  __device__ void arrive() { asm volatile("mbarrier.arrive.shared::cta.b64 _, [%0];" ::"r"(address()) : "memory"); }
+  __device__ void arrive_expecting(int bytes) {
+    asm volatile("mbarrier.arrive.expect_tx.shared::cta.b64 _, [%0], %1;" ::"r"(address()), "r"(bytes) : "memory");
+  }
+  /// Waits for the phase of this parity to end. On a new barrier, parity 1 counts as ended.
+  __device__ void wait(int parity) {
+    spin_until([&] {
+      int ended = 0;
+      asm volatile(
+          "{ .reg .pred p; mbarrier.try_wait.parity.shared::cta.b64 p, [%1], %2; selp.s32 %0, 1, 0, p; }"
+          : "=r"(ended)
+          : "r"(address()), "r"(parity)
+          : "memory");
+      return ended != 0;
+    });
+  }
+  [[nodiscard]] __device__ std::uint32_t address() const { return shared_address(&state_); }
+
+ private:
+  std::uint64_t state_;
+};
+
+/// A place in a ring of shared-memory slots, and the parity of the lap.
+struct RingCursor {
+  int slot = 0;
+  int lap = 0;
+
+  __device__ void advance(int slots) {
+    if (++slot == slots) {
+      slot = 0;
+      lap ^= 1;
+    }
+  }
+};
+
+// Order ordinary accesses to one kind of memory with those of the copy engine and the tensor cores.
+__device__ inline void fence_async_shared() { asm volatile("fence.proxy.async.shared::cta;" ::: "memory"); }
+__device__ inline void fence_async_global() { asm volatile("fence.proxy.async.global;" ::: "memory"); }
+
+/// Starts a copy from global to shared memory that completes on `barrier`. Everything is a multiple of 16 bytes.
+__device__ inline void bulk_load(void* to, const void* from, int bytes, Barrier& barrier) {
+  asm volatile("cp.async.bulk.shared::cluster.global.mbarrier::complete_tx::bytes [%0], [%1], %2, [%3];" ::"r"(
+                   shared_address(to)),
+               "l"(from), "r"(bytes), "r"(barrier.address())
+               : "memory");
+}
+
+/// Adds to a counter once this thread's earlier writes, and those it has synchronised with, are visible to the card.
+__device__ inline void add_release(unsigned* counter, unsigned amount) {
+  asm volatile("red.release.gpu.global.add.u32 [%0], %1;" ::"l"(counter), "r"(amount) : "memory");
+}
+
+__device__ inline unsigned load_acquire(const unsigned* counter) {
+  unsigned value = 0;
+  asm volatile("ld.acquire.gpu.global.u32 %0, [%1];" : "=r"(value) : "l"(counter) : "memory");
+  return value;
+}
+
+// Moves registers between the warpgroups of a block.
+template <int Registers>
+__device__ inline void shrink_registers() {
+  asm volatile("setmaxnreg.dec.sync.aligned.u32 %0;" ::"n"(Registers));
+}
+template <int Registers>
+__device__ inline void grow_registers() {
+  asm volatile("setmaxnreg.inc.sync.aligned.u32 %0;" ::"n"(Registers));
+}
+
+__device__ inline void wgmma_fence() { asm volatile("wgmma.fence.sync.aligned;" ::: "memory"); }
+__device__ inline void wgmma_commit() { asm volatile("wgmma.commit_group.sync.aligned;" ::: "memory"); }
+template <int Pending>
+__device__ inline void wgmma_wait() {
+  asm volatile("wgmma.wait_group.sync.aligned %0;" ::"n"(Pending) : "memory");
+}
+
+// Keeps the compiler from moving uses of accumulators across a wgmma_wait.
+template <int Count>
+__device__ inline void pin_registers(int (&values)[Count]) {
+#pragma unroll
+  for (int& value : values) asm volatile("" : "+r"(value)::"memory");
+}
+
+/// Describes an unswizzled operand: core matrices of 8 rows by 16 bytes, with row groups adjacent and the next 16
+/// bytes of k `rows` * 16 bytes further on.
+__device__ inline std::uint64_t plain_operand(const void* tile, int rows) {
+  constexpr std::uint64_t row_group_stride = 128 / 16;
+  return ((shared_address(tile) & 0x3ffffU) >> 4) | (static_cast<std::uint64_t>(rows) << 16) | (row_group_stride << 32);
+}
+
+// The 64 accumulator operands of a 64 x 128 product.
+#define GPU_OPERANDS_4(kind, d, i) kind((d)[i]), kind((d)[(i) + 1]), kind((d)[(i) + 2]), kind((d)[(i) + 3])
+#define GPU_OPERANDS_16(kind, d, i)                                                               \
+  GPU_OPERANDS_4(kind, d, i), GPU_OPERANDS_4(kind, d, (i) + 4), GPU_OPERANDS_4(kind, d, (i) + 8), \
+      GPU_OPERANDS_4(kind, d, (i) + 12)
+#define GPU_OPERANDS_64(kind, d) \
+  GPU_OPERANDS_16(kind, d, 0), GPU_OPERANDS_16(kind, d, 16), GPU_OPERANDS_16(kind, d, 32), GPU_OPERANDS_16(kind, d, 48)
+#define GPU_REGISTERS_64                                                              \
+  "{%0, %1, %2, %3, %4, %5, %6, %7, %8, %9, %10, %11, %12, %13, %14, %15, "           \
+  "%16, %17, %18, %19, %20, %21, %22, %23, %24, %25, %26, %27, %28, %29, %30, %31, " \
+  "%32, %33, %34, %35, %36, %37, %38, %39, %40, %41, %42, %43, %44, %45, %46, %47, " \
+  "%48, %49, %50, %51, %52, %53, %54, %55, %56, %57, %58, %59, %60, %61, %62, %63}"
+
+/// sums (64 x 128) += the number of common set bits in each pair of 256-bit rows of a and b.
+__device__ inline void wgmma_and_popc(int (&sums)[64], std::uint64_t a, std::uint64_t b) {
+  asm volatile("wgmma.mma_async.sync.aligned.m64n128k256.s32.b1.b1.and.popc " GPU_REGISTERS_64 ", %64, %65, 1;"
+      : GPU_OPERANDS_64("+r", sums)
+      : "l"(a), "l"(b));
+}
+
+}  // namespace libgpu::cuda

@@ -1,0 +1,52 @@
+// Error checks and owners for the CUDA runtime's resources.
+#pragma once
+
+#include <cuda_runtime_api.h>
+
+#include <memory>
+#include <string>
+
+#include "libgpu/core/error.hpp"
+
+namespace libgpu::cuda {
+
+/// `doing` completes "CUDA failed while ...".
+inline void check(cudaError_t error, const char* doing) {
+  if (error == cudaSuccess) return;
+  cudaGetLastError();  // Or the next launch would be blamed for it.
+  throw Error(error == cudaErrorMemoryAllocation ? Status::out_of_memory : Status::device_fault,
+              std::string("CUDA failed while ") + doing + ": " + cudaGetErrorString(error));
+}
+
+inline void check_launch(const char* doing) { check(cudaGetLastError(), doing); }
+
+/// Makes a card current, and leaves the calling thread with the one that it had.
+class DeviceScope {
+ public:
+  explicit DeviceScope(int ordinal) : ordinal_(ordinal) {
+    check(cudaGetDevice(&previous_), "finding the current card");
+    check(cudaSetDevice(ordinal), "selecting the card");
+  }
+  DeviceScope(const DeviceScope&) = delete;
+  DeviceScope& operator=(const DeviceScope&) = delete;
+  ~DeviceScope() {
+    if (previous_ != ordinal_) cudaSetDevice(previous_);
+  }
+
+ private:
+  int ordinal_;
+  int previous_ = 0;
+};
+
+struct StreamDeleter {
+  void operator()(cudaStream_t stream) const { cudaStreamDestroy(stream); }
+};
+using Stream = std::unique_ptr<CUstream_st, StreamDeleter>;
+
+inline Stream make_stream() {
+  cudaStream_t stream = nullptr;
+  check(cudaStreamCreateWithFlags(&stream, cudaStreamNonBlocking), "creating a stream");
+  return Stream(stream);
+}
+
+}  // namespace libgpu::cuda

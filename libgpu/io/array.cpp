@@ -1,0 +1,45 @@
+#include "libgpu/io/array.hpp"
+
+#include <fmt/format.h>
+#include <fmt/ranges.h>
+
+#include "libgpu/core/fail.hpp"
+#include "libgpu/io/npy.hpp"
+#include "libgpu/io/output.hpp"
+#include "libgpu/io/table.hpp"
+
+namespace libgpu::io {
+
+template <class T>
+Array<T> read_array(Input input) {
+  if (is_npy(input)) return read_npy<T>(input);
+  return read_table<T>(decode_text(std::move(input)), Finite::optional);
+}
+
+template <class T>
+void write_array(const std::string& path, std::span<const Index> shape, std::span<const T> values) {
+  const std::string extension = extension_of(path);
+  require(extension == ".npy" || shape.size() <= 2, "{}: text holds at most two axes, and the shape is {}; write a .npy file",
+          path, format_shape(shape));
+  Output output(path);
+  if (extension == ".npy") {
+    write_npy(output, shape, values);
+  } else {
+    const std::size_t columns = shape.size() == 2 ? shape[1] : 1;
+    const char separator = separator_for(path);
+    for (std::size_t at = 0; at < values.size(); ++at) {
+      output.print("{}{}", +values[at], (at + 1) % columns == 0 ? '\n' : separator);
+    }
+  }
+  output.commit();
+}
+
+std::string format_shape(std::span<const Index> shape) { return fmt::format("[{}]", fmt::join(shape, ", ")); }
+
+template Array<float> read_array(Input);
+template Array<double> read_array(Input);
+template void write_array(const std::string&, std::span<const Index>, std::span<const float>);
+template void write_array(const std::string&, std::span<const Index>, std::span<const double>);
+template void write_array(const std::string&, std::span<const Index>, std::span<const std::int8_t>);
+
+}  // namespace libgpu::io

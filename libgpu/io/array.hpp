@@ -1,0 +1,33 @@
+// Arrays of numbers, in .npy files or delimited text.
+#pragma once
+
+#include <span>
+#include <string>
+#include <vector>
+
+#include "libgpu/core/arithmetic.hpp"
+#include "libgpu/io/input.hpp"
+
+namespace libgpu::io {
+
+/// Row-major.
+template <class T>
+struct Array {
+  std::vector<Index> shape;
+  std::vector<T> values;
+  std::vector<std::string> warnings;
+};
+
+/// A .npy file, known by its bytes, or else a table. T is float or double.
+template <class T>
+Array<T> read_array(Input input);
+
+/// By the path's extension: .npy, or text separated by commas (.csv), tabs (.tsv) or spaces. Text takes rank 2 at
+/// most and reads back exactly. T is float, double or std::int8_t.
+template <class T>
+void write_array(const std::string& path, std::span<const Index> shape, std::span<const T> values);
+
+/// Such as "[2, 3]".
+std::string format_shape(std::span<const Index> shape);
+
+}  // namespace libgpu::io

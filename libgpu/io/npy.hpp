@@ -1,0 +1,20 @@
+// NumPy's .npy format.
+#pragma once
+
+#include <span>
+
+#include "libgpu/io/array.hpp"
+#include "libgpu/io/output.hpp"
+
+namespace libgpu::io {
+
+bool is_npy(const Input& input);
+
+/// Header versions 1 to 3; booleans, integers and floats of 2, 4 or 8 bytes; either byte order; C or Fortran order.
+template <class T>
+Array<T> read_npy(const Input& input);
+
+template <class T>
+void write_npy(Output& output, std::span<const Index> shape, std::span<const T> values);
+
+}  // namespace libgpu::io

@@ -1,0 +1,18 @@
+// Bytes as text.
+#pragma once
+
+#include <string>
+
+#include "libgpu/io/input.hpp"
+
+namespace libgpu::io {
+
+struct Text {
+  std::string name;
+  std::string content;  ///< UTF-8, with no byte-order mark and with \n alone ending lines.
+};
+
+/// Reads UTF-8, UTF-16 and, failing those, Windows-1252. Refuses binary data.
+Text decode_text(Input input);
+
+}  // namespace libgpu::io

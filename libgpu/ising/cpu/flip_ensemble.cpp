@@ -1,0 +1,211 @@
+// The dense CPU kernel for a drive of signs. Few spins flip in a step, so it keeps each replica's J s and adds only
+// the rows of those that did.
+#include <algorithm>
+#include <array>
+#include <bit>
+#include <cstring>
+
+#include "libgpu/core/parallel.hpp"
+#include "libgpu/ising/cpu/host_ensemble.hpp"
+
+namespace libgpu::ising {
+namespace {
+
+/// J is cut into panels of this many bytes a row. A team of replicas shares each panel while it is in the cache.
+constexpr int panel_bytes = 256;
+constexpr Index largest_team = 32;
+/// Sums of real weights gather rounding errors, so they start afresh at these intervals.
+constexpr Index steps_between_refreshes = 256;
+
+/// The spins of one replica that have turned, by their new direction.
+struct Flips {
+  explicit Flips(Index spins) : rows{std::vector<std::int32_t>(spins), std::vector<std::int32_t>(spins)} {}
+  std::array<std::vector<std::int32_t>, 2> rows;  ///< Up, then down.
+  std::array<Index, 2> counts{};
+};
+
+template <class Weight>
+class FlipEnsemble final : public HostEnsemble {
+  static constexpr int panel = panel_bytes / sizeof(Weight);
+
+ public:
+  FlipEnsemble(Context& context, const Model& model, Index replicas)
+      : HostEnsemble(context, model, replicas, 1, round_up(model.spins(), panel)),
+        panels_(context.pool(), rows_ * model.spins(), "the couplings"),
+        sums_(context.pool(), x_.size(), "the replicas' fields"),
+        down_(context.pool(), replicas * rows_ / 64, "the replicas' spins"),
+        fields_(model.fields()),
+        row_sums_(rows_),
+        batch_(sizeof(Weight) == 1 ? 127 / std::max<Index>(1, static_cast<Index>(model.largest())) : rows_),
+        exact_(model.integral() && model.largest_row_sum() < 0x1p23) {
+    fields_.resize(rows_);
+    std::fill_n(panels_.data(), panels_.size(), Weight{0});
+    parallel_ranges(context.threads(), model.spins(), 64, [&](Index begin, Index end) {
+      for (Index row = begin; row < end; ++row) {
+        double sum = 0;
+        model.for_each_in_row(row, [&](Index column, double coupling) {
+          panel_row(column / panel, row)[column % panel] = static_cast<Weight>(coupling);
+          sum += coupling;
+        });
+        row_sums_[row] = static_cast<float>(sum);
+      }
+    });
+  }
+
+  [[nodiscard]] std::string_view kernel() const override {
+    return sizeof(Weight) == 1 ? "cpu-dense-flips-int8" : "cpu-dense-flips-float";
+  }
+
+  void advance(const Schedule& schedule) override {
+    for_each_team([&](Index first, std::span<Flips> team) {
+      if (stale_) refresh(first, team);
+      for (Index step = schedule.first; step < schedule.first + schedule.count; ++step) {
+        for (Index member = 0; member < std::ssize(team); ++member) move_replica(first + member, schedule.detuning(step));
+        if (!exact_ && (step + 1) % steps_between_refreshes == 0) {
+          refresh(first, team);
+        } else {
+          follow_flips(first, team);
+        }
+      }
+    });
+    stale_ = false;
+  }
+
+  std::vector<double> energies() override {
+    if (stale_) advance({});
+    std::vector<double> energies(replicas_);
+    for (Index replica = 0; replica < replicas_; ++replica) {
+      for (Index spin = 0, at = replica * rows_; spin < model_.spins(); ++spin, ++at) {
+        energies[replica] -= spin_of(x_.data()[at]) * ((0.5F * sums_.data()[at]) + fields_[spin]);
+      }
+    }
+    return energies;
+  }
+
+ private:
+  [[nodiscard]] Weight* panel_row(Index which, Index row) const {
+    return panels_.data() + (((which * model_.spins()) + row) * panel);
+  }
+
+  template <class Work>
+  void for_each_team(const Work& work) {
+    const Index size = std::min(largest_team, ceil_div(replicas_, context_.threads()));
+    parallel_ranges(context_.threads(), replicas_, size, [&](Index begin, Index end) {
+      [[maybe_unused]] const FlushSubnormals flush;
+      std::vector<Flips> team(end - begin, Flips(model_.spins()));
+      work(begin, team);
+    });
+  }
+
+  /// Starts from all spins up, whose J s is the row sums, and flips from there.
+  void refresh(Index first, std::span<Flips> team) {
+    for (Index replica = first; replica < first + std::ssize(team); ++replica) {
+      std::ranges::copy(row_sums_, sums_.data() + (replica * rows_));
+      std::fill_n(down_.data() + (replica * rows_ / 64), rows_ / 64, 0);
+    }
+    follow_flips(first, team);
+  }
+
+  void move_replica(Index replica, float detuning) {
+    with_simd(context_.simd(), [&](auto /*bytes*/) {
+      float* xs = x_.data() + (replica * rows_);
+      float* ys = y_.data() + (replica * rows_);
+      const float* sums = sums_.data() + (replica * rows_);
+      const float* fields = fields_.data();
+      const Gains gains = gains_[replica];
+      const float pump = detuning;
+      const Index rows = rows_;
+#pragma omp simd
+      for (Index spin = 0; spin < rows; ++spin) move(xs[spin], ys[spin], sums[spin] + fields[spin], pump, gains);
+    });
+  }
+
+  /// Brings the team's sums up to date with its positions.
+  void follow_flips(Index first, std::span<Flips> team) {
+    with_simd(context_.simd(), [&](auto bytes) {
+      for (Index member = 0; member < std::ssize(team); ++member) find_flips(first + member, team[member]);
+      for (Index which = 0; which < rows_ / panel; ++which) {
+        for (Index member = 0; member < std::ssize(team); ++member) {
+          add_rows<bytes()>(panel_row(which, 0), team[member], sums_.data() + ((first + member) * rows_) + (which * panel));
+        }
+      }
+    });
+  }
+
+  /// Padding stays at +0, so it never flips.
+  void find_flips(Index replica, Flips& flips) {
+    std::array<Index, 2> counts{};
+    for (Index first = 0; first < rows_; first += 64) {
+      const std::uint64_t down = sign_bits(x_.data() + (replica * rows_) + first);
+      const std::uint64_t before = std::exchange(down_.data()[((replica * rows_) + first) / 64], down);
+      for (int way = 0; way < 2; ++way) {
+        std::int32_t* rows = flips.rows[way].data();
+        for (std::uint64_t left = way == 0 ? before & ~down : down & ~before; left != 0; left &= left - 1) {
+          rows[counts[way]++] = static_cast<std::int32_t>(first + std::countr_zero(left));
+        }
+      }
+    }
+    flips.counts = counts;
+  }
+
+  /// Of 64 floats.
+  static std::uint64_t sign_bits(const float* values) {
+    std::array<std::uint32_t, 2> halves{};
+    for (int half = 0; half < 2; ++half) {
+      std::uint32_t bits = 0;
+#pragma omp simd reduction(| : bits)
+      for (int i = 0; i < 32; ++i) bits |= std::bit_cast<std::uint32_t>(values[(32 * half) + i]) >> 31 << i;
+      halves[half] = bits;
+    }
+    return halves[0] | (std::uint64_t{halves[1]} << 32);
+  }
+
+  /// sums += 2 * (rows that turned up - rows that turned down), in batches that cannot overflow a Weight.
+  template <int VectorBytes>
+  void add_rows(const Weight* rows, const Flips& flips, float* sums) const {
+    constexpr int width = VectorBytes / sizeof(Weight);
+    constexpr int packs = panel / width;
+    using Weights = Pack<Weight, width>;
+    const auto [ups, downs] = flips.counts;
+    for (Index at = 0; at < ups + downs;) {
+      std::array<Weights, packs> totals{};
+      const Index stop = std::min(ups + downs, at + batch_);
+      for (; at < std::min(stop, ups); ++at) {
+        const Weight* row = rows + (Index{flips.rows[0][at]} * panel);
+#pragma GCC unroll 16
+        for (int i = 0; i < packs; ++i) totals[i].lanes += Weights::load(row + (i * width)).lanes;
+      }
+      for (; at < stop; ++at) {
+        const Weight* row = rows + (Index{flips.rows[1][at - ups]} * panel);
+#pragma GCC unroll 16
+        for (int i = 0; i < packs; ++i) totals[i].lanes -= Weights::load(row + (i * width)).lanes;
+      }
+      alignas(64) std::array<Weight, panel> change;
+#pragma GCC unroll 16
+      for (int i = 0; i < packs; ++i) totals[i].store(&change[i * width]);
+#pragma omp simd
+      for (int column = 0; column < panel; ++column) sums[column] += 2 * static_cast<float>(change[column]);
+    }
+  }
+
+  Buffer<Weight> panels_;
+  Buffer<float> sums_;           ///< J s for the spins in down_.
+  Buffer<std::uint64_t> down_;  ///< One bit a spin.
+  std::vector<float> fields_;
+  std::vector<float> row_sums_;
+  Index batch_;
+  bool exact_;
+};
+
+}  // namespace
+
+std::unique_ptr<Ensemble> make_flip_ensemble(Context& context, const Model& model, Index replicas) {
+  // Beyond this, a byte holds so few rows that widening it costs more than bytes save.
+  constexpr double largest_byte_weight = 15;
+  if (model.integral() && model.largest() <= largest_byte_weight) {
+    return std::make_unique<FlipEnsemble<std::int8_t>>(context, model, replicas);
+  }
+  return std::make_unique<FlipEnsemble<float>>(context, model, replicas);
+}
+
+}  // namespace libgpu::ising

@@ -1,0 +1,50 @@
+// The state that the CPU kernels share.
+#pragma once
+
+#include <memory>
+#include <vector>
+
+#include "libgpu/core/buffer.hpp"
+#include "libgpu/ising/ensemble.hpp"
+
+namespace libgpu::ising {
+
+/// Replicas are stored in groups of `lanes`, spin by spin with the group's replicas side by side. With one lane, each
+/// replica's spins are simply consecutive.
+class HostEnsemble : public Ensemble {
+ public:
+  void set_gains(std::span<const Gains> gains) final;
+  void scatter(const Scatter& scatter, std::span<const std::int8_t> centre) final;
+  void write(Coordinate coordinate, std::span<const float> values) final;
+  void read(Coordinate coordinate, std::span<float> values) final;
+  std::vector<std::int8_t> spins(Index replica) final;
+
+ protected:
+  /// `rows` is the number of spins with the kernel's padding. Padding starts as zeros.
+  HostEnsemble(Context& context, const Model& model, Index replicas, Index lanes, Index rows);
+
+  [[nodiscard]] Index groups() const { return ceil_div(replicas_, lanes_); }
+  [[nodiscard]] Index index_of(Index replica, Index spin) const {
+    return ((((replica / lanes_) * rows_) + spin) * lanes_) + (replica % lanes_);
+  }
+
+  Context& context_;
+  const Model& model_;
+  Index replicas_;
+  Index lanes_;
+  Index rows_;
+  Buffer<float> x_;
+  Buffer<float> y_;
+  std::vector<Gains> gains_;
+  /// Set when the positions change from outside, so that a kernel rebuilds what it derives from them.
+  bool stale_ = true;
+};
+
+/// Replicas along the SIMD lanes.
+std::unique_ptr<Ensemble> make_sparse_lane_ensemble(Context& context, const Model& model, Index replicas, Drive drive);
+/// The same for a dense matrix that multiplies positions.
+std::unique_ptr<Ensemble> make_dense_lane_ensemble(Context& context, const Model& model, Index replicas);
+/// A dense matrix that multiplies signs.
+std::unique_ptr<Ensemble> make_flip_ensemble(Context& context, const Model& model, Index replicas);
+
+}  // namespace libgpu::ising

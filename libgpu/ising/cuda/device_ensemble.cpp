@@ -1,0 +1,100 @@
+#include "libgpu/ising/cuda/device_ensemble.hpp"
+
+#include <algorithm>
+#include <cmath>
+
+namespace libgpu::ising {
+namespace {
+
+/// The largest power of two at which no energy can overflow 64 bits.
+float energy_scale(const Model& model) {
+  double bound = 1;
+  for (const float field : model.fields()) bound += model.largest_row_sum() + std::abs(field);
+  return std::ldexp(1.0F, 60 - std::ilogb(bound));
+}
+
+}  // namespace
+
+DeviceEnsemble::DeviceEnsemble(cuda::Context& context, const Model& model, Index replicas, Index granule)
+    : context_(context),
+      state_{.spins = model.spins(), .stride = round_up(replicas, granule)},
+      replicas_(replicas),
+      energy_scale_(energy_scale(model)),
+      x_(context.pool(), state_.spins * state_.stride, "the replicas' positions"),
+      y_(context.pool(), x_.size(), "the replicas' momenta"),
+      gains_(context.pool(), state_.stride, "the replicas' parameters"),
+      fields_(context.upload(model.fields(), "the linear terms")),
+      totals_(context.pool(), state_.stride, "the replicas' energies") {
+  state_.x = x_.data();
+  state_.y = y_.data();
+  state_.gains = gains_.data();
+  state_.fields = fields_.data();
+  const auto scope = context_.enter();
+  context_.clear(x_);
+  context_.clear(y_);
+  context_.clear(gains_);
+}
+
+void DeviceEnsemble::set_gains(std::span<const Gains> gains) {
+  context_.copy(gains_.data(), gains.data(), static_cast<Index>(gains.size_bytes()));
+}
+
+void DeviceEnsemble::scatter(const Scatter& scatter, std::span<const std::int8_t> centre) {
+  const auto scope = context_.enter();
+  const auto on_card = context_.upload(std::vector(centre.begin(), centre.end()), "the start");
+  launch_scatter(state_, scatter, on_card.data(), context_.stream());
+  context_.synchronize();
+}
+
+void DeviceEnsemble::write(Coordinate coordinate, std::span<const float> values) {
+  const auto scope = context_.enter();
+  const Buffer<float> rows(context_.pool(), std::ssize(values), "a copy of the replicas");
+  context_.copy(rows.data(), values.data(), rows.bytes());
+  launch_import(state_, array_of(coordinate), rows.data(), replicas_, context_.stream());
+  context_.synchronize();
+}
+
+void DeviceEnsemble::read(Coordinate coordinate, std::span<float> values) {
+  read_replicas(array_of(coordinate), replicas_, values);
+}
+
+void DeviceEnsemble::advance(const Schedule& schedule) {
+  const auto scope = context_.enter();
+  queue_steps(schedule);
+  context_.synchronize();
+}
+
+std::vector<double> DeviceEnsemble::energies() {
+  const auto scope = context_.enter();
+  context_.clear(totals_);
+  queue_energies({.totals = totals_.data(), .scale = energy_scale_});
+  std::vector<std::int64_t> totals(state_.stride);
+  context_.copy(totals.data(), totals_.data(), totals_.bytes());
+  std::vector<double> energies(replicas_);
+  for (Index replica = 0; replica < replicas_; ++replica) {
+    energies[replica] = static_cast<double>(totals[replica]) / energy_scale_;
+  }
+  return energies;
+}
+
+std::vector<std::int8_t> DeviceEnsemble::spins(Index replica) {
+  std::vector<float> positions(state_.spins);
+  read_replicas(state_.x + replica, 1, positions);
+  std::vector<std::int8_t> spins(state_.spins);
+  std::ranges::transform(positions, spins.begin(), drive_of<std::int8_t>);
+  return spins;
+}
+
+void DeviceEnsemble::read_replicas(const float* first, Index replicas, std::span<float> values) {
+  const auto scope = context_.enter();
+  const Buffer<float> rows(context_.pool(), std::ssize(values), "a copy of the replicas");
+  launch_export(state_, first, rows.data(), replicas, context_.stream());
+  context_.copy(values.data(), rows.data(), rows.bytes());
+}
+
+DeviceRows::DeviceRows(cuda::Context& context, const SparseRows& rows)
+    : starts_(context.upload(rows.starts, "the couplings")),
+      columns_(context.upload(rows.columns, "the couplings")),
+      weights_(context.upload(rows.weights, "the couplings")) {}
+
+}  // namespace libgpu::ising

@@ -1,0 +1,73 @@
+// The state that the CUDA kernels share.
+#pragma once
+
+#include <memory>
+
+#include "libgpu/cuda/context.hpp"
+#include "libgpu/ising/cuda/device_state.hpp"
+#include "libgpu/ising/cuda/stepwise_kernels.hpp"
+#include "libgpu/ising/ensemble.hpp"
+
+namespace libgpu::ising {
+
+class DeviceEnsemble : public Ensemble {
+ public:
+  void set_gains(std::span<const Gains> gains) final;
+  void scatter(const Scatter& scatter, std::span<const std::int8_t> centre) final;
+  void write(Coordinate coordinate, std::span<const float> values) final;
+  void read(Coordinate coordinate, std::span<float> values) final;
+  void advance(const Schedule& schedule) final;
+  std::vector<double> energies() final;
+  std::vector<std::int8_t> spins(Index replica) final;
+
+ protected:
+  /// The kernel takes replicas in multiples of `granule`.
+  DeviceEnsemble(cuda::Context& context, const Model& model, Index replicas, Index granule);
+
+  // Both queue their work on the context's stream, with the card current.
+  virtual void queue_steps(const Schedule& schedule) = 0;
+  virtual void queue_energies(const EnergyTally& tally) = 0;
+
+  cuda::Context& context_;
+  DeviceState state_;
+
+ private:
+  [[nodiscard]] float* array_of(Coordinate coordinate) const {
+    return coordinate == Coordinate::position ? state_.x : state_.y;
+  }
+  void read_replicas(const float* first, Index replicas, std::span<float> values);
+
+  Index replicas_;
+  float energy_scale_;
+  Buffer<float> x_;
+  Buffer<float> y_;
+  Buffer<Gains> gains_;
+  Buffer<float> fields_;
+  Buffer<unsigned long long> totals_;
+};
+
+/// J by rows on the card.
+class DeviceRows {
+ public:
+  DeviceRows(cuda::Context& context, const SparseRows& rows);
+  [[nodiscard]] SparseView view() const { return {starts_.data(), columns_.data(), weights_.data()}; }
+
+ private:
+  Buffer<Index> starts_;
+  Buffer<std::int32_t> columns_;
+  Buffer<float> weights_;
+};
+
+// One launch a step, with the state in the card's memory. Any size, on any card.
+std::unique_ptr<Ensemble> make_stepwise_sparse_ensemble(cuda::Context& context, const Model& model, Index replicas,
+                                                        Drive drive);
+std::unique_ptr<Ensemble> make_stepwise_dense_ensemble(cuda::Context& context, const Model& model, Index replicas,
+                                                       Drive drive);
+/// A drive of signs and at most on_chip::most_spins spins.
+std::unique_ptr<Ensemble> make_on_chip_ensemble(cuda::Context& context, const Model& model, Index replicas);
+/// Needs Hopper.
+std::unique_ptr<Ensemble> make_plane_ensemble(cuda::Context& context, const Model& model, Index replicas, Drive drive);
+/// About how many 1-bit products a step of that ensemble takes.
+int plane_passes(const Model& model, Drive drive);
+
+}  // namespace libgpu::ising

@@ -1,0 +1,42 @@
+// The replicas on the card, as every kernel receives them.
+#pragma once
+
+#include <cuda_runtime_api.h>
+
+#include <cstdint>
+
+#include "libgpu/ising/rule.hpp"
+
+namespace libgpu::ising {
+
+struct DeviceState {
+  float* x = nullptr;  ///< x[spin * stride + replica]
+  float* y = nullptr;
+  const Gains* gains = nullptr;   ///< One for each of the `stride` replicas.
+  const float* fields = nullptr;  ///< h.
+  Index spins = 0;
+  Index stride = 0;  ///< The replicas with the kernel's padding, which is moved like the rest and never read out.
+};
+
+/// Energies are summed as integers, whose total does not depend on the order in which blocks arrive.
+struct EnergyTally {
+  unsigned long long* totals = nullptr;  ///< One for each of the `stride` replicas.
+  float scale = 1;                       ///< A power of two.
+
+#ifdef __CUDACC__
+  /// A spin's share of the energy. `doubled_field` is J s + 2 h.
+  [[nodiscard]] __device__ long long share(float spin, float doubled_field) const {
+    return __float2ll_rn(-0.5F * spin * doubled_field * scale);
+  }
+  __device__ void add(Index replica, long long shares) const {
+    atomicAdd(totals + replica, static_cast<unsigned long long>(shares));
+  }
+#endif
+};
+
+// The launchers of state_kernels.cu. `centre` may be null; `rows` holds `replicas` rows of `state.spins` values.
+void launch_scatter(const DeviceState& state, const Scatter& scatter, const std::int8_t* centre, cudaStream_t stream);
+void launch_import(const DeviceState& state, float* coordinate, const float* rows, Index replicas, cudaStream_t stream);
+void launch_export(const DeviceState& state, const float* coordinate, float* rows, Index replicas, cudaStream_t stream);
+
+}  // namespace libgpu::ising

@@ -1,0 +1,145 @@
+// Positions and momenta stay in registers for a whole run, spins in shared memory and the graph in the L1 cache.
+#include "libgpu/cuda/grid.cuh"
+#include "libgpu/cuda/runtime.hpp"
+#include "libgpu/ising/cuda/on_chip_kernel.hpp"
+
+namespace libgpu::ising::on_chip {
+namespace {
+
+using cuda::warp_size;
+
+/// Four unsigned bytes times four signed ones, plus `sum`.
+__device__ inline int dot_bytes(unsigned a, int b, int sum) {
+  asm("dp4a.u32.s32 %0, %1, %2, %0;" : "+r"(sum) : "r"(a), "r"(b));
+  return sum;
+}
+
+/// For each replica, the sum of the weights of a row's neighbours that are down. `down` has a byte for each place,
+/// with a bit for each replica.
+template <int Replicas, bool Wide>
+__device__ inline void sum_down_neighbours(const Graph& graph, int first, int last, const std::uint8_t* down,
+                                           float (&sums)[Replicas]) {
+  int shifted_sums[Replicas] = {};
+#pragma unroll 1
+  for (int at = first; at < last; at += warp_size) {
+    const uint2 places = __ldg(reinterpret_cast<const uint2*>(graph.neighbours) + at);
+    const unsigned bits[quad] = {down[places.x & 0xffffU], down[places.x >> 16], down[places.y & 0xffffU],
+                                 down[places.y >> 16]};
+    if constexpr (Wide) {
+      const float4 loaded = __ldg(reinterpret_cast<const float4*>(graph.float_weights) + at);
+      const float weights[quad] = {loaded.x, loaded.y, loaded.z, loaded.w};
+#pragma unroll
+      for (int i = 0; i < quad * Replicas; ++i) {
+        if ((bits[i / Replicas] & (1U << (i % Replicas))) != 0) sums[i % Replicas] += weights[i / Replicas];
+      }
+    } else {
+      // One instruction takes a replica through four neighbours. Its bits are masked but not shifted down.
+      const int weights = __ldg(reinterpret_cast<const int*>(graph.byte_weights) + at);
+      const unsigned bytes = bits[0] + (bits[1] << 8) + (bits[2] << 16) + (bits[3] << 24);
+#pragma unroll
+      for (int replica = 0; replica < Replicas; ++replica) {
+        shifted_sums[replica] = dot_bytes(bytes & (0x01010101U << replica), weights, shifted_sums[replica]);
+      }
+    }
+  }
+  if constexpr (!Wide) {
+#pragma unroll
+    for (int replica = 0; replica < Replicas; ++replica) {
+      sums[replica] = static_cast<float>(shifted_sums[replica] >> replica);
+    }
+  }
+}
+
+template <int Replicas>
+__device__ inline std::uint8_t down_bits(const float (&x)[Replicas]) {
+  unsigned bits = 0;
+#pragma unroll
+  for (int replica = Replicas - 1; replica >= 0; --replica) bits = __funnelshift_l(__float_as_uint(x[replica]), bits, 1);
+  return static_cast<std::uint8_t>(bits);
+}
+
+template <int Replicas, bool Wide>
+__global__ void __launch_bounds__(threads, 1) kernel(Graph graph, DeviceState state, Schedule schedule) {
+  constexpr int rows = oscillators / Replicas;
+  __shared__ std::uint8_t down[2][rows * threads];
+  __shared__ Gains gains[Replicas];
+  const int thread = static_cast<int>(threadIdx.x);
+  const int lane = thread % warp_size;
+
+  for (Index first_replica = Index{blockIdx.x} * Replicas; first_replica < state.stride;
+       first_replica += Index{gridDim.x} * Replicas) {
+    // Load. An empty place has no neighbours and no field, so it rests at zero.
+    float x[rows][Replicas];
+    float y[rows][Replicas];
+    if (thread < Replicas) gains[thread] = state.gains[first_replica + thread];
+#pragma unroll
+    for (int row = 0; row < rows; ++row) {
+      const int place = (row * threads) + thread;
+      const Index spin = place < graph.places ? graph.spin_at[place] : -1;
+#pragma unroll
+      for (int replica = 0; replica < Replicas; ++replica) {
+        x[row][replica] = spin < 0 ? 0 : state.x[(spin * state.stride) + first_replica + replica];
+        y[row][replica] = spin < 0 ? 0 : state.y[(spin * state.stride) + first_replica + replica];
+      }
+      down[0][place] = down_bits(x[row]);
+    }
+    __syncthreads();
+
+    // Step. Spins are read from one copy and written to the other.
+    const int steps = static_cast<int>(schedule.count);
+    for (int step = 0; step < steps; ++step) {
+      const float detuning = schedule.detuning(schedule.first + step);
+#pragma unroll
+      for (int row = 0; row < rows; ++row) {
+        const int place = (row * threads) + thread;
+        if (row * threads >= graph.places) break;
+        const int slice = place / warp_size;
+        float sums[Replicas] = {};
+        sum_down_neighbours<Replicas, Wide>(graph, (__ldg(graph.slice_starts + slice) * warp_size) + lane,
+                                            __ldg(graph.slice_starts + slice + 1) * warp_size, down[step % 2], sums);
+        const float all_up = __ldg(graph.all_up_fields + place);
+#pragma unroll
+        for (int replica = 0; replica < Replicas; ++replica) {
+          move(x[row][replica], y[row][replica], all_up - (2 * sums[replica]), detuning, gains[replica]);
+        }
+        down[(step + 1) % 2][place] = down_bits(x[row]);
+      }
+      __syncthreads();
+    }
+
+    // Store.
+#pragma unroll
+    for (int row = 0; row < rows; ++row) {
+      const int place = (row * threads) + thread;
+      const Index spin = place < graph.places ? graph.spin_at[place] : -1;
+      if (spin < 0) continue;
+#pragma unroll
+      for (int replica = 0; replica < Replicas; ++replica) {
+        state.x[(spin * state.stride) + first_replica + replica] = x[row][replica];
+        state.y[(spin * state.stride) + first_replica + replica] = y[row][replica];
+      }
+    }
+    __syncthreads();
+  }
+}
+
+template <int Replicas>
+void launch_with(const Graph& graph, const DeviceState& state, const Schedule& schedule, cudaStream_t stream) {
+  const auto chosen = graph.float_weights == nullptr ? kernel<Replicas, false> : kernel<Replicas, true>;
+  chosen<<<cuda::grid_for(state.stride / Replicas), threads, 0, stream>>>(graph, state, schedule);
+  cuda::check_launch("running the sparse kernel");
+}
+
+}  // namespace
+
+void launch(const Graph& graph, const DeviceState& state, const Schedule& schedule, int replicas_per_block,
+            cudaStream_t stream) {
+  switch (replicas_per_block) {
+    case 8: return launch_with<8>(graph, state, schedule, stream);
+    case 4: return launch_with<4>(graph, state, schedule, stream);
+    case 2: return launch_with<2>(graph, state, schedule, stream);
+    default: return launch_with<1>(graph, state, schedule, stream);
+  }
+}
+
+}  // namespace libgpu::ising::on_chip

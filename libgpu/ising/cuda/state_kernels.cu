@@ -1,0 +1,48 @@
+// Sets and reads the replicas' state.
+#include "libgpu/cuda/grid.cuh"
+#include "libgpu/cuda/runtime.hpp"
+#include "libgpu/ising/cuda/device_state.hpp"
+
+namespace libgpu::ising {
+namespace {
+
+constexpr int block = 256;
+
+__global__ void scatter_kernel(DeviceState state, Scatter scatter, const std::int8_t* centre) {
+  for (Index at = cuda::thread_index(); at < state.spins * state.stride; at += cuda::thread_count()) {
+    const Index spin = at / state.stride;
+    scatter.place(state.x[at], state.y[at], at % state.stride, spin,
+                  centre == nullptr ? 0.0F : static_cast<float>(centre[spin]));
+  }
+}
+
+/// to[row * to_stride + column] = from[column * from_stride + row]
+__global__ void transpose_kernel(float* to, Index to_stride, const float* from, Index from_stride, Index rows,
+                                 Index columns) {
+  for (Index at = cuda::thread_index(); at < rows * columns; at += cuda::thread_count()) {
+    const Index row = at / columns;
+    const Index column = at % columns;
+    to[(row * to_stride) + column] = from[(column * from_stride) + row];
+  }
+}
+
+}  // namespace
+
+void launch_scatter(const DeviceState& state, const Scatter& scatter, const std::int8_t* centre, cudaStream_t stream) {
+  scatter_kernel<<<cuda::grid_for(ceil_div(state.spins * state.stride, block)), block, 0, stream>>>(state, scatter, centre);
+  cuda::check_launch("placing the replicas");
+}
+
+void launch_import(const DeviceState& state, float* coordinate, const float* rows, Index replicas, cudaStream_t stream) {
+  transpose_kernel<<<cuda::grid_for(ceil_div(state.spins * replicas, block)), block, 0, stream>>>(
+      coordinate, state.stride, rows, state.spins, state.spins, replicas);
+  cuda::check_launch("setting the replicas");
+}
+
+void launch_export(const DeviceState& state, const float* coordinate, float* rows, Index replicas, cudaStream_t stream) {
+  transpose_kernel<<<cuda::grid_for(ceil_div(state.spins * replicas, block)), block, 0, stream>>>(
+      rows, state.spins, coordinate, state.stride, replicas, state.spins);
+  cuda::check_launch("reading the replicas");
+}
+
+}  // namespace libgpu::ising

@@ -1,0 +1,168 @@
+// Two products, sparse and dense, each ending in one of two uses of a field: a step, or a share of the energy.
+#include "libgpu/cuda/grid.cuh"
+#include "libgpu/cuda/runtime.hpp"
+#include "libgpu/ising/cuda/stepwise_kernels.hpp"
+
+namespace libgpu::ising {
+namespace {
+
+constexpr int block = 256;
+
+// A use is called for each spin that a thread handles of one replica, and then finished for that replica.
+template <class Value>
+struct StepUse {
+  Value* next;
+  float detuning;
+
+  __device__ void operator()(const DeviceState& state, Index spin, Index replica, float sum) const {
+    const Index at = (spin * state.stride) + replica;
+    float x = state.x[at];
+    float y = state.y[at];
+    move(x, y, sum + state.fields[spin], detuning, state.gains[replica]);
+    state.x[at] = x;
+    state.y[at] = y;
+    next[at] = drive_of<Value>(x);
+  }
+  __device__ void finish(Index /*replica*/) const {}
+};
+
+struct EnergyUse {
+  EnergyTally tally;
+  long long shares = 0;
+
+  __device__ void operator()(const DeviceState& state, Index spin, Index replica, float sum) {
+    shares += tally.share(spin_of(state.x[(spin * state.stride) + replica]), sum + (2 * state.fields[spin]));
+  }
+  __device__ void finish(Index replica) {
+    tally.add(replica, shares);
+    shares = 0;
+  }
+};
+
+template <class Value>
+__global__ void publish_kernel(DeviceState state, Value* drive) {
+  for (Index at = cuda::thread_index(); at < state.spins * state.stride; at += cuda::thread_count()) {
+    drive[at] = drive_of<Value>(state.x[at]);
+  }
+}
+
+/// A warp takes 32 replicas through every `bands`-th row, so its lanes share each coupling and read adjacent values.
+template <class Value, class Use>
+__global__ void __launch_bounds__(block)
+    product_kernel(SparseView couplings, DeviceState state, const Value* __restrict__ drive, Index bands, Use use) {
+  for (Index task = cuda::thread_index(); task < bands * state.stride; task += cuda::thread_count()) {
+    const Index replica = task % state.stride;
+    for (Index spin = task / state.stride; spin < state.spins; spin += bands) {
+      const Index end = couplings.starts[spin + 1];
+      float sum = 0;
+#pragma unroll 4
+      for (Index at = couplings.starts[spin]; at < end; ++at) {
+        sum += couplings.weights[at] * static_cast<float>(drive[(couplings.columns[at] * state.stride) + replica]);
+      }
+      use(state, spin, replica, sum);
+    }
+    use.finish(replica);
+  }
+}
+
+/// A block takes 64 spins by 64 replicas, and a thread 4 by 4 of them.
+template <class Value, class Use>
+__global__ void __launch_bounds__(block)
+    product_kernel(DenseView couplings, DeviceState state, const Value* __restrict__ drive, Use use) {
+  constexpr int tile = 64;
+  constexpr int depth = 16;
+  constexpr int each = 4;
+  static_assert(tile == DenseView::spin_granule && tile == DenseView::replica_granule);
+  static_assert((tile / each) * (tile / each) == block);
+  __shared__ __align__(16) float weights[depth][tile];
+  __shared__ __align__(16) float values[depth][tile];
+
+  const int own_replica = static_cast<int>(threadIdx.x) % (tile / each) * each;
+  const int own_spin = static_cast<int>(threadIdx.x) / (tile / each) * each;
+  const Index replica_tiles = state.stride / tile;
+  for (Index task = blockIdx.x; task < couplings.size / tile * replica_tiles; task += gridDim.x) {
+    const Index first_spin = task / replica_tiles * tile;
+    const Index first_replica = task % replica_tiles * tile;
+    float sums[each][each] = {};
+    for (Index first = 0; first < state.spins; first += depth) {
+      // Stage. J is symmetric, so its rows serve as its columns and both reads are coalesced.
+      for (int at = static_cast<int>(threadIdx.x); at < depth * tile; at += block) {
+        const Index k = first + (at / tile);
+        weights[at / tile][at % tile] = couplings.couplings[(k * couplings.size) + first_spin + (at % tile)];
+        values[at / tile][at % tile] =
+            k < state.spins ? static_cast<float>(drive[(k * state.stride) + first_replica + (at % tile)]) : 0.0F;
+      }
+      __syncthreads();
+      // Multiply.
+#pragma unroll
+      for (int k = 0; k < depth; ++k) {
+#pragma unroll
+        for (int i = 0; i < each * each; ++i) {
+          sums[i / each][i % each] += values[k][own_replica + (i / each)] * weights[k][own_spin + (i % each)];
+        }
+      }
+      __syncthreads();
+    }
+#pragma unroll
+    for (int r = 0; r < each; ++r) {
+#pragma unroll
+      for (int s = 0; s < each; ++s) {
+        const Index spin = first_spin + own_spin + s;
+        if (spin < state.spins) use(state, spin, first_replica + own_replica + r, sums[r][s]);
+      }
+      use.finish(first_replica + own_replica + r);
+    }
+  }
+}
+
+template <class Value, class Use>
+void launch_product(const SparseView& couplings, const DeviceState& state, const Value* drive, const Use& use,
+                    cudaStream_t stream) {
+  // Enough threads to fill any card, and few enough that the energy's atomic additions stay cheap.
+  constexpr Index threads = Index{1} << 20;
+  const Index bands = std::clamp<Index>(threads / state.stride, 1, state.spins);
+  product_kernel<<<cuda::grid_for(ceil_div(bands * state.stride, block)), block, 0, stream>>>(couplings, state, drive,
+                                                                                              bands, use);
+  cuda::check_launch("multiplying by sparse couplings");
+}
+
+template <class Value, class Use>
+void launch_product(const DenseView& couplings, const DeviceState& state, const Value* drive, const Use& use,
+                    cudaStream_t stream) {
+  const Index tiles = couplings.size / DenseView::spin_granule * (state.stride / DenseView::replica_granule);
+  product_kernel<<<cuda::grid_for(tiles), block, 0, stream>>>(couplings, state, drive, use);
+  cuda::check_launch("multiplying by dense couplings");
+}
+
+}  // namespace
+
+template <class Value>
+void launch_publish(const DeviceState& state, Value* drive, cudaStream_t stream) {
+  publish_kernel<<<cuda::grid_for(ceil_div(state.spins * state.stride, block)), block, 0, stream>>>(state, drive);
+  cuda::check_launch("taking the spins");
+}
+
+template <class View, class Value>
+void launch_step(const View& couplings, const DeviceState& state, const Value* drive, Value* next, float detuning,
+                 cudaStream_t stream) {
+  launch_product(couplings, state, drive, StepUse<Value>{next, detuning}, stream);
+}
+
+template <class View>
+void launch_energies(const View& couplings, const DeviceState& state, const std::int8_t* spins,
+                     const EnergyTally& tally, cudaStream_t stream) {
+  launch_product(couplings, state, spins, EnergyUse{tally}, stream);
+}
+
+template void launch_publish(const DeviceState&, std::int8_t*, cudaStream_t);
+template void launch_publish(const DeviceState&, float*, cudaStream_t);
+template void launch_step(const SparseView&, const DeviceState&, const std::int8_t*, std::int8_t*, float, cudaStream_t);
+template void launch_step(const SparseView&, const DeviceState&, const float*, float*, float, cudaStream_t);
+template void launch_step(const DenseView&, const DeviceState&, const std::int8_t*, std::int8_t*, float, cudaStream_t);
+template void launch_step(const DenseView&, const DeviceState&, const float*, float*, float, cudaStream_t);
+template void launch_energies(const SparseView&, const DeviceState&, const std::int8_t*, const EnergyTally&,
+                              cudaStream_t);
+template void launch_energies(const DenseView&, const DeviceState&, const std::int8_t*, const EnergyTally&,
+                              cudaStream_t);
+
+}  // namespace libgpu::ising

@@ -1,0 +1,39 @@
+// Portable kernels that take one launch a step and keep the state in the card's memory.
+#pragma once
+
+#include <cstdint>
+
+#include "libgpu/ising/cuda/device_state.hpp"
+
+namespace libgpu::ising {
+
+struct SparseView {
+  static constexpr Index replica_granule = 32;
+
+  const Index* starts = nullptr;
+  const std::int32_t* columns = nullptr;
+  const float* weights = nullptr;
+};
+
+struct DenseView {
+  static constexpr Index replica_granule = 64;
+  static constexpr Index spin_granule = 64;
+
+  const float* couplings = nullptr;  ///< Square and padded with zeros.
+  Index size = 0;
+};
+
+/// A drive is laid out like the positions. Value is std::int8_t for signs and float for positions.
+template <class Value>
+void launch_publish(const DeviceState& state, Value* drive, cudaStream_t stream);
+
+/// Reads `drive` and writes `next`, so all spins move at once.
+template <class View, class Value>
+void launch_step(const View& couplings, const DeviceState& state, const Value* drive, Value* next, float detuning,
+                 cudaStream_t stream);
+
+template <class View>
+void launch_energies(const View& couplings, const DeviceState& state, const std::int8_t* spins,
+                     const EnergyTally& tally, cudaStream_t stream);
+
+}  // namespace libgpu::ising

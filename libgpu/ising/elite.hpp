@@ -1,0 +1,46 @@
+// The best distinct solutions found so far.
+#pragma once
+
+#include <functional>
+#include <set>
+#include <vector>
+
+#include "libgpu/ising/problem.hpp"
+
+namespace libgpu::ising {
+
+struct Solution {
+  double objective = 0;
+  Assignment values;
+};
+
+/// Where flipping every spin changes nothing, a solution and its mirror are one, and the first variable is kept at 1.
+class Elite {
+ public:
+  Elite(const Problem& problem, Index capacity, SimdLevel simd);
+
+  /// Evaluates `values` from the original coefficients. Safe to call from several threads.
+  [[nodiscard]] Solution evaluate(Assignment values) const;
+  /// Keeps a solution from evaluate() if it is new and among the best.
+  void offer(Solution solution);
+  /// Offers the best single flips of each solution, until that changes nothing or `stop` says so. The second best
+  /// solution is usually next to the best, where no descent would end.
+  void add_neighbours(const std::function<bool()>& stop);
+
+  [[nodiscard]] bool empty() const { return ranked_.empty(); }
+  [[nodiscard]] double best_objective() const { return sign_ * ranked_.begin()->first; }
+  /// Best first.
+  [[nodiscard]] std::vector<Solution> solutions() const;
+
+ private:
+  [[nodiscard]] bool full() const { return std::ssize(ranked_) == capacity_; }
+
+  const Problem& problem_;
+  Index capacity_;
+  SimdLevel simd_;
+  double sign_;
+  bool mirrored_;
+  std::set<std::pair<double, Assignment>> ranked_;  ///< By cost.
+};
+
+}  // namespace libgpu::ising

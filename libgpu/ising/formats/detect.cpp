@@ -1,0 +1,178 @@
+// Tells the text formats apart, and finds where their data starts.
+#include <algorithm>
+#include <array>
+#include <set>
+
+#include "libgpu/io/numbers.hpp"
+#include "libgpu/io/table.hpp"
+#include "libgpu/ising/dense_input.hpp"
+#include "libgpu/ising/formats/readers.hpp"
+
+namespace libgpu::ising {
+namespace {
+
+constexpr Index most_title_lines = 16;
+
+/// Whether two words are the usual headings of an edge list's first columns.
+bool are_edge_headings(const io::Records& record) {
+  using Pair = std::pair<std::string_view, std::string_view>;
+  constexpr std::array<Pair, 14> headings{{{"source", "target"}, {"from", "to"}, {"src", "dst"}, {"src", "dest"},
+      {"source", "destination"}, {"node1", "node2"}, {"node_1", "node_2"}, {"vertex1", "vertex2"}, {"row", "col"},
+      {"row", "column"}, {"start", "end"}, {"head", "tail"}, {"tail", "head"}, {"id1", "id2"}}};
+  const auto same = [](std::string_view word, std::string_view lower) {
+    return std::ranges::equal(word, lower, [](char a, char b) { return a == b || a + 32 == b; });
+  };
+  return record.size() >= 2 && std::ranges::any_of(headings, [&](const Pair& pair) {
+           return same(record[0], pair.first) && same(record[1], pair.second);
+         });
+}
+
+/// What the lines of a file look like, past its titles.
+struct Outline {
+  Index rows = 0;  ///< From the first line of numbers on.
+  Index first_fields = 0;
+  Index second_fields = 0;
+  Index last_fields = 0;
+  bool integer_pairs = true;  ///< Every one of those lines starts with two whole numbers.
+  bool has_loops = false;
+  bool has_zero = false;
+  Index highest_after_first = 0;
+};
+
+Outline outline_of(io::Records records) {
+  Outline outline{.first_fields = records.size()};
+  for (; records.valid(); records.next()) {
+    if (++outline.rows == 2) outline.second_fields = records.size();
+    outline.last_fields = records.size();
+    const Index i = records.try_integer(0).value_or(-1);
+    const Index j = records.size() > 1 ? records.try_integer(1).value_or(-1) : -1;
+    outline.integer_pairs = outline.integer_pairs && i >= 0 && j >= 0;
+    outline.has_loops = outline.has_loops || (i == j && i >= 0);
+    if (outline.rows == 1) continue;
+    outline.has_zero = outline.has_zero || i == 0 || j == 0;
+    outline.highest_after_first = std::max({outline.highest_after_first, i, j});
+  }
+  return outline;
+}
+
+/// Two lines of two numbers, or three of three, can be a matrix or a list.
+bool small_square_is_table(io::Records records, const ReadOptions& options) {
+  const Index size = records.size();
+  const bool graph = options.kind.value_or(Kind::maxcut) == Kind::maxcut;
+  std::vector<double> matrix;
+  std::set<std::pair<double, double>> pairs;
+  bool could_be_list = true;
+  for (; records.valid(); records.next()) {
+    for (Index field = 0; field < size; ++field) matrix.push_back(records.finite(field, "a value"));
+    const std::pair<double, double> pair = std::minmax(matrix.end()[-size], matrix.end()[1 - size]);
+    could_be_list = could_be_list && pairs.insert(pair).second && !(graph && pair.first == pair.second);
+  }
+  const bool could_be_table = !graph || is_adjacency(matrix, size);
+  if (could_be_list && could_be_table && (graph || size == 3)) {
+    fail(Status::bad_file, "{}: this could be a {} by {} matrix or a list of {} pairs; pass --format table or --format {}",
+         records.name(), size, size, size, graph ? "edges" : "coo");
+  }
+  return could_be_table;
+}
+
+Format detect_numbers(const io::Records& first, const ReadOptions& options) {
+  // Most large files show their format in their first lines, and need no second pass.
+  io::Records second = first;
+  second.next();
+  const bool size_line = first.size() == 2 && first.try_integer(0) && first.try_integer(1);
+  if (first.size() == 1 && second.size() == 2) return Format::orlib;
+  if (size_line && (second.size() == 3 || (!second.valid() && first.try_integer(1) == 0))) return Format::sized;
+  if (first.size() > 2 && first[2].starts_with('{')) return Format::edges;
+  if (first.size() > 3 || first.size() == 1) return Format::table;
+
+  const Outline outline = outline_of(first);
+  const bool square = outline.rows == outline.first_fields && outline.last_fields == outline.rows;
+  if (size_line && outline.integer_pairs && !outline.has_zero && outline.rows > 1 &&
+      first.try_integer(1) == outline.rows - 1 && first.try_integer(0) >= outline.highest_after_first && !square) {
+    return Format::sized;
+  }
+  if (size_line && outline.rows == 1 && first.try_integer(0) > 2) return Format::sized;  // Cut short after its header.
+  if (square && (!outline.integer_pairs || small_square_is_table(first, options))) return Format::table;
+  const bool triples = outline.integer_pairs && outline.first_fields == 3 && outline.last_fields == 3;
+  if (triples && (options.kind ? *options.kind != Kind::maxcut : outline.has_loops)) return Format::coo;
+  return Format::edges;
+}
+
+/// A table whose rows start with a label ends in a line of one word and several numbers.
+bool is_labelled_table(io::Records records) {
+  io::Records last = records;
+  Index rows = 0;
+  for (; records.next(); ++rows) last = records;
+  if (last.size() < 3 || rows < last.size() - 1) return false;
+  for (Index field = 1; field < last.size(); ++field) {
+    if (!io::is_number(last[field])) return false;
+  }
+  return last.size() > 3 || rows == 3;
+}
+
+}  // namespace
+
+std::optional<Kind> declared_vartype(const io::Text& text) {
+  const std::string_view head = std::string_view(text.content).substr(0, 4096);
+  const std::size_t at = head.find("vartype");
+  if (at == std::string_view::npos) return std::nullopt;
+  const std::string_view line = head.substr(at, head.find('\n', at) - at);
+  const auto has = [&](std::string_view word) { return line.find(word) != std::string_view::npos; };
+  if (has("SPIN") || has("spin")) return Kind::ising;
+  if (has("BINARY") || has("binary")) return Kind::qubo;
+  return std::nullopt;
+}
+
+io::Records first_numbers(const io::Text& text, std::vector<std::string>& warnings) {
+  io::Records records(text);
+  while (records.next() && !records.all_numbers()) {
+    // A line that starts with two numbers is damaged data, which its reader will name.
+    if (records.size() > 1 && io::is_number(records[0]) && io::is_number(records[1])) break;
+    if (std::ssize(warnings) < most_title_lines) warnings.push_back(io::skipped_line_warning(records));
+  }
+  return records;
+}
+
+io::Records first_edge(const io::Text& text, std::vector<std::string>& warnings) {
+  io::Records records(text);
+  records.next();
+  // A line well into the file shows what an edge looks like.
+  io::Records typical = records;
+  for (io::Records ahead = records; ahead.next() && ahead.line() < records.line() + most_title_lines;) typical = ahead;
+  const bool numbered = typical.size() >= 2 && io::is_number(typical[0]) && io::is_number(typical[1]);
+
+  for (; records.valid() && records.line() < typical.line(); records.next()) {
+    const bool has_ends = records.size() >= 2 && (!numbered || io::is_number(records[0]) || are_edge_headings(records));
+    const bool has_weight = records.size() == 3 && io::is_number(records[2]);
+    if (are_edge_headings(records) || (records.size() == typical.size() && io::is_header(records) && !io::is_number(records[0]))) continue;
+    if (has_ends && (records.size() == 2 || has_weight || records[2].starts_with('{') || io::is_number(records[1]))) {
+      // Two words above weighted edges are a title, unless other edges lack weights too.
+      io::Records below = records;
+      below.next();
+      if (numbered || records.size() > 2 || !(are_edge_headings(below) || io::is_header(below))) break;
+    }
+    warnings.push_back(io::skipped_line_warning(records));
+  }
+  return records;
+}
+
+Format detect_format(const io::Text& text, const ReadOptions& options) {
+  if (std::string_view(text.content).substr(0, 1024).find("%MatrixMarket") != std::string_view::npos) return Format::mtx;
+  io::Records keywords(text, 'c');
+  for (Index line = 0; line < most_title_lines && keywords.next(); ++line) {
+    if (keywords[0] == "p" && keywords.size() >= 4 && !io::is_number(keywords[1])) {
+      return keywords[1] == "qubo" ? Format::qbsolv : Format::dimacs;
+    }
+  }
+  if (declared_vartype(text)) return Format::coo;
+
+  io::Records records(text);
+  if (!io::Records(records).next()) fail(Status::bad_file, "{}: the file is empty, or holds only comments", text.name);
+  std::vector<std::string> titles;
+  const io::Records first = first_numbers(text, titles);
+  // Without a line of numbers near the top, the lines start with names or end in attributes.
+  if (first.valid() && std::ssize(titles) < most_title_lines) return detect_numbers(first, options);
+  return is_labelled_table(records) ? Format::table : Format::edges;
+}
+
+}  // namespace libgpu::ising

@@ -1,0 +1,36 @@
+// The reader of each text format, and how they are told apart.
+#pragma once
+
+#include <cstdint>
+#include <optional>
+
+#include "libgpu/io/array.hpp"
+#include "libgpu/io/records.hpp"
+#include "libgpu/ising/formats/problem_file.hpp"
+
+namespace libgpu::ising {
+
+enum class Format : std::uint8_t { sized, gset, biqmac, orlib, qbsolv, coo, mtx, dimacs, edges, table, npy };
+
+/// Format::sized is G-set or Biq Mac, which only their entries tell apart.
+Format detect_format(const io::Text& text, const ReadOptions& options);
+
+/// The kind that a `# vartype=` comment declares.
+std::optional<Kind> declared_vartype(const io::Text& text);
+
+/// A cursor on the first record that is all numbers, or at the end. Warns of each line before it.
+io::Records first_numbers(const io::Text& text, std::vector<std::string>& warnings);
+
+/// A cursor on the first edge of a list, past any title and header.
+io::Records first_edge(const io::Text& text, std::vector<std::string>& warnings);
+
+Problem read_sized(const io::Text& text, const ReadOptions& options, Format format);
+Problem read_qbsolv(const io::Text& text, const ReadOptions& options);
+Problem read_dimacs(const io::Text& text, const ReadOptions& options);
+Problem read_coo(const io::Text& text, const ReadOptions& options);
+Problem read_edge_list(const io::Text& text, const ReadOptions& options);
+Problem read_matrix_market(const io::Text& text, const ReadOptions& options);
+Problem read_table(const io::Text& text, const ReadOptions& options);
+Problem problem_from_array(const std::string& name, io::Array<double> array, const ReadOptions& options);
+
+}  // namespace libgpu::ising

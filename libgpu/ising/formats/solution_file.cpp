@@ -1,0 +1,120 @@
+#include "libgpu/ising/formats/solution_file.hpp"
+
+#include <algorithm>
+#include <nlohmann/json.hpp>
+#include <unordered_map>
+
+#include "libgpu/io/npy.hpp"
+#include "libgpu/io/numbers.hpp"
+#include "libgpu/io/table.hpp"
+
+namespace libgpu::ising {
+namespace {
+
+/// A value, and the line it stood on if the file has lines.
+struct Entry {
+  double value = 0;
+  Index line = 0;
+};
+
+std::vector<Entry> from_json(const io::Text& text) {
+  nlohmann::json json = nlohmann::json::parse(text.content, nullptr, false);
+  if (json.is_object()) json = nlohmann::json(std::move(json["solution"]));
+  if (!json.is_array() || !std::all_of(json.begin(), json.end(), [](const auto& item) { return item.is_number(); })) {
+    fail(Status::bad_file, "{}: this is not a JSON list of numbers, nor an object with one as its `solution`", text.name);
+  }
+  std::vector<Entry> entries;
+  for (const auto& item : json) entries.push_back({.value = item.get<double>()});
+  return entries;
+}
+
+/// Lines of `variable value`, in any order. Variables are named as in the problem, or numbered from 0 or 1.
+std::vector<Entry> from_pairs(io::Records records, const Problem& problem) {
+  std::unordered_map<std::string, Entry> by_name;
+  for (; records.valid(); records.next()) {
+    if (records.size() != 2) records.refuse("`variable value` was expected, but this line has {} values", records.size());
+    if (!by_name.try_emplace(records.text(0), Entry{records.finite(1, "the value"), records.line()}).second) {
+      records.refuse("variable {} is given twice", io::quoted(records[0]));
+    }
+  }
+  const Index base = by_name.contains("0") ? 0 : 1;
+  std::vector<Entry> entries;
+  for (Index i = 0; i < problem.variables(); ++i) {
+    const std::string name = problem.names.empty() ? std::to_string(i + base) : problem.names[i];
+    auto found = by_name.find(name);
+    if (found == by_name.end()) found = by_name.find("'" + name);  // As io::escape_field guards a formula.
+    if (found == by_name.end()) fail(Status::bad_file, "{}: it has no value for variable {}", records.name(), io::quoted(name));
+    entries.push_back(found->second);
+  }
+  return entries;
+}
+
+std::vector<Entry> from_text(const io::Text& text, const Problem& problem) {
+  const std::size_t first = text.content.find_first_not_of(" \t\n");
+  if (first != std::string::npos && (text.content[first] == '{' || text.content[first] == '[')) return from_json(text);
+
+  io::Records records(text);
+  while (records.next() && !records.all_numbers() && !(records.size() == 2 && io::is_number(records[1]))) {
+    if (records.size() > 1 && io::is_number(records[0])) break;
+  }
+  Index rows = 0;
+  bool pairs = true;
+  for (io::Records all = records; all.valid(); all.next(), ++rows) pairs = pairs && all.size() == 2;
+  if (pairs && rows == problem.variables() && rows > 0) return from_pairs(records, problem);
+
+  std::vector<Entry> entries;
+  for (; records.valid(); records.next()) {
+    for (Index field = 0; field < records.size(); ++field) {
+      entries.push_back({records.finite(field, fmt::format("value {}", entries.size() + 1)), records.line()});
+    }
+  }
+  return entries;
+}
+
+}  // namespace
+
+Assignment read_solution(io::Input input, const Problem& problem) {
+  const std::string name = input.name;
+  std::vector<Entry> entries;
+  if (io::is_npy(input)) {
+    for (const double value : io::read_npy<double>(input).values) entries.push_back({.value = value});
+  } else {
+    entries = from_text(io::decode_text(std::move(input)), problem);
+  }
+  if (std::ssize(entries) != problem.variables()) {
+    fail(Status::bad_file, "{}: it has {} values, but the problem has {} variables", name, entries.size(),
+         problem.variables());
+  }
+
+  const bool sides = problem.kind == Kind::maxcut && std::ranges::count(entries, -1, &Entry::value) == 0;
+  Assignment values;
+  for (const auto& [value, line] : entries) {
+    if (value != 1 && value != (sides ? 0 : problem.low())) {
+      fail(Status::bad_file, "{}{}: the value at position {} (counting from 1) is {}; a {} variable is {} or 1", name,
+           line > 0 ? fmt::format(":{}", line) : "", values.size() + 1, value, name_of(problem.kind), int{problem.low()});
+    }
+    values.push_back(value == 1 ? std::int8_t{1} : problem.low());
+  }
+  return values;
+}
+
+void write_solution(const std::string& path, const Problem& problem, std::span<const std::int8_t> values) {
+  problem.check_assignment(values, "the solution");
+  const std::string extension = io::extension_of(path);
+  if (extension != ".json" && (extension == ".npy" || problem.names.empty())) {
+    return io::write_array(path, std::vector{problem.variables()}, values);
+  }
+  io::Output output(path);
+  if (extension == ".json") {
+    nlohmann::json json{{"objective", problem.objective(values)}, {"solution", std::vector(values.begin(), values.end())}};
+    if (!problem.names.empty()) json["names"] = problem.names;
+    output.print("{}\n", json.dump());
+  } else {
+    for (std::size_t i = 0; i < values.size(); ++i) {
+      output.print("{}{}{}\n", io::escape_field(problem.names[i]), io::separator_for(path), int{values[i]});
+    }
+  }
+  output.commit();
+}
+
+}  // namespace libgpu::ising

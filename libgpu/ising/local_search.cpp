@@ -1,0 +1,97 @@
+#include "libgpu/ising/local_search.hpp"
+
+#include <array>
+#include <queue>
+
+namespace libgpu::ising {
+namespace {
+
+/// Walks the tree of assignments. A cost is built along its own branch, so no rounding carries over from another.
+class Enumeration {
+ public:
+  Enumeration(const Problem& problem, Index count)
+      : size_(static_cast<int>(problem.variables())), count_(count), low_(problem.low()), pinned_(problem.mirror_symmetric()) {
+    for (int i = 0; i < size_; ++i) {
+      slopes_[0][i] = problem.cost_sign() * problem.linear_factor() * problem.linear[i];
+      problem.couplings.for_each_in_row(
+          i, [&](Index j, double weight) { pairs_[i][j] = problem.cost_sign() * problem.pair_factor() * weight; });
+    }
+    visit(0, 0, 0);
+  }
+
+  std::vector<Assignment> take() {
+    std::vector<Assignment> best(kept_.size(), Assignment(size_));
+    for (auto values = best.rbegin(); values != best.rend(); ++values, kept_.pop()) {
+      for (int i = 0; i < size_; ++i) (*values)[i] = ((kept_.top().second >> i) & 1U) != 0 ? std::int8_t{1} : low_;
+    }
+    return best;
+  }
+
+ private:
+  using Row = std::array<double, most_enumerated>;
+
+  void visit(int depth, double cost, std::uint32_t ones) {  // NOLINT(misc-no-recursion): at most 24 deep.
+    if (depth == size_) {
+      if (std::ssize(kept_) == count_ && cost >= kept_.top().first) return;
+      kept_.emplace(cost, ones);
+      if (std::ssize(kept_) > count_) kept_.pop();
+      return;
+    }
+    for (const double value : {static_cast<double>(low_), 1.0}) {
+      if (pinned_ && depth == 0 && value != 1) continue;
+      for (int j = depth + 1; j < size_; ++j) slopes_[depth + 1][j] = slopes_[depth][j] + (pairs_[depth][j] * value);
+      visit(depth + 1, cost + (slopes_[depth][depth] * value), ones | (value == 1 ? 1U << depth : 0));
+    }
+  }
+
+  int size_;
+  Index count_;
+  std::int8_t low_;
+  bool pinned_;
+  std::array<Row, most_enumerated> pairs_{};
+  /// slopes_[d][j] is the cost of a unit of variable j, given the first d variables.
+  std::array<Row, most_enumerated + 1> slopes_{};
+  std::priority_queue<std::pair<double, std::uint32_t>> kept_;
+};
+
+}  // namespace
+
+Neighbourhood::Neighbourhood(const Problem& problem, Assignment values, SimdLevel simd)
+    : problem_(problem),
+      values_(std::move(values)),
+      sums_(values_.size()),
+      pair_factor_(problem.cost_sign() * problem.pair_factor()),
+      linear_factor_(problem.cost_sign() * problem.linear_factor()) {
+  problem.couplings.multiply(std::vector<double>(values_.begin(), values_.end()), sums_, simd);
+}
+
+double Neighbourhood::change(Index variable) const {
+  return (flipped(variable) - values_[variable]) *
+         ((pair_factor_ * sums_[variable]) + (linear_factor_ * problem_.linear[variable]));
+}
+
+void Neighbourhood::flip(Index variable) {
+  const double step = flipped(variable) - values_[variable];
+  values_[variable] = flipped(variable);
+  problem_.couplings.for_each_in_row(variable, [&](Index other, double weight) { sums_[other] += step * weight; });
+}
+
+Assignment descend(const Problem& problem, Assignment values, SimdLevel simd) {
+  Neighbourhood around(problem, std::move(values), simd);
+  // The bound is far above what descents take. It is there because rounding can make a tie look like a gain both ways.
+  constexpr int most_sweeps = 200;
+  bool improved = true;
+  for (int sweep = 0; improved && sweep < most_sweeps; ++sweep) {
+    improved = false;
+    for (Index variable = 0; variable < problem.variables(); ++variable) {
+      if (around.change(variable) >= 0) continue;
+      around.flip(variable);
+      improved = true;
+    }
+  }
+  return around.values();
+}
+
+std::vector<Assignment> enumerate_best(const Problem& problem, Index count) { return Enumeration(problem, count).take(); }
+
+}  // namespace libgpu::ising

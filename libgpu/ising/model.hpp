@@ -1,0 +1,65 @@
+// A problem as the kernels see it: minimise E = -s'Js / 2 - h's over spins, in units that suit float32.
+#pragma once
+
+#include <cmath>
+#include <vector>
+
+#include "libgpu/ising/problem.hpp"
+
+namespace libgpu::ising {
+
+/// J is the problem's weights, with the sign that its kind and sense ask for, divided by unit(). It borrows the
+/// problem and copies no coupling.
+class Model {
+ public:
+  explicit Model(const Problem& problem);
+
+  [[nodiscard]] Index spins() const { return couplings_.size(); }
+  [[nodiscard]] const Couplings& couplings() const { return couplings_; }
+  /// h.
+  [[nodiscard]] const std::vector<float>& fields() const { return fields_; }
+  /// The weights' greatest common divisor if they have one, else the largest of them.
+  [[nodiscard]] double unit() const { return std::abs(divisor_); }
+  /// Whether every entry of J is an integer that float32 holds exactly.
+  [[nodiscard]] bool integral() const { return integral_; }
+  /// The largest magnitude in J.
+  [[nodiscard]] double largest() const { return largest_; }
+  /// The largest sum of magnitudes in a row of J.
+  [[nodiscard]] double largest_row_sum() const { return largest_row_sum_; }
+
+  /// The entry of J for a weight.
+  [[nodiscard]] double coupling(double weight) const {
+    const double scaled = weight / divisor_;
+    return integral_ ? nearest_integer(scaled) : scaled;
+  }
+  /// What a weight is divided by to give J.
+  [[nodiscard]] double divisor() const { return divisor_; }
+
+  /// Calls visit(column, J) for each coupling of `row`.
+  template <class Visit>
+  void for_each_in_row(Index row, const Visit& visit) const {
+    couplings_.for_each_in_row(row, [&](Index column, double weight) { visit(column, coupling(weight)); });
+  }
+
+  /// For magnitudes under 2^51. Inline, where std::nearbyint is a call in baseline x86-64 code.
+  static double nearest_integer(double value) { return (value + 0x1.8p52) - 0x1.8p52; }
+
+ private:
+  const Couplings& couplings_;
+  std::vector<float> fields_;
+  double divisor_ = 1;
+  bool integral_ = true;
+  double largest_ = 0;
+  double largest_row_sum_ = 0;
+};
+
+/// J by rows, in float32.
+struct SparseRows {
+  explicit SparseRows(const Model& model);
+
+  std::vector<Index> starts{0};
+  std::vector<std::int32_t> columns;
+  std::vector<float> weights;
+};
+
+}  // namespace libgpu::ising

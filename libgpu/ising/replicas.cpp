@@ -1,0 +1,86 @@
+#include "libgpu/ising/replicas.hpp"
+
+#include <cmath>
+#include <limits>
+
+#include "libgpu/core/fail.hpp"
+#include "libgpu/core/parallel.hpp"
+
+namespace libgpu::ising {
+namespace {
+
+constexpr Index default_steps = 1000;
+
+const Problem& checked(const Problem& problem, const Settings& settings) {
+  settings.check();
+  require(problem.variables() > 0, "the problem has no variables, so there is nothing to move");
+  return problem;
+}
+
+}  // namespace
+
+Replicas::Replicas(Context& context, const Problem& problem, const Settings& settings)
+    : context_(context),
+      problem_(checked(problem, settings)),
+      model_(problem),
+      tuning_(model_, settings, context),
+      count_(settings.replicas > 0 ? settings.replicas : default_replicas(model_, tuning_.drive(), context.backend())),
+      steps_(settings.steps > 0 ? settings.steps : default_steps),
+      ensemble_(make_ensemble(context, model_, {.replicas = count_, .drive = tuning_.drive()})) {
+  ensemble_->set_gains(tuning_.gains(count_));
+  ensemble_->scatter({.seed = settings.seed, .first_stream = 0, .spread = tuning_.spread()}, {});
+}
+
+void Replicas::run(const ProgressCallback& progress) {
+  const Stopwatch watch;
+  for (Schedule schedule{.total = steps_, .delta = tuning_.delta()}; schedule.first < steps_;) {
+    pacer_.advance(*ensemble_, schedule, steps_);
+    const Progress now{.fraction = static_cast<double>(schedule.first) / static_cast<double>(steps_),
+                       .seconds = watch.seconds(),
+                       .value = std::numeric_limits<double>::quiet_NaN()};
+    if (progress && progress(now) && schedule.first < steps_) {
+      fail(Status::cancelled, "cancelled after {} of {} steps", schedule.first, steps_);
+    }
+  }
+}
+
+void Replicas::write(Coordinate coordinate, std::span<const float> values) {
+  check_length(values.size());
+  const bool positions = coordinate == Coordinate::position;
+  const float limit = positions ? 1 : 1e30F;
+  std::vector<float> cleaned(values.begin(), values.end());
+  for (Index at = 0; at < std::ssize(values); ++at) {
+    require(std::abs(values[at]) <= limit, "the {} of variable {} in replica {} is {}; it must be from {} to {}",
+            positions ? "position" : "momentum", at % model_.spins(), at / model_.spins(), values[at], -limit, limit);
+    cleaned[at] += 0.0F;  // Turns -0 into 0, whose spin is up.
+  }
+  ensemble_->write(coordinate, cleaned);
+}
+
+void Replicas::read(Coordinate coordinate, std::span<float> values) {
+  check_length(values.size());
+  ensemble_->read(coordinate, values);
+}
+
+Assignment Replicas::assignment(Index replica) {
+  require(replica >= 0 && replica < count_, "replica is {}; it must be from 0 to {}", replica, count_ - 1);
+  Assignment values = ensemble_->spins(replica);
+  for (std::int8_t& value : values) value = std::max(value, problem_.low());
+  return values;
+}
+
+void Replicas::objectives(std::span<double> objectives) {
+  require(std::ssize(objectives) == count_, "there is room for {} objectives, but there are {} replicas",
+          objectives.size(), count_);
+  std::vector<Assignment> assignments(count_);
+  for (Index replica = 0; replica < count_; ++replica) assignments[replica] = assignment(replica);
+  parallel_for(context_.threads(), count_,
+               [&](Index replica) { objectives[replica] = problem_.objective(assignments[replica], context_.simd()); });
+}
+
+void Replicas::check_length(std::size_t length) const {
+  require(static_cast<Index>(length) == count_ * model_.spins(), "{} values were given for {} replicas of {} variables",
+          length, count_, model_.spins());
+}
+
+}  // namespace libgpu::ising

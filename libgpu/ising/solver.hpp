@@ -1,0 +1,45 @@
+// The whole search: from a problem to its best solutions.
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "libgpu/core/progress.hpp"
+#include "libgpu/io/plot.hpp"
+#include "libgpu/ising/elite.hpp"
+#include "libgpu/ising/tuning.hpp"
+
+namespace libgpu::ising {
+
+struct Goal {
+  double time_limit = 0;  ///< Seconds; 0 for none.
+  std::optional<double> target;
+  Index top = 1;
+  std::optional<Assignment> start;
+  Index exact_up_to = 20;  ///< Problems with no more variables than this are enumerated.
+};
+
+enum class Ending : std::uint8_t { finished, optimal, target, time_limit, cancelled };
+
+struct Result {
+  std::vector<Solution> solutions;  ///< Best first, and never empty.
+  std::vector<io::Point> history;   ///< Seconds and objective of each improvement.
+  Ending ending = Ending::finished;
+  bool target_reached = false;
+  double seconds = 0;
+  Index replicas = 0;
+  Index steps = 0;  ///< Of all rounds together.
+  std::string kernel;
+  std::vector<std::string> warnings;
+};
+
+/// A cancelled search returns its best so far, with that ending.
+Result solve(Context& context, const Problem& problem, const Settings& settings, const Goal& goal,
+             const ProgressCallback& progress);
+
+/// The best objective over time, as SVG.
+void plot_history(const std::string& path, const Result& result, const std::string& title);
+
+}  // namespace libgpu::ising

@@ -1,0 +1,75 @@
+#include "libgpu/ising/spectrum.hpp"
+
+#include <Eigen/Core>
+#include <algorithm>
+#include <cmath>
+#include <numeric>
+#include <vector>
+
+#include "libgpu/core/random.hpp"
+
+namespace libgpu::ising {
+namespace {
+
+constexpr int iterations = 20;
+
+/// The symmetric tridiagonal matrix that Lanczos builds. `beside[i]` joins rows i - 1 and i.
+struct Tridiagonal {
+  std::vector<double> diagonal;
+  std::vector<double> beside{0};
+
+  /// Sturm's count.
+  [[nodiscard]] std::size_t eigenvalues_below(double bound) const {
+    std::size_t count = 0;
+    double pivot = 1;
+    for (std::size_t i = 0; i < diagonal.size(); ++i) {
+      pivot = diagonal[i] - bound - (beside[i] * beside[i] / pivot);
+      if (pivot == 0) pivot = 1e-200;
+      if (pivot < 0) ++count;
+    }
+    return count;
+  }
+
+  /// By bisection, which spares every build the long compilation of Eigen's solver.
+  [[nodiscard]] double eigenvalue(std::size_t rank, double radius) const {
+    double low = -radius;
+    double high = radius;
+    for (int halving = 0; halving < 60; ++halving) {
+      const double middle = std::midpoint(low, high);
+      (eigenvalues_below(middle) > rank ? high : low) = middle;
+    }
+    return high;
+  }
+};
+
+}  // namespace
+
+Spectrum estimate_spectrum(const Model& model, const Context& context) {
+  if (model.couplings().pairs() == 0) return {};
+  const Index size = model.spins();
+  const RandomStream random(0, 0);
+  Eigen::VectorXd current = Eigen::VectorXd::NullaryExpr(size, [&](Index i) { return double{random.centered(i)}; });
+  current.normalize();
+  Eigen::VectorXd previous = Eigen::VectorXd::Zero(size);
+  Eigen::VectorXd next(size);
+
+  Tridiagonal reduced;
+  for (int iteration = 0; iteration < iterations; ++iteration) {
+    const auto length = static_cast<std::size_t>(size);
+    model.couplings().multiply({current.data(), length}, {next.data(), length}, context.simd(), context.threads());
+    next = next / model.divisor() - reduced.beside.back() * previous;
+    reduced.diagonal.push_back(next.dot(current));
+    next -= reduced.diagonal.back() * current;
+    const double norm = next.norm();
+    if (norm < 1e-9 * model.largest()) break;
+    reduced.beside.push_back(norm);
+    previous.swap(current);
+    current = next / norm;
+  }
+  // With an empty diagonal, each end is at least as far from zero as the largest coupling.
+  const double radius = model.largest_row_sum();
+  return {.lowest = std::min(reduced.eigenvalue(0, radius), -model.largest()),
+          .highest = std::max(reduced.eigenvalue(reduced.diagonal.size() - 1, radius), model.largest())};
+}
+
+}  // namespace libgpu::ising

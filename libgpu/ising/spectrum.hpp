@@ -1,0 +1,17 @@
+// The ends of the coupling matrix's spectrum, which set the scale and the stable time step.
+#pragma once
+
+#include "libgpu/core/context.hpp"
+#include "libgpu/ising/model.hpp"
+
+namespace libgpu::ising {
+
+struct Spectrum {
+  double lowest = 0;
+  double highest = 0;
+};
+
+/// A few Lanczos iterations. Both estimates lie inside the true range, usually within two percent of its ends.
+Spectrum estimate_spectrum(const Model& model, const Context& context);
+
+}  // namespace libgpu::ising

@@ -1,0 +1,33 @@
+find_package(GTest REQUIRED)
+include(GoogleTest)
+
+add_library(test_support STATIC support/files.cpp)
+target_include_directories(test_support PUBLIC ${PROJECT_SOURCE_DIR})
+target_link_libraries(test_support PUBLIC GTest::gtest GTest::gmock GTest::gtest_main fmt::fmt)
+# The tests' own loops are the slow references, but their assertions are most of what the compiler sees.
+target_compile_options(test_support PUBLIC $<$<CONFIG:Release>:-O1>)
+
+function(gpu_add_tests name)
+  cmake_parse_arguments(PARSE_ARGV 1 tests "" "" "SOURCES;USES")
+  add_executable(${name} ${tests_SOURCES})
+  target_link_libraries(${name} PRIVATE test_support ${tests_USES})
+  gtest_discover_tests(${name} DISCOVERY_MODE PRE_TEST DISCOVERY_TIMEOUT 60 NO_PRETTY_VALUES PROPERTIES TIMEOUT 600)
+endfunction()
+
+# The layers themselves, linked statically.
+gpu_add_tests(unit_tests
+  SOURCES
+    support/targets.cpp
+    core/context_test.cpp core/memory_pool_test.cpp core/random_test.cpp
+    io/array_test.cpp io/files_test.cpp io/records_test.cpp
+    ising/formats_test.cpp ising/kernels_test.cpp ising/problem_test.cpp ising/reference.cpp ising/solver_test.cpp
+  USES gpu_ising)
+
+# What users get: libgpu.so through its headers, and gpucli as a process.
+gpu_add_tests(product_tests
+  SOURCES capi/core_test.cpp capi/ising_test.cpp cli/common_test.cpp cli/ising_test.cpp cli/process.cpp
+  USES gpu nlohmann_json::nlohmann_json Threads::Threads)
+add_dependencies(product_tests gpucli)
+
+add_test(NAME exports COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/capi/check_exports $<TARGET_FILE:gpu> ${PROJECT_SOURCE_DIR}/include)
+add_test(NAME layers COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/check_layers ${PROJECT_SOURCE_DIR})

@@ -1,0 +1,39 @@
+// Helpers for tests of the C interface.
+#pragma once
+
+#include <gmock/gmock.h>
+#include <gtest/gtest.h>
+
+#include <string>
+
+#include "gpu/gpu.h"
+
+#define ASSERT_OK(call) ASSERT_EQ(call, GPU_OK) << gpu_last_error()
+
+namespace testing {
+
+/// The last error's message, if `status` is the expected one.
+inline std::string message_of(gpu_status status, gpu_status expected = GPU_ERROR_BAD_ARGUMENT) {
+  return status == expected ? gpu_last_error() : "(status " + std::to_string(status) + ")";
+}
+
+/// A test with a context on "cpu" or "cuda", which is skipped without a card.
+class WithContext : public TestWithParam<std::string> {
+ protected:
+  void SetUp() override {
+    gpu_context_options options;
+    ASSERT_OK(gpu_context_options_init(&options, sizeof options));
+    options.device = GetParam().c_str();
+    const gpu_status status = gpu_context_create(&options, &context_);
+    if (status == GPU_ERROR_NO_DEVICE) GTEST_SKIP() << gpu_last_error();
+    ASSERT_OK(status);
+  }
+  void TearDown() override { gpu_context_destroy(context_); }
+
+  gpu_context* context_ = nullptr;
+};
+
+#define RUN_ON_BOTH(suite) \
+  INSTANTIATE_TEST_SUITE_P(On, suite, ::testing::Values("cpu", "cuda"), [](const auto& target) { return target.param; })
+
+}  // namespace testing

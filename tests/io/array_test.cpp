@@ -1,0 +1,86 @@
+#include "libgpu/io/array.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <bit>
+
+#include "tests/support/files.hpp"
+#include "tests/support/targets.hpp"
+
+namespace libgpu::io {
+namespace {
+
+using namespace testing;
+
+template <class T>
+std::string bytes_of(const std::vector<T>& values, bool big_endian = false) {
+  std::string bytes;
+  for (const T value : values) {
+    auto raw = std::bit_cast<std::array<char, sizeof(T)>>(value);
+    if (big_endian) std::ranges::reverse(raw);
+    bytes.append(raw.begin(), raw.end());
+  }
+  return bytes;
+}
+
+std::string npy(std::string_view type, std::string_view shape, const std::string& data, bool fortran = false, char version = 1) {
+  const std::string header =
+      fmt::format("{{'descr': '{}', 'fortran_order': {}, 'shape': {}, }}\n", type, fortran ? "True" : "False", shape);
+  const std::string length = bytes_of<std::uint32_t>({static_cast<std::uint32_t>(header.size())});
+  return std::string("\x93NUMPY") + version + '\0' + length.substr(0, version == 1 ? 2 : 4) + header + data;
+}
+
+Array<float> parse(std::string bytes) { return read_array<float>({.name = "file", .bytes = std::move(bytes)}); }
+
+TEST(Arrays, EveryFormOfAMatrixReadsAlike) {
+  for (const std::string& form : std::vector<std::string>{
+           npy("<f4", "(2, 3)", bytes_of<float>({1, 2, 3, 4, 5, 6})),
+           npy("<f4", "(2, 3)", bytes_of<float>({1, 4, 2, 5, 3, 6}), true),
+           npy(">f8", "(2L, 3L)", bytes_of<double>({1, 2, 3, 4, 5, 6}, true), false, 2),
+           npy("<i8", "(2,3)", bytes_of<std::int64_t>({1, 2, 3, 4, 5, 6}), false, 3),
+           npy("|u1", "(2, 3)", "\1\2\3\4\5\6"),
+           npy("<f2", "(2, 3)", bytes_of<std::uint16_t>({0x3c00, 0x4000, 0x4200, 0x4400, 0x4500, 0x4600})),
+           "1 2 3\n4 5 6", "a,b,c\n1,2,3\n4,5,6\n", "My matrix\n\nx;y;z\n1;2;3\n4;5;6\n", ",0,1,2\n0,1,2,3\n1,4,5,6\n",
+           ",a,b,c\nr,1,2,3\ns,4,5,6\n", "a b c\nr 1 2 3\ns 4 5 6\n"}) {
+    const Array<float> array = parse(form);
+    EXPECT_THAT(array.shape, ElementsAre(2, 3)) << form;
+    EXPECT_THAT(array.values, ElementsAre(1, 2, 3, 4, 5, 6)) << form;
+  }
+}
+
+TEST(Arrays, RankZeroEmptyAndFortranRankThree) {
+  EXPECT_THAT(parse(npy("<f4", "()", bytes_of<float>({7}))).values, ElementsAre(7));
+  EXPECT_THAT(parse(npy("<f4", "(0, 5)", "", true)).shape, ElementsAre(0, 5));
+  EXPECT_THAT(parse(npy("|i1", "(2, 2, 2)", "\1\2\3\4\5\6\7\10", true)).values, ElementsAre(1, 5, 3, 7, 2, 6, 4, 8));
+}
+
+TEST(Arrays, DamageIsNamed) {
+  const std::vector<std::pair<std::string, std::string>> cases{
+      {npy("<f4", "(100000000000, 100000000000)", "1234"), "cut short"},
+      {npy("<c8", "(1,)", "12345678"), "'c8'"},
+      {npy("<f4", "(-1,)", ""), "not a length"},
+      {npy("<f8", "(1,)", bytes_of<double>({1e300})), "too large for float32"},
+      {"\x93NUMPY\1", "cut short"},
+      {"1 2 3\n4 5\n", "file:2: this row has 2 values"},
+      {"1 oops 3\n4 5 6\n", "file:1: a value is 'oops'"},
+      {"1,,3\n4,5,6\n", "file:1: a value is missing"},
+      {"nothing here\n", "no numbers"}};
+  for (const auto& [bytes, message] : cases) {
+    EXPECT_THAT(error_of(Status::bad_file, [&] { parse(bytes); }), HasSubstr(message));
+  }
+}
+
+TEST(Arrays, ReadBackExactlyFromEveryOutputFormat) {
+  const Scratch scratch;
+  const std::vector<float> values{0.1F, -1e-30F, 3e38F, 16777216, 1.0F / 3, 0};
+  for (const char* name : {"a.npy", "a.csv", "a.TSV", "a.txt"}) {
+    write_array<float>(scratch.path(name), std::vector<Index>{3, 2}, values);
+    const Array<float> array = parse(scratch.read(name));
+    EXPECT_THAT(array.shape, ElementsAre(3, 2)) << name;
+    EXPECT_EQ(array.values, values) << name;
+  }
+}
+
+}  // namespace
+}  // namespace libgpu::io

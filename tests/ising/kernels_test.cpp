@@ -1,0 +1,220 @@
+// Holds every kernel to a plain float64 step.
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <cmath>
+#include <random>
+
+#include "libgpu/ising/ensemble.hpp"
+#include "tests/ising/reference.hpp"
+#include "tests/support/targets.hpp"
+
+namespace libgpu::ising {
+namespace {
+
+using namespace testing;
+
+struct Case {
+  Index spins;
+  Index replicas;
+  double degree;
+  Weights weights;
+  Layout layout;
+  Drive drive = Drive::signs;
+};
+
+struct State {
+  std::vector<float> x;
+  std::vector<float> y;
+  bool operator==(const State&) const = default;
+};
+
+class Rig {
+ public:
+  Rig(Context& context, const Case& shape)
+      : shape_(shape),
+        plain_(random_problem(shape.spins, shape.degree, shape.weights, true, shape.spins + shape.replicas)),
+        problem_(plain_.build()),
+        model_(problem_),
+        ensemble_(make_ensemble(context, model_, {shape.replicas, shape.drive, shape.layout})) {
+    // Each replica has its own parameters, with forces of about one so that some spins reach the walls.
+    const double xi = 1 / (std::sqrt(std::min(shape.degree, static_cast<double>(shape.spins))) * std::max(1.0, model_.largest() / 2));
+    for (Index replica = 0; replica < shape.replicas; ++replica) {
+      const float dt = 0.5F + (0.05F * static_cast<float>(replica % 11));
+      gains_.push_back({.dt = dt, .push = dt * static_cast<float>(xi), .drift = dt * delta, .heat = replica % 3 == 0 ? 0 : 0.06F * dt});
+    }
+    ensemble_->set_gains(gains_);
+    ensemble_->scatter({.seed = 5, .first_stream = 0, .spread = 1}, {});
+  }
+
+  Ensemble& ensemble() { return *ensemble_; }
+  void advance(Index first, Index count) { ensemble_->advance({.first = first, .count = count, .total = total, .delta = delta}); }
+
+  State state() {
+    State now{std::vector<float>(shape_.spins * shape_.replicas), std::vector<float>(shape_.spins * shape_.replicas)};
+    ensemble_->read(Coordinate::position, now.x);
+    ensemble_->read(Coordinate::momentum, now.y);
+    return now;
+  }
+
+  /// All of a few replicas, and of many those at both ends and a spread between.
+  [[nodiscard]] std::vector<Index> sampled_replicas() const {
+    const Index affordable = std::clamp<Index>(20'000'000 / (std::ssize(plain_.terms) + shape_.spins), 3, 200);
+    std::vector<Index> sample{shape_.replicas - 1};
+    for (Index replica = 0; replica < shape_.replicas - 1; replica += (shape_.replicas / affordable) | 1) sample.push_back(replica);
+    return sample;
+  }
+
+  void expect_step(const State& before, const State& after, Index step) const {
+    for (const Index replica : sampled_replicas()) {
+      const Index first = replica * shape_.spins;
+      const auto drive = [&](Index i) { return shape_.drive == Drive::signs ? std::copysign(1.0, before.x[first + i]) : before.x[first + i]; };
+      std::vector<double> fields = plain_.linear;
+      std::vector<double> squares(shape_.spins);
+      for (const auto& [i, j, weight] : plain_.terms) {
+        fields[i] += weight * drive(j);
+        fields[j] += weight * drive(i);
+        squares[i] += weight * weight;
+        squares[j] += weight * weight;
+      }
+      const auto [dt, push, drift, heat] = gains_[replica];
+      const double pump = static_cast<double>(step) / (total - 1);
+      for (Index i = 0; i < shape_.spins; ++i) {
+        const double old_y = before.y[first + i];
+        double y = old_y + (dt * (pump - delta) * before.x[first + i]) + (push * fields[i] / model_.unit());
+        double x = before.x[first + i] + (drift * y);
+        const double tolerance = 2e-6 + (push * std::sqrt(squares[i]) / model_.unit() * field_error());
+        // So near a wall, rounding may put the kernel on its other side.
+        if (std::abs(std::abs(x) - 1) < 2 * tolerance) continue;
+        if (std::abs(x) > 1) y = 0;
+        x = std::clamp(x, -1.0, 1.0);
+        y += heat * old_y;
+        if (std::abs(after.x[first + i] - x) <= 2 * tolerance && std::abs(after.y[first + i] - y) <= tolerance) continue;
+        FAIL() << fmt::format("step {}, replica {}, spin {}: x {} and y {} should be {} and {}", step, replica, i,
+                              after.x[first + i], after.y[first + i], x, y);
+      }
+    }
+  }
+
+  void expect_energies() {
+    const State now = state();
+    const std::vector<double> energies = ensemble_->energies();
+    ASSERT_EQ(std::ssize(energies), shape_.replicas);
+    const auto size = static_cast<double>(std::ssize(plain_.terms) + shape_.spins);
+    for (const Index replica : sampled_replicas()) {
+      const Assignment spins = ensemble_->spins(replica);
+      for (Index i = 0; i < shape_.spins; ++i) ASSERT_EQ(spins[i], now.x[(replica * shape_.spins) + i] < 0 ? -1 : 1);
+      const double rounding = shape_.weights == Weights::reals || plain_.terms.empty() ? 5e-4 * std::sqrt(size) : 0;
+      ASSERT_NEAR(energies[replica] * model_.unit(), plain_.objective(spins), rounding) << "replica " << replica;
+    }
+  }
+
+ private:
+  /// Relative to the length of the row. Integers times signs are exact; tensor cores round the rest as documented.
+  [[nodiscard]] double field_error() const {
+    const bool tensor_cores = ensemble_->kernel() == "cuda-dense-tensor-core";
+    if (shape_.drive == Drive::positions) return tensor_cores ? 1.5e-2 : 2e-5;
+    if (shape_.weights == Weights::reals) return tensor_cores ? 3e-4 : 4e-5;
+    return 1e-6;
+  }
+
+  static constexpr Index total = 600;
+  static constexpr float delta = 1.125F;
+  Case shape_;
+  PlainProblem plain_;
+  Problem problem_;
+  Model model_;
+  std::unique_ptr<Ensemble> ensemble_;
+  std::vector<Gains> gains_;
+};
+
+class Kernels : public OnTarget {
+ protected:
+  /// Single steps follow the reference, and a run of several in one call gives the same bits as those steps.
+  void check(const Case& shape) {
+    Rig rig(context(), shape);
+    SCOPED_TRACE(fmt::format("{}: {} spins, {} replicas, degree {}, weights {}, drive {}", rig.ensemble().kernel(), shape.spins,
+                             shape.replicas, shape.degree, static_cast<int>(shape.weights), static_cast<int>(shape.drive)));
+    constexpr Index first = 254;  // So that the run crosses a refresh of the CPU's running sums.
+    constexpr Index steps = 3;
+    const State start = rig.state();
+    State before = start;
+    for (Index step = first; step < first + steps; ++step) {
+      rig.advance(step, 1);
+      State after = rig.state();
+      rig.expect_step(before, after, step);
+      before = std::move(after);
+    }
+    rig.expect_energies();
+
+    rig.ensemble().write(Coordinate::position, start.x);
+    rig.ensemble().write(Coordinate::momentum, start.y);
+    rig.advance(first, steps);
+    EXPECT_TRUE(rig.state() == before);
+  }
+
+  [[nodiscard]] std::vector<Layout> layouts() const {
+    if (on_cuda()) return {Layout::dense, Layout::sparse, Layout::sparse_in_memory};
+    return {Layout::dense, Layout::sparse};
+  }
+};
+RUN_ON(Kernels, kernel_sets());
+
+TEST_P(Kernels, FollowTheReferenceForEveryKindOfWeightAndDrive) {
+  for (const Layout layout : layouts()) {
+    for (const Drive drive : {Drive::signs, Drive::positions}) {
+      for (const Weights weights : {Weights::ones, Weights::signs, Weights::small_integers, Weights::large_integers, Weights::reals}) {
+        // Rows longer than 127 would overflow a byte.
+        check({.spins = 300, .replicas = 70, .degree = 280, .weights = weights, .layout = layout, .drive = drive});
+      }
+    }
+  }
+}
+
+TEST_P(Kernels, FollowTheReferenceAtAwkwardSizes) {
+  for (const Layout layout : layouts()) {
+    for (const Index spins : {1, 33, 2001, 7000}) {
+      for (const Index replicas : {1, 7, 1000}) {
+        // The lower SIMD levels share all their indexing with the best one.
+        if (GetParam().starts_with("cpu_") && spins * replicas > 100'000) continue;
+        const double degree = layout == Layout::dense && spins <= 2001 ? static_cast<double>(spins) : 12;
+        check({.spins = spins, .replicas = replicas, .degree = degree, .weights = Weights::signs, .layout = layout});
+        if (!on_cuda() && layout == Layout::dense && spins * replicas > 100'000) continue;
+        check({.spins = spins, .replicas = replicas, .degree = 12, .weights = Weights::reals, .layout = layout});
+        check({spins, replicas, 12, Weights::small_integers, layout, Drive::positions});
+      }
+    }
+  }
+}
+
+TEST_P(Kernels, FollowTheReferenceBeyondWhatTheChipHolds) {
+  if (on_cuda()) {
+    check({.spins = 17'100, .replicas = 130, .degree = 6, .weights = Weights::signs, .layout = Layout::dense});
+    check({.spins = 300, .replicas = 6000, .degree = 50, .weights = Weights::reals, .layout = Layout::dense});
+  }
+  for (const Index spins : {4000, 16'384, 16'385}) {
+    check({.spins = spins, .replicas = 140, .degree = 6, .weights = Weights::small_integers, .layout = Layout::sparse});
+  }
+}
+
+TEST_P(Kernels, GiveAReplicaTheSamePathWhateverRunsBesideIt) {
+  for (const Layout layout : layouts()) {
+    for (const Weights weights : {Weights::signs, Weights::reals}) {
+      const PlainProblem plain = random_problem(1100, 80, weights, true, 3);
+      const Problem problem = plain.build();
+      const Model model(problem);
+      const auto path = [&](Index replicas, int threads) {
+        const auto own = open_target(GetParam(), threads);
+        const auto ensemble = make_ensemble(*own, model, {replicas, Drive::signs, layout});
+        ensemble->set_gains(std::vector(replicas, Gains{.dt = 1, .push = 0.1F, .drift = 1, .heat = 0.05F}));
+        ensemble->scatter({.seed = 9}, {});
+        ensemble->advance({.first = 0, .count = 40, .total = 40});
+        return ensemble->spins(4);
+      };
+      EXPECT_EQ(path(5, 3), path(on_cuda() ? 1100 : 130, 1));
+    }
+  }
+}
+
+}  // namespace
+}  // namespace libgpu::ising

@@ -102,7 +102,13 @@ def package_step_time(matrix: torch.Tensor, replicas: int, steps: int) -> float:
 
     def run() -> None:
         simulated_bifurcation.maximize(
-            matrix, domain="spin", mode="discrete", agents=replicas, max_steps=steps, early_stopping=False, verbose=False
+            matrix,
+            domain="spin",
+            mode="discrete",
+            agents=replicas,
+            max_steps=steps,
+            early_stopping=False,
+            verbose=False,
         )
 
     return median_seconds(run, 3) / steps * 1e6
@@ -130,7 +136,9 @@ def memory(_: argparse.Namespace) -> list[Row]:
             for device in gpucli("info")["devices"][:2]:
                 run = gpucli("ising", "solve", path, "--device", device["id"], "--replicas", 64, "--steps", 20)
                 on_card = run["memory"] if device["backend"] == "cuda" else 0
-                note = f"{device['id']}: the process's peak" + (f", with {on_card / 1e9:.2f} on the card" * (on_card > 0))
+                note = f"{device['id']}: the process's peak" + (
+                    f", with {on_card / 1e9:.2f} on the card" * (on_card > 0)
+                )
                 rows.append(Row(name, "GB", (run["resident"] + on_card) / 1e9, note=note))
     return rows
 

@@ -63,7 +63,8 @@ gpu_status gpu_device_count(int32_t* count) {
 gpu_status gpu_device_get_info(int32_t index, gpu_device_info* info, int64_t struct_size) {
   return guard([&] {
     const std::vector<DeviceInfo> devices = list_devices();
-    require(index >= 0 && index < std::ssize(devices), "index is {}; it must be from 0 to {}", index, devices.size() - 1);
+    require(index >= 0 && index < std::ssize(devices), "index is {}; it must be from 0 to {}", index,
+            devices.size() - 1);
     const DeviceInfo& device = devices[index];
     gpu_device_info filled{};
     copy_text(device.id, filled.id);
@@ -84,11 +85,12 @@ gpu_status gpu_context_create(const gpu_context_options* options, gpu_context** 
   return guard([&] {
     gpu_context*& created = fresh(context, "context");
     const gpu_context_options given = read_struct(options, default_context_options, "options");
-    created = new gpu_context{open_context({.device = parse_device(given.device == nullptr ? "auto" : given.device),
-                                            .threads = given.threads,
-                                            .memory_limit = given.memory_limit,
-                                            .portable_kernels = given.portable_kernels != 0,
-                                            .stream = given.adopt_stream != 0 ? std::optional(given.stream) : std::nullopt})};
+    created =
+        new gpu_context{open_context({.device = parse_device(given.device == nullptr ? "auto" : given.device),
+                                      .threads = given.threads,
+                                      .memory_limit = given.memory_limit,
+                                      .portable_kernels = given.portable_kernels != 0,
+                                      .stream = given.adopt_stream != 0 ? std::optional(given.stream) : std::nullopt})};
   });
 }
 

@@ -71,8 +71,8 @@ void copy_out(const std::vector<T>& from, T* to, std::int64_t count, const char*
 
 template <class Enum>
 Enum enum_of(std::int32_t value, Enum first, Enum last, const char* name) {
-  require(value >= static_cast<int>(first) && value <= static_cast<int>(last), "{} is {}; it must be from {} to {}", name,
-          value, static_cast<int>(first), static_cast<int>(last));
+  require(value >= static_cast<int>(first) && value <= static_cast<int>(last), "{} is {}; it must be from {} to {}",
+          name, value, static_cast<int>(first), static_cast<int>(last));
   return static_cast<Enum>(value);
 }
 

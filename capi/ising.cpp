@@ -115,10 +115,12 @@ gpu_status gpu_ising_problem_create_sparse(gpu_ising_kind kind, gpu_ising_sense 
   return guard([&] {
     gpu_ising_problem*& created = fresh(problem, "problem");
     std::vector<double> linear_terms = linear_of(linear, variables);
-    std::vector<Term> pairs = terms_from_arrays(variables, span_of(rows, terms, "rows"), span_of(columns, terms, "columns"),
-                                                span_of(weights, weights == nullptr ? 0 : terms, "weights"));
-    created = new gpu_ising_problem(problem_from_terms(kind_of(kind), sense_of(sense).value_or(usual_sense(kind_of(kind))),
-                                                       variables, std::move(pairs), std::move(linear_terms), offset));
+    std::vector<Term> pairs =
+        terms_from_arrays(variables, span_of(rows, terms, "rows"), span_of(columns, terms, "columns"),
+                          span_of(weights, weights == nullptr ? 0 : terms, "weights"));
+    created =
+        new gpu_ising_problem(problem_from_terms(kind_of(kind), sense_of(sense).value_or(usual_sense(kind_of(kind))),
+                                                 variables, std::move(pairs), std::move(linear_terms), offset));
   });
 }
 
@@ -126,14 +128,16 @@ gpu_status gpu_ising_read_options_init(gpu_ising_read_options* options, int64_t 
   return guard([&] { write_struct(options, struct_size, {}, "options"); });
 }
 
-gpu_status gpu_ising_problem_read(const char* path, const gpu_ising_read_options* options, gpu_ising_problem** problem) {
+gpu_status gpu_ising_problem_read(const char* path, const gpu_ising_read_options* options,
+                                  gpu_ising_problem** problem) {
   return guard([&] {
     gpu_ising_problem*& created = fresh(problem, "problem");
     const gpu_ising_read_options given = read_struct(options, {}, "options");
-    const ReadOptions reading{.kind = given.kind == GPU_ISING_KIND_AUTO ? std::nullopt : std::optional(kind_of(given.kind)),
-                              .sense = sense_of(given.sense),
-                              .format = given.format == nullptr ? "" : given.format,
-                              .instance = given.instance};
+    const ReadOptions reading{
+        .kind = given.kind == GPU_ISING_KIND_AUTO ? std::nullopt : std::optional(kind_of(given.kind)),
+        .sense = sense_of(given.sense),
+        .format = given.format == nullptr ? "" : given.format,
+        .instance = given.instance};
     created = new gpu_ising_problem(read_problem(io::read_input(text_of(path, "path")), reading));
   });
 }
@@ -200,9 +204,11 @@ gpu_status gpu_ising_solve(gpu_context* context, const gpu_ising_problem* proble
   return guard([&] {
     gpu_ising_result*& created = fresh(result, "result");
     const gpu_ising_options given = read_struct(options, default_options(), "options");
-    created = new gpu_ising_result{solve(*deref(context, "context").context, problem_of(problem), settings_of(given),
-                                         goal_of(given, problem_of(problem)), progress_of(given.progress, given.user_data))};
-    if (created->result.ending == Ending::cancelled) fail(Status::cancelled, "cancelled; the result holds the best so far");
+    created =
+        new gpu_ising_result{solve(*deref(context, "context").context, problem_of(problem), settings_of(given),
+                                   goal_of(given, problem_of(problem)), progress_of(given.progress, given.user_data))};
+    if (created->result.ending == Ending::cancelled)
+      fail(Status::cancelled, "cancelled; the result holds the best so far");
   });
 }
 
@@ -232,14 +238,16 @@ gpu_status gpu_ising_result_get_solution(const gpu_ising_result* result, int64_t
                                          double* objective) {
   return guard([&] {
     const std::vector<Solution>& solutions = deref(result, "result").result.solutions;
-    require(rank >= 0 && rank < std::ssize(solutions), "rank is {}; it must be from 0 to {}", rank, solutions.size() - 1);
+    require(rank >= 0 && rank < std::ssize(solutions), "rank is {}; it must be from 0 to {}", rank,
+            solutions.size() - 1);
     copy_out(solutions[rank].values, values, count, "values");
     if (objective != nullptr) *objective = solutions[rank].objective;
   });
 }
 
 gpu_status gpu_ising_result_plot(const gpu_ising_result* result, const char* path, const char* title) {
-  return guard([&] { plot_history(text_of(path, "path"), deref(result, "result").result, title == nullptr ? "" : title); });
+  return guard(
+      [&] { plot_history(text_of(path, "path"), deref(result, "result").result, title == nullptr ? "" : title); });
 }
 
 gpu_status gpu_ising_replicas_create(gpu_context* context, const gpu_ising_problem* problem,

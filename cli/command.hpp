@@ -37,12 +37,12 @@ struct Command {
 
 /// From a struct that holds the flags, lists them in options() and runs as operator()(Session&).
 template <class Flags>
-Command make_command(std::string group, std::string name, std::string help, std::string example) {
+Command make_command(const char* group, const char* name, const char* help, const char* example) {
   const auto flags = std::make_shared<Flags>();
-  return {.group = std::move(group),
-          .name = std::move(name),
-          .help = std::move(help),
-          .example = std::move(example),
+  return {.group = group,
+          .name = name,
+          .help = help,
+          .example = example,
           .options = flags->options(),
           .run = [flags](Session& session) { (*flags)(session); }};
 }

@@ -19,8 +19,8 @@ Outcome cut_a_planted_graph(Session& session) {
   constexpr std::int64_t vertices = 2000;
   constexpr std::int64_t edges = 20000;
   std::mt19937_64 random(session.flags().seed);
-  std::vector<bool> side(vertices);
-  std::generate(side.begin(), side.end(), [&] { return random() % 2 == 0; });
+  std::vector<std::uint64_t> side(vertices);
+  std::ranges::generate(side, [&] { return random() % 2; });
   std::vector<std::int64_t> rows(edges);
   std::vector<std::int64_t> columns(edges);
   std::vector<double> weights(edges);
@@ -31,8 +31,9 @@ Outcome cut_a_planted_graph(Session& session) {
   }
   const auto optimum = static_cast<double>(std::ranges::count(weights, 1));
 
-  const auto problem = create<gpu_ising_problem>(gpu_ising_problem_create_sparse, GPU_ISING_KIND_MAXCUT, GPU_ISING_SENSE_AUTO,
-                                                 vertices, edges, rows.data(), columns.data(), weights.data(), nullptr, 0.0);
+  const auto problem =
+      create<gpu_ising_problem>(gpu_ising_problem_create_sparse, GPU_ISING_KIND_MAXCUT, GPU_ISING_SENSE_AUTO, vertices,
+                                edges, rows.data(), columns.data(), weights.data(), nullptr, 0.0);
   auto options = filled<gpu_ising_options>(gpu_ising_options_init);
   options.seed = session.flags().seed;
   const auto result = create<gpu_ising_result>(gpu_ising_solve, session.context(), problem.get(), &options);
@@ -51,7 +52,8 @@ void run_demo(Session& session) {
   for (const auto& show : {cut_a_planted_graph}) {
     const auto [engine, summary, correct, seconds] = show(session);
     session.line(engine, fmt::format("{} in {:.3f} s: {}", summary, seconds, correct ? "correct" : "WRONG"));
-    session.json()["checks"].push_back({{"engine", engine}, {"summary", summary}, {"correct", correct}, {"seconds", seconds}});
+    session.json()["checks"].push_back(
+        {{"engine", engine}, {"summary", summary}, {"correct", correct}, {"seconds", seconds}});
     session.add_seconds(seconds);
     all_correct = all_correct && correct;
   }
@@ -61,7 +63,12 @@ void run_demo(Session& session) {
 }  // namespace
 
 Command demo_command() {
-  return {.group = "", .name = "demo", .help = "Run every engine on generated input and check the answers", .example = "gpucli demo --device cpu", .options = {}, .run = run_demo};
+  return {.group = "",
+          .name = "demo",
+          .help = "Run every engine on generated input and check the answers",
+          .example = "gpucli demo --device cpu",
+          .options = {},
+          .run = run_demo};
 }
 
 }  // namespace gpucli

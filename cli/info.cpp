@@ -13,9 +13,10 @@ void show_info(Session& session) {
   for (std::int32_t index = 0; index < count; ++index) {
     const auto device = filled<gpu_device_info>(gpu_device_get_info, index);
     const bool cpu = device.backend == GPU_BACKEND_CPU;
-    session.line(device.id, fmt::format("{}: {} {}, {}, {:.1f} GiB{}", device.name, device.processors,
-                                        cpu ? "cores" : "multiprocessors", device.features,
-                                        static_cast<double>(device.memory) / (1 << 30), chosen == device.id ? " (selected)" : ""));
+    session.line(device.id,
+                 fmt::format("{}: {} {}, {}, {:.1f} GiB{}", device.name, device.processors,
+                             cpu ? "cores" : "multiprocessors", device.features,
+                             static_cast<double>(device.memory) / (1 << 30), chosen == device.id ? " (selected)" : ""));
     devices.push_back({{"id", device.id},
                        {"name", device.name},
                        {"backend", cpu ? "cpu" : "cuda"},
@@ -37,7 +38,12 @@ void show_info(Session& session) {
 }  // namespace
 
 Command info_command() {
-  return {.group = "", .name = "info", .help = "List the version and the devices", .example = "gpucli info --json", .options = {}, .run = show_info};
+  return {.group = "",
+          .name = "info",
+          .help = "List the version and the devices",
+          .example = "gpucli info --json",
+          .options = {},
+          .run = show_info};
 }
 
 }  // namespace gpucli

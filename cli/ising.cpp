@@ -32,7 +32,8 @@ struct ProblemFlags {
   std::vector<Option> options() {
     return {{"FILE", &path, "The problem; may be gzipped, or - for stdin"},
             {"--problem", &kind, "Its kind (default: found from the file)", kinds()},
-            {"--format", &format, "gset, biqmac, orlib, qbsolv, coo, mtx, dimacs, edges, table or npy (default: found from the file)"},
+            {"--format", &format,
+             "gset, biqmac, orlib, qbsolv, coo, mtx, dimacs, edges, table or npy (default: found from the file)"},
             {"--instance", &instance, "Which instance of an OR-Library file, from 1", Range::positive},
             {"--minimize", &minimize, "Minimise (the default for QUBO and Ising)"},
             {"--maximize", &maximize, "Maximise (the default for Max-Cut and OR-Library files)"}};
@@ -55,8 +56,12 @@ struct LoadedProblem {
     session.line("problem", fmt::format("{}: {} {}", kind, sense, info.formula));
     session.detail("size", fmt::format("{} variables, {} couplings{}{}", info.variables, info.couplings,
                                        *info.format == '\0' ? "" : ", read as ", info.format));
-    session.json().update({{"problem", kind}, {"sense", sense}, {"formula", info.formula}, {"format", info.format},
-                           {"variables", info.variables}, {"couplings", info.couplings}});
+    session.json().update({{"problem", kind},
+                           {"sense", sense},
+                           {"formula", info.formula},
+                           {"format", info.format},
+                           {"variables", info.variables},
+                           {"couplings", info.couplings}});
   }
 
   Handle<gpu_ising_problem> handle;
@@ -84,11 +89,13 @@ LoadedProblem load(Session& session, const ProblemFlags& flags) {
 std::string summarize(const Values& values, const char* const* names) {
   constexpr std::size_t most_shown = 40;
   if (values.size() > most_shown) {
-    return fmt::format("{} of {} variables are 1; --out or --json gives them all", std::ranges::count(values, 1), values.size());
+    return fmt::format("{} of {} variables are 1; --out or --json gives them all", std::ranges::count(values, 1),
+                       values.size());
   }
   std::string text;
   for (std::size_t i = 0; i < values.size(); ++i) {
-    text += fmt::format("{}{}{}{}", i == 0 ? "" : " ", names == nullptr ? "" : names[i], names == nullptr ? "" : "=", int{values[i]});
+    text += fmt::format("{}{}{}{}", i == 0 ? "" : " ", names == nullptr ? "" : names[i], names == nullptr ? "" : "=",
+                        int{values[i]});
   }
   return text;
 }
@@ -106,7 +113,8 @@ struct Solve {
 
   std::vector<Option> options() {
     std::vector<Option> all = problem.options();
-    all.insert(all.end(),
+    all.insert(
+        all.end(),
         {{"--algorithm", &algorithm, "The update rule (default: auto, a mix)", algorithms()},
          {"--replicas", &settings.replicas, "Searches run side by side (default: by size and device)", Range::positive},
          {"--steps", &settings.steps, "Steps of a run (default: runs that double in length)", Range::positive},
@@ -117,7 +125,8 @@ struct Solve {
          {"--time-limit", &settings.time_limit, "Search for this many seconds", Range::positive},
          {"--target", &target, "Stop at an objective this good"},
          {"--top", &top, "Report this many of the best distinct solutions", Range::positive},
-         {"--exact-up-to", &exact_up_to, "Enumerate problems up to this size (default: 20, at most 24)", Range::not_negative},
+         {"--exact-up-to", &exact_up_to, "Enumerate problems up to this size (default: 20, at most 24)",
+          Range::not_negative},
          {"--start", &start, "A solution to search from"},
          {"--out", &out, "Write the best solution: .npy, .json or text"},
          {"--plot", &plot, "Write the best value over time as SVG"}});
@@ -129,7 +138,8 @@ struct Solve {
     Session::check_output(plot);
     for (const std::string& path : {out, plot}) {
       std::error_code absent;
-      if (std::filesystem::equivalent(path, problem.path, absent)) throw UsageError(path + " is the problem itself; name another output");
+      if (std::filesystem::equivalent(path, problem.path, absent))
+        throw UsageError(path + " is the problem itself; name another output");
     }
     const LoadedProblem loaded = load(session, problem);
     const Values first = start.empty() ? Values() : loaded.read_solution(start);
@@ -144,7 +154,8 @@ struct Solve {
     const Handle<gpu_ising_result> result = search(session, loaded);
     const Values best = report(session, loaded, result.get());
     if (!out.empty()) check(gpu_ising_solution_write(loaded.handle.get(), out.c_str(), best.data(), std::ssize(best)));
-    if (!plot.empty()) check(gpu_ising_result_plot(result.get(), plot.c_str(), std::filesystem::path(problem.path).filename().c_str()));
+    if (!plot.empty())
+      check(gpu_ising_result_plot(result.get(), plot.c_str(), std::filesystem::path(problem.path).filename().c_str()));
   }
 
   Handle<gpu_ising_result> search(Session& session, const LoadedProblem& loaded) {
@@ -174,7 +185,8 @@ struct Solve {
       double objective = 0;
       check(gpu_ising_result_get_solution(result, rank, values.data(), info.variables, &objective));
       const std::string shown = summarize(values, loaded.info.names);
-      const Json entry = session.flags().json ? Json{{"objective", json_number(objective)}, {"solution", values}} : Json::object();
+      const Json entry =
+          session.flags().json ? Json{{"objective", json_number(objective)}, {"solution", values}} : Json::object();
       if (rank == 0) {
         session.line("objective", format_number(objective));
         session.detail("solution", shown);
@@ -187,10 +199,14 @@ struct Solve {
     }
     if (loaded.info.names != nullptr) json["names"] = Words(loaded.info.names, loaded.info.names + info.variables);
     if (target) json["target_reached"] = info.target_reached != 0;
-    json.update({{"ending", endings.at(info.ending)}, {"kernel", info.kernel}, {"replicas", info.replicas},
-                 {"steps", info.steps}, {"seconds_to_best", info.seconds_to_best}});
+    json.update({{"ending", endings.at(info.ending)},
+                 {"kernel", info.kernel},
+                 {"replicas", info.replicas},
+                 {"steps", info.steps},
+                 {"seconds_to_best", info.seconds_to_best}});
     const std::string work = info.steps == 0 ? "" : fmt::format(", {} replicas, {} steps", info.replicas, info.steps);
-    session.detail("search", fmt::format("{}{} on {}: {}", info.kernel, work, session.context_info().device, endings.at(info.ending)));
+    session.detail("search", fmt::format("{}{} on {}: {}", info.kernel, work, session.context_info().device,
+                                         endings.at(info.ending)));
     session.detail("seconds", fmt::format("{:.3f} (best after {:.3f})", info.seconds, info.seconds_to_best));
     return best;
   }
@@ -210,7 +226,9 @@ struct Eval {
     const LoadedProblem loaded = load(session, problem);
     const Values values = loaded.read_solution(solution);
     double objective = 0;
-    session.timed([&] { check(gpu_ising_solution_evaluate(loaded.handle.get(), values.data(), std::ssize(values), &objective)); });
+    session.timed([&] {
+      check(gpu_ising_solution_evaluate(loaded.handle.get(), values.data(), std::ssize(values), &objective));
+    });
     loaded.describe(session);
     session.line("objective", format_number(objective));
     session.json()["objective"] = json_number(objective);
@@ -224,20 +242,24 @@ struct Generate {
   std::string out;
 
   std::vector<Option> options() {
-    return {{"KIND", &family,
-             "maxcut: a sparse graph; complete: all pairs, weights 1 and -1; gaussian: all pairs, normal weights; torus: a "
-             "square grid, weights 1 and -1; qubo: sparse, integer; ising: sparse, normal couplings and fields",
-             Words{"maxcut", "complete", "gaussian", "torus", "qubo", "ising"}},
-            {"--size", &size, "Variables (default: 100)", Range::positive},
-            {"--degree", &degree, "Mean neighbours of a variable in the sparse kinds (default: 10)", Range::positive},
-            {"--out", &out, "Where to write it: .npy or text (default: stdout)"}};
+    return {
+        {"KIND", &family,
+         "maxcut: a sparse graph; complete: all pairs, weights 1 and -1; gaussian: all pairs, normal weights; torus: a "
+         "square grid, weights 1 and -1; qubo: sparse, integer; ising: sparse, normal couplings and fields",
+         Words{"maxcut", "complete", "gaussian", "torus", "qubo", "ising"}},
+        {"--size", &size, "Variables (default: 100)", Range::positive},
+        {"--degree", &degree, "Mean neighbours of a variable in the sparse kinds (default: 10)", Range::positive},
+        {"--out", &out, "Where to write it: .npy or text (default: stdout)"}};
   }
 
   void operator()(Session& session) const {
-    if (out.empty() && session.flags().json) throw UsageError("--json needs --out, since the problem would go to stdout");
+    if (out.empty() && session.flags().json)
+      throw UsageError("--json needs --out, since the problem would go to stdout");
     Session::check_output(out);
     Handle<gpu_ising_problem> made;
-    session.timed([&] { made = create<gpu_ising_problem>(gpu_ising_problem_generate, family.c_str(), size, degree, session.flags().seed); });
+    session.timed([&] {
+      made = create<gpu_ising_problem>(gpu_ising_problem_generate, family.c_str(), size, degree, session.flags().seed);
+    });
     const LoadedProblem problem(std::move(made));
     check(gpu_ising_problem_write(problem.handle.get(), out.empty() ? "/dev/stdout" : out.c_str()));
     if (out.empty()) return;
@@ -249,11 +271,12 @@ struct Generate {
 }  // namespace
 
 std::vector<Command> ising_commands() {
-  return {make_command<Solve>("ising", "solve", "Find the best solution of a problem",
-                              "gpucli ising solve graph.txt --time-limit 5 --out cut.txt --plot cut.svg"),
-          make_command<Eval>("ising", "eval", "Compute the objective of a solution", "gpucli ising eval graph.txt cut.txt"),
-          make_command<Generate>("ising", "generate", "Write a random problem",
-                                 "gpucli ising generate maxcut --size 1000 --out graph.txt")};
+  return {
+      make_command<Solve>("ising", "solve", "Find the best solution of a problem",
+                          "gpucli ising solve graph.txt --time-limit 5 --out cut.txt --plot cut.svg"),
+      make_command<Eval>("ising", "eval", "Compute the objective of a solution", "gpucli ising eval graph.txt cut.txt"),
+      make_command<Generate>("ising", "generate", "Write a random problem",
+                             "gpucli ising generate maxcut --size 1000 --out graph.txt")};
 }
 
 }  // namespace gpucli

@@ -55,7 +55,8 @@ void add_option(CLI::App& app, const Option& option) {
           } else if constexpr (std::is_same_v<T, std::int64_t>) {
             added->transform(number_check<std::int64_t>(std::get<Range>(option.allowed)));
           } else if constexpr (std::is_constructible_v<T, double>) {
-            if (!std::is_same_v<T, std::vector<std::string>>) added->check(number_check<double>(std::get<Range>(option.allowed)));
+            if (!std::is_same_v<T, std::vector<std::string>>)
+              added->check(number_check<double>(std::get<Range>(option.allowed)));
           }
         }
       },
@@ -64,7 +65,9 @@ void add_option(CLI::App& app, const Option& option) {
 
 void add_common_flags(CLI::App& app, CommonFlags& flags) {
   const std::string group = "Every command";
-  app.add_option("--device", flags.device, "auto (the default), cpu, cuda or cuda:N")->check(check_device)->group(group);
+  app.add_option("--device", flags.device, "auto (the default), cpu, cuda or cuda:N")
+      ->check(check_device)
+      ->group(group);
   app.add_option("--threads", flags.threads, "Host threads (default: one on each core)")
       ->transform(number_check<std::int32_t>(Range::not_negative))
       ->group(group);

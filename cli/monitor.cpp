@@ -28,8 +28,9 @@ void on_signal(int number) {
 
 }  // namespace
 
-Monitor::Monitor(std::string label, bool quiet) : label_(std::move(label)), visible_(!quiet && isatty(STDERR_FILENO) != 0) {
-  struct sigaction action {};
+Monitor::Monitor(std::string label, bool quiet)
+    : label_(std::move(label)), visible_(!quiet && isatty(STDERR_FILENO) != 0) {
+  struct sigaction action{};
   action.sa_handler = on_signal;
   action.sa_flags = SA_RESTART;
   for (const int number : {SIGINT, SIGTERM}) sigaction(number, &action, nullptr);
@@ -53,8 +54,8 @@ void Monitor::draw(const gpu_progress& progress) {
   constexpr int width = 30;
   const std::string bar(static_cast<std::size_t>(progress.fraction * width), '#');
   const std::string value = std::isnan(progress.value) ? "" : fmt::format("  {} {:.12g}", label_, progress.value);
-  const std::string line =
-      fmt::format("\r[{:<{}}] {:3.0f}%  {:.1f} s{}\033[K", bar, width, 100 * progress.fraction, progress.seconds, value);
+  const std::string line = fmt::format("\r[{:<{}}] {:3.0f}%  {:.1f} s{}\033[K", bar, width, 100 * progress.fraction,
+                                       progress.seconds, value);
   std::fputs(line.c_str(), stderr);
 }
 

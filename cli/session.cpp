@@ -52,7 +52,8 @@ void Session::finish() {
     json_["warnings"] = warnings_;
     text_ = json_.dump(-1, ' ', false, Json::error_handler_t::replace) + "\n";
   }
-  if (std::fputs(text_.c_str(), stdout) < 0 || std::fflush(stdout) != 0) throw std::runtime_error("cannot write to stdout");
+  if (std::fputs(text_.c_str(), stdout) < 0 || std::fflush(stdout) != 0)
+    throw std::runtime_error("cannot write to stdout");
 }
 
 void run_command(const Command& command, const CommonFlags& flags) {

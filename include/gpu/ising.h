@@ -204,7 +204,8 @@ GPU_API gpu_status gpu_ising_replicas_set_positions(gpu_ising_replicas* replicas
 GPU_API gpu_status gpu_ising_replicas_get_momenta(gpu_ising_replicas* replicas, float* values, int64_t count);
 GPU_API gpu_status gpu_ising_replicas_set_momenta(gpu_ising_replicas* replicas, const float* values, int64_t count);
 
-/* The objective of each replica's spins, which for an Ising problem is its energy. `count` is the number of replicas. */
+/* The objective of each replica's spins, which for an Ising problem is its energy. `count` is the number of replicas.
+ */
 GPU_API gpu_status gpu_ising_replicas_get_objectives(gpu_ising_replicas* replicas, double* objectives, int64_t count);
 GPU_API gpu_status gpu_ising_replicas_get_solution(gpu_ising_replicas* replicas, int64_t replica, int8_t* values,
                                                    int64_t count);

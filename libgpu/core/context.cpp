@@ -36,8 +36,8 @@ Context::Context(DeviceInfo device, const ContextOptions& options, MemoryPool::S
       simd_(detect_simd()),
       pool_(std::move(memory), options.memory_limit),
       staging_pool_(std::move(staging), 0) {
-  require(options.threads >= 0 && options.threads <= most_threads, "threads is {}; it must be from 1 to {}, or 0 for all",
-          options.threads, most_threads);
+  require(options.threads >= 0 && options.threads <= most_threads,
+          "threads is {}; it must be from 1 to {}, or 0 for all", options.threads, most_threads);
   require(options.memory_limit >= 0, "memory_limit is {}; it must not be negative", options.memory_limit);
 }
 

@@ -64,7 +64,8 @@ template <class Body>
 }
 
 template <class Body>
-[[gnu::flatten, gnu::target("avx512f,avx512bw,avx512dq,avx512vl,avx2,fma,bmi,bmi2")]] void run_avx512(const Body& body) {
+[[gnu::flatten, gnu::target("avx512f,avx512bw,avx512dq,avx512vl,avx2,fma,bmi,bmi2")]] void run_avx512(
+    const Body& body) {
   body(VectorBytes<64>{});
 }
 #endif

@@ -23,9 +23,10 @@ void* allocate_on(int ordinal, const Allocate& allocate) {
 
 // Both kinds of free wait for the card, so a block that queued work still uses is safe to release.
 MemoryPool::Source card_source(const DeviceInfo& card, int ordinal) {
-  return {.name = card.id,
-          .allocate = [=](Index bytes) { return allocate_on(ordinal, [=](void** to) { return cudaMalloc(to, bytes); }); },
-          .release = [](void* data) { cudaFree(data); }};
+  return {
+      .name = card.id,
+      .allocate = [=](Index bytes) { return allocate_on(ordinal, [=](void** to) { return cudaMalloc(to, bytes); }); },
+      .release = [](void* data) { cudaFree(data); }};
 }
 
 MemoryPool::Source pinned_source(int ordinal) {

@@ -37,11 +37,10 @@ class Barrier {
   __device__ void wait(int parity) {
     spin_until([&] {
       int ended = 0;
-      asm volatile(
-          "{ .reg .pred p; mbarrier.try_wait.parity.shared::cta.b64 p, [%1], %2; selp.s32 %0, 1, 0, p; }"
-          : "=r"(ended)
-          : "r"(address()), "r"(parity)
-          : "memory");
+      asm volatile("{ .reg .pred p; mbarrier.try_wait.parity.shared::cta.b64 p, [%1], %2; selp.s32 %0, 1, 0, p; }"
+                   : "=r"(ended)
+                   : "r"(address()), "r"(parity)
+                   : "memory");
       return ended != 0;
     });
   }
@@ -125,8 +124,8 @@ __device__ inline std::uint64_t plain_operand(const void* tile, int rows) {
       GPU_OPERANDS_4(kind, d, (i) + 12)
 #define GPU_OPERANDS_64(kind, d) \
   GPU_OPERANDS_16(kind, d, 0), GPU_OPERANDS_16(kind, d, 16), GPU_OPERANDS_16(kind, d, 32), GPU_OPERANDS_16(kind, d, 48)
-#define GPU_REGISTERS_64                                                              \
-  "{%0, %1, %2, %3, %4, %5, %6, %7, %8, %9, %10, %11, %12, %13, %14, %15, "           \
+#define GPU_REGISTERS_64                                                             \
+  "{%0, %1, %2, %3, %4, %5, %6, %7, %8, %9, %10, %11, %12, %13, %14, %15, "          \
   "%16, %17, %18, %19, %20, %21, %22, %23, %24, %25, %26, %27, %28, %29, %30, %31, " \
   "%32, %33, %34, %35, %36, %37, %38, %39, %40, %41, %42, %43, %44, %45, %46, %47, " \
   "%48, %49, %50, %51, %52, %53, %54, %55, %56, %57, %58, %59, %60, %61, %62, %63}"
@@ -134,8 +133,8 @@ __device__ inline std::uint64_t plain_operand(const void* tile, int rows) {
 /// sums (64 x 128) += the number of common set bits in each pair of 256-bit rows of a and b.
 __device__ inline void wgmma_and_popc(int (&sums)[64], std::uint64_t a, std::uint64_t b) {
   asm volatile("wgmma.mma_async.sync.aligned.m64n128k256.s32.b1.b1.and.popc " GPU_REGISTERS_64 ", %64, %65, 1;"
-      : GPU_OPERANDS_64("+r", sums)
-      : "l"(a), "l"(b));
+               : GPU_OPERANDS_64("+r", sums)
+               : "l"(a), "l"(b));
 }
 
 }  // namespace libgpu::cuda

@@ -19,8 +19,8 @@ Array<T> read_array(Input input) {
 template <class T>
 void write_array(const std::string& path, std::span<const Index> shape, std::span<const T> values) {
   const std::string extension = extension_of(path);
-  require(extension == ".npy" || shape.size() <= 2, "{}: text holds at most two axes, and the shape is {}; write a .npy file",
-          path, format_shape(shape));
+  require(extension == ".npy" || shape.size() <= 2,
+          "{}: text holds at most two axes, and the shape is {}; write a .npy file", path, format_shape(shape));
   Output output(path);
   if (extension == ".npy") {
     write_npy(output, shape, values);

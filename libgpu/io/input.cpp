@@ -35,7 +35,7 @@ char* extend(std::string& bytes, const std::string& name) {
 
 std::string read_all(int file, const std::string& name) {
   std::string bytes;
-  struct stat status {};
+  struct stat status{};
   if (fstat(file, &status) == 0 && S_ISREG(status.st_mode)) reserve(bytes, status.st_size + piece, name);
   while (true) {
     const ssize_t count = read(file, extend(bytes, name), piece);
@@ -68,7 +68,8 @@ std::string gunzip(std::string_view packed, const std::string& name) {
     } else if (result == Z_BUF_ERROR) {
       fail(Status::bad_file, "{}: the gzip data ends early; the file is cut short", name);
     } else if (result != Z_OK) {
-      fail(Status::bad_file, "{}: the gzip data is damaged: {}", name, stream.msg == nullptr ? zError(result) : stream.msg);
+      fail(Status::bad_file, "{}: the gzip data is damaged: {}", name,
+           stream.msg == nullptr ? zError(result) : stream.msg);
     }
   }
 }

@@ -130,7 +130,8 @@ std::vector<T> stored_values(const Input& input, const Header& header) {
   if (type == "u2") return convert<T, std::uint16_t>(input, header);
   if (type == "u4") return convert<T, std::uint32_t>(input, header);
   if (type == "u8") return convert<T, std::uint64_t>(input, header);
-  fail(Status::bad_file, "{}: its type is {}; only booleans, integers and real floats are read", input.name, quoted(type));
+  fail(Status::bad_file, "{}: its type is {}; only booleans, integers and real floats are read", input.name,
+       quoted(type));
 }
 
 template <class T>

@@ -16,7 +16,7 @@ std::optional<double> parse_plain(std::string_view text, char mark) {
   double value = 0;
   const char* end = text.data() + text.size();
   const fast_float::parse_options options(fast_float::chars_format::general, mark);
-  const auto [stop, error] = fast_float::from_chars_advanced(text.data(), end, value, options);
+  const auto [stop, error] = fast_float::from_chars_advanced(end - text.size(), end, value, options);
   // Out of range, the value is infinity or zero, which is what the caller should see.
   return stop == end && error != std::errc::invalid_argument ? std::optional(value) : std::nullopt;
 }

@@ -38,7 +38,7 @@ Output::Output(const std::string& path) : name_(path), target_(follow_links(path
     if (!file_.is_open()) refuse();
     return;
   }
-  struct stat existing {};
+  struct stat existing{};
   const bool exists = stat(target_.c_str(), &existing) == 0;
   if (exists && S_ISDIR(existing.st_mode)) fail(Status::io, "{}: cannot write it: it is a folder", name_);
   if (exists ? access(target_.c_str(), W_OK) != 0 : errno != ENOENT) refuse();
@@ -97,7 +97,8 @@ std::string extension_of(const std::string& path) {
 
 std::string escape_field(std::string_view text) {
   const bool formula = text.find_first_of("=+-@\t\r") == 0 && !is_number(text);
-  if (!formula && !text.empty() && text.find_first_of("\",; \t\n\r") == std::string_view::npos) return std::string(text);
+  if (!formula && !text.empty() && text.find_first_of("\",; \t\n\r") == std::string_view::npos)
+    return std::string(text);
   std::string field = formula ? "\"'" : "\"";
   for (const char c : text) field.append(c == '"' ? 2 : 1, c);
   return field + '"';

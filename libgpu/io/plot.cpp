@@ -46,7 +46,9 @@ class Axis {
 
   [[nodiscard]] int steps() const { return steps_; }
   [[nodiscard]] double tick(int index) const { return (first_ + index) * step_; }
-  [[nodiscard]] double place(double value) const { return from_ + (((value / step_) - first_) / steps_ * (to_ - from_)); }
+  [[nodiscard]] double place(double value) const {
+    return from_ + (((value / step_) - first_) / steps_ * (to_ - from_));
+  }
 
  private:
   double from_;

@@ -81,9 +81,10 @@ char separator_of(std::string_view line) {
     if (spaced_text) return '\t';
   }
   if (pieces(',') == 1 && !line.ends_with(',')) return ' ';
-  const bool decimal_commas = pieces(' ') > 1 && std::ranges::all_of(fields, [](std::string_view field) {
-                                return field.find(',') == npos || (is_number(field) && !field.ends_with(',') && field[0] != ',');
-                              });
+  const bool decimal_commas =
+      pieces(' ') > 1 && std::ranges::all_of(fields, [](std::string_view field) {
+        return field.find(',') == npos || (is_number(field) && !field.ends_with(',') && field[0] != ',');
+      });
   return decimal_commas ? ' ' : ',';
 }
 
@@ -98,6 +99,10 @@ Records::Records(const Text& text, char comment_letter)
 bool Records::is_comment(std::string_view line) const {
   line = trim(line);
   if (line.starts_with('"')) line.remove_prefix(1);
+  // A spreadsheet's error in a first cell is damaged data, which must not vanish.
+  for (const char* error : {"#N/A", "#DIV/0!", "#VALUE!", "#REF!", "#NUM!", "#NAME?", "#NULL!"}) {
+    if (line.starts_with('#') && line.starts_with(error)) return false;
+  }
   return line.starts_with('#') || line.starts_with('%') || line.starts_with("//") ||
          (comment_letter_ != 0 && line.starts_with(comment_letter_));
 }
@@ -114,7 +119,8 @@ char Records::find_separator() const {
   }
   // One line with a space inside a tab-separated field shows that spaces do not separate.
   if (votes.find('\t') != npos) std::ranges::replace(votes, ' ', '\t');
-  return votes.empty() ? ' ' : *std::ranges::max_element(votes, {}, [&](char c) { return std::ranges::count(votes, c); });
+  return votes.empty() ? ' '
+                       : *std::ranges::max_element(votes, {}, [&](char c) { return std::ranges::count(votes, c); });
 }
 
 bool Records::next() {
@@ -148,7 +154,7 @@ Index Records::most_remaining() const {
 
 const Records::Marks& Records::marks() const {
   if (!marks_) {
-    marks_.emplace();
+    marks_ = Marks{};
     for (Records all(*text_, comment_letter_); all.next();) {
       for (const std::string_view field : all.fields_) {
         const bool by_point = parse_number(field, '.').has_value();
@@ -175,13 +181,16 @@ double Records::number(Index field, std::string_view what) const {
   const auto [point, comma] = marks();
   if (!comma && (point || !has_comma)) return *by_point;
   if (has_comma && !point && (comma || separator_ == ';')) return *by_comma;
-  refuse("{} is {}, which could have decimals or thousands; write it without a thousands separator, or with another decimal",
-         what, quoted(written));
+  refuse(
+      "{} is {}, which could have decimals or thousands; write it without a thousands separator, or with another "
+      "decimal",
+      what, quoted(written));
 }
 
 double Records::finite(Index field, std::string_view what) const {
   const double value = number(field, what);
-  if (!std::isfinite(value)) refuse("{} is {}; it must be a finite number, not NaN or infinity", what, quoted(fields_[field]));
+  if (!std::isfinite(value))
+    refuse("{} is {}; it must be a finite number, not NaN or infinity", what, quoted(fields_[field]));
   return value;
 }
 

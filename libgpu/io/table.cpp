@@ -45,6 +45,13 @@ bool counts_from_zero(const Records& record, Index first) {
   return true;
 }
 
+/// A line that is mostly numbers is data, so a damaged first row is refused and not taken for a title.
+bool is_data(const Records& record, bool has_the_tables_width, bool labelled) {
+  const Index numbers = count_numbers(record);
+  if (2 * numbers != record.size()) return 2 * numbers > record.size();
+  return has_the_tables_width && (record.size() > 2 || is_number(record[0]) || labelled);
+}
+
 }  // namespace
 
 bool is_header(const Records& record) {
@@ -53,8 +60,8 @@ bool is_header(const Records& record) {
 }
 
 std::string skipped_line_warning(const Records& record) {
-  return fmt::format("{}:{}: the line that starts with {} was taken as a title and skipped", record.name(), record.line(),
-                     quoted(record[0]));
+  return fmt::format("{}:{}: the line that starts with {} was taken as a title and skipped", record.name(),
+                     record.line(), quoted(record[0]));
 }
 
 char separator_for(const std::string& path) {
@@ -70,18 +77,14 @@ Array<T> read_table(const Text& text, Finite finite) {
   if (fields == 0) fail(Status::bad_file, "{}: there are no numbers in it", text.name);
 
   Array<T> table;
-  // A line that is mostly numbers is data, so a damaged first row is refused and not taken for a title.
   for (records.next(); records.valid(); records.next()) {
     const bool fits = records.size() == fields;
     if (fits && has_empty_corner(records) && (count_numbers(records) == 0 || counts_from_zero(records, 1))) {
       labelled = true;
-    } else if (records.all_numbers() || (fits && 2 * count_numbers(records) >= fields && (fields > 2 || is_number(records[0]) || labelled))) {
-      break;
-    } else if (!fits && 2 * count_numbers(records) > records.size()) {
-      break;
-    } else if (!fits) {
-      table.warnings.push_back(skipped_line_warning(records));
+      continue;
     }
+    if (is_data(records, fits, labelled)) break;
+    if (!fits) table.warnings.push_back(skipped_line_warning(records));
   }
   if (!records.valid()) fail(Status::bad_file, "{}: there is no row of numbers in it", text.name);
 
@@ -99,7 +102,8 @@ Array<T> read_table(const Text& text, Finite finite) {
                      fields - first);
     }
     for (Index field = first; field < fields; ++field) {
-      const double value = finite == Finite::required ? records.finite(field, "a value") : records.number(field, "a value");
+      const double value =
+          finite == Finite::required ? records.finite(field, "a value") : records.number(field, "a value");
       if (std::isfinite(value) && !std::isfinite(static_cast<T>(value))) {
         records.refuse("the value {} is too large for float32", quoted(records[field]));
       }

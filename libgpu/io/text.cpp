@@ -1,9 +1,11 @@
 #include "libgpu/io/text.hpp"
 
 #include <iconv.h>
+#include <utf8proc.h>
 
 #include <algorithm>
 #include <cstdint>
+#include <cstdlib>
 #include <memory>
 #include <optional>
 #include <string_view>
@@ -71,14 +73,24 @@ void normalise_line_ends(std::string& text) {
 Text decode_text(Input input) {
   std::optional<std::string> text = decode(input);
   if (!text || text->find('\0') != std::string::npos) {
-    fail(Status::bad_file, "{}: this is not text in UTF-8, UTF-16 or Windows-1252, nor a binary format that is read here",
-         input.name);
+    fail(Status::bad_file,
+         "{}: this is not text in UTF-8, UTF-16 or Windows-1252, nor a binary format that is read here", input.name);
   }
   constexpr std::string_view byte_order_mark = "\xef\xbb\xbf";
   while (text->starts_with(byte_order_mark)) text->erase(0, byte_order_mark.size());
   if (text->ends_with('\x1a')) text->pop_back();  // The end-of-file mark of DOS.
   normalise_line_ends(*text);
   return {.name = std::move(input.name), .content = std::move(*text)};
+}
+
+std::string fold(std::string_view text) {
+  if (text.ends_with('.')) text.remove_suffix(1);
+  utf8proc_uint8_t* folded = nullptr;
+  constexpr int options = UTF8PROC_COMPOSE | UTF8PROC_COMPAT | UTF8PROC_CASEFOLD | UTF8PROC_IGNORE;
+  const utf8proc_ssize_t length = utf8proc_map(reinterpret_cast<const utf8proc_uint8_t*>(text.data()), std::ssize(text),
+                                               &folded, static_cast<utf8proc_option_t>(options));
+  const std::unique_ptr<utf8proc_uint8_t, void (*)(void*)> owner(folded, std::free);
+  return length < 0 ? std::string(text) : std::string(folded, folded + length);
 }
 
 }  // namespace libgpu::io

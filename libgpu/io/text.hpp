@@ -2,6 +2,7 @@
 #pragma once
 
 #include <string>
+#include <string_view>
 
 #include "libgpu/io/input.hpp"
 
@@ -14,5 +15,8 @@ struct Text {
 
 /// Reads UTF-8, UTF-16 and, failing those, Windows-1252. Refuses binary data.
 Text decode_text(Input input);
+
+/// `text` without what people vary in one name: case, width, the encoding of accents and a final full stop.
+std::string fold(std::string_view text);
 
 }  // namespace libgpu::io

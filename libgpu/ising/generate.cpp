@@ -39,8 +39,8 @@ class Generator {
 
   std::vector<Term> torus() {
     const auto side = static_cast<std::int32_t>(std::lround(std::sqrt(size_)));
-    require(Index{side} * side == size_ && side >= 3, "size is {}; a torus needs a square number from 9, such as {}", size_,
-            std::max(9, side * side));
+    require(Index{side} * side == size_ && side >= 3, "size is {}; a torus needs a square number from 9, such as {}",
+            size_, std::max(9, side * side));
     std::vector<Term> terms;
     for (std::int32_t at = 0; at < size_; ++at) {
       terms.push_back({at, (at / side * side) + ((at + 1) % side), sign()});

@@ -10,7 +10,10 @@ namespace {
 class Enumeration {
  public:
   Enumeration(const Problem& problem, Index count)
-      : size_(static_cast<int>(problem.variables())), count_(count), low_(problem.low()), pinned_(problem.mirror_symmetric()) {
+      : size_(static_cast<int>(problem.variables())),
+        count_(count),
+        low_(problem.low()),
+        pinned_(problem.mirror_symmetric()) {
     for (int i = 0; i < size_; ++i) {
       slopes_[0][i] = problem.cost_sign() * problem.linear_factor() * problem.linear[i];
       problem.couplings.for_each_in_row(
@@ -92,6 +95,8 @@ Assignment descend(const Problem& problem, Assignment values, SimdLevel simd) {
   return around.values();
 }
 
-std::vector<Assignment> enumerate_best(const Problem& problem, Index count) { return Enumeration(problem, count).take(); }
+std::vector<Assignment> enumerate_best(const Problem& problem, Index count) {
+  return Enumeration(problem, count).take();
+}
 
 }  // namespace libgpu::ising

@@ -71,7 +71,8 @@ Problem make_problem(Kind kind, Sense sense, Couplings couplings, std::vector<do
 std::vector<Term> terms_from_arrays(Index variables, std::span<const Index> rows, std::span<const Index> columns,
                                     std::span<const double> weights);
 
-/// From terms within range that each count once. A term (i, i) is a linear term, except that Max-Cut ignores it: no cut has a loop.
+/// From terms within range that each count once. A term (i, i) is a linear term, except that Max-Cut ignores it: no cut
+/// has a loop.
 Problem problem_from_terms(Kind kind, Sense sense, Index variables, std::vector<Term> terms,
                            std::vector<double> linear = {}, double offset = 0);
 

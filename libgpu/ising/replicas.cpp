@@ -11,18 +11,18 @@ namespace {
 
 constexpr Index default_steps = 1000;
 
-const Problem& checked(const Problem& problem, const Settings& settings) {
+Model checked_model(const Problem& problem, const Settings& settings) {
   settings.check();
   require(problem.variables() > 0, "the problem has no variables, so there is nothing to move");
-  return problem;
+  return Model(problem);
 }
 
 }  // namespace
 
 Replicas::Replicas(Context& context, const Problem& problem, const Settings& settings)
     : context_(context),
-      problem_(checked(problem, settings)),
-      model_(problem),
+      problem_(problem),
+      model_(checked_model(problem, settings)),
       tuning_(model_, settings, context),
       count_(settings.replicas > 0 ? settings.replicas : default_replicas(model_, tuning_.drive(), context.backend())),
       steps_(settings.steps > 0 ? settings.steps : default_steps),

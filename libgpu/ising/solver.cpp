@@ -91,7 +91,8 @@ class Search {
         if (left < 3 * static_cast<double>(length)) length = std::max<Index>(1, static_cast<Index>(left));
       }
       run_round(replicas, round, length);
-      const bool convinced = settings_.steps == 0 && !goal_.target && hits_ >= convincing_hits && rounds_with_hits_ >= 3;
+      const bool convinced =
+          settings_.steps == 0 && !goal_.target && hits_ >= convincing_hits && rounds_with_hits_ >= 3;
       if (!ending_ && !timed() && (convinced || result_.steps >= planned_steps_)) ending_ = Ending::finished;
       if (settings_.steps == 0) length *= 2;
     }
@@ -103,7 +104,8 @@ class Search {
     const double work = default_work(context_.backend()) * (goal_.target ? work_for_a_target : 1);
     // However few the replicas, a step takes some time.
     const Drive drive = replicas.tuning().drive();
-    const auto effective = std::max(replicas.count(), default_replicas(replicas.model(), drive, context_.backend()) / 2);
+    const auto effective =
+        std::max(replicas.count(), default_replicas(replicas.model(), drive, context_.backend()) / 2);
     const double steps = work / (static_cast<double>(effective) * step_work(replicas.model(), drive));
     return static_cast<Index>(std::clamp(steps, 500.0, goal_.target ? 2e6 : 2.5e5));
   }
@@ -125,8 +127,10 @@ class Search {
     if (warm || round > 0) {
       std::vector<std::int8_t> centre = warm ? *goal_.start : Assignment();
       std::ranges::replace(centre, 0, -1);
-      replicas.ensemble().scatter(
-          {.seed = settings_.seed, .first_stream = round * replicas.count(), .spread = warm ? warm_spread : replicas.tuning().spread()}, centre);
+      replicas.ensemble().scatter({.seed = settings_.seed,
+                                   .first_stream = round * replicas.count(),
+                                   .spread = warm ? warm_spread : replicas.tuning().spread()},
+                                  centre);
     }
 
     // A long round is also sampled on its way, so that it shows progress and a target can end it.
@@ -188,8 +192,10 @@ class Search {
     if (!improved && !round_is_over && !ending_) return;
 
     // Replicas of one energy are usually one solution, which is worth polishing once. Small problems afford more.
-    if (goal_.top == 1) order.erase(std::ranges::unique(order, {}, [&](Index r) { return energies[r]; }).begin(), order.end());
-    const Index spares = std::clamp<Index>(50'000 / (problem_.variables() + problem_.couplings.pairs()), spare_candidates, 64);
+    if (goal_.top == 1)
+      order.erase(std::ranges::unique(order, {}, [&](Index r) { return energies[r]; }).begin(), order.end());
+    const Index spares =
+        std::clamp<Index>(50'000 / (problem_.variables() + problem_.couplings.pairs()), spare_candidates, 64);
     order.resize(std::min(std::ssize(order), round_is_over ? goal_.top + spares : 1));
     std::vector<Assignment> candidates;
     candidates.reserve(order.size());
@@ -201,9 +207,8 @@ class Search {
   void polish(std::vector<Assignment> candidates) {
     std::vector<Solution> solutions(candidates.size());
     const bool worth_threads = problem_.couplings.pairs() > 20'000;
-    parallel_for(worth_threads ? context_.threads() : 1, std::ssize(candidates), [&](Index i) {
-      solutions[i] = elite_.evaluate(descend(problem_, candidates[i], context_.simd()));
-    });
+    parallel_for(worth_threads ? context_.threads() : 1, std::ssize(candidates),
+                 [&](Index i) { solutions[i] = elite_.evaluate(descend(problem_, candidates[i], context_.simd())); });
     for (Solution& solution : solutions) elite_.offer(std::move(solution));
     if (goal_.top > 1) {
       for (Assignment& values : candidates) elite_.offer(elite_.evaluate(std::move(values)));

@@ -21,12 +21,24 @@ constexpr Recipe plain{.xi = 1, .dt = 0.8, .heat = 0};
 constexpr Recipe heated{.xi = 1.2, .dt = 0.8, .heat = 0.06};
 
 /// No recipe wins everywhere, so the automatic algorithm's replicas take these in turn.
-constexpr std::array<Recipe, 8> portfolio{{heated, plain, {1.4, 0.85, 0.06}, {1.4, 0.8, 0}, {1, 0.88, 0}, {1, 0.8, 0.06},
-                                           {0.8, 0.8, 0.06}, {1.3, 0.6, 0.06}}};
+constexpr std::array<Recipe, 8> portfolio{{heated,
+                                           plain,
+                                           {1.4, 0.85, 0.06},
+                                           {1.4, 0.8, 0},
+                                           {1, 0.88, 0},
+                                           {1, 0.8, 0.06},
+                                           {0.8, 0.8, 0.06},
+                                           {1.3, 0.6, 0.06}}};
 
 /// Without much heat, every replica that is driven by positions ends in the same valley.
-constexpr std::array<Recipe, 8> stiff_portfolio{{{1.4, 0.88, 0.5}, {1.4, 0.8, 0.25}, {1, 0.88, 0.25}, {1.4, 0.88, 0.06},
-                                                 {1.4, 0.7, 0.5}, plain, {1.4, 0.88, 0.35}, {1, 0.88, 0.5}}};
+constexpr std::array<Recipe, 8> stiff_portfolio{{{1.4, 0.88, 0.5},
+                                                 {1.4, 0.8, 0.25},
+                                                 {1, 0.88, 0.25},
+                                                 {1.4, 0.88, 0.06},
+                                                 {1.4, 0.7, 0.5},
+                                                 plain,
+                                                 {1.4, 0.88, 0.35},
+                                                 {1, 0.88, 0.5}}};
 
 /// A drive of signs pushes with full force however small the positions are. Where -lambda_min / lambda_max is above
 /// this, as in a dense graph of positive weights, that locks all spins into one swing at any dt. Positions do not.
@@ -65,8 +77,9 @@ Tuning::Tuning(const Model& model, const Settings& settings, const Context& cont
   if (settings.algorithm == Algorithm::ballistic || (settings.algorithm == Algorithm::automatic && stiff)) {
     drive_ = Drive::positions;
   } else if (stiff) {
-    warnings_.emplace_back("this problem has one very stiff mode, in which the discrete and heated rules may swing all "
-                           "spins together; the auto and ballistic algorithms do not");
+    warnings_.emplace_back(
+        "this problem has one very stiff mode, in which the discrete and heated rules may swing all "
+        "spins together; the auto and ballistic algorithms do not");
   }
   if (settings.heat * settings.dt >= 1) warnings_.emplace_back("heat times dt is 1 or more, so it was lowered");
 }
@@ -106,7 +119,8 @@ Index default_replicas(const Model& model, Drive drive, Backend backend) {
   // A large problem gains more from longer runs than from more of them.
   constexpr double wanted_steps = 4000;
   const double affordable = default_work(backend) / (wanted_steps * step_work(model, drive));
-  const double replicas = backend == Backend::cpu ? std::clamp(affordable, 16.0, 256.0) : std::clamp(affordable, 32.0, 1024.0);
+  const double replicas =
+      backend == Backend::cpu ? std::clamp(affordable, 16.0, 256.0) : std::clamp(affordable, 32.0, 1024.0);
   return static_cast<Index>(std::bit_floor(static_cast<std::uint64_t>(replicas)));
 }
 

@@ -24,7 +24,8 @@ TEST_P(IsingApi, ReplicasTakeTheDocumentedStepAndOutliveTheirParents) {
   const std::vector<double> couplings{0, 6, -2, 6, 0, 4, -2, 4, 0};
   const std::vector<double> fields{1, 0, -3};
   gpu_ising_problem* problem = nullptr;
-  ASSERT_OK(gpu_ising_problem_create_dense(GPU_ISING_KIND_ISING, GPU_ISING_SENSE_AUTO, 3, couplings.data(), fields.data(), 0, &problem));
+  ASSERT_OK(gpu_ising_problem_create_dense(GPU_ISING_KIND_ISING, GPU_ISING_SENSE_AUTO, 3, couplings.data(),
+                                           fields.data(), 0, &problem));
   gpu_ising_options options = brief_options();
   options.algorithm = GPU_ISING_ALGORITHM_DISCRETE;
   options.replicas = 1;
@@ -45,7 +46,9 @@ TEST_P(IsingApi, ReplicasTakeTheDocumentedStepAndOutliveTheirParents) {
   std::vector<double> y(momenta.begin(), momenta.end());
   std::vector<double> spins(3);
   const auto take_spins = [&] { std::ranges::transform(x, spins.begin(), [](double v) { return v < 0 ? -1 : 1; }); };
-  const auto coupled = [&](std::size_t i) { return (couplings[3 * i] * spins[0]) + (couplings[(3 * i) + 1] * spins[1]) + (couplings[(3 * i) + 2] * spins[2]); };
+  const auto coupled = [&](std::size_t i) {
+    return (couplings[3 * i] * spins[0]) + (couplings[(3 * i) + 1] * spins[1]) + (couplings[(3 * i) + 2] * spins[2]);
+  };
   // A second run carries on from the state of the first.
   for (int run = 0; run < 2; ++run) {
     ASSERT_OK(gpu_ising_replicas_run(replicas, nullptr, nullptr));
@@ -70,7 +73,8 @@ TEST_P(IsingApi, ReplicasTakeTheDocumentedStepAndOutliveTheirParents) {
   EXPECT_EQ(energy, expected);
 
   positions[2] = 10;
-  EXPECT_THAT(message_of(gpu_ising_replicas_set_positions(replicas, positions.data(), 3)), HasSubstr("variable 2 in replica 0 is 10"));
+  EXPECT_THAT(message_of(gpu_ising_replicas_set_positions(replicas, positions.data(), 3)),
+              HasSubstr("variable 2 in replica 0 is 10"));
   EXPECT_THAT(message_of(gpu_ising_replicas_get_momenta(replicas, positions.data(), 2)), HasSubstr("2 values"));
   gpu_ising_replicas_destroy(replicas);
 }
@@ -123,16 +127,20 @@ TEST(IsingApiArguments, AreCheckedAndNamed) {
   const auto sparse = [](int64_t variables, int64_t column, double weight) {
     const int64_t row = 0;
     gpu_ising_problem* problem = nullptr;
-    return message_of(gpu_ising_problem_create_sparse(GPU_ISING_KIND_QUBO, GPU_ISING_SENSE_AUTO, variables, 1, &row, &column, &weight, nullptr, 0, &problem));
+    return message_of(gpu_ising_problem_create_sparse(GPU_ISING_KIND_QUBO, GPU_ISING_SENSE_AUTO, variables, 1, &row,
+                                                      &column, &weight, nullptr, 0, &problem));
   };
   EXPECT_THAT(sparse(-1, 0, 1), HasSubstr("variables is -1"));
   EXPECT_THAT(sparse(2, int64_t{1} << 32, 1), HasSubstr("term 0 joins variables 0 and 4294967296"));
   EXPECT_THAT(sparse(2, 1, NAN), HasSubstr("weight of term 0"));
 
   gpu_ising_problem* problem = nullptr;
-  EXPECT_EQ(message_of(gpu_ising_problem_create_dense(GPU_ISING_KIND_QUBO, 0, 2, nullptr, nullptr, 0, &problem)), "matrix is NULL");
-  EXPECT_THAT(message_of(gpu_ising_problem_create_dense(GPU_ISING_KIND_AUTO, 0, 0, nullptr, nullptr, 0, &problem)), HasSubstr("kind"));
-  EXPECT_THAT(message_of(gpu_ising_problem_read("/no/such/file", nullptr, &problem), GPU_ERROR_IO), HasSubstr("/no/such/file"));
+  EXPECT_EQ(message_of(gpu_ising_problem_create_dense(GPU_ISING_KIND_QUBO, 0, 2, nullptr, nullptr, 0, &problem)),
+            "matrix is NULL");
+  EXPECT_THAT(message_of(gpu_ising_problem_create_dense(GPU_ISING_KIND_AUTO, 0, 0, nullptr, nullptr, 0, &problem)),
+              HasSubstr("kind"));
+  EXPECT_THAT(message_of(gpu_ising_problem_read("/no/such/file", nullptr, &problem), GPU_ERROR_IO),
+              HasSubstr("/no/such/file"));
   gpu_ising_result* result = nullptr;
   EXPECT_THAT(message_of(gpu_ising_solve(nullptr, nullptr, nullptr, &result)), HasSubstr("is NULL"));
 }

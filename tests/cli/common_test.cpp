@@ -26,7 +26,8 @@ TEST_F(Cli, EveryCommandHasHelpWithAnExample) {
 }
 
 TEST_F(Cli, WrongUsageExitsWithTwo) {
-  for (const std::string arguments : {"", "nonsense", "ising", "ising solve", "info --device tpu", "info --seed -1", "info --threads 1.5"}) {
+  for (const std::string arguments :
+       {"", "nonsense", "ising", "ising solve", "info --device tpu", "info --seed -1", "info --threads 1.5"}) {
     const Outcome outcome = shell("gpucli " + arguments);
     EXPECT_EQ(outcome.status, 2) << arguments;
     EXPECT_EQ(outcome.out, "") << arguments;

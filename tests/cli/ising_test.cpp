@@ -13,14 +13,16 @@ TEST_F(Cli, IsingGenerateSolveAndEvalAgree) {
   ASSERT_EQ(solved["solutions"].size(), 3);
   EXPECT_EQ(solved["solutions"][0]["objective"], solved["objective"]);
   EXPECT_EQ(json("gpucli ising eval p.qubo s.txt")["objective"], solved["objective"]);
-  EXPECT_EQ(json("gzip <p.qubo | gpucli ising solve - --start s.txt --steps 1 --replicas 1")["objective"], solved["objective"]);
+  EXPECT_EQ(json("gzip <p.qubo | gpucli ising solve - --start s.txt --steps 1 --replicas 1")["objective"],
+            solved["objective"]);
   EXPECT_THAT(scratch_.read("p.svg"), AllOf(StartsWith("<svg"), HasSubstr("<circle")));
 }
 
 TEST_F(Cli, IsingStatesTheKindAndSenseAndNamesTheVertices) {
   scratch_.write("roads.csv", "from,to,weight\nOslo,Bergen,2\nBergen,Troms\xf8,3\n");
   const Outcome outcome = shell("gpucli ising solve roads.csv");
-  EXPECT_THAT(outcome.out, AllOf(HasSubstr("maxcut: maximize"), HasSubstr("objective  5\n"), HasSubstr("Bergen=1 Oslo=-1 Troms\u00f8=-1")));
+  EXPECT_THAT(outcome.out, AllOf(HasSubstr("maxcut: maximize"), HasSubstr("objective  5\n"),
+                                 HasSubstr("Bergen=1 Oslo=-1 Troms\u00f8=-1")));
   EXPECT_EQ(outcome.err, "");
   EXPECT_EQ(json("gpucli ising solve roads.csv --minimize")["objective"], 0);
 }
@@ -38,7 +40,8 @@ TEST_F(Cli, IsingBadInputFailsWithItsLineAndOverwritesNothing) {
 TEST_F(Cli, IsingRefusesBadOutputsAndFlagsBeforeTheWork) {
   const std::string solve = "gpucli ising generate maxcut >g.txt && gpucli ising solve g.txt --time-limit 500 ";
   EXPECT_THAT(shell(solve + "--out no/such.txt"), FieldsAre(1, "", HasSubstr("no/such.txt: cannot write")));
-  for (const char* flags : {"--out g.txt", "--replicas 0", "--dt nan", "--minimize --maximize", "--format xml", "--algorithm magic", "--exact-up-to 99"}) {
+  for (const char* flags : {"--out g.txt", "--replicas 0", "--dt nan", "--minimize --maximize", "--format xml",
+                            "--algorithm magic", "--exact-up-to 99"}) {
     EXPECT_EQ(shell(solve + flags).status, 2) << flags;
   }
 }

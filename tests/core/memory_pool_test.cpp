@@ -54,14 +54,17 @@ TEST(MemoryPool, GivesUpItsCacheBeforeItFails) {
   FakeMemory memory;
   memory.capacity = 1 << 20;
   MemoryPool pool(memory.source(), 0);
-  { const Buffer<char> cached(pool, 1 << 19, "a test"); }
+  {
+    const Buffer<char> cached(pool, 1 << 19, "a test");
+  }
   EXPECT_NE(Buffer<char>(pool, 1 << 20, "a test").data(), nullptr);
 }
 
 TEST(MemoryPool, SizesThatNeverComeAgainDoNotPileUp) {
   FakeMemory memory;
   MemoryPool pool(memory.source(), 0);
-  for (Index mebibytes = 100; mebibytes <= 1000; ++mebibytes) const Buffer<char> buffer(pool, mebibytes << 20, "a test");
+  for (Index mebibytes = 100; mebibytes <= 1000; ++mebibytes)
+    const Buffer<char> buffer(pool, mebibytes << 20, "a test");
   EXPECT_LE(memory.held, Index{2000} << 20);
 }
 

@@ -24,7 +24,8 @@ std::string bytes_of(const std::vector<T>& values, bool big_endian = false) {
   return bytes;
 }
 
-std::string npy(std::string_view type, std::string_view shape, const std::string& data, bool fortran = false, char version = 1) {
+std::string npy(std::string_view type, std::string_view shape, const std::string& data, bool fortran = false,
+                char version = 1) {
   const std::string header =
       fmt::format("{{'descr': '{}', 'fortran_order': {}, 'shape': {}, }}\n", type, fortran ? "True" : "False", shape);
   const std::string length = bytes_of<std::uint32_t>({static_cast<std::uint32_t>(header.size())});
@@ -65,6 +66,7 @@ TEST(Arrays, DamageIsNamed) {
       {"1 2 3\n4 5\n", "file:2: this row has 2 values"},
       {"1 oops 3\n4 5 6\n", "file:1: a value is 'oops'"},
       {"1,,3\n4,5,6\n", "file:1: a value is missing"},
+      {"1,2,3\n#N/A,5,6\n7,8,9\n", "file:2: a value is '#N/A'"},
       {"nothing here\n", "no numbers"}};
   for (const auto& [bytes, message] : cases) {
     EXPECT_THAT(error_of(Status::bad_file, [&] { parse(bytes); }), HasSubstr(message));

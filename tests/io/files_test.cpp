@@ -28,8 +28,9 @@ TEST(Input, GzipIsKnownByItsBytesAndMayHaveSeveralMembers) {
 TEST(Input, FailuresNameTheFile) {
   const Scratch scratch;
   const std::string packed = gzip(scratch, "some text that will be cut");
-  EXPECT_THAT(error_of(Status::bad_file, [&] { read_input(scratch.write("cut", packed.substr(0, packed.size() - 6))); }),
-              HasSubstr("cut: the gzip data ends early"));
+  EXPECT_THAT(
+      error_of(Status::bad_file, [&] { read_input(scratch.write("cut", packed.substr(0, packed.size() - 6))); }),
+      HasSubstr("cut: the gzip data ends early"));
   EXPECT_THAT(error_of(Status::io, [&] { read_input(scratch.path("absent")); }), HasSubstr("absent: cannot open"));
   EXPECT_THAT(error_of(Status::io, [&] { read_input(scratch.path()); }), HasSubstr("directory"));
 }
@@ -61,7 +62,8 @@ TEST(Output, WritesThroughALinkAndKeepsPermissions) {
 
 TEST(Output, RefusesWhatCannotBeWritten) {
   const Scratch scratch;
-  EXPECT_THAT(error_of(Status::io, [&] { check_writable(scratch.path("no/such")); }), HasSubstr("no/such: cannot write"));
+  EXPECT_THAT(error_of(Status::io, [&] { check_writable(scratch.path("no/such")); }),
+              HasSubstr("no/such: cannot write"));
   EXPECT_THAT(error_of(Status::io, [&] { check_writable(scratch.path()); }), HasSubstr("folder"));
   EXPECT_THAT(error_of(Status::io, [] { Output("/dev/full").write("x"); }), HasSubstr("No space"));
 }

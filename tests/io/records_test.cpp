@@ -28,13 +28,28 @@ std::string utf16(std::string_view ascii, bool big_endian, bool mark) {
 
 TEST(Records, EverySpellingOfATableGivesTheSameNumbers) {
   const std::string plain = "1 2 -0.5\n3 4 0.001\n";
-  for (const std::string& spelling : std::vector<std::string>{
-           plain, "1 2 -0.5\r\n3 4 0.001\r\n", "1 2 -0.5\r3 4 0.001\r", "1 2 -0.5\r\r\n3 4 0.001", "\xef\xbb\xbf" + plain,
-           utf16(plain, false, true), utf16(plain, true, true), utf16(plain, false, false), "# caf\xe9\n" + plain,
-           "\n\n  1   2 -0.5  \n\n3 4 0.001\n \n", "1\t2\t-0.5\n3\t4\t0.001\t\n", "1,2,-0.5\n3,4,0.001\n,,\n",
-           "1, 2, -0.5\n3, 4, 0.001", "1;2;-0,5\n3;4;0,001\n", "1 2 -0,5\n3 4 0,001\n", "+1 2.0 \u22120.5\n3 +4 1e-3\n",
-           "1 2 -5E\u221201\n3 4 .001", "\"1\",\"2\",\"-0.5\"\n\"3\",\"4\",\"0.001\"\n", "1,2,\"-0,5\"\n3,4,\"0,001\"\n",
-           "% a; b\n1 2 -0.5 # c, d\n// e\n3 4 0.001 # f; g\n", "1,2,-0.5 # note\n3,4,0.001,\n", "1\u00a02 -0.5\n3 4 0.001\x1a"}) {
+  for (const std::string& spelling : std::vector<std::string>{plain,
+                                                              "1 2 -0.5\r\n3 4 0.001\r\n",
+                                                              "1 2 -0.5\r3 4 0.001\r",
+                                                              "1 2 -0.5\r\r\n3 4 0.001",
+                                                              "\xef\xbb\xbf" + plain,
+                                                              utf16(plain, false, true),
+                                                              utf16(plain, true, true),
+                                                              utf16(plain, false, false),
+                                                              "# caf\xe9\n" + plain,
+                                                              "\n\n  1   2 -0.5  \n\n3 4 0.001\n \n",
+                                                              "1\t2\t-0.5\n3\t4\t0.001\t\n",
+                                                              "1,2,-0.5\n3,4,0.001\n,,\n",
+                                                              "1, 2, -0.5\n3, 4, 0.001",
+                                                              "1;2;-0,5\n3;4;0,001\n",
+                                                              "1 2 -0,5\n3 4 0,001\n",
+                                                              "+1 2.0 \u22120.5\n3 +4 1e-3\n",
+                                                              "1 2 -5E\u221201\n3 4 .001",
+                                                              "\"1\",\"2\",\"-0.5\"\n\"3\",\"4\",\"0.001\"\n",
+                                                              "1,2,\"-0,5\"\n3,4,\"0,001\"\n",
+                                                              "% a; b\n1 2 -0.5 # c, d\n// e\n3 4 0.001 # f; g\n",
+                                                              "1,2,-0.5 # note\n3,4,0.001,\n",
+                                                              "1\u00a02 -0.5\n3 4 0.001\x1a"}) {
     EXPECT_EQ(numbers_in(spelling), (Rows{{1, 2, -0.5}, {3, 4, 0.001}})) << spelling;
   }
 }
@@ -43,7 +58,8 @@ TEST(Records, ThousandsAreReadOnlyWhereTheFileSettlesThem) {
   EXPECT_EQ(numbers_in("1 2,500\n2 0.5\n"), (Rows{{1, 2500}, {2, 0.5}}));
   EXPECT_EQ(numbers_in("1 2,500\n2 0,5\n"), (Rows{{1, 2.5}, {2, 0.5}}));
   EXPECT_EQ(numbers_in("1;1.234,5\n2;1 000\n"), (Rows{{1, 1234.5}, {2, 1000}}));
-  EXPECT_THAT(error_of(Status::bad_file, [] { numbers_in("1 7\n2 2,500\n"); }), AllOf(HasSubstr("file:2"), HasSubstr("thousands")));
+  EXPECT_THAT(error_of(Status::bad_file, [] { numbers_in("1 7\n2 2,500\n"); }),
+              AllOf(HasSubstr("file:2"), HasSubstr("thousands")));
   EXPECT_THAT(error_of(Status::bad_file, [] { numbers_in("1;0,5\n2;2.500\n"); }), HasSubstr("thousands"));
 }
 
@@ -52,7 +68,14 @@ TEST(Records, ErrorsNameTheLineWhateverEndsIt) {
     EXPECT_EQ(error_of(Status::bad_file, [&] { numbers_in(text); }), "file:4: a value is 'x', which is not a number");
   }
   EXPECT_THAT(error_of(Status::bad_file, [] { numbers_in("1e999"); }), HasSubstr("finite"));
-  EXPECT_THAT(error_of(Status::bad_file, [] { numbers_in(std::string("\x7f" "ELF\0\0\1", 7)); }), HasSubstr("not text"));
+  EXPECT_THAT(error_of(Status::bad_file,
+                       [] {
+                         numbers_in(
+                             std::string("\x7f"
+                                         "ELF\0\0\1",
+                                         7));
+                       }),
+              HasSubstr("not text"));
 }
 
 TEST(Records, NamesKeepTheirSpacesQuotesAndAccents) {

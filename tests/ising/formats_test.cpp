@@ -11,8 +11,10 @@ namespace {
 
 using namespace testing;
 
-Problem parse(const std::string& text, std::optional<Kind> kind = {}, const std::string& format = "", Index instance = 0) {
-  return read_problem({.name = "file", .bytes = text}, {.kind = kind, .sense = {}, .format = format, .instance = instance});
+Problem parse(const std::string& text, std::optional<Kind> kind = {}, const std::string& format = "",
+              Index instance = 0) {
+  return read_problem({.name = "file", .bytes = text},
+                      {.kind = kind, .sense = {}, .format = format, .instance = instance});
 }
 
 /// Equal on every assignment.
@@ -25,31 +27,33 @@ void expect_same(const Problem& problem, const PlainProblem& plain) {
 }
 
 PlainProblem plain_problem(Kind kind, std::vector<Term> terms, std::vector<double> linear = {}) {
-  return {.kind = kind, .sense = usual_sense(kind), .variables = 4, .terms = std::move(terms), .linear = std::move(linear)};
+  return {
+      .kind = kind, .sense = usual_sense(kind), .variables = 4, .terms = std::move(terms), .linear = std::move(linear)};
 }
 
 TEST(Formats, AWeightedGraphReadsAlikeFromEach) {
   const PlainProblem graph = plain_problem(Kind::maxcut, {{0, 1, 3}, {1, 2, -2}, {2, 3, 0.5}, {0, 3, 1}});
-  for (const char* text : {
-           "4 4\n1 2 3\n2 3 -2\n3 4 0.5\n4 1 1\n",
-           "My graph, 2 of 3\n# rudy\n4;4;\n1;2;3\n2;3;-2\n3;4;0,5\n1;4;1",
-           "4 5\n1 2 1\n2 1 2\n2 3 -2\n3 4 0.5\n4 1 1\n",
-           "%%MatrixMarket matrix coordinate real symmetric\n% c\n4 4 4\n2 1 3\n3 2 -2\n4 3 0.5\n4 1 1\n",
-           "%%MatrixMarket matrix coordinate real general\n4 4 7\n2 1 3\n1 2 3\n3 2 -2\n2 3 -2\n4 3 .5\n3 4 .5\n4 1 1\n",
-           "%%MatrixMarket matrix array real symmetric\n4 4\n0\n3\n0\n1\n0\n-2\n0\n0\n0.5\n0\n",
-           "c a, b\np edge 4 99\ne 1 2 3\ne 2 1 3\ne 2 3 -2\ne 3 4 0.5\ne 1 4\n",
-           "0 1 3\n1 2 -2\n2 3 0.5\n3 0 1\n",
-           "1,2,3\n2,3,-2\n3,4,0.5\n4,1\n",
-           "source,target,weight\nb,c,-2\na,b,3\nc,d,0.5\nd,a,\n",
-           "Road map\nfrom,to,km\nb,c,-2\na,b,3\nc,d,0.5\nd,a,1\n",
-           "Links of the year\nu v w\n1 2 3\n2 3 -2\n3 4 0.5\n4 1 1\n",
-           "10000 20000 3\n20000 30000 -2\n30000 40000 0.5\n40000 10000 1\n",
-           "a b 3\nb a 3\nb c -2\nc b -2\nc d 0.5\nd c 0.5\na d 1\nd a 1\n",
-           "0 1 {'weight': 3}\n1 2 {'color': 'red', 'weight': -2}\n2 3 {'weight': 0.5}\n3 0 {}\n",
-           "0 3 0 1\n3 0 -2 0\n0 -2 0 0.5\n1 0 0.5 0\n",
-           "0,3,0,1\n0,0,-2,0\n0,0,0,0.5\n0,0,0,0\n",
-           ",a,b,c,d\na,0,3,0,1\nb,3,0,-2,0\nc,0,-2,0,0.5\nd,1,0,0.5,0\n",
-           ",0,1,2,3\n0,0,3,0,1\n1,3,0,-2,0\n2,0,-2,0,0.5\n3,1,0,0.5,0\n"}) {
+  for (const char* text :
+       {"4 4\n1 2 3\n2 3 -2\n3 4 0.5\n4 1 1\n",
+        "My graph, 2 of 3\n# rudy\n4;4;\n1;2;3\n2;3;-2\n3;4;0,5\n1;4;1",
+        "4 5\n1 2 1\n2 1 2\n2 3 -2\n3 4 0.5\n4 1 1\n",
+        "%%MatrixMarket matrix coordinate real symmetric\n% c\n4 4 4\n2 1 3\n3 2 -2\n4 3 0.5\n4 1 1\n",
+        "%%MatrixMarket matrix coordinate real general\n4 4 7\n2 1 3\n1 2 3\n3 2 -2\n2 3 -2\n4 3 .5\n3 4 .5\n4 1 1\n",
+        "%%MatrixMarket matrix array real symmetric\n4 4\n0\n3\n0\n1\n0\n-2\n0\n0\n0.5\n0\n",
+        "c a, b\np edge 4 99\ne 1 2 3\ne 2 1 3\ne 2 3 -2\ne 3 4 0.5\ne 1 4\n",
+        "0 1 3\n1 2 -2\n2 3 0.5\n3 0 1\n",
+        "1,2,3\n2,3,-2\n3,4,0.5\n4,1\n",
+        "source,target,weight\nb,c,-2\na,b,3\nc,d,0.5\nd,a,\n",
+        "Weight,Type,Target,Source\n-2,x,c,b\n3,x,b,a\n0.5,x,d,c\n,x,a,d\n",
+        "Road map\nfrom,to,km\nb,c,-2\na,b,3\nc,d,0.5\nd,a,1\n",
+        "Links of the year\nu v w\n1 2 3\n2 3 -2\n3 4 0.5\n4 1 1\n",
+        "10000 20000 3\n20000 30000 -2\n30000 40000 0.5\n40000 10000 1\n",
+        "a b 3\nb a 3\nb c -2\nc b -2\nc d 0.5\nd c 0.5\na d 1\nd a 1\n",
+        "0 1 {'weight': 3}\n1 2 {'color': 'red', 'weight': -2}\n2 3 {'weight': 0.5}\n3 0 {}\n",
+        "0 3 0 1\n3 0 -2 0\n0 -2 0 0.5\n1 0 0.5 0\n",
+        "0,3,0,1\n0,0,-2,0\n0,0,0,0.5\n0,0,0,0\n",
+        ",a,b,c,d\na,0,3,0,1\nb,3,0,-2,0\nc,0,-2,0,0.5\nd,1,0,0.5,0\n",
+        ",0,1,2,3\n0,0,3,0,1\n1,3,0,-2,0\n2,0,-2,0,0.5\n3,1,0,0.5,0\n"}) {
     SCOPED_TRACE(text);
     const Problem problem = parse(text);
     expect_same(problem, graph);
@@ -58,8 +62,9 @@ TEST(Formats, AWeightedGraphReadsAlikeFromEach) {
 }
 
 TEST(Formats, AnUnweightedGraphReadsAlikeFromEach) {
-  for (const char* text : {"4 3\n1 2\n2 3\n3 4\n", "1 2\n2 3\n3 4\n", "Source,Target\nw,x\nx,y\ny,z\n", "p col 4 6\ne 1 2\ne 2 3\ne 3 4\n",
-                           "%%MatrixMarket matrix coordinate pattern symmetric\n4 4 4\n1 1\n2 1\n3 2\n4 3\n"}) {
+  for (const char* text :
+       {"4 3\n1 2\n2 3\n3 4\n", "1 2\n2 3\n3 4\n", "Source,Target\nw,x\nx,y\ny,z\n", "p col 4 6\ne 1 2\ne 2 3\ne 3 4\n",
+        "%%MatrixMarket matrix coordinate pattern symmetric\n4 4 4\n1 1\n2 1\n3 2\n4 3\n"}) {
     SCOPED_TRACE(text);
     expect_same(parse(text), plain_problem(Kind::maxcut, {{0, 1, 1}, {1, 2, 1}, {2, 3, 1}}));
   }
@@ -67,15 +72,14 @@ TEST(Formats, AnUnweightedGraphReadsAlikeFromEach) {
 
 TEST(Formats, AQuboReadsAlikeFromEachAndIsNeverTakenForAGraph) {
   const PlainProblem qubo = plain_problem(Kind::qubo, {{0, 1, -12}, {2, 3, 4}}, {5, 0, -1, 2});
-  for (const char* text : {
-           "4 5\n1 1 5\n1 2 -6\n3 3 -1\n3 4 2\n4 4 2\n",
-           "1\n4 5\n1 1 5\n1 2 -6\n3 3 -1\n3 4 2\n4 4 2\n",
-           "4 7\n1 1 5\n1 2 -6\n2 1 -6\n3 3 -1\n3 4 2\n4 3 2\n4 4 2\n",
-           "c x\np qubo 0 4 3 2\n0 0 5\n2 2 -1\n3 3 2\nc links\n0 1 -12\n2 3 4\n",
-           "# vartype=BINARY\n0 0 5\n0 1 -5\n1 0 -7\n2 2 -1\n3 3 2\n2 3 4\n",
-           "%%MatrixMarket matrix coordinate integer symmetric\n4 4 5\n1 1 5\n2 1 -6\n3 3 -1\n4 3 2\n4 4 2\n",
-           "%%MatrixMarket matrix coordinate real general\n4 4 6\n1 1 5\n2 1 -2\n1 2 -10\n3 3 -1\n4 3 4\n4 4 2\n",
-           "5 -6 0 0\n-6 0 0 0\n0 0 -1 4\n0 0 0 2\n"}) {
+  for (const char* text :
+       {"4 5\n1 1 5\n1 2 -6\n3 3 -1\n3 4 2\n4 4 2\n", "1\n4 5\n1 1 5\n1 2 -6\n3 3 -1\n3 4 2\n4 4 2\n",
+        "4 7\n1 1 5\n1 2 -6\n2 1 -6\n3 3 -1\n3 4 2\n4 3 2\n4 4 2\n",
+        "c x\np qubo 0 4 3 2\n0 0 5\n2 2 -1\n3 3 2\nc links\n0 1 -12\n2 3 4\n",
+        "# vartype=BINARY\n0 0 5\n0 1 -5\n1 0 -7\n2 2 -1\n3 3 2\n2 3 4\n",
+        "%%MatrixMarket matrix coordinate integer symmetric\n4 4 5\n1 1 5\n2 1 -6\n3 3 -1\n4 3 2\n4 4 2\n",
+        "%%MatrixMarket matrix coordinate real general\n4 4 6\n1 1 5\n2 1 -2\n1 2 -10\n3 3 -1\n4 3 4\n4 4 2\n",
+        "5 -6 0 0\n-6 0 0 0\n0 0 -1 4\n0 0 0 2\n"}) {
     SCOPED_TRACE(text);
     const Problem problem = parse(text);
     expect_same(problem, qubo);
@@ -97,6 +101,7 @@ TEST(Formats, IsingTermsHaveDimodsSignsAndIsingMatricesThePhysicists) {
 TEST(Formats, BadAndAmbiguousFilesNameTheLineAndTheCause) {
   const std::vector<std::pair<const char*, const char*>> cases{
       {"", "empty"},
+      {"1,-2.5,0\n-2.5,2,1\n0,1,-4\n3,0,1\n", "[4, 3], which is not square"},
       {"3 2\n1 2 1\n2 4 1\n", "file:3: vertex 4 is out of range"},
       {"3 2\n0 1 1\n1 2 1\n", "file:2: vertex 0 is out of range"},
       {"3 2\n1 2 nan\n2 3 1\n", "file:2: the weight is 'nan'"},
@@ -108,7 +113,8 @@ TEST(Formats, BadAndAmbiguousFilesNameTheLineAndTheCause) {
       {"3 1\n1 2 1\n2 3 1\n", "file:3: there are more entries"},
       {"1 2 3 4\n5 6 7 8\n", "[2, 4], which is not square"},
       {"0 1 2 3\n1 0 1\n2 1 0 1\n3 1 1 0\n", "file:2: this row has 3 values"},
-      {"%%MatrixMarket matrix coordinate real general\n3 4 1\n1 2 1\n", "file:2: the matrix is 3 by 4, which is not square"},
+      {"%%MatrixMarket matrix coordinate real general\n3 4 1\n1 2 1\n",
+       "file:2: the matrix is 3 by 4, which is not square"},
       {"%%MatrixMarket matrix coordinate real general\n2 2 2\n1 2 1\n2 1 5\n", "not an undirected graph"},
       {"p qubo 0 3 1 2\n0 0 1\n0 1 2\n", "file:3: the file is cut short"},
       {"p edge 3 1\ne 1 9\n", "file:2: vertex 9"},
@@ -119,12 +125,15 @@ TEST(Formats, BadAndAmbiguousFilesNameTheLineAndTheCause) {
   for (const auto& [text, message] : cases) {
     EXPECT_THAT(error_of(Status::bad_file, [&] { parse(text); }), HasSubstr(message)) << text;
   }
-  EXPECT_THAT(error_of(Status::out_of_memory, [] { parse("900000000000 1\n1 2 1\n"); }), HasSubstr("file:1: not enough memory"));
+  EXPECT_THAT(error_of(Status::out_of_memory, [] { parse("900000000000 1\n1 2 1\n"); }),
+              HasSubstr("file:1: not enough memory"));
 }
 
 TEST(Formats, AGuessComesWithAWarning) {
   EXPECT_THAT(parse("2 2\n1 1 1\n1 2 1\n").warnings, ElementsAre(HasSubstr("--problem")));
   EXPECT_THAT(parse("p edge 3 5\ne 1 2\n").warnings, ElementsAre(HasSubstr("promises 5 edges")));
+  EXPECT_THAT(parse("Oslo Rome\nROME Bern\n").warnings,
+              ElementsAre(HasSubstr("file:2: 'ROME' was taken as a vertex of its own")));
   EXPECT_THAT(parse("2 1\n1 2 1\n").warnings, IsEmpty());
 }
 
@@ -145,7 +154,8 @@ TEST(Solutions, ReadFromEveryFormAndBack) {
   const Problem graph = parse("b c\n=a b\nc \"d, e\"\n");
   ASSERT_THAT(graph.names, ElementsAre("=a", "b", "c", "d, e"));
   const Assignment expected{1, -1, -1, 1};
-  for (const char* text : {"1,-1,-1,1", "1\n-1\n-1\n+1\n", "side\n1 0 0 1", "[1, -1, -1, 1]", R"({"solution": [1, -1, -1, 1]})"}) {
+  for (const char* text :
+       {"1,-1,-1,1", "1\n-1\n-1\n+1\n", "side\n1 0 0 1", "[1, -1, -1, 1]", R"({"solution": [1, -1, -1, 1]})"}) {
     EXPECT_EQ(read_solution({.name = "file", .bytes = text}, graph), expected) << text;
   }
   const Scratch scratch;

@@ -38,17 +38,23 @@ class Rig {
         model_(problem_),
         ensemble_(make_ensemble(context, model_, {shape.replicas, shape.drive, shape.layout})) {
     // Each replica has its own parameters, with forces of about one so that some spins reach the walls.
-    const double xi = 1 / (std::sqrt(std::min(shape.degree, static_cast<double>(shape.spins))) * std::max(1.0, model_.largest() / 2));
+    const double xi =
+        1 / (std::sqrt(std::min(shape.degree, static_cast<double>(shape.spins))) * std::max(1.0, model_.largest() / 2));
     for (Index replica = 0; replica < shape.replicas; ++replica) {
       const float dt = 0.5F + (0.05F * static_cast<float>(replica % 11));
-      gains_.push_back({.dt = dt, .push = dt * static_cast<float>(xi), .drift = dt * delta, .heat = replica % 3 == 0 ? 0 : 0.06F * dt});
+      gains_.push_back({.dt = dt,
+                        .push = dt * static_cast<float>(xi),
+                        .drift = dt * delta,
+                        .heat = replica % 3 == 0 ? 0 : 0.06F * dt});
     }
     ensemble_->set_gains(gains_);
     ensemble_->scatter({.seed = 5, .first_stream = 0, .spread = 1}, {});
   }
 
   Ensemble& ensemble() { return *ensemble_; }
-  void advance(Index first, Index count) { ensemble_->advance({.first = first, .count = count, .total = total, .delta = delta}); }
+  void advance(Index first, Index count) {
+    ensemble_->advance({.first = first, .count = count, .total = total, .delta = delta});
+  }
 
   State state() {
     State now{std::vector<float>(shape_.spins * shape_.replicas), std::vector<float>(shape_.spins * shape_.replicas)};
@@ -61,14 +67,17 @@ class Rig {
   [[nodiscard]] std::vector<Index> sampled_replicas() const {
     const Index affordable = std::clamp<Index>(20'000'000 / (std::ssize(plain_.terms) + shape_.spins), 3, 200);
     std::vector<Index> sample{shape_.replicas - 1};
-    for (Index replica = 0; replica < shape_.replicas - 1; replica += (shape_.replicas / affordable) | 1) sample.push_back(replica);
+    for (Index replica = 0; replica < shape_.replicas - 1; replica += (shape_.replicas / affordable) | 1)
+      sample.push_back(replica);
     return sample;
   }
 
   void expect_step(const State& before, const State& after, Index step) const {
     for (const Index replica : sampled_replicas()) {
       const Index first = replica * shape_.spins;
-      const auto drive = [&](Index i) { return shape_.drive == Drive::signs ? std::copysign(1.0, before.x[first + i]) : before.x[first + i]; };
+      const auto drive = [&](Index i) {
+        return shape_.drive == Drive::signs ? std::copysign(1.0, before.x[first + i]) : before.x[first + i];
+      };
       std::vector<double> fields = plain_.linear;
       std::vector<double> squares(shape_.spins);
       for (const auto& [i, j, weight] : plain_.terms) {
@@ -89,7 +98,8 @@ class Rig {
         if (std::abs(x) > 1) y = 0;
         x = std::clamp(x, -1.0, 1.0);
         y += heat * old_y;
-        if (std::abs(after.x[first + i] - x) <= 2 * tolerance && std::abs(after.y[first + i] - y) <= tolerance) continue;
+        if (std::abs(after.x[first + i] - x) <= 2 * tolerance && std::abs(after.y[first + i] - y) <= tolerance)
+          continue;
         FAIL() << fmt::format("step {}, replica {}, spin {}: x {} and y {} should be {} and {}", step, replica, i,
                               after.x[first + i], after.y[first + i], x, y);
       }
@@ -133,8 +143,9 @@ class Kernels : public OnTarget {
   /// Single steps follow the reference, and a run of several in one call gives the same bits as those steps.
   void check(const Case& shape) {
     Rig rig(context(), shape);
-    SCOPED_TRACE(fmt::format("{}: {} spins, {} replicas, degree {}, weights {}, drive {}", rig.ensemble().kernel(), shape.spins,
-                             shape.replicas, shape.degree, static_cast<int>(shape.weights), static_cast<int>(shape.drive)));
+    SCOPED_TRACE(fmt::format("{}: {} spins, {} replicas, degree {}, weights {}, drive {}", rig.ensemble().kernel(),
+                             shape.spins, shape.replicas, shape.degree, static_cast<int>(shape.weights),
+                             static_cast<int>(shape.drive)));
     constexpr Index first = 254;  // So that the run crosses a refresh of the CPU's running sums.
     constexpr Index steps = 3;
     const State start = rig.state();
@@ -163,7 +174,8 @@ RUN_ON(Kernels, kernel_sets());
 TEST_P(Kernels, FollowTheReferenceForEveryKindOfWeightAndDrive) {
   for (const Layout layout : layouts()) {
     for (const Drive drive : {Drive::signs, Drive::positions}) {
-      for (const Weights weights : {Weights::ones, Weights::signs, Weights::small_integers, Weights::large_integers, Weights::reals}) {
+      for (const Weights weights :
+           {Weights::ones, Weights::signs, Weights::small_integers, Weights::large_integers, Weights::reals}) {
         // Rows longer than 127 would overflow a byte.
         check({.spins = 300, .replicas = 70, .degree = 280, .weights = weights, .layout = layout, .drive = drive});
       }

@@ -33,8 +33,10 @@ TEST(Problem, AFullMatrixMeansItsQuadraticForm) {
   const std::span<const double> entries(matrix.data(), 9);
   const Eigen::Vector3d x(1, 0, 1);
   const Eigen::Vector3d s(1, -1, 1);
-  EXPECT_EQ(problem_from_matrix(Kind::qubo, Sense::minimize, 3, entries).objective(Assignment{1, 0, 1}), x.dot(matrix * x));
-  EXPECT_EQ(problem_from_matrix(Kind::ising, Sense::minimize, 3, entries).objective(Assignment{1, -1, 1}), -s.dot(matrix * s) / 2);
+  EXPECT_EQ(problem_from_matrix(Kind::qubo, Sense::minimize, 3, entries).objective(Assignment{1, 0, 1}),
+            x.dot(matrix * x));
+  EXPECT_EQ(problem_from_matrix(Kind::ising, Sense::minimize, 3, entries).objective(Assignment{1, -1, 1}),
+            -s.dot(matrix * s) / 2);
   EXPECT_THAT(error_of(Status::bad_argument, [&] { problem_from_matrix(Kind::maxcut, Sense::maximize, 3, entries); }),
               HasSubstr("symmetric or triangular"));
   for (const std::vector<double>& graph : {std::vector<double>{0, 5, 5, 0}, {0, 5, 0, 0}, {9, 0, 5, 0}}) {
@@ -59,7 +61,8 @@ TEST(Spectrum, IsCloseToTheTrueOneAndInsideIt) {
     for (const auto& [i, j, weight] : plain.terms) matrix(i, j) = matrix(j, i) = weight;
     const Problem problem = plain.build();
     const Model model(problem);
-    const Eigen::VectorXd exact = Eigen::SelfAdjointEigenSolver<Eigen::MatrixXd>(matrix / model.unit(), Eigen::EigenvaluesOnly).eigenvalues();
+    const Eigen::VectorXd exact =
+        Eigen::SelfAdjointEigenSolver<Eigen::MatrixXd>(matrix / model.unit(), Eigen::EigenvaluesOnly).eigenvalues();
     const Spectrum spectrum = estimate_spectrum(model, *context);
     EXPECT_THAT(spectrum.lowest / exact.minCoeff(), AllOf(Gt(0.96), Lt(1.000001)));
     EXPECT_THAT(spectrum.highest / exact.maxCoeff(), AllOf(Gt(0.96), Lt(1.000001)));

@@ -45,10 +45,12 @@ TEST_P(Solver, MatchesBruteForceForEveryKindSenseAndAlgorithm) {
         plain.offset = -2.5;
         const std::vector<double> exact = plain.brute_force();
         SCOPED_TRACE(seed++);
-        for (const Algorithm algorithm : {Algorithm::automatic, Algorithm::discrete, Algorithm::ballistic, Algorithm::heated}) {
+        for (const Algorithm algorithm :
+             {Algorithm::automatic, Algorithm::discrete, Algorithm::ballistic, Algorithm::heated}) {
           // A long ballistic run forgets where it began, so that its replicas all try the same valley.
           const Index steps = algorithm == Algorithm::ballistic ? 6 : 100;
-          const Solution found = run(plain.build(), {.algorithm = algorithm, .replicas = 128, .steps = steps}, searching()).solutions[0];
+          const Solution found =
+              run(plain.build(), {.algorithm = algorithm, .replicas = 128, .steps = steps}, searching()).solutions[0];
           EXPECT_NEAR(found.objective, exact[0], 1e-9) << static_cast<int>(algorithm);
           EXPECT_NEAR(found.objective, plain.objective(found.values), 1e-9);
         }
@@ -96,7 +98,9 @@ TEST_P(Solver, TrivialProblemsHaveExactAnswers) {
     EXPECT_EQ(best({.variables = 0, .terms = {}, .linear = {}, .offset = 4}, {}, goal), 4);
   }
   const PlainProblem penalties{
-      .kind = Kind::qubo, .sense = Sense::maximize, .variables = 6,
+      .kind = Kind::qubo,
+      .sense = Sense::maximize,
+      .variables = 6,
       .terms = {{0, 1, -15.5}, {0, 2, -15.5}, {1, 2, -15.5}, {1, 3, -15.5}, {3, 4, -15.5}, {4, 5, -15.5}, {2, 3, -31}},
       .linear = {2, 2, 2, 2, 4.5, 3}};
   for (const Index replicas : {1, 2, 100}) EXPECT_EQ(best(penalties, {.replicas = replicas}), 7);
@@ -128,12 +132,15 @@ TEST_P(Solver, TinyTermsBesideLargeOnesStillCount) {
 TEST_P(Solver, FindsTheShortestTourOfFourCities) {
   constexpr int cities = 4;
   constexpr double penalty = 100;
-  const std::array<std::array<double, cities>, cities> distance{{{0, 10, 15, 20}, {10, 0, 35, 25}, {15, 35, 0, 30}, {20, 25, 30, 0}}};
-  PlainProblem tour{.kind = Kind::qubo, .variables = 16, .terms = {}, .linear = std::vector(16, -2 * penalty), .offset = 8 * penalty};
+  const std::array<std::array<double, cities>, cities> distance{
+      {{0, 10, 15, 20}, {10, 0, 35, 25}, {15, 35, 0, 30}, {20, 25, 30, 0}}};
+  PlainProblem tour{
+      .kind = Kind::qubo, .variables = 16, .terms = {}, .linear = std::vector(16, -2 * penalty), .offset = 8 * penalty};
   for (int a = 0; a < 16; ++a) {
     for (int b = a + 1; b < 16; ++b) {
       const bool clash = a / cities == b / cities || a % cities == b % cities;
-      if (clash || (a - b) % 2 != 0) tour.terms.push_back({a, b, clash ? 2 * penalty : distance[a / cities][b / cities]});
+      if (clash || (a - b) % 2 != 0)
+        tour.terms.push_back({a, b, clash ? 2 * penalty : distance[a / cities][b / cities]});
     }
   }
   EXPECT_EQ(best(tour), 80);
@@ -165,7 +172,8 @@ TEST_P(Solver, DefaultsAreStableWhereALargeStepIsNotAndThatStepIsWarnedOf) {
     const auto edges = static_cast<double>(graph.couplings.pairs());
     EXPECT_GT(cuts[4], (edges / 2) + (2 * std::sqrt(edges))) << degree;
     EXPECT_THAT(replicas.tuning().warnings(), IsEmpty());
-    EXPECT_THAT(run(graph, {.replicas = 8, .steps = 10, .dt = 1.4}).warnings, ElementsAre(HasSubstr("stability limit")));
+    EXPECT_THAT(run(graph, {.replicas = 8, .steps = 10, .dt = 1.4}).warnings,
+                ElementsAre(HasSubstr("stability limit")));
   }
 }
 
@@ -211,9 +219,11 @@ TEST_P(Solver, APathOfAMillionVerticesStaysSparse) {
 
 TEST_P(Solver, RefusesMoreThanFits) {
   const Problem problem = generate_problem("maxcut", 1000, 4, 1);
-  EXPECT_THAT(error_of(Status::out_of_memory, [&] { (void)run(problem, {.replicas = Index{1} << 60}); }), HasSubstr("replicas"));
+  EXPECT_THAT(error_of(Status::out_of_memory, [&] { (void)run(problem, {.replicas = Index{1} << 60}); }),
+              HasSubstr("replicas"));
   const auto capped = open_target(GetParam(), 0, 1 << 20);
-  EXPECT_THAT(error_of(Status::out_of_memory, [&] { solve(*capped, problem, {.replicas = 1000}, {}, {}); }), HasSubstr("memory limit"));
+  EXPECT_THAT(error_of(Status::out_of_memory, [&] { solve(*capped, problem, {.replicas = 1000}, {}, {}); }),
+              HasSubstr("memory limit"));
   EXPECT_EQ(capped->pool().usage().in_use, 0);
 }
 

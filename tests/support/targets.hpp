@@ -14,7 +14,8 @@
 namespace testing {
 
 /// "cpu", "cpu_avx2", "cpu_baseline", "cuda" or "cuda_portable". Null if this machine has no card.
-std::shared_ptr<libgpu::Context> open_target(const std::string& target, int threads = 0, libgpu::Index memory_limit = 0);
+std::shared_ptr<libgpu::Context> open_target(const std::string& target, int threads = 0,
+                                             libgpu::Index memory_limit = 0);
 
 inline std::vector<std::string> backends() { return {"cpu", "cuda"}; }
 inline std::vector<std::string> kernel_sets() { return {"cpu", "cpu_avx2", "cpu_baseline", "cuda", "cuda_portable"}; }

@@ -60,7 +60,8 @@ class FlipEnsemble final : public HostEnsemble {
     for_each_team([&](Index first, std::span<Flips> team) {
       if (stale_) refresh(first, team);
       for (Index step = schedule.first; step < schedule.first + schedule.count; ++step) {
-        for (Index member = 0; member < std::ssize(team); ++member) move_replica(first + member, schedule.detuning(step));
+        for (Index member = 0; member < std::ssize(team); ++member)
+          move_replica(first + member, schedule.detuning(step));
         if (!exact_ && (step + 1) % steps_between_refreshes == 0) {
           refresh(first, team);
         } else {
@@ -126,7 +127,8 @@ class FlipEnsemble final : public HostEnsemble {
       for (Index member = 0; member < std::ssize(team); ++member) find_flips(first + member, team[member]);
       for (Index which = 0; which < rows_ / panel; ++which) {
         for (Index member = 0; member < std::ssize(team); ++member) {
-          add_rows<bytes()>(panel_row(which, 0), team[member], sums_.data() + ((first + member) * rows_) + (which * panel));
+          add_rows<bytes()>(panel_row(which, 0), team[member],
+                            sums_.data() + ((first + member) * rows_) + (which * panel));
         }
       }
     });
@@ -189,7 +191,7 @@ class FlipEnsemble final : public HostEnsemble {
   }
 
   Buffer<Weight> panels_;
-  Buffer<float> sums_;           ///< J s for the spins in down_.
+  Buffer<float> sums_;          ///< J s for the spins in down_.
   Buffer<std::uint64_t> down_;  ///< One bit a spin.
   std::vector<float> fields_;
   std::vector<float> row_sums_;

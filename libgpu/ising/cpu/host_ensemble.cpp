@@ -43,7 +43,8 @@ void HostEnsemble::write(Coordinate coordinate, std::span<const float> values) {
   float* state = (coordinate == Coordinate::position ? x_ : y_).data();
   for (Index replica = 0; replica < replicas_; ++replica) {
     float* first = state + index_of(replica, 0);
-    for (Index spin = 0; spin < model_.spins(); ++spin) first[spin * lanes_] = values[(replica * model_.spins()) + spin];
+    for (Index spin = 0; spin < model_.spins(); ++spin)
+      first[spin * lanes_] = values[(replica * model_.spins()) + spin];
   }
   stale_ = true;
 }
@@ -52,7 +53,8 @@ void HostEnsemble::read(Coordinate coordinate, std::span<float> values) {
   const float* state = (coordinate == Coordinate::position ? x_ : y_).data();
   for (Index replica = 0; replica < replicas_; ++replica) {
     const float* first = state + index_of(replica, 0);
-    for (Index spin = 0; spin < model_.spins(); ++spin) values[(replica * model_.spins()) + spin] = first[spin * lanes_];
+    for (Index spin = 0; spin < model_.spins(); ++spin)
+      values[(replica * model_.spins()) + spin] = first[spin * lanes_];
   }
 }
 

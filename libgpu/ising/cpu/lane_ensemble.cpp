@@ -130,8 +130,8 @@ class LaneEnsemble final : public HostEnsemble {
     });
   }
 
-  static Value step_lane(float& x, float& y, float field, float detuning, const std::array<float, Lanes>* gains, int lane,
-                         float as_signs) {
+  static Value step_lane(float& x, float& y, float field, float detuning, const std::array<float, Lanes>* gains,
+                         int lane, float as_signs) {
     move(x, y, field, detuning, {gains[0][lane], gains[1][lane], gains[2][lane], gains[3][lane]});
     if constexpr (sizeof(Value) == 1) return drive_of<Value>(x);
     return static_cast<Value>(as_signs > 0 ? spin_of(x) : x);

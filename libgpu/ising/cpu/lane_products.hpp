@@ -82,7 +82,8 @@ class SparseProduct {
     std::array<Floats, Lanes / width> totals{};
     for (Index at = rows_.starts[row]; at < rows_.starts[row + 1]; ++at) {
       const Value* from = drive + (Index{rows_.columns[at]} * Lanes);
-      for (int i = 0; i < Lanes / width; ++i) totals[i].lanes += rows_.weights[at] * Floats::load(from + (i * width)).lanes;
+      for (int i = 0; i < Lanes / width; ++i)
+        totals[i].lanes += rows_.weights[at] * Floats::load(from + (i * width)).lanes;
     }
     for (int i = 0; i < Lanes / width; ++i) totals[i].store(sums + (i * width));
   }
@@ -119,7 +120,8 @@ class DenseProduct {
       for (Index column = 0; column < spins_; ++column, couplings += band) {
 #pragma GCC unroll 24
         for (int i = 0; i < band * packs; ++i) {
-          totals[i].lanes += couplings[i / packs] * Floats::load(drive + (column * Lanes) + lane + (i % packs * width)).lanes;
+          totals[i].lanes +=
+              couplings[i / packs] * Floats::load(drive + (column * Lanes) + lane + (i % packs * width)).lanes;
         }
       }
 #pragma GCC unroll 24

@@ -39,7 +39,8 @@ std::unique_ptr<Ensemble> make_cuda_ensemble(Context& context, const Model& mode
                          : layout == Layout::dense;
   if (dense && card.hopper_kernels()) return make_plane_ensemble(card, model, replicas, drive);
   if (dense) return make_stepwise_dense_ensemble(card, model, replicas, drive);
-  if (layout != Layout::sparse_in_memory && fits_on_chip(model, drive)) return make_on_chip_ensemble(card, model, replicas);
+  if (layout != Layout::sparse_in_memory && fits_on_chip(model, drive))
+    return make_on_chip_ensemble(card, model, replicas);
   return make_stepwise_sparse_ensemble(card, model, replicas, drive);
 }
 

@@ -23,12 +23,14 @@ std::vector<std::int32_t> assign_places(const SparseRows& rows) {
   const Index spins = std::ssize(rows.starts) - 1;
   std::vector<std::int32_t> order(spins);
   std::iota(order.begin(), order.end(), 0);
-  std::ranges::stable_sort(order, std::greater(), [&](Index spin) { return rows.starts[spin + 1] - rows.starts[spin]; });
+  std::ranges::stable_sort(order, std::greater(),
+                           [&](Index spin) { return rows.starts[spin + 1] - rows.starts[spin]; });
   std::vector<std::int32_t> spin_at(round_up(spins, on_chip::threads), -1);
   for (Index rank = 0; rank < spins; ++rank) {
     const Index row = rank / on_chip::threads;
     const Index warp = rank / lanes % warps;
-    spin_at[(row * on_chip::threads) + ((row % 2 == 0 ? warp : warps - 1 - warp) * lanes) + (rank % lanes)] = order[rank];
+    spin_at[(row * on_chip::threads) + ((row % 2 == 0 ? warp : warps - 1 - warp) * lanes) + (rank % lanes)] =
+        order[rank];
   }
   return spin_at;
 }
@@ -42,7 +44,8 @@ std::array<Neighbour, lanes> take_column(std::array<std::vector<Neighbour>, lane
   for (int lane = 0; lane < lanes; ++lane) {
     std::vector<Neighbour>& row = remaining[lane];
     if (row.empty()) continue;
-    const auto best = std::ranges::min_element(row.end() - std::min(candidates, std::ssize(row)), row.end(), {}, readers_of);
+    const auto best =
+        std::ranges::min_element(row.end() - std::min(candidates, std::ssize(row)), row.end(), {}, readers_of);
     column[lane] = std::exchange(*best, row.back());
     row.pop_back();
     ++readers_of(column[lane]);
@@ -51,8 +54,7 @@ std::array<Neighbour, lanes> take_column(std::array<std::vector<Neighbour>, lane
 }
 
 struct HostGraph {
-  HostGraph(const SparseRows& rows, const Model& model)
-      : spin_at(assign_places(rows)), all_up_fields(spin_at.size()) {
+  HostGraph(const SparseRows& rows, const Model& model) : spin_at(assign_places(rows)), all_up_fields(spin_at.size()) {
     std::vector<std::uint16_t> place_of(model.spins());
     for (std::size_t place = 0; place < spin_at.size(); ++place) {
       if (spin_at[place] >= 0) place_of[spin_at[place]] = static_cast<std::uint16_t>(place);
@@ -132,8 +134,8 @@ class OnChipEnsemble final : public DeviceEnsemble {
                                .all_up_fields = all_up_fields_.data(),
                                .slice_starts = slice_starts_.data(),
                                .neighbours = neighbours_.data(),
- .byte_weights = byte_weights_.data(),
- .float_weights = float_weights_.data(),
+                               .byte_weights = byte_weights_.data(),
+                               .float_weights = float_weights_.data(),
                                .places = static_cast<int>(spin_at_.size())};
     on_chip::launch(graph, state_, schedule, replicas_per_block_, context_.stream());
   }

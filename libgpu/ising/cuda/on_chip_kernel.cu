@@ -54,7 +54,8 @@ template <int Replicas>
 __device__ inline std::uint8_t down_bits(const float (&x)[Replicas]) {
   unsigned bits = 0;
 #pragma unroll
-  for (int replica = Replicas - 1; replica >= 0; --replica) bits = __funnelshift_l(__float_as_uint(x[replica]), bits, 1);
+  for (int replica = Replicas - 1; replica >= 0; --replica)
+    bits = __funnelshift_l(__float_as_uint(x[replica]), bits, 1);
   return static_cast<std::uint8_t>(bits);
 }
 
@@ -62,7 +63,8 @@ template <int Replicas, bool Wide>
 __global__ void __launch_bounds__(threads, 1) kernel(Graph graph, DeviceState state, Schedule schedule) {
   constexpr int rows = oscillators / Replicas;
   __shared__ std::uint8_t down[2][rows * threads];
-  __shared__ Gains gains[Replicas];
+  __shared__ __align__(16) std::byte gain_memory[Replicas * sizeof(Gains)];
+  auto* gains = reinterpret_cast<Gains*>(gain_memory);
   const int thread = static_cast<int>(threadIdx.x);
   const int lane = thread % warp_size;
 

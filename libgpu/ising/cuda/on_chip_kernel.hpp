@@ -19,11 +19,11 @@ constexpr int quad = 4;
 /// padded to one length with couplings of zero and stored lane by lane.
 struct Graph {
   const std::int32_t* spin_at = nullptr;       ///< For each place; -1 for an empty one.
-  const float* all_up_fields = nullptr;  ///< For each place, J s + h when every spin is up.
+  const float* all_up_fields = nullptr;        ///< For each place, J s + h when every spin is up.
   const std::int32_t* slice_starts = nullptr;  ///< In quads of the whole warp.
-  const std::uint16_t* neighbours = nullptr;  ///< Their places.
-  const std::int8_t* byte_weights = nullptr;  ///< If every weight fits one; else null.
-  const float* float_weights = nullptr;  ///< Null if the weights are bytes.
+  const std::uint16_t* neighbours = nullptr;   ///< Their places.
+  const std::int8_t* byte_weights = nullptr;   ///< If every weight fits one; else null.
+  const float* float_weights = nullptr;        ///< Null if the weights are bytes.
   int places = 0;                              ///< A multiple of `threads`.
 };
 

@@ -77,13 +77,15 @@ class SlicedCouplings {
     rows[row].sum = static_cast<float>(static_cast<double>(sum) * rows[row].scale);
 
     const Index plane_bytes = chunks * coupling_chunk_bytes;
-    std::uint8_t* first = &bits[(row / tile_spins * planes * plane_bytes) + (Index{stored_row(static_cast<int>(row % tile_spins))} * 16)];
+    std::uint8_t* first =
+        &bits[(row / tile_spins * planes * plane_bytes) + (Index{stored_row(static_cast<int>(row % tile_spins))} * 16)];
     for (Index byte = 0; byte < ceil_div(model.spins(), 8); ++byte) {
       std::uint8_t* to = first + (byte / 16 * tile_spins * 16) + (byte % 16);
       for (int low = 0; low < planes; low += 8) {
         // Eight planes of eight columns, a byte a column. The multiplication gathers one bit of each byte.
         std::uint64_t block = 0;
-        for (int i = 0; i < 8; ++i) block |= std::uint64_t{static_cast<std::uint8_t>(integers[(8 * byte) + i] >> low)} << (8 * i);
+        for (int i = 0; i < 8; ++i)
+          block |= std::uint64_t{static_cast<std::uint8_t>(integers[(8 * byte) + i] >> low)} << (8 * i);
         for (int plane = low; plane < std::min(planes, low + 8); ++plane, block >>= 1) {
           to[plane * plane_bytes] = static_cast<std::uint8_t>((block & 0x0101010101010101) * 0x0102040810204080 >> 56);
         }
@@ -101,9 +103,10 @@ void plan_passes(Operands& operands, int drive_planes) {
   for (int level = top + drive_planes - 1; level >= 0; --level) {
     for (int plane = std::min(level, top); plane >= 0 && level - plane < drive_planes; --plane) {
       const std::int64_t weight = (plane == top ? -1 : 1) * (std::int64_t{1} << level);
-      operands.pass.at(operands.passes++) = {.coupling_plane = static_cast<std::uint8_t>(plane),
-                                             .drive_plane = static_cast<std::uint8_t>(level - plane),
-                                             .rescale = static_cast<std::int8_t>(previous == 0 ? 1 : previous / weight)};
+      operands.pass.at(operands.passes++) = {
+          .coupling_plane = static_cast<std::uint8_t>(plane),
+          .drive_plane = static_cast<std::uint8_t>(level - plane),
+          .rescale = static_cast<std::int8_t>(previous == 0 ? 1 : previous / weight)};
       previous = weight;
     }
   }

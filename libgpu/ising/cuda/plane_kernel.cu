@@ -45,7 +45,9 @@ struct Work {
   [[nodiscard]] __device__ int tile() const { return static_cast<int>(blockIdx.x % operands.tiles); }
   [[nodiscard]] __device__ int first_group() const { return static_cast<int>(blockIdx.x / operands.tiles); }
   [[nodiscard]] __device__ int teams() const { return static_cast<int>(gridDim.x / operands.tiles); }
-  [[nodiscard]] __device__ int groups() const { return static_cast<int>(state.stride / (block_squads * squad_replicas)); }
+  [[nodiscard]] __device__ int groups() const {
+    return static_cast<int>(state.stride / (block_squads * squad_replicas));
+  }
   [[nodiscard]] __device__ bool measuring() const { return job.tally.totals != nullptr; }
   [[nodiscard]] __device__ int steps() const { return measuring() ? 1 : static_cast<int>(job.schedule.count); }
   [[nodiscard]] __device__ int coupling_chunks() const { return operands.coupling_planes * operands.chunks; }
@@ -67,8 +69,8 @@ __device__ void feed_couplings(const Work& work) {
     Barrier& full = work.shared.couplings_full[ring.slot];
     work.shared.couplings_free[ring.slot].wait(ring.lap ^ 1);
     full.arrive_expecting(coupling_chunk_bytes);
-    cuda::bulk_load(work.shared.couplings[ring.slot], tile + (Index{chunk} * coupling_chunk_bytes), coupling_chunk_bytes,
-                    full);
+    cuda::bulk_load(work.shared.couplings[ring.slot], tile + (Index{chunk} * coupling_chunk_bytes),
+                    coupling_chunk_bytes, full);
     ring.advance(coupling_slots);
   };
   if (work.couplings_held()) {

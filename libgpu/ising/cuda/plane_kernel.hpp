@@ -9,8 +9,8 @@
 
 namespace libgpu::ising::planes {
 
-constexpr int tile_spins = 128;      ///< Spins that a block moves.
-constexpr int squad_replicas = 64;   ///< Replicas that a warpgroup moves.
+constexpr int tile_spins = 128;     ///< Spins that a block moves.
+constexpr int squad_replicas = 64;  ///< Replicas that a warpgroup moves.
 constexpr int block_squads = 2;
 constexpr int chunk_spins = 1024;  ///< Spins whose bits are copied in one piece.
 constexpr int coupling_chunk_bytes = tile_spins * chunk_spins / 8;
@@ -18,8 +18,8 @@ constexpr int drive_chunk_bytes = squad_replicas * chunk_spins / 8;
 constexpr int most_coupling_planes = 26;
 constexpr int position_planes = 8;  ///< A drive of positions is rounded to this many bits; a drive of signs has one.
 
-/// The tensor cores give a thread columns 8j + 2q and 8j + 2q + 1 for each j, where q is its place among four. Rows of J
-/// are stored in an order that makes those 32 consecutive spins, whose bits are then one word.
+/// The tensor cores give a thread columns 8j + 2q and 8j + 2q + 1 for each j, where q is its place among four. Rows of
+/// J are stored in an order that makes those 32 consecutive spins, whose bits are then one word.
 constexpr int stored_row(int spin_in_tile) {
   return (8 * (spin_in_tile % 32 / 2)) + (2 * (spin_in_tile / 32)) + (spin_in_tile % 2);
 }

@@ -29,17 +29,20 @@ __global__ void transpose_kernel(float* to, Index to_stride, const float* from, 
 }  // namespace
 
 void launch_scatter(const DeviceState& state, const Scatter& scatter, const std::int8_t* centre, cudaStream_t stream) {
-  scatter_kernel<<<cuda::grid_for(ceil_div(state.spins * state.stride, block)), block, 0, stream>>>(state, scatter, centre);
+  scatter_kernel<<<cuda::grid_for(ceil_div(state.spins * state.stride, block)), block, 0, stream>>>(state, scatter,
+                                                                                                    centre);
   cuda::check_launch("placing the replicas");
 }
 
-void launch_import(const DeviceState& state, float* coordinate, const float* rows, Index replicas, cudaStream_t stream) {
+void launch_import(const DeviceState& state, float* coordinate, const float* rows, Index replicas,
+                   cudaStream_t stream) {
   transpose_kernel<<<cuda::grid_for(ceil_div(state.spins * replicas, block)), block, 0, stream>>>(
       coordinate, state.stride, rows, state.spins, state.spins, replicas);
   cuda::check_launch("setting the replicas");
 }
 
-void launch_export(const DeviceState& state, const float* coordinate, float* rows, Index replicas, cudaStream_t stream) {
+void launch_export(const DeviceState& state, const float* coordinate, float* rows, Index replicas,
+                   cudaStream_t stream) {
   transpose_kernel<<<cuda::grid_for(ceil_div(state.spins * replicas, block)), block, 0, stream>>>(
       rows, state.spins, coordinate, state.stride, replicas, state.spins);
   cuda::check_launch("reading the replicas");

@@ -13,18 +13,53 @@ namespace {
 
 constexpr Index most_title_lines = 16;
 
-/// Whether two words are the usual headings of an edge list's first columns.
-bool are_edge_headings(const io::Records& record) {
+/// The columns of an edge list, if the record holds the usual headings of its two ends.
+std::optional<EdgeColumns> named_columns(const io::Records& record) {
   using Pair = std::pair<std::string_view, std::string_view>;
-  constexpr std::array<Pair, 14> headings{{{"source", "target"}, {"from", "to"}, {"src", "dst"}, {"src", "dest"},
-      {"source", "destination"}, {"node1", "node2"}, {"node_1", "node_2"}, {"vertex1", "vertex2"}, {"row", "col"},
-      {"row", "column"}, {"start", "end"}, {"head", "tail"}, {"tail", "head"}, {"id1", "id2"}}};
-  const auto same = [](std::string_view word, std::string_view lower) {
-    return std::ranges::equal(word, lower, [](char a, char b) { return a == b || a + 32 == b; });
+  constexpr std::array<Pair, 13> ends{{{"source", "target"},
+                                       {"from", "to"},
+                                       {"src", "dst"},
+                                       {"src", "dest"},
+                                       {"source", "destination"},
+                                       {"node1", "node2"},
+                                       {"node_1", "node_2"},
+                                       {"vertex1", "vertex2"},
+                                       {"row", "col"},
+                                       {"row", "column"},
+                                       {"start", "end"},
+                                       {"tail", "head"},
+                                       {"id1", "id2"}}};
+  std::vector<std::string> headings(record.size());
+  for (Index field = 0; field < record.size(); ++field) headings[field] = io::fold(record[field]);
+  const auto column = [&](std::string_view heading) -> Index {
+    return std::ranges::find(headings, heading) - headings.begin();
   };
-  return record.size() >= 2 && std::ranges::any_of(headings, [&](const Pair& pair) {
-           return same(record[0], pair.first) && same(record[1], pair.second);
-         });
+  for (const auto& [from, to] : ends) {
+    EdgeColumns columns{.from = column(from), .to = column(to), .weight = column("weight"), .count = record.size()};
+    if (std::max(columns.from, columns.to) == columns.count) continue;
+    if (columns.count == 3) columns.weight = 3 - columns.from - columns.to;
+    if (columns.count > 3 && columns.weight == columns.count) {
+      columns.weight = std::min({column("value"), column("cost"), column("w")});
+    }
+    return columns;
+  }
+  return std::nullopt;
+}
+
+/// Moves to the header of an edge list, if one is near the top.
+std::optional<EdgeColumns> find_named_columns(io::Records& records) {
+  io::Records ahead = records;
+  for (Index line = 0; line < most_title_lines && ahead.next() && !ahead.all_numbers(); ++line) {
+    const auto columns = named_columns(ahead);
+    io::Records below = ahead;
+    // A title may use the same words, but the lines under a header have its columns.
+    if (columns &&
+        (!below.next() || (below.size() <= columns->count && below.size() > std::max(columns->from, columns->to)))) {
+      records = ahead;
+      return columns;
+    }
+  }
+  return std::nullopt;
 }
 
 /// What the lines of a file look like, past its titles.
@@ -33,7 +68,8 @@ struct Outline {
   Index first_fields = 0;
   Index second_fields = 0;
   Index last_fields = 0;
-  bool integer_pairs = true;  ///< Every one of those lines starts with two whole numbers.
+  bool integer_pairs = true;   ///< Every one of those lines starts with two whole numbers.
+  bool has_fractions = false;  ///< Where a list has its vertices.
   bool has_loops = false;
   bool has_zero = false;
   Index highest_after_first = 0;
@@ -47,6 +83,9 @@ Outline outline_of(io::Records records) {
     const Index i = records.try_integer(0).value_or(-1);
     const Index j = records.size() > 1 ? records.try_integer(1).value_or(-1) : -1;
     outline.integer_pairs = outline.integer_pairs && i >= 0 && j >= 0;
+    for (Index field = 0; field < std::min<Index>(2, records.size()); ++field) {
+      outline.has_fractions = outline.has_fractions || (!records.try_integer(field) && io::is_number(records[field]));
+    }
     outline.has_loops = outline.has_loops || (i == j && i >= 0);
     if (outline.rows == 1) continue;
     outline.has_zero = outline.has_zero || i == 0 || j == 0;
@@ -69,7 +108,8 @@ bool small_square_is_table(io::Records records, const ReadOptions& options) {
   }
   const bool could_be_table = !graph || is_adjacency(matrix, size);
   if (could_be_list && could_be_table && (graph || size == 3)) {
-    fail(Status::bad_file, "{}: this could be a {} by {} matrix or a list of {} pairs; pass --format table or --format {}",
+    fail(Status::bad_file,
+         "{}: this could be a {} by {} matrix or a list of {} pairs; pass --format table or --format {}",
          records.name(), size, size, size, graph ? "edges" : "coo");
   }
   return could_be_table;
@@ -92,10 +132,20 @@ Format detect_numbers(const io::Records& first, const ReadOptions& options) {
     return Format::sized;
   }
   if (size_line && outline.rows == 1 && first.try_integer(0) > 2) return Format::sized;  // Cut short after its header.
+  if (outline.has_fractions) return Format::table;
   if (square && (!outline.integer_pairs || small_square_is_table(first, options))) return Format::table;
   const bool triples = outline.integer_pairs && outline.first_fields == 3 && outline.last_fields == 3;
   if (triples && (options.kind ? *options.kind != Kind::maxcut : outline.has_loops)) return Format::coo;
   return Format::edges;
+}
+
+bool looks_like_an_edge(const io::Records& record, bool numbered) {
+  if (record.size() < 2 || (numbered && !io::is_number(record[0]))) return false;
+  if (record.size() > 2)
+    return io::is_number(record[1]) || (record.size() == 3 && io::is_number(record[2])) || record[2].starts_with('{');
+  // Two words above a header are a title.
+  io::Records below = record;
+  return numbered || !below.next() || !io::is_header(below);
 }
 
 /// A table whose rows start with a label ends in a line of one word and several numbers.
@@ -133,8 +183,15 @@ io::Records first_numbers(const io::Text& text, std::vector<std::string>& warnin
   return records;
 }
 
-io::Records first_edge(const io::Text& text, std::vector<std::string>& warnings) {
-  io::Records records(text);
+EdgeColumns move_to_first_edge(io::Records& records, std::vector<std::string>& warnings) {
+  if (const auto columns = find_named_columns(records)) {
+    if (columns->count > 3 && columns->weight == columns->count) {
+      warnings.push_back(
+          fmt::format("{}:{}: no column is named weight, so every edge was given 1", records.name(), records.line()));
+    }
+    records.next();
+    return *columns;
+  }
   records.next();
   // A line well into the file shows what an edge looks like.
   io::Records typical = records;
@@ -142,22 +199,16 @@ io::Records first_edge(const io::Text& text, std::vector<std::string>& warnings)
   const bool numbered = typical.size() >= 2 && io::is_number(typical[0]) && io::is_number(typical[1]);
 
   for (; records.valid() && records.line() < typical.line(); records.next()) {
-    const bool has_ends = records.size() >= 2 && (!numbered || io::is_number(records[0]) || are_edge_headings(records));
-    const bool has_weight = records.size() == 3 && io::is_number(records[2]);
-    if (are_edge_headings(records) || (records.size() == typical.size() && io::is_header(records) && !io::is_number(records[0]))) continue;
-    if (has_ends && (records.size() == 2 || has_weight || records[2].starts_with('{') || io::is_number(records[1]))) {
-      // Two words above weighted edges are a title, unless other edges lack weights too.
-      io::Records below = records;
-      below.next();
-      if (numbered || records.size() > 2 || !(are_edge_headings(below) || io::is_header(below))) break;
-    }
+    if (records.size() == typical.size() && io::is_header(records) && !io::is_number(records[0])) continue;
+    if (looks_like_an_edge(records, numbered)) break;
     warnings.push_back(io::skipped_line_warning(records));
   }
-  return records;
+  return {};
 }
 
 Format detect_format(const io::Text& text, const ReadOptions& options) {
-  if (std::string_view(text.content).substr(0, 1024).find("%MatrixMarket") != std::string_view::npos) return Format::mtx;
+  if (std::string_view(text.content).substr(0, 1024).find("%MatrixMarket") != std::string_view::npos)
+    return Format::mtx;
   io::Records keywords(text, 'c');
   for (Index line = 0; line < most_title_lines && keywords.next(); ++line) {
     if (keywords[0] == "p" && keywords.size() >= 4 && !io::is_number(keywords[1])) {
@@ -168,6 +219,7 @@ Format detect_format(const io::Text& text, const ReadOptions& options) {
 
   io::Records records(text);
   if (!io::Records(records).next()) fail(Status::bad_file, "{}: the file is empty, or holds only comments", text.name);
+  if (io::Records header = records; find_named_columns(header)) return Format::edges;
   std::vector<std::string> titles;
   const io::Records first = first_numbers(text, titles);
   // Without a line of numbers near the top, the lines start with names or end in attributes.

@@ -15,12 +15,12 @@ namespace {
 class Vertices {
  public:
   std::int32_t number_of(const io::Records& record, Index field) {
-    if (record[field].empty()) record.refuse("a vertex is missing");
+    if (field >= record.size() || record[field].empty()) record.refuse("a vertex is missing");
     const std::optional<Index> integer = record.try_integer(field);
     std::string name = integer ? std::to_string(*integer) : record.text(field);
     const auto [entry, added] = numbers_.try_emplace(name, static_cast<std::int32_t>(names_.size()));
     if (added) {
-      if (!integer && first_text_line_ == 0) first_text_line_ = record.line();
+      if (!integer) look_for_slips(record, name);
       names_.push_back(std::move(name));
       integers_.push_back(integer);
     }
@@ -37,9 +37,12 @@ class Vertices {
     const std::optional<Index> highest = integers_[order.back()];
     const Index texts = std::ranges::count(integers_, std::optional<Index>());
     if (texts > 0 && 4 * texts < count) {
-      list.warnings.push_back(fmt::format("{}:{}: most vertices are numbers, but {} of them, such as this one, were taken as names",
-                                          list.name, first_text_line_, texts));
+      list.warnings.push_back(
+          fmt::format("{}:{}: most vertices are numbers, but {} of them, such as this one, were taken as names",
+                      list.name, first_text_line_, texts));
     }
+
+    if (!slip_.empty()) list.warnings.push_back(slip_);
 
     // Small integers are indices, and gaps are vertices without edges. Large ones are identifiers.
     const bool indices = lowest && highest && *lowest >= 0 && *highest < (4 * count) + 64;
@@ -57,32 +60,44 @@ class Vertices {
   }
 
  private:
+  /// Names are taken exactly as written, but the first that looks like a mistake is pointed out.
+  void look_for_slips(const io::Records& record, const std::string& name) {
+    if (first_text_line_ == 0) first_text_line_ = record.line();
+    const auto [twin, added] = folded_.try_emplace(io::fold(name), names_.size());
+    if (!slip_.empty() || (added && !io::is_number(name))) return;
+    slip_ =
+        fmt::format("{}:{}: {} was taken as a vertex of its own, {}", record.name(), record.line(), io::quoted(name),
+                    added ? "though it looks like a weight" : "apart from " + io::quoted(names_[twin->second]));
+  }
+
+  std::unordered_map<std::string, std::size_t> folded_;
+  std::string slip_;
   std::unordered_map<std::string, std::int32_t> numbers_;
   std::vector<std::string> names_;
   std::vector<std::optional<Index>> integers_;
   Index first_text_line_ = 0;
 };
 
-/// NetworkX writes attributes as a Python dictionary, such as {} or {'weight': 2}.
-double weight_of(const io::Records& record) {
-  if (record.size() == 2) return 1;
-  if (!record[2].starts_with('{')) {
-    if (record.size() > 3) {
-      record.refuse("`u v` or `u v weight` was expected, but this line has {} values; --format names another format",
+/// Empty if the edge has none. NetworkX writes attributes as a Python dictionary, such as {} or {'weight': 2}.
+std::optional<double> weight_of(const io::Records& record, const EdgeColumns& columns) {
+  if (record.size() <= 2 || !record[2].starts_with('{')) {
+    if (record.size() > columns.count) {
+      record.refuse("an edge has {} values at most, but this line has {}; --format names another format", columns.count,
                     record.size());
     }
-    return record.finite(2, "the weight");
+    if (columns.weight >= record.size() || record[columns.weight].empty()) return std::nullopt;
+    return record.finite(columns.weight, "the weight");
   }
   std::string attributes;
   for (Index field = 2; field < record.size(); ++field) attributes.append(record[field]).append(" ");
   constexpr std::string_view key = "'weight':";
   const std::size_t found = attributes.find(key);
-  if (found == std::string::npos) return 1;
+  if (found == std::string::npos) return std::nullopt;
   const std::size_t start = attributes.find_first_not_of(' ', found + key.size());
   const std::string_view rest = std::string_view(attributes).substr(std::min(start, attributes.size()));
   const std::optional<double> weight = io::parse_number(rest.substr(0, rest.find_first_of(",} ")));
   if (!weight || !std::isfinite(*weight)) record.refuse("the weight {} is not a finite number", io::quoted(rest));
-  return *weight;
+  return weight;
 }
 
 }  // namespace
@@ -91,10 +106,12 @@ Problem read_edge_list(const io::Text& text, const ReadOptions& options) {
   TermList list(text.name);
   Vertices vertices;
   Index unweighted = 0;
-  for (io::Records records = first_edge(text, list.warnings); records.valid(); records.next()) {
-    if (records.size() < 2) records.refuse("an edge needs two vertices, and this line has one value");
-    list.terms.push_back({vertices.number_of(records, 0), vertices.number_of(records, 1), weight_of(records)});
-    if (records.size() == 2) ++unweighted;
+  io::Records records(text);
+  for (const EdgeColumns columns = move_to_first_edge(records, list.warnings); records.valid(); records.next()) {
+    const std::optional<double> weight = weight_of(records, columns);
+    list.terms.push_back(
+        {vertices.number_of(records, columns.from), vertices.number_of(records, columns.to), weight.value_or(1)});
+    if (!weight) ++unweighted;
   }
   if (list.terms.empty()) fail(Status::bad_file, "{}: there are no edges in it", text.name);
   if (unweighted > 0 && unweighted < std::ssize(list.terms)) {
@@ -118,11 +135,14 @@ Problem read_coo(const io::Text& text, const ReadOptions& options) {
   }
   const std::optional<Kind> kind = declared ? declared : options.kind;
   if (!kind) {
-    fail(Status::bad_file, "{}: it does not say whether its variables are 0/1 or spins; pass --problem qubo or --problem ising",
+    fail(Status::bad_file,
+         "{}: it does not say whether its variables are 0/1 or spins; pass --problem qubo or --problem ising",
          text.name);
   }
   TermList list(text.name);
-  for (io::Records records = first_edge(text, list.warnings); records.valid(); records.next()) {
+  io::Records records(text);
+  if (move_to_first_edge(records, list.warnings).weight != 2) records.refuse("the columns must be `i j bias`");
+  for (; records.valid(); records.next()) {
     if (records.size() != 3) records.refuse("`i j bias` was expected, but this line has {} values", records.size());
     for (const Index field : {0, 1}) {
       const Index variable = records.count(field, "a variable");
@@ -130,7 +150,8 @@ Problem read_coo(const io::Text& text, const ReadOptions& options) {
     }
     list.add(records, 0, 0, records.finite(2, "the bias"));
   }
-  if (!list.terms.empty() && std::ranges::none_of(list.terms, [](const Term& t) { return t.row == 0 || t.column == 0; })) {
+  if (!list.terms.empty() &&
+      std::ranges::none_of(list.terms, [](const Term& t) { return t.row == 0 || t.column == 0; })) {
     list.warn("variable 0 has no terms; if the variables are numbered from 1, pass --format edges");
   }
   return std::move(list).finish(*kind, options);

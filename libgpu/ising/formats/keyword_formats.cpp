@@ -56,7 +56,8 @@ Problem read_qbsolv(const io::Text& text, const ReadOptions& options) {
                    list.terms.size());
   }
   if (std::ssize(list.terms) > promised) {
-    list.warn(fmt::format("the header promises {} entries, but there are {}; all were used", promised, list.terms.size()));
+    list.warn(
+        fmt::format("the header promises {} entries, but there are {}; all were used", promised, list.terms.size()));
   }
   return std::move(list).finish(Kind::qubo, options);
 }
@@ -85,7 +86,8 @@ Problem read_dimacs(const io::Text& text, const ReadOptions& options) {
   drop_repeats(list);
   const Index edges = std::ssize(list.terms);
   if (promised != lines && promised != edges) {
-    list.warn(fmt::format("the header promises {} edges, but there are {}; check that the file is whole", promised, edges));
+    list.warn(
+        fmt::format("the header promises {} edges, but there are {}; check that the file is whole", promised, edges));
   }
   return std::move(list).finish(options.kind.value_or(Kind::maxcut), options);
 }

@@ -10,7 +10,8 @@
 namespace libgpu::ising {
 namespace {
 
-constexpr std::string_view constant_diagonal = "the diagonal of an Ising matrix only adds a constant; it is not a field";
+constexpr std::string_view constant_diagonal =
+    "the diagonal of an Ising matrix only adds a constant; it is not a field";
 
 struct Banner {
   bool array = false;
@@ -22,7 +23,8 @@ Banner read_banner(const io::Text& text) {
   const std::size_t start = text.content.find("%MatrixMarket");
   if (start == std::string::npos) fail(Status::bad_file, "{}: it has no %%MatrixMarket line", text.name);
   std::string line = text.content.substr(start, text.content.find('\n', start) - start);
-  std::ranges::transform(line, line.begin(), [](char c) { return c >= 'A' && c <= 'Z' ? static_cast<char>(c + 32) : c; });
+  std::ranges::transform(line, line.begin(),
+                         [](char c) { return c >= 'A' && c <= 'Z' ? static_cast<char>(c + 32) : c; });
   const auto has = [&](std::string_view word) { return line.find(word) != std::string::npos; };
   for (const char* word : {"complex", "skew", "hermitian"}) {
     if (has(word)) fail(Status::bad_file, "{}:1: a {} matrix is not a set of couplings", text.name, word);
@@ -46,8 +48,10 @@ void read_coordinate_entries(io::Records& records, bool pattern, TermList& list)
   const Index entries = records.count(2, "the number of entries");
   const Index fields = pattern ? 2 : 3;
   for (Index entry = 0; entry < entries; ++entry) {
-    if (!records.next()) records.refuse("the file is cut short: it promises {} entries, and ends after {}", entries, entry);
-    if (records.size() != fields) records.refuse("{} values were expected, but this line has {}", fields, records.size());
+    if (!records.next())
+      records.refuse("the file is cut short: it promises {} entries, and ends after {}", entries, entry);
+    if (records.size() != fields)
+      records.refuse("{} values were expected, but this line has {}", fields, records.size());
     list.add(records, 0, 1, pattern ? 1 : records.finite(2, "the value"));
   }
 }
@@ -65,8 +69,10 @@ void join_directions(TermList& list) {
       (term->row > term->column ? lower : upper) += term->weight;
     }
     if (upper != 0 && lower != 0 && std::abs(upper - lower) > 1e-6 * std::abs(upper)) {
-      fail(Status::bad_file, "{}: entries ({}, {}) and ({}, {}) are {} and {}, so this is not an undirected graph; for "
-           "x'Qx pass --problem qubo", list.name, low + 1, high + 1, high + 1, low + 1, upper, lower);
+      fail(Status::bad_file,
+           "{}: entries ({}, {}) and ({}, {}) are {} and {}, so this is not an undirected graph; for "
+           "x'Qx pass --problem qubo",
+           list.name, low + 1, high + 1, high + 1, low + 1, upper, lower);
     }
     edges.push_back({low, high, upper != 0 && lower != 0 ? (upper + lower) / 2 : upper + lower});
   }
@@ -127,8 +133,10 @@ Problem problem_from_array(const std::string& name, io::Array<double> array, con
   const Kind kind = choose_kind(options, has_diagonal, name, array.warnings);
   const auto warn = [&](std::string_view message) { array.warnings.push_back(fmt::format("{}: {}", name, message)); };
   if (!options.kind && kind == Kind::maxcut) {
-    if (std::ranges::all_of(array.values, [](double v) { return std::isfinite(v); }) && !is_adjacency(array.values, size)) {
-      fail(Status::bad_file, "{}: the matrix is not symmetric, so it is no graph; pass --problem qubo or --problem ising", name);
+    if (std::ranges::all_of(array.values, [](double v) { return std::isfinite(v); }) &&
+        !is_adjacency(array.values, size)) {
+      fail(Status::bad_file,
+           "{}: the matrix is not symmetric, so it is no graph; pass --problem qubo or --problem ising", name);
     }
     warn("its diagonal is empty, so it was read as a graph to cut; --problem settles the kind");
   }

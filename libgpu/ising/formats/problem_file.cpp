@@ -12,12 +12,24 @@ namespace {
 using NamedFormat = std::pair<std::string_view, Format>;
 
 /// The first name of each format is the one reported.
-constexpr std::array<NamedFormat, 18> formats{{
-    {"gset", Format::gset}, {"biqmac", Format::biqmac}, {"orlib", Format::orlib}, {"qbsolv", Format::qbsolv},
-    {"coo", Format::coo}, {"mtx", Format::mtx}, {"dimacs", Format::dimacs}, {"edges", Format::edges},
-    {"table", Format::table}, {"npy", Format::npy}, {"rudy", Format::gset}, {"mqlib", Format::sized},
-    {"sparse", Format::biqmac}, {"qubo", Format::qbsolv}, {"dimod", Format::coo}, {"edgelist", Format::edges},
-    {"dense", Format::table}, {"csv", Format::table}}};
+constexpr std::array<NamedFormat, 18> formats{{{"gset", Format::gset},
+                                               {"biqmac", Format::biqmac},
+                                               {"orlib", Format::orlib},
+                                               {"qbsolv", Format::qbsolv},
+                                               {"coo", Format::coo},
+                                               {"mtx", Format::mtx},
+                                               {"dimacs", Format::dimacs},
+                                               {"edges", Format::edges},
+                                               {"table", Format::table},
+                                               {"npy", Format::npy},
+                                               {"rudy", Format::gset},
+                                               {"mqlib", Format::sized},
+                                               {"sparse", Format::biqmac},
+                                               {"qubo", Format::qbsolv},
+                                               {"dimod", Format::coo},
+                                               {"edgelist", Format::edges},
+                                               {"dense", Format::table},
+                                               {"csv", Format::table}}};
 
 std::optional<Format> format_named(std::string_view name) {
   if (name.empty() || name == "auto") return std::nullopt;

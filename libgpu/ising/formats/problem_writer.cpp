@@ -17,7 +17,8 @@ void write_matrix(const std::string& path, const Problem& problem) {
   const double share = problem.kind == Kind::qubo ? 0.5 : 1;
   for (Index row = 0; row < size; ++row) {
     matrix[row * (size + 1)] = problem.linear[row];
-    problem.couplings.for_each_in_row(row, [&](Index column, double weight) { matrix[(row * size) + column] = share * weight; });
+    problem.couplings.for_each_in_row(
+        row, [&](Index column, double weight) { matrix[(row * size) + column] = share * weight; });
   }
   io::write_array<double>(path, std::vector{size, size}, matrix);
 }

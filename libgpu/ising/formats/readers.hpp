@@ -21,8 +21,15 @@ std::optional<Kind> declared_vartype(const io::Text& text);
 /// A cursor on the first record that is all numbers, or at the end. Warns of each line before it.
 io::Records first_numbers(const io::Text& text, std::vector<std::string>& warnings);
 
-/// A cursor on the first edge of a list, past any title and header.
-io::Records first_edge(const io::Text& text, std::vector<std::string>& warnings);
+struct EdgeColumns {
+  Index from = 0;
+  Index to = 1;
+  Index weight = 2;  ///< Past the last column if there is none.
+  Index count = 3;
+};
+
+/// Moves a new cursor to the first edge of a list, past any title and header, which may put the columns in any order.
+EdgeColumns move_to_first_edge(io::Records& records, std::vector<std::string>& warnings);
 
 Problem read_sized(const io::Text& text, const ReadOptions& options, Format format);
 Problem read_qbsolv(const io::Text& text, const ReadOptions& options);

@@ -20,8 +20,9 @@ struct Entry {
 std::vector<Entry> from_json(const io::Text& text) {
   nlohmann::json json = nlohmann::json::parse(text.content, nullptr, false);
   if (json.is_object()) json = nlohmann::json(std::move(json["solution"]));
-  if (!json.is_array() || !std::all_of(json.begin(), json.end(), [](const auto& item) { return item.is_number(); })) {
-    fail(Status::bad_file, "{}: this is not a JSON list of numbers, nor an object with one as its `solution`", text.name);
+  if (!json.is_array() || !std::ranges::all_of(json, [](const auto& item) { return item.is_number(); })) {
+    fail(Status::bad_file, "{}: this is not a JSON list of numbers, nor an object with one as its `solution`",
+         text.name);
   }
   std::vector<Entry> entries;
   for (const auto& item : json) entries.push_back({.value = item.get<double>()});
@@ -32,7 +33,8 @@ std::vector<Entry> from_json(const io::Text& text) {
 std::vector<Entry> from_pairs(io::Records records, const Problem& problem) {
   std::unordered_map<std::string, Entry> by_name;
   for (; records.valid(); records.next()) {
-    if (records.size() != 2) records.refuse("`variable value` was expected, but this line has {} values", records.size());
+    if (records.size() != 2)
+      records.refuse("`variable value` was expected, but this line has {} values", records.size());
     if (!by_name.try_emplace(records.text(0), Entry{records.finite(1, "the value"), records.line()}).second) {
       records.refuse("variable {} is given twice", io::quoted(records[0]));
     }
@@ -43,7 +45,8 @@ std::vector<Entry> from_pairs(io::Records records, const Problem& problem) {
     const std::string name = problem.names.empty() ? std::to_string(i + base) : problem.names[i];
     auto found = by_name.find(name);
     if (found == by_name.end()) found = by_name.find("'" + name);  // As io::escape_field guards a formula.
-    if (found == by_name.end()) fail(Status::bad_file, "{}: it has no value for variable {}", records.name(), io::quoted(name));
+    if (found == by_name.end())
+      fail(Status::bad_file, "{}: it has no value for variable {}", records.name(), io::quoted(name));
     entries.push_back(found->second);
   }
   return entries;
@@ -91,7 +94,8 @@ Assignment read_solution(io::Input input, const Problem& problem) {
   for (const auto& [value, line] : entries) {
     if (value != 1 && value != (sides ? 0 : problem.low())) {
       fail(Status::bad_file, "{}{}: the value at position {} (counting from 1) is {}; a {} variable is {} or 1", name,
-           line > 0 ? fmt::format(":{}", line) : "", values.size() + 1, value, name_of(problem.kind), int{problem.low()});
+           line > 0 ? fmt::format(":{}", line) : "", values.size() + 1, value, name_of(problem.kind),
+           int{problem.low()});
     }
     values.push_back(value == 1 ? std::int8_t{1} : problem.low());
   }
@@ -106,7 +110,8 @@ void write_solution(const std::string& path, const Problem& problem, std::span<c
   }
   io::Output output(path);
   if (extension == ".json") {
-    nlohmann::json json{{"objective", problem.objective(values)}, {"solution", std::vector(values.begin(), values.end())}};
+    nlohmann::json json{{"objective", problem.objective(values)},
+                        {"solution", std::vector(values.begin(), values.end())}};
     if (!problem.names.empty()) json["names"] = problem.names;
     output.print("{}\n", json.dump());
   } else {

@@ -13,7 +13,8 @@ void TermList::read_size(const io::Records& header, Index field) {
 
 void TermList::grow_to(const io::Records& record, Index count) {
   // Asking the system is slow, so a size that creeps up is checked only when it gains a bit.
-  const bool larger = std::bit_width(static_cast<std::uint64_t>(count)) > std::bit_width(static_cast<std::uint64_t>(variables));
+  const bool larger =
+      std::bit_width(static_cast<std::uint64_t>(count)) > std::bit_width(static_cast<std::uint64_t>(variables));
   variables = count;
   try {
     if (larger) check_variable_count(variables);

@@ -10,7 +10,8 @@ namespace {
 /// Reads the instance whose size line the cursor is on, and stops on its last entry.
 void read_instance(io::Records& records, TermList& list) {
   if (!records.valid()) records.refuse("the file ends where a size line `n m` should be");
-  if (records.size() != 2) records.refuse("a size line `n m` was expected, but this line has {} values", records.size());
+  if (records.size() != 2)
+    records.refuse("a size line `n m` was expected, but this line has {} values", records.size());
   list.read_size(records, 0);
   const Index entries = records.count(1, "the number of entries");
   const Index header_line = records.line();
@@ -20,7 +21,8 @@ void read_instance(io::Records& records, TermList& list) {
   Index fields = 0;
   for (Index entry = 0; entry < entries; ++entry) {
     if (!records.next()) {
-      records.refuse("the file is cut short: line {} promises {} entries, and it ends after {}", header_line, entries, entry);
+      records.refuse("the file is cut short: line {} promises {} entries, and it ends after {}", header_line, entries,
+                     entry);
     }
     if (fields == 0) fields = records.size() == 2 ? 2 : 3;  // A graph may have no weights at all.
     if (records.size() != fields) {
@@ -55,8 +57,10 @@ Problem read_sized(const io::Text& text, const ReadOptions& options, Format form
   } else {
     read_instance(records, list);
     if (records.next()) {
-      records.refuse("there are more entries than the {} that the size line promises; if that line is an edge, pass "
-                     "--format edges", list.terms.size());
+      records.refuse(
+          "there are more entries than the {} that the size line promises; if that line is an edge, pass "
+          "--format edges",
+          list.terms.size());
     }
   }
 

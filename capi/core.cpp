@@ -3,8 +3,20 @@
 #include <array>
 
 #include "capi/guard.hpp"
+#include "libgpu/core/buffer.hpp"
 #include "libgpu/cuda/devices.hpp"
+#include "libgpu/io/array.hpp"
 #include "libgpu/io/output.hpp"
+
+struct gpu_buffer {
+  std::shared_ptr<libgpu::Context> context;
+  libgpu::Buffer<char> memory;
+};
+
+struct gpu_array {
+  libgpu::io::Array<float> array;
+  std::string warnings = libgpu::capi::join_lines(array.warnings);
+};
 
 namespace libgpu::capi {
 namespace {
@@ -123,6 +135,52 @@ gpu_status gpu_context_trim(gpu_context* context) {
     Context& self = *deref(context, "context").context;
     self.pool().trim();
     self.staging_pool().trim();
+  });
+}
+
+gpu_status gpu_buffer_create(gpu_context* context, gpu_memory_kind kind, int64_t bytes, gpu_buffer** buffer) {
+  return guard([&] {
+    gpu_buffer*& created = fresh(buffer, "buffer");
+    const std::shared_ptr<Context>& owner = deref(context, "context").context;
+    const bool on_host = enum_of<int>(kind, GPU_MEMORY_DEVICE, GPU_MEMORY_HOST, "kind") == GPU_MEMORY_HOST;
+    require(bytes >= 0, "bytes is {}; it must not be negative", bytes);
+    created = new gpu_buffer{owner, Buffer<char>(on_host ? owner->staging_pool() : owner->pool(), bytes, "a buffer")};
+  });
+}
+
+void gpu_buffer_destroy(gpu_buffer* buffer) { delete buffer; }
+
+void* gpu_buffer_data(gpu_buffer* buffer) { return buffer == nullptr ? nullptr : buffer->memory.data(); }
+
+gpu_status gpu_memory_copy(gpu_context* context, void* to, const void* from, int64_t bytes) {
+  return guard([&] {
+    deref(context, "context")
+        .context->copy(span_of(static_cast<char*>(to), bytes, "to").data(),
+                       span_of(static_cast<const char*>(from), bytes, "from").data(), bytes);
+  });
+}
+
+gpu_status gpu_array_read(const char* path, gpu_array** array) {
+  return guard([&] {
+    gpu_array*& created = fresh(array, "array");
+    created = new gpu_array{io::read_array<float>(io::read_input(text_of(path, "path")))};
+  });
+}
+
+void gpu_array_destroy(gpu_array* array) { delete array; }
+
+gpu_status gpu_array_get_info(const gpu_array* array, gpu_array_info* info, int64_t struct_size) {
+  return guard([&] {
+    const io::Array<float>& self = deref(array, "array").array;
+    write_struct(info, struct_size,
+                 {0, std::ssize(self.shape), self.shape.data(), self.values.data(), array->warnings.c_str()}, "info");
+  });
+}
+
+gpu_status gpu_array_write(const char* path, int64_t rank, const int64_t* shape, const float* values) {
+  return guard([&] {
+    const auto lengths = span_of(shape, rank, "shape");
+    io::write_array(text_of(path, "path"), lengths, span_of(values, io::count_elements(lengths), "values"));
   });
 }
 

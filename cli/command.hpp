@@ -55,5 +55,7 @@ struct UsageError : std::runtime_error {
 Command info_command();
 Command demo_command();
 std::vector<Command> ising_commands();
+Command gemm_multiply_command();
+Command gemm_bench_command();
 
 }  // namespace gpucli

@@ -45,11 +45,36 @@ Outcome cut_a_planted_graph(Session& session) {
           .seconds = info.seconds};
 }
 
+/// Sums of small integers are exact in float32, and the row sums of A B must be A times the row sums of B.
+Outcome multiply_integers(Session& session) {
+  constexpr std::int64_t n = 1024;
+  std::mt19937_64 random(session.flags().seed);
+  std::vector<float> a(n * n);
+  std::vector<float> b(n * n);
+  std::vector<float> c(n * n);
+  for (auto* matrix : {&a, &b}) std::ranges::generate(*matrix, [&] { return static_cast<float>(random() % 19) - 9; });
+  const auto multiply = [&] {
+    check(gpu_sgemm(session.context(), GPU_LAYOUT_ROW_MAJOR, GPU_TRANSPOSE_NO, GPU_TRANSPOSE_NO, n, n, n, 1, a.data(),
+                    n, b.data(), n, 0, c.data(), n, nullptr));
+  };
+  multiply();  // Loads the libraries that it needs.
+  const double seconds = seconds_of(multiply);
+
+  std::vector<double> b_sums(n);
+  std::vector<double> differences(n);
+  for (std::int64_t at = 0; at < n * n; ++at) b_sums[at / n] += b[at];
+  for (std::int64_t at = 0; at < n * n; ++at) differences[at / n] += c[at] - (a[at] * b_sums[at % n]);
+  return {.engine = "gemm",
+          .summary = fmt::format("a product of {0} by {0} integers from host memory, checked by its row sums", n),
+          .correct = std::ranges::count(differences, 0) == n,
+          .seconds = seconds};
+}
+
 void run_demo(Session& session) {
   const gpu_context_info context = session.context_info();
   session.detail("device", fmt::format("{} ({})", context.device, context.device_name));
   bool all_correct = true;
-  for (const auto& show : {cut_a_planted_graph}) {
+  for (const auto& show : {cut_a_planted_graph, multiply_integers}) {
     const auto [engine, summary, correct, seconds] = show(session);
     session.line(engine, fmt::format("{} in {:.3f} s: {}", summary, seconds, correct ? "correct" : "WRONG"));
     session.json()["checks"].push_back(

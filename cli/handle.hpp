@@ -14,6 +14,8 @@ inline void check(gpu_status status) {
 
 struct Destroy {
   void operator()(gpu_context* handle) const { gpu_context_destroy(handle); }
+  void operator()(gpu_array* handle) const { gpu_array_destroy(handle); }
+  void operator()(gpu_buffer* handle) const { gpu_buffer_destroy(handle); }
   void operator()(gpu_ising_problem* handle) const { gpu_ising_problem_destroy(handle); }
   void operator()(gpu_ising_result* handle) const { gpu_ising_result_destroy(handle); }
 };

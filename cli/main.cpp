@@ -80,7 +80,8 @@ void add_common_flags(CLI::App& app, CommonFlags& flags) {
 
 std::vector<Command> all_commands() {
   std::vector<Command> commands{info_command(), demo_command()};
-  for (const auto& group : {ising_commands()}) commands.insert(commands.end(), group.begin(), group.end());
+  for (const auto& group : {ising_commands(), {gemm_multiply_command(), gemm_bench_command()}})
+    commands.insert(commands.end(), group.begin(), group.end());
   return commands;
 }
 
@@ -89,7 +90,8 @@ int run(int argc, char** argv) {
   app.set_version_flag("--version", gpu_version());
   app.footer("Example:\n  gpucli demo");
   app.require_subcommand(0, 1);
-  const std::map<std::string, std::string> group_help{{"ising", "Max-Cut, QUBO and Ising problems"}};
+  const std::map<std::string, std::string> group_help{{"ising", "Max-Cut, QUBO and Ising problems"},
+                                                      {"gemm", "Float32 matrix products"}};
 
   CommonFlags flags;
   const std::vector<Command> commands = all_commands();

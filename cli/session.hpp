@@ -16,6 +16,13 @@ namespace gpucli {
 
 using Json = nlohmann::ordered_json;
 
+template <class Work>
+double seconds_of(const Work& work) {
+  const auto start = std::chrono::steady_clock::now();
+  work();
+  return std::chrono::duration<double>(std::chrono::steady_clock::now() - start).count();
+}
+
 class Session {
  public:
   explicit Session(CommonFlags flags) : flags_(std::move(flags)) {}
@@ -40,9 +47,7 @@ class Session {
   /// Runs `work`, adds its time to the report's and returns it.
   template <class Work>
   double timed(const Work& work) {
-    const auto start = std::chrono::steady_clock::now();
-    work();
-    const double seconds = std::chrono::duration<double>(std::chrono::steady_clock::now() - start).count();
+    const double seconds = seconds_of(work);
     add_seconds(seconds);
     return seconds;
   }

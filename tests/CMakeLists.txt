@@ -19,13 +19,18 @@ gpu_add_tests(unit_tests
   SOURCES
     support/targets.cpp
     core/context_test.cpp core/memory_pool_test.cpp core/random_test.cpp
+    gemm/gemm_test.cpp gemm/harness.cpp
     io/array_test.cpp io/files_test.cpp io/records_test.cpp
     ising/formats_test.cpp ising/kernels_test.cpp ising/problem_test.cpp ising/reference.cpp ising/solver_test.cpp
-  USES gpu_ising)
+  USES gpu_gemm gpu_ising)
+# The float64 reference product.
+set_source_files_properties(gemm/harness.cpp PROPERTIES COMPILE_OPTIONS $<$<CONFIG:Release>:-O2>)
 
 # What users get: libgpu.so through its headers, and gpucli as a process.
 gpu_add_tests(product_tests
-  SOURCES capi/core_test.cpp capi/ising_test.cpp cli/common_test.cpp cli/ising_test.cpp cli/process.cpp
+  SOURCES
+    capi/core_test.cpp capi/gemm_test.cpp capi/ising_test.cpp
+    cli/common_test.cpp cli/gemm_test.cpp cli/ising_test.cpp cli/process.cpp
   USES gpu nlohmann_json::nlohmann_json Threads::Threads)
 add_dependencies(product_tests gpucli)
 

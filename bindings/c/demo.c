@@ -39,6 +39,16 @@ static int cut_a_ring(gpu_context* context) {
   return cut == vertices - 1;
 }
 
+/* A quarter turn, twice, is a half turn. */
+static int multiply_rotations(gpu_context* context) {
+  const float quarter[2][2] = {{0, -1}, {1, 0}};
+  float half[2][2];
+  check(gpu_sgemm(context, GPU_LAYOUT_ROW_MAJOR, GPU_TRANSPOSE_NO, GPU_TRANSPOSE_NO, 2, 2, 2, 1, quarter[0], 2,
+                  quarter[0], 2, 0, half[0], 2, NULL));
+  printf("gemm: [[%g, %g], [%g, %g]]\n", half[0][0], half[0][1], half[1][0], half[1][1]);
+  return half[0][0] == -1 && half[0][1] == 0 && half[1][0] == 0 && half[1][1] == -1;
+}
+
 int main(void) {
   gpu_context* context = NULL;
   gpu_context_info info;
@@ -48,6 +58,7 @@ int main(void) {
   check(gpu_context_get_info(context, &info, sizeof info));
   printf("libgpu %s on %s (%s)\n", gpu_version(), info.device, info.device_name);
   correct &= cut_a_ring(context);
+  correct &= multiply_rotations(context);
   gpu_context_destroy(context);
   return correct ? EXIT_SUCCESS : EXIT_FAILURE;
 }

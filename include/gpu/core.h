@@ -1,4 +1,4 @@
-/* Errors, devices, contexts and progress.
+/* Errors, devices, contexts, memory, progress and files of numbers.
  *
  * Conventions of every header:
  * - A call that can fail returns a gpu_status, and gpu_last_error() then names the cause. The library never prints,
@@ -101,6 +101,23 @@ GPU_API gpu_status gpu_context_synchronize(gpu_context* context);
 /* Returns cached memory to the system. */
 GPU_API gpu_status gpu_context_trim(gpu_context* context);
 
+/* Uninitialised memory from a context's pool, for callers who have no other way to allocate on its device. */
+typedef struct gpu_buffer gpu_buffer;
+
+typedef int32_t gpu_memory_kind;
+enum {
+  GPU_MEMORY_DEVICE = 0, /* On the card; host memory on a CPU context. */
+  GPU_MEMORY_HOST = 1    /* Pinned on a CUDA context, so that the card copies it at full speed. */
+};
+
+GPU_API gpu_status gpu_buffer_create(gpu_context* context, gpu_memory_kind kind, int64_t bytes, gpu_buffer** buffer);
+GPU_API void gpu_buffer_destroy(gpu_buffer* buffer);
+/* NULL for NULL and for a buffer of no bytes. */
+GPU_API void* gpu_buffer_data(gpu_buffer* buffer);
+
+/* Copies between host memory and the context's device in any direction, after its queued work, and waits. */
+GPU_API gpu_status gpu_memory_copy(gpu_context* context, void* to, const void* from, int64_t bytes);
+
 typedef struct gpu_progress {
   int64_t struct_size;
   double fraction; /* Of the work or time allowed, from 0 to 1. A call may finish before 1. */
@@ -113,6 +130,24 @@ typedef int32_t (*gpu_progress_callback)(const gpu_progress* progress, void* use
 
 /* Fails as writing to `path` would, and changes nothing. For refusing a path before long work. */
 GPU_API gpu_status gpu_file_check_writable(const char* path);
+
+/* A file's numbers as float32 in host memory. */
+typedef struct gpu_array gpu_array;
+
+typedef struct gpu_array_info {
+  int64_t struct_size;
+  int64_t rank;
+  const int64_t* shape;
+  const float* values;  /* Row-major. */
+  const char* warnings; /* What the reader passed over, a line each. */
+} gpu_array_info;
+
+/* Reads .npy of any real type and order, or a table in delimited text, which has rank 2. */
+GPU_API gpu_status gpu_array_read(const char* path, gpu_array** array);
+GPU_API void gpu_array_destroy(gpu_array* array);
+GPU_API gpu_status gpu_array_get_info(const gpu_array* array, gpu_array_info* info, int64_t struct_size);
+/* Writes .npy, .csv or .tsv by the extension, and otherwise text with spaces. Text holds rank 2 at most. */
+GPU_API gpu_status gpu_array_write(const char* path, int64_t rank, const int64_t* shape, const float* values);
 
 #ifdef __cplusplus
 }

@@ -3,6 +3,7 @@
 #define GPU_GPU_H
 
 #include "gpu/core.h"
+#include "gpu/gemm.h"
 #include "gpu/ising.h"
 
 #endif

@@ -9,7 +9,6 @@
 namespace libgpu {
 namespace {
 
-constexpr Index granule = 256;
 constexpr Index always_worth_caching = Index{64} << 20;
 
 }  // namespace

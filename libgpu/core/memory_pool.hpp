@@ -15,6 +15,9 @@ namespace libgpu {
 /// stream, so its next user runs later. Thread-safe, since a garbage collector frees from any thread.
 class MemoryPool {
  public:
+  /// Sizes are rounded up to this.
+  static constexpr Index granule = 256;
+
   struct Source {
     std::string name;                      ///< For messages, such as "cuda:0".
     std::function<void*(Index)> allocate;  ///< Returns null when there is no room.

@@ -1,8 +1,8 @@
 gpu_add_layer(cuda
   SOURCES devices.cpp
-  CUDA cards.cpp context.cpp
+  CUDA blas.cpp cards.cpp context.cpp transfer.cpp
   WITHOUT_CUDA no_cards.cpp
   USES gpu_core)
 if(GPU_HAS_CUDA)
-  target_link_libraries(gpu_cuda PUBLIC CUDA::cudart_static ${CMAKE_DL_LIBS})
+  target_link_libraries(gpu_cuda PUBLIC CUDA::cudart_static)
 endif()

@@ -64,4 +64,19 @@ void Context::synchronize() {
   check(cudaStreamSynchronize(stream_), "waiting for the card");
 }
 
+Blas& Context::blas() { return blas_ ? *blas_ : blas_.emplace(stream_); }
+
+unsigned* Context::counters() {
+  if (counters_.size() == 0) {
+    counters_ = Buffer<unsigned>(pool(), counter_count, "the kernels' counters");
+    clear(counters_);
+  }
+  return counters_.data();
+}
+
+cudaStream_t Context::side_stream(int index) {
+  while (std::ssize(side_streams_) <= index) side_streams_.push_back(make_stream());
+  return side_streams_[index].get();
+}
+
 }  // namespace libgpu::cuda

@@ -1,11 +1,12 @@
 // The context of the CUDA backend.
 #pragma once
 
-#include <span>
+#include <optional>
 #include <vector>
 
 #include "libgpu/core/buffer.hpp"
 #include "libgpu/core/context.hpp"
+#include "libgpu/cuda/blas.hpp"
 #include "libgpu/cuda/runtime.hpp"
 
 namespace libgpu::cuda {
@@ -27,6 +28,14 @@ class Context final : public libgpu::Context {
   /// Hold the result while calling the runtime.
   [[nodiscard]] DeviceScope enter() const { return DeviceScope(ordinal_); }
 
+  // These are made on first use. The card must be current.
+  Blas& blas();
+  /// `counter_count` zeros, for a kernel on stream() to find its last block with. It leaves them as zeros.
+  unsigned* counters();
+  static constexpr Index counter_count = 4096;
+  /// For copies that overlap the work on stream(). Whoever uses one waits for it before returning.
+  cudaStream_t side_stream(int index);
+
   template <class T>
   Buffer<T> upload(const std::vector<T>& values, std::string_view purpose) {
     Buffer<T> buffer(pool(), std::ssize(values), purpose);
@@ -45,6 +54,9 @@ class Context final : public libgpu::Context {
   bool hopper_kernels_;
   Stream own_stream_;
   cudaStream_t stream_;
+  std::vector<Stream> side_streams_;
+  std::optional<Blas> blas_;
+  Buffer<unsigned> counters_;
 };
 
 /// The context behind `context`, whose backend must be CUDA.

@@ -18,4 +18,15 @@ inline unsigned grid_for(Index tasks, Index most = Index{1} << 20) {
 __device__ inline Index thread_index() { return (Index{blockIdx.x} * blockDim.x) + threadIdx.x; }
 __device__ inline Index thread_count() { return Index{gridDim.x} * blockDim.x; }
 
+/// True in the last of `blocks` blocks to call it, which then sees what all of them have written. The whole block calls
+/// it. `counter` starts at zero and is left so.
+__device__ inline bool is_last_block(unsigned* counter, unsigned blocks) {
+  __threadfence();
+  __syncthreads();
+  const bool first_thread = threadIdx.x == 0 && threadIdx.y == 0;
+  const bool last = __syncthreads_or(first_thread && atomicInc(counter, blocks - 1) == blocks - 1 ? 1 : 0) != 0;
+  __threadfence();
+  return last;
+}
+
 }  // namespace libgpu::cuda

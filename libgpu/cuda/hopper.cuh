@@ -7,6 +7,11 @@ namespace libgpu::cuda {
 
 constexpr int warpgroup_size = 128;
 
+/// Through a shuffle, which tells the compiler that a whole warp takes one branch.
+__device__ inline int warpgroup_index() {
+  return __shfl_sync(0xffffffffU, static_cast<int>(threadIdx.x) / warpgroup_size, 0);
+}
+
 __device__ inline std::uint32_t shared_address(const void* pointer) {
   return static_cast<std::uint32_t>(__cvta_generic_to_shared(pointer));
 }
@@ -110,6 +115,12 @@ __device__ inline void pin_registers(int (&values)[Count]) {
   for (int& value : values) asm volatile("" : "+r"(value)::"memory");
 }
 
+template <int Count>
+__device__ inline void pin_registers(float (&values)[Count]) {
+#pragma unroll
+  for (float& value : values) asm volatile("" : "+f"(value)::"memory");
+}
+
 /// Describes an unswizzled operand: core matrices of 8 rows by 16 bytes, with row groups adjacent and the next 16
 /// bytes of k `rows` * 16 bytes further on.
 __device__ inline std::uint64_t plain_operand(const void* tile, int rows) {
@@ -135,6 +146,14 @@ __device__ inline void wgmma_and_popc(int (&sums)[64], std::uint64_t a, std::uin
   asm volatile("wgmma.mma_async.sync.aligned.m64n128k256.s32.b1.b1.and.popc " GPU_REGISTERS_64 ", %64, %65, 1;"
                : GPU_OPERANDS_64("+r", sums)
                : "l"(a), "l"(b));
+}
+
+/// sums (64 x 128) = or += a (64 x 16) times the transpose of b (128 x 16), both in half precision.
+template <bool Accumulate>
+__device__ inline void wgmma_half(float (&sums)[64], std::uint64_t a, std::uint64_t b) {
+  asm volatile("wgmma.mma_async.sync.aligned.m64n128k16.f32.f16.f16 " GPU_REGISTERS_64 ", %64, %65, %66, 1, 1, 0, 0;"
+               : GPU_OPERANDS_64("+f", sums)
+               : "l"(a), "l"(b), "n"(static_cast<int>(Accumulate)));
 }
 
 }  // namespace libgpu::cuda

@@ -25,7 +25,7 @@ class DeviceScope {
  public:
   explicit DeviceScope(int ordinal) : ordinal_(ordinal) {
     check(cudaGetDevice(&previous_), "finding the current card");
-    check(cudaSetDevice(ordinal), "selecting the card");
+    if (previous_ != ordinal) check(cudaSetDevice(ordinal), "selecting the card");
   }
   DeviceScope(const DeviceScope&) = delete;
   DeviceScope& operator=(const DeviceScope&) = delete;
@@ -47,6 +47,26 @@ inline Stream make_stream() {
   cudaStream_t stream = nullptr;
   check(cudaStreamCreateWithFlags(&stream, cudaStreamNonBlocking), "creating a stream");
   return Stream(stream);
+}
+
+struct EventDeleter {
+  void operator()(cudaEvent_t event) const { cudaEventDestroy(event); }
+};
+using Event = std::unique_ptr<CUevent_st, EventDeleter>;
+
+inline Event make_event() {
+  cudaEvent_t event = nullptr;
+  check(cudaEventCreateWithFlags(&event, cudaEventDisableTiming), "creating an event");
+  return Event(event);
+}
+
+inline void record(const Event& event, cudaStream_t stream) {
+  check(cudaEventRecord(event.get(), stream), "ordering streams");
+}
+
+/// An event that was never recorded holds nothing up.
+inline void wait_for(const Event& event, cudaStream_t stream) {
+  check(cudaStreamWaitEvent(stream, event.get()), "ordering streams");
 }
 
 }  // namespace libgpu::cuda

@@ -34,6 +34,22 @@ void write_array(const std::string& path, std::span<const Index> shape, std::spa
   output.commit();
 }
 
+Index count_elements(std::span<const Index> shape) {
+  constexpr std::size_t most_axes = 64;
+  require(shape.size() <= most_axes, "the rank is {}; it must be at most {}", shape.size(), most_axes);
+  Index count = 1;
+  Index without_zeros = 1;
+  for (const Index length : shape) {
+    require(length >= 0, "a length is {}; it must not be negative", length);
+    if (length > (Index{1} << 56) / without_zeros) {
+      fail(Status::out_of_memory, "the shape {} is more than any memory holds", format_shape(shape));
+    }
+    without_zeros *= std::max<Index>(length, 1);
+    count *= length;
+  }
+  return count;
+}
+
 std::string format_shape(std::span<const Index> shape) { return fmt::format("[{}]", fmt::join(shape, ", ")); }
 
 template Array<float> read_array(Input);

@@ -27,6 +27,9 @@ Array<T> read_array(Input input);
 template <class T>
 void write_array(const std::string& path, std::span<const Index> shape, std::span<const T> values);
 
+/// Refuses a negative length, too many axes for a .npy file, and more elements than any memory holds.
+Index count_elements(std::span<const Index> shape);
+
 /// Such as "[2, 3]".
 std::string format_shape(std::span<const Index> shape);
 

@@ -6,17 +6,19 @@ build=${GPU_BUILD_DIR:-$root/build}
 
 say() { echo "libgpu: $*" >&2; }
 
-# Each need is "Debian package:what shows that it is there", which is a command or <a header>.
+# Each need is "Debian package:what shows that it is there", which is a command, <a header> or a shared library.
 build_needs=(
   g++:c++ cmake:cmake ninja-build:ninja zlib1g-dev:'<zlib.h>' libeigen3-dev:'<eigen3/Eigen/Core>'
   libfmt-dev:'<fmt/core.h>' libfast-float-dev:'<fast_float/fast_float.h>' libcli11-dev:'<CLI/CLI.hpp>'
-  nlohmann-json3-dev:'<nlohmann/json.hpp>' libutf8proc-dev:'<utf8proc.h>'
+  nlohmann-json3-dev:'<nlohmann/json.hpp>' libutf8proc-dev:'<utf8proc.h>' libopenblas0-pthread:libopenblas.so.0
 )
 test_needs=(libgtest-dev:'<gtest/gtest.h>' libgmock-dev:'<gmock/gmock.h>' binutils:nm gzip:gzip)
 
 is_present() {
   if [[ $1 == '<'* ]]; then
     printf '#if !__has_include(%s)\n#error\n#endif\n' "$1" | "${CXX:-c++}" -E -x c++ - >/dev/null 2>&1
+  elif [[ $1 == *.so.* ]]; then
+    [[ $(PATH=$PATH:/sbin:/usr/sbin ldconfig -p) == *"$1"* ]]
   else
     command -v "$1" >/dev/null
   fi

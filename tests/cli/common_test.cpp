@@ -18,7 +18,8 @@ TEST_F(Cli, TheDemoChecksItsAnswers) {
 }
 
 TEST_F(Cli, EveryCommandHasHelpWithAnExample) {
-  for (const std::string command : {"info", "demo", "ising solve", "ising eval", "ising generate"}) {
+  for (const std::string command :
+       {"info", "demo", "ising solve", "ising eval", "ising generate", "gemm multiply", "gemm bench"}) {
     const Outcome help = shell("gpucli " + command + " --help");
     EXPECT_EQ(help.status, 0);
     EXPECT_THAT(help.out, AllOf(HasSubstr("Example:\n  gpucli " + command), HasSubstr("--threads")));

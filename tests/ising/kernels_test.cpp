@@ -183,6 +183,22 @@ TEST_P(Kernels, FollowTheReferenceForEveryKindOfWeightAndDrive) {
   }
 }
 
+// The smallest cases that take the remaining paths through shared memory, and so can run under a race checker.
+TEST_P(Kernels, FollowTheReferenceWithEveryUseOfSharedMemory) {
+  check({.spins = 1100, .replicas = 3, .degree = 20, .weights = Weights::small_integers, .layout = Layout::dense});
+  check({.spins = 4100, .replicas = 3, .degree = 20, .weights = Weights::ones, .layout = Layout::dense});
+  check({.spins = 130, .replicas = 8500, .degree = 20, .weights = Weights::ones, .layout = Layout::dense});
+  for (const Index replicas : {150, 300, 600}) {
+    for (const Weights weights : {Weights::signs, Weights::reals}) {
+      check({.spins = replicas == 150 ? 1100 : 90,
+             .replicas = replicas,
+             .degree = 3,
+             .weights = weights,
+             .layout = Layout::sparse});
+    }
+  }
+}
+
 TEST_P(Kernels, FollowTheReferenceAtAwkwardSizes) {
   for (const Layout layout : layouts()) {
     for (const Index spins : {1, 33, 2001, 7000}) {

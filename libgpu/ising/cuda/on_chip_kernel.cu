@@ -128,7 +128,9 @@ __global__ void __launch_bounds__(threads, 1) kernel(Graph graph, DeviceState st
 template <int Replicas>
 void launch_with(const Graph& graph, const DeviceState& state, const Schedule& schedule, cudaStream_t stream) {
   const auto chosen = graph.float_weights == nullptr ? kernel<Replicas, false> : kernel<Replicas, true>;
-  chosen<<<cuda::grid_for(state.stride / Replicas), threads, 0, stream>>>(graph, state, schedule);
+  // A graph with fewer places than threads has them all in its first warps.
+  const auto block = static_cast<unsigned>(std::min(round_up(state.spins, warp_size), Index{threads}));
+  chosen<<<cuda::grid_for(state.stride / Replicas), block, 0, stream>>>(graph, state, schedule);
   cuda::check_launch("running the sparse kernel");
 }
 

@@ -268,13 +268,15 @@ class Mover {
 __device__ void prepare(const Work& work) {
   Shared& shared = work.shared;
   const int thread = static_cast<int>(threadIdx.x);
-  if (thread < coupling_slots) {
-    shared.couplings_full[thread].init(1);
-    shared.couplings_free[thread].init(block_squads * squad_warps);
-  }
-  if (thread < block_squads * drive_slots) {
-    shared.drive_full[thread / drive_slots][thread % drive_slots].init(1);
-    shared.drive_free[thread / drive_slots][thread % drive_slots].init(squad_warps);
+  if (thread == 0) {
+    for (int slot = 0; slot < coupling_slots; ++slot) {
+      shared.couplings_full[slot].init(1);
+      shared.couplings_free[slot].init(block_squads * squad_warps);
+    }
+    for (int at = 0; at < block_squads * drive_slots; ++at) {
+      shared.drive_full[at / drive_slots][at % drive_slots].init(1);
+      shared.drive_free[at / drive_slots][at % drive_slots].init(squad_warps);
+    }
   }
   if (thread < tile_spins) {
     // A drive of level v stands for 1 - 2 v / levels, so J g = the row's sum - 2 J v / levels.
@@ -299,7 +301,7 @@ __global__ void __launch_bounds__(threads, 1)
   const Work work{operands, state, job, *reinterpret_cast<Shared*>(memory)};
   prepare(work);
 
-  const int role = __shfl_sync(cuda::whole_warp, static_cast<int>(threadIdx.x) / warpgroup_size, 0);
+  const int role = cuda::warpgroup_index();
   if (role == block_squads) {
     cuda::shrink_registers<40>();
     const int warp = static_cast<int>(threadIdx.x) % warpgroup_size / warp_size;

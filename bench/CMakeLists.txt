@@ -1,0 +1,4 @@
+if(GPU_HAS_CUDA AND TARGET CUDA::cublas)
+  add_executable(gemm_bench gemm.cpp)
+  target_link_libraries(gemm_bench PRIVATE gpu CUDA::cublas CUDA::cudart_static fmt::fmt OpenMP::OpenMP_CXX)
+endif()

@@ -1,0 +1,72 @@
+/* The float32 matrix product. core.h states the conventions. */
+#ifndef GPU_GEMM_H
+#define GPU_GEMM_H
+
+#include "gpu/core.h"
+
+#ifdef __cplusplus
+extern "C" {
+#endif
+
+/* The values are CBLAS's. */
+typedef int32_t gpu_layout;
+enum { GPU_LAYOUT_ROW_MAJOR = 101, GPU_LAYOUT_COLUMN_MAJOR = 102 };
+typedef int32_t gpu_transpose;
+enum { GPU_TRANSPOSE_NO = 111, GPU_TRANSPOSE_YES = 112 };
+
+/* All but AUTO need a CUDA context. */
+typedef int32_t gpu_gemm_algorithm;
+enum {
+  GPU_GEMM_ALGORITHM_CUBLAS = 0,
+  GPU_GEMM_ALGORITHM_BASIC = 1,
+  GPU_GEMM_ALGORITHM_GMEM_COALESCED = 2,
+  GPU_GEMM_ALGORITHM_SHAREDMEM = 3,
+  GPU_GEMM_ALGORITHM_SHAREDMEM_MULTIOUTPUT = 4,
+  GPU_GEMM_ALGORITHM_SHAREDMEM_MULTIOUTPUT_1STREAM = 5,     /* Host matrices are copied in turn with the product. */
+  GPU_GEMM_ALGORITHM_SHAREDMEM_MULTIOUTPUT_MULTISTREAM = 6, /* Their copies overlap it. */
+  GPU_GEMM_ALGORITHM_TUNED = 7,                             /* Plain float32 at full speed. */
+  GPU_GEMM_ALGORITHM_SPLIT = 8,                             /* Float32 accuracy on Hopper's tensor cores. */
+  GPU_GEMM_ALGORITHM_AUTO = 9 /* The fastest that keeps the precision; OpenBLAS on the CPU. */
+};
+
+/* Such as "gmem_coalesced"; NULL for a number that is no algorithm. */
+GPU_API const char* gpu_gemm_algorithm_name(gpu_gemm_algorithm algorithm);
+
+typedef int32_t gpu_precision;
+enum {
+  GPU_PRECISION_FLOAT32 = 0,
+  GPU_PRECISION_TF32 = 1 /* Allows AUTO and CUBLAS to round the factors to 11 bits. */
+};
+
+typedef struct gpu_gemm_options {
+  int64_t struct_size;
+  gpu_gemm_algorithm algorithm; /* AUTO by default. */
+  gpu_precision precision;
+  int64_t streams; /* Host matrices are cut into this many panels, each copied on its own stream; 0 chooses. */
+} gpu_gemm_options;
+
+GPU_API gpu_status gpu_gemm_options_init(gpu_gemm_options* options, int64_t struct_size);
+
+/* C = alpha op(A) op(B) + beta C, where op(A) is m by k and op(B) is k by n, as in BLAS: with beta 0, C is not read,
+ * and with alpha 0 or k 0, neither are A and B. C must not overlap them. After a bad argument C is untouched.
+ *
+ * On a CUDA context each matrix may be in device, pinned or ordinary host memory. With all three on the device, the
+ * call only queues the work on the context's stream. Otherwise it returns when C is complete; host matrices pass
+ * through the card in tiles, so they may be larger than its memory or the context's memory_limit. On a CPU context all
+ * three are in host memory. */
+GPU_API gpu_status gpu_sgemm(gpu_context* context, gpu_layout layout, gpu_transpose transpose_a,
+                             gpu_transpose transpose_b, int64_t m, int64_t n, int64_t k, float alpha, const float* a,
+                             int64_t lda, const float* b, int64_t ldb, float beta, float* c, int64_t ldc,
+                             const gpu_gemm_options* options);
+
+/* The same for `batches` products, whose matrices lie a stride of floats apart. A stride of 0 shares A or B. */
+GPU_API gpu_status gpu_sgemm_strided_batched(gpu_context* context, gpu_layout layout, gpu_transpose transpose_a,
+                                             gpu_transpose transpose_b, int64_t m, int64_t n, int64_t k, float alpha,
+                                             const float* a, int64_t lda, int64_t stride_a, const float* b, int64_t ldb,
+                                             int64_t stride_b, float beta, float* c, int64_t ldc, int64_t stride_c,
+                                             int64_t batches, const gpu_gemm_options* options);
+
+#ifdef __cplusplus
+}
+#endif
+#endif

@@ -1,0 +1,42 @@
+// cuBLAS, loaded on first use: linking it would cost every process 88 ms and 212 MiB.
+#pragma once
+
+#include <cuda_runtime_api.h>
+
+#include <string>
+
+#include "libgpu/core/arithmetic.hpp"
+
+struct cublasContext;
+
+namespace libgpu::cuda {
+
+/// A handle that works on one stream.
+class Blas {
+ public:
+  /// A column-major matrix, or several of them `stride` apart.
+  struct Matrix {
+    const float* data;
+    Index leading;
+    Index stride;
+    bool transposed;
+  };
+
+  /// Why cuBLAS cannot be used; empty if it can.
+  static const std::string& problem();
+
+  /// The stream's card must be current, here and in every call.
+  explicit Blas(cudaStream_t stream);
+  Blas(const Blas&) = delete;
+  Blas& operator=(const Blas&) = delete;
+  ~Blas();
+
+  void sgemm(Index m, Index n, Index k, Index batches, float alpha, const Matrix& a, const Matrix& b, float beta,
+             float* c, Index ldc, Index stride_c, bool tf32);
+
+ private:
+  cublasContext* handle_ = nullptr;
+  bool tf32_ = false;
+};
+
+}  // namespace libgpu::cuda

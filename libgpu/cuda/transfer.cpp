@@ -1,0 +1,128 @@
+#include "libgpu/cuda/transfer.hpp"
+
+#include <cuda.h>
+
+#include <algorithm>
+#include <limits>
+
+#include "libgpu/core/fail.hpp"
+#include "libgpu/core/parallel.hpp"
+#include "libgpu/core/shared_library.hpp"
+
+namespace libgpu::cuda {
+namespace {
+
+constexpr Index chunk_floats = Index{2} << 20;
+
+bool planes_follow_on(const HostBlock& block) {
+  return block.planes == 1 || block.plane_stride == block.rows * block.row_stride;
+}
+
+void copy_direct(const HostBlock& block, float* card, cudaMemcpyKind direction, cudaStream_t stream) {
+  const bool up = direction == cudaMemcpyHostToDevice;
+  const std::size_t width = block.width * sizeof(float);
+  const std::size_t pitch = block.row_stride * sizeof(float);
+  const std::size_t rows = block.rows * block.planes;
+  void* to = up ? card : block.data;
+  const void* from = up ? block.data : card;
+  check(pitch == width
+            ? cudaMemcpyAsync(to, from, width * rows, direction, stream)
+            : cudaMemcpy2DAsync(to, up ? width : pitch, from, up ? pitch : width, width, rows, direction, stream),
+        "copying a matrix");
+}
+
+/// Calls visit(host pointer, offset from `first`, length) on the runs that make up `count` floats of the gapless order.
+template <class Visit>
+void for_each_run(const HostBlock& block, Index first, Index count, int threads, const Visit& visit) {
+  parallel_ranges(threads, count, Index{1} << 15, [&](Index begin, Index end) {
+    while (begin < end) {
+      const Index row = (first + begin) / block.width;
+      const Index column = (first + begin) % block.width;
+      const Index length = std::min(end - begin, block.width - column);
+      visit(block.data + (row / block.rows * block.plane_stride) + (row % block.rows * block.row_stride) + column,
+            begin, length);
+      begin += length;
+    }
+  });
+}
+
+}  // namespace
+
+Residence residence_of(const Context& context, const void* pointer, const char* name) {
+  // The runtime's own query asks for much more, which shows in the time of a small product.
+  static const auto query = [] {
+    decltype(&cuPointerGetAttributes) function = nullptr;
+    SharedLibrary{"libcuda.so.1"}.find(function, "cuPointerGetAttributes");
+    return function;
+  }();
+  std::array attributes{CU_POINTER_ATTRIBUTE_MEMORY_TYPE, CU_POINTER_ATTRIBUTE_DEVICE_ORDINAL};
+  unsigned type = 0;
+  int ordinal = 0;
+  std::array<void*, 2> answers{&type, &ordinal};
+  if (query == nullptr ||
+      query(2, attributes.data(), answers.data(), reinterpret_cast<CUdeviceptr>(pointer)) != CUDA_SUCCESS) {
+    fail(Status::device_fault, "CUDA failed while finding where {} lies", name);
+  }
+  if (type != CU_MEMORYTYPE_DEVICE) return type == CU_MEMORYTYPE_HOST ? Residence::pinned : Residence::pageable;
+  require(ordinal == context.ordinal(), "{} is on cuda:{}, but the context is on {}", name, ordinal,
+          context.device().id);
+  return Residence::card;
+}
+
+bool HostBlock::is_direct() const {
+  constexpr Index largest_pitch = std::numeric_limits<int>::max() / sizeof(float);
+  return pinned && planes_follow_on(*this) && (row_stride == width || row_stride <= largest_pitch);
+}
+
+Transfer::~Transfer() {
+  for (const Chunk& chunk : ring_) {
+    if (chunk.copied) cudaEventSynchronize(chunk.copied.get());
+  }
+}
+
+void Transfer::upload(float* to, const HostBlock& from, cudaStream_t stream) {
+  if (from.is_direct()) return copy_direct(from, to, cudaMemcpyHostToDevice, stream);
+  for (Index first = 0; first < from.size(); first += chunk_floats) {
+    const Index count = std::min(chunk_floats, from.size() - first);
+    const Chunk& chunk = take_chunk();
+    for_each_run(from, first, count, context_.threads(),
+                 [&](const float* run, Index at, Index length) { std::copy_n(run, length, chunk.memory.data() + at); });
+    check(cudaMemcpyAsync(to + first, chunk.memory.data(), count * sizeof(float), cudaMemcpyHostToDevice, stream),
+          "copying a matrix");
+    record(chunk.copied, stream);
+  }
+}
+
+void Transfer::download(const HostBlock& to, const float* from, cudaStream_t stream) {
+  if (to.is_direct()) return copy_direct(to, const_cast<float*>(from), cudaMemcpyDeviceToHost, stream);
+  // Each chunk is emptied while the next one fills.
+  const Chunk* filled = nullptr;
+  for (Index first = 0; first < to.size() + chunk_floats; first += chunk_floats) {
+    const Chunk* filling = first < to.size() ? &take_chunk() : nullptr;
+    if (filling != nullptr) {
+      const std::size_t bytes = std::min(chunk_floats, to.size() - first) * sizeof(float);
+      check(cudaMemcpyAsync(filling->memory.data(), from + first, bytes, cudaMemcpyDeviceToHost, stream),
+            "copying a matrix");
+      record(filling->copied, stream);
+    }
+    if (filled != nullptr) {
+      check(cudaEventSynchronize(filled->copied.get()), "copying a matrix");
+      const Index start = first - chunk_floats;
+      for_each_run(to, start, std::min(chunk_floats, to.size() - start), context_.threads(),
+                   [&](float* run, Index at, Index length) { std::copy_n(filled->memory.data() + at, length, run); });
+    }
+    filled = filling;
+  }
+}
+
+Transfer::Chunk& Transfer::take_chunk() {
+  Chunk& chunk = ring_[next_++ % ring_.size()];
+  if (chunk.copied) {
+    check(cudaEventSynchronize(chunk.copied.get()), "copying a matrix");
+  } else {
+    chunk = {.memory = Buffer<float>(context_.staging_pool(), chunk_floats, "staging a copy"), .copied = make_event()};
+  }
+  return chunk;
+}
+
+}  // namespace libgpu::cuda

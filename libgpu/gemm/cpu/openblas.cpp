@@ -1,0 +1,125 @@
+// The product on the CPU. OpenBLAS computes blocks of C on the context's OpenMP threads and keeps its own threads idle,
+// so the two pools never fight and each context gets the threads that it asked for.
+#include <algorithm>
+#include <mutex>
+
+#include "libgpu/core/fail.hpp"
+#include "libgpu/core/parallel.hpp"
+#include "libgpu/core/shared_library.hpp"
+#include "libgpu/gemm/gemm.hpp"
+
+namespace libgpu::gemm {
+namespace {
+
+/// OpenBLAS takes 32-bit sizes.
+constexpr Index largest_size = Index{1} << 30;
+/// It has buffers for a fixed number of callers.
+constexpr int most_callers = 48;
+
+/// Loaded on first use: it is 36 MB, and starts its threads as it loads.
+class OpenBlas {
+ public:
+  static OpenBlas& get() {
+    static OpenBlas loaded;
+    if (!loaded.library_.problem().empty()) {
+      fail(Status::no_device, "products on the CPU need OpenBLAS (Debian's libopenblas0), which cannot be loaded: {}",
+           loaded.library_.problem());
+    }
+    return loaded;
+  }
+
+  /// Its thread count belongs to the whole process, so it is 1 only while some product of ours is running.
+  void lock() {
+    const std::scoped_lock guard(mutex_);
+    if (users_++ > 0) return;
+    threads_before_ = get_threads_();
+    set_threads_(1);
+  }
+  void unlock() {
+    const std::scoped_lock guard(mutex_);
+    if (--users_ == 0) set_threads_(threads_before_);
+  }
+
+  /// The block of `rows` by `columns` at (row, column), summed over `depth` from `first`.
+  void multiply(const Product& p, Index batch, Index row, Index rows, Index column, Index columns, Index first,
+                Index depth) const {
+    constexpr int row_major = 101;
+    constexpr int as_it_is = 111;
+    constexpr int transposed = 112;
+    // A leading dimension past the limit is never stepped over, because such a block has one stored line.
+    const auto narrow = [](Index size) { return static_cast<int>(std::min(size, largest_size)); };
+    sgemm_(row_major, p.a.along_k ? as_it_is : transposed, p.b.along_k ? transposed : as_it_is, narrow(rows),
+           narrow(columns), narrow(depth), p.alpha, p.a.at(batch, row, first), narrow(p.a.leading),
+           p.b.at(batch, column, first), narrow(p.b.leading), first == 0 ? p.beta : 1, p.c_at(batch, row, column),
+           narrow(p.ldc));
+  }
+
+ private:
+  OpenBlas() {
+    library_.find(sgemm_, "cblas_sgemm");
+    library_.find(get_threads_, "openblas_get_num_threads");
+    library_.find(set_threads_, "openblas_set_num_threads");
+  }
+
+  SharedLibrary library_{"libopenblas.so.0", "libopenblas.so"};
+  void (*sgemm_)(int, int, int, int, int, int, float, const float*, int, const float*, int, float, float*,
+                 int) = nullptr;
+  int (*get_threads_)() = nullptr;
+  void (*set_threads_)(int) = nullptr;
+  std::mutex mutex_;
+  int users_ = 0;
+  int threads_before_ = 1;
+};
+
+struct Blocks {
+  Index rows;
+  Index columns;
+  Index depth;
+};
+
+/// One block for each thread, as near to square as may be, since each block packs its own rows of A and columns of B.
+Blocks choose_blocks(const Product& p, int threads) {
+  constexpr double least_work = 1 << 20;
+  const double work = static_cast<double>(p.m) * static_cast<double>(p.n) * static_cast<double>(p.k);
+  const auto parts =
+      static_cast<Index>(std::clamp(work / least_work, 1.0, static_cast<double>(ceil_div(threads, p.batches))));
+  Blocks best{p.m, p.n, p.k};
+  for (Index down = 1; down <= parts; ++down) {
+    const Blocks blocks{std::min(p.m, round_up(ceil_div(p.m, down), 16)),
+                        std::min(p.n, round_up(ceil_div(p.n, parts / down), 16)), p.k};
+    const auto cost = [](const Blocks& b) {
+      return static_cast<double>(b.rows + 32) * static_cast<double>(b.columns + 32);
+    };
+    if (cost(blocks) < cost(best)) best = blocks;
+  }
+  for (Index* size : {&best.rows, &best.columns, &best.depth}) *size = std::min(*size, largest_size);
+  if (p.a.leading > largest_size) (p.a.along_k ? best.rows : best.depth) = 1;
+  if (p.b.leading > largest_size) (p.b.along_k ? best.columns : best.depth) = 1;
+  if (p.ldc > largest_size) best.rows = 1;
+  return best;
+}
+
+}  // namespace
+
+void multiply_on_cpu(Context& context, const Product& product) {
+  if (product.k == 0) return scale_on_host(product, context.threads());
+  OpenBlas& blas = OpenBlas::get();
+  const std::scoped_lock single_threaded(blas);
+  const int threads = std::min(context.threads(), most_callers);
+  const auto [rows, columns, depth] = choose_blocks(product, threads);
+  const Index across = ceil_div(product.n, columns);
+  const Index blocks = ceil_div(product.m, rows) * across;
+  const Index small_blocks_per_task = std::max<Index>(1, (1 << 18) / rows / columns / depth);
+  parallel_ranges(threads, product.batches * blocks, small_blocks_per_task, [&](Index begin, Index end) {
+    for (Index block = begin; block < end; ++block) {
+      const Index row = block % blocks / across * rows;
+      const Index column = block % across * columns;
+      for (Index first = 0; first < product.k; first += depth) {
+        blas.multiply(product, block / blocks, row, std::min(rows, product.m - row), column,
+                      std::min(columns, product.n - column), first, std::min(depth, product.k - first));
+      }
+    }
+  });
+}
+
+}  // namespace libgpu::gemm

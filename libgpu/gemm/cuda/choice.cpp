@@ -1,0 +1,121 @@
+// Which kernel a product on the card gets.
+#include <algorithm>
+#include <array>
+
+#include "libgpu/gemm/cuda/kernels.hpp"
+#include "libgpu/gemm/cuda/on_card.hpp"
+
+namespace libgpu::gemm {
+namespace {
+
+/// The automatic algorithm does without a kernel whose workspace does not fit.
+template <class Allocate>
+bool fits(const Allocate& allocate) {
+  try {
+    allocate();
+    return true;
+  } catch (const Error& error) {
+    if (error.status() != Status::out_of_memory) throw;
+    return false;
+  }
+}
+
+/// Queues the small kernel if it would be done in about the time that cuBLAS takes to launch.
+bool try_small(cuda::Context& context, const Product& p) {
+  const Index processors = context.multiprocessors();
+  const Index tiles = p.batches * ceil_div(p.m, small_tile) * ceil_div(p.n, small_tile);
+  const Index stages = ceil_div(p.k, small_depth);
+  constexpr Index most_slices = 32;
+  const Index stages_each =
+      stages <= 2 ? stages : ceil_div(stages, std::clamp<Index>(processors / tiles, 1, most_slices));
+  // In units of a stage, which takes about 1.2 microseconds. A block's start and end take most of another.
+  const double cost = static_cast<double>(ceil_div(tiles, processors)) *
+                      (0.7 + (static_cast<double>(std::min(p.k, stages_each * small_depth)) / small_depth));
+  if (cost > (tiles > processors ? 9.5 : 7)) return false;
+
+  Slices slices{.count = static_cast<int>(ceil_div(stages, stages_each)),
+                .depth = static_cast<int>(stages_each * small_depth)};
+  Buffer<float> partials;
+  const auto allocate = [&] {
+    slices.counters = context.counters();
+    partials = Buffer<float>(context.pool(), tiles * slices.count * small_tile * small_tile, "partial sums");
+    slices.partials = partials.data();
+  };
+  if (slices.count > 1 && !fits(allocate)) return false;
+  launch_small(p, slices, context.stream());
+  return true;
+}
+
+/// Compares rough times on an H100, in microseconds, with a margin in favour of cuBLAS.
+bool split_pays(const Product& p, int multiprocessors) {
+  // A short sum has so little rounding error of its own that the bits which splitting drops would show.
+  constexpr Index least_depth = 256;
+  if (p.k < least_depth) return false;
+  const auto [m, n, k, batches] = std::array{static_cast<double>(p.m), static_cast<double>(p.n),
+                                             static_cast<double>(p.k), static_cast<double>(p.batches)};
+  const auto workspace = static_cast<double>(split_workspace(p));
+  const double operands =
+      sizeof(float) * k * ((p.a.stride == 0 ? m : batches * m) + (p.b.stride == 0 ? n : batches * n));
+  if (workspace > 1.3 * operands) return false;
+
+  const auto waves =
+      static_cast<double>(ceil_div(p.batches * ceil_div(p.m, 128) * ceil_div(p.n, 128), multiprocessors));
+  const double split = 11 + (workspace * 1e-6) + (waves * (7 + (k * 0.021)));
+  const double plain = 6 + (2 * m * n * k * batches / 49e6);
+  return split < plain;
+}
+
+bool wants_split(const cuda::Context& context, const Product& product, const Options& options) {
+  if (options.algorithm != Algorithm::automatic) return options.algorithm == Algorithm::split;
+  return context.hopper_kernels() && split_pays(product, context.multiprocessors()) &&
+         (options.precision == Precision::float32 || !cuda::Blas::problem().empty());
+}
+
+void queue_cublas(cuda::Context& context, const Product& p, Precision precision) {
+  // Column-major, C's transpose is B's transpose times A's.
+  context.blas().sgemm(p.n, p.m, p.k, p.batches, p.alpha, {p.b.data, p.b.leading, p.b.stride, p.b.along_k},
+                       {p.a.data, p.a.leading, p.a.stride, !p.a.along_k}, p.beta, p.c, p.ldc, p.stride_c,
+                       precision == Precision::tf32);
+}
+
+bool try_split(cuda::Context& context, const Product& product, const Options& options) {
+  Buffer<std::uint8_t> workspace;
+  const auto allocate = [&] {
+    workspace = Buffer<std::uint8_t>(context.pool(), split_workspace(product), "the split product's workspace");
+  };
+  if (options.algorithm == Algorithm::split) {
+    allocate();
+  } else if (!fits(allocate)) {
+    return false;
+  }
+  queue_split(context, product, workspace);
+  return true;
+}
+
+}  // namespace
+
+Index wanted_workspace(const cuda::Context& context, const Product& product, const Options& options) {
+  return wants_split(context, product, options) ? split_workspace(product) : 0;
+}
+
+void queue_product(cuda::Context& context, const Product& product, const Options& options) {
+  cudaStream_t stream = context.stream();
+  if (product.k == 0) return launch_scale(product, stream);
+  if (options.algorithm == Algorithm::automatic && try_small(context, product)) return;
+  if (wants_split(context, product, options) && try_split(context, product, options)) return;
+  switch (options.algorithm) {
+    case Algorithm::cublas: return queue_cublas(context, product, options.precision);
+    case Algorithm::basic: return launch_basic(product, stream);
+    case Algorithm::gmem_coalesced: return launch_coalesced(product, stream);
+    case Algorithm::sharedmem: return launch_shared(product, stream);
+    case Algorithm::sharedmem_multioutput:
+    case Algorithm::sharedmem_multioutput_1stream:
+    case Algorithm::sharedmem_multioutput_multistream: return launch_multioutput(product, stream);
+    case Algorithm::tuned: return launch_tuned(product, stream);
+    default:
+      return cuda::Blas::problem().empty() ? queue_cublas(context, product, options.precision)
+                                           : launch_tuned(product, stream);
+  }
+}
+
+}  // namespace libgpu::gemm

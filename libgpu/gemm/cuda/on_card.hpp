@@ -1,0 +1,20 @@
+// Products whose matrices are all on the card, and the choice among their kernels. The card must be current.
+#pragma once
+
+#include "libgpu/cuda/context.hpp"
+#include "libgpu/gemm/gemm.hpp"
+
+namespace libgpu::gemm {
+
+/// Queues the product on the context's stream.
+void queue_product(cuda::Context& context, const Product& product, const Options& options);
+
+/// The device memory that queue_product would like besides the matrices. With less, the automatic algorithm takes a
+/// kernel that needs none.
+Index wanted_workspace(const cuda::Context& context, const Product& product, const Options& options);
+
+// split.cpp
+Index split_workspace(const Product& product);
+void queue_split(cuda::Context& context, const Product& product, const Buffer<std::uint8_t>& workspace);
+
+}  // namespace libgpu::gemm

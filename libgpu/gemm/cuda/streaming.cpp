@@ -1,0 +1,180 @@
+// The products of the tiles run in order on the context's stream. Their copies take turns on side streams, and events
+// tie the two together, so that one tile arrives and another leaves while a third is multiplied. With a single side
+// stream each copy waits for the one before, and nothing overlaps.
+#include "libgpu/gemm/cuda/streaming.hpp"
+
+#include <algorithm>
+#include <optional>
+#include <vector>
+
+#include "libgpu/gemm/cuda/on_card.hpp"
+
+namespace libgpu::gemm {
+namespace {
+
+using cuda::HostBlock;
+using cuda::Residence;
+
+/// Room on the card for one tile of a matrix.
+struct Slot {
+  Buffer<float> memory;
+  cuda::Event released = cuda::make_event();  ///< By the last work that reads it.
+  HostBlock holds;
+};
+
+class Ring {
+ public:
+  Ring(cuda::Context& context, Index slots, Index floats) : slots_(slots) {
+    for (Slot& slot : slots_) slot.memory = Buffer<float>(context.pool(), floats, "a tile of a host matrix");
+  }
+
+  [[nodiscard]] bool empty() const { return slots_.empty(); }
+  [[nodiscard]] Index size() const { return std::ssize(slots_); }
+  Slot& latest() { return slots_[latest_]; }
+  /// The oldest slot, which `stream` may write from here on.
+  Slot& take(cudaStream_t stream) {
+    latest_ = (latest_ + 1) % slots_.size();
+    cuda::wait_for(latest().released, stream);
+    return latest();
+  }
+
+ private:
+  std::vector<Slot> slots_;
+  std::size_t latest_ = 0;
+};
+
+class Pipeline {
+ public:
+  Pipeline(cuda::Context& context, const Product& product, const Residences& residences, const Options& options)
+      : context_(context),
+        whole_(product),
+        residences_(residences),
+        options_(options),
+        tiling_(plan_tiling(context, product, residences, options)),
+        a_(context, tiling_.slots[0], tiling_.slot_floats[0]),
+        b_(context, tiling_.slots[1], tiling_.slot_floats[1]),
+        c_(context, tiling_.slots[2], tiling_.slot_floats[2]),
+        transfer_(context) {
+    // Earlier work on the context's stream may still be using the slots' memory, or writing pinned matrices.
+    context_.synchronize();
+  }
+  Pipeline(const Pipeline&) = delete;
+  Pipeline& operator=(const Pipeline&) = delete;
+  /// Even after a failure, no copy may outlive the slots or go on using the caller's memory.
+  ~Pipeline() {
+    for (cudaStream_t stream : lanes_) cudaStreamSynchronize(stream);
+  }
+
+  void run() {
+    for (int lane = 0; lane < tiling_.streams; ++lane) lanes_.push_back(context_.side_stream(lane));
+    // Rows run fastest, so that a panel of B stays while the panels of A pass it.
+    for (Index batch = 0; batch < whole_.batches; batch += tiling_.batches) {
+      for (Index column = 0; column < whole_.n; column += tiling_.n) {
+        for (Index row = 0; row < whole_.m; row += tiling_.m) compute_tile(batch, row, column);
+      }
+    }
+    collect();
+    for (cudaStream_t stream : lanes_) cuda::check(cudaStreamSynchronize(stream), "copying a matrix");
+    context_.synchronize();
+  }
+
+ private:
+  /// A finished tile of C on its way to the host.
+  struct Outgoing {
+    HostBlock block;
+    Slot* slot;
+    cudaStream_t lane;
+  };
+
+  void compute_tile(Index batch, Index row, Index column) {
+    Product tile = whole_;
+    tile.batches = std::min(tiling_.batches, whole_.batches - batch);
+    tile.m = std::min(tiling_.m, whole_.m - row);
+    tile.n = std::min(tiling_.n, whole_.n - column);
+    tile.c = whole_.c_at(batch, row, column);
+    const HostBlock result{
+        tile.c, tile.n, tile.m, tile.batches, tile.ldc, tile.stride_c, residences_[2] == Residence::pinned};
+
+    cudaStream_t lane = nullptr;
+    for (Index first = 0; first < whole_.k; first += tiling_.k) {
+      lane = lanes_[turn_++ % lanes_.size()];
+      // Uploads that shared the link would all arrive late. In order, the first product can start early.
+      cuda::wait_for(uploaded_, lane);
+      tile.k = std::min(tiling_.k, whole_.k - first);
+      tile.b = bring(b_, whole_.b, residences_[1], whole_.b.at(batch, column, first), tile.n, tile, lane);
+      tile.a = bring(a_, whole_.a, residences_[0], whole_.a.at(batch, row, first), tile.m, tile, lane);
+      if (first == 0 && !c_.empty()) {
+        if (c_.size() == 1) collect();
+        tile.c = c_.take(lane).memory.data();
+        tile.ldc = tile.n;
+        tile.stride_c = tile.m * tile.n;
+        if (tile.beta != 0) transfer_.upload(tile.c, result, lane);
+      }
+      cuda::record(uploaded_, lane);
+      cuda::wait_for(uploaded_, context_.stream());
+      queue_product(context_, tile, options_);
+      for (Ring* ring : {&a_, &b_}) {
+        if (!ring->empty()) cuda::record(ring->latest().released, context_.stream());
+      }
+      tile.beta = 1;
+    }
+    if (c_.empty()) return;
+
+    // A tile that needs the host's help waits until the next is queued, so the card is busy meanwhile.
+    collect();
+    cuda::record(computed_, context_.stream());
+    cuda::wait_for(computed_, lane);
+    outgoing_ = Outgoing{result, &c_.latest(), lane};
+    if (result.is_direct()) collect();
+  }
+
+  /// The part of a factor that starts at `corner`, on the card.
+  Operand bring(Ring& ring, const Operand& whole, Residence residence, const float* corner, Index lines,
+                const Product& tile, cudaStream_t lane) {
+    if (ring.empty()) return {corner, whole.leading, whole.stride, whole.along_k};
+    const HostBlock block{.data = const_cast<float*>(corner),
+                          .width = whole.along_k ? tile.k : lines,
+                          .rows = whole.along_k ? lines : tile.k,
+                          .planes = whole.stride == 0 ? 1 : tile.batches,
+                          .row_stride = whole.leading,
+                          .plane_stride = whole.stride,
+                          .pinned = residence == Residence::pinned};
+    if (ring.latest().holds != block) {
+      Slot& slot = ring.take(lane);
+      slot.holds = block;
+      transfer_.upload(slot.memory.data(), block, lane);
+    }
+    return {ring.latest().memory.data(), block.width, whole.stride == 0 ? 0 : lines * tile.k, whole.along_k};
+  }
+
+  void collect() {
+    if (!outgoing_) return;
+    const auto [block, slot, lane] = *std::exchange(outgoing_, std::nullopt);
+    transfer_.download(block, slot->memory.data(), lane);
+    cuda::record(slot->released, lane);
+  }
+
+  cuda::Context& context_;
+  const Product& whole_;
+  const Residences& residences_;
+  const Options& options_;
+  Tiling tiling_;
+  Ring a_;
+  Ring b_;
+  Ring c_;
+  cuda::Transfer transfer_;
+  cuda::Event uploaded_ = cuda::make_event();
+  cuda::Event computed_ = cuda::make_event();
+  std::vector<cudaStream_t> lanes_;
+  std::size_t turn_ = 0;
+  std::optional<Outgoing> outgoing_;
+};
+
+}  // namespace
+
+void stream_product(cuda::Context& context, const Product& product, const Residences& residences,
+                    const Options& options) {
+  Pipeline(context, product, residences, options).run();
+}
+
+}  // namespace libgpu::gemm

@@ -1,0 +1,34 @@
+// Products with matrices in host memory, which pass through the card in tiles.
+#pragma once
+
+#include <array>
+
+#include "libgpu/cuda/transfer.hpp"
+#include "libgpu/gemm/gemm.hpp"
+
+namespace libgpu::gemm {
+
+/// Of A, B and C.
+using Residences = std::array<cuda::Residence, 3>;
+
+struct Tiling {
+  /// A tile's size in each dimension.
+  Index batches = 0;
+  Index m = 0;
+  Index n = 0;
+  Index k = 0;
+  Index streams = 1;
+  /// For A, B and C: how many tiles are on the card at once, or 0 for a matrix that lives there, and their size.
+  std::array<Index, 3> slots{};
+  std::array<Index, 3> slot_floats{};
+};
+
+/// Tiles that let copies overlap the arithmetic, and that fit the card and the context's limit with their workspace.
+Tiling plan_tiling(cuda::Context& context, const Product& product, const Residences& residences,
+                   const Options& options);
+
+/// Returns when C is complete.
+void stream_product(cuda::Context& context, const Product& product, const Residences& residences,
+                    const Options& options);
+
+}  // namespace libgpu::gemm

@@ -1,0 +1,68 @@
+// The float32 matrix product, with the meaning that BLAS gives it.
+#pragma once
+
+#include <cstdint>
+
+#include "libgpu/core/context.hpp"
+#include "libgpu/gemm/product.hpp"
+
+namespace libgpu::gemm {
+
+/// The values are those of gpu_gemm_algorithm.
+enum class Algorithm : std::uint8_t {
+  cublas,
+  basic,
+  gmem_coalesced,
+  sharedmem,
+  sharedmem_multioutput,
+  sharedmem_multioutput_1stream,
+  sharedmem_multioutput_multistream,
+  tuned,
+  split,
+  automatic,
+};
+
+const char* name_of(Algorithm algorithm);
+
+enum class Precision : std::uint8_t { float32, tf32 };
+
+struct Options {
+  Algorithm algorithm = Algorithm::automatic;
+  Precision precision = Precision::float32;
+  Index streams = 0;  ///< For the copies of host matrices; 0 leaves it to the algorithm.
+};
+
+/// The arguments of a strided batched BLAS call.
+struct Call {
+  struct Matrix {
+    const float* data = nullptr;
+    Index leading = 0;
+    Index stride = 0;
+    bool transposed = false;
+  };
+
+  bool column_major = false;
+  Index m = 0;
+  Index n = 0;
+  Index k = 0;
+  Index batches = 1;
+  float alpha = 1;
+  float beta = 0;
+  Matrix a;
+  Matrix b;
+  float* c = nullptr;
+  Index ldc = 0;
+  Index stride_c = 0;
+};
+
+/// Checks every argument before it touches C. With all three matrices on the card it only queues the work.
+void multiply(Context& context, const Call& call, const Options& options = {});
+
+// The backends, for products with something to write. Where k is 0 they scale C.
+void multiply_on_cpu(Context& context, const Product& product);
+void multiply_on_cuda(Context& context, const Product& product, const Options& options);
+
+/// C = beta C in host memory.
+void scale_on_host(const Product& product, int threads);
+
+}  // namespace libgpu::gemm

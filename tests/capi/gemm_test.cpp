@@ -1,0 +1,83 @@
+#include <array>
+#include <functional>
+#include <vector>
+
+#include "tests/capi/support.hpp"
+
+namespace {
+
+using namespace testing;
+
+using GemmApi = WithContext;
+RUN_ON_BOTH(GemmApi);
+
+/// A valid call of 2 by 3 times 3 by 2, to be spoilt.
+struct Arguments {
+  std::array<float, 6> first{1, 2, 3, 4, 5, 6};
+  std::array<float, 6> second{7, 8, 9, 10, 11, 12};
+  std::array<float, 8> result{1, 1, 1, 1, 1, 1, 1, 1};
+  gpu_layout layout = GPU_LAYOUT_ROW_MAJOR;
+  gpu_transpose transpose_a = GPU_TRANSPOSE_NO;
+  int64_t m = 2, k = 3, lda = 3, ldb = 2, ldc = 2, stride_c = 4, batches = 1;
+  const float* a = first.data();
+  float* c = result.data();
+  gpu_gemm_options options{sizeof options, GPU_GEMM_ALGORITHM_AUTO, GPU_PRECISION_FLOAT32, 0};
+
+  gpu_status call(gpu_context* context) const {
+    return gpu_sgemm_strided_batched(context, layout, transpose_a, GPU_TRANSPOSE_NO, m, 2, k, 1, a, lda, 0,
+                                     second.data(), ldb, 0, 1, c, ldc, stride_c, batches, &options);
+  }
+};
+
+TEST_P(GemmApi, MultipliesInTheDevicesOwnMemory) {
+  const Arguments given;
+  gpu_buffer* buffer = nullptr;
+  ASSERT_OK(gpu_buffer_create(context_, GPU_MEMORY_DEVICE, 16 * sizeof(float), &buffer));
+  auto* memory = static_cast<float*>(gpu_buffer_data(buffer));
+  ASSERT_OK(gpu_memory_copy(context_, memory, given.first.data(), sizeof given.first));
+  ASSERT_OK(gpu_memory_copy(context_, memory + 6, given.second.data(), sizeof given.second));
+  ASSERT_OK(gpu_sgemm(context_, GPU_LAYOUT_COLUMN_MAJOR, GPU_TRANSPOSE_YES, GPU_TRANSPOSE_YES, 2, 2, 3, 1, memory, 3,
+                      memory + 6, 2, 0, memory + 12, 2, nullptr));
+  std::array<float, 4> result{};
+  ASSERT_OK(gpu_memory_copy(context_, result.data(), memory + 12, sizeof result));
+  EXPECT_THAT(result, ElementsAre(58, 139, 64, 154));
+  gpu_context_destroy(std::exchange(context_, nullptr));
+  gpu_buffer_destroy(buffer);
+}
+
+TEST_P(GemmApi, ABadArgumentIsNamedAndLeavesCUntouched) {
+  const std::vector<std::pair<std::function<void(Arguments&)>, const char*>> faults{
+      {[](Arguments& x) { x.lda = 2; }, "lda is 2"},
+      {[](Arguments& x) { x.layout = GPU_LAYOUT_COLUMN_MAJOR; }, "ldb is 2"},
+      {[](Arguments& x) { x.ldc = 1; }, "ldc is 1"},
+      {[](Arguments& x) { x.m = -1; }, "m is -1"},
+      {[](Arguments& x) { x.a = nullptr; }, "a is NULL"},
+      {[](Arguments& x) { x.c = nullptr; }, "c is NULL"},
+      {[](Arguments& x) { x.a = x.c; }, "c is also a"},
+      {[](Arguments& x) { x.lda = INT64_MAX; }, "no memory holds"},
+      {[](Arguments& x) { x.batches = 2, x.stride_c = 3; }, "stride_c is 3"},
+      {[](Arguments& x) { x.layout = 0; }, "layout is 0"},
+      {[](Arguments& x) { x.transpose_a = 1; }, "transpose_a is 1"},
+      {[](Arguments& x) { x.options.algorithm = 10; }, "algorithm is 10"},
+      {[](Arguments& x) { x.options.streams = -1; }, "streams is -1"}};
+  for (const auto& [spoil, message] : faults) {
+    Arguments arguments;
+    spoil(arguments);
+    EXPECT_THAT(message_of(arguments.call(context_)), HasSubstr(message));
+    EXPECT_THAT(arguments.result, Each(1));
+  }
+  Arguments valid;
+  valid.batches = 2;
+  ASSERT_OK(valid.call(context_));
+  EXPECT_THAT(valid.result, ElementsAre(59, 65, 140, 155, 59, 65, 140, 155));
+}
+
+TEST_P(GemmApi, AnAlgorithmThatCannotRunSaysWhy) {
+  Arguments arguments;
+  arguments.options.algorithm = GPU_GEMM_ALGORITHM_SHAREDMEM;
+  arguments.options.precision = GPU_PRECISION_TF32;
+  EXPECT_THAT(message_of(arguments.call(context_)),
+              HasSubstr(GetParam() == "cpu" ? "sharedmem needs a CUDA device" : "no TF32 form"));
+}
+
+}  // namespace

@@ -1,0 +1,249 @@
+#include <bit>
+#include <cmath>
+#include <limits>
+#include <random>
+
+#include "libgpu/core/buffer.hpp"
+#include "libgpu/core/host_memory.hpp"
+#include "tests/gemm/harness.hpp"
+#include "tests/support/targets.hpp"
+
+namespace libgpu::gemm {
+namespace {
+
+using namespace testing;
+
+constexpr float infinity = std::numeric_limits<float>::infinity();
+constexpr float nan = std::numeric_limits<float>::quiet_NaN();
+
+Entries constant(float value) {
+  return [=](Index, Index, Index) { return value; };
+}
+
+Entries with(const Entries& entries, Index row, Index column, float value) {
+  return [=](Index batch, Index i, Index j) { return i == row && j == column ? value : entries(batch, i, j); };
+}
+
+Entries scaled(const Entries& entries, const std::function<double(Index, Index)>& factor) {
+  return [=](Index batch, Index i, Index j) { return static_cast<float>(entries(batch, i, j) * factor(i, j)); };
+}
+
+class Gemm : public OnTarget {
+ protected:
+  [[nodiscard]] bool has_split() const { return GetParam() == "cuda" && context().device().features == "sm_90"; }
+
+  /// The portable target differs from the other only in what the automatic algorithm picks.
+  [[nodiscard]] std::vector<Algorithm> algorithms() const {
+    std::vector<Algorithm> all{Algorithm::automatic};
+    for (int number = 0; GetParam() == "cuda" && number <= static_cast<int>(Algorithm::tuned); ++number) {
+      all.push_back(static_cast<Algorithm>(number));
+    }
+    if (has_split()) all.push_back(Algorithm::split);
+    return all;
+  }
+
+  void check(const Trial& trial) const {
+    for (const Algorithm algorithm : algorithms()) trial.expect_right(context(), {.algorithm = algorithm});
+  }
+};
+RUN_ON(Gemm, (std::vector<std::string>{"cpu", "cuda", "cuda_portable"}));
+
+TEST_P(Gemm, SweepOfShapesLayoutsScalesAndAlignments) {
+  std::mt19937 random(1);
+  const auto pick = [&]<class T>(std::initializer_list<T> values) { return values.begin()[random() % values.size()]; };
+  for (unsigned round = 0; round < 64; ++round) {
+    const auto side = [&] { return pick({1, 2, 7, 31, 33, 64, 127, 128, 130, 260}); };
+    check({.m = side(),
+           .n = side(),
+           .k = pick({1, 3, 8, 32, 33, 100, 129, 300}),
+           .batches = pick({1, 1, 3}),
+           .alpha = pick({1.0F, -0.75F, 3.0F}),
+           .beta = pick({0.0F, 1.0F, -0.5F}),
+           .column_major = (round & 1U) != 0,
+           .transpose_a = (round & 2U) != 0,
+           .transpose_b = (round & 4U) != 0,
+           .share_b = pick({false, true}),
+           .padding = pick({0, 0, 1, 4}),
+           .offset = pick({0, 0, 1, 2})});
+  }
+}
+
+TEST_P(Gemm, WholeAlignedTilesInEveryOrientation) {
+  for (unsigned round = 0; round < 4; ++round) {
+    check({.m = 256,
+           .n = 384,
+           .k = 200,
+           .beta = round < 2 ? 0.0F : 2.0F,
+           .transpose_a = (round & 1U) != 0,
+           .transpose_b = (round & 2U) != 0});
+  }
+  // Enough tiles for the wide form of the split kernel, with a last one that is half empty.
+  check({.m = 1600, .n = 2150, .k = 70, .beta = 1});
+}
+
+TEST_P(Gemm, FewEntriesWithLongSums) {
+  for (const Index k : {400, 1500, 9000})
+    check({.m = 40, .n = 33, .k = k, .batches = 2, .beta = 1, .transpose_a = k == 1500});
+}
+
+TEST_P(Gemm, WhatBlasDoesNotReadMayHoldAnything) {
+  for (const Place place : {Place::device, Place::pageable}) {
+    check({.m = 40, .n = 50, .k = 60, .beta = 0, .places = {place, place, place}, .c = constant(nan)});
+    check({.m = 40, .n = 50, .k = 60, .alpha = 0, .beta = 2, .places = {place, place, place}, .a = constant(nan)});
+    check({.m = 40,
+           .n = 50,
+           .k = 0,
+           .batches = 2,
+           .beta = 0,
+           .padding = 1,
+           .places = {place, place, place},
+           .c = constant(nan)});
+    check({.m = 40, .n = 50, .k = 0, .beta = 1, .places = {place, place, place}});
+    check({.m = 0, .n = 50, .k = 5, .places = {place, place, place}});
+  }
+}
+
+TEST_P(Gemm, InfinitiesAndNansSpreadAsInFloat32) {
+  check({.a = constant(infinity), .b = constant(1)});
+  const auto faint_nan = std::bit_cast<float>(0x7f800001U);
+  check({.m = 150,
+         .n = 140,
+         .k = 300,
+         .beta = 1,
+         .a = with(with(uniform_entries(1), 3, 5, infinity), 140, 299, faint_nan),
+         .b = with(with(uniform_entries(2), 5, 7, 0), 9, 133, -infinity)});
+  check({.m = 20, .n = 20, .k = 40, .a = constant(1e30F), .b = constant(1e30F)});
+}
+
+TEST_P(Gemm, LinesOfAnyScaleKeepTheirAccuracy) {
+  const auto extremes = [](Index line) { return std::array{1e30, 1e-30, 1.0, 1e-41, 0.0}[line % 5]; };
+  check({.m = 140, .n = 130, .k = 280, .a = scaled(uniform_entries(1), [&](Index i, Index) { return extremes(i); })});
+  check({.m = 140,
+         .n = 130,
+         .k = 280,
+         .a = scaled(uniform_entries(1, 0.5F, 1), [&](Index i, Index) { return extremes(i); }),
+         .b = scaled(uniform_entries(2, 0.5F, 1), [&](Index, Index j) { return extremes(j); })});
+}
+
+TEST_P(Gemm, SmallValuesBesideLargeOnesInOneLineAreNotLost) {
+  // Each huge value of A meets a tiny one of B, so that every term counts.
+  const auto factor = [](Index k) { return std::pow(10.0, static_cast<double>((k % 31) - 15)); };
+  check({.m = 140,
+         .n = 130,
+         .k = 280,
+         .beta = 1,
+         .a = scaled(uniform_entries(1), [&](Index, Index k) { return factor(k); }),
+         .b = scaled(uniform_entries(2), [&](Index k, Index) { return 1 / factor(k); })});
+  // The identity brings out each value on its own. Of an ordinary matrix only a few are tiny.
+  const Entries identity = [](Index, Index i, Index j) { return i == j ? 1.0F : 0.0F; };
+  check({.m = 300,
+         .n = 300,
+         .k = 300,
+         .batches = 2,
+         .a = with(with(normal_entries(1), 200, 17, 1e-12F), 3, 299, -3e-7F),
+         .b = identity});
+}
+
+TEST_P(Gemm, MoreBatchesThanAGridDimensionHolds) {
+  for (const Algorithm algorithm : algorithms()) {
+    const Place place = algorithm == Algorithm::sharedmem_multioutput_multistream ? Place::pinned : Place::device;
+    Trial{.m = 2, .n = 3, .k = 2, .batches = 70'000, .beta = 1, .places = {place, place, place}}.expect_right(
+        context(), {.algorithm = algorithm});
+  }
+}
+
+TEST_P(Gemm, HostMatricesStreamInAnyMixOfMemories) {
+  const std::array places{Place::device, Place::pinned, Place::pageable};
+  for (int mix = 1; mix < 27; ++mix) {
+    const Trial trial{.m = mix % 2 == 0 ? 300 : 40,
+                      .n = 170,
+                      .k = 90,
+                      .batches = mix % 4 == 0 ? 5 : 1,
+                      .beta = mix % 5 == 0 ? 0.0F : 1.0F,
+                      .column_major = mix % 7 < 3,
+                      .transpose_a = mix % 5 < 2,
+                      .transpose_b = mix % 4 < 2,
+                      .share_b = mix % 8 == 0,
+                      .padding = mix % 2,
+                      .places = {places.at(mix % 3), places.at(mix / 3 % 3), places.at(mix / 9)}};
+    for (const Algorithm algorithm : algorithms())
+      trial.expect_right(context(), {.algorithm = algorithm, .streams = mix % 6});
+  }
+  // Larger than the ring of staging chunks.
+  Trial{.m = 3001,
+        .n = 3003,
+        .k = 5,
+        .beta = 1,
+        .padding = 1,
+        .places = {Place::pageable, Place::pageable, Place::pageable}}
+      .expect_right(context(), {.streams = 1});
+}
+
+TEST_P(Gemm, MatricesLargerThanTheMemoryLimitPassInTiles) {
+  for (const Algorithm algorithm : algorithms()) {
+    for (const Place place : {Place::pinned, Place::pageable}) {
+      constexpr Index limit = 700'000;
+      const auto capped = open_target(GetParam(), 0, limit);
+      Trial{.m = 500,
+            .n = 450,
+            .k = 600,
+            .alpha = 2,
+            .beta = -1,
+            .transpose_a = place == Place::pinned,
+            .places = {place, place, place}}
+          .expect_right(*capped, {.algorithm = algorithm});
+      EXPECT_LE(capped->pool().usage().peak, limit);
+    }
+  }
+}
+
+TEST_P(Gemm, TheDefaultIsAsAccurateAsCublasAndTf32IsOnlyOnRequest) {
+  if (!has_split()) GTEST_SKIP() << "this is about Hopper's kernels";
+  const auto wild = [](Index i, Index) { return std::pow(10.0, static_cast<double>((i % 13) - 6)); };
+  for (const Entries& entries : {uniform_entries(1, 0, 1), normal_entries(1), scaled(normal_entries(1), wild)}) {
+    const Trial trial{
+        .m = 1024, .n = 1536, .k = 1024, .transpose_b = true, .a = entries, .b = [&](Index, Index k, Index j) {
+          return entries(1, j, k);
+        }};
+    const double error = trial.relative_error(context(), {});
+    EXPECT_EQ(error, trial.relative_error(context(), {.algorithm = Algorithm::split}));
+    EXPECT_LE(error, trial.relative_error(context(), {.algorithm = Algorithm::cublas}));
+  }
+  const Trial trial{.m = 512, .n = 512, .k = 512};
+  EXPECT_THAT(trial.relative_error(context(), {.precision = Precision::tf32}), AllOf(Gt(1e-5), Lt(2e-3)));
+  EXPECT_LT(trial.relative_error(context(), {}), 1e-6);
+}
+
+TEST_P(Gemm, TheDefaultDoesWithoutItsWorkspaceUnderALimit) {
+  if (!has_split()) GTEST_SKIP() << "this is about Hopper's kernels";
+  const auto capped = open_target(GetParam(), 0, 21 << 20);
+  const Trial trial{.m = 1280, .n = 1280, .k = 1280};
+  EXPECT_LT(trial.relative_error(*capped, {}), 2e-6);
+  EXPECT_THAT(error_of(Status::out_of_memory, [&] { (void)trial.run(*capped, {.algorithm = Algorithm::split}); }),
+              HasSubstr("workspace"));
+}
+
+TEST_P(Gemm, IsRightToTheLastOfMoreThanTwoBillionEntries) {
+  constexpr Index side = 46'400;
+  if (available_host_memory() < (Index{12} << 30) || context().device().memory < (Index{12} << 30))
+    GTEST_SKIP() << "needs 12 GiB";
+  std::vector<float> factor(side);
+  for (Index i = 0; i < side; ++i) factor[i] = static_cast<float>((i % 1000) + 1);
+  const Buffer<float> line(context().pool(), side, "a test");
+  const Buffer<float> c(context().pool(), side * side, "a test");
+  context().copy(line.data(), factor.data(), line.bytes());
+  float alpha = 0;
+  for (const Algorithm algorithm : algorithms()) {
+    alpha += 1;
+    multiply(context(), {false, side, side, 1, 1, alpha, 0, {line.data(), 1}, {line.data(), side}, c.data(), side},
+             {.algorithm = algorithm});
+    for (const Index row : {Index{0}, side / 2, side - 1}) {
+      std::vector<float> found(side);
+      context().copy(found.data(), c.data() + (row * side), line.bytes());
+      for (Index j = 0; j < side; ++j) ASSERT_EQ(found[j], alpha * factor[row] * factor[j]) << name_of(algorithm);
+    }
+  }
+}
+
+}  // namespace
+}  // namespace libgpu::gemm

@@ -1,0 +1,162 @@
+#include "tests/gemm/harness.hpp"
+
+#include <fmt/core.h>
+#include <gtest/gtest.h>
+
+#include <Eigen/Core>
+#include <cmath>
+#include <cstring>
+#include <limits>
+#include <numbers>
+
+#include "libgpu/core/buffer.hpp"
+#include "libgpu/core/random.hpp"
+
+namespace libgpu::gemm {
+namespace {
+
+/// A matrix as the caller stores it, with NaN in every gap, so that reading or writing one shows.
+class Stored {
+ public:
+  Stored(Context& context, const Trial& trial, Place place, const Entries& entries, Index batches, Index rows,
+         Index columns, bool transposed)
+      : context_(context), by_columns_(transposed != trial.column_major), offset_(trial.offset) {
+    leading = (by_columns_ ? rows : columns) + trial.padding;
+    stride = (leading * (by_columns_ ? columns : rows)) + trial.padding;
+    image.assign(offset_ + (batches * stride) + 1, std::numeric_limits<float>::quiet_NaN());
+    for (Index at = 0; at < batches * rows * columns; ++at) {
+      const Index batch = at / columns / rows;
+      image[index_of(batch, at / columns % rows, at % columns)] = entries(batch, at / columns % rows, at % columns);
+    }
+    if (place == Place::pageable) {
+      pageable_ = image;
+    } else {
+      buffer_ =
+          Buffer<float>(place == Place::device ? context.pool() : context.staging_pool(), std::ssize(image), "a test");
+      context.copy(buffer_.data(), image.data(), buffer_.bytes());
+    }
+  }
+
+  [[nodiscard]] Index index_of(Index batch, Index row, Index column) const {
+    return offset_ + (batch * stride) + (by_columns_ ? (column * leading) + row : (row * leading) + column);
+  }
+  float* data() { return (pageable_.empty() ? buffer_.data() : pageable_.data()) + offset_; }
+  std::vector<float> present() {
+    std::vector<float> values(image.size());
+    context_.copy(values.data(), data() - offset_, std::ssize(values) * Index{sizeof(float)});
+    return values;
+  }
+  bool is_unchanged() { return std::memcmp(present().data(), image.data(), image.size() * sizeof(float)) == 0; }
+
+  Index leading = 0;
+  Index stride = 0;
+  std::vector<float> image;
+
+ private:
+  Context& context_;
+  bool by_columns_;
+  Index offset_;
+  std::vector<float> pageable_;
+  Buffer<float> buffer_;
+};
+
+using Matrix = Eigen::Matrix<double, Eigen::Dynamic, Eigen::Dynamic, Eigen::RowMajor>;
+
+/// Calls visit(index in C, exact value, sum of the magnitudes of its terms).
+void for_each_exact(const Trial& t, const std::function<void(Index, double, double)>& visit) {
+  const auto matrix = [](const Entries& entries, Index batch, Index rows, Index columns) -> Matrix {
+    return Matrix::NullaryExpr(rows, columns, [&](Index i, Index j) -> double { return entries(batch, i, j); });
+  };
+  for (Index batch = 0; batch < t.batches; ++batch) {
+    const Index depth = t.alpha == 0 ? 0 : t.k;
+    const Matrix a = t.alpha * matrix(t.a, batch, t.m, depth);
+    const Matrix b = matrix(t.b, t.share_b ? 0 : batch, depth, t.n);
+    const Matrix c = t.beta == 0 ? Matrix::Zero(t.m, t.n).eval() : t.beta * matrix(t.c, batch, t.m, t.n);
+    const Matrix exact = (a * b) + c;
+    const Matrix magnitude = (Matrix(a.cwiseAbs()) * Matrix(b.cwiseAbs())) + c.cwiseAbs();
+    for (Index at = 0; at < t.m * t.n; ++at) visit((batch * t.m * t.n) + at, exact.data()[at], magnitude.data()[at]);
+  }
+}
+
+std::uint64_t position(Index row, Index column) { return (row << 32) + column; }
+
+}  // namespace
+
+Entries uniform_entries(std::uint64_t seed, float low, float high) {
+  return [=](Index batch, Index row, Index column) {
+    return static_cast<float>(low + ((high - low) * RandomStream(seed, batch).uniform(position(row, column))));
+  };
+}
+
+Entries normal_entries(std::uint64_t seed) {
+  return [=](Index batch, Index row, Index column) {
+    const RandomStream random(seed, batch);
+    return static_cast<float>(std::sqrt(-2 * std::log(1 - random.uniform(2 * position(row, column)))) *
+                              std::cos(2 * std::numbers::pi * random.uniform((2 * position(row, column)) + 1)));
+  };
+}
+
+std::string Trial::describe() const {
+  return fmt::format(
+      "{} times {} by {} by {}, alpha {}, beta {}, column-major {}, transposes {} {}, padding {}, offset {}, places "
+      "{}{}{}",
+      batches, m, n, k, alpha, beta, column_major, transpose_a, transpose_b, padding, offset,
+      static_cast<int>(places[0]), static_cast<int>(places[1]), static_cast<int>(places[2]));
+}
+
+std::vector<float> Trial::run(Context& context, const Options& options) const {
+  Stored first(context, *this, places[0], a, batches, m, k, transpose_a);
+  Stored second(context, *this, places[1], b, share_b ? 1 : batches, k, n, transpose_b);
+  Stored result(context, *this, places[2], c, batches, m, n, false);
+  multiply(context,
+           {column_major,
+            m,
+            n,
+            k,
+            batches,
+            alpha,
+            beta,
+            {first.data(), first.leading, first.stride, transpose_a},
+            {second.data(), second.leading, share_b ? 0 : second.stride, transpose_b},
+            result.data(),
+            result.leading,
+            result.stride},
+           options);
+  const std::vector<float> after = result.present();
+  std::vector<float> entries(batches * m * n);
+  for (Index at = 0; at < std::ssize(entries); ++at) {
+    const Index index = result.index_of(at / n / m, at / n % m, at % n);
+    result.image[index] = entries[at] = after[index];
+  }
+  EXPECT_TRUE(first.is_unchanged() && second.is_unchanged() && result.is_unchanged()) << describe();
+  return entries;
+}
+
+void Trial::expect_right(Context& context, const Options& options) const {
+  const std::vector<float> found = run(context, options);
+  const double allowed = 0x1p-24 * (12 + (2 * std::sqrt(static_cast<double>(k))));
+  Index wrong = 0;
+  for_each_exact(*this, [&](Index at, double exact, double magnitude) {
+    const auto rounded = static_cast<float>(exact);
+    const double underflow = static_cast<double>(k) * std::numeric_limits<float>::denorm_min();
+    const bool right = std::isfinite(rounded) ? std::abs(found[at] - exact) <= (allowed * magnitude) + underflow
+                                              : found[at] == rounded || (std::isnan(rounded) && std::isnan(found[at]));
+    if (!right && wrong++ == 0) {
+      ADD_FAILURE() << fmt::format("{}: {}: entry ({}, {}, {}) is {} and should be {}", name_of(options.algorithm),
+                                   describe(), at / n / m, at / n % m, at % n, found[at], exact);
+    }
+  });
+}
+
+double Trial::relative_error(Context& context, const Options& options) const {
+  const std::vector<float> found = run(context, options);
+  double errors = 0;
+  double values = 0;
+  for_each_exact(*this, [&](Index at, double exact, double /*magnitude*/) {
+    errors += (found[at] - exact) * (found[at] - exact);
+    values += exact * exact;
+  });
+  return std::sqrt(errors / values);
+}
+
+}  // namespace libgpu::gemm

@@ -27,14 +27,14 @@ bool try_small(cuda::Context& context, const Product& p) {
   const Index stages = ceil_div(p.k, small_depth);
   constexpr Index most_slices = 32;
   const Index stages_each =
-      stages <= 2 ? stages : ceil_div(stages, std::clamp<Index>(processors / tiles, 1, most_slices));
-  // In units of a stage, which takes about 1.2 microseconds. A block's start and end take most of another.
-  const double cost = static_cast<double>(ceil_div(tiles, processors)) *
-                      (0.7 + (static_cast<double>(std::min(p.k, stages_each * small_depth)) / small_depth));
-  if (cost > (tiles > processors ? 9.5 : 7)) return false;
-
+      stages <= 2 ? stages : ceil_div(stages, std::clamp<Index>(2 * processors / tiles, 1, most_slices));
   Slices slices{.count = static_cast<int>(ceil_div(stages, stages_each)),
                 .depth = static_cast<int>(stages_each * small_depth)};
+  // In units of a stage, which takes about a microsecond. A block's start and end take most of another.
+  const double block_cost = 0.7 + (static_cast<double>(std::min(p.k, stages_each * small_depth)) / small_depth);
+  constexpr double launch_of_cublas = 12;
+  if (static_cast<double>(ceil_div(tiles * slices.count, processors)) * block_cost > launch_of_cublas) return false;
+
   Buffer<float> partials;
   const auto allocate = [&] {
     slices.counters = context.counters();

@@ -74,8 +74,9 @@ __global__ void __launch_bounds__(threads, 2) small_kernel(Product product, Slic
   const Index first_column = Index{blockIdx.x} * side;
   const int thread = static_cast<int>(threadIdx.x);
   const int team = thread / (team_side * team_side);
-  const int row = thread / team_side % team_side;
-  const int column = thread % team_side;
+  // Shared memory serves a wide load in half the time when the lanes of each four read only two addresses.
+  const int row = (thread % 2) + (thread / (2 * team_side) % (team_side / 2) * 2);
+  const int column = thread / 2 % team_side;
   const unsigned batch = blockIdx.z / slices.count;
   const int slice = static_cast<int>(blockIdx.z % slices.count);
   const int own_depth = min(static_cast<int>(product.k) - (slice * slices.depth), slices.depth);

@@ -6,6 +6,7 @@ target_compile_definitions(gpu PRIVATE GPU_VERSION="${PROJECT_VERSION}")
 # Hidden visibility alone would leak the static CUDA runtime and template instances.
 target_link_options(gpu PRIVATE LINKER:--version-script=${CMAKE_CURRENT_SOURCE_DIR}/exports.map)
 set_target_properties(gpu PROPERTIES
+  UNITY_BUILD OFF # Each file uses its own engine's namespace.
   VERSION ${PROJECT_VERSION}
   SOVERSION ${PROJECT_VERSION_MAJOR}
   LINK_DEPENDS ${CMAKE_CURRENT_SOURCE_DIR}/exports.map)

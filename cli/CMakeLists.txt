@@ -2,3 +2,4 @@ add_executable(gpucli demo.cpp gemm.cpp gemm_bench.cpp gemm_multiply.cpp info.cp
 target_link_libraries(gpucli PRIVATE gpu CLI11::CLI11 fmt::fmt nlohmann_json::nlohmann_json)
 # Nothing here is hot, and optimising the parser's templates would be a large part of the whole build.
 target_compile_options(gpucli PRIVATE $<$<CONFIG:Release>:-O1>)
+set_source_files_properties(main.cpp PROPERTIES COMPILE_OPTIONS -O0)

@@ -3,6 +3,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <limits>
 #include <span>
 
 #include "gemm.hpp"
@@ -83,6 +84,9 @@ struct Multiply {
 
   void operator()(Session& session) const {
     if (c_path.empty() && beta.value_or(0) != 0) throw UsageError("--beta scales C, so it needs --c");
+    if (std::max(std::abs(alpha), std::abs(beta.value_or(0))) > std::numeric_limits<float>::max()) {
+      throw UsageError("--alpha and --beta must be within the range of float32");
+    }
     const gpu_gemm_options settings = how.settings(how.algorithm);
     Session::check_output(out);
     const Matrix a(session, a_path, transpose_a, transpose_a);

@@ -1,4 +1,4 @@
-# Third-party libraries. scripts/lib/packages.sh names the Debian package of each.
+# Third-party libraries. scripts/lib/common.sh names the Debian package of each.
 find_package(Eigen3 3.4 REQUIRED NO_MODULE)
 find_package(fmt 8 REQUIRED)
 find_package(OpenMP REQUIRED COMPONENTS CXX)

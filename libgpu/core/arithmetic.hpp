@@ -17,4 +17,8 @@ using Index = std::int64_t;
 GPU_HOST_DEVICE constexpr Index ceil_div(Index value, Index divisor) { return (value + divisor - 1) / divisor; }
 GPU_HOST_DEVICE constexpr Index round_up(Index value, Index multiple) { return ceil_div(value, multiple) * multiple; }
 
+// For kernel files, which do without <algorithm>.
+GPU_HOST_DEVICE constexpr Index lesser_of(Index a, Index b) { return a < b ? a : b; }
+GPU_HOST_DEVICE constexpr Index greater_of(Index a, Index b) { return a < b ? b : a; }
+
 }  // namespace libgpu

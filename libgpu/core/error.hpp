@@ -1,4 +1,4 @@
-// The one exception type. Free of fmt, so that .cu files can include it.
+// The one exception type.
 #pragma once
 
 #include <cstdint>

@@ -1,8 +1,6 @@
 // Loops whose length is not bound by a grid dimension.
 #pragma once
 
-#include <algorithm>
-
 #include "libgpu/core/arithmetic.hpp"
 
 namespace libgpu::cuda {
@@ -12,11 +10,17 @@ constexpr unsigned whole_warp = 0xffffffffU;
 
 /// A grid for `tasks` blocks' worth of work. Kernels stride over what a capped grid leaves.
 inline unsigned grid_for(Index tasks, Index most = Index{1} << 20) {
-  return static_cast<unsigned>(std::clamp<Index>(tasks, 1, most));
+  return static_cast<unsigned>(greater_of(1, lesser_of(tasks, most)));
 }
 
 __device__ inline Index thread_index() { return (Index{blockIdx.x} * blockDim.x) + threadIdx.x; }
 __device__ inline Index thread_count() { return Index{gridDim.x} * blockDim.x; }
+
+/// The sum over each aligned group of `lanes` lanes, a power of two, in all of them. The whole warp calls it.
+__device__ inline float sum_lanes(float value, int lanes = warp_size) {
+  for (int step = lanes / 2; step > 0; step /= 2) value += __shfl_xor_sync(whole_warp, value, step);
+  return value;
+}
 
 /// True in the last of `blocks` blocks to call it, which then sees what all of them have written. The whole block calls
 /// it. `counter` starts at zero and is left so.

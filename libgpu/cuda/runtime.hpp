@@ -1,24 +1,13 @@
-// Error checks and owners for the CUDA runtime's resources.
+// Owners for the CUDA runtime's resources.
 #pragma once
 
 #include <cuda_runtime_api.h>
 
 #include <memory>
-#include <string>
 
-#include "libgpu/core/error.hpp"
+#include "libgpu/cuda/check.hpp"
 
 namespace libgpu::cuda {
-
-/// `doing` completes "CUDA failed while ...".
-inline void check(cudaError_t error, const char* doing) {
-  if (error == cudaSuccess) return;
-  cudaGetLastError();  // Or the next launch would be blamed for it.
-  throw Error(error == cudaErrorMemoryAllocation ? Status::out_of_memory : Status::device_fault,
-              std::string("CUDA failed while ") + doing + ": " + cudaGetErrorString(error));
-}
-
-inline void check_launch(const char* doing) { check(cudaGetLastError(), doing); }
 
 /// Makes a card current, and leaves the calling thread with the one that it had.
 class DeviceScope {

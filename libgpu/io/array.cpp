@@ -13,7 +13,11 @@ namespace libgpu::io {
 template <class T>
 Array<T> read_array(Input input) {
   if (is_npy(input)) return read_npy<T>(input);
-  return read_table<T>(decode_text(std::move(input)), Finite::optional);
+  const Text text = decode_text(std::move(input));
+  if (is_matrix_market(text)) {
+    fail(Status::bad_file, "{}: this is a Matrix Market file; an array must be .npy or a plain table", text.name);
+  }
+  return read_table<T>(text, Finite::optional);
 }
 
 template <class T>

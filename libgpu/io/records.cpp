@@ -88,13 +88,27 @@ char separator_of(std::string_view line) {
   return decimal_commas ? ' ' : ',';
 }
 
+/// The number of tabs in the last line that has them between all its fields and nowhere else; 0 if there is none.
+Index tabs_of_a_full_line(std::string_view content) {
+  for (std::size_t tab = content.rfind('\t'); tab != npos; tab = content.rfind('\t')) {
+    const std::size_t start = content.rfind('\n', tab) + 1;
+    const std::string_view line = content.substr(start, content.find('\n', tab) - start);
+    if (line[0] != '\t' && line[0] != '#' && line.back() != '\t' && line.find("\t\t") == npos) {
+      return std::ranges::count(line, '\t');
+    }
+    content = content.substr(0, start);
+  }
+  return 0;
+}
+
 }  // namespace
 
 Records::Records(const Text& text, char comment_letter)
     : text_(&text),
       comment_letter_(comment_letter),
       separator_(find_separator()),
-      has_commas_(separator_ != ',' && text.content.find(',') != npos) {}
+      tabs_(separator_ == ' ' ? tabs_of_a_full_line(text.content) : 0),
+      may_have_decimal_commas_(separator_ == ';' || (separator_ != ',' && text.content.find(',') != npos)) {}
 
 bool Records::is_comment(std::string_view line) const {
   line = trim(line);
@@ -123,18 +137,29 @@ char Records::find_separator() const {
                        : *std::ranges::max_element(votes, {}, [&](char c) { return std::ranges::count(votes, c); });
 }
 
+char Records::separator_in(std::string_view line) const {
+  // Tabs may only align. But where a line has as many as a full one, two in a row hold an empty cell.
+  if (tabs_ > 0 && (line.starts_with('\t') || line.find("\t\t") != npos) && std::ranges::count(line, '\t') == tabs_) {
+    return '\t';
+  }
+  // A line without the separator, such as a size line, is split at its spaces.
+  return separator_ != ' ' && line.find(separator_) != npos ? separator_ : ' ';
+}
+
 bool Records::next() {
   const std::string_view content = text_->content;
   fields_.clear();
+  follows_empty_cells_ = false;
   while (fields_.empty() && position_ < content.size()) {
     const std::size_t end = std::min(content.find('\n', position_), content.size());
     const std::string_view line = content.substr(position_, end - position_);
     position_ = end + 1;
     ++lines_read_;
     if (is_comment(line)) continue;
-    // A line without the separator, such as a size line, is split at its spaces.
-    split(line, separator_ != ' ' && line.find(separator_) != npos ? separator_ : ' ', fields_);
+    const char separator = separator_in(line);
+    split(line, separator, fields_);
     if (!fields_.empty()) line_ = lines_read_;
+    follows_empty_cells_ = follows_empty_cells_ || (fields_.empty() && separator != ' ');
   }
   return valid();
 }
@@ -172,14 +197,14 @@ double Records::number(Index field, std::string_view what) const {
   const std::string_view written = fields_[field];
   const auto by_point = parse_number(written, '.');
   const bool has_comma = written.find(',') != npos;
-  if (by_point && !has_comma && !(has_commas_ && written.find('.') != npos)) return *by_point;
+  if (by_point && !has_comma && !(may_have_decimal_commas_ && written.find('.') != npos)) return *by_point;
 
   const auto by_comma = parse_number(written, ',');
   if (!by_point && !by_comma) refuse("{} is {}, which is not a number", what, quoted(written));
   if (!by_point || !by_comma) return by_point ? *by_point : *by_comma;
   // As 1,234 or 1.234, it has either three decimals or thousands. The rest of the file may settle which.
   const auto [point, comma] = marks();
-  if (!comma && (point || !has_comma)) return *by_point;
+  if (!comma && (point || (!has_comma && separator_ != ';'))) return *by_point;
   if (has_comma && !point && (comma || separator_ == ';')) return *by_comma;
   refuse(
       "{} is {}, which could have decimals or thousands; write it without a thousands separator, or with another "

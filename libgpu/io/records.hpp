@@ -33,6 +33,8 @@ class Records {
   [[nodiscard]] Index line() const { return line_; }
   [[nodiscard]] const std::string& name() const { return text_->name; }
   [[nodiscard]] bool all_numbers() const;
+  /// Whether a line of separators alone was passed on the way here.
+  [[nodiscard]] bool follows_empty_cells() const { return follows_empty_cells_; }
   /// At most this many records follow. A header's promise is checked against it before anything is allocated.
   [[nodiscard]] Index most_remaining() const;
 
@@ -59,12 +61,15 @@ class Records {
 
   [[nodiscard]] bool is_comment(std::string_view line) const;
   [[nodiscard]] char find_separator() const;
+  [[nodiscard]] char separator_in(std::string_view line) const;
   [[nodiscard]] const Marks& marks() const;
 
   const Text* text_;
   char comment_letter_;
   char separator_;
-  bool has_commas_;
+  Index tabs_;
+  bool may_have_decimal_commas_;
+  bool follows_empty_cells_ = false;
   std::size_t position_ = 0;
   Index line_ = 0;
   Index lines_read_ = 0;

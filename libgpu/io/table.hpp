@@ -12,9 +12,18 @@ namespace libgpu::io {
 
 enum class Finite : std::uint8_t { optional, required };
 
-/// A matrix, below any title and header. A first column of row labels is dropped, as is the header.
 template <class T>
-Array<T> read_table(const Text& text, Finite finite);
+struct Table : Array<T> {
+  std::vector<std::string> headings;  ///< The line above the data, if there is one, without the corner.
+  std::vector<std::string> labels;    ///< Of the rows, if a first column names them.
+};
+
+/// A matrix, below any title and header.
+template <class T>
+Table<T> read_table(const Text& text, Finite finite);
+
+/// Such a file is lines of numbers too, but they are not the rows of its matrix.
+bool is_matrix_market(const Text& text);
 
 /// Whether the record is a header and not data: it holds text where the record after it holds numbers.
 bool is_header(const Records& record);

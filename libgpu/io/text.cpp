@@ -71,6 +71,10 @@ void normalise_line_ends(std::string& text) {
 }  // namespace
 
 Text decode_text(Input input) {
+  if (input.bytes.starts_with("PK\3\4")) {
+    fail(Status::bad_file, "{}: this is a zip archive, such as .npz, .xlsx or .pt; save it as .npy or as text",
+         input.name);
+  }
   std::optional<std::string> text = decode(input);
   if (!text || text->find('\0') != std::string::npos) {
     fail(Status::bad_file,

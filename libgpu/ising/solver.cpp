@@ -205,11 +205,16 @@ class Search {
   }
 
   void polish(std::vector<Assignment> candidates) {
-    std::vector<Solution> solutions(candidates.size());
-    const bool worth_threads = problem_.couplings.pairs() > 20'000;
-    parallel_for(worth_threads ? context_.threads() : 1, std::ssize(candidates),
-                 [&](Index i) { solutions[i] = elite_.evaluate(descend(problem_, candidates[i], context_.simd())); });
-    for (Solution& solution : solutions) elite_.offer(std::move(solution));
+    const int threads = problem_.couplings.pairs() > 20'000 ? context_.threads() : 1;
+    // In batches, best first, so that a time limit can end a long list.
+    const Index batch = std::max<Index>(threads, 8);
+    for (Index first = 0; first < std::ssize(candidates) && (first == 0 || seconds_left() > 0); first += batch) {
+      std::vector<Solution> solutions(std::min(batch, std::ssize(candidates) - first));
+      parallel_for(threads, std::ssize(solutions), [&](Index i) {
+        solutions[i] = elite_.evaluate(descend(problem_, candidates[first + i], context_.simd()));
+      });
+      for (Solution& solution : solutions) elite_.offer(std::move(solution));
+    }
     if (goal_.top > 1) {
       for (Assignment& values : candidates) elite_.offer(elite_.evaluate(std::move(values)));
     }

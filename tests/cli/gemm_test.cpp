@@ -22,6 +22,8 @@ TEST_F(Cli, GemmNamesBothShapesWhenTheyDoNotMatch) {
   EXPECT_THAT(shell("gpucli gemm multiply a.txt a.txt --transpose-b --c a.txt"),
               FieldsAre(1, "", HasSubstr("C, a.txt is 2 by 3")));
   EXPECT_EQ(shell("gpucli gemm multiply a.txt a.txt --transpose-b --beta 2").status, 2);
+  EXPECT_EQ(shell("gpucli gemm multiply a.txt a.txt --transpose-b --alpha 1e40").status, 2);
+  EXPECT_THAT(shell("gpucli gemm multiply a.txt a.txt --transpose-b --out c.mtx"), FieldsAre(1, "", HasSubstr(".mtx")));
   EXPECT_EQ(scratch_.read("kept.txt"), "precious");
 }
 

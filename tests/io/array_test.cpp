@@ -43,7 +43,8 @@ TEST(Arrays, EveryFormOfAMatrixReadsAlike) {
            npy("|u1", "(2, 3)", "\1\2\3\4\5\6"),
            npy("<f2", "(2, 3)", bytes_of<std::uint16_t>({0x3c00, 0x4000, 0x4200, 0x4400, 0x4500, 0x4600})),
            "1 2 3\n4 5 6", "a,b,c\n1,2,3\n4,5,6\n", "My matrix\n\nx;y;z\n1;2;3\n4;5;6\n", ",0,1,2\n0,1,2,3\n1,4,5,6\n",
-           ",a,b,c\nr,1,2,3\ns,4,5,6\n", "a b c\nr 1 2 3\ns 4 5 6\n"}) {
+           ",a,b,c\nr,1,2,3\ns,4,5,6\n", "a b c\nr 1 2 3\ns 4 5 6\n", "\ta\tb\tc\n0\t1\t2\t3\n1\t4\t5\t6\n",
+           ",2020,2021,2023\nr,1,2,3\ns,4,5,6\n", ",7,9,8\n1,1,2,3\n2,4,5,6\n"}) {
     const Array<float> array = parse(form);
     EXPECT_THAT(array.shape, ElementsAre(2, 3)) << form;
     EXPECT_THAT(array.values, ElementsAre(1, 2, 3, 4, 5, 6)) << form;
@@ -67,10 +68,22 @@ TEST(Arrays, DamageIsNamed) {
       {"1 oops 3\n4 5 6\n", "file:1: a value is 'oops'"},
       {"1,,3\n4,5,6\n", "file:1: a value is missing"},
       {"1,2,3\n#N/A,5,6\n7,8,9\n", "file:2: a value is '#N/A'"},
+      {"1\t\t3\n4\t5\t6\n", "file:1: a value is missing"},
+      {"NA,1\n2,3\n4,5\n", "file:1: a value is 'NA'"},
+      {"5%,1,2\n7%,3,4\n", "file:1: a value is '5%'"},
+      {"1.200;12.500\n3.100;4.000\n", "thousands"},
+      {"%%MatrixMarket matrix coordinate real general\n2 2 1\n1 2 5\n", "Matrix Market"},
       {"nothing here\n", "no numbers"}};
   for (const auto& [bytes, message] : cases) {
     EXPECT_THAT(error_of(Status::bad_file, [&] { parse(bytes); }), HasSubstr(message));
   }
+}
+
+TEST(Arrays, WhatMayBeMisreadComesWithAWarning) {
+  EXPECT_THAT(parse("0,1,2\n5,3,4\n").warnings, ElementsAre(HasSubstr("file:1: this line was read as data")));
+  EXPECT_THAT(parse("name,2020,2021\nr,3,4\n").warnings, ElementsAre(HasSubstr("file:1: this line was read as data")));
+  EXPECT_THAT(parse("1,2\n,\n3,4\n").warnings, ElementsAre(HasSubstr("file:3: a row of empty cells")));
+  EXPECT_THAT(parse("a,b\n1,2\n\n3,4\n,\n").warnings, IsEmpty());
 }
 
 TEST(Arrays, ReadBackExactlyFromEveryOutputFormat) {

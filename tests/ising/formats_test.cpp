@@ -50,6 +50,13 @@ TEST(Formats, AWeightedGraphReadsAlikeFromEach) {
         "10000 20000 3\n20000 30000 -2\n30000 40000 0.5\n40000 10000 1\n",
         "a b 3\nb a 3\nb c -2\nc b -2\nc d 0.5\nd c 0.5\na d 1\nd a 1\n",
         "0 1 {'weight': 3}\n1 2 {'color': 'red', 'weight': -2}\n2 3 {'weight': 0.5}\n3 0 {}\n",
+        "0 1 {\"weight\": 3}\n1 2 {'Weight': -2}\n2 3 {'weight': np.float64(0.5)}\n3 0 {}\n",
+        "source\ttarget\tweight\tyear\nb\tc\t-2\t2001\nd\ta\t\t2002\na\tb\t3\t2003\nc\td\t0.5\t2004\n",
+        "weight,u,v\n3,1,2\n-2,2,3\n0.5,3,4\n1,4,1\n",
+        "1\t\t2\t3\n2\t3\t-2\n3\t4\t\t0.5\n4\t1\t1\n",
+        ",d,a,b,c\na,1,0,3,0\nb,0,3,0,-2\nc,0.5,0,-2,0\nd,0,1,0,0.5\n",
+        ",1,2,3,4\n1,0,3,0,1\n2,3,0,-2,0\n3,0,-2,0,0.5\n4,1,0,0.5,0\n",
+        "col1,col2,col3,col4\n0,3,0,1\n3,0,-2,0\n0,-2,0,0.5\n1,0,0.5,0\n",
         "0 3 0 1\n3 0 -2 0\n0 -2 0 0.5\n1 0 0.5 0\n",
         "0,3,0,1\n0,0,-2,0\n0,0,0,0.5\n0,0,0,0\n",
         ",a,b,c,d\na,0,3,0,1\nb,3,0,-2,0\nc,0,-2,0,0.5\nd,1,0,0.5,0\n",
@@ -64,6 +71,10 @@ TEST(Formats, AWeightedGraphReadsAlikeFromEach) {
 TEST(Formats, AnUnweightedGraphReadsAlikeFromEach) {
   for (const char* text :
        {"4 3\n1 2\n2 3\n3 4\n", "1 2\n2 3\n3 4\n", "Source,Target\nw,x\nx,y\ny,z\n", "p col 4 6\ne 1 2\ne 2 3\ne 3 4\n",
+        ",source,target\n0,1,2\n1,2,3\n2,3,4\n", "id,source,target\n7,1,2\n8,2,3\n9,3,4\n",
+        "Source,Target,Type\n1,2,Undirected\n2,3,Undirected\n3,4,Undirected\n", "u,v\nAl,Bo\nBo,Cy\nCy,Di\n",
+        "person1,person2\nAl,Bo\nBo,Cy\nCy,Di\n", "node1 node2\nnode2 node3\nnode3 node4\n", "u v\nv w\nw x\n",
+        "h i\ni j\nj k\n", "node3 node4\nnode2 node3\nnode1 node2\n",
         "%%MatrixMarket matrix coordinate pattern symmetric\n4 4 4\n1 1\n2 1\n3 2\n4 3\n"}) {
     SCOPED_TRACE(text);
     expect_same(parse(text), plain_problem(Kind::maxcut, {{0, 1, 1}, {1, 2, 1}, {2, 3, 1}}));
@@ -109,6 +120,11 @@ TEST(Formats, BadAndAmbiguousFilesNameTheLineAndTheCause) {
       {"3 2\n1 2.5 1\n2 3 1\n", "file:2: a vertex is '2.5'"},
       {"3 4000000000000\n1 2 1\n", "file:2: the file is cut short"},
       {"800 19176\n", "cut short"},
+      {"5 9\n1 2\n2 3\n", "cut short"},
+      {"4 3\n0 1\n1 2\n2 3\n", "file:2: vertex 0 is out of range"},
+      {"4\n1 2\n2 3\n3 4\n", "file:1: this line holds one number"},
+      {"{(0, 0): -1,\n (0, 1): 2}\n", "Python literals"},
+      {"PK\3\4", "zip archive"},
       {"3 2\n1 2 1\n2 3\n", "file:3: `i j weight` was expected"},
       {"3 1\n1 2 1\n2 3 1\n", "file:3: there are more entries"},
       {"1 2 3 4\n5 6 7 8\n", "[2, 4], which is not square"},
@@ -134,6 +150,8 @@ TEST(Formats, AGuessComesWithAWarning) {
   EXPECT_THAT(parse("p edge 3 5\ne 1 2\n").warnings, ElementsAre(HasSubstr("promises 5 edges")));
   EXPECT_THAT(parse("Oslo Rome\nROME Bern\n").warnings,
               ElementsAre(HasSubstr("file:2: 'ROME' was taken as a vertex of its own")));
+  EXPECT_THAT(parse("0 1 {'cost': 5}\n1 2 {'cost': 2}\n").warnings,
+              ElementsAre(HasSubstr("2 of 2 edges have no weight")));
   EXPECT_THAT(parse("2 1\n1 2 1\n").warnings, IsEmpty());
 }
 
@@ -155,7 +173,8 @@ TEST(Solutions, ReadFromEveryFormAndBack) {
   ASSERT_THAT(graph.names, ElementsAre("=a", "b", "c", "d, e"));
   const Assignment expected{1, -1, -1, 1};
   for (const char* text :
-       {"1,-1,-1,1", "1\n-1\n-1\n+1\n", "side\n1 0 0 1", "[1, -1, -1, 1]", R"({"solution": [1, -1, -1, 1]})"}) {
+       {"1,-1,-1,1", "1\n-1\n-1\n+1\n", "side\n1 0 0 1", "[1, -1, -1, 1]", R"({"solution": [1, -1, -1, 1]})",
+        "b,=a,\"d, e\",c\n-1,1,1,-1\n", R"({"names": ["b", "c", "=a", "d, e"], "solution": [-1, -1, 1, 1]})"}) {
     EXPECT_EQ(read_solution({.name = "file", .bytes = text}, graph), expected) << text;
   }
   const Scratch scratch;
@@ -163,6 +182,17 @@ TEST(Solutions, ReadFromEveryFormAndBack) {
     write_solution(scratch.path(name), graph, expected);
     EXPECT_EQ(read_solution(io::read_input(scratch.path(name)), graph), expected) << scratch.read(name);
   }
+}
+
+TEST(Solutions, NumberedPairsComeInAnyOrder) {
+  const Problem graph = parse("3 1\n1 2 1\n");
+  for (const char* text : {",0\n0,1\n1,-1\n2,-1\n", "3.0e+00 -1.0\n1.0e+00 1.0\n2.0e+00 -1.0\n"}) {
+    EXPECT_THAT(read_solution({.name = "file", .bytes = text}, graph), ElementsAre(1, -1, -1)) << text;
+  }
+}
+
+TEST(Formats, AMatrixKeepsTheNamesOfItsRows) {
+  EXPECT_THAT(parse(",y,x,z,w\ny,0,1,0,0\nx,1,0,0,0\nz,0,0,0,2\nw,0,0,2,0\n").names, ElementsAre("y", "x", "z", "w"));
 }
 
 TEST(Solutions, AWrongValueIsRefusedWithItsPosition) {

@@ -32,7 +32,7 @@ bool try_small(cuda::Context& context, const Product& p) {
                 .depth = static_cast<int>(stages_each * small_depth)};
   // In units of a stage, which takes about a microsecond. A block's start and end take most of another.
   const double block_cost = 0.7 + (static_cast<double>(std::min(p.k, stages_each * small_depth)) / small_depth);
-  constexpr double launch_of_cublas = 12;
+  constexpr double launch_of_cublas = 9;
   if (static_cast<double>(ceil_div(tiles * slices.count, processors)) * block_cost > launch_of_cublas) return false;
 
   Buffer<float> partials;
@@ -44,6 +44,12 @@ bool try_small(cuda::Context& context, const Product& p) {
   if (slices.count > 1 && !fits(allocate)) return false;
   launch_small(p, slices, context.stream());
   return true;
+}
+
+/// One wave of the tuned kernel over a short sum is also over before cuBLAS has launched.
+bool is_one_short_wave(const Product& p, int multiprocessors) {
+  constexpr Index longest_sum = 80;
+  return p.k <= longest_sum && p.batches * ceil_div(p.m, 128) * ceil_div(p.n, 128) <= multiprocessors;
 }
 
 /// Compares rough times on an H100, in microseconds, with a margin in favour of cuBLAS.
@@ -101,7 +107,10 @@ Index wanted_workspace(const cuda::Context& context, const Product& product, con
 void queue_product(cuda::Context& context, const Product& product, const Options& options) {
   cudaStream_t stream = context.stream();
   if (product.k == 0) return launch_scale(product, stream);
-  if (options.algorithm == Algorithm::automatic && try_small(context, product)) return;
+  if (options.algorithm == Algorithm::automatic) {
+    if (try_small(context, product)) return;
+    if (is_one_short_wave(product, context.multiprocessors())) return launch_tuned(product, stream);
+  }
   if (wants_split(context, product, options) && try_split(context, product, options)) return;
   switch (options.algorithm) {
     case Algorithm::cublas: return queue_cublas(context, product, options.precision);

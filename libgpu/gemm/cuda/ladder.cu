@@ -1,6 +1,6 @@
 // Four kernels, each of which mends the greatest fault of the one before. Read them in order; tuned.cu is the next
 // rung. Each loops over its tiles, so it takes any size with a grid of any size.
-#include "libgpu/cuda/runtime.hpp"
+#include "libgpu/cuda/check.hpp"
 #include "libgpu/gemm/cuda/kernels.hpp"
 #include "libgpu/gemm/cuda/tiles.cuh"
 

@@ -1,6 +1,6 @@
 // Kernels for products with little or nothing to sum.
+#include "libgpu/cuda/check.hpp"
 #include "libgpu/cuda/grid.cuh"
-#include "libgpu/cuda/runtime.hpp"
 #include "libgpu/gemm/cuda/kernels.hpp"
 
 namespace libgpu::gemm {

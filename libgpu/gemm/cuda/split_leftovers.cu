@@ -1,7 +1,5 @@
 // Plain float32 dot products for the odd entry that the split product has left. Tiles with many go to tuned.cu.
-#include <cub/block/block_reduce.cuh>
-
-#include "libgpu/cuda/runtime.hpp"
+#include "libgpu/cuda/check.hpp"
 #include "libgpu/gemm/cuda/split.hpp"
 #include "libgpu/gemm/cuda/tiles.cuh"
 
@@ -12,8 +10,8 @@ constexpr int threads = Leftovers::words_per_tile;
 using SquareTiles = Tiles<Leftovers::tile, Leftovers::tile>;
 
 __global__ void __launch_bounds__(threads) few_kernel(Product product, SquareTiles tiles, Leftovers leftovers) {
-  using Reduce = cub::BlockReduce<float, threads>;
-  __shared__ Reduce::TempStorage storage;
+  constexpr int warps = threads / cuda::warp_size;
+  __shared__ float warp_sums[warps];
   __shared__ int2 entries[Leftovers::few];
   __shared__ unsigned listed;
   const int thread = static_cast<int>(threadIdx.x);
@@ -39,7 +37,10 @@ __global__ void __launch_bounds__(threads) few_kernel(Product product, SquareTil
 #pragma unroll 8
       for (Index k = thread; k < product.k; k += threads)
         sum += *product.a.at(tile.batch, row, k) * *product.b.at(tile.batch, column, k);
-      sum = Reduce(storage).Sum(sum);
+      sum = cuda::sum_lanes(sum);
+      if (thread % cuda::warp_size == 0) warp_sums[thread / cuda::warp_size] = sum;
+      __syncthreads();
+      sum = cuda::sum_lanes(warp_sums[thread % warps], warps);
       if (thread == 0) product.write(product.c_at(tile.batch, row, column), sum);
       __syncthreads();
     }

@@ -1,8 +1,8 @@
 // Two passes over A and B: one finds each line's largest value, the other scales, cuts and stores the blocks.
 #include <cuda_fp16.h>
 
+#include "libgpu/cuda/check.hpp"
 #include "libgpu/cuda/grid.cuh"
-#include "libgpu/cuda/runtime.hpp"
 #include "libgpu/gemm/cuda/split.hpp"
 
 namespace libgpu::gemm::split {

@@ -2,8 +2,8 @@
 // warpgroups of 64 rows each. While one adds its last sums to its totals, the other has the tensor cores.
 #include <bit>
 
+#include "libgpu/cuda/check.hpp"
 #include "libgpu/cuda/hopper.cuh"
-#include "libgpu/cuda/runtime.hpp"
 #include "libgpu/gemm/cuda/split.hpp"
 #include "libgpu/gemm/cuda/tiles.cuh"
 

@@ -1,6 +1,6 @@
 // The plain float32 kernel at full speed. It adds three things to the last rung of ladder.cu: a thread's sums fill most
 // of its registers, every load moves four floats, and the next stage is fetched while the present one is multiplied.
-#include "libgpu/cuda/runtime.hpp"
+#include "libgpu/cuda/check.hpp"
 #include "libgpu/gemm/cuda/kernels.hpp"
 #include "libgpu/gemm/cuda/tiles.cuh"
 

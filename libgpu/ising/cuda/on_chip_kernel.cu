@@ -1,6 +1,6 @@
 // Positions and momenta stay in registers for a whole run, spins in shared memory and the graph in the L1 cache.
+#include "libgpu/cuda/check.hpp"
 #include "libgpu/cuda/grid.cuh"
-#include "libgpu/cuda/runtime.hpp"
 #include "libgpu/ising/cuda/on_chip_kernel.hpp"
 
 namespace libgpu::ising::on_chip {
@@ -63,7 +63,7 @@ template <int Replicas, bool Wide>
 __global__ void __launch_bounds__(threads, 1) kernel(Graph graph, DeviceState state, Schedule schedule) {
   constexpr int rows = oscillators / Replicas;
   __shared__ std::uint8_t down[2][rows * threads];
-  __shared__ __align__(16) std::byte gain_memory[Replicas * sizeof(Gains)];
+  __shared__ __align__(16) unsigned char gain_memory[Replicas * sizeof(Gains)];
   auto* gains = reinterpret_cast<Gains*>(gain_memory);
   const int thread = static_cast<int>(threadIdx.x);
   const int lane = thread % warp_size;
@@ -129,7 +129,7 @@ template <int Replicas>
 void launch_with(const Graph& graph, const DeviceState& state, const Schedule& schedule, cudaStream_t stream) {
   const auto chosen = graph.float_weights == nullptr ? kernel<Replicas, false> : kernel<Replicas, true>;
   // A graph with fewer places than threads has them all in its first warps.
-  const auto block = static_cast<unsigned>(std::min(round_up(state.spins, warp_size), Index{threads}));
+  const auto block = static_cast<unsigned>(lesser_of(round_up(state.spins, warp_size), threads));
   chosen<<<cuda::grid_for(state.stride / Replicas), block, 0, stream>>>(graph, state, schedule);
   cuda::check_launch("running the sparse kernel");
 }

@@ -1,9 +1,9 @@
 // A team of blocks, one for each tile of spins, takes a group of 128 replicas through all steps with positions and
 // momenta in registers. A block has two squads (warpgroups) that run out of step, so one's wait hides behind the
 // other's work, and a third warpgroup that only starts copies.
+#include "libgpu/cuda/check.hpp"
 #include "libgpu/cuda/grid.cuh"
 #include "libgpu/cuda/hopper.cuh"
-#include "libgpu/cuda/runtime.hpp"
 #include "libgpu/ising/cuda/plane_kernel.hpp"
 
 namespace libgpu::ising::planes {
@@ -323,7 +323,7 @@ void launch(const Operands& operands, const DeviceState& state, const Job& job, 
               "reserving shared memory");
   const Index groups = state.stride / (Index{block_squads} * squad_replicas);
   const bool waits = job.schedule.count > 1;
-  const Index teams = std::min<Index>(groups, waits ? multiprocessors / operands.tiles : 1024);
+  const Index teams = lesser_of(groups, waits ? multiprocessors / operands.tiles : 1024);
 
   // A cooperative launch starts all blocks together or not at all, so none waits for one that cannot run.
   cudaLaunchAttribute together{};

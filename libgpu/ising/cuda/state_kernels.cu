@@ -1,6 +1,6 @@
 // Sets and reads the replicas' state.
+#include "libgpu/cuda/check.hpp"
 #include "libgpu/cuda/grid.cuh"
-#include "libgpu/cuda/runtime.hpp"
 #include "libgpu/ising/cuda/device_state.hpp"
 
 namespace libgpu::ising {

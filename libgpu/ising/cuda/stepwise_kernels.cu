@@ -1,6 +1,6 @@
 // Two products, sparse and dense, each ending in one of two uses of a field: a step, or a share of the energy.
+#include "libgpu/cuda/check.hpp"
 #include "libgpu/cuda/grid.cuh"
-#include "libgpu/cuda/runtime.hpp"
 #include "libgpu/ising/cuda/stepwise_kernels.hpp"
 
 namespace libgpu::ising {
@@ -120,7 +120,7 @@ void launch_product(const SparseView& couplings, const DeviceState& state, const
                     cudaStream_t stream) {
   // Enough threads to fill any card, and few enough that the energy's atomic additions stay cheap.
   constexpr Index threads = Index{1} << 20;
-  const Index bands = std::clamp<Index>(threads / state.stride, 1, state.spins);
+  const Index bands = greater_of(1, lesser_of(threads / state.stride, state.spins));
   product_kernel<<<cuda::grid_for(ceil_div(bands * state.stride, block)), block, 0, stream>>>(couplings, state, drive,
                                                                                               bands, use);
   cuda::check_launch("multiplying by sparse couplings");

@@ -1,6 +1,5 @@
-// Tells the text formats apart, and finds where their data starts.
+// Tells the text formats apart.
 #include <algorithm>
-#include <array>
 #include <set>
 
 #include "libgpu/io/numbers.hpp"
@@ -10,57 +9,6 @@
 
 namespace libgpu::ising {
 namespace {
-
-constexpr Index most_title_lines = 16;
-
-/// The columns of an edge list, if the record holds the usual headings of its two ends.
-std::optional<EdgeColumns> named_columns(const io::Records& record) {
-  using Pair = std::pair<std::string_view, std::string_view>;
-  constexpr std::array<Pair, 13> ends{{{"source", "target"},
-                                       {"from", "to"},
-                                       {"src", "dst"},
-                                       {"src", "dest"},
-                                       {"source", "destination"},
-                                       {"node1", "node2"},
-                                       {"node_1", "node_2"},
-                                       {"vertex1", "vertex2"},
-                                       {"row", "col"},
-                                       {"row", "column"},
-                                       {"start", "end"},
-                                       {"tail", "head"},
-                                       {"id1", "id2"}}};
-  std::vector<std::string> headings(record.size());
-  for (Index field = 0; field < record.size(); ++field) headings[field] = io::fold(record[field]);
-  const auto column = [&](std::string_view heading) -> Index {
-    return std::ranges::find(headings, heading) - headings.begin();
-  };
-  for (const auto& [from, to] : ends) {
-    EdgeColumns columns{.from = column(from), .to = column(to), .weight = column("weight"), .count = record.size()};
-    if (std::max(columns.from, columns.to) == columns.count) continue;
-    if (columns.count == 3) columns.weight = 3 - columns.from - columns.to;
-    if (columns.count > 3 && columns.weight == columns.count) {
-      columns.weight = std::min({column("value"), column("cost"), column("w")});
-    }
-    return columns;
-  }
-  return std::nullopt;
-}
-
-/// Moves to the header of an edge list, if one is near the top.
-std::optional<EdgeColumns> find_named_columns(io::Records& records) {
-  io::Records ahead = records;
-  for (Index line = 0; line < most_title_lines && ahead.next() && !ahead.all_numbers(); ++line) {
-    const auto columns = named_columns(ahead);
-    io::Records below = ahead;
-    // A title may use the same words, but the lines under a header have its columns.
-    if (columns &&
-        (!below.next() || (below.size() <= columns->count && below.size() > std::max(columns->from, columns->to)))) {
-      records = ahead;
-      return columns;
-    }
-  }
-  return std::nullopt;
-}
 
 /// What the lines of a file look like, past its titles.
 struct Outline {
@@ -120,16 +68,27 @@ Format detect_numbers(const io::Records& first, const ReadOptions& options) {
   io::Records second = first;
   second.next();
   const bool size_line = first.size() == 2 && first.try_integer(0) && first.try_integer(1);
-  if (first.size() == 1 && second.size() == 2) return Format::orlib;
+  if (first.size() == 1 && second.size() == 2) {
+    if (io::Records third = second; third.next() && third.size() == 2 && second.try_integer(1) != 0) {
+      first.refuse("this line holds one number, and pairs follow; remove it, or add the number of edges to it");
+    }
+    return Format::orlib;
+  }
   if (size_line && (second.size() == 3 || (!second.valid() && first.try_integer(1) == 0))) return Format::sized;
   if (first.size() > 2 && first[2].starts_with('{')) return Format::edges;
   if (first.size() > 3 || first.size() == 1) return Format::table;
 
   const Outline outline = outline_of(first);
   const bool square = outline.rows == outline.first_fields && outline.last_fields == outline.rows;
-  if (size_line && outline.integer_pairs && !outline.has_zero && outline.rows > 1 &&
-      first.try_integer(1) == outline.rows - 1 && first.try_integer(0) >= outline.highest_after_first && !square) {
-    return Format::sized;
+  if (size_line && outline.integer_pairs && outline.rows > 1 && !square) {
+    // As an edge, it would join a vertex as high as any to the number of lines below, or to one beyond all others.
+    const Index vertices = *first.try_integer(0);
+    const Index edges = *first.try_integer(1);
+    const bool cut_short = outline.rows > 2 && edges >= outline.rows && edges > vertices + 1;
+    if (vertices >= outline.highest_after_first + (outline.has_zero ? 1 : 0) &&
+        (edges == outline.rows - 1 || cut_short)) {
+      return Format::sized;
+    }
   }
   if (size_line && outline.rows == 1 && first.try_integer(0) > 2) return Format::sized;  // Cut short after its header.
   if (outline.has_fractions) return Format::table;
@@ -137,15 +96,6 @@ Format detect_numbers(const io::Records& first, const ReadOptions& options) {
   const bool triples = outline.integer_pairs && outline.first_fields == 3 && outline.last_fields == 3;
   if (triples && (options.kind ? *options.kind != Kind::maxcut : outline.has_loops)) return Format::coo;
   return Format::edges;
-}
-
-bool looks_like_an_edge(const io::Records& record, bool numbered) {
-  if (record.size() < 2 || (numbered && !io::is_number(record[0]))) return false;
-  if (record.size() > 2)
-    return io::is_number(record[1]) || (record.size() == 3 && io::is_number(record[2])) || record[2].starts_with('{');
-  // Two words above a header are a title.
-  io::Records below = record;
-  return numbered || !below.next() || !io::is_header(below);
 }
 
 /// A table whose rows start with a label ends in a line of one word and several numbers.
@@ -183,32 +133,8 @@ io::Records first_numbers(const io::Text& text, std::vector<std::string>& warnin
   return records;
 }
 
-EdgeColumns move_to_first_edge(io::Records& records, std::vector<std::string>& warnings) {
-  if (const auto columns = find_named_columns(records)) {
-    if (columns->count > 3 && columns->weight == columns->count) {
-      warnings.push_back(
-          fmt::format("{}:{}: no column is named weight, so every edge was given 1", records.name(), records.line()));
-    }
-    records.next();
-    return *columns;
-  }
-  records.next();
-  // A line well into the file shows what an edge looks like.
-  io::Records typical = records;
-  for (io::Records ahead = records; ahead.next() && ahead.line() < records.line() + most_title_lines;) typical = ahead;
-  const bool numbered = typical.size() >= 2 && io::is_number(typical[0]) && io::is_number(typical[1]);
-
-  for (; records.valid() && records.line() < typical.line(); records.next()) {
-    if (records.size() == typical.size() && io::is_header(records) && !io::is_number(records[0])) continue;
-    if (looks_like_an_edge(records, numbered)) break;
-    warnings.push_back(io::skipped_line_warning(records));
-  }
-  return {};
-}
-
 Format detect_format(const io::Text& text, const ReadOptions& options) {
-  if (std::string_view(text.content).substr(0, 1024).find("%MatrixMarket") != std::string_view::npos)
-    return Format::mtx;
+  if (io::is_matrix_market(text)) return Format::mtx;
   io::Records keywords(text, 'c');
   for (Index line = 0; line < most_title_lines && keywords.next(); ++line) {
     if (keywords[0] == "p" && keywords.size() >= 4 && !io::is_number(keywords[1])) {
@@ -219,7 +145,11 @@ Format detect_format(const io::Text& text, const ReadOptions& options) {
 
   io::Records records(text);
   if (!io::Records(records).next()) fail(Status::bad_file, "{}: the file is empty, or holds only comments", text.name);
-  if (io::Records header = records; find_named_columns(header)) return Format::edges;
+  if (io::Records top = records;
+      top.next() && (top[0].starts_with('{') || top[0].starts_with("[[") || top[0].starts_with("[("))) {
+    top.refuse("JSON and Python literals are not read; write a line `i j weight` for each term");
+  }
+  if (has_edge_header(records)) return Format::edges;
   std::vector<std::string> titles;
   const io::Records first = first_numbers(text, titles);
   // Without a line of numbers near the top, the lines start with names or end in attributes.

@@ -78,26 +78,34 @@ class Vertices {
   Index first_text_line_ = 0;
 };
 
-/// Empty if the edge has none. NetworkX writes attributes as a Python dictionary, such as {} or {'weight': 2}.
-std::optional<double> weight_of(const io::Records& record, const EdgeColumns& columns) {
-  if (record.size() <= 2 || !record[2].starts_with('{')) {
-    if (record.size() > columns.count) {
-      record.refuse("an edge has {} values at most, but this line has {}; --format names another format", columns.count,
-                    record.size());
-    }
-    if (columns.weight >= record.size() || record[columns.weight].empty()) return std::nullopt;
-    return record.finite(columns.weight, "the weight");
-  }
+/// NetworkX writes attributes as a Python dictionary, such as {} or {'weight': 2}.
+bool has_attributes(const io::Records& record) { return record.size() > 2 && record[2].starts_with('{'); }
+
+std::optional<double> weight_attribute(const io::Records& record) {
   std::string attributes;
   for (Index field = 2; field < record.size(); ++field) attributes.append(record[field]).append(" ");
+  std::ranges::replace(attributes, '"', '\'');
+  std::ranges::replace(attributes, 'W', 'w');
   constexpr std::string_view key = "'weight':";
   const std::size_t found = attributes.find(key);
   if (found == std::string::npos) return std::nullopt;
   const std::size_t start = attributes.find_first_not_of(' ', found + key.size());
-  const std::string_view rest = std::string_view(attributes).substr(std::min(start, attributes.size()));
-  const std::optional<double> weight = io::parse_number(rest.substr(0, rest.find_first_of(",} ")));
+  std::string_view rest = std::string_view(attributes).substr(std::min(start, attributes.size()));
+  if (rest.starts_with("np.")) rest.remove_prefix(rest.find('(') + 1);
+  const std::optional<double> weight = io::parse_number(rest.substr(0, rest.find_first_of(",}) ")));
   if (!weight || !std::isfinite(*weight)) record.refuse("the weight {} is not a finite number", io::quoted(rest));
   return weight;
+}
+
+/// Empty if the edge has none.
+std::optional<double> weight_of(const io::Records& record, const EdgeColumns& columns) {
+  if (has_attributes(record)) return weight_attribute(record);
+  if (record.size() > columns.count) {
+    record.refuse("an edge has {} values at most, but this line has {}; --format names another format", columns.count,
+                  record.size());
+  }
+  if (columns.weight >= record.size() || record[columns.weight].empty()) return std::nullopt;
+  return record.finite(columns.weight, "the weight");
 }
 
 }  // namespace
@@ -106,15 +114,17 @@ Problem read_edge_list(const io::Text& text, const ReadOptions& options) {
   TermList list(text.name);
   Vertices vertices;
   Index unweighted = 0;
+  bool other_attributes = false;
   io::Records records(text);
   for (const EdgeColumns columns = move_to_first_edge(records, list.warnings); records.valid(); records.next()) {
     const std::optional<double> weight = weight_of(records, columns);
     list.terms.push_back(
         {vertices.number_of(records, columns.from), vertices.number_of(records, columns.to), weight.value_or(1)});
     if (!weight) ++unweighted;
+    other_attributes = other_attributes || (!weight && has_attributes(records) && records[2] != "{}");
   }
   if (list.terms.empty()) fail(Status::bad_file, "{}: there are no edges in it", text.name);
-  if (unweighted > 0 && unweighted < std::ssize(list.terms)) {
+  if (other_attributes || (unweighted > 0 && unweighted < std::ssize(list.terms))) {
     list.warn(fmt::format("{} of {} edges have no weight, and were given 1", unweighted, list.terms.size()));
   }
   std::vector<std::string> names = vertices.settle(list);

@@ -1,7 +1,10 @@
 // Formats that hold a matrix: Matrix Market, delimited tables and .npy.
 #include <algorithm>
 #include <cmath>
+#include <map>
+#include <set>
 
+#include "libgpu/io/numbers.hpp"
 #include "libgpu/io/table.hpp"
 #include "libgpu/ising/dense_input.hpp"
 #include "libgpu/ising/formats/readers.hpp"
@@ -92,6 +95,24 @@ Problem ising_from_entries(TermList list, bool symmetric, Sense sense) {
   return problem;
 }
 
+/// Where the headings are the rows' labels in another order.
+void align_columns_with_rows(io::Table<double>& table) {
+  const Index size = table.shape[1];
+  if (table.headings == table.labels || std::ssize(table.headings) != size || std::ssize(table.labels) != size) return;
+  std::map<std::string_view, Index> column_of;
+  for (Index column = 0; column < size; ++column) column_of[table.headings[column]] = column;
+  std::vector<Index> order;
+  for (const std::string& label : table.labels) {
+    const auto found = column_of.extract(label);
+    if (found.empty()) return;
+    order.push_back(found.mapped());
+  }
+  for (auto row = table.values.begin(); row != table.values.end(); row += size) {
+    const std::vector before(row, row + size);
+    std::ranges::transform(order, row, [&](Index column) { return before[column]; });
+  }
+}
+
 }  // namespace
 
 Problem read_matrix_market(const io::Text& text, const ReadOptions& options) {
@@ -120,7 +141,14 @@ Problem read_matrix_market(const io::Text& text, const ReadOptions& options) {
 }
 
 Problem read_table(const io::Text& text, const ReadOptions& options) {
-  return problem_from_array(text.name, io::read_table<double>(text, io::Finite::required), options);
+  io::Table<double> table = io::read_table<double>(text, io::Finite::required);
+  align_columns_with_rows(table);
+  std::vector<std::string> names = std::move(table.labels.empty() ? table.headings : table.labels);
+  const bool named = std::ssize(names) == table.shape[0] && !std::ranges::all_of(names, io::is_number) &&
+                     std::set(names.begin(), names.end()).size() == names.size() && table.warnings.empty();
+  Problem problem = problem_from_array(text.name, std::move(table), options);
+  if (named) problem.names = std::move(names);
+  return problem;
 }
 
 Problem problem_from_array(const std::string& name, io::Array<double> array, const ReadOptions& options) {

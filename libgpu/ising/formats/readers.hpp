@@ -10,6 +10,8 @@
 
 namespace libgpu::ising {
 
+constexpr Index most_title_lines = 16;
+
 enum class Format : std::uint8_t { sized, gset, biqmac, orlib, qbsolv, coo, mtx, dimacs, edges, table, npy };
 
 /// Format::sized is G-set or Biq Mac, which only their entries tell apart.
@@ -28,6 +30,8 @@ struct EdgeColumns {
   Index count = 3;
 };
 
+/// Whether the headings of an edge list stand near the top. The cursor is a new one.
+bool has_edge_header(io::Records records);
 /// Moves a new cursor to the first edge of a list, past any title and header, which may put the columns in any order.
 EdgeColumns move_to_first_edge(io::Records& records, std::vector<std::string>& warnings);
 

@@ -17,48 +17,73 @@ struct Entry {
   Index line = 0;
 };
 
-std::vector<Entry> from_json(const io::Text& text) {
-  nlohmann::json json = nlohmann::json::parse(text.content, nullptr, false);
-  if (json.is_object()) json = nlohmann::json(std::move(json["solution"]));
-  if (!json.is_array() || !std::ranges::all_of(json, [](const auto& item) { return item.is_number(); })) {
-    fail(Status::bad_file, "{}: this is not a JSON list of numbers, nor an object with one as its `solution`",
-         text.name);
-  }
-  std::vector<Entry> entries;
-  for (const auto& item : json) entries.push_back({.value = item.get<double>()});
-  return entries;
-}
+using EntriesByName = std::unordered_map<std::string, Entry>;
 
-/// Lines of `variable value`, in any order. Variables are named as in the problem, or numbered from 0 or 1.
-std::vector<Entry> from_pairs(io::Records records, const Problem& problem) {
-  std::unordered_map<std::string, Entry> by_name;
-  for (; records.valid(); records.next()) {
-    if (records.size() != 2)
-      records.refuse("`variable value` was expected, but this line has {} values", records.size());
-    if (!by_name.try_emplace(records.text(0), Entry{records.finite(1, "the value"), records.line()}).second) {
-      records.refuse("variable {} is given twice", io::quoted(records[0]));
-    }
-  }
+/// Variables are named as in the problem, or numbered from 0 or 1.
+std::vector<Entry> in_variable_order(const EntriesByName& by_name, const Problem& problem, const std::string& file) {
   const Index base = by_name.contains("0") ? 0 : 1;
   std::vector<Entry> entries;
   for (Index i = 0; i < problem.variables(); ++i) {
     const std::string name = problem.names.empty() ? std::to_string(i + base) : problem.names[i];
     auto found = by_name.find(name);
     if (found == by_name.end()) found = by_name.find("'" + name);  // As io::escape_field guards a formula.
-    if (found == by_name.end())
-      fail(Status::bad_file, "{}: it has no value for variable {}", records.name(), io::quoted(name));
+    if (found == by_name.end()) fail(Status::bad_file, "{}: it has no value for variable {}", file, io::quoted(name));
     entries.push_back(found->second);
   }
   return entries;
 }
 
+/// Where the file gives a name for each value and the problem has names, those decide the order.
+std::vector<Entry> by_headings(std::vector<Entry> entries, const std::vector<std::string>& headings,
+                               const Problem& problem, const std::string& file) {
+  if (headings.size() != entries.size() || problem.names.size() != entries.size()) return entries;
+  EntriesByName by_name;
+  for (std::size_t i = 0; i < entries.size(); ++i) by_name[headings[i]] = entries[i];
+  return in_variable_order(by_name, problem, file);
+}
+
+std::vector<Entry> from_json(const io::Text& text, const Problem& problem) {
+  nlohmann::json json = nlohmann::json::parse(text.content, nullptr, false);
+  std::vector<std::string> names;
+  if (json.is_object()) {
+    for (const auto& name : json["names"]) names.push_back(name.is_string() ? name.get<std::string>() : name.dump());
+    json = nlohmann::json(std::move(json["solution"]));
+  }
+  if (!json.is_array() || !std::ranges::all_of(json, [](const auto& item) { return item.is_number(); })) {
+    fail(Status::bad_file, "{}: this is not a JSON list of numbers, nor an object with one as its `solution`",
+         text.name);
+  }
+  std::vector<Entry> entries;
+  for (const auto& item : json) entries.push_back({.value = item.get<double>()});
+  return by_headings(std::move(entries), names, problem, text.name);
+}
+
+/// Lines of `variable value`, in any order.
+std::vector<Entry> from_pairs(io::Records records, const Problem& problem) {
+  EntriesByName by_name;
+  for (; records.valid(); records.next()) {
+    const std::optional<Index> number = records.try_integer(0);
+    const Entry entry{records.finite(1, "the value"), records.line()};
+    if (!by_name.try_emplace(number ? std::to_string(*number) : records.text(0), entry).second) {
+      records.refuse("variable {} is given twice", io::quoted(records[0]));
+    }
+  }
+  return in_variable_order(by_name, problem, records.name());
+}
+
 std::vector<Entry> from_text(const io::Text& text, const Problem& problem) {
   const std::size_t first = text.content.find_first_not_of(" \t\n");
-  if (first != std::string::npos && (text.content[first] == '{' || text.content[first] == '[')) return from_json(text);
+  if (first != std::string::npos && (text.content[first] == '{' || text.content[first] == '[')) {
+    return from_json(text, problem);
+  }
 
   io::Records records(text);
-  while (records.next() && !records.all_numbers() && !(records.size() == 2 && io::is_number(records[1]))) {
+  std::vector<std::string> headings;
+  const auto is_pair = [&] { return records.size() == 2 && !records[0].empty() && io::is_number(records[1]); };
+  while (records.next() && !records.all_numbers() && !is_pair()) {
     if (records.size() > 1 && io::is_number(records[0])) break;
+    headings.resize(records.size());
+    for (Index field = 0; field < records.size(); ++field) headings[field] = records.text(field);
   }
   Index rows = 0;
   bool pairs = true;
@@ -71,7 +96,7 @@ std::vector<Entry> from_text(const io::Text& text, const Problem& problem) {
       entries.push_back({records.finite(field, fmt::format("value {}", entries.size() + 1)), records.line()});
     }
   }
-  return entries;
+  return by_headings(std::move(entries), rows == 1 ? headings : std::vector<std::string>(), problem, text.name);
 }
 
 }  // namespace

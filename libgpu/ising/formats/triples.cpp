@@ -21,8 +21,8 @@ void read_instance(io::Records& records, TermList& list) {
   Index fields = 0;
   for (Index entry = 0; entry < entries; ++entry) {
     if (!records.next()) {
-      records.refuse("the file is cut short: line {} promises {} entries, and it ends after {}", header_line, entries,
-                     entry);
+      records.refuse("the file is cut short: line {} promises {} entries, and it ends after {}{}", header_line, entries,
+                     entry, fields == 2 ? "; if that line is an edge, pass --format edges" : "");
     }
     if (fields == 0) fields = records.size() == 2 ? 2 : 3;  // A graph may have no weights at all.
     if (records.size() != fields) {

@@ -1,0 +1,13 @@
+#include "libgpu/cuda/check.hpp"
+
+#include "libgpu/core/fail.hpp"
+
+namespace libgpu::cuda {
+
+void throw_error(cudaError_t error, const char* doing) {
+  cudaGetLastError();  // Or the next launch would be blamed for it.
+  fail(error == cudaErrorMemoryAllocation ? Status::out_of_memory : Status::device_fault, "CUDA failed while {}: {}",
+       doing, cudaGetErrorString(error));
+}
+
+}  // namespace libgpu::cuda

@@ -1,10 +1,13 @@
-# gpu_add_layer(name SOURCES ... [CUDA ...] [HOPPER ...] [WITHOUT_CUDA ...] [USES ...])
+# gpu_add_layer(name SOURCES ... [HOT ...] [CUDA ...] [HOPPER ...] [WITHOUT_CUDA ...] [USES ...])
 #
-# One folder of libgpu/ as the static library gpu_<name>. CUDA lists host code that calls the runtime and portable
-# kernels, HOPPER the sm_90a kernels, and WITHOUT_CUDA what a CPU-only build links in their place.
+# One folder of libgpu/ as the static library gpu_<name>. HOT lists the CPU's inner loops, which are compiled one by
+# one and optimised further. CUDA lists host code that calls the runtime and portable kernels, HOPPER the sm_90a
+# kernels, and WITHOUT_CUDA what a CPU-only build links in their place.
 function(gpu_add_layer name)
-  cmake_parse_arguments(PARSE_ARGV 1 layer "" "" "SOURCES;CUDA;HOPPER;WITHOUT_CUDA;USES")
-  add_library(gpu_${name} STATIC ${layer_SOURCES})
+  cmake_parse_arguments(PARSE_ARGV 1 layer "" "" "SOURCES;HOT;CUDA;HOPPER;WITHOUT_CUDA;USES")
+  add_library(gpu_${name} STATIC ${layer_SOURCES} ${layer_HOT})
+  set_source_files_properties(${layer_HOT} PROPERTIES
+    COMPILE_OPTIONS $<$<CONFIG:Release>:-O3> SKIP_UNITY_BUILD_INCLUSION ON)
   target_include_directories(gpu_${name} PUBLIC ${PROJECT_SOURCE_DIR})
   target_link_libraries(gpu_${name} PUBLIC ${layer_USES})
   if(GPU_HAS_CUDA)

@@ -86,6 +86,12 @@ TEST_P(Gemm, FewEntriesWithLongSums) {
     check({.m = 40, .n = 33, .k = k, .batches = 2, .beta = 1, .transpose_a = k == 1500});
 }
 
+TEST_P(Gemm, FewTermsForManyEntries) {
+  check({.m = 600, .n = 520, .k = 17, .alpha = -2});
+  check({.m = 601, .n = 519, .k = 64, .beta = 1, .transpose_a = true});
+  check({.m = 70, .n = 66, .k = 1, .batches = 20, .transpose_b = true, .padding = 2});
+}
+
 TEST_P(Gemm, WhatBlasDoesNotReadMayHoldAnything) {
   for (const Place place : {Place::device, Place::pageable}) {
     check({.m = 40, .n = 50, .k = 60, .beta = 0, .places = {place, place, place}, .c = constant(nan)});

@@ -46,10 +46,11 @@ bool try_small(cuda::Context& context, const Product& p) {
   return true;
 }
 
-/// One wave of the tuned kernel over a short sum is also over before cuBLAS has launched.
-bool is_one_short_wave(const Product& p, int multiprocessors) {
-  constexpr Index longest_sum = 80;
-  return p.k <= longest_sum && p.batches * ceil_div(p.m, 128) * ceil_div(p.n, 128) <= multiprocessors;
+/// A short sum over enough tiles to occupy the card, but so few that it is also over before cuBLAS has launched.
+bool is_shallow(const Product& p, Index processors) {
+  const Index tiles = p.batches * ceil_div(p.m, shallow_tile) * ceil_div(p.n, shallow_tile);
+  return p.k <= 64 && std::min(p.m, p.n) > small_tile && 2 * tiles >= processors &&
+         tiles <= (p.k <= 32 ? 6 : 3) * processors;
 }
 
 /// Compares rough times on an H100, in microseconds, with a margin in favour of cuBLAS.
@@ -108,8 +109,8 @@ void queue_product(cuda::Context& context, const Product& product, const Options
   cudaStream_t stream = context.stream();
   if (product.k == 0) return launch_scale(product, stream);
   if (options.algorithm == Algorithm::automatic) {
+    if (is_shallow(product, context.multiprocessors())) return launch_shallow(product, stream);
     if (try_small(context, product)) return;
-    if (is_one_short_wave(product, context.multiprocessors())) return launch_tuned(product, stream);
   }
   if (wants_split(context, product, options) && try_split(context, product, options)) return;
   switch (options.algorithm) {

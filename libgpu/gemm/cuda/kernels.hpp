@@ -36,6 +36,10 @@ struct Leftovers {
 // tuned.cu. Of leftovers it takes the tiles that have more than a few.
 void launch_tuned(const Product& product, cudaStream_t stream, const Leftovers& only = {});
 
+// shallow.cu. The number of tiles is under 65,536.
+constexpr int shallow_tile = 64;
+void launch_shallow(const Product& product, cudaStream_t stream);
+
 // small.cu
 constexpr int small_tile = 32;
 constexpr int small_depth = 128;

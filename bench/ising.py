@@ -9,6 +9,7 @@ from pathlib import Path
 import numpy as np
 import torch
 from harness import Row, gpucli, main, median_seconds
+from torch_peer import graphed, seconds_on_card
 
 BEST_KNOWN = {"K2000": 33337, "G22": 13359}
 
@@ -58,16 +59,7 @@ def pytorch_step_time(matrix: torch.Tensor, replicas: int) -> float:
         for _ in range(steps):
             x, y, spins = update(x, y, spins @ weights, detuning)
 
-    run()
-    graph = torch.cuda.CUDAGraph()
-    with torch.cuda.graph(graph):
-        run()
-
-    def replay() -> None:
-        graph.replay()
-        torch.cuda.synchronize()
-
-    return median_seconds(replay, 9) / steps * 1e6
+    return seconds_on_card(graphed(run), 2) / steps * 1e6
 
 
 def cuda_steps(options: argparse.Namespace) -> list[Row]:

@@ -7,6 +7,7 @@
 #include "libgpu/cuda/devices.hpp"
 #include "libgpu/io/array.hpp"
 #include "libgpu/io/output.hpp"
+#include "libgpu/tensor/engine.hpp"
 
 struct gpu_buffer {
   std::shared_ptr<libgpu::Context> context;
@@ -127,12 +128,16 @@ gpu_status gpu_context_get_info(const gpu_context* context, gpu_context_info* in
 }
 
 gpu_status gpu_context_synchronize(gpu_context* context) {
-  return guard([&] { deref(context, "context").context->synchronize(); });
+  return guard([&] {
+    if (deref(context, "context").tensors) return context->tensors->synchronize();
+    context->context->synchronize();
+  });
 }
 
 gpu_status gpu_context_trim(gpu_context* context) {
   return guard([&] {
     Context& self = *deref(context, "context").context;
+    if (context->tensors) context->tensors->flush();
     self.pool().trim();
     self.staging_pool().trim();
   });

@@ -14,8 +14,13 @@
 #include "libgpu/core/fail.hpp"
 #include "libgpu/core/progress.hpp"
 
+namespace libgpu::tensor {
+class Engine;
+}
+
 struct gpu_context {
   std::shared_ptr<libgpu::Context> context;
+  std::shared_ptr<libgpu::tensor::Engine> tensors = nullptr;  ///< Made on first use.
 };
 
 namespace libgpu::capi {

@@ -20,7 +20,9 @@ enum class Range : std::uint8_t { any, positive, not_negative };
 struct Option {
   /// "--name" or "-n,--name" for an option, "NAME" for a required positional argument.
   std::string name;
-  std::variant<bool*, std::string*, std::int64_t*, double*, std::optional<double>*, std::vector<std::string>*> target;
+  std::variant<bool*, std::string*, std::int64_t*, double*, std::optional<double>*, std::vector<std::string>*,
+               std::vector<std::int64_t>*>
+      target;
   std::string help;
   std::variant<Range, std::vector<std::string>> allowed = Range::any;  ///< A range of numbers, or a list of words.
 };
@@ -57,5 +59,7 @@ Command demo_command();
 std::vector<Command> ising_commands();
 Command gemm_multiply_command();
 Command gemm_bench_command();
+Command tensor_apply_command();
+Command tensor_show_command();
 
 }  // namespace gpucli

@@ -1,5 +1,6 @@
 // gpucli demo: each engine on generated input whose answer is known.
 #include <algorithm>
+#include <cmath>
 #include <random>
 
 #include "session.hpp"
@@ -70,11 +71,34 @@ Outcome multiply_integers(Session& session) {
           .seconds = seconds};
 }
 
+/// The gradient of sum(tanh(x)) is 1 - tanh(x)^2.
+Outcome differentiate(Session& session) {
+  constexpr std::int64_t count = 1 << 20;
+  const auto x =
+      create<gpu_tensor>(gpu_tensor_random_normal, session.context(), 1, &count, 0.0F, 1.0F, session.flags().seed);
+  check(gpu_tensor_set_requires_grad(x.get(), 1));
+  const double seconds = seconds_of([&] {
+    const auto y = create<gpu_tensor>(gpu_tensor_tanh, x.get());
+    check(gpu_tensor_backward(create<gpu_tensor>(gpu_tensor_sum, y.get(), 0, nullptr, 0).get(), nullptr, 0));
+    check(gpu_context_synchronize(session.context()));
+  });
+  std::vector<float> values(count);
+  std::vector<float> slopes(count);
+  check(gpu_tensor_get_values(x.get(), GPU_TENSOR_TYPE_FLOAT32, values.data(), count));
+  check(gpu_tensor_get_values(create<gpu_tensor>(gpu_tensor_get_grad, x.get()).get(), GPU_TENSOR_TYPE_FLOAT32,
+                              slopes.data(), count));
+  const auto agree = [](double value, double slope) { return std::abs(slope - std::pow(std::cosh(value), -2)) < 1e-5; };
+  return {.engine = "tensor",
+          .summary = fmt::format("the gradient of tanh at {} points, checked against calculus", count),
+          .correct = std::ranges::equal(values, slopes, agree),
+          .seconds = seconds};
+}
+
 void run_demo(Session& session) {
   const gpu_context_info context = session.context_info();
   session.detail("device", fmt::format("{} ({})", context.device, context.device_name));
   bool all_correct = true;
-  for (const auto& show : {cut_a_planted_graph, multiply_integers}) {
+  for (const auto& show : {cut_a_planted_graph, multiply_integers, differentiate}) {
     const auto [engine, summary, correct, seconds] = show(session);
     session.line(engine, fmt::format("{} in {:.3f} s: {}", summary, seconds, correct ? "correct" : "WRONG"));
     session.json()["checks"].push_back(

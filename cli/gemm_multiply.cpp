@@ -7,6 +7,7 @@
 #include <span>
 
 #include "gemm.hpp"
+#include "numbers.hpp"
 
 namespace gpucli {
 namespace {
@@ -48,15 +49,6 @@ struct Matrix {
   std::int64_t columns = 0;
   std::int64_t leading = 0;
 };
-
-/// JSON has no NaN or infinity, so those are written as words.
-Json json_values(const float* values, std::int64_t count) {
-  Json list = Json::array();
-  for (const float value : std::span(values, count)) {
-    list.push_back(std::isfinite(value) ? Json(value) : Json(fmt::format("{}", value)));
-  }
-  return list;
-}
 
 struct Multiply {
   std::string a_path;
@@ -123,20 +115,9 @@ struct Multiply {
     if (!out.empty()) check(gpu_array_write(out.c_str(), std::ssize(shape), shape.data(), result.data));
     session.json()["shape"] = shape;
     session.detail("shape", fmt::format("{}", shape));
-    if (out.empty()) {
-      show(session, result.data, size, b.columns);
-    } else {
-      session.detail("written", out);
-    }
-  }
-
-  static void show(Session& session, const float* values, std::int64_t size, std::int64_t columns) {
-    constexpr std::int64_t most_shown = 10'000;
+    if (!out.empty()) return session.detail("written", out);
     if (size > most_shown) return session.warn("the result is too large to print; --out writes it");
-    session.json()["values"] = json_values(values, size);
-    for (std::int64_t first = 0; first < size; first += columns) {
-      session.line("", fmt::format("{}", fmt::join(std::span(values + first, columns), " ")));
-    }
+    show_values<float>(session, {result.data, static_cast<std::size_t>(size)}, b.columns);
   }
 };
 

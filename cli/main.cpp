@@ -52,7 +52,8 @@ void add_option(CLI::App& app, const Option& option) {
           added->required(!option.name.starts_with('-'));
           if (const auto* words = std::get_if<std::vector<std::string>>(&option.allowed)) {
             added->check(CLI::IsMember(*words));
-          } else if constexpr (std::is_same_v<T, std::int64_t>) {
+          } else if constexpr (std::is_same_v<T, std::int64_t> || std::is_same_v<T, std::vector<std::int64_t>>) {
+            if (std::is_class_v<T>) added->delimiter(',')->allow_extra_args(false);
             added->transform(number_check<std::int64_t>(std::get<Range>(option.allowed)));
           } else if constexpr (std::is_constructible_v<T, double>) {
             if (!std::is_same_v<T, std::vector<std::string>>)
@@ -80,7 +81,9 @@ void add_common_flags(CLI::App& app, CommonFlags& flags) {
 
 std::vector<Command> all_commands() {
   std::vector<Command> commands{info_command(), demo_command()};
-  for (const auto& group : {ising_commands(), {gemm_multiply_command(), gemm_bench_command()}})
+  for (const auto& group :
+       {ising_commands(),
+        {gemm_multiply_command(), gemm_bench_command(), tensor_apply_command(), tensor_show_command()}})
     commands.insert(commands.end(), group.begin(), group.end());
   return commands;
 }
@@ -91,7 +94,8 @@ int run(int argc, char** argv) {
   app.footer("Example:\n  gpucli demo");
   app.require_subcommand(0, 1);
   const std::map<std::string, std::string> group_help{{"ising", "Max-Cut, QUBO and Ising problems"},
-                                                      {"gemm", "Float32 matrix products"}};
+                                                      {"gemm", "Float32 matrix products"},
+                                                      {"tensor", "Operations on arrays in files"}};
 
   CommonFlags flags;
   const std::vector<Command> commands = all_commands();

@@ -18,21 +18,28 @@ endfunction()
 gpu_add_tests(unit_tests
   SOURCES
     support/targets.cpp
-    core/context_test.cpp core/memory_pool_test.cpp core/random_test.cpp
+    core/context_test.cpp core/divider_test.cpp core/memory_pool_test.cpp core/random_test.cpp
     gemm/gemm_test.cpp gemm/harness.cpp
     io/array_test.cpp io/files_test.cpp io/records_test.cpp
     ising/formats_test.cpp ising/kernels_test.cpp ising/problem_test.cpp ising/reference.cpp ising/solver_test.cpp
   USES gpu_gemm gpu_ising)
-# The float64 reference product.
-set_source_files_properties(gemm/harness.cpp PROPERTIES COMPILE_OPTIONS $<$<CONFIG:Release>:-O2>)
+# The float64 references.
+set_source_files_properties(gemm/harness.cpp tensor/reference.cpp PROPERTIES COMPILE_OPTIONS $<$<CONFIG:Release>:-O2>)
 
 # What users get: libgpu.so through its headers, and gpucli as a process.
 gpu_add_tests(product_tests
   SOURCES
     capi/core_test.cpp capi/gemm_test.cpp capi/ising_test.cpp
-    cli/common_test.cpp cli/gemm_test.cpp cli/ising_test.cpp cli/process.cpp
+    cli/common_test.cpp cli/gemm_test.cpp cli/ising_test.cpp cli/process.cpp cli/tensor_test.cpp
   USES gpu nlohmann_json::nlohmann_json Threads::Threads)
 add_dependencies(product_tests gpucli)
+
+gpu_add_tests(tensor_tests
+  SOURCES
+    tensor/cases.cpp tensor/exchange_test.cpp tensor/reference.cpp tensor/support.cpp tensor/table_test.cpp
+    tensor/training_test.cpp tensor/values_test.cpp
+  USES gpu)
+target_include_directories(tensor_tests SYSTEM PRIVATE ${DLPACK_INCLUDE_DIR})
 
 add_test(NAME exports COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/capi/check_exports $<TARGET_FILE:gpu> ${PROJECT_SOURCE_DIR}/include)
 add_test(NAME layers COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/check_layers ${PROJECT_SOURCE_DIR})

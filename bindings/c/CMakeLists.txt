@@ -1,4 +1,16 @@
+set(CMAKE_C_STANDARD 99)
+set(CMAKE_C_STANDARD_REQUIRED ON)
+set(CMAKE_C_EXTENSIONS OFF)
+
 add_executable(c_demo demo.c)
 target_link_libraries(c_demo PRIVATE gpu::gpu)
-set_target_properties(c_demo PROPERTIES C_STANDARD 99 C_STANDARD_REQUIRED ON C_EXTENSIONS OFF)
 add_test(NAME c_demo COMMAND c_demo)
+
+add_library(conv_net STATIC conv_net.c)
+target_include_directories(conv_net PUBLIC .)
+target_link_libraries(conv_net PUBLIC gpu::gpu m)
+
+add_executable(fashion_mnist fashion_mnist.c)
+target_link_libraries(fashion_mnist PRIVATE conv_net)
+add_test(NAME fashion_mnist COMMAND fashion_mnist)
+set_tests_properties(fashion_mnist PROPERTIES SKIP_RETURN_CODE 77 TIMEOUT 1800)

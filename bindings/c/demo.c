@@ -49,6 +49,27 @@ static int multiply_rotations(gpu_context* context) {
   return half[0][0] == -1 && half[0][1] == 0 && half[1][0] == 0 && half[1][1] == -1;
 }
 
+/* The slope of x squared is 2 x. */
+static int differentiate_a_square(gpu_context* context) {
+  gpu_tensor* x = NULL;
+  gpu_tensor* square = NULL;
+  gpu_tensor* gradient = NULL;
+  double slope = 0;
+
+  check(gpu_tensor_full(context, GPU_TENSOR_TYPE_FLOAT32, 0, NULL, 3, &x));
+  check(gpu_tensor_set_requires_grad(x, 1));
+  check(gpu_tensor_mul(x, x, &square));
+  check(gpu_tensor_backward(square, NULL, 0));
+  check(gpu_tensor_get_grad(x, &gradient));
+  check(gpu_tensor_get_item(gradient, &slope));
+  printf("tensor: the slope of x * x at 3 is %g\n", slope);
+
+  gpu_tensor_destroy(gradient);
+  gpu_tensor_destroy(square);
+  gpu_tensor_destroy(x);
+  return slope == 6;
+}
+
 int main(void) {
   gpu_context* context = NULL;
   gpu_context_info info;
@@ -59,6 +80,7 @@ int main(void) {
   printf("libgpu %s on %s (%s)\n", gpu_version(), info.device, info.device_name);
   correct &= cut_a_ring(context);
   correct &= multiply_rotations(context);
+  correct &= differentiate_a_square(context);
   gpu_context_destroy(context);
   return correct ? EXIT_SUCCESS : EXIT_FAILURE;
 }

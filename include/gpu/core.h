@@ -10,7 +10,7 @@
  * - Text is UTF-8. A string that the library returns lives as long as the handle it came from.
  * - An input path may be gzipped, and "-" is standard input. An output file is replaced whole or not at all.
  * - One thread at a time uses a context and what was created on it. Different contexts are independent. A handle that
- *   is passed as const is never changed, and may be shared between threads and contexts.
+ *   belongs to no context, such as a problem or a file, may be shared between threads wherever it is passed as const.
  */
 #ifndef GPU_CORE_H
 #define GPU_CORE_H
@@ -142,11 +142,12 @@ typedef struct gpu_array_info {
   const char* warnings; /* What the reader passed over, a line each. */
 } gpu_array_info;
 
-/* Reads .npy of any real type and order, or a table in delimited text, which has rank 2. */
+/* Reads .npy of any real type and order, IDX, safetensors with one array, or a table in text, which has rank 2. */
 GPU_API gpu_status gpu_array_read(const char* path, gpu_array** array);
 GPU_API void gpu_array_destroy(gpu_array* array);
 GPU_API gpu_status gpu_array_get_info(const gpu_array* array, gpu_array_info* info, int64_t struct_size);
-/* Writes .npy, .csv or .tsv by the extension, and otherwise text with spaces. Text holds rank 2 at most. */
+/* Writes .npy, .safetensors, .csv or .tsv by the extension, and otherwise text with spaces, which holds rank 2 at most.
+ */
 GPU_API gpu_status gpu_array_write(const char* path, int64_t rank, const int64_t* shape, const float* values);
 
 #ifdef __cplusplus

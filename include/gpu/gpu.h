@@ -5,5 +5,6 @@
 #include "gpu/core.h"
 #include "gpu/gemm.h"
 #include "gpu/ising.h"
+#include "gpu/tensor.h"
 
 #endif

@@ -41,4 +41,12 @@ Context::Context(DeviceInfo device, const ContextOptions& options, MemoryPool::S
   require(options.memory_limit >= 0, "memory_limit is {}; it must not be negative", options.memory_limit);
 }
 
+void Context::try_to_synchronize() noexcept {
+  try {
+    synchronize();
+  } catch (const std::exception&) {
+    return;
+  }
+}
+
 }  // namespace libgpu

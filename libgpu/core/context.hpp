@@ -59,6 +59,8 @@ class Context {
   virtual void copy(void* to, const void* from, Index bytes) = 0;
   /// Waits for all queued work.
   virtual void synchronize() = 0;
+  /// The same for a destructor. A device that has failed does no more work.
+  void try_to_synchronize() noexcept;
 
  protected:
   Context(DeviceInfo device, const ContextOptions& options, MemoryPool::Source memory, MemoryPool::Source staging);

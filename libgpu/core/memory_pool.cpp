@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <limits>
+#include <utility>
 
 #include "libgpu/core/fail.hpp"
 #include "libgpu/core/host_memory.hpp"
@@ -37,8 +38,8 @@ MemoryPool::Block MemoryPool::take(Index bytes, std::string_view purpose) {
   } else {
     // Sizes that never come again must not pile up.
     shrink_cache_to(std::min(room - bytes, std::max(usage_.peak, always_worth_caching)));
-    block.data = source_.allocate(bytes);
-    if (block.data == nullptr) {
+    if (usage_.cached <= room - bytes) block.data = source_.allocate(bytes);
+    if (block.data == nullptr && !gathered_) {
       shrink_cache_to(0);
       block.data = source_.allocate(bytes);
     }
@@ -49,6 +50,7 @@ MemoryPool::Block MemoryPool::take(Index bytes, std::string_view purpose) {
   }
   usage_.in_use += block.bytes;
   usage_.peak = std::max(usage_.peak, usage_.in_use);
+  if (gathered_) gathered_->insert(block.data);
   return block;
 }
 
@@ -75,8 +77,41 @@ MemoryPool::Usage MemoryPool::usage() const {
   return usage_;
 }
 
+MemoryPool::Claim::Claim(MemoryPool& pool) : pool_(pool) {
+  const std::scoped_lock lock(pool.mutex_);
+  if (pool.limit_ > 0) pool.shrink_cache_to(0);  // Later it cannot make room.
+}
+
+MemoryPool::Claim::~Claim() {
+  for (const Block& block : blocks_) pool_.give_back(block);
+}
+
+void MemoryPool::Claim::gather(const std::function<void()>& work) {
+  std::unique_lock lock(pool_.mutex_);
+  pool_.gathered_.emplace();
+  lock.unlock();
+  try {
+    work();
+  } catch (...) {
+    lock.lock();
+    pool_.gathered_.reset();
+    throw;
+  }
+  lock.lock();
+  const std::set<void*> taken = *std::exchange(pool_.gathered_, std::nullopt);
+  blocks_.reserve(blocks_.size() + taken.size());
+  std::erase_if(pool_.cache_, [&](const auto& entry) {
+    if (!taken.contains(entry.second)) return false;
+    blocks_.push_back({.data = entry.second, .bytes = entry.first});
+    pool_.usage_.cached -= entry.first;
+    pool_.usage_.in_use += entry.first;
+    return true;
+  });
+  pool_.usage_.peak = std::max(pool_.usage_.peak, pool_.usage_.in_use);
+}
+
 void MemoryPool::shrink_cache_to(Index bytes) {
-  while (usage_.cached > bytes) {
+  while (usage_.cached > bytes && !gathered_) {
     const auto largest = std::prev(cache_.end());
     source_.release(largest->second);
     usage_.cached -= largest->first;

@@ -4,8 +4,11 @@
 #include <functional>
 #include <map>
 #include <mutex>
+#include <optional>
+#include <set>
 #include <string>
 #include <string_view>
+#include <vector>
 
 #include "libgpu/core/arithmetic.hpp"
 
@@ -33,6 +36,22 @@ class MemoryPool {
     Index peak = 0;  ///< The most that was in use at once.
   };
 
+  /// Keeps the workspace of work that will be repeated, such as a graph's, from being handed out again.
+  class Claim {
+   public:
+    explicit Claim(MemoryPool& pool);
+    Claim(const Claim&) = delete;
+    Claim& operator=(const Claim&) = delete;
+    ~Claim();
+
+    /// Owns every block that `work` takes and gives back. Meanwhile none returns to the source.
+    void gather(const std::function<void()>& work);
+
+   private:
+    MemoryPool& pool_;
+    std::vector<Block> blocks_;
+  };
+
   /// `limit` bounds used and cached bytes together; 0 is no bound.
   MemoryPool(Source source, Index limit);
   MemoryPool(const MemoryPool&) = delete;
@@ -56,6 +75,7 @@ class MemoryPool {
   mutable std::mutex mutex_;
   std::multimap<Index, void*> cache_;
   Usage usage_;
+  std::optional<std::set<void*>> gathered_;  ///< What was taken since a claim began to gather.
 };
 
 }  // namespace libgpu

@@ -58,6 +58,8 @@ Blas::Blas(cudaStream_t stream) {
 
 Blas::~Blas() { cublas().destroy(handle_); }
 
+void Blas::use_stream(cudaStream_t stream) { check_blas(cublas().set_stream(handle_, stream)); }
+
 void Blas::sgemm(Index m, Index n, Index k, Index batches, float alpha, const Matrix& a, const Matrix& b, float beta,
                  float* c, Index ldc, Index stride_c, bool tf32) {
   if (tf32 != tf32_)

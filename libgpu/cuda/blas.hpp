@@ -31,6 +31,7 @@ class Blas {
   Blas& operator=(const Blas&) = delete;
   ~Blas();
 
+  void use_stream(cudaStream_t stream);
   void sgemm(Index m, Index n, Index k, Index batches, float alpha, const Matrix& a, const Matrix& b, float beta,
              float* c, Index ldc, Index stride_c, bool tf32);
 

@@ -64,6 +64,11 @@ void Context::synchronize() {
   check(cudaStreamSynchronize(stream_), "waiting for the card");
 }
 
+void Context::use_stream(cudaStream_t stream) {
+  stream_ = stream;
+  if (blas_) blas_->use_stream(stream);
+}
+
 Blas& Context::blas() { return blas_ ? *blas_ : blas_.emplace(stream_); }
 
 unsigned* Context::counters() {

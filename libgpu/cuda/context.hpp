@@ -28,6 +28,9 @@ class Context final : public libgpu::Context {
   /// Hold the result while calling the runtime.
   [[nodiscard]] DeviceScope enter() const { return DeviceScope(ordinal_); }
 
+  /// Sends the work from now on to another stream, which is not ordered after the last. The card must be current.
+  void use_stream(cudaStream_t stream);
+
   // These are made on first use. The card must be current.
   Blas& blas();
   /// `counter_count` zeros, for a kernel on stream() to find its last block with. It leaves them as zeros.

@@ -4,6 +4,7 @@
 #include <fmt/ranges.h>
 
 #include "libgpu/core/fail.hpp"
+#include "libgpu/io/array_file.hpp"
 #include "libgpu/io/npy.hpp"
 #include "libgpu/io/output.hpp"
 #include "libgpu/io/table.hpp"
@@ -12,7 +13,14 @@ namespace libgpu::io {
 
 template <class T>
 Array<T> read_array(Input input) {
-  if (is_npy(input)) return read_npy<T>(input);
+  if (!is_binary_array(input)) return read_text_array<T>(std::move(input));
+  const ArrayFile file(std::move(input));
+  const StoredArray& array = file.find(std::nullopt);
+  return {.shape = array.shape, .values = array.decode<T>(file.name()), .warnings = {}};
+}
+
+template <class T>
+Array<T> read_text_array(Input input) {
   const Text text = decode_text(std::move(input));
   if (is_matrix_market(text)) {
     fail(Status::bad_file, "{}: this is a Matrix Market file; an array must be .npy or a plain table", text.name);
@@ -23,6 +31,12 @@ Array<T> read_array(Input input) {
 template <class T>
 void write_array(const std::string& path, std::span<const Index> shape, std::span<const T> values) {
   const std::string extension = extension_of(path);
+  if (extension == ".safetensors") {
+    require(sizeof(T) == (std::is_integral_v<T> ? 8 : 4),
+            "{}: this cannot be written as safetensors; write a .npy file", path);
+    const auto fetch = [&](void* to) { std::ranges::copy(values, static_cast<T*>(to)); };
+    return write_safetensors(path, {{"tensor", std::is_integral_v<T>, {shape.begin(), shape.end()}, fetch}}, {});
+  }
   require(extension == ".npy" || shape.size() <= 2,
           "{}: text holds at most two axes, and the shape is {}; write a .npy file", path, format_shape(shape));
   Output output(path);
@@ -58,6 +72,8 @@ std::string format_shape(std::span<const Index> shape) { return fmt::format("[{}
 
 template Array<float> read_array(Input);
 template Array<double> read_array(Input);
+template Array<double> read_text_array(Input);
+template void write_array(const std::string&, std::span<const Index>, std::span<const Index>);
 template void write_array(const std::string&, std::span<const Index>, std::span<const float>);
 template void write_array(const std::string&, std::span<const Index>, std::span<const double>);
 template void write_array(const std::string&, std::span<const Index>, std::span<const std::int8_t>);

@@ -1,4 +1,4 @@
-// Arrays of numbers, in .npy files or delimited text.
+// Files that hold one array of numbers.
 #pragma once
 
 #include <span>
@@ -18,12 +18,14 @@ struct Array {
   std::vector<std::string> warnings;
 };
 
-/// A .npy file, known by its bytes, or else a table. T is float or double.
+/// Any format of ArrayFile. T is float or double.
 template <class T>
 Array<T> read_array(Input input);
+template <class T>
+Array<T> read_text_array(Input input);
 
-/// By the path's extension: .npy, or text separated by commas (.csv), tabs (.tsv) or spaces. Text takes rank 2 at
-/// most and reads back exactly. T is float, double or std::int8_t.
+/// By the path's extension: .npy, .safetensors, or text separated by commas (.csv), tabs (.tsv) or spaces. Text takes
+/// rank 2 at most and reads back exactly. T is float, double, Index or std::int8_t.
 template <class T>
 void write_array(const std::string& path, std::span<const Index> shape, std::span<const T> values);
 

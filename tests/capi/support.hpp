@@ -4,6 +4,7 @@
 #include <gmock/gmock.h>
 #include <gtest/gtest.h>
 
+#include <cstdlib>
 #include <string>
 
 #include "gpu/gpu.h"
@@ -17,14 +18,17 @@ inline std::string message_of(gpu_status status, gpu_status expected = GPU_ERROR
   return status == expected ? gpu_last_error() : "(status " + std::to_string(status) + ")";
 }
 
-/// A test with a context on "cpu" or "cuda", which is skipped without a card.
+/// A test with a context on "cpu", a SIMD level such as "cpu_avx2", or "cuda", which is skipped without a card.
 class WithContext : public TestWithParam<std::string> {
  protected:
   void SetUp() override {
     gpu_context_options options;
     ASSERT_OK(gpu_context_options_init(&options, sizeof options));
-    options.device = GetParam().c_str();
+    const bool capped = GetParam().starts_with("cpu_");
+    options.device = capped ? "cpu" : GetParam().c_str();
+    if (capped) setenv("GPU_SIMD", GetParam().substr(4).c_str(), 1);
     const gpu_status status = gpu_context_create(&options, &context_);
+    if (capped) unsetenv("GPU_SIMD");
     if (status == GPU_ERROR_NO_DEVICE) GTEST_SKIP() << gpu_last_error();
     ASSERT_OK(status);
   }

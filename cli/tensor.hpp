@@ -1,0 +1,30 @@
+// What the tensor commands share.
+#pragma once
+
+#include "session.hpp"
+
+namespace gpucli {
+
+using Tensor = Handle<gpu_tensor>;
+
+/// A file, and for FILE:NAME one of its arrays.
+struct TensorSource {
+  TensorSource(Session& session, const std::string& argument);
+
+  [[nodiscard]] Tensor load(Session& session, gpu_tensor_type type) const;
+
+  Handle<gpu_tensor_file> file;
+  std::optional<std::string> name;
+};
+
+inline gpu_tensor_info info_of(const Tensor& tensor) {
+  return filled<gpu_tensor_info>(gpu_tensor_get_info, tensor.get());
+}
+std::vector<std::int64_t> shape_of(const Tensor& tensor);
+
+/// Its shape and type.
+void report_tensor(Session& session, const Tensor& tensor);
+/// All its values; false if there are too many for that.
+bool show_tensor(Session& session, const Tensor& tensor);
+
+}  // namespace gpucli

@@ -1,0 +1,232 @@
+// gpucli tensor apply
+#include <fmt/ranges.h>
+
+#include <algorithm>
+#include <limits>
+#include <map>
+
+#include "tensor.hpp"
+
+namespace gpucli {
+namespace {
+
+using Integers = std::vector<std::int64_t>;
+
+/// The operands and flags of one operation.
+struct Request {
+  std::vector<Tensor> tensors;
+  Integers axes;
+  Integers shape;
+  Integers window;
+  Integers stride;
+  Integers padding;
+  std::optional<double> value;
+  std::string type;
+  std::int64_t count = 1;
+  std::int64_t start = 0;
+  std::int64_t stop = std::numeric_limits<std::int64_t>::max();
+  std::int64_t step = 1;
+  bool keep_axes = false;
+
+  gpu_tensor* operator[](std::size_t i) const { return i < tensors.size() ? tensors[i].get() : nullptr; }
+
+  [[nodiscard]] std::int64_t axis(std::int64_t usual) const {
+    if (axes.size() > 1) throw UsageError("this operation takes one --axis");
+    return axes.empty() ? usual : axes[0];
+  }
+  [[nodiscard]] float scalar() const {
+    if (!value) throw UsageError("this operation needs --value");
+    if (std::abs(*value) > std::numeric_limits<float>::max())
+      throw UsageError("--value is beyond the range of float32");
+    return static_cast<float>(*value);
+  }
+  [[nodiscard]] const Integers& needed_shape() const {
+    if (shape.empty()) throw UsageError("this operation needs --shape");
+    return shape;
+  }
+};
+
+using Sides = std::pair<std::int64_t, std::int64_t>;
+
+Sides sides_of(const char* flag, const Integers& given, Sides usual) {
+  if (given.size() > 2) throw UsageError(fmt::format("{} takes one number, or two for y and x", flag));
+  return given.empty() ? usual : Sides{given.front(), given.back()};
+}
+
+template <class... Args>
+Tensor call(Args... args) {
+  return create<gpu_tensor>(args...);
+}
+
+struct Operation {
+  std::size_t least_files;
+  std::size_t most_files;
+  std::function<Tensor(const Request&)> run;
+  bool takes_indices = false;  ///< As its second file.
+};
+
+Tensor transposed(const Request& r) {
+  if (!r.axes.empty() && r.axes.size() != 2) throw UsageError("transpose takes two axes, as in --axis 0,1");
+  return call(gpu_tensor_transpose, r[0], r.axes.empty() ? -2 : r.axes[0], r.axes.empty() ? -1 : r.axes[1]);
+}
+
+Tensor concatenated(const Request& r) {
+  std::vector<const gpu_tensor*> all(r.tensors.size());
+  std::ranges::transform(r.tensors, all.begin(), &Tensor::get);
+  return call(gpu_tensor_concatenate, std::ssize(all), all.data(), r.axis(0));
+}
+
+Tensor with_selection_set(const Request& r) {
+  Tensor copy = call(gpu_tensor_convert, r[0], GPU_TENSOR_TYPE_FLOAT32);
+  check(gpu_tensor_select_set(copy.get(), r.axis(-1), r[1], r.scalar()));
+  return copy;
+}
+
+/// A table has two axes, so there the labels of a matrix are one column or one row.
+Tensor loss_of(const Request& r) {
+  const Integers labels = shape_of(r.tensors[1]);
+  const bool in_a_line = info_of(r.tensors[0]).rank == 2 && labels.size() == 2 && std::ranges::count(labels, 1) > 0;
+  const std::int64_t all = -1;
+  return call(gpu_tensor_cross_entropy, r[0], in_a_line ? call(gpu_tensor_reshape, r[1], 1, &all).get() : r[1]);
+}
+
+Tensor convolved(const Request& r) {
+  const auto [stride_y, stride_x] = sides_of("--stride", r.stride, {1, 1});
+  const auto [padding_y, padding_x] = sides_of("--padding", r.padding, {0, 0});
+  return call(gpu_tensor_conv2d, r[0], r[1], r[2], stride_y, stride_x, padding_y, padding_x);
+}
+
+Tensor pooled(const Request& r) {
+  const Sides window = sides_of("--window", r.window, {2, 2});
+  const auto [stride_y, stride_x] = sides_of("--stride", r.stride, window);
+  const auto [padding_y, padding_x] = sides_of("--padding", r.padding, {0, 0});
+  return call(gpu_tensor_max_pool2d, r[0], window.first, window.second, stride_y, stride_x, padding_y, padding_x);
+}
+
+std::map<std::string, Operation> all_operations() {
+  using R = const Request&;
+  const auto unary = [](auto f) { return Operation{1, 1, [f](R r) { return call(f, r[0]); }}; };
+  const auto binary = [](auto f) { return Operation{2, 2, [f](R r) { return call(f, r[0], r[1]); }}; };
+  const auto scalar_last = [](auto f) { return Operation{1, 1, [f](R r) { return call(f, r[0], r.scalar()); }}; };
+  const auto scalar_first = [](auto f) { return Operation{1, 1, [f](R r) { return call(f, r.scalar(), r[0]); }}; };
+  const auto along = [](auto f) { return Operation{1, 1, [f](R r) { return call(f, r[0], r.axis(-1)); }}; };
+  const auto shaping = [](auto f) {
+    return Operation{1, 1, [f](R r) { return call(f, r[0], std::ssize(r.needed_shape()), r.shape.data()); }};
+  };
+  const auto reducing = [](auto f) {
+    return Operation{1, 1, [f](R r) { return call(f, r[0], std::ssize(r.axes), r.axes.data(), r.keep_axes ? 1 : 0); }};
+  };
+  const auto converted = [](R r) {
+    return call(gpu_tensor_convert, r[0], r.type == "int64" ? GPU_TENSOR_TYPE_INT64 : GPU_TENSOR_TYPE_FLOAT32);
+  };
+  return {{"add", binary(gpu_tensor_add)},
+          {"sub", binary(gpu_tensor_sub)},
+          {"mul", binary(gpu_tensor_mul)},
+          {"div", binary(gpu_tensor_div)},
+          {"pow", binary(gpu_tensor_pow)},
+          {"matmul", binary(gpu_tensor_matmul)},
+          {"relu_backward", binary(gpu_tensor_relu_backward)},
+          {"add_scalar", scalar_last(gpu_tensor_add_scalar)},
+          {"sub_scalar", scalar_last(gpu_tensor_sub_scalar)},
+          {"mul_scalar", scalar_last(gpu_tensor_mul_scalar)},
+          {"div_scalar", scalar_last(gpu_tensor_div_scalar)},
+          {"pow_scalar", scalar_last(gpu_tensor_pow_scalar)},
+          {"scalar_sub", scalar_first(gpu_tensor_scalar_sub)},
+          {"scalar_div", scalar_first(gpu_tensor_scalar_div)},
+          {"sqrt", unary(gpu_tensor_sqrt)},
+          {"exp", unary(gpu_tensor_exp)},
+          {"log", unary(gpu_tensor_log)},
+          {"neg", unary(gpu_tensor_neg)},
+          {"abs", unary(gpu_tensor_abs)},
+          {"tanh", unary(gpu_tensor_tanh)},
+          {"sigmoid", unary(gpu_tensor_sigmoid)},
+          {"relu", unary(gpu_tensor_relu)},
+          {"clone", unary(gpu_tensor_clone)},
+          {"contiguous", unary(gpu_tensor_contiguous)},
+          {"convert", {1, 1, converted}},
+          {"sum", reducing(gpu_tensor_sum)},
+          {"mean", reducing(gpu_tensor_mean)},
+          {"max", reducing(gpu_tensor_max)},
+          {"argmax", reducing(gpu_tensor_argmax)},
+          {"softmax", along(gpu_tensor_softmax)},
+          {"log_softmax", along(gpu_tensor_log_softmax)},
+          {"reshape", shaping(gpu_tensor_reshape)},
+          {"expand", shaping(gpu_tensor_expand)},
+          {"permute", {1, 1, [](R r) { return call(gpu_tensor_permute, r[0], std::ssize(r.axes), r.axes.data()); }}},
+          {"transpose", {1, 1, transposed}},
+          {"slice", {1, 1, [](R r) { return call(gpu_tensor_slice, r[0], r.axis(0), r.start, r.stop, r.step); }}},
+          {"repeat", {1, 1, [](R r) { return call(gpu_tensor_repeat, r[0], r.axis(0), r.count); }}},
+          {"concatenate", {1, SIZE_MAX, concatenated}},
+          {"select", {2, 2, [](R r) { return call(gpu_tensor_select, r[0], r.axis(-1), r[1]); }, true}},
+          {"select_set", {2, 2, with_selection_set, true}},
+          {"cross_entropy", {2, 2, loss_of, true}},
+          {"conv2d", {2, 3, convolved}},
+          {"max_pool2d", {1, 1, pooled}}};
+}
+
+struct Apply {
+  std::map<std::string, Operation> operations = all_operations();
+  std::string name;
+  std::vector<std::string> paths;
+  std::string out;
+  Request request;
+
+  std::vector<Option> options() {
+    std::vector<std::string> names(operations.size());
+    std::ranges::transform(operations, names.begin(), [](const auto& entry) { return entry.first; });
+    return {
+        {"OP", &name, "The C function's name, less gpu_tensor_", names},
+        {"FILE", &paths, "The operands: .npy, safetensors, IDX or tables; FILE:NAME picks one array of several"},
+        {"--axis", &request.axes,
+         "Such as 1 or 0,2 (default: all for reductions; 0 for slice, repeat and concatenate; else the last)"},
+        {"--keep-axes", &request.keep_axes, "Reduced axes stay, with length 1"},
+        {"--value", &request.value, "The scalar operand; add, sub, mul, div and pow take it in place of a second file"},
+        {"--shape", &request.shape, "Of reshape and expand, such as 2,-1"},
+        {"--type", &request.type, "Of convert (default: float32)", std::vector<std::string>{"float32", "int64"}},
+        {"--count", &request.count, "Of repeat", Range::not_negative},
+        {"--start", &request.start, "Of slice, as in Python"},
+        {"--stop", &request.stop, "Of slice"},
+        {"--step", &request.step, "Of slice", Range::positive},
+        {"--window", &request.window, "Of max_pool2d: N or Y,X (default: 2)", Range::positive},
+        {"--stride", &request.stride, "Of conv2d (default: 1) and max_pool2d (default: the window)", Range::positive},
+        {"--padding", &request.padding, "Of conv2d and max_pool2d (default: 0)", Range::not_negative},
+        {"--out", &out, "Write the result: .npy, .safetensors, .csv, .tsv or text"}};
+  }
+
+  void operator()(Session& session) {
+    if (request.value && operations.contains(name + "_scalar")) name += "_scalar";
+    const Operation& operation = operations.at(name);
+    if (paths.size() < operation.least_files || paths.size() > operation.most_files) {
+      throw UsageError(fmt::format("{} takes {}{} file{}, and {} were given", name, operation.least_files,
+                                   operation.most_files > operation.least_files ? " or 3" : "",
+                                   operation.most_files > 1 ? "s" : "", paths.size()));
+    }
+    if (request.value && name.find("scalar") == std::string::npos && name != "select_set")
+      throw UsageError(name + " takes no --value");
+    Session::check_output(out);
+    for (const std::string& path : paths) {
+      const bool indices = operation.takes_indices && request.tensors.size() == 1;
+      request.tensors.push_back(
+          TensorSource(session, path).load(session, indices ? GPU_TENSOR_TYPE_INT64 : GPU_TENSOR_TYPE_AUTO));
+    }
+
+    Tensor result;
+    session.timed([&] {
+      result = operation.run(request);
+      check(gpu_context_synchronize(session.context()));
+    });
+    if (!out.empty()) check(gpu_tensor_save(result.get(), out.c_str()));
+    report_tensor(session, result);
+    if (!out.empty()) return session.detail("written", out);
+    if (!show_tensor(session, result)) session.warn("the result is too large to print; --out writes it");
+  }
+};
+
+}  // namespace
+
+Command tensor_apply_command() {
+  return make_command<Apply>("tensor", "apply", "Run one operation on files",
+                             "gpucli tensor apply softmax logits.npy --axis 1 --out p.npy");
+}
+
+}  // namespace gpucli

@@ -1,0 +1,265 @@
+/* Tensors with automatic gradients, with the meanings that PyTorch gives them. core.h states the conventions.
+ *
+ * - A tensor has 0 to 8 axes and lives on its context's device. The tensors of one call share a context.
+ * - On a card a call only queues its work. Reading values, and gpu_context_synchronize, wait for it.
+ * - Operands broadcast as in NumPy, and a negative axis counts from the end. Arithmetic converts int64 operands, and
+ *   its result is float32.
+ * - Every `result` is a new handle for the caller to destroy, and is NULL after a failure. A view shares the memory of
+ *   its source and keeps it alive.
+ */
+#ifndef GPU_TENSOR_H
+#define GPU_TENSOR_H
+
+#include "gpu/core.h"
+
+#ifdef __cplusplus
+extern "C" {
+#endif
+
+typedef struct gpu_tensor gpu_tensor;
+
+typedef int32_t gpu_tensor_type;
+enum {
+  GPU_TENSOR_TYPE_AUTO = 0, /* Only for reading files: int64 where integers are stored, and otherwise float32. */
+  GPU_TENSOR_TYPE_FLOAT32 = 1,
+  GPU_TENSOR_TYPE_INT64 = 2
+};
+
+typedef struct gpu_tensor_info {
+  int64_t struct_size;
+  gpu_tensor_type type;
+  int32_t requires_grad; /* Not 0 if a gradient flows through it. */
+  int64_t rank;
+  const int64_t* shape;
+  const int64_t* strides; /* In elements. */
+  int64_t size;           /* The number of elements. */
+  const char* device;     /* "cpu" or "cuda:N". */
+} gpu_tensor_info;
+
+/* Making tensors and moving values. `values` are row-major in host memory. */
+
+/* With `values` NULL it holds zeros. */
+GPU_API gpu_status gpu_tensor_create(gpu_context* context, gpu_tensor_type type, int64_t rank, const int64_t* shape,
+                                     const void* values, gpu_tensor** result);
+GPU_API gpu_status gpu_tensor_full(gpu_context* context, gpu_tensor_type type, int64_t rank, const int64_t* shape,
+                                   double value, gpu_tensor** result);
+/* In [low, high). An element depends on the seed and its position alone, so each tensor needs a seed of its own. */
+GPU_API gpu_status gpu_tensor_random_uniform(gpu_context* context, int64_t rank, const int64_t* shape, float low,
+                                             float high, uint64_t seed, gpu_tensor** result);
+GPU_API gpu_status gpu_tensor_random_normal(gpu_context* context, int64_t rank, const int64_t* shape, float mean,
+                                            float deviation, uint64_t seed, gpu_tensor** result);
+GPU_API void gpu_tensor_destroy(gpu_tensor* tensor);
+GPU_API gpu_status gpu_tensor_get_info(const gpu_tensor* tensor, gpu_tensor_info* info, int64_t struct_size);
+
+/* `count` values of `type`, which must be as many as the tensor has. A float loses its fraction in an integer. */
+GPU_API gpu_status gpu_tensor_get_values(const gpu_tensor* tensor, gpu_tensor_type type, void* values, int64_t count);
+GPU_API gpu_status gpu_tensor_set_values(gpu_tensor* tensor, gpu_tensor_type type, const void* values, int64_t count);
+/* The value of a tensor with one element. */
+GPU_API gpu_status gpu_tensor_get_item(const gpu_tensor* tensor, double* value);
+/* The address of its first element on the device, for work on the context's stream. Autograd cannot see writes to it.
+ */
+GPU_API gpu_status gpu_tensor_get_data(gpu_tensor* tensor, void** data);
+GPU_API gpu_status gpu_tensor_fill(gpu_tensor* tensor, double value);
+/* Copies `source` into it, broadcast and converted. */
+GPU_API gpu_status gpu_tensor_assign(gpu_tensor* tensor, const gpu_tensor* source);
+
+/* A contiguous copy. */
+GPU_API gpu_status gpu_tensor_clone(const gpu_tensor* a, gpu_tensor** result);
+/* These two give the tensor itself where it already is as asked. */
+GPU_API gpu_status gpu_tensor_contiguous(const gpu_tensor* a, gpu_tensor** result);
+GPU_API gpu_status gpu_tensor_convert(const gpu_tensor* a, gpu_tensor_type type, gpu_tensor** result);
+/* A copy on any context. No gradient flows through it. */
+GPU_API gpu_status gpu_tensor_to_context(const gpu_tensor* a, gpu_context* context, gpu_tensor** result);
+
+/* Elementwise. An _into writes to `out`, and an _in_place to `a`; either may overlap the operands in any way. */
+
+GPU_API gpu_status gpu_tensor_add(const gpu_tensor* a, const gpu_tensor* b, gpu_tensor** result);
+GPU_API gpu_status gpu_tensor_sub(const gpu_tensor* a, const gpu_tensor* b, gpu_tensor** result);
+GPU_API gpu_status gpu_tensor_mul(const gpu_tensor* a, const gpu_tensor* b, gpu_tensor** result);
+GPU_API gpu_status gpu_tensor_div(const gpu_tensor* a, const gpu_tensor* b, gpu_tensor** result);
+GPU_API gpu_status gpu_tensor_pow(const gpu_tensor* a, const gpu_tensor* b, gpu_tensor** result);
+GPU_API gpu_status gpu_tensor_add_into(const gpu_tensor* a, const gpu_tensor* b, gpu_tensor* out);
+GPU_API gpu_status gpu_tensor_sub_into(const gpu_tensor* a, const gpu_tensor* b, gpu_tensor* out);
+GPU_API gpu_status gpu_tensor_mul_into(const gpu_tensor* a, const gpu_tensor* b, gpu_tensor* out);
+GPU_API gpu_status gpu_tensor_div_into(const gpu_tensor* a, const gpu_tensor* b, gpu_tensor* out);
+GPU_API gpu_status gpu_tensor_add_in_place(gpu_tensor* a, const gpu_tensor* b);
+GPU_API gpu_status gpu_tensor_sub_in_place(gpu_tensor* a, const gpu_tensor* b);
+GPU_API gpu_status gpu_tensor_mul_in_place(gpu_tensor* a, const gpu_tensor* b);
+GPU_API gpu_status gpu_tensor_div_in_place(gpu_tensor* a, const gpu_tensor* b);
+GPU_API gpu_status gpu_tensor_add_scalar(const gpu_tensor* a, float b, gpu_tensor** result);
+GPU_API gpu_status gpu_tensor_sub_scalar(const gpu_tensor* a, float b, gpu_tensor** result);
+GPU_API gpu_status gpu_tensor_mul_scalar(const gpu_tensor* a, float b, gpu_tensor** result);
+GPU_API gpu_status gpu_tensor_div_scalar(const gpu_tensor* a, float b, gpu_tensor** result);
+GPU_API gpu_status gpu_tensor_pow_scalar(const gpu_tensor* a, float b, gpu_tensor** result);
+GPU_API gpu_status gpu_tensor_scalar_sub(float a, const gpu_tensor* b, gpu_tensor** result);
+GPU_API gpu_status gpu_tensor_scalar_div(float a, const gpu_tensor* b, gpu_tensor** result);
+
+GPU_API gpu_status gpu_tensor_sqrt(const gpu_tensor* a, gpu_tensor** result);
+GPU_API gpu_status gpu_tensor_exp(const gpu_tensor* a, gpu_tensor** result);
+GPU_API gpu_status gpu_tensor_log(const gpu_tensor* a, gpu_tensor** result);
+GPU_API gpu_status gpu_tensor_neg(const gpu_tensor* a, gpu_tensor** result);
+GPU_API gpu_status gpu_tensor_abs(const gpu_tensor* a, gpu_tensor** result);
+GPU_API gpu_status gpu_tensor_tanh(const gpu_tensor* a, gpu_tensor** result);
+GPU_API gpu_status gpu_tensor_sigmoid(const gpu_tensor* a, gpu_tensor** result);
+GPU_API gpu_status gpu_tensor_relu(const gpu_tensor* a, gpu_tensor** result);
+/* 0 where `a`, the operand of a relu, is not positive, and `grad` elsewhere. */
+GPU_API gpu_status gpu_tensor_relu_backward(const gpu_tensor* a, const gpu_tensor* grad, gpu_tensor** result);
+
+/* Views. */
+
+/* One length may be -1, for what is left. It copies only where no strides give that shape. */
+GPU_API gpu_status gpu_tensor_reshape(const gpu_tensor* a, int64_t rank, const int64_t* shape, gpu_tensor** result);
+/* Axis i of the result is axes[i] of `a`. */
+GPU_API gpu_status gpu_tensor_permute(const gpu_tensor* a, int64_t rank, const int64_t* axes, gpu_tensor** result);
+/* Exchanges two axes: -2 and -1 for a matrix or a batch of them. */
+GPU_API gpu_status gpu_tensor_transpose(const gpu_tensor* a, int64_t first_axis, int64_t second_axis,
+                                        gpu_tensor** result);
+/* Python's start:stop:step with a positive step. Negative ends count from the end, and both are clamped to the axis. */
+GPU_API gpu_status gpu_tensor_slice(const gpu_tensor* a, int64_t axis, int64_t start, int64_t stop, int64_t step,
+                                    gpu_tensor** result);
+/* Broadcasts to a shape. Such a view cannot be written. */
+GPU_API gpu_status gpu_tensor_expand(const gpu_tensor* a, int64_t rank, const int64_t* shape, gpu_tensor** result);
+/* The same values, with no gradient flowing through them. */
+GPU_API gpu_status gpu_tensor_detach(const gpu_tensor* a, gpu_tensor** result);
+
+/* Joining and picking. */
+
+GPU_API gpu_status gpu_tensor_concatenate(int64_t count, const gpu_tensor* const* tensors, int64_t axis,
+                                          gpu_tensor** result);
+/* `count` copies of `a`, one after another along the axis. */
+GPU_API gpu_status gpu_tensor_repeat(const gpu_tensor* a, int64_t axis, int64_t count, gpu_tensor** result);
+/* NumPy's take_along_axis: `indices` is int64, with the rank of `a`, and its length or 1 on every other axis. So
+ * indices of [rows, 1] along axis 1 pick one entry of each row, and along axis 0 they pick whole rows. An index that is
+ * negative or too large is an error. */
+GPU_API gpu_status gpu_tensor_select(const gpu_tensor* a, int64_t axis, const gpu_tensor* indices, gpu_tensor** result);
+/* Sets those same entries of `a` to `value`. */
+GPU_API gpu_status gpu_tensor_select_set(gpu_tensor* a, int64_t axis, const gpu_tensor* indices, float value);
+
+/* Reductions over `count` axes, or over all with a count of 0. With keep_axes not 0, they stay with length 1. */
+
+GPU_API gpu_status gpu_tensor_sum(const gpu_tensor* a, int64_t count, const int64_t* axes, int32_t keep_axes,
+                                  gpu_tensor** result);
+GPU_API gpu_status gpu_tensor_mean(const gpu_tensor* a, int64_t count, const int64_t* axes, int32_t keep_axes,
+                                   gpu_tensor** result);
+/* NaN if any value is. Equal maxima share the gradient. */
+GPU_API gpu_status gpu_tensor_max(const gpu_tensor* a, int64_t count, const int64_t* axes, int32_t keep_axes,
+                                  gpu_tensor** result);
+/* The int64 position of the first maximum, counted row-major through the reduced axes. */
+GPU_API gpu_status gpu_tensor_argmax(const gpu_tensor* a, int64_t count, const int64_t* axes, int32_t keep_axes,
+                                     gpu_tensor** result);
+
+/* Layers. */
+
+/* NumPy's matmul: vectors, matrices, or batches of them, whose leading axes broadcast. */
+GPU_API gpu_status gpu_tensor_matmul(const gpu_tensor* a, const gpu_tensor* b, gpu_tensor** result);
+GPU_API gpu_status gpu_tensor_softmax(const gpu_tensor* a, int64_t axis, gpu_tensor** result);
+GPU_API gpu_status gpu_tensor_log_softmax(const gpu_tensor* a, int64_t axis, gpu_tensor** result);
+/* The mean loss of logits [samples, classes, ...] or [classes]. `labels` is int64, and has that shape less the classes.
+ */
+GPU_API gpu_status gpu_tensor_cross_entropy(const gpu_tensor* logits, const gpu_tensor* labels, gpu_tensor** result);
+/* `input` is [images, channels, y, x] or one image, `weights` [filters, channels, y, x], and `bias` [filters] or NULL.
+ */
+GPU_API gpu_status gpu_tensor_conv2d(const gpu_tensor* input, const gpu_tensor* weights, const gpu_tensor* bias,
+                                     int64_t stride_y, int64_t stride_x, int64_t padding_y, int64_t padding_x,
+                                     gpu_tensor** result);
+/* Over the last two axes. The padding is at most half the window, and never wins. */
+GPU_API gpu_status gpu_tensor_max_pool2d(const gpu_tensor* input, int64_t window_y, int64_t window_x, int64_t stride_y,
+                                         int64_t stride_x, int64_t padding_y, int64_t padding_x, gpu_tensor** result);
+
+/* Gradients. */
+
+/* Makes a float32 tensor a leaf, which collects a gradient, or with 0 a plain tensor again. */
+GPU_API gpu_status gpu_tensor_set_requires_grad(gpu_tensor* tensor, int32_t required);
+/* Adds the gradient of sum(grad * tensor) to each leaf behind it. `grad` may be NULL for a tensor with one element.
+ * The values that were kept for it are then freed, unless retain_graph is not 0. It fails, and changes no leaf, if one
+ * of them has been changed in place. */
+GPU_API gpu_status gpu_tensor_backward(gpu_tensor* tensor, const gpu_tensor* grad, int32_t retain_graph);
+/* A view of a leaf's gradient, or NULL while it has none. */
+GPU_API gpu_status gpu_tensor_get_grad(const gpu_tensor* tensor, gpu_tensor** result);
+GPU_API gpu_status gpu_tensor_zero_grad(gpu_tensor* tensor);
+/* With 0, the context's operations keep nothing for gradients, and leaves may be changed in place. `previous` may be
+ * NULL. */
+GPU_API gpu_status gpu_context_set_grad_enabled(gpu_context* context, int32_t enabled, int32_t* previous);
+
+/* Updates leaves from their gradients with PyTorch's formulas, up to 32 in one pass. */
+typedef struct gpu_optimizer gpu_optimizer;
+
+typedef int32_t gpu_optimizer_algorithm;
+enum { GPU_OPTIMIZER_ALGORITHM_SGD = 0, GPU_OPTIMIZER_ALGORITHM_ADAM = 1 };
+
+typedef struct gpu_optimizer_options {
+  int64_t struct_size;
+  gpu_optimizer_algorithm algorithm; /* SGD by default. */
+  int32_t decoupled_weight_decay;    /* Not 0 to shrink the weights apart from the gradient, as AdamW does. */
+  double learning_rate;              /* 0.001 by default. */
+  double weight_decay;
+  double momentum; /* Of SGD; 0 by default. */
+  double beta1;    /* Of Adam: 0.9, 0.999 and 1e-8 by default. */
+  double beta2;
+  double epsilon;
+} gpu_optimizer_options;
+
+GPU_API gpu_status gpu_optimizer_options_init(gpu_optimizer_options* options, int64_t struct_size);
+/* The parameters are distinct contiguous leaves. */
+GPU_API gpu_status gpu_optimizer_create(int64_t count, gpu_tensor* const* parameters,
+                                        const gpu_optimizer_options* options, gpu_optimizer** optimizer);
+GPU_API void gpu_optimizer_destroy(gpu_optimizer* optimizer);
+/* Parameters without a gradient are passed over. */
+GPU_API gpu_status gpu_optimizer_step(gpu_optimizer* optimizer);
+GPU_API gpu_status gpu_optimizer_zero_grad(gpu_optimizer* optimizer);
+/* It also holds for steps that were recorded before. */
+GPU_API gpu_status gpu_optimizer_set_learning_rate(gpu_optimizer* optimizer, double learning_rate);
+
+/* A sequence of tensor operations, backward passes and optimizer steps that is repeated with one launch. Between _begin
+ * and _end they run as usual and are noted. A replay does the same work on the same tensors: write new inputs into
+ * those tensors before it, and read its results from those that were made while recording. What the caller computed on
+ * the host, such as a scalar operand or a seed, is a constant of the recording. On a card, an index that is out of
+ * range in a replay is reported by the next call that waits. */
+typedef struct gpu_recording gpu_recording;
+
+GPU_API gpu_status gpu_recording_begin(gpu_context* context);
+/* The context stops recording even if this fails. */
+GPU_API gpu_status gpu_recording_end(gpu_context* context, gpu_recording** recording);
+GPU_API gpu_status gpu_recording_replay(gpu_recording* recording);
+GPU_API void gpu_recording_destroy(gpu_recording* recording);
+
+/* The arrays of a .npy, safetensors or IDX file, or a table in text, known by its content. */
+typedef struct gpu_tensor_file gpu_tensor_file;
+
+typedef struct gpu_tensor_file_info {
+  int64_t struct_size;
+  int64_t count;
+  const char* const* names; /* Sorted. The one array of a format without names is "". */
+  const char* warnings;     /* What the reader passed over, a line each. */
+} gpu_tensor_file_info;
+
+GPU_API gpu_status gpu_tensor_file_read(const char* path, gpu_tensor_file** file);
+GPU_API void gpu_tensor_file_destroy(gpu_tensor_file* file);
+GPU_API gpu_status gpu_tensor_file_get_info(const gpu_tensor_file* file, gpu_tensor_file_info* info,
+                                            int64_t struct_size);
+/* With `name` NULL, the file's only array. A value that `type` cannot hold is an error. */
+GPU_API gpu_status gpu_tensor_file_get_tensor(const gpu_tensor_file* file, gpu_context* context, const char* name,
+                                              gpu_tensor_type type, gpu_tensor** result);
+/* Writes safetensors. */
+GPU_API gpu_status gpu_tensor_file_write(const char* path, int64_t count, const char* const* names,
+                                         const gpu_tensor* const* tensors);
+/* The only array of a file, in one call. */
+GPU_API gpu_status gpu_tensor_load(gpu_context* context, const char* path, gpu_tensor_type type, gpu_tensor** result);
+/* In a format of gpu_array_write. In safetensors its name is "tensor". */
+GPU_API gpu_status gpu_tensor_save(const gpu_tensor* tensor, const char* path);
+
+/* DLPack, which shares memory with other libraries. Neither call waits: the other side works on the context's stream,
+ * or orders its own after it. */
+struct DLManagedTensor;
+
+/* The memory lives until the result's deleter is called. */
+GPU_API gpu_status gpu_tensor_to_dlpack(const gpu_tensor* tensor, struct DLManagedTensor** result);
+/* Of float32 or int64 on the context's device, with any strides. On success it owns `managed`, and calls its deleter
+ * after the last use. Only memory that is not aligned to its elements is copied. */
+GPU_API gpu_status gpu_tensor_from_dlpack(gpu_context* context, struct DLManagedTensor* managed, gpu_tensor** result);
+
+#ifdef __cplusplus
+}
+#endif
+
+#endif

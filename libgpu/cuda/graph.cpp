@@ -1,0 +1,41 @@
+#include "libgpu/cuda/graph.hpp"
+
+namespace libgpu::cuda {
+
+Graph::Graph(Context& context, const std::function<void()>& queue) : context_(context), workspace_(context.pool()) {
+  const DeviceScope scope = context.enter();
+  context.counters();  // They are cleared on first use, which must really happen.
+
+  // On a stream of its own: the context's may be the default one, which cannot be captured, or be in use by its owner.
+  const Stream stream = make_stream();
+  cudaStream_t before = context.stream();
+  cudaGraph_t captured = nullptr;
+  const auto finish = [&] {
+    const cudaError_t error = cudaStreamEndCapture(stream.get(), &captured);
+    context.use_stream(before);
+    return error;
+  };
+  context.use_stream(stream.get());
+  try {
+    check(cudaStreamBeginCapture(stream.get(), cudaStreamCaptureModeRelaxed), "starting a graph");
+    workspace_.gather(queue);
+  } catch (...) {
+    if (finish() == cudaSuccess) cudaGraphDestroy(captured);
+    cudaGetLastError();
+    throw;
+  }
+  check(finish(), "capturing a graph");
+
+  cudaGraphExec_t ready = nullptr;
+  const cudaError_t error = cudaGraphInstantiate(&ready, captured);
+  cudaGraphDestroy(captured);
+  check(error, "preparing a graph");
+  graph_.reset(ready);
+}
+
+void Graph::launch() {
+  const DeviceScope scope = context_.enter();
+  check(cudaGraphLaunch(graph_.get(), context_.stream()), "launching a graph");
+}
+
+}  // namespace libgpu::cuda

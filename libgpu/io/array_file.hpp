@@ -1,0 +1,35 @@
+// The arrays of a file in any format: .npy, safetensors, IDX, or a table in text.
+#pragma once
+
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "libgpu/io/safetensors.hpp"
+
+namespace libgpu::io {
+
+/// Whether it is in one of the formats that are known by their bytes, and so no table.
+bool is_binary_array(const Input& input);
+
+class ArrayFile {
+ public:
+  explicit ArrayFile(Input input);
+  ArrayFile(const ArrayFile&) = delete;
+  ArrayFile& operator=(const ArrayFile&) = delete;
+
+  [[nodiscard]] const std::string& name() const { return input_.name; }
+  [[nodiscard]] const std::vector<StoredArray>& arrays() const { return content_.arrays; }
+  [[nodiscard]] const Metadata& metadata() const { return content_.metadata; }
+  [[nodiscard]] const std::vector<std::string>& warnings() const { return warnings_; }
+  /// Without a name, the only array.
+  [[nodiscard]] const StoredArray& find(const std::optional<std::string>& wanted) const;
+
+ private:
+  Input input_;
+  std::vector<double> table_;
+  Safetensors content_;
+  std::vector<std::string> warnings_;
+};
+
+}  // namespace libgpu::io

@@ -1,0 +1,139 @@
+// The header's length in 64 bits, the header, and then the arrays, all little-endian and row-major.
+#include "libgpu/io/safetensors.hpp"
+
+#include <algorithm>
+#include <array>
+#include <cstring>
+#include <nlohmann/json.hpp>
+
+#include "libgpu/core/fail.hpp"
+#include "libgpu/core/host_memory.hpp"
+#include "libgpu/io/array.hpp"
+#include "libgpu/io/output.hpp"
+#include "libgpu/io/records.hpp"
+
+namespace libgpu::io {
+namespace {
+
+using Json = nlohmann::json;
+
+constexpr std::size_t length_bytes = 8;
+constexpr std::uint64_t longest_header = 100'000'000;  // The format's own limit.
+constexpr const char* metadata_key = "__metadata__";
+
+std::uint64_t header_length(const Input& input) {
+  std::uint64_t length = 0;
+  std::memcpy(&length, input.bytes.data(), length_bytes);
+  return length;
+}
+
+[[noreturn]] void bad_header(const Input& input, const std::string& cause) {
+  fail(Status::bad_file, "{}: the safetensors header is damaged: {}", input.name, cause);
+}
+
+Element element_named(const Input& input, const std::string& name, const std::string& type) {
+  constexpr std::array names{"F16", "BF16", "F32", "F64", "I8", "I16", "I32", "I64", "U8", "U16", "U32", "U64"};
+  const auto* found = std::ranges::find(names, type == "BOOL" ? "U8" : type);
+  if (found == names.end()) {
+    fail(Status::bad_file, "{}: {} has the type {}; only booleans, integers and floats of 16 bits or more are read",
+         input.name, io::quoted(name), io::quoted(type));
+  }
+  return static_cast<Element>(found - names.begin());
+}
+
+std::vector<Index> counts_of(const Input& input, const std::string& name, const Json& entry, const char* key) {
+  const auto is_count = [](const Json& value) { return value.is_number_unsigned() && value.get<Index>() >= 0; };
+  const auto list = entry.find(key);
+  if (list == entry.end() || !list->is_array() || !std::all_of(list->begin(), list->end(), is_count)) {
+    bad_header(input, fmt::format("{} has no valid {}", io::quoted(name), key));
+  }
+  return list->get<std::vector<Index>>();
+}
+
+StoredArray parse_entry(const Input& input, const std::string& name, const Json& entry, std::string_view data) {
+  if (!entry.contains("dtype") || !entry["dtype"].is_string()) bad_header(input, io::quoted(name) + " has no dtype");
+  StoredArray array{.name = name,
+                    .shape = counts_of(input, name, entry, "shape"),
+                    .element = element_named(input, name, entry["dtype"]),
+                    .data = {}};
+  const std::vector<Index> offsets = counts_of(input, name, entry, "data_offsets");
+  if (offsets.size() != 2 || static_cast<double>(offsets[1] - offsets[0]) != array.promised_bytes()) {
+    bad_header(input,
+               fmt::format("the offsets of {} do not span its shape {}", io::quoted(name), format_shape(array.shape)));
+  }
+  if (offsets[1] > std::ssize(data)) {
+    fail(Status::bad_file, "{}: the file is cut short: {} ends at byte {} of the data, which has {}", input.name,
+         io::quoted(name), offsets[1], data.size());
+  }
+  array.data = data.substr(offsets[0], offsets[1] - offsets[0]);
+  return array;
+}
+
+Index bytes_to_write(const ArrayToWrite& array) { return count_elements(array.shape) * (array.integers ? 8 : 4); }
+
+}  // namespace
+
+bool is_safetensors(const Input& input) {
+  return input.bytes.size() > length_bytes && input.bytes[length_bytes] == '{' &&
+         header_length(input) <= longest_header;
+}
+
+Safetensors parse_safetensors(const Input& input) {
+  if (!is_safetensors(input)) fail(Status::bad_file, "{}: this is not a safetensors file", input.name);
+  const std::string_view rest = std::string_view(input.bytes).substr(length_bytes);
+  const std::uint64_t length = header_length(input);
+  if (length > rest.size()) bad_header(input, "the file is cut short");
+  const Json header = Json::parse(rest.substr(0, length), nullptr, false);
+  if (!header.is_object()) bad_header(input, "it is not a JSON object");
+
+  Safetensors file;
+  for (const auto& [name, entry] : header.get_ref<const Json::object_t&>()) {
+    if (name != metadata_key) {
+      file.arrays.push_back(parse_entry(input, name, entry, rest.substr(length)));
+    } else if (entry.is_object()) {
+      for (const auto& [key, value] : entry.get_ref<const Json::object_t&>()) {
+        if (value.is_string()) file.metadata[key] = value;
+      }
+    }
+  }
+  return file;
+}
+
+void write_safetensors(const std::string& path, std::vector<ArrayToWrite> arrays, const Metadata& metadata) {
+  // With the wider type first, every array is aligned and there is no gap, which the format forbids.
+  std::ranges::stable_partition(arrays, &ArrayToWrite::integers);
+  Json header = Json::object();
+  Index offset = 0;
+  for (const ArrayToWrite& array : arrays) {
+    require(array.name != metadata_key, "{}: the name {} is the format's own", path, metadata_key);
+    require(!header.contains(array.name), "{}: the name {} is given twice", path, io::quoted(array.name));
+    const Index end = offset + bytes_to_write(array);
+    header[array.name] = {
+        {"dtype", array.integers ? "I64" : "F32"}, {"shape", array.shape}, {"data_offsets", {offset, end}}};
+    offset = end;
+  }
+  if (!metadata.empty()) header[metadata_key] = metadata;
+  std::string text;
+  try {
+    text = header.dump();
+  } catch (const Json::type_error&) {
+    fail(Status::bad_argument, "{}: a name is not UTF-8", path);
+  }
+  text.resize(round_up(std::ssize(text), length_bytes), ' ');
+  const std::uint64_t length = text.size();
+  require(length <= longest_header, "{}: the names and metadata take more than the format's 100 MB", path);
+
+  Output output(path);
+  output.write({reinterpret_cast<const char*>(&length), length_bytes});
+  output.write(text);
+  for (const ArrayToWrite& array : arrays) {
+    const Index bytes = bytes_to_write(array);
+    require_host_memory(static_cast<double>(bytes), "writing " + path);
+    std::vector<Index> values(ceil_div(bytes, sizeof(Index)));
+    array.fetch(values.data());
+    output.write({reinterpret_cast<const char*>(values.data()), static_cast<std::size_t>(bytes)});
+  }
+  output.commit();
+}
+
+}  // namespace libgpu::io

@@ -1,0 +1,142 @@
+#include "libgpu/io/stored_array.hpp"
+
+#include <algorithm>
+#include <array>
+#include <bit>
+#include <cmath>
+#include <cstring>
+#include <limits>
+#include <utility>
+
+#include "libgpu/core/fail.hpp"
+#include "libgpu/core/host_memory.hpp"
+#include "libgpu/io/array.hpp"
+
+namespace libgpu::io {
+namespace {
+
+static_assert(std::endian::native == std::endian::little);
+
+struct Half {
+  std::uint16_t bits;
+
+  explicit operator double() const {
+    const int exponent = (bits >> 10) & 31;
+    const int fraction = bits & 1023;
+    double magnitude = std::ldexp(exponent == 0 ? fraction : 1024 + fraction, std::max(exponent, 1) - 25);
+    if (exponent == 31) magnitude = fraction == 0 ? HUGE_VAL : std::numeric_limits<double>::quiet_NaN();
+    return (bits >> 15) != 0 ? -magnitude : magnitude;
+  }
+};
+
+struct BrainFloat {
+  std::uint16_t bits;
+
+  explicit operator double() const { return std::bit_cast<float>(std::uint32_t{bits} << 16); }
+};
+
+/// Calls body with a value of the element's type.
+template <class Body>
+auto with_element(Element element, const Body& body) {
+  switch (element) {
+    case Element::f16: return body(Half{});
+    case Element::bf16: return body(BrainFloat{});
+    case Element::f32: return body(float{});
+    case Element::f64: return body(double{});
+    case Element::i8: return body(std::int8_t{});
+    case Element::i16: return body(std::int16_t{});
+    case Element::i32: return body(std::int32_t{});
+    case Element::i64: return body(std::int64_t{});
+    case Element::u8: return body(std::uint8_t{});
+    case Element::u16: return body(std::uint16_t{});
+    case Element::u32: return body(std::uint32_t{});
+    default: return body(std::uint64_t{});
+  }
+}
+
+/// False if T cannot hold the value.
+template <class T, class Stored>
+bool convert_element(Stored stored, T& to) {
+  if constexpr (std::is_same_v<T, Stored>) {
+    to = stored;
+    return true;
+  } else if constexpr (std::is_integral_v<Stored>) {
+    to = static_cast<T>(+stored);
+    return std::is_signed_v<Stored> || to >= 0;
+  } else {
+    const auto value = static_cast<double>(stored);
+    if (std::is_integral_v<T> && !(value == std::trunc(value) && std::abs(value) < 0x1p63)) return false;
+    to = static_cast<T>(value);
+    return !std::isfinite(value) || std::isfinite(to);
+  }
+}
+
+template <class T>
+std::vector<T> to_row_major(const std::vector<T>& column_major, const std::vector<Index>& shape) {
+  std::vector<T> values(column_major.size());
+  if (values.empty()) return values;
+  std::vector<Index> strides(shape.size(), 1);
+  for (std::size_t axis = shape.size() - 1; axis > 0; --axis) strides[axis - 1] = strides[axis] * shape[axis];
+  std::vector<Index> position(shape.size());
+  Index at = 0;
+  for (const T value : column_major) {
+    values[at] = value;
+    for (std::size_t axis = 0; axis < shape.size(); ++axis) {
+      at += strides[axis];
+      if (++position[axis] < shape[axis]) break;
+      at -= std::exchange(position[axis], 0) * strides[axis];
+    }
+  }
+  return values;
+}
+
+[[noreturn]] void refuse_element(const std::string& file, std::size_t at, double value, bool integer) {
+  fail(Status::bad_file, "{}: element {} is {}, which is {}", file, at, value,
+       integer ? "not a whole number that int64 holds" : "too large for float32");
+}
+
+}  // namespace
+
+Index bytes_of(Element element) {
+  return with_element(element, [](auto value) { return Index{sizeof value}; });
+}
+
+double StoredArray::promised_bytes() const {
+  auto bytes = static_cast<double>(bytes_of(element));
+  for (const Index length : shape) bytes = std::min(bytes * static_cast<double>(length), 1e100);
+  return bytes;
+}
+
+void StoredArray::check_length(const std::string& file) const {
+  const auto held = static_cast<double>(data.size());
+  if (promised_bytes() <= held) return;
+  fail(Status::bad_file, "{}: the file is cut short: shape {} needs {}, and it holds {}", file, format_shape(shape),
+       format_bytes(promised_bytes()), format_bytes(held));
+}
+
+template <class T>
+std::vector<T> StoredArray::decode(const std::string& file) const {
+  check_length(file);
+  const bool reorder = column_major && shape.size() > 1;
+  const double count = promised_bytes() / static_cast<double>(bytes_of(element));
+  require_host_memory(count * sizeof(T) * (reorder ? 2 : 1), "reading " + file);
+  std::vector<T> values(static_cast<std::size_t>(count));
+  with_element(element, [&]<class Stored>(Stored) {
+    for (std::size_t at = 0; at < values.size(); ++at) {
+      std::array<char, sizeof(Stored)> raw{};
+      std::memcpy(raw.data(), &data[at * sizeof(Stored)], sizeof(Stored));
+      if (big_endian) std::ranges::reverse(raw);
+      const auto stored = std::bit_cast<Stored>(raw);
+      if (!convert_element(stored, values[at]))
+        refuse_element(file, at, static_cast<double>(stored), std::is_integral_v<T>);
+    }
+  });
+  if (reorder) return to_row_major(values, shape);
+  return values;
+}
+
+template std::vector<float> StoredArray::decode(const std::string&) const;
+template std::vector<double> StoredArray::decode(const std::string&) const;
+template std::vector<Index> StoredArray::decode(const std::string&) const;
+
+}  // namespace libgpu::io

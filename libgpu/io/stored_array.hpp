@@ -1,0 +1,37 @@
+// An array as it lies in a binary file, and its conversion to plain numbers. Every binary format is read through this.
+#pragma once
+
+#include <cstdint>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "libgpu/core/arithmetic.hpp"
+
+namespace libgpu::io {
+
+/// Floats come first.
+enum class Element : std::uint8_t { f16, bf16, f32, f64, i8, i16, i32, i64, u8, u16, u32, u64 };
+
+Index bytes_of(Element element);
+
+/// Borrows the file's bytes, which need no alignment.
+struct StoredArray {
+  std::string name;  ///< Empty in a format that holds one array.
+  std::vector<Index> shape;
+  Element element = Element::f32;
+  bool big_endian = false;
+  bool column_major = false;
+  std::string_view data;
+
+  [[nodiscard]] bool holds_integers() const { return element > Element::f64; }
+  /// The bytes that the shape promises, as a double since a damaged one may promise any number.
+  [[nodiscard]] double promised_bytes() const;
+  /// Refuses data that is shorter than that. `file` is for the message, here and below.
+  void check_length(const std::string& file) const;
+  /// Row-major. T is float, double or Index; a value that it cannot hold is refused.
+  template <class T>
+  [[nodiscard]] std::vector<T> decode(const std::string& file) const;
+};
+
+}  // namespace libgpu::io

@@ -1,0 +1,154 @@
+#include "libgpu/tensor/autograd.hpp"
+
+#include <algorithm>
+
+#include "libgpu/core/fail.hpp"
+#include "libgpu/tensor/map.hpp"
+#include "libgpu/tensor/reduce.hpp"
+
+namespace libgpu::tensor {
+namespace {
+
+std::shared_ptr<Node> new_node(Engine& engine, const char* name, std::vector<Node::Input> inputs,
+                               Derivative derivative) {
+  auto node = std::make_shared<Node>();
+  node->name = name;
+  node->order = ++engine.operations;
+  node->inputs = std::move(inputs);
+  node->derivative = std::move(derivative);
+  return node;
+}
+
+/// Where a view lies in any contiguous array of its base's shape.
+Layout region_of(const char* name, const Tensor& view) {
+  const Tensor& base = view.history().base;
+  require(base.layout().is_contiguous(),
+          "{}: gradients cannot follow a change in place between a strided tensor and its views; clone it first", name);
+  return {view.shape(), view.strides(), view.layout().offset - base.layout().offset};
+}
+
+/// A view's node, straight from its base's.
+std::shared_ptr<Node> node_through_base(const Tensor& view) {
+  const Tensor& base = view.history().base;
+  if (!base.history().node) return nullptr;
+  Layout region = region_of("view", view);
+  for (int axis = 0; axis < view.rank(); ++axis) {
+    if (region.strides[axis] == 0) region.shape[axis] = std::min<Index>(region.shape[axis], 1);
+  }
+  return new_node(view.engine(), "view", {{base.history().node, base.shape()}},
+                  [region, shape = base.shape()](const Tensor& gradient, int, auto) {
+                    Tensor whole = filled(gradient.engine(), shape, 0);
+                    store(whole.alias(region), sum_to_shape(gradient, region.shape));
+                    return whole;
+                  });
+}
+
+}  // namespace
+
+Node::~Node() {
+  // A node that dies while another is dying hands its inputs to that one's loop.
+  thread_local std::vector<Input>* orphans = nullptr;
+  if (orphans != nullptr) {
+    try {
+      for (Input& input : inputs) orphans->push_back(std::move(input));
+    } catch (const std::bad_alloc&) {  // NOLINT(bugprone-empty-catch): the rest are freed as members.
+    }
+    return;
+  }
+  const Override scope(orphans, &inputs);
+  while (!inputs.empty()) {
+    const std::shared_ptr<Node> last = std::move(inputs.back().node);
+    inputs.pop_back();
+  }
+}
+
+const std::shared_ptr<Node>& node_of(const Tensor& tensor) {
+  History& history = tensor.history();
+  if (history.base && !history.severed && history.revision != history.base.history().revision) {
+    history.node = node_through_base(tensor);
+    history.revision = history.base.history().revision;
+  }
+  return history.node;
+}
+
+bool is_tracked(const Tensor& tensor) { return tensor && tensor.engine().gradients_enabled && node_of(tensor); }
+
+std::shared_ptr<Node> make_node(const char* name, std::span<const Tensor> inputs, std::vector<Tensor> saved,
+                                Derivative derivative) {
+  const auto tracked = std::ranges::find_if(inputs, is_tracked);
+  if (tracked == inputs.end()) return nullptr;
+  std::vector<Node::Input> edges;
+  edges.reserve(inputs.size());
+  for (const Tensor& input : inputs)
+    edges.push_back(input ? Node::Input{node_of(input), input.shape()} : Node::Input{});
+  auto node = new_node(tracked->engine(), name, std::move(edges), std::move(derivative));
+  for (Tensor& tensor : saved) {
+    // Detached, or a result that is saved would own itself.
+    if (tensor) tensor = tensor.detached();
+    node->saved_versions.push_back(tensor ? tensor.storage().version : 0);
+  }
+  node->saved = std::move(saved);
+  return node;
+}
+
+Tensor track(Tensor result, const char* name, std::initializer_list<Tensor> inputs, std::vector<Tensor> saved,
+             Derivative derivative) {
+  result.history().node = make_node(name, inputs, std::move(saved), std::move(derivative));
+  return result;
+}
+
+Tensor track_view(const Tensor& source, const Layout& layout, const char* name, Derivative derivative) {
+  Tensor view = track(source.alias(layout), name, {source}, {}, std::move(derivative));
+  History& history = view.history();
+  history.base = source.history().base ? source.history().base : source;
+  history.revision = history.base.history().revision;
+  history.severed = source.history().severed || (!source.engine().gradients_enabled && node_of(source));
+  return view;
+}
+
+void check_writable(const char* name, const Tensor& target, bool tracked) {
+  if (target.layout().overlaps_itself()) {
+    fail(Status::bad_argument, "{}: the output of shape {} repeats its elements, as after expand; clone it first", name,
+         target.shape().text());
+  }
+  if (!tracked && !is_tracked(target)) return;
+  const History& history = target.history();
+  const auto& root = (history.base ? history.base : target).history().node;
+  require(!root || !root->is_leaf(),
+          "{}: a leaf that requires a gradient, or a view of one, can be changed in place only with gradients off",
+          name);
+  require(!history.severed, "{}: this view was made with gradients off, so a gradient cannot follow a write to it",
+          name);
+  if (history.base) region_of(name, target);
+}
+
+void note_overwritten(const Tensor& target, std::shared_ptr<Node> node) {
+  if (!node && !is_tracked(target)) return;
+  const Tensor& base = target.history().base ? target.history().base : target;
+  if (base != target) {
+    // The base is now the new values within the region, and its old self outside.
+    node = new_node(target.engine(), "a write to a view",
+                    {{base.history().node, base.shape()}, {std::move(node), target.shape()}},
+                    [region = region_of("view", target)](const Tensor& gradient, int input, auto) {
+                      const Tensor whole = copy_of(gradient);
+                      if (input == 0) store(whole.alias(region), 0.0);
+                      return input == 0 ? whole : whole.alias(region);
+                    });
+  }
+  base.history().node = std::move(node);
+  ++base.history().revision;
+}
+
+void set_requires_gradient(const Tensor& tensor, bool required) {
+  const std::shared_ptr<Node>& node = node_of(tensor);
+  if (required == (node != nullptr)) return;
+  require(tensor.type() == Type::float32, "only a float32 tensor can have a gradient, and this one is int64");
+  require(!node || node->is_leaf(), "this tensor is the result of {}, and no leaf; detach gives one without a gradient",
+          node ? node->name : "");
+  History& history = tensor.history();
+  history = {.node = required ? new_node(tensor.engine(), "leaf", {}, {}) : nullptr,
+             .base = {},
+             .revision = history.revision + 1};
+}
+
+}  // namespace libgpu::tensor

@@ -1,0 +1,134 @@
+// Walks the graph from a result back to its leaves, and keeps their gradients.
+#include <map>
+#include <unordered_set>
+
+#include "libgpu/core/fail.hpp"
+#include "libgpu/tensor/autograd.hpp"
+#include "libgpu/tensor/map.hpp"
+#include "libgpu/tensor/reduce.hpp"
+
+namespace libgpu::tensor {
+namespace {
+
+constexpr Formula add_formula = operation<formulas::Add>.value;
+
+void check_saved(const Node& node) {
+  require(!node.released,
+          "backward has already run through this {} and freed what it saved; retain the graph to run it twice",
+          node.name);
+  for (std::size_t i = 0; i < node.saved.size(); ++i) {
+    if (node.saved[i] && node.saved[i].storage().version != node.saved_versions[i]) {
+      fail(Status::bad_argument,
+           "the gradient of {} needs a tensor of shape {} that has since been changed in place; change a clone of it",
+           node.name, node.saved[i].shape().text());
+    }
+  }
+}
+
+void check_graph(const Node& root) {
+  std::unordered_set<const Node*> seen{&root};
+  for (std::vector<const Node*> open{&root}; !open.empty();) {
+    const Node& node = *open.back();
+    open.pop_back();
+    check_saved(node);
+    for (const Node::Input& input : node.inputs) {
+      if (input.node && seen.insert(input.node.get()).second) open.push_back(input.node.get());
+    }
+  }
+}
+
+void add_gradient(Tensor& total, Tensor more) {
+  if (!total) {
+    total = std::move(more);
+    return;
+  }
+  Tensor sum = total.is_sole_owner() ? total : Tensor::empty(more.engine(), more.shape());
+  map_into(sum, add_formula, total, std::move(more));
+  total = std::move(sum);
+}
+
+/// A replay cannot allocate, so a gradient that a recording uses gets memory that stays.
+void settle_for_recording(Node& leaf, Engine& engine, const Dims& shape) {
+  if (!engine.tape) return;
+  leaf.recorded = true;
+  const auto once = off_the_record(engine);
+  if (!leaf.gradient) leaf.gradient = filled(engine, shape, 0);
+}
+
+Node& leaf_of(const Tensor& tensor) {
+  const std::shared_ptr<Node>& node = node_of(tensor);
+  require(node != nullptr, "this tensor does not require a gradient");
+  require(node->is_leaf(), "this tensor is the result of {}; only leaves keep their gradients", node->name);
+  return *node;
+}
+
+}  // namespace
+
+void backward(const Tensor& root, const Tensor& seed, bool retain_graph) {
+  Engine& engine = root.engine();
+  const std::shared_ptr<Node> start = node_of(root);
+  require(start != nullptr, "backward: this tensor depends on none that requires a gradient, or gradients were off");
+  if (seed) check_same_context("backward", root, seed);
+  if (seed ? seed.shape() != root.shape() : root.size() != 1) {
+    fail(Status::bad_argument, "backward: the tensor has shape {}, so it needs a gradient of that shape{}",
+         root.shape().text(), seed ? ", not " + seed.shape().text() : "");
+  }
+  check_graph(*start);
+
+  // Latest first, so a node has all its gradient when its turn comes.
+  const auto untracked = without_gradients(engine);
+  const auto later = [](const Node* a, const Node* b) { return a->order > b->order; };
+  std::map<Node*, Tensor, decltype(later)> open;
+  std::vector<std::pair<Node*, Tensor>> leaves;
+  open[start.get()] = seed ? copy_of(seed, Type::float32) : filled(engine, root.shape(), 1);
+  while (!open.empty()) {
+    auto entry = open.extract(open.begin());
+    Node& node = *entry.key();
+    Tensor& gradient = entry.mapped();
+    if (node.is_leaf()) {
+      leaves.emplace_back(&node, std::move(gradient));
+      continue;
+    }
+    for (int i = 0; i < std::ssize(node.inputs); ++i) {
+      const auto& [input, shape] = node.inputs[i];
+      if (!input) continue;
+      Tensor part = sum_to_shape(node.derivative(gradient, i, node.saved), shape);
+      add_gradient(open[input.get()], std::move(part));
+    }
+    if (!retain_graph && !node.saved.empty()) {
+      node.saved.clear();
+      node.released = true;
+    }
+  }
+
+  // All that can run out of memory comes before the first change to a leaf.
+  for (auto& [leaf, gradient] : leaves) {
+    settle_for_recording(*leaf, engine, gradient.shape());
+    if (!leaf->gradient && !gradient.is_sole_owner()) gradient = copy_of(gradient);
+  }
+  for (auto& [leaf, gradient] : leaves) {
+    if (leaf->gradient) {
+      map_into(leaf->gradient, add_formula, leaf->gradient, gradient);
+    } else {
+      leaf->gradient = gradient.alias(Layout::contiguous(gradient.shape()));
+    }
+    leaf->has_gradient = true;
+  }
+}
+
+Tensor gradient_of(const Tensor& leaf) {
+  Node& node = leaf_of(leaf);
+  if (!node.has_gradient) return {};
+  settle_for_recording(node, leaf.engine(), leaf.shape());
+  return node.gradient.detached();
+}
+
+void clear_gradient(const Tensor& leaf) {
+  Node& node = leaf_of(leaf);
+  settle_for_recording(node, leaf.engine(), leaf.shape());
+  if (node.recorded) return store(node.gradient, 0.0);
+  node.gradient = {};
+  node.has_gradient = false;
+}
+
+}  // namespace libgpu::tensor

@@ -1,0 +1,18 @@
+// The CPU's kernels. Work is cut into pieces by size alone, so the number of threads never changes a result.
+#pragma once
+
+#include "libgpu/core/context.hpp"
+#include "libgpu/tensor/kernels/calls.hpp"
+
+namespace libgpu::tensor::cpu {
+
+/// About this many elements are worth a thread's while.
+constexpr Index piece = Index{1} << 15;
+
+void run(Context& context, const MapCall& call);
+void run(Context& context, const TransposeCall& call);
+void run(Context& context, const ReduceCall& call);
+void run(Context& context, const SoftmaxCall& call);
+void run(Context& context, const ConvolveCall& call);
+
+}  // namespace libgpu::tensor::cpu

@@ -1,0 +1,16 @@
+// Lets `omp simd` loops call glibc's vector functions (libmvec), which its headers offer only under -ffast-math.
+// They are within 4 units in the last place.
+#pragma once
+
+#include <cmath>
+
+#if defined(__x86_64__) && defined(__GLIBC__) && !defined(__clang__)
+extern "C" {
+[[gnu::simd("notinbranch")]] float expf(float) noexcept;
+[[gnu::simd("notinbranch")]] float logf(float) noexcept;
+[[gnu::simd("notinbranch")]] float powf(float, float) noexcept;
+#if __GLIBC_PREREQ(2, 35)
+[[gnu::simd("notinbranch")]] float tanhf(float) noexcept;
+#endif
+}
+#endif

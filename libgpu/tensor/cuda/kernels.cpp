@@ -1,0 +1,70 @@
+#include "libgpu/tensor/kernels/kernels.hpp"
+
+#include "libgpu/cuda/graph.hpp"
+#include "libgpu/gemm/cuda/on_card.hpp"
+#include "libgpu/tensor/cuda/launchers.hpp"
+#include "libgpu/tensor/cuda/task_launcher.hpp"
+
+namespace libgpu::tensor {
+namespace {
+
+class CudaKernels final : public Kernels {
+ public:
+  explicit CudaKernels(cuda::Context& context) : context_(context) {}
+
+  void run(const MapCall& call) override { launch(call); }
+  void run(const TransposeCall& call) override { launch(call); }
+  void run(const SoftmaxCall& call) override { launch(call); }
+  void run(const UpdateCall& call) override { launch(call); }
+  void run(const Task& call) override { launch(call); }
+
+  void run(const ReduceCall& call) override {
+    const int processors = context_.multiprocessors();
+    const Buffer<char> workspace(context_.pool(), card::workspace_of(call, processors), "partial results");
+    launch(call, processors, workspace.data());
+  }
+
+  void run(const ConvolveCall& call) override {
+    const Convolution& shape = call.shape;
+    const Index parts = call.pass == Pass::weight_gradient ? card::parts_of(shape, context_.multiprocessors()) : 1;
+    if (parts == 1) return launch(call, parts);
+    const Index weights = Index{shape.filters} * shape.channels * shape.taps();
+    const Buffer<float> partials(context_.pool(), parts * weights, "partial gradients");
+    ConvolveCall in_parts = call;
+    in_parts.result = partials.data();
+    launch(in_parts, parts);
+    run(ReduceCall{Reduction::sum, partials.data(), call.result, 1, parts, weights, 1});
+  }
+
+  void run(const gemm::Product& call) override {
+    const auto scope = context_.enter();
+    gemm::queue_product(context_, call, {});
+  }
+
+  [[nodiscard]] bool batches_small_maps() const override { return true; }
+  void run_batch(std::span<const SmallMap> maps) override {
+    const auto scope = context_.enter();
+    card::launch_batch(maps.data(), static_cast<int>(maps.size()), context_.stream());
+  }
+
+  std::function<void()> compile(std::function<void()> calls) override {
+    return [graph = std::make_shared<cuda::Graph>(context_, calls)] { graph->launch(); };
+  }
+
+ private:
+  template <class... Arguments>
+  void launch(const Arguments&... arguments) {
+    const auto scope = context_.enter();
+    card::launch(arguments..., context_.stream());
+  }
+
+  cuda::Context& context_;
+};
+
+}  // namespace
+
+std::unique_ptr<Kernels> make_cuda_kernels(Context& context) {
+  return std::make_unique<CudaKernels>(cuda::context_of(context));
+}
+
+}  // namespace libgpu::tensor

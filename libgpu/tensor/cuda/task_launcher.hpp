@@ -1,0 +1,12 @@
+// Apart from launchers.hpp, since only one kernel file needs <variant>.
+#pragma once
+
+#include <cuda_runtime_api.h>
+
+#include "libgpu/tensor/kernels/tasks.hpp"
+
+namespace libgpu::tensor::card {
+
+void launch(const Task& task, cudaStream_t stream);
+
+}  // namespace libgpu::tensor::card

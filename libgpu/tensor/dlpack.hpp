@@ -1,0 +1,16 @@
+// Sharing memory with other libraries.
+#pragma once
+
+#include "libgpu/tensor/tensor.hpp"
+
+struct DLManagedTensor;
+
+namespace libgpu::tensor {
+
+/// It keeps the memory alive until its deleter is called.
+DLManagedTensor* to_dlpack(const Tensor& tensor);
+
+/// Takes ownership unless it throws.
+Tensor from_dlpack(Engine& engine, DLManagedTensor& managed);
+
+}  // namespace libgpu::tensor

@@ -1,0 +1,96 @@
+#include "libgpu/tensor/engine.hpp"
+
+#include <algorithm>
+#include <cstdlib>
+
+#include "libgpu/core/fail.hpp"
+
+namespace libgpu::tensor {
+namespace {
+
+std::optional<SmallMap> as_small(const MapCall& call) {
+  const Loop& loop = call.loop;
+  if (loop.size > SmallMap::most_elements || loop.rank > 2) return std::nullopt;
+  SmallMap small{.data = call.data, .size = static_cast<int>(loop.size), .width = static_cast<int>(loop.lengths[0])};
+  for (int axis = 0; axis < loop.rank; ++axis) {
+    for (int operand = 0; operand < Loop::operands; ++operand) {
+      if (std::abs(loop.strides[axis][operand]) > INT32_MAX / (2 * SmallMap::most_elements)) return std::nullopt;
+      small.strides[axis][operand] = static_cast<int>(loop.strides[axis][operand]);
+    }
+  }
+  return small;
+}
+
+std::shared_ptr<void> spare_temporary(const Tape& tape, Index bytes) {
+  const auto [first, last] = tape.temporaries.equal_range(bytes);
+  const auto spare = std::find_if(first, last, [](const auto& entry) { return entry.second.use_count() == 1; });
+  return spare == last ? nullptr : spare->second.lock();
+}
+
+}  // namespace
+
+Engine::Engine(std::shared_ptr<Context> context)
+    : context_(std::move(context)),
+      kernels_(context_->backend() == Backend::cuda ? make_cuda_kernels(*context_) : make_cpu_kernels(*context_)),
+      fault_(context_->staging_pool(), 1, "the report of a bad index") {
+  *fault_.data() = {};
+}
+
+Engine::~Engine() {
+  tape.reset();                    // Its memory goes back to the context's pool.
+  context_->try_to_synchronize();  // A kernel may yet write to fault_.
+}
+
+std::shared_ptr<Storage> Engine::allocate(Index bytes) {
+  std::shared_ptr<void> memory = tape ? spare_temporary(*tape, bytes) : nullptr;
+  if (!memory) {
+    auto buffer = std::make_shared<Buffer<char>>(context_->pool(), bytes, "a tensor");
+    void* data = buffer->data();
+    memory = std::shared_ptr<void>(buffer, data);
+    if (tape && bytes > 0) {
+      tape->memory.insert(memory);
+      tape->temporaries.emplace(bytes, memory);
+    }
+  }
+  return std::make_shared<Storage>(Storage{.engine = shared_from_this(), .memory = std::move(memory)});
+}
+
+void Engine::run_map(const MapCall& call, std::span<const Storage* const> used) {
+  const bool may_wait = !tape && kernels_->batches_small_maps() && std::ranges::none_of(used, [](const Storage* each) {
+    return each != nullptr && each->exposed;
+  });
+  const std::optional<SmallMap> small = may_wait ? as_small(call) : std::nullopt;
+  if (!small) return run(call);
+  for (const Storage* storage : used) {
+    if (storage != nullptr) waiting_memory_.push_back(storage->memory);
+  }
+  waiting_.push_back(*small);
+  if (waiting_.size() == SmallMap::most_in_a_batch) flush();
+}
+
+void Engine::flush() {
+  if (waiting_.empty()) return;
+  const auto maps = std::exchange(waiting_, {});
+  const auto memory = std::exchange(waiting_memory_, {});
+  kernels_->run_batch(maps);
+}
+
+void Engine::synchronize() {
+  flush();
+  context_->synchronize();
+  report_index_fault();
+}
+
+void Engine::copy(void* to, const void* from, Index bytes) {
+  synchronize();
+  context_->copy(to, from, bytes);
+}
+
+void Engine::report_index_fault() {
+  const IndexFault fault = std::exchange(*fault_.data(), {});
+  require(fault.raised == 0,
+          "a replay met the index {}, which is out of range for an axis of length {}; its results are void",
+          fault.index, fault.limit);
+}
+
+}  // namespace libgpu::tensor

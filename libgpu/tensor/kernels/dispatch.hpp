@@ -1,0 +1,97 @@
+// Numbers the formulas, so that one kernel runs any of them.
+#pragma once
+
+#include <type_traits>
+
+#include "libgpu/tensor/kernels/formulas.hpp"
+
+namespace libgpu::tensor {
+
+/// An operation's value or one of its gradients.
+struct Formula {
+  int number = -1;
+  unsigned reads = 0;      ///< The bits of its parameters' types.
+  bool passes_on = false;  ///< It is the incoming gradient itself.
+
+  template <class Name>
+  [[nodiscard]] constexpr bool needs() const {
+    return (reads & Name::bit) != 0;
+  }
+};
+
+struct Operation {
+  const char* name;
+  Formula value;
+  Formula gradients[2];
+};
+
+namespace formulas {
+
+constexpr int parts = 3;
+
+/// Calls Function with the kernel's inputs that its parameters name.
+template <auto Function, class Type = decltype(Function)>
+struct Call;
+template <auto Function, class Result, class... Names>
+struct Call<Function, Result (*)(Names...)> {
+  static constexpr unsigned reads = (Names::bit | ...);
+  static constexpr bool passes_on = std::is_same_v<Result, G>;
+  GPU_HOST_DEVICE float operator()(float a, float b, float g) const {
+    return Function(Names{Names::slot == 0 ? a : (Names::slot == 1 ? b : g)}...);
+  }
+};
+
+template <class Op>
+concept HasGradientA = requires { &Op::gradient_a; };
+template <class Op>
+concept HasGradientB = requires { &Op::gradient_b; };
+
+/// Calls visit(part, call) for each formula that Op has.
+template <class Op, class Visit>
+GPU_HOST_DEVICE constexpr void for_each_part(const Visit& visit) {
+  visit(0, Call<&Op::value>{});
+  if constexpr (HasGradientA<Op>) visit(1, Call<&Op::gradient_a>{});
+  if constexpr (HasGradientB<Op>) visit(2, Call<&Op::gradient_b>{});
+}
+
+template <class Op, class... Listed>
+constexpr Operation describe(List<Listed...> /*all*/) {
+  int place = 0;
+  static_assert((std::is_same_v<Op, Listed> || ...), "the operation is missing from formulas::All");
+  static_cast<void>(((std::is_same_v<Op, Listed> || (++place, false)) || ...));
+  Operation operation{Op::name, {}, {}};
+  for_each_part<Op>([&]<class Call>(int part, Call /*call*/) {
+    (part == 0 ? operation.value : operation.gradients[part - 1]) = {(place * parts) + part, Call::reads,
+                                                                     Call::passes_on};
+  });
+  return operation;
+}
+
+template <class Op, class Body>
+GPU_HOST_DEVICE bool try_operation(int wanted_part, const Body& body) {
+  if (wanted_part >= parts) return false;
+  for_each_part<Op>([&]<class Call>(int part, Call call) {
+    if constexpr (!Call::passes_on) {
+      if (part == wanted_part) body(call);
+    }
+  });
+  return true;
+}
+
+template <class Body, class... Listed>
+GPU_HOST_DEVICE void dispatch(int number, const Body& body, List<Listed...> /*all*/) {
+  static_cast<void>(((try_operation<Listed>(number, body) || (number -= parts, false)) || ...));
+}
+
+}  // namespace formulas
+
+template <class Op>
+inline constexpr Operation operation = formulas::describe<Op>(formulas::All{});
+
+/// Calls body(formula), where formula(a, b, g) computes the one with this number.
+template <class Body>
+GPU_HOST_DEVICE void with_formula(int number, const Body& body) {
+  formulas::dispatch(number, body, formulas::All{});
+}
+
+}  // namespace libgpu::tensor

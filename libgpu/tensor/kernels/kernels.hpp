@@ -1,0 +1,45 @@
+// The interface between the operations and the backends.
+#pragma once
+
+#include <functional>
+#include <memory>
+#include <span>
+
+#include "libgpu/core/context.hpp"
+#include "libgpu/gemm/product.hpp"
+#include "libgpu/tensor/kernels/calls.hpp"
+#include "libgpu/tensor/kernels/tasks.hpp"
+#include "libgpu/tensor/kernels/update.hpp"
+
+namespace libgpu::tensor {
+
+/// Borrows its context. On a card a call only queues its work.
+class Kernels {
+ public:
+  Kernels() = default;
+  Kernels(const Kernels&) = delete;
+  Kernels& operator=(const Kernels&) = delete;
+  virtual ~Kernels() = default;
+
+  virtual void run(const MapCall& call) = 0;
+  virtual void run(const TransposeCall& call) = 0;
+  virtual void run(const ReduceCall& call) = 0;
+  virtual void run(const SoftmaxCall& call) = 0;
+  virtual void run(const ConvolveCall& call) = 0;
+  virtual void run(const UpdateCall& call) = 0;
+  virtual void run(const gemm::Product& call) = 0;
+  virtual void run(const Task& call) = 0;
+
+  /// Whether a launch costs more than a small map, so that they are worth collecting.
+  [[nodiscard]] virtual bool batches_small_maps() const { return false; }
+  /// One after another. Only for a backend that batches them.
+  virtual void run_batch(std::span<const SmallMap> /*maps*/) {}
+
+  /// A function that repeats the calls which `calls` makes, at the least cost. This does not run them.
+  virtual std::function<void()> compile(std::function<void()> calls) = 0;
+};
+
+std::unique_ptr<Kernels> make_cpu_kernels(Context& context);
+std::unique_ptr<Kernels> make_cuda_kernels(Context& context);
+
+}  // namespace libgpu::tensor

@@ -1,0 +1,35 @@
+// A loop over strided arrays, with its axes merged as far as they go.
+#pragma once
+
+#include "libgpu/core/divider.hpp"
+
+namespace libgpu::tensor {
+
+constexpr int most_axes = 8;
+
+/// Axis 0 is the innermost, and there is always one. Operand 0 is the one that is written.
+struct Loop {
+  static constexpr int operands = 4;
+  struct Offsets {
+    Index of[operands];
+  };
+
+  int rank = 1;
+  Index size = 0;
+  Index lengths[most_axes] = {};
+  Index strides[most_axes][operands] = {};
+  Divider dividers[most_axes - 1];  ///< By the lengths. The outermost axis needs none.
+
+  /// Where each operand has the loop's element `position`.
+  [[nodiscard]] GPU_HOST_DEVICE Offsets locate(Index position) const {
+    Offsets offsets{};
+    for (int axis = 0; axis < rank; ++axis) {
+      const auto [above, along] = axis + 1 < rank ? dividers[axis].divide(position) : Divider::Result{0, position};
+      for (int operand = 0; operand < operands; ++operand) offsets.of[operand] += along * strides[axis][operand];
+      position = above;
+    }
+    return offsets;
+  }
+};
+
+}  // namespace libgpu::tensor

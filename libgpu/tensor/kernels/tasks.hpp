@@ -1,0 +1,200 @@
+// Operations that are the same few lines for each of `count` independent positions, once for both backends.
+#pragma once
+
+#include <cmath>
+#include <variant>
+
+#include "libgpu/core/random.hpp"
+#include "libgpu/tensor/kernels/reducers.hpp"
+
+namespace libgpu::tensor {
+
+/// In host memory that the device can write. Indices are checked before a launch, but a replay may bring new ones.
+struct IndexFault {
+  Index raised;
+  Index index;
+  Index limit;
+};
+
+struct Indices {
+  const Index* values;
+  Index limit;
+  IndexFault* fault;
+
+  /// -1 for one that is out of range, which is noted.
+  [[nodiscard]] GPU_HOST_DEVICE Index at(Index offset) const {
+    const Index index = values[offset];
+    if (index >= 0 && index < limit) return index;
+    *fault = {1, index, limit};
+    return -1;
+  }
+};
+
+/// Threads of a card may meet at one address. On the CPU, a task's `grain` keeps them apart.
+GPU_HOST_DEVICE inline void add_to(float& total, float amount) {
+#ifdef __CUDA_ARCH__
+  atomicAdd(&total, amount);
+#else
+  total += amount;
+#endif
+}
+
+struct Positions {
+  Index count;
+  Index grain = 1;  ///< One CPU thread takes each run of this many.
+};
+
+/// A float loses its fraction and saturates. NaN becomes the lowest integer, which is no valid index.
+template <class To, class From>
+struct Convert : Positions {
+  Loop loop;
+  To* to;
+  const From* from;  ///< Null for the constant.
+  From constant;
+
+  GPU_HOST_DEVICE void operator()(Index position) const {
+    const Loop::Offsets at = loop.locate(position);
+    const From value = from == nullptr ? constant : from[at.of[1]];
+    if constexpr (sizeof(To) > sizeof(From)) {
+      if (!(fabsf(value) < 0x1p63F)) {
+        to[at.of[0]] = value > 0 ? INT64_MAX : INT64_MIN;
+        return;
+      }
+    }
+    to[at.of[0]] = static_cast<To>(value);
+  }
+};
+
+/// The loop's operands are the selection, the whole array without its selected axis, and the indices.
+struct Selection : Positions {
+  Loop loop;
+  Indices indices;
+  Index stride;  ///< Of the selected axis.
+};
+
+template <class T>
+struct Gather : Selection {
+  const T* whole;
+  T* selected;
+
+  GPU_HOST_DEVICE void operator()(Index position) const {
+    const Loop::Offsets at = loop.locate(position);
+    const Index index = indices.at(at.of[2]);
+    selected[at.of[0]] = index < 0 ? T{} : whole[at.of[1] + (index * stride)];
+  }
+};
+
+struct Scatter : Selection {
+  float* whole;
+  const float* addends;  ///< Null to store the constant.
+  float constant;
+
+  GPU_HOST_DEVICE void operator()(Index position) const {
+    const Loop::Offsets at = loop.locate(position);
+    const Index index = indices.at(at.of[2]);
+    if (index < 0) return;
+    float& entry = whole[at.of[1] + (index * stride)];
+    if (addends == nullptr) {
+      entry = constant;
+    } else {
+      add_to(entry, addends[at.of[0]]);
+    }
+  }
+};
+
+/// Of the mean over the rows of a contiguous matrix.
+struct CrossEntropyGradient : Positions {
+  Divider classes;
+  float rows;
+  Indices labels;
+  const float* log_probabilities;
+  const float* loss_gradient;
+  float* to;
+
+  GPU_HOST_DEVICE void operator()(Index position) const {
+    const auto [row, column] = classes.divide(position);
+    const Index label = labels.at(row);
+    const float error = expf(log_probabilities[position]) - (column == label ? 1.0F : 0.0F);
+    to[position] = label < 0 ? 0 : error * *loss_gradient / rows;
+  }
+};
+
+struct RandomUniform : Positions {
+  RandomStream random;
+  float low;
+  float high;
+  float* to;
+
+  GPU_HOST_DEVICE void operator()(Index position) const {
+    const float fraction = static_cast<float>(random.bits(position) >> 40) * 0x1p-24F;
+    const float value = fmaf(fraction, high - low, low);
+    to[position] = value < high ? value : low;  // It may have been rounded up.
+  }
+};
+
+/// By Box and Muller's method.
+struct RandomNormal : Positions {
+  RandomStream random;
+  float mean;
+  float deviation;
+  float* to;
+
+  GPU_HOST_DEVICE void operator()(Index position) const {
+    const std::uint64_t bits = random.bits(position);
+    const float radius = sqrtf(-2 * logf(static_cast<float>((bits >> 24) + 1) * 0x1p-40F));
+    const float angle = static_cast<float>(bits & 0xffffffU) * (6.283185307F * 0x1p-24F);
+    to[position] = mean + (deviation * radius * cosf(angle));
+  }
+};
+
+struct MaxPool : Positions {
+  Sweep y;
+  Sweep x;
+  Divider rows;  ///< Of the output, as is `columns`.
+  Divider columns;
+  const float* from;
+  float* to;
+  int* winners;  ///< Where in its plane each maximum was; null if nobody asks.
+
+  GPU_HOST_DEVICE void operator()(Index position) const {
+    const auto [line, column] = columns.divide(position);
+    const auto [plane, row] = rows.divide(line);
+    const int top = (static_cast<int>(row) * y.stride) - y.padding;
+    const int left = (static_cast<int>(column) * x.stride) - x.padding;
+    const int first_column = left < 0 ? 0 : left;
+    const int bottom = top + y.window < y.length ? top + y.window : y.length;
+    const int right = left + x.window < x.length ? left + x.window : x.length;
+    const float* image = from + (plane * y.length * x.length);
+    int winner = ((top < 0 ? 0 : top) * x.length) + first_column;
+    float most = -INFINITY;
+    for (int i = top < 0 ? 0 : top; i < bottom; ++i) {
+      for (int at = (i * x.length) + first_column; at < (i * x.length) + right; ++at) {
+        // A mask, since a processor cannot predict this branch.
+        const int wins = -static_cast<int>(!(image[at] <= most)) & -static_cast<int>(!is_nan(most));
+        winner += (at - winner) & wins;
+        most = image[winner];
+      }
+    }
+    to[position] = most;
+    if (winners != nullptr) winners[position] = winner;
+  }
+};
+
+/// Adds to planes that start as zeros.
+struct MaxPoolGradient : Positions {
+  Divider pixels_out;
+  Index pixels_in;
+  const int* winners;
+  const float* from;
+  float* to;
+
+  GPU_HOST_DEVICE void operator()(Index position) const {
+    add_to(to[(pixels_out.divide(position).quotient * pixels_in) + winners[position]], from[position]);
+  }
+};
+
+using Task =
+    std::variant<Convert<Index, Index>, Convert<Index, float>, Convert<float, Index>, Gather<float>, Gather<Index>,
+                 Scatter, CrossEntropyGradient, RandomUniform, RandomNormal, MaxPool, MaxPoolGradient>;
+
+}  // namespace libgpu::tensor

@@ -1,0 +1,123 @@
+#include "libgpu/tensor/map.hpp"
+
+#include <array>
+#include <cmath>
+
+#include "libgpu/core/fail.hpp"
+
+namespace libgpu::tensor {
+namespace {
+
+constexpr Formula copy_formula = operation<formulas::Copy>.value;
+
+/// Whether writing `out` could change an element of `input` before it is read.
+bool is_hazard(const Tensor& input, const Tensor& out) {
+  return input.overlaps(out) &&
+         (input.address() != out.address() || input.type() != out.type() ||
+          input.layout().broadcast_strides(out.shape()) != out.layout().broadcast_strides(out.shape()));
+}
+
+/// The axis along which an operand is contiguous, if the output is so along another and tiles would pay; else 0.
+int crossing_axis(const Loop& loop, int operand) {
+  constexpr Index shortest = 8;
+  if (loop.size <= SmallMap::most_elements || loop.lengths[0] < shortest) return 0;
+  if (loop.strides[0][0] != 1 || loop.strides[0][operand] < shortest) return 0;
+  for (int axis = 1; axis < loop.rank; ++axis) {
+    if (loop.strides[axis][operand] == 1 && loop.lengths[axis] >= shortest) return axis;
+  }
+  return 0;
+}
+
+TransposeCall as_transpose(const MapCall& call, int crossing) {
+  const Loop& loop = call.loop;
+  Dims shape;
+  std::array<Dims, 2> strides;
+  for (int axis = loop.rank - 1; axis > 0; --axis) {
+    if (axis == crossing) continue;
+    shape.push_back(loop.lengths[axis]);
+    for (const int operand : {0, 1}) strides[operand].push_back(loop.strides[axis][operand]);
+  }
+  return {.from = call.data.inputs[0],
+          .to = call.data.out,
+          .rows = loop.lengths[crossing],
+          .columns = loop.lengths[0],
+          .from_stride = loop.strides[0][1],
+          .to_stride = loop.strides[crossing][0],
+          .batches = make_loop(shape, strides)};
+}
+
+Loop loop_over(const Tensor& out, std::span<const Tensor> inputs) {
+  std::array<Dims, Loop::operands> strides{out.strides()};
+  for (std::size_t slot = 0; slot < inputs.size(); ++slot) {
+    if (inputs[slot]) strides[slot + 1] = inputs[slot].layout().broadcast_strides(out.shape());
+  }
+  return make_loop(out.shape(), strides);
+}
+
+template <class To, class From>
+void convert(const Tensor& to, const Tensor& from, From constant = 0) {
+  const Loop loop = loop_over(to, std::span(&from, 1));
+  to.engine().run(
+      Task(Convert<To, From>{{loop.size}, loop, to.output<To>(), from ? from.input<From>() : nullptr, constant}));
+}
+
+}  // namespace
+
+// NOLINTBEGIN(misc-no-recursion): a copy goes to fresh memory, so it needs no copy itself.
+void map_into(const Tensor& out, const Formula& formula, Operand a, Operand b, Operand g) {
+  if (out.size() == 0) return;
+  std::array inputs{std::move(a.tensor), std::move(b.tensor), std::move(g.tensor)};
+  for (Tensor& input : inputs) {
+    if (input && is_hazard(input, out)) input = copy_of(input);
+  }
+  MapCall call{.data = {.formula = formula.number, .constants = {a.constant, b.constant, g.constant}},
+               .loop = loop_over(out, inputs)};
+  const bool copies = formula.number == copy_formula.number;
+  for (int slot = 0; slot < MapData::slots && !copies; ++slot) {
+    if (crossing_axis(call.loop, slot + 1) == 0 || inputs[slot].layout().is_contiguous()) continue;
+    inputs[slot] = copy_of(inputs[slot]);
+    call.loop = loop_over(out, inputs);
+  }
+
+  std::array<const Storage*, Loop::operands> used{&out.storage()};
+  for (int slot = 0; slot < MapData::slots; ++slot) {
+    if (!inputs[slot]) continue;
+    call.data.inputs[slot] = inputs[slot].input();
+    used[slot + 1] = &inputs[slot].storage();
+  }
+  call.data.out = out.output();
+  if (const int crossing = copies ? crossing_axis(call.loop, 1) : 0)
+    return out.engine().run(as_transpose(call, crossing));
+  out.engine().run_map(call, used);
+}
+
+void store(const Tensor& to, const Tensor& from) {
+  if (to.size() == 0) return;
+  if (to.type() == Type::float32 && from.type() == Type::float32) return map_into(to, copy_formula, from);
+  if (is_hazard(from, to)) return store(to, copy_of(from));
+  if (to.type() == Type::float32) return convert<float, Index>(to, from);
+  if (from.type() == Type::float32) return convert<Index, float>(to, from);
+  convert<Index, Index>(to, from);
+}
+
+Tensor copy_of(const Tensor& a, Type type) {
+  Tensor copy = Tensor::empty(a.engine(), a.shape(), type);
+  store(copy, a);
+  if (type == a.type() && !a.storage().exposed) copy.storage().bounds = a.storage().bounds;
+  return copy;
+}
+// NOLINTEND(misc-no-recursion)
+
+void store(const Tensor& to, double value) {
+  if (to.type() == Type::float32) return map_into(to, copy_formula, static_cast<float>(value));
+  require(value == std::trunc(value) && std::abs(value) <= 0x1p53, "an int64 tensor cannot be filled with {}", value);
+  if (to.size() > 0) convert<Index, Index>(to, {}, static_cast<Index>(value));
+}
+
+Tensor filled(Engine& engine, const Dims& shape, double value, Type type) {
+  Tensor tensor = Tensor::empty(engine, shape, type);
+  store(tensor, value);
+  return tensor;
+}
+
+}  // namespace libgpu::tensor

@@ -1,0 +1,34 @@
+// Elementwise work and copies on strided tensors, below autograd.
+#pragma once
+
+#include "libgpu/tensor/kernels/dispatch.hpp"
+#include "libgpu/tensor/tensor.hpp"
+
+namespace libgpu::tensor {
+
+/// A tensor or a number.
+struct Operand {
+  Operand() = default;
+  Operand(Tensor values) : tensor(std::move(values)) {}
+  Operand(float number) : constant(number) {}
+
+  Tensor tensor;
+  float constant = 0;
+};
+
+/// out = formula(a, b, g). All are float32 and broadcast to the shape of `out`, which they may overlap in any way.
+void map_into(const Tensor& out, const Formula& formula, Operand a, Operand b = {}, Operand g = {});
+
+/// Broadcasts, and converts between types.
+void store(const Tensor& to, const Tensor& from);
+void store(const Tensor& to, double value);
+
+/// A contiguous copy, with no history.
+Tensor copy_of(const Tensor& a, Type type);
+inline Tensor copy_of(const Tensor& a) { return copy_of(a, a.type()); }
+/// The tensor itself if it is contiguous, and otherwise a copy. For kernels to read.
+inline Tensor packed(const Tensor& a) { return a.layout().is_contiguous() ? a : copy_of(a); }
+
+Tensor filled(Engine& engine, const Dims& shape, double value, Type type = Type::float32);
+
+}  // namespace libgpu::tensor

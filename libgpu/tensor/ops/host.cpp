@@ -1,0 +1,72 @@
+// Values on their way between the caller's memory and tensors.
+#include <algorithm>
+
+#include "libgpu/core/fail.hpp"
+#include "libgpu/core/host_memory.hpp"
+#include "libgpu/tensor/ops/ops.hpp"
+
+namespace libgpu::tensor {
+namespace {
+
+void upload(const Tensor& to, const void* values) {
+  to.engine().copy(to.output<void>(), values, to.size() * bytes_of(to.type()));
+  if (to.type() == Type::int64 && to.is_whole() && to.size() > 0) {
+    const auto [lowest, highest] = std::ranges::minmax(std::span(static_cast<const Index*>(values), to.size()));
+    to.storage().bounds = {lowest, highest};
+  }
+}
+
+/// A replay cannot go back to the caller's memory, so a recording copies from one of these.
+Tensor constant_of(Engine& engine, const Dims& shape, Type type, const void* values) {
+  const auto once = off_the_record(engine);
+  Tensor tensor = Tensor::empty(engine, shape, type);
+  upload(tensor, values);
+  return tensor;
+}
+
+}  // namespace
+
+Tensor from_host(Engine& engine, const Dims& shape, Type type, const void* values) {
+  const Tensor tensor = constant_of(engine, shape, type, values);
+  return engine.tape ? copy_of(tensor) : tensor;
+}
+
+void write_from_host(const Tensor& tensor, Type type, const void* values) {
+  Engine& engine = tensor.engine();
+  {
+    // New data for a leaf is a new point to take gradients at. Anything else would no longer follow from its history.
+    const Tensor& base = tensor.history().base ? tensor.history().base : tensor;
+    require(!is_tracked(base) || node_of(base)->is_leaf(),
+            "set_values: this tensor's gradient follows from how it was computed; use assign, or turn gradients off");
+    const auto untracked = without_gradients(engine);
+    check_writable("set_values", tensor, false);
+  }
+  if (!engine.tape && type == tensor.type() && tensor.layout().is_contiguous()) return upload(tensor, values);
+  store(tensor, constant_of(engine, tensor.shape(), type, values));
+}
+
+void read_to_host(const Tensor& tensor, Type type, void* values) {
+  const auto once = off_the_record(tensor.engine());
+  const Tensor source = type == tensor.type() ? packed(tensor) : copy_of(tensor, type);
+  tensor.engine().copy(values, source.input<void>(), tensor.size() * bytes_of(type));
+}
+
+double item_of(const Tensor& tensor) {
+  if (tensor.size() != 1)
+    fail(Status::bad_argument, "item: the shape {} has not exactly one element", tensor.shape().text());
+  const auto read = [&](auto value) {
+    read_to_host(tensor, tensor.type(), &value);
+    return static_cast<double>(value);
+  };
+  return tensor.type() == Type::float32 ? read(float{}) : read(Index{});
+}
+
+Tensor to_engine(const Tensor& tensor, Engine& engine) {
+  const Index bytes = tensor.size() * bytes_of(tensor.type());
+  require_host_memory(static_cast<double>(bytes), "moving a tensor");
+  std::vector<Index> values(ceil_div(bytes, sizeof(Index)));
+  read_to_host(tensor, tensor.type(), values.data());
+  return from_host(engine, tensor.shape(), tensor.type(), values.data());
+}
+
+}  // namespace libgpu::tensor

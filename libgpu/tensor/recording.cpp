@@ -1,0 +1,32 @@
+#include "libgpu/tensor/recording.hpp"
+
+#include "libgpu/core/fail.hpp"
+
+namespace libgpu::tensor {
+
+void begin_recording(Engine& engine) {
+  require(!engine.tape, "this context is already recording");
+  engine.flush();
+  engine.tape = std::make_unique<Tape>();
+}
+
+Recording::Recording(Engine& engine) : engine_(engine.shared_from_this()), tape_(std::move(engine.tape)) {
+  require(tape_ != nullptr, "this context is not recording");
+  std::erase_if(tape_->written, [](const auto& storage) { return storage.expired(); });
+  engine.flush();
+  repeat_ = engine.kernels().compile([&calls = tape_->calls, &kernels = engine.kernels()] {
+    for (const auto& call : calls) call(kernels);
+  });
+}
+
+void Recording::replay() {
+  require(!engine_->tape, "a recording cannot be replayed while its context is recording");
+  for (const auto& written : tape_->written) {
+    if (const auto storage = written.lock()) storage->note_write();
+  }
+  engine_->flush();
+  repeat_();
+  if (engine_->context()->backend() == Backend::cpu) engine_->synchronize();
+}
+
+}  // namespace libgpu::tensor

@@ -1,0 +1,83 @@
+#include "libgpu/tensor/reduce.hpp"
+
+#include "libgpu/tensor/map.hpp"
+
+namespace libgpu::tensor {
+namespace {
+
+/// Reduces the adjacent axes from `first` up to `last` of a contiguous tensor.
+Tensor reduce_run(Reduction reduction, const Tensor& a, int first, int last, float divisor) {
+  Dims shape = a.shape();
+  for (int axis = first; axis < last; ++axis) shape[axis] = 1;
+  const bool positions = reduction == Reduction::argmax;
+  Tensor out = Tensor::empty(a.engine(), shape, positions ? Type::int64 : Type::float32);
+  const Index length = a.shape().product(first, last);
+  a.engine().run(ReduceCall{.reduction = reduction,
+                            .from = a.input(),
+                            .to = out.output<void>(),
+                            .outer = shape.product(0, first),
+                            .length = length,
+                            .inner = shape.product(last),
+                            .divisor = divisor});
+  if (positions) out.storage().bounds = {0, length - 1};
+  return out;
+}
+
+/// A position counts through the reduced axes in their own order, so they go last, side by side.
+Dims kept_axes_first(int rank, AxisSet axes) {
+  Dims order;
+  for (const bool reduced : {false, true}) {
+    for (int axis = 0; axis < rank; ++axis) {
+      if (axes[axis] == reduced) order.push_back(axis);
+    }
+  }
+  return order;
+}
+
+}  // namespace
+
+Tensor reduce(Reduction reduction, const Tensor& a, AxisSet axes, float divisor) {
+  if (a.size() == 0) {
+    Dims shape = a.shape();
+    for (int axis = 0; axis < a.rank(); ++axis) shape[axis] = axes[axis] ? 1 : shape[axis];
+    return reduction == Reduction::argmax ? Tensor::empty(a.engine(), shape, Type::int64)
+                                          : filled(a.engine(), shape, 0 / divisor);
+  }
+  // In memory order, a transposed tensor needs no copy.
+  const Dims order =
+      reduction == Reduction::argmax && axes.count() > 1 ? kept_axes_first(a.rank(), axes) : a.layout().memory_order();
+  Tensor result = packed(a.alias(a.layout().permuted(order)));
+  const auto is_reduced = [&](int axis) { return axes[order[axis]] && result.shape()[axis] > 1; };
+  const auto end_of_next_run = [&](int axis) {
+    while (axis > 0 && !is_reduced(axis - 1)) --axis;
+    return axis;
+  };
+
+  // One pass for each run of adjacent axes, and one even where nothing is left to reduce.
+  int last = end_of_next_run(a.rank());
+  do {
+    int first = last;
+    while (first > 0 && (is_reduced(first - 1) || result.shape()[first - 1] == 1)) --first;
+    const int next = end_of_next_run(first);
+    result = reduce_run(reduction, result, first, last, next == 0 ? divisor : 1);
+    last = next;
+  } while (last > 0);
+  result = packed(result.alias(result.layout().permuted(inverse_of(order))));
+  return result.alias(Layout::contiguous(result.shape()));
+}
+
+Tensor sum_to_shape(const Tensor& a, const Dims& shape) {
+  if (a.shape() == shape) return a;
+  AxisSet axes;
+  for (int axis = 0, own = shape.size() - a.rank(); axis < a.rank(); ++axis, ++own) {
+    axes[axis] = a.shape()[axis] != (own < 0 ? 1 : shape[own]);
+  }
+  return with_shape(axes.any() ? reduce(Reduction::sum, a, axes) : a, shape);
+}
+
+Tensor with_shape(const Tensor& a, const Dims& shape) {
+  if (const auto layout = a.layout().reshaped(shape)) return a.alias(*layout);
+  return copy_of(a).alias(Layout::contiguous(shape));
+}
+
+}  // namespace libgpu::tensor

@@ -1,0 +1,42 @@
+#include "tests/cli/process.hpp"
+
+namespace {
+
+using namespace testing;
+
+TEST_F(Cli, TensorAppliesOperationsToFilesOfAnyFormat) {
+  scratch_.write("a.csv", "x,y,z\n1,2,3\n4,5,-6\n");
+  scratch_.write("labels.txt", "2\n0\n");
+  const auto apply = [&](const std::string& arguments) {
+    return shell("gpucli tensor apply --quiet " + arguments).out;
+  };
+  EXPECT_EQ(json("gpucli tensor apply transpose a.csv --out t.npy")["shape"], (std::vector{3, 2}));
+  EXPECT_EQ(apply("matmul a.csv t.npy"), "14 -4\n-4 77\n");
+  EXPECT_EQ(apply("sum --axis -1 a.csv"), "6 3\n");
+  EXPECT_EQ(apply("sum a.csv --axis 0,1"), "9\n");
+  EXPECT_EQ(apply("argmax a.csv --axis 0"), "1 1 0\n");
+  EXPECT_EQ(apply("add a.csv --value -1"), "0 1 2\n3 4 -7\n");
+  EXPECT_EQ(apply("select a.csv labels.txt"), "3\n4\n");
+  EXPECT_EQ(apply("reshape a.csv --shape -1,6"), "1 2 3 4 5 -6\n");
+  EXPECT_EQ(apply("slice a.csv --axis 1 --start -1"), "3\n-6\n");
+  EXPECT_EQ(apply("max_pool2d a.csv --stride 1"), "5 5\n");
+  EXPECT_NEAR(json("gpucli tensor apply cross_entropy a.csv labels.txt")["values"][0], 0.860440, 1e-5);
+}
+
+TEST_F(Cli, TensorShowsOneArrayOrSaysWhatIsWrong) {
+  scratch_.write("a.txt", "1 2 3\n4 5 -6\n");
+  scratch_.write("kept.npy", "precious");
+  ASSERT_EQ(shell("gpucli tensor apply relu a.txt --out r.safetensors").status, 0);
+  const auto shown = json("gpucli tensor show r.safetensors:tensor");
+  EXPECT_EQ(shown["values"], (std::vector{1, 2, 3, 4, 5, 0}));
+  EXPECT_EQ(shown["mean"], 2.5);
+  EXPECT_THAT(shell("gpucli tensor show r.safetensors:other"), FieldsAre(1, "", HasSubstr("no array named 'other'")));
+  EXPECT_THAT(shell("gpucli tensor apply matmul a.txt a.txt --out kept.npy"),
+              FieldsAre(1, "", HasSubstr("[2, 3] and [2, 3]")));
+  for (const char* wrong : {"add a.txt", "cube a.txt", "reshape a.txt", "relu a.txt --value 1", "sum a.txt --axis x"}) {
+    EXPECT_EQ(shell(std::string("gpucli tensor apply ") + wrong).status, 2) << wrong;
+  }
+  EXPECT_EQ(scratch_.read("kept.npy"), "precious");
+}
+
+}  // namespace

@@ -1,0 +1,134 @@
+// Files and DLPack.
+#include <dlpack/dlpack.h>
+
+#include <cstring>
+
+#include "tests/support/files.hpp"
+#include "tests/tensor/support.hpp"
+
+namespace {
+
+using namespace testing;
+using namespace std::string_literals;
+using TensorExchange = WithTensors;
+RUN_ON_BOTH(TensorExchange);
+
+std::shared_ptr<gpu_tensor_file> open_file(const std::string& path) {
+  gpu_tensor_file* file = nullptr;
+  must(gpu_tensor_file_read(path.c_str(), &file));
+  return {file, gpu_tensor_file_destroy};
+}
+
+std::string safetensors(const std::string& header, const std::string& data) {
+  return std::string{static_cast<char>(header.size() % 256), static_cast<char>(header.size() / 256), 0, 0, 0, 0, 0, 0} +
+         header + data;
+}
+
+TEST_P(TensorExchange, FilesKeepShapeTypeAndValues) {
+  const Scratch scratch;
+  const Tensor view = made(gpu_tensor_transpose, floats(reference::random({3, 2}, 1)), 0, 1);
+  for (const Tensor& tensor : {view, full({}, 4), full({0, 3}, 1), integers({{3}, {1, -2, 3}})}) {
+    for (const std::string& path : {scratch.path("t.npy"), scratch.path("t.safetensors")}) {
+      ASSERT_OK(gpu_tensor_save(tensor, path.c_str()));
+      const Tensor loaded = made(gpu_tensor_load, context_, path.c_str(), GPU_TENSOR_TYPE_AUTO);
+      EXPECT_TRUE(is_close(loaded.read(), tensor.read(), 0));
+      EXPECT_EQ(loaded.info().type, tensor.info().type);
+    }
+  }
+}
+
+TEST_P(TensorExchange, SafetensorsAreWrittenAsTheFormatSays) {
+  const Scratch scratch;
+  const Tensor a = full({1}, 1);
+  const Tensor b = integers({{}, {2}});
+  const auto write = [&](std::vector<const char*> names) {
+    return gpu_tensor_file_write(scratch.path("m").c_str(), 2, names.data(), std::vector<gpu_tensor*>{a, b}.data());
+  };
+  ASSERT_OK(write({"a", "b"}));
+  EXPECT_THAT(message_of(write({"a", "a"})), HasSubstr("twice"));
+  EXPECT_EQ(scratch.read("m"), safetensors(R"({"a":{"data_offsets":[8,12],"dtype":"F32","shape":[1]},)"
+                                           R"("b":{"data_offsets":[0,8],"dtype":"I64","shape":[]}}     )",
+                                           "\2\0\0\0\0\0\0\0\0\0\x80\x3f"s));
+}
+
+TEST_P(TensorExchange, UnalignedSafetensorsOfAnyTypeAreRead) {
+  const Scratch scratch;
+  const std::string header = R"({"__metadata__":{"format":"pt"},"u":{"dtype":"U8","shape":[1],"data_offsets":[0,1]},)"
+                             R"("f":{"dtype":"F32","shape":[],"data_offsets":[1,5]},)"
+                             R"("h":{"dtype":"F16","shape":[1],"data_offsets":[5,7]},)"
+                             R"("b":{"dtype":"BF16","shape":[1],"data_offsets":[7,9]}})";
+  const std::string whole = safetensors(header, "\xff\0\0\xc0\x3f\0\xc1\x40\x40"s);
+  const auto file = open_file(scratch.write("m", whole));
+  for (const auto& [name, value] : {std::pair{"u", 255.0}, {"f", 1.5}, {"h", -2.5}, {"b", 3.0}}) {
+    EXPECT_THAT(made(gpu_tensor_file_get_tensor, file.get(), context_, name, GPU_TENSOR_TYPE_AUTO).values(),
+                ElementsAre(value));
+  }
+  EXPECT_THAT([&] { made(gpu_tensor_file_get_tensor, file.get(), context_, nullptr, GPU_TENSOR_TYPE_AUTO); },
+              ThrowsMessage<std::runtime_error>(HasSubstr("4 arrays: 'b', 'f', 'h', 'u'")));
+  EXPECT_THAT([&] { made(gpu_tensor_file_get_tensor, file.get(), context_, "f", GPU_TENSOR_TYPE_INT64); },
+              ThrowsMessage<std::runtime_error>(HasSubstr("not a whole number")));
+  for (const std::string& damaged : {whole.substr(0, whole.size() - 1), whole.substr(0, 30), safetensors("{]", ""),
+                                     safetensors(R"({"a":{"dtype":"F32","shape":[-1],"data_offsets":[4,0]}})", "1234"),
+                                     safetensors(R"({"a":{"dtype":"F32","shape":[9],"data_offsets":[0,4]}})", "1234"),
+                                     safetensors(R"({"a":3})", "")}) {
+    gpu_tensor_file* none = nullptr;
+    EXPECT_EQ(gpu_tensor_file_read(scratch.write("bad", damaged).c_str(), &none), GPU_ERROR_BAD_FILE) << damaged;
+  }
+}
+
+TEST_P(TensorExchange, IdxFilesAreBigEndianAndMustBeWhole) {
+  const Scratch scratch;
+  const auto load = [&](const std::string& bytes) {
+    return made(gpu_tensor_load, context_, scratch.write("idx", bytes).c_str(), GPU_TENSOR_TYPE_AUTO);
+  };
+  const std::string whole = "\0\0\x0b\2\0\0\0\1\0\0\0\2\1\0\xff\xfe"s;
+  EXPECT_TRUE(is_close(load(whole).read(), {{1, 2}, {256, -2}}));
+  EXPECT_THAT([&] { load(whole.substr(0, 15)); }, ThrowsMessage<std::runtime_error>(HasSubstr("cut short")));
+  EXPECT_THAT([&] { load(whole.substr(0, 6)); }, ThrowsMessage<std::runtime_error>(HasSubstr("cut short")));
+  EXPECT_THAT([&] { load(whole + "x"); }, ThrowsMessage<std::runtime_error>(HasSubstr("holds more")));
+}
+
+TEST_P(TensorExchange, DlpackSharesMemoryBothWays) {
+  DLManagedTensor* exported = nullptr;
+  const Tensor source = floats({{2, 3}, {1, 2, 3, 4, 5, 6}});
+  ASSERT_OK(gpu_tensor_to_dlpack(made(gpu_tensor_transpose, source, 0, 1), &exported));
+  EXPECT_EQ(exported->dl_tensor.device.device_type, GetParam() == "cpu" ? kDLCPU : kDLCUDA);
+  EXPECT_THAT(Shape(exported->dl_tensor.strides, exported->dl_tensor.strides + 2), ElementsAre(1, 3));
+  const Tensor imported = made(gpu_tensor_from_dlpack, context_, exported);
+  ASSERT_OK(gpu_tensor_mul_in_place(imported, floats({{2}, {1, 10}})));
+  std::vector<float> seen(6);
+  ASSERT_OK(gpu_memory_copy(context_, seen.data(), exported->dl_tensor.data, 6 * sizeof(float)));
+  EXPECT_THAT(seen, ElementsAre(1, 2, 3, 40, 50, 60));
+  EXPECT_THAT(source.values(), ElementsAreArray(seen));
+}
+
+TEST_P(TensorExchange, DlpackTakesNullStridesOffsetsAndOddAlignment) {
+  const Tensor memory = full({16}, 0);
+  void* data = nullptr;
+  ASSERT_OK(gpu_tensor_get_data(memory, &data));
+  int deleted = 0;
+  Shape shape{2, 2};
+  DLManagedTensor managed{
+      {data, {GetParam() == "cpu" ? kDLCPU : kDLCUDA, 0}, 2, {kDLFloat, 32, 1}, shape.data(), nullptr, 0},
+      &deleted,
+      [](DLManagedTensor* self) { ++*static_cast<int*>(self->manager_ctx); }};
+  const std::vector<float> values{1, 2, 3, 4};
+  for (const int offset : {0, 3, 4}) {
+    ASSERT_OK(gpu_memory_copy(context_, static_cast<char*>(data) + offset, values.data(), 16));
+    managed.dl_tensor.byte_offset = offset;
+    EXPECT_THAT(made(gpu_tensor_neg, made(gpu_tensor_from_dlpack, context_, &managed)).values(),
+                ElementsAre(-1, -2, -3, -4));
+  }
+  Shape backwards{-1, -2};
+  managed.dl_tensor.strides = backwards.data();
+  managed.dl_tensor.byte_offset = 16;
+  EXPECT_THAT(made(gpu_tensor_from_dlpack, context_, &managed).values(), ElementsAre(4, 2, 3, 1));
+  managed.dl_tensor.dtype.bits = 64;
+  EXPECT_THAT(refusal(gpu_tensor_from_dlpack, context_, &managed), HasSubstr("float64"));
+  managed.dl_tensor.device = {kDLCUDA, 7};
+  EXPECT_THAT(refusal(gpu_tensor_from_dlpack, context_, &managed),
+              HasSubstr("on cuda:7, and the context is on " + GetParam()));
+  EXPECT_EQ(deleted, 4);
+}
+
+}  // namespace

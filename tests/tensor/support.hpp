@@ -1,0 +1,69 @@
+// Tensor handles for tests, whose failures are exceptions.
+#pragma once
+
+#include <memory>
+#include <stdexcept>
+
+#include "tests/capi/support.hpp"
+#include "tests/tensor/reference.hpp"
+
+namespace testing {
+
+using reference::Array, reference::Index, reference::Shape;
+
+inline void must(gpu_status status) {
+  if (status != GPU_OK) throw std::runtime_error(gpu_last_error());
+}
+
+class Tensor {
+ public:
+  Tensor() = default;
+  explicit Tensor(gpu_tensor* handle) : handle_(handle, gpu_tensor_destroy) {}
+  operator gpu_tensor*() const { return handle_.get(); }
+
+  [[nodiscard]] gpu_tensor_info info() const;
+  [[nodiscard]] Array read() const;
+  [[nodiscard]] std::vector<double> values() const { return read().values; }
+  [[nodiscard]] Tensor gradient() const;
+  void backward() const { must(gpu_tensor_backward(*this, nullptr, 0)); }
+
+ private:
+  std::shared_ptr<gpu_tensor> handle_;
+};
+
+/// Calls a function whose last argument receives a new tensor.
+template <class Function, class... Args>
+Tensor made(Function function, const Args&... args) {
+  gpu_tensor* result = nullptr;
+  must(function(args..., &result));
+  return Tensor(result);
+}
+
+/// The message with which such a function refuses its arguments.
+template <class Function, class... Args>
+std::string refusal(Function function, const Args&... args) {
+  gpu_tensor* result = nullptr;
+  const std::string message = message_of(function(args..., &result));
+  return Tensor(result) == nullptr ? message : "(a result)";
+}
+
+inline Tensor sum_of(const Tensor& a) { return made(gpu_tensor_sum, a, 0, nullptr, 0); }
+inline Tensor reshaped(const Tensor& a, const Shape& shape) {
+  return made(gpu_tensor_reshape, a, std::ssize(shape), shape.data());
+}
+
+Tensor upload(gpu_context* context, const Array& array, gpu_tensor_type type = GPU_TENSOR_TYPE_FLOAT32);
+
+/// Equal shapes, and values within `tolerance` of the largest expected one.
+AssertionResult is_close(const Array& actual, const Array& expected, double tolerance = 3e-6);
+
+class WithTensors : public WithContext {
+ protected:
+  [[nodiscard]] Tensor floats(const Array& array) const { return upload(context_, array); }
+  [[nodiscard]] Tensor integers(const Array& array) const { return upload(context_, array, GPU_TENSOR_TYPE_INT64); }
+  [[nodiscard]] Tensor leaf(const Array& array) const;
+  [[nodiscard]] Tensor full(const Shape& shape, double value) const;
+  [[nodiscard]] gpu_context_info usage() const;
+};
+
+}  // namespace testing

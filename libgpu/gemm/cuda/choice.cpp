@@ -50,7 +50,7 @@ bool try_small(cuda::Context& context, const Product& p) {
 bool is_shallow(const Product& p, Index processors) {
   const Index tiles = p.batches * ceil_div(p.m, shallow_tile) * ceil_div(p.n, shallow_tile);
   return p.k <= 64 && std::min(p.m, p.n) > small_tile && 2 * tiles >= processors &&
-         tiles <= (p.k <= 32 ? 6 : 3) * processors;
+         tiles <= (p.k <= 32 ? 5 : 3) * processors;
 }
 
 /// Compares rough times on an H100, in microseconds, with a margin in favour of cuBLAS.

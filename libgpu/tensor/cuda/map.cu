@@ -50,12 +50,19 @@ __global__ void __launch_bounds__(threads, 4) vector_kernel(const __grid_constan
         loaded[i].inputs[slot] = splat(data.constants[slot]);
         if (!real || data.inputs[slot] == nullptr) continue;
         const float* from = data.inputs[slot] + at.of[slot + 1];
-        loaded[i].inputs[slot] =
-            Flat || loop.strides[0][slot + 1] != 0 ? *reinterpret_cast<const float4*>(from) : splat(*from);
+        if (Flat || loop.strides[0][slot + 1] != 0) {
+          loaded[i].inputs[slot] = *reinterpret_cast<const float4*>(from);
+        } else {
+          loaded[i].inputs[slot].x = *from;  // Spreading it here would wait for it before the next load.
+        }
       }
     }
 #pragma unroll
     for (int i = 0; i < groups; ++i) {
+#pragma unroll
+      for (int slot = 0; slot < slots; ++slot) {
+        if (!Flat && loop.strides[0][slot + 1] == 0) loaded[i].inputs[slot] = splat(loaded[i].inputs[slot].x);
+      }
       if (out[i] != nullptr) *reinterpret_cast<float4*>(out[i]) = evaluate(data, loaded[i]);
     }
   }

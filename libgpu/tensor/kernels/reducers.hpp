@@ -24,7 +24,10 @@ struct MaxReducer {
   using Result = float;
   GPU_HOST_DEVICE static State nothing() { return -INFINITY; }
   GPU_HOST_DEVICE static State of(float value, Index /*position*/) { return value; }
-  GPU_HOST_DEVICE static State combine(State a, State b) { return b <= a || is_nan(a) ? a : b; }
+  GPU_HOST_DEVICE static State combine(State a, State b) {
+    const float larger = a < b ? b : a;  // Two plain choices vectorise, where one with two conditions does not.
+    return is_nan(b) ? b : larger;
+  }
   GPU_HOST_DEVICE static Result finish(State most, float /*divisor*/) { return most; }
 };
 

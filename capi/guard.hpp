@@ -60,6 +60,10 @@ T*& fresh(T** handle, const char* name) {
 
 inline std::string text_of(const char* text, const char* name) { return &deref(text, name); }
 
+inline std::optional<std::string> optional_text(const char* text) {
+  return text == nullptr ? std::nullopt : std::optional<std::string>(text);
+}
+
 template <class T>
 std::span<T> span_of(T* data, std::int64_t count, const char* name) {
   require(count >= 0, "the length of {} is {}; it must not be negative", name, count);

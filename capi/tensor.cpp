@@ -246,8 +246,7 @@ gpu_status gpu_tensor_file_get_info(const gpu_tensor_file* file, gpu_tensor_file
 gpu_status gpu_tensor_file_get_tensor(const gpu_tensor_file* file, gpu_context* context, const char* name,
                                       gpu_tensor_type type, gpu_tensor** result) {
   return deliver(result, [&] {
-    const auto wanted = name == nullptr ? std::nullopt : std::optional<std::string>(name);
-    return load(engine_of(context), deref(file, "file").file, wanted, type_to_load(type));
+    return load(engine_of(context), deref(file, "file").file, optional_text(name), type_to_load(type));
   });
 }
 

@@ -1,6 +1,6 @@
 add_executable(gpucli
-  demo.cpp gemm.cpp gemm_bench.cpp gemm_multiply.cpp info.cpp ising.cpp main.cpp monitor.cpp session.cpp tensor.cpp
-  tensor_apply.cpp)
+  demo.cpp gemm.cpp gemm_bench.cpp gemm_multiply.cpp info.cpp ising.cpp main.cpp mlp.cpp mlp_train.cpp monitor.cpp
+  session.cpp tensor.cpp tensor_apply.cpp)
 target_link_libraries(gpucli PRIVATE gpu CLI11::CLI11 fmt::fmt nlohmann_json::nlohmann_json)
 # Nothing here is hot, and optimising the parser's templates would be a large part of the whole build.
 target_compile_options(gpucli PRIVATE $<$<CONFIG:Release>:-O1>)

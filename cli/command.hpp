@@ -61,5 +61,8 @@ Command gemm_multiply_command();
 Command gemm_bench_command();
 Command tensor_apply_command();
 Command tensor_show_command();
+Command mlp_train_command();
+Command mlp_eval_command();
+Command mlp_predict_command();
 
 }  // namespace gpucli

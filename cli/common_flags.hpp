@@ -14,6 +14,7 @@ struct CommonFlags {
   std::uint64_t seed = 0;
   bool json = false;
   bool quiet = false;
+  std::vector<std::string> given;  ///< Every option on the command line, such as "--seed".
 };
 
 /// Runs the command in a new session and prints its report, also what it has when the command then fails.

@@ -94,11 +94,34 @@ Outcome differentiate(Session& session) {
           .seconds = seconds};
 }
 
+/// No line separates the inside of a circle from the outside, so the hidden layer has to work.
+Outcome learn_a_circle(Session& session) {
+  constexpr std::int64_t count = 5000;
+  std::mt19937_64 random(session.flags().seed);
+  std::vector<float> points(2 * count);
+  std::vector<std::int64_t> inside(count);
+  std::ranges::generate(points, [&] { return std::uniform_real_distribution<float>(-1, 1)(random); });
+  for (std::int64_t i = 0; i < count; ++i) inside[i] = std::hypot(points[2 * i], points[(2 * i) + 1]) < 0.8 ? 1 : 0;
+  const auto data = create<gpu_mlp_data>(gpu_mlp_data_create, count, 2, points.data(), inside.data());
+  auto options = filled<gpu_mlp_options>(gpu_mlp_options_init);
+  options.optimizer = GPU_MLP_OPTIMIZER_MOMENTUM;
+  options.schedule = GPU_MLP_SCHEDULE_COSINE;
+  options.seed = session.flags().seed;
+  const auto model = create<gpu_mlp_model>(gpu_mlp_train, session.context(), data.get(), &options);
+  const auto info = filled<gpu_mlp_model_info>(gpu_mlp_model_get_info, model.get());
+  const double accuracy = filled<gpu_mlp_epoch>(gpu_mlp_model_get_epoch, model.get(), info.epochs - 1).test_accuracy;
+  return {
+      .engine = "mlp",
+      .summary = fmt::format("inside or outside a circle: {:.1f}% of {} unseen points", 100 * accuracy, info.test_rows),
+      .correct = accuracy > 0.95,
+      .seconds = info.seconds};
+}
+
 void run_demo(Session& session) {
   const gpu_context_info context = session.context_info();
   session.detail("device", fmt::format("{} ({})", context.device, context.device_name));
   bool all_correct = true;
-  for (const auto& show : {cut_a_planted_graph, multiply_integers, differentiate}) {
+  for (const auto& show : {cut_a_planted_graph, multiply_integers, differentiate, learn_a_circle}) {
     const auto [engine, summary, correct, seconds] = show(session);
     session.line(engine, fmt::format("{} in {:.3f} s: {}", summary, seconds, correct ? "correct" : "WRONG"));
     session.json()["checks"].push_back(

@@ -18,6 +18,9 @@ struct Destroy {
   void operator()(gpu_buffer* handle) const { gpu_buffer_destroy(handle); }
   void operator()(gpu_ising_problem* handle) const { gpu_ising_problem_destroy(handle); }
   void operator()(gpu_ising_result* handle) const { gpu_ising_result_destroy(handle); }
+  void operator()(gpu_mlp_data* handle) const { gpu_mlp_data_destroy(handle); }
+  void operator()(gpu_mlp_model* handle) const { gpu_mlp_model_destroy(handle); }
+  void operator()(gpu_mlp_predictions* handle) const { gpu_mlp_predictions_destroy(handle); }
   void operator()(gpu_tensor* handle) const { gpu_tensor_destroy(handle); }
   void operator()(gpu_tensor_file* handle) const { gpu_tensor_file_destroy(handle); }
 };

@@ -81,10 +81,12 @@ void add_common_flags(CLI::App& app, CommonFlags& flags) {
 
 std::vector<Command> all_commands() {
   std::vector<Command> commands{info_command(), demo_command()};
-  for (const auto& group :
-       {ising_commands(),
-        {gemm_multiply_command(), gemm_bench_command(), tensor_apply_command(), tensor_show_command()}})
+  for (const auto& group : {ising_commands(),
+                            {gemm_multiply_command(), gemm_bench_command()},
+                            {tensor_apply_command(), tensor_show_command()},
+                            {mlp_train_command(), mlp_eval_command(), mlp_predict_command()}}) {
     commands.insert(commands.end(), group.begin(), group.end());
+  }
   return commands;
 }
 
@@ -95,7 +97,8 @@ int run(int argc, char** argv) {
   app.require_subcommand(0, 1);
   const std::map<std::string, std::string> group_help{{"ising", "Max-Cut, QUBO and Ising problems"},
                                                       {"gemm", "Float32 matrix products"},
-                                                      {"tensor", "Operations on arrays in files"}};
+                                                      {"tensor", "Operations on arrays in files"},
+                                                      {"mlp", "Classifiers for images and tables"}};
 
   CommonFlags flags;
   const std::vector<Command> commands = all_commands();
@@ -123,6 +126,9 @@ int run(int argc, char** argv) {
   if (!command_of.contains(chosen)) {
     std::cerr << app.help();
     return exit_usage;
+  }
+  for (const CLI::Option* option : chosen->get_options()) {
+    if (option->count() > 0 && option->nonpositional()) flags.given.push_back(option->get_name());
   }
   run_command(*command_of[chosen], flags);
   return Monitor::signal_received() == 0 ? 0 : 128 + Monitor::signal_received();

@@ -8,6 +8,7 @@
 #include <csignal>
 #include <cstdio>
 #include <ctime>
+#include <utility>
 
 namespace gpucli {
 namespace {
@@ -36,8 +37,10 @@ Monitor::Monitor(std::string label, bool quiet)
   for (const int number : {SIGINT, SIGTERM}) sigaction(number, &action, nullptr);
 }
 
-Monitor::~Monitor() {
-  if (drawn_) std::fputs("\r\033[K", stderr);
+Monitor::~Monitor() { erase(); }
+
+void Monitor::erase() {
+  if (std::exchange(drawn_, false)) std::fputs("\r\033[K", stderr);
 }
 
 int32_t Monitor::callback(const gpu_progress* progress, void* self) {
@@ -53,7 +56,9 @@ void Monitor::draw(const gpu_progress& progress) {
   drawn_ = true;
   constexpr int width = 30;
   const std::string bar(static_cast<std::size_t>(progress.fraction * width), '#');
-  const std::string value = std::isnan(progress.value) ? "" : fmt::format("  {} {:.12g}", label_, progress.value);
+  const std::string value = std::isnan(progress.value) ? ""
+                                                       : fmt::format("  {} {:.{}g}", label_, progress.value,
+                                                                     std::abs(progress.value) < 100 ? 5 : 12);
   const std::string line = fmt::format("\r[{:<{}}] {:3.0f}%  {:.1f} s{}\033[K", bar, width, 100 * progress.fraction,
                                        progress.seconds, value);
   std::fputs(line.c_str(), stderr);

@@ -18,6 +18,8 @@ class Monitor {
   /// A gpu_progress_callback whose user data is the Monitor.
   static int32_t callback(const gpu_progress* progress, void* self);
 
+  /// Clears the bar, for a line to be printed in its place.
+  void erase();
   /// The signal that arrived, or 0.
   static int signal_received();
 

@@ -16,7 +16,7 @@ constexpr std::int64_t most_shown = 10'000;
 /// JSON has no NaN or infinity, so those are written as words.
 template <class T>
 Json json_value(T value) {
-  return std::isfinite(value) ? Json(value) : Json(fmt::format("{}", value));
+  return std::isfinite(value) ? Json(value) : Json(std::isnan(value) ? "nan" : fmt::format("{}", value));
 }
 
 /// Adds `values` to the JSON, and prints them in rows. T is float or std::int64_t.

@@ -2,6 +2,7 @@
 
 #include <cmath>
 #include <cstdio>
+#include <utility>
 
 namespace gpucli {
 namespace {
@@ -41,6 +42,13 @@ void Session::line(std::string_view label, std::string_view value) {
 
 void Session::detail(std::string_view label, std::string_view value) {
   if (!flags_.quiet) line(label, value);
+}
+
+void Session::announce(std::string_view label, std::string_view value) {
+  if (flags_.json) return;
+  detail(label, value);
+  std::fputs(std::exchange(text_, {}).c_str(), stdout);
+  std::fflush(stdout);
 }
 
 void Session::finish() {

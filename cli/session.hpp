@@ -43,6 +43,8 @@ class Session {
   void line(std::string_view label, std::string_view value);
   /// A line that --quiet leaves out.
   void detail(std::string_view label, std::string_view value);
+  /// Such a line that is printed at once, while the work goes on.
+  void announce(std::string_view label, std::string_view value);
   void add_seconds(double seconds) { seconds_ += seconds; }
   /// Runs `work`, adds its time to the report's and returns it.
   template <class Work>

@@ -22,7 +22,7 @@ struct Request {
   Integers padding;
   std::optional<double> value;
   std::string type;
-  std::int64_t count = 1;
+  std::int64_t count = 2;
   std::int64_t start = 0;
   std::int64_t stop = std::numeric_limits<std::int64_t>::max();
   std::int64_t step = 1;
@@ -62,6 +62,7 @@ struct Operation {
   std::size_t least_files;
   std::size_t most_files;
   std::function<Tensor(const Request&)> run;
+  std::string flags = {};      ///< Those of its own.
   bool takes_indices = false;  ///< As its second file.
 };
 
@@ -107,14 +108,19 @@ std::map<std::string, Operation> all_operations() {
   using R = const Request&;
   const auto unary = [](auto f) { return Operation{1, 1, [f](R r) { return call(f, r[0]); }}; };
   const auto binary = [](auto f) { return Operation{2, 2, [f](R r) { return call(f, r[0], r[1]); }}; };
-  const auto scalar_last = [](auto f) { return Operation{1, 1, [f](R r) { return call(f, r[0], r.scalar()); }}; };
-  const auto scalar_first = [](auto f) { return Operation{1, 1, [f](R r) { return call(f, r.scalar(), r[0]); }}; };
-  const auto along = [](auto f) { return Operation{1, 1, [f](R r) { return call(f, r[0], r.axis(-1)); }}; };
+  const auto scalar_last = [](auto f) {
+    return Operation{1, 1, [f](R r) { return call(f, r[0], r.scalar()); }, "--value"};
+  };
+  const auto scalar_first = [](auto f) {
+    return Operation{1, 1, [f](R r) { return call(f, r.scalar(), r[0]); }, "--value"};
+  };
+  const auto along = [](auto f) { return Operation{1, 1, [f](R r) { return call(f, r[0], r.axis(-1)); }, "--axis"}; };
   const auto shaping = [](auto f) {
-    return Operation{1, 1, [f](R r) { return call(f, r[0], std::ssize(r.needed_shape()), r.shape.data()); }};
+    return Operation{1, 1, [f](R r) { return call(f, r[0], std::ssize(r.needed_shape()), r.shape.data()); }, "--shape"};
   };
   const auto reducing = [](auto f) {
-    return Operation{1, 1, [f](R r) { return call(f, r[0], std::ssize(r.axes), r.axes.data(), r.keep_axes ? 1 : 0); }};
+    return Operation{1, 1, [f](R r) { return call(f, r[0], std::ssize(r.axes), r.axes.data(), r.keep_axes ? 1 : 0); },
+                     "--axis --keep-axes"};
   };
   const auto converted = [](R r) {
     return call(gpu_tensor_convert, r[0], r.type == "int64" ? GPU_TENSOR_TYPE_INT64 : GPU_TENSOR_TYPE_FLOAT32);
@@ -143,7 +149,7 @@ std::map<std::string, Operation> all_operations() {
           {"relu", unary(gpu_tensor_relu)},
           {"clone", unary(gpu_tensor_clone)},
           {"contiguous", unary(gpu_tensor_contiguous)},
-          {"convert", {1, 1, converted}},
+          {"convert", {1, 1, converted, "--type"}},
           {"sum", reducing(gpu_tensor_sum)},
           {"mean", reducing(gpu_tensor_mean)},
           {"max", reducing(gpu_tensor_max)},
@@ -152,16 +158,19 @@ std::map<std::string, Operation> all_operations() {
           {"log_softmax", along(gpu_tensor_log_softmax)},
           {"reshape", shaping(gpu_tensor_reshape)},
           {"expand", shaping(gpu_tensor_expand)},
-          {"permute", {1, 1, [](R r) { return call(gpu_tensor_permute, r[0], std::ssize(r.axes), r.axes.data()); }}},
-          {"transpose", {1, 1, transposed}},
-          {"slice", {1, 1, [](R r) { return call(gpu_tensor_slice, r[0], r.axis(0), r.start, r.stop, r.step); }}},
-          {"repeat", {1, 1, [](R r) { return call(gpu_tensor_repeat, r[0], r.axis(0), r.count); }}},
-          {"concatenate", {1, SIZE_MAX, concatenated}},
-          {"select", {2, 2, [](R r) { return call(gpu_tensor_select, r[0], r.axis(-1), r[1]); }, true}},
-          {"select_set", {2, 2, with_selection_set, true}},
-          {"cross_entropy", {2, 2, loss_of, true}},
-          {"conv2d", {2, 3, convolved}},
-          {"max_pool2d", {1, 1, pooled}}};
+          {"permute",
+           {1, 1, [](R r) { return call(gpu_tensor_permute, r[0], std::ssize(r.axes), r.axes.data()); }, "--axis"}},
+          {"transpose", {1, 1, transposed, "--axis"}},
+          {"slice",
+           {1, 1, [](R r) { return call(gpu_tensor_slice, r[0], r.axis(0), r.start, r.stop, r.step); },
+            "--axis --start --stop --step"}},
+          {"repeat", {1, 1, [](R r) { return call(gpu_tensor_repeat, r[0], r.axis(0), r.count); }, "--axis --count"}},
+          {"concatenate", {1, SIZE_MAX, concatenated, "--axis"}},
+          {"select", {2, 2, [](R r) { return call(gpu_tensor_select, r[0], r.axis(-1), r[1]); }, "--axis", true}},
+          {"select_set", {2, 2, with_selection_set, "--axis --value", true}},
+          {"cross_entropy", {2, 2, loss_of, "", true}},
+          {"conv2d", {2, 3, convolved, "--stride --padding"}},
+          {"max_pool2d", {1, 1, pooled, "--window --stride --padding"}}};
 }
 
 struct Apply {
@@ -183,7 +192,7 @@ struct Apply {
         {"--value", &request.value, "The scalar operand; add, sub, mul, div and pow take it in place of a second file"},
         {"--shape", &request.shape, "Of reshape and expand, such as 2,-1"},
         {"--type", &request.type, "Of convert (default: float32)", std::vector<std::string>{"float32", "int64"}},
-        {"--count", &request.count, "Of repeat", Range::not_negative},
+        {"--count", &request.count, "Of repeat (default: 2)", Range::not_negative},
         {"--start", &request.start, "Of slice, as in Python"},
         {"--stop", &request.stop, "Of slice"},
         {"--step", &request.step, "Of slice", Range::positive},
@@ -193,22 +202,39 @@ struct Apply {
         {"--out", &out, "Write the result: .npy, .safetensors, .csv, .tsv or text"}};
   }
 
-  void operator()(Session& session) {
-    if (request.value && operations.contains(name + "_scalar")) name += "_scalar";
-    const Operation& operation = operations.at(name);
+  void check_usage(const Operation& operation, const CommonFlags& flags) {
     if (paths.size() < operation.least_files || paths.size() > operation.most_files) {
-      throw UsageError(fmt::format("{} takes {}{} file{}, and {} were given", name, operation.least_files,
+      throw UsageError(fmt::format("{} takes {}{} file{}, not {}", name, operation.least_files,
                                    operation.most_files > operation.least_files ? " or 3" : "",
                                    operation.most_files > 1 ? "s" : "", paths.size()));
     }
-    if (request.value && name.find("scalar") == std::string::npos && name != "select_set")
-      throw UsageError(name + " takes no --value");
-    Session::check_output(out);
-    for (const std::string& path : paths) {
-      const bool indices = operation.takes_indices && request.tensors.size() == 1;
-      request.tensors.push_back(
-          TensorSource(session, path).load(session, indices ? GPU_TENSOR_TYPE_INT64 : GPU_TENSOR_TYPE_AUTO));
+    for (const Option& option : options()) {
+      if (option.name != "--out" && std::ranges::count(flags.given, option.name) > 0 &&
+          operation.flags.find(option.name) == std::string::npos) {
+        throw UsageError(fmt::format("{} takes no {}", name, option.name));
+      }
     }
+  }
+
+  Tensor load(Session& session, const std::string& path, bool indices) const {
+    const TensorSource source(session, path);
+    if (request.type == "int64") {
+      try {
+        return source.load(session, GPU_TENSOR_TYPE_INT64);  // Large integers in text would not survive float32.
+      } catch (const std::runtime_error&) {
+        return source.load(session, GPU_TENSOR_TYPE_FLOAT32);
+      }
+    }
+    return source.load(session, indices ? GPU_TENSOR_TYPE_INT64 : GPU_TENSOR_TYPE_AUTO);
+  }
+
+  void operator()(Session& session) {
+    if (request.value && operations.contains(name + "_scalar")) name += "_scalar";
+    const Operation& operation = operations.at(name);
+    check_usage(operation, session.flags());
+    Session::check_output(out);
+    for (const std::string& path : paths)
+      request.tensors.push_back(load(session, path, operation.takes_indices && request.tensors.size() == 1));
 
     Tensor result;
     session.timed([&] {

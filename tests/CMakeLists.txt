@@ -24,13 +24,14 @@ gpu_add_tests(unit_tests
     ising/formats_test.cpp ising/kernels_test.cpp ising/problem_test.cpp ising/reference.cpp ising/solver_test.cpp
   USES gpu_gemm gpu_ising)
 # The float64 references.
-set_source_files_properties(gemm/harness.cpp tensor/reference.cpp PROPERTIES COMPILE_OPTIONS $<$<CONFIG:Release>:-O2>)
+set_source_files_properties(gemm/harness.cpp mlp/reference.cpp tensor/reference.cpp
+  PROPERTIES COMPILE_OPTIONS $<$<CONFIG:Release>:-O2>)
 
 # What users get: libgpu.so through its headers, and gpucli as a process.
 gpu_add_tests(product_tests
   SOURCES
     capi/core_test.cpp capi/gemm_test.cpp capi/ising_test.cpp
-    cli/common_test.cpp cli/gemm_test.cpp cli/ising_test.cpp cli/process.cpp cli/tensor_test.cpp
+    cli/common_test.cpp cli/gemm_test.cpp cli/ising_test.cpp cli/mlp_test.cpp cli/process.cpp cli/tensor_test.cpp
   USES gpu nlohmann_json::nlohmann_json Threads::Threads)
 add_dependencies(product_tests gpucli)
 
@@ -40,6 +41,8 @@ gpu_add_tests(tensor_tests
     tensor/training_test.cpp tensor/values_test.cpp
   USES gpu)
 target_include_directories(tensor_tests SYSTEM PRIVATE ${DLPACK_INCLUDE_DIR})
+
+gpu_add_tests(mlp_tests SOURCES mlp/data_test.cpp mlp/reference.cpp mlp/support.cpp mlp/training_test.cpp USES gpu)
 
 add_test(NAME exports COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/capi/check_exports $<TARGET_FILE:gpu> ${PROJECT_SOURCE_DIR}/include)
 add_test(NAME layers COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/check_layers ${PROJECT_SOURCE_DIR})

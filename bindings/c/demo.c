@@ -70,6 +70,31 @@ static int differentiate_a_square(gpu_context* context) {
   return slope == 6;
 }
 
+/* Exclusive or, which no network without a hidden layer can learn. */
+static int learn_exclusive_or(gpu_context* context) {
+  const float bits[4][2] = {{0, 0}, {0, 1}, {1, 0}, {1, 1}};
+  const int64_t differ[4] = {0, 1, 1, 0};
+  gpu_mlp_data* data = NULL;
+  gpu_mlp_model* model = NULL;
+  gpu_mlp_predictions* predictions = NULL;
+  gpu_mlp_options options;
+  gpu_mlp_predictions_info info;
+
+  check(gpu_mlp_data_create(4, 2, bits[0], differ, &data));
+  check(gpu_mlp_options_init(&options, sizeof options));
+  options.epochs = 20;
+  options.holdout = 0;
+  check(gpu_mlp_train(context, data, &options, &model));
+  check(gpu_mlp_predict(context, model, data, &predictions));
+  check(gpu_mlp_predictions_get_info(predictions, &info, sizeof info));
+  printf("mlp: exclusive or is %g%% right\n", 100 * info.accuracy);
+
+  gpu_mlp_predictions_destroy(predictions);
+  gpu_mlp_model_destroy(model);
+  gpu_mlp_data_destroy(data);
+  return info.accuracy == 1;
+}
+
 int main(void) {
   gpu_context* context = NULL;
   gpu_context_info info;
@@ -81,6 +106,7 @@ int main(void) {
   correct &= cut_a_ring(context);
   correct &= multiply_rotations(context);
   correct &= differentiate_a_square(context);
+  correct &= learn_exclusive_or(context);
   gpu_context_destroy(context);
   return correct ? EXIT_SUCCESS : EXIT_FAILURE;
 }

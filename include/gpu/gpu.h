@@ -5,6 +5,7 @@
 #include "gpu/core.h"
 #include "gpu/gemm.h"
 #include "gpu/ising.h"
+#include "gpu/mlp.h"
 #include "gpu/tensor.h"
 
 #endif

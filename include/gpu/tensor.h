@@ -117,7 +117,7 @@ GPU_API gpu_status gpu_tensor_transpose(const gpu_tensor* a, int64_t first_axis,
 /* Python's start:stop:step with a positive step. Negative ends count from the end, and both are clamped to the axis. */
 GPU_API gpu_status gpu_tensor_slice(const gpu_tensor* a, int64_t axis, int64_t start, int64_t stop, int64_t step,
                                     gpu_tensor** result);
-/* Broadcasts to a shape. Such a view cannot be written. */
+/* Broadcasts to a shape, in which -1 keeps a length. Such a view cannot be written. */
 GPU_API gpu_status gpu_tensor_expand(const gpu_tensor* a, int64_t rank, const int64_t* shape, gpu_tensor** result);
 /* The same values, with no gradient flowing through them. */
 GPU_API gpu_status gpu_tensor_detach(const gpu_tensor* a, gpu_tensor** result);
@@ -207,14 +207,15 @@ GPU_API void gpu_optimizer_destroy(gpu_optimizer* optimizer);
 /* Parameters without a gradient are passed over. */
 GPU_API gpu_status gpu_optimizer_step(gpu_optimizer* optimizer);
 GPU_API gpu_status gpu_optimizer_zero_grad(gpu_optimizer* optimizer);
-/* It also holds for steps that were recorded before. */
+/* It is never recorded, and holds for all replays from then on. */
 GPU_API gpu_status gpu_optimizer_set_learning_rate(gpu_optimizer* optimizer, double learning_rate);
 
 /* A sequence of tensor operations, backward passes and optimizer steps that is repeated with one launch. Between _begin
  * and _end they run as usual and are noted. A replay does the same work on the same tensors: write new inputs into
  * those tensors before it, and read its results from those that were made while recording. What the caller computed on
- * the host, such as a scalar operand or a seed, is a constant of the recording. On a card, an index that is out of
- * range in a replay is reported by the next call that waits. */
+ * the host, such as a scalar operand, a seed or a copy from another context, is a constant of the recording. Gradients
+ * that it uses keep their memory, so _zero_grad also clears the views of them. On a card, an index that is out of range
+ * in a replay is reported by the next call that waits. */
 typedef struct gpu_recording gpu_recording;
 
 GPU_API gpu_status gpu_recording_begin(gpu_context* context);

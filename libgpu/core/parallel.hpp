@@ -36,4 +36,14 @@ void parallel_ranges(int threads, Index count, Index grain, const Body& body) {
                [&](Index task) { body(task * grain, std::min(count, (task + 1) * grain)); });
 }
 
+/// Calls body(begin, end) once on each thread, which gets the same range of [0, count) each time and so keeps its data
+/// in its own cache. `body` must not throw.
+template <class Body>
+void parallel_shares(int threads, Index count, const Body& body) {
+  const int shares = static_cast<int>(std::min<Index>(threads, count));
+  if (shares <= 1) return body(0, count);
+#pragma omp parallel for num_threads(threads) schedule(static, 1)
+  for (int share = 0; share < shares; ++share) body(count * share / shares, count * (share + 1) / shares);
+}
+
 }  // namespace libgpu

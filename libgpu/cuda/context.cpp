@@ -50,7 +50,7 @@ Context::Context(const DeviceInfo& card, int ordinal, const ContextOptions& opti
       ordinal_(ordinal),
       hopper_kernels_(card.features == "sm_90" && !options.portable_kernels && !portable_by_environment()),
       own_stream_(options.stream ? nullptr : make_stream()),
-      stream_(options.stream ? static_cast<cudaStream_t>(*options.stream) : own_stream_.get()) {}
+      home_stream_(options.stream ? static_cast<cudaStream_t>(*options.stream) : own_stream_.get()) {}
 
 void Context::copy(void* to, const void* from, Index bytes) {
   if (bytes == 0) return;
@@ -61,7 +61,7 @@ void Context::copy(void* to, const void* from, Index bytes) {
 
 void Context::synchronize() {
   const DeviceScope scope = enter();
-  check(cudaStreamSynchronize(stream_), "waiting for the card");
+  check(cudaStreamSynchronize(home_stream_), "waiting for the card");
 }
 
 void Context::use_stream(cudaStream_t stream) {

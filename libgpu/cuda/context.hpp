@@ -16,7 +16,7 @@ class Context final : public libgpu::Context {
   /// The card must be current.
   Context(const DeviceInfo& card, int ordinal, const ContextOptions& options);
 
-  [[nodiscard]] void* native_stream() const override { return stream_; }
+  [[nodiscard]] void* native_stream() const override { return home_stream_; }
   void copy(void* to, const void* from, Index bytes) override;
   void synchronize() override;
 
@@ -46,6 +46,13 @@ class Context final : public libgpu::Context {
     return buffer;
   }
 
+  template <class T>
+  std::vector<T> download(const Buffer<T>& buffer) {
+    std::vector<T> values(buffer.size());
+    copy(values.data(), buffer.data(), buffer.bytes());
+    return values;
+  }
+
   /// Queues the filling of `buffer` with zeros. The card must be current.
   template <class T>
   void clear(const Buffer<T>& buffer) {
@@ -56,7 +63,8 @@ class Context final : public libgpu::Context {
   int ordinal_;
   bool hopper_kernels_;
   Stream own_stream_;
-  cudaStream_t stream_;
+  cudaStream_t home_stream_;  ///< What synchronize() waits for, also from another thread during a capture.
+  cudaStream_t stream_ = home_stream_;
   std::vector<Stream> side_streams_;
   std::optional<Blas> blas_;
   Buffer<unsigned> counters_;

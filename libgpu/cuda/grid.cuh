@@ -22,6 +22,12 @@ __device__ inline float sum_lanes(float value, int lanes = warp_size) {
   return value;
 }
 
+/// The same for the maximum, which passes over a NaN.
+__device__ inline float max_lanes(float value, int lanes = warp_size) {
+  for (int step = lanes / 2; step > 0; step /= 2) value = fmaxf(value, __shfl_xor_sync(whole_warp, value, step));
+  return value;
+}
+
 /// True in the last of `blocks` blocks to call it, which then sees what all of them have written. The whole block calls
 /// it. `counter` starts at zero and is left so.
 __device__ inline bool is_last_block(unsigned* counter, unsigned blocks) {

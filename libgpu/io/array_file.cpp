@@ -33,13 +33,14 @@ const StoredArray& ArrayFile::find(const std::optional<std::string>& wanted) con
   const std::vector<StoredArray>& all = arrays();
   if (!wanted && all.size() == 1) return all[0];
   if (const auto found = std::ranges::find(all, wanted, &StoredArray::name); found != all.end()) return *found;
+  if (all.size() == 1 && all[0].name.empty()) fail(Status::bad_file, "{}: its one array has no name", name());
   constexpr std::size_t most_listed = 8;
   std::string names;
   for (std::size_t i = 0; i < std::min(all.size(), most_listed); ++i)
     names += (i == 0 ? ": " : ", ") + io::quoted(all[i].name);
-  fail(Status::bad_file, "{}: {}; it holds {} arrays{}{}", name(),
-       wanted ? "there is no array named " + io::quoted(*wanted) : "one array must be named", all.size(), names,
-       all.size() > most_listed ? " and more" : "");
+  fail(Status::bad_file, "{}: {}; it holds {} array{}{}{}", name(),
+       wanted ? "there is no array named " + io::quoted(*wanted) : "one array must be named", all.size(),
+       all.size() == 1 ? "" : "s", names, all.size() > most_listed ? " and more" : "");
 }
 
 }  // namespace libgpu::io

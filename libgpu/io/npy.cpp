@@ -44,8 +44,8 @@ Element element_coded(const Input& input, std::string_view type) {
   constexpr std::array codes{"f2", "bfloat16", "f4", "f8", "i1", "i2", "i4", "i8", "u1", "u2", "u4", "u8"};
   const auto* found = std::ranges::find(codes, type == "b1" ? "u1" : type);
   if (found == codes.end()) {
-    fail(Status::bad_file, "{}: its type is {}; only booleans, integers and real floats are read", input.name,
-         quoted(type));
+    fail(Status::bad_file, "{}: its type is {}; only booleans, integers and real floats of up to 64 bits are read",
+         input.name, quoted(type));
   }
   return static_cast<Element>(found - codes.begin());
 }

@@ -1,6 +1,7 @@
 #include "libgpu/io/plot.hpp"
 
 #include <algorithm>
+#include <array>
 #include <cmath>
 #include <string_view>
 
@@ -58,21 +59,29 @@ class Axis {
   int steps_ = 1;
 };
 
-}  // namespace
+void draw_curve(Output& svg, const Curve& curve, const Axis& x, const Axis& y, const char* colour) {
+  svg.print(R"(<path fill="none" stroke="{}" stroke-width="2" d="M{:.1f} {:.1f})", colour, x.place(curve.points[0].x),
+            y.place(curve.points[0].y));
+  for (const Point& point : curve.points) {
+    svg.print("{}{:.1f}{}{:.1f}", curve.stepped ? 'H' : 'L', x.place(point.x), curve.stepped ? 'V' : ' ',
+              y.place(point.y));
+  }
+  svg.print("\"/>\n");
+  for (const Point& point : curve.points) {
+    svg.print("<circle cx=\"{:.1f}\" cy=\"{:.1f}\" r=\"3\" fill=\"{}\"/>\n", x.place(point.x), y.place(point.y),
+              colour);
+  }
+}
 
-void write_chart(const std::string& path, const Chart& chart) {
-  const std::vector<Point> points = chart.points.empty() ? std::vector<Point>(1) : chart.points;
+void draw_chart(Output& svg, const Chart& chart) {
+  std::vector<Point> points;
+  for (const Curve& curve : chart.curves) points.insert(points.end(), curve.points.begin(), curve.points.end());
+  if (points.empty()) points.resize(1);
+  const auto [first, last] = std::ranges::minmax(points, {}, &Point::x);
   const auto [lowest, highest] = std::ranges::minmax(points, {}, &Point::y);
-  const Axis x(std::min(0.0, points.front().x), points.back().x, left, right);
+  const Axis x(std::min(0.0, first.x), last.x, left, right);
   const Axis y(lowest.y, highest.y, bottom, top);
 
-  Output svg(path);
-  svg.print(R"(<svg xmlns="http://www.w3.org/2000/svg" viewBox="0 0 {0} {1}" width="{0}" height="{1}" )"
-            R"(font-family="sans-serif" font-size="12" text-anchor="middle">)"
-            "\n"
-            R"(<rect width="{0}" height="{1}" fill="white"/>)"
-            "\n",
-            width, height);
   const auto label = [&](double at_x, double at_y, std::string_view attributes, std::string_view text) {
     svg.print("<text x=\"{:.1f}\" y=\"{:.1f}\"{}>{}</text>\n", at_x, at_y, attributes, escape_xml(text));
   };
@@ -88,12 +97,32 @@ void write_chart(const std::string& path, const Chart& chart) {
   label((left + right) / 2, height - 14, "", chart.x_label);
   label(-(top + bottom) / 2, 18, " transform=\"rotate(-90)\"", chart.y_label);
 
-  svg.print(R"(<path fill="none" stroke="#1f6fb2" stroke-width="2" d="M{:.1f} {:.1f})", x.place(points[0].x),
-            y.place(points[0].y));
-  for (const Point& point : points) svg.print("H{:.1f}V{:.1f}", x.place(point.x), y.place(point.y));
-  svg.print("\"/>\n");
-  for (const Point& point : chart.points) {
-    svg.print("<circle cx=\"{:.1f}\" cy=\"{:.1f}\" r=\"3\" fill=\"#1f6fb2\"/>\n", x.place(point.x), y.place(point.y));
+  constexpr std::array colours{"#1f6fb2", "#d1601a"};
+  for (std::size_t i = 0; i < chart.curves.size(); ++i) {
+    const Curve& curve = chart.curves[i];
+    const char* colour = colours[i % colours.size()];
+    if (curve.points.empty()) continue;
+    draw_curve(svg, curve, x, y, colour);
+    if (!curve.name.empty())
+      label(right - 8, top + (18 * static_cast<double>(i + 1)), fmt::format(R"( text-anchor="end" fill="{}")", colour),
+            curve.name);
+  }
+}
+
+}  // namespace
+
+void write_charts(const std::string& path, const std::vector<Chart>& charts) {
+  Output svg(path);
+  svg.print(R"(<svg xmlns="http://www.w3.org/2000/svg" viewBox="0 0 {0} {1}" width="{0}" height="{1}" )"
+            R"(font-family="sans-serif" font-size="12" text-anchor="middle">)"
+            "\n"
+            R"(<rect width="{0}" height="{1}" fill="white"/>)"
+            "\n",
+            width, height * static_cast<double>(charts.size()));
+  for (std::size_t i = 0; i < charts.size(); ++i) {
+    svg.print("<g transform=\"translate(0 {})\">\n", height * static_cast<double>(i));
+    draw_chart(svg, charts[i]);
+    svg.print("</g>\n");
   }
   svg.print("</svg>\n");
   svg.commit();

@@ -1,4 +1,4 @@
-// A line chart as SVG.
+// Line charts as SVG.
 #pragma once
 
 #include <string>
@@ -11,13 +11,20 @@ struct Point {
   double y = 0;
 };
 
+struct Curve {
+  std::string name;           ///< For the legend; empty for none.
+  std::vector<Point> points;  ///< By rising x.
+  bool stepped = false;       ///< Each y holds until the next point.
+};
+
 struct Chart {
   std::string title;
   std::string x_label;
   std::string y_label;
-  std::vector<Point> points;  ///< By rising x. Each y holds until the next point.
+  std::vector<Curve> curves;
 };
 
-void write_chart(const std::string& path, const Chart& chart);
+/// One above another.
+void write_charts(const std::string& path, const std::vector<Chart>& charts);
 
 }  // namespace libgpu::io

@@ -49,8 +49,10 @@ std::string_view take_field(std::string_view& line, char separator) {
   return field;
 }
 
-void split(std::string_view line, char separator, std::vector<std::string_view>& fields) {
+/// Returns how many cells the line has, with the empty ones at its end.
+Index split(std::string_view line, char separator, std::vector<std::string_view>& fields) {
   fields.clear();
+  const bool open_ended = separator != ' ' && line.ends_with(separator);
   while (!line.empty()) {
     std::string_view field = take_field(line, separator);
     // A comment may follow the data. Between other separators, "room #5" is a name.
@@ -62,7 +64,9 @@ void split(std::string_view line, char separator, std::vector<std::string_view>&
     }
     fields.push_back(field);
   }
+  const Index cells = std::ssize(fields) + (open_ended ? 1 : 0);
   while (!fields.empty() && fields.back().empty()) fields.pop_back();
+  return separator == ' ' ? std::ssize(fields) : cells;
 }
 
 char separator_of(std::string_view line) {
@@ -139,7 +143,8 @@ char Records::find_separator() const {
 
 char Records::separator_in(std::string_view line) const {
   // Tabs may only align. But where a line has as many as a full one, two in a row hold an empty cell.
-  if (tabs_ > 0 && (line.starts_with('\t') || line.find("\t\t") != npos) && std::ranges::count(line, '\t') == tabs_) {
+  if (tabs_ > 0 && (line.starts_with('\t') || line.ends_with('\t') || line.find("\t\t") != npos) &&
+      std::ranges::count(line, '\t') == tabs_) {
     return '\t';
   }
   // A line without the separator, such as a size line, is split at its spaces.
@@ -157,7 +162,8 @@ bool Records::next() {
     ++lines_read_;
     if (is_comment(line)) continue;
     const char separator = separator_in(line);
-    split(line, separator, fields_);
+    cells_ = split(line, separator, fields_);
+    whole_line_ = trim(line);
     if (!fields_.empty()) line_ = lines_read_;
     follows_empty_cells_ = follows_empty_cells_ || (fields_.empty() && separator != ' ');
   }

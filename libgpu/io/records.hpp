@@ -26,6 +26,9 @@ class Records {
   /// Whether the cursor is on a record.
   [[nodiscard]] bool valid() const { return !fields_.empty(); }
   [[nodiscard]] Index size() const { return std::ssize(fields_); }
+  /// With the empty fields at the line's end.
+  [[nodiscard]] Index cells() const { return cells_; }
+  [[nodiscard]] std::string_view whole_line() const { return whole_line_; }
   /// Without its outer quotes.
   [[nodiscard]] std::string_view operator[](Index field) const { return fields_[field]; }
   /// The same with doubled quotes made single.
@@ -73,6 +76,8 @@ class Records {
   std::size_t position_ = 0;
   Index line_ = 0;
   Index lines_read_ = 0;
+  Index cells_ = 0;
+  std::string_view whole_line_;
   std::vector<std::string_view> fields_;
   mutable std::optional<Marks> marks_;
 };

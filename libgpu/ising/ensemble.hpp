@@ -8,6 +8,7 @@
 #include <vector>
 
 #include "libgpu/core/context.hpp"
+#include "libgpu/core/pacer.hpp"
 #include "libgpu/ising/model.hpp"
 #include "libgpu/ising/rule.hpp"
 
@@ -49,6 +50,16 @@ class Ensemble {
   virtual std::vector<double> energies() = 0;
   virtual std::vector<std::int8_t> spins(Index replica) = 0;
 };
+
+/// Runs the next piece, which ends at step `stop` at the latest, and moves `schedule.first` past it.
+inline void advance_a_piece(Pacer& pacer, Ensemble& ensemble, Schedule& schedule, Index stop,
+                            double seconds = Pacer::longest_piece) {
+  const auto piece = [&](Index steps) {
+    schedule.count = steps;
+    ensemble.advance(schedule);
+  };
+  schedule.first += pacer.run(stop - schedule.first, piece, seconds);
+}
 
 /// Picks the backend from the context, and the kernel from the model. The model has at least one spin.
 std::unique_ptr<Ensemble> make_ensemble(Context& context, const Model& model, const EnsembleShape& shape);

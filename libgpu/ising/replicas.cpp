@@ -34,7 +34,7 @@ Replicas::Replicas(Context& context, const Problem& problem, const Settings& set
 void Replicas::run(const ProgressCallback& progress) {
   const Stopwatch watch;
   for (Schedule schedule{.total = steps_, .delta = tuning_.delta()}; schedule.first < steps_;) {
-    pacer_.advance(*ensemble_, schedule, steps_);
+    advance_a_piece(pacer_, *ensemble_, schedule, steps_);
     const Progress now{.fraction = static_cast<double>(schedule.first) / static_cast<double>(steps_),
                        .seconds = watch.seconds(),
                        .value = std::numeric_limits<double>::quiet_NaN()};

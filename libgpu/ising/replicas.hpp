@@ -5,8 +5,9 @@
 #include <span>
 #include <vector>
 
+#include "libgpu/core/pacer.hpp"
 #include "libgpu/core/progress.hpp"
-#include "libgpu/ising/pacer.hpp"
+#include "libgpu/ising/ensemble.hpp"
 #include "libgpu/ising/tuning.hpp"
 
 namespace libgpu::ising {

@@ -139,7 +139,7 @@ class Search {
       const auto stop = [&] { return schedule.total - (sample * (schedule.total / (2 * samples))); };
       while (schedule.first < stop() && !ending_) {
         const Index before = schedule.first;
-        pacer_.advance(replicas.ensemble(), schedule, stop(), seconds_left());
+        advance_a_piece(pacer_, replicas.ensemble(), schedule, stop(), seconds_left());
         result_.steps += schedule.count;
         report();
         if (schedule.first - before > 1 || pacer_.seconds_per_step() > 0.01) fit_to_time_limit(schedule);
@@ -256,9 +256,9 @@ Result solve(Context& context, const Problem& problem, const Settings& settings,
 }
 
 void plot_history(const std::string& path, const Result& result, const std::string& title) {
-  io::Chart chart{.title = title, .x_label = "seconds", .y_label = "best objective", .points = result.history};
-  chart.points.push_back({.x = result.seconds, .y = result.history.back().y});
-  io::write_chart(path, chart);
+  io::Curve best{.name = {}, .points = result.history, .stepped = true};
+  best.points.push_back({.x = result.seconds, .y = result.history.back().y});
+  io::write_charts(path, {{title, "seconds", "best objective", {best}}});
 }
 
 }  // namespace libgpu::ising

@@ -19,27 +19,36 @@ std::shared_ptr<Node> new_node(Engine& engine, const char* name, std::vector<Nod
   return node;
 }
 
-/// Where a view lies in any contiguous array of its base's shape.
-Layout region_of(const char* name, const Tensor& view) {
-  const Tensor& base = view.history().base;
-  require(base.layout().is_contiguous(),
-          "{}: gradients cannot follow a change in place between a strided tensor and its views; clone it first", name);
-  return {view.shape(), view.strides(), view.layout().offset - base.layout().offset};
-}
+/// Where a base and its view lie in a fresh array that spans just the base.
+struct Frame {
+  Frame(const char* name, const Tensor& view) : whole(view.history().base.layout()), region(view.layout()) {
+    require(!whole.overlaps_itself(),
+            "{}: gradients cannot pass between a tensor that repeats its elements and its views; clone it first", name);
+    if (whole.shape.product() == 0) return;
+    const auto [lowest, highest] = whole.extent();
+    size = highest + 1 - lowest;
+    whole.offset -= lowest;
+    region.offset -= lowest;
+  }
+
+  Layout whole;
+  Layout region;
+  Index size = 0;
+};
 
 /// A view's node, straight from its base's.
 std::shared_ptr<Node> node_through_base(const Tensor& view) {
   const Tensor& base = view.history().base;
   if (!base.history().node) return nullptr;
-  Layout region = region_of("view", view);
+  Frame frame("view", view);
   for (int axis = 0; axis < view.rank(); ++axis) {
-    if (region.strides[axis] == 0) region.shape[axis] = std::min<Index>(region.shape[axis], 1);
+    if (frame.region.strides[axis] == 0) frame.region.shape[axis] = std::min<Index>(view.shape()[axis], 1);
   }
   return new_node(view.engine(), "view", {{base.history().node, base.shape()}},
-                  [region, shape = base.shape()](const Tensor& gradient, int, auto) {
-                    Tensor whole = filled(gradient.engine(), shape, 0);
-                    store(whole.alias(region), sum_to_shape(gradient, region.shape));
-                    return whole;
+                  [frame](const Tensor& gradient, int, auto) {
+                    const Tensor memory = filled(gradient.engine(), {frame.size}, 0);
+                    store(memory.alias(frame.region), sum_to_shape(gradient, frame.region.shape));
+                    return memory.alias(frame.whole);
                   });
 }
 
@@ -119,7 +128,7 @@ void check_writable(const char* name, const Tensor& target, bool tracked) {
           name);
   require(!history.severed, "{}: this view was made with gradients off, so a gradient cannot follow a write to it",
           name);
-  if (history.base) region_of(name, target);
+  if (history.base) static_cast<void>(Frame(name, target));
 }
 
 void note_overwritten(const Tensor& target, std::shared_ptr<Node> node) {
@@ -129,10 +138,11 @@ void note_overwritten(const Tensor& target, std::shared_ptr<Node> node) {
     // The base is now the new values within the region, and its old self outside.
     node = new_node(target.engine(), "a write to a view",
                     {{base.history().node, base.shape()}, {std::move(node), target.shape()}},
-                    [region = region_of("view", target)](const Tensor& gradient, int input, auto) {
-                      const Tensor whole = copy_of(gradient);
-                      if (input == 0) store(whole.alias(region), 0.0);
-                      return input == 0 ? whole : whole.alias(region);
+                    [frame = Frame("view", target)](const Tensor& gradient, int input, auto) {
+                      const Tensor memory = Tensor::empty(gradient.engine(), {frame.size});
+                      store(memory.alias(frame.whole), gradient);
+                      if (input == 0) store(memory.alias(frame.region), 0.0);
+                      return memory.alias(input == 0 ? frame.whole : frame.region);
                     });
   }
   base.history().node = std::move(node);
@@ -146,7 +156,11 @@ void set_requires_gradient(const Tensor& tensor, bool required) {
   require(!node || node->is_leaf(), "this tensor is the result of {}, and no leaf; detach gives one without a gradient",
           node ? node->name : "");
   History& history = tensor.history();
-  history = {.node = required ? new_node(tensor.engine(), "leaf", {}, {}) : nullptr,
+  std::shared_ptr<Node> leaf = required ? history.frozen : node;
+  if (!leaf) leaf = new_node(tensor.engine(), "leaf", {}, {});
+  leaf->frozen = !required;
+  history = {.node = required ? leaf : nullptr,
+             .frozen = required ? nullptr : leaf,
              .base = {},
              .revision = history.revision + 1};
 }

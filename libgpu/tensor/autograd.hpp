@@ -13,7 +13,7 @@ namespace libgpu::tensor {
 /// result's gradient nor the saved tensors may be changed.
 using Derivative = std::function<Tensor(const Tensor& gradient, int input, std::span<const Tensor> saved)>;
 
-struct Node {
+struct Node : std::enable_shared_from_this<Node> {
   struct Input {
     std::shared_ptr<Node> node;
     Dims shape;
@@ -38,7 +38,8 @@ struct Node {
   // Of a leaf.
   Tensor gradient;
   bool has_gradient = false;
-  bool recorded = false;  ///< A recording uses the gradient's memory, so it is cleared in place and never replaced.
+  bool frozen = false;
+  bool recorded = false;  ///< While a recording holds the gradient's memory, it is cleared in place and never replaced.
 };
 
 /// Null if no gradient flows through the tensor.

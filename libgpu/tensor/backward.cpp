@@ -51,6 +51,7 @@ void add_gradient(Tensor& total, Tensor more) {
 void settle_for_recording(Node& leaf, Engine& engine, const Dims& shape) {
   if (!engine.tape) return;
   leaf.recorded = true;
+  engine.tape->leaves.try_emplace(leaf.weak_from_this(), false);
   const auto once = off_the_record(engine);
   if (!leaf.gradient) leaf.gradient = filled(engine, shape, 0);
 }
@@ -86,7 +87,7 @@ void backward(const Tensor& root, const Tensor& seed, bool retain_graph) {
     Node& node = *entry.key();
     Tensor& gradient = entry.mapped();
     if (node.is_leaf()) {
-      leaves.emplace_back(&node, std::move(gradient));
+      if (!node.frozen) leaves.emplace_back(&node, std::move(gradient));
       continue;
     }
     for (int i = 0; i < std::ssize(node.inputs); ++i) {
@@ -118,17 +119,17 @@ void backward(const Tensor& root, const Tensor& seed, bool retain_graph) {
 
 Tensor gradient_of(const Tensor& leaf) {
   Node& node = leaf_of(leaf);
-  if (!node.has_gradient) return {};
   settle_for_recording(node, leaf.engine(), leaf.shape());
-  return node.gradient.detached();
+  return node.has_gradient ? node.gradient.detached() : Tensor();
 }
 
 void clear_gradient(const Tensor& leaf) {
   Node& node = leaf_of(leaf);
   settle_for_recording(node, leaf.engine(), leaf.shape());
+  node.has_gradient = false;
+  node.recorded = node.recorded && (leaf.engine().tape || node.gradient.storage().memory.use_count() > 1);
   if (node.recorded) return store(node.gradient, 0.0);
   node.gradient = {};
-  node.has_gradient = false;
 }
 
 }  // namespace libgpu::tensor

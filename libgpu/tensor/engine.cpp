@@ -42,6 +42,7 @@ Engine::~Engine() {
 }
 
 std::shared_ptr<Storage> Engine::allocate(Index bytes) {
+  if (bytes > SmallMap::most_elements * Index{sizeof(float)}) flush();  // They may be holding on to a large block.
   std::shared_ptr<void> memory = tape ? spare_temporary(*tape, bytes) : nullptr;
   if (!memory) {
     auto buffer = std::make_shared<Buffer<char>>(context_->pool(), bytes, "a tensor");

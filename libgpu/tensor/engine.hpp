@@ -16,6 +16,7 @@
 namespace libgpu::tensor {
 
 class Engine;
+struct Node;
 
 /// The memory behind a tensor and all its views.
 struct Storage {
@@ -39,6 +40,10 @@ struct Tape {
   /// Allocated on the way, by size. A replay writes these before it reads them, so one with no other owner is reused.
   std::multimap<Index, std::weak_ptr<void>> temporaries;
   std::set<std::weak_ptr<Storage>, std::owner_less<>> written;
+  /// The leaves whose gradients it touches, and whether each has one at the end.
+  std::map<std::weak_ptr<Node>, bool, std::owner_less<>> leaves;
+  /// Those that an optimizer passed over for want of one.
+  std::vector<std::weak_ptr<Node>> passed_over;
 };
 
 class Engine : public std::enable_shared_from_this<Engine> {

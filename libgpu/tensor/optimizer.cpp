@@ -68,6 +68,8 @@ void Optimizer::step() {
   std::vector<Parameter> parameters;
   for (const auto& [values, first, second, count] : entries_) {
     const Tensor gradient = node_of(values) ? gradient_of(values) : Tensor();
+    if (Tape* tape = values.engine().tape.get(); tape != nullptr && !gradient)
+      tape->passed_over.push_back(node_of(values));
     if (!gradient || values.size() == 0) continue;
     parameters.push_back({.size = values.size(),
                           .values = values.output(),
@@ -92,6 +94,7 @@ void Optimizer::clear_gradients() {
 
 void Optimizer::set_learning_rate(double rate) {
   check_amount("learning_rate", rate);
+  const auto once = off_the_record(learning_rate_.engine());
   store(learning_rate_, rate);
 }
 

@@ -1,6 +1,9 @@
 #include "libgpu/tensor/recording.hpp"
 
+#include <algorithm>
+
 #include "libgpu/core/fail.hpp"
+#include "libgpu/tensor/autograd.hpp"
 
 namespace libgpu::tensor {
 
@@ -13,6 +16,13 @@ void begin_recording(Engine& engine) {
 Recording::Recording(Engine& engine) : engine_(engine.shared_from_this()), tape_(std::move(engine.tape)) {
   require(tape_ != nullptr, "this context is not recording");
   std::erase_if(tape_->written, [](const auto& storage) { return storage.expired(); });
+  const auto has_gradient = [](const std::weak_ptr<Node>& leaf) {
+    return !leaf.expired() && leaf.lock()->has_gradient;
+  };
+  require(std::ranges::none_of(tape_->passed_over, has_gradient),
+          "the recorded optimizer step came before a parameter's first gradient, so no replay would update it; record "
+          "backward first");
+  for (auto& [leaf, had_gradient] : tape_->leaves) had_gradient = has_gradient(leaf);
   engine.flush();
   repeat_ = engine.kernels().compile([&calls = tape_->calls, &kernels = engine.kernels()] {
     for (const auto& call : calls) call(kernels);
@@ -23,6 +33,9 @@ void Recording::replay() {
   require(!engine_->tape, "a recording cannot be replayed while its context is recording");
   for (const auto& written : tape_->written) {
     if (const auto storage = written.lock()) storage->note_write();
+  }
+  for (const auto& [leaf, has_gradient] : tape_->leaves) {
+    if (const auto node = leaf.lock()) node->has_gradient = has_gradient;
   }
   engine_->flush();
   repeat_();

@@ -70,12 +70,11 @@ class Tensor {
   std::shared_ptr<State> state_;
 };
 
-struct Node;
-
 /// Kept by autograd.hpp.
 struct History {
-  std::shared_ptr<Node> node;  ///< Null if no gradient flows through the tensor.
-  Tensor base;                 ///< What a view was cut from, which is itself no view.
+  std::shared_ptr<Node> node;    ///< Null if no gradient flows through the tensor.
+  std::shared_ptr<Node> frozen;  ///< Of a former leaf, which may become one again.
+  Tensor base;                   ///< What a view was cut from, which is itself no view.
   /// How often a base has had its node replaced; in a view, the base's count when the view's node was made.
   std::uint64_t revision = 0;
   bool severed = false;  ///< A view that was cut with gradients off.

@@ -5,6 +5,8 @@
 #include <gtest/gtest.h>
 
 #include <cstdlib>
+#include <memory>
+#include <stdexcept>
 #include <string>
 
 #include "gpu/gpu.h"
@@ -16,6 +18,21 @@ namespace testing {
 /// The last error's message, if `status` is the expected one.
 inline std::string message_of(gpu_status status, gpu_status expected = GPU_ERROR_BAD_ARGUMENT) {
   return status == expected ? gpu_last_error() : "(status " + std::to_string(status) + ")";
+}
+
+inline void must(gpu_status status) {
+  if (status != GPU_OK) throw std::runtime_error(gpu_last_error());
+}
+
+/// Matches a function in which must() fails with such a message.
+inline auto FailsWith(const std::string& pattern) { return ThrowsMessage<std::runtime_error>(ContainsRegex(pattern)); }
+
+/// Calls a function whose last argument receives a new handle.
+template <class T, class Function, class... Args>
+std::shared_ptr<T> owned(void (*destroy)(T*), Function function, const Args&... args) {
+  T* handle = nullptr;
+  must(function(args..., &handle));
+  return {handle, destroy};
 }
 
 /// A test with a context on "cpu", a SIMD level such as "cpu_avx2", or "cuda", which is skipped without a card.

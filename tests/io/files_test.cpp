@@ -75,7 +75,7 @@ TEST(Output, UsersTextStaysText) {
   EXPECT_EQ(escape_field("=1+1"), "\"'=1+1\"");
 
   const Scratch scratch;
-  write_chart(scratch.path("a.svg"), {.title = "<b>&", .x_label = "x", .y_label = "y", .points = {{0, 5}, {0, 5}}});
+  write_charts(scratch.path("a.svg"), {{"<b>&", "x", "y", {{"", {{0, 5}, {0, 5}}}, {"none", {}}}}});
   EXPECT_THAT(scratch.read("a.svg"), AllOf(HasSubstr("&lt;b&gt;&amp;"), Not(HasSubstr("nan")), Not(HasSubstr("inf"))));
 }
 

@@ -13,12 +13,6 @@ using namespace std::string_literals;
 using TensorExchange = WithTensors;
 RUN_ON_BOTH(TensorExchange);
 
-std::shared_ptr<gpu_tensor_file> open_file(const std::string& path) {
-  gpu_tensor_file* file = nullptr;
-  must(gpu_tensor_file_read(path.c_str(), &file));
-  return {file, gpu_tensor_file_destroy};
-}
-
 std::string safetensors(const std::string& header, const std::string& data) {
   return std::string{static_cast<char>(header.size() % 256), static_cast<char>(header.size() / 256), 0, 0, 0, 0, 0, 0} +
          header + data;
@@ -58,15 +52,15 @@ TEST_P(TensorExchange, UnalignedSafetensorsOfAnyTypeAreRead) {
                              R"("h":{"dtype":"F16","shape":[1],"data_offsets":[5,7]},)"
                              R"("b":{"dtype":"BF16","shape":[1],"data_offsets":[7,9]}})";
   const std::string whole = safetensors(header, "\xff\0\0\xc0\x3f\0\xc1\x40\x40"s);
-  const auto file = open_file(scratch.write("m", whole));
+  const auto file = owned(gpu_tensor_file_destroy, gpu_tensor_file_read, scratch.write("m", whole).c_str());
   for (const auto& [name, value] : {std::pair{"u", 255.0}, {"f", 1.5}, {"h", -2.5}, {"b", 3.0}}) {
     EXPECT_THAT(made(gpu_tensor_file_get_tensor, file.get(), context_, name, GPU_TENSOR_TYPE_AUTO).values(),
                 ElementsAre(value));
   }
   EXPECT_THAT([&] { made(gpu_tensor_file_get_tensor, file.get(), context_, nullptr, GPU_TENSOR_TYPE_AUTO); },
-              ThrowsMessage<std::runtime_error>(HasSubstr("4 arrays: 'b', 'f', 'h', 'u'")));
+              FailsWith("4 arrays: 'b', 'f', 'h', 'u'"));
   EXPECT_THAT([&] { made(gpu_tensor_file_get_tensor, file.get(), context_, "f", GPU_TENSOR_TYPE_INT64); },
-              ThrowsMessage<std::runtime_error>(HasSubstr("not a whole number")));
+              FailsWith("not a whole number"));
   for (const std::string& damaged : {whole.substr(0, whole.size() - 1), whole.substr(0, 30), safetensors("{]", ""),
                                      safetensors(R"({"a":{"dtype":"F32","shape":[-1],"data_offsets":[4,0]}})", "1234"),
                                      safetensors(R"({"a":{"dtype":"F32","shape":[9],"data_offsets":[0,4]}})", "1234"),
@@ -83,9 +77,9 @@ TEST_P(TensorExchange, IdxFilesAreBigEndianAndMustBeWhole) {
   };
   const std::string whole = "\0\0\x0b\2\0\0\0\1\0\0\0\2\1\0\xff\xfe"s;
   EXPECT_TRUE(is_close(load(whole).read(), {{1, 2}, {256, -2}}));
-  EXPECT_THAT([&] { load(whole.substr(0, 15)); }, ThrowsMessage<std::runtime_error>(HasSubstr("cut short")));
-  EXPECT_THAT([&] { load(whole.substr(0, 6)); }, ThrowsMessage<std::runtime_error>(HasSubstr("cut short")));
-  EXPECT_THAT([&] { load(whole + "x"); }, ThrowsMessage<std::runtime_error>(HasSubstr("holds more")));
+  EXPECT_THAT([&] { load(whole.substr(0, 15)); }, FailsWith("cut short"));
+  EXPECT_THAT([&] { load(whole.substr(0, 6)); }, FailsWith("cut short"));
+  EXPECT_THAT([&] { load(whole + "x"); }, FailsWith("holds more"));
 }
 
 TEST_P(TensorExchange, DlpackSharesMemoryBothWays) {

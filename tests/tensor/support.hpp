@@ -2,7 +2,6 @@
 #pragma once
 
 #include <memory>
-#include <stdexcept>
 
 #include "tests/capi/support.hpp"
 #include "tests/tensor/reference.hpp"
@@ -10,10 +9,6 @@
 namespace testing {
 
 using reference::Array, reference::Index, reference::Shape;
-
-inline void must(gpu_status status) {
-  if (status != GPU_OK) throw std::runtime_error(gpu_last_error());
-}
 
 class Tensor {
  public:

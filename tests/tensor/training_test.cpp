@@ -13,9 +13,7 @@ using Optimizer = std::shared_ptr<gpu_optimizer>;
 using Recording = std::shared_ptr<gpu_recording>;
 
 Optimizer optimizer_for(const std::vector<gpu_tensor*>& parameters, const gpu_optimizer_options& options) {
-  gpu_optimizer* optimizer = nullptr;
-  must(gpu_optimizer_create(std::ssize(parameters), parameters.data(), &options, &optimizer));
-  return {optimizer, gpu_optimizer_destroy};
+  return owned(gpu_optimizer_destroy, gpu_optimizer_create, std::ssize(parameters), parameters.data(), &options);
 }
 
 gpu_optimizer_options options_of(gpu_optimizer_algorithm algorithm, double momentum = 0, double decay = 0,
@@ -24,11 +22,9 @@ gpu_optimizer_options options_of(gpu_optimizer_algorithm algorithm, double momen
 }
 
 Recording record(gpu_context* context, const std::function<void()>& work) {
-  gpu_recording* recording = nullptr;
   must(gpu_recording_begin(context));
   work();
-  must(gpu_recording_end(context, &recording));
-  return {recording, gpu_recording_destroy};
+  return owned(gpu_recording_destroy, gpu_recording_end, context);
 }
 
 TEST_P(TensorTraining, GradientsAddOverUsesAndPasses) {
@@ -87,6 +83,43 @@ TEST_P(TensorTraining, WithGradientsOffNothingIsKeptAndLeavesChange) {
   EXPECT_THAT(message_of(gpu_tensor_backward(loss, nullptr, 0)), HasSubstr("gradients were off"));
   EXPECT_THAT(x.values(), ElementsAre(1, 4));
   EXPECT_EQ(sum_of(x).info().requires_grad, 1);
+}
+
+TEST_P(TensorTraining, ALeafThatIsFrozenAndThawedKeepsItsPlace) {
+  const Tensor x = leaf({{}, {1}});
+  const Tensor y = made(gpu_tensor_mul_scalar, x, 3.0F);
+  for (const int required : {0, 1}) {
+    ASSERT_OK(gpu_tensor_set_requires_grad(x, required));
+    y.backward();
+  }
+  EXPECT_THAT(x.gradient().values(), ElementsAre(3));
+}
+
+TEST_P(TensorTraining, GradientsFollowAWriteToAViewOfAStridedTensor) {
+  const Tensor x = leaf({{2}, {1, 2}});
+  const Tensor base = made(gpu_tensor_detach, made(gpu_tensor_transpose, full({2, 3}, 5), 0, 1));
+  ASSERT_OK(gpu_tensor_mul_in_place(made(gpu_tensor_slice, base, 0, 1, 2, 1), x));
+  ASSERT_OK(gpu_tensor_backward(base, floats({{3, 2}, {1, 2, 3, 4, 5, 6}}), 0));
+  EXPECT_THAT(x.gradient().values(), ElementsAre(15, 20));
+}
+
+TEST_P(TensorTraining, ARecordingNeitherSkipsNorInventsAnUpdate) {
+  const Tensor w = leaf({{}, {1}});
+  const Optimizer sgd = optimizer_for({w}, options_of(GPU_OPTIMIZER_ALGORITHM_SGD, 0.5));
+  const auto step = [&] { must(gpu_optimizer_step(sgd.get())); };
+  const auto differentiate = [&] {
+    must(gpu_optimizer_zero_grad(sgd.get()));
+    w.backward();
+  };
+  EXPECT_THAT([&] { record(context_, [&] { step(), differentiate(); }); }, FailsWith("record backward first"));
+  const Recording recording = record(context_, differentiate);
+  ASSERT_OK(gpu_optimizer_zero_grad(sgd.get()));
+  EXPECT_EQ(w.gradient(), nullptr);
+  ASSERT_OK(gpu_recording_replay(recording.get()));
+  step();
+  ASSERT_OK(gpu_optimizer_zero_grad(sgd.get()));
+  step();
+  EXPECT_THAT(w.values(), ElementsAre(DoubleNear(0.95, 1e-6)));
 }
 
 TEST_P(TensorTraining, AVeryLongChainOverflowsNoStack) {

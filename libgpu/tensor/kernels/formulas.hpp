@@ -97,7 +97,7 @@ struct Neg {
 struct Abs {
   static constexpr auto name = "abs";
   GPU_HOST_DEVICE static float value(A a) { return fabsf(a); }
-  GPU_HOST_DEVICE static float gradient_a(A a, G g) { return g * (a == 0 ? 0 : copysignf(1, a)); }
+  GPU_HOST_DEVICE static float gradient_a(A a, G g) { return g * ((a > 0 ? 1.0F : 0.0F) - (a < 0 ? 1.0F : 0.0F)); }
 };
 
 /// Compared this way round, a NaN stays one.

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <cmath>
+#include <type_traits>
 
 #include "libgpu/core/arithmetic.hpp"
 
@@ -23,6 +24,45 @@ struct Parameter {
   StepCount* count;
 };
 
+enum class UpdateForm : std::uint8_t { plain, momentum, adam };
+
+/// Calls body with the form as a constant.
+#ifdef __NVCC__
+#pragma nv_exec_check_disable
+#endif
+template <class Body>
+GPU_HOST_DEVICE void with_form(UpdateForm form, const Body& body) {
+  if (form == UpdateForm::plain) return body(std::integral_constant<UpdateForm, UpdateForm::plain>());
+  if (form == UpdateForm::momentum) return body(std::integral_constant<UpdateForm, UpdateForm::momentum>());
+  body(std::integral_constant<UpdateForm, UpdateForm::adam>());
+}
+
+/// What is the same for all elements in one step.
+struct Stepper {
+  float size;  ///< The learning rate, with Adam's first correction.
+  float kept;
+  float decay;
+  float inertia;
+  float first_share;
+  float second_inertia;
+  float second_share;
+  float correction;
+  float epsilon;
+
+  /// Steps element i. A form does not touch the arrays that it lacks.
+  template <UpdateForm Form>
+  GPU_HOST_DEVICE void apply(float* values, float gradient, float* first, float* second, Index i) const {
+    float move = decay == 0 ? gradient : gradient + (decay * values[i]);
+    if constexpr (Form == UpdateForm::momentum) move = first[i] = (inertia * first[i]) + move;
+    if constexpr (Form == UpdateForm::adam) {
+      first[i] += first_share * (move - first[i]);
+      second[i] = (second_inertia * second[i]) + (second_share * move * move);
+      move = first[i] / ((sqrtf(second[i]) * correction) + epsilon);
+    }
+    values[i] = (kept * values[i]) - (size * move);
+  }
+};
+
 struct UpdateRule {
   bool adam;
   double momentum;  ///< Adam's beta1.
@@ -38,33 +78,27 @@ struct UpdateRule {
     count.second_correction = static_cast<float>(1 / sqrt(1 - pow(beta2, steps)));
   }
 
-  /// Calls each(update), where update(i) steps element i. What is the same for all is read once, before.
+  [[nodiscard]] GPU_HOST_DEVICE Stepper stepper(float rate, const StepCount& count) const {
+    return {.size = adam ? rate * count.first_correction : rate,
+            .kept = 1 - (rate * decoupled_decay),
+            .decay = gradient_decay,
+            .inertia = static_cast<float>(momentum),
+            .first_share = static_cast<float>(1 - momentum),
+            .second_inertia = static_cast<float>(beta2),
+            .second_share = static_cast<float>(1 - beta2),
+            .correction = count.second_correction,
+            .epsilon = epsilon};
+  }
+
+  /// Calls each(update), where update(i) steps element i.
   template <class Each>
   GPU_HOST_DEVICE void step(const Parameter& parameter, const Each& each) const {
     const Parameter p = parameter;
-    const float rate = *learning_rate;
-    const float kept = 1 - (rate * decoupled_decay);
-    const float decay = gradient_decay;
-    const auto gradient = [=](Index i) { return decay == 0 ? p.gradient[i] : p.gradient[i] + (decay * p.values[i]); };
-    if (adam) {
-      const auto first_share = static_cast<float>(1 - momentum);
-      const auto second_share = static_cast<float>(1 - beta2);
-      const float size = rate * p.count->first_correction;
-      const float correction = p.count->second_correction;
-      each([=, least = epsilon](Index i) {
-        const float g = gradient(i);
-        const float first = p.first[i] += first_share * (g - p.first[i]);
-        const float second = p.second[i] += second_share * ((g * g) - p.second[i]);
-        p.values[i] = (kept * p.values[i]) - (size * first / ((sqrtf(second) * correction) + least));
-      });
-    } else if (p.first != nullptr) {
-      each([=, inertia = static_cast<float>(momentum)](Index i) {
-        const float velocity = p.first[i] = (inertia * p.first[i]) + gradient(i);
-        p.values[i] = (kept * p.values[i]) - (rate * velocity);
-      });
-    } else {
-      each([=](Index i) { p.values[i] = (kept * p.values[i]) - (rate * gradient(i)); });
-    }
+    const Stepper own = stepper(*learning_rate, adam ? *p.count : StepCount{});
+    with_form(adam ? UpdateForm::adam : (p.first == nullptr ? UpdateForm::plain : UpdateForm::momentum),
+              [&](auto form) {
+                each([=](Index i) { own.apply<decltype(form)::value>(p.values, p.gradient[i], p.first, p.second, i); });
+              });
   }
 };
 

@@ -73,6 +73,7 @@ void apply_into(const Tensor& out, const Operation& operation, Operand a, Operan
 }
 
 Tensor pow(const Tensor& a, float exponent) {
+  if (exponent == 0.5F) return apply<formulas::Sqrt>(a);
   return exponent == 2 ? apply<formulas::Square>(a) : apply<formulas::Pow>(a, exponent);
 }
 

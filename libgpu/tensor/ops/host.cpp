@@ -62,6 +62,7 @@ double item_of(const Tensor& tensor) {
 }
 
 Tensor to_engine(const Tensor& tensor, Engine& engine) {
+  if (&tensor.engine() == &engine) return copy_of(tensor);
   const Index bytes = tensor.size() * bytes_of(tensor.type());
   require_host_memory(static_cast<double>(bytes), "moving a tensor");
   std::vector<Index> values(ceil_div(bytes, sizeof(Index)));

@@ -49,16 +49,21 @@ void gather(const Tensor& out, const Tensor& a, int axis, const Tensor& indices)
 
 }  // namespace
 
+std::optional<std::pair<Index, Index>> first_outside(const Tensor& integers, Index low, Index limit) {
+  const Storage& storage = integers.storage();
+  if (!storage.exposed && storage.bounds && storage.bounds->first >= low && storage.bounds->second < limit)
+    return std::nullopt;
+  std::vector<Index> values(integers.size());
+  read_to_host(integers, Type::int64, values.data());
+  const auto bad = std::ranges::find_if(values, [&](Index value) { return value < low || value >= limit; });
+  return bad == values.end() ? std::nullopt : std::optional(std::pair{bad - values.begin(), *bad});
+}
+
 void check_indices(const char* name, const Tensor& indices, Index limit) {
   require(indices.type() == Type::int64, "{}: indices and labels must be int64, and these are float32", name);
-  const Storage& storage = indices.storage();
-  if (!storage.exposed && storage.bounds && storage.bounds->first >= 0 && storage.bounds->second < limit) return;
-  std::vector<Index> values(indices.size());
-  read_to_host(indices, Type::int64, values.data());
-  const auto bad = std::ranges::find_if(values, [&](Index index) { return index < 0 || index >= limit; });
-  if (bad != values.end()) {
-    fail(Status::bad_argument, "{}: the index {} at position {} is out of range for an axis of length {}", name, *bad,
-         bad - values.begin(), limit);
+  if (const auto bad = first_outside(indices, 0, limit)) {
+    fail(Status::bad_argument, "{}: the index {} at position {} is out of range for an axis of length {}", name,
+         bad->second, bad->first, limit);
   }
 }
 

@@ -43,7 +43,7 @@ Tensor reshape(const Tensor& a, Dims shape);
 Tensor permute(const Tensor& a, std::span<const Index> order);
 Tensor transpose(const Tensor& a, Index first = -2, Index second = -1);
 Tensor slice(const Tensor& a, Index axis, Index start, Index stop, Index step = 1);
-Tensor expand(const Tensor& a, const Dims& shape);
+Tensor expand(const Tensor& a, Dims shape);
 Tensor repeat(const Tensor& a, Index axis, Index count);
 Tensor concatenate(std::span<const Tensor> tensors, Index axis);
 
@@ -59,6 +59,8 @@ Tensor matmul(const Tensor& a, const Tensor& b);
 // indexing.cpp
 Tensor select(const Tensor& a, Index axis, const Tensor& indices);
 void select_set(const Tensor& a, Index axis, const Tensor& indices, float value);
+/// The position and value of the first integer outside [low, limit), if there is one.
+std::optional<std::pair<Index, Index>> first_outside(const Tensor& integers, Index low, Index limit);
 /// Refuses a tensor that is not int64 or holds a value outside [0, limit).
 void check_indices(const char* name, const Tensor& indices, Index limit);
 

@@ -64,6 +64,11 @@ Tensor max(const Tensor& a, std::span<const Index> axes, bool keep_axes) {
 }
 
 Tensor argmax(const Tensor& a, std::span<const Index> axes, bool keep_axes) {
+  constexpr Index exact = Index{1} << 24;
+  if (const auto bad = a.type() == Type::int64 ? first_outside(a, -exact, exact + 1) : std::nullopt) {
+    fail(Status::bad_argument, "argmax: values are compared as float32, which cannot tell {} from its neighbours",
+         bad->second);
+  }
   return extreme("argmax", Reduction::argmax, a, {"argmax", a.shape(), axes, keep_axes});
 }
 

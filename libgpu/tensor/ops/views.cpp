@@ -71,7 +71,10 @@ Tensor slice(const Tensor& a, Index axis, Index start, Index stop, Index step) {
                     });
 }
 
-Tensor expand(const Tensor& a, const Dims& shape) {
+Tensor expand(const Tensor& a, Dims shape) {
+  for (int back = 1; back <= std::min(a.rank(), shape.size()); ++back) {
+    if (shape[shape.size() - back] == -1) shape[shape.size() - back] = a.shape()[a.rank() - back];
+  }
   if (try_broadcast(a.shape(), Layout::contiguous(shape).shape) != shape) {
     fail(Status::bad_argument, "expand: the shape {} does not broadcast to {}", a.shape().text(), shape.text());
   }

@@ -1,0 +1,135 @@
+"""MLP training beside PyTorch. --data is a folder with MNIST's four IDX files."""
+
+import argparse
+import statistics
+import subprocess
+import tempfile
+import time
+from collections.abc import Callable
+from pathlib import Path
+
+import torch
+from harness import Row, find_program, gpucli, main, median_seconds
+from torch_peer import graphed, seconds_on_card
+
+PEER_STEPS = 50
+
+
+def mnist(options: argparse.Namespace) -> Path:
+    if options.data is None:
+        raise SystemExit("this part needs --data, a folder with MNIST")
+    return Path(options.data)
+
+
+def our_step(options: argparse.Namespace, hidden: str, batch: int, *flags: object) -> tuple[float, str]:
+    """Microseconds in the median epoch, with its shuffling and without its test."""
+    run = gpucli("mlp", "train", mnist(options), "--hidden", hidden, "--batch", batch, "--epochs", 5, *flags)
+    return batch / statistics.median(run["samples_per_second"]) * 1e6, run["kernel"]
+
+
+def peer_steps(hidden: str, batch: int, device: str, adam: bool = False) -> Callable[[], None]:
+    """Its batches lie ready, so it neither shuffles nor gathers."""
+    widths = [784, *map(int, hidden.split(",")), 10]
+    layers = [
+        part for pair in zip(widths, widths[1:], strict=False) for part in (torch.nn.Linear(*pair), torch.nn.ReLU())
+    ]
+    net = torch.nn.Sequential(*layers[:-1]).to(device)
+    optimizer = (
+        torch.optim.Adam(net.parameters(), fused=True, capturable=True)
+        if adam
+        else torch.optim.SGD(net.parameters(), lr=0.01, fused=True)
+    )
+    images = torch.randn(PEER_STEPS, batch, 784, device=device)
+    labels = torch.randint(10, (PEER_STEPS, batch), device=device)
+
+    def steps() -> None:
+        for x, y in zip(images, labels, strict=True):
+            optimizer.zero_grad()
+            torch.nn.functional.cross_entropy(net(x), y).backward()
+            optimizer.step()
+
+    return steps
+
+
+def cuda(options: argparse.Namespace) -> list[Row]:
+    rows = []
+    for hidden, batch, precision, optimizer in [
+        ("1024", 32, "float32", "sgd"),
+        ("1024", 32, "float32", "adam"),
+        ("1024", 1024, "float32", "sgd"),
+        ("1024", 1024, "tf32", "sgd"),
+        ("1024,512,256", 32, "float32", "sgd"),
+        ("1024,1024,1024", 256, "float32", "sgd"),
+        ("1024,512,256", 1024, "float32", "sgd"),
+    ]:
+        ours, kernel = our_step(
+            options, hidden, batch, "--device", "cuda", "--precision", precision, "--optimizer", optimizer
+        )
+        torch.backends.cuda.matmul.allow_tf32 = precision == "tf32"
+        theirs = seconds_on_card(graphed(peer_steps(hidden, batch, "cuda", optimizer == "adam")), 3) / PEER_STEPS * 1e6
+        rows.append(
+            Row(
+                f"784-{hidden.replace(',', '-')}-10, batch {batch}, {optimizer}, {precision}",
+                "µs a step",
+                ours,
+                theirs,
+                kernel,
+            )
+        )
+    return rows
+
+
+def cpu(options: argparse.Namespace) -> list[Row]:
+    torch.set_num_threads(options.threads)
+    rows = []
+    for hidden, batch in [("1024", 32), ("1024,512,256", 256)]:
+        ours, _ = our_step(options, hidden, batch, "--device", "cpu", "--threads", options.threads, "--limit", 10240)
+        theirs = median_seconds(peer_steps(hidden, batch, "cpu")) / PEER_STEPS * 1e6
+        rows.append(
+            Row(
+                f"784-{hidden.replace(',', '-')}-10, batch {batch}, {options.threads} threads",
+                "µs a step",
+                ours,
+                theirs,
+            )
+        )
+    return rows
+
+
+def most_card_memory(*arguments: object) -> int:
+    """The most bytes that the card loses while gpucli runs, whoever allocates them."""
+    least = before = torch.cuda.mem_get_info()[0]
+    with subprocess.Popen(
+        [str(find_program("gpucli")), *map(str, arguments), "--device", "cuda"], stdout=subprocess.DEVNULL
+    ) as process:
+        while process.poll() is None:
+            least = min(least, torch.cuda.mem_get_info()[0])
+            time.sleep(0.002)
+    if process.returncode != 0:
+        raise SystemExit(f"gpucli {arguments} failed")
+    return int(before - least)
+
+
+def memory(options: argparse.Namespace) -> list[Row]:
+    with tempfile.TemporaryDirectory() as folder:
+        tiny = Path(folder) / "tiny.csv"
+        tiny.write_text("0.5,a\n1.5,b\n")
+        context = most_card_memory("mlp", "train", tiny, "--hidden", 1, "--epochs", 5000)
+    used = most_card_memory("mlp", "train", mnist(options)) - context
+    return [
+        Row("Card memory for all of MNIST", "MB", used / 1e6, note=f"beyond the {context / 1e6:.0f} of a two-row run")
+    ]
+
+
+def accuracy(options: argparse.Namespace) -> list[Row]:
+    rows = []
+    for flags in ["--limit 10000", "--optimizer momentum --lr 0.02 --schedule cosine"]:
+        run = gpucli("mlp", "train", mnist(options), *flags.split())
+        rows.append(
+            Row(f"`{flags}`", "% right", 100 * run["test_accuracy"], note=f"{run['seconds']:.3f} s on {run['device']}")
+        )
+    return rows
+
+
+if __name__ == "__main__":
+    main(__doc__, {"cuda": cuda, "cpu": cpu, "memory": memory, "accuracy": accuracy})

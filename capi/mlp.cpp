@@ -1,0 +1,277 @@
+#include "gpu/mlp.h"
+
+#include <array>
+#include <limits>
+
+#include "capi/guard.hpp"
+#include "libgpu/io/array.hpp"
+#include "libgpu/mlp/data/files.hpp"
+#include "libgpu/mlp/predict.hpp"
+#include "libgpu/mlp/train.hpp"
+
+using namespace libgpu;
+using namespace libgpu::capi;
+using namespace libgpu::mlp;
+
+struct gpu_mlp_data {
+  Dataset data;
+  std::string warnings = join_lines(data.warnings);
+};
+
+struct gpu_mlp_model {
+  explicit gpu_mlp_model(Trained trained)
+      : model(std::move(trained.model)), report(std::move(trained.report)), warnings(join_lines(report.warnings)) {
+    for (const std::string& name : model.encoding.classes) class_names.push_back(name.c_str());
+  }
+
+  Model model;
+  Report report;
+  std::string warnings;
+  std::vector<const char*> class_names;
+};
+
+struct gpu_mlp_predictions {
+  Predictions predictions;
+  std::string warnings = join_lines(predictions.warnings);
+};
+
+namespace {
+
+static_assert(static_cast<int>(Header::absent) == GPU_MLP_HEADER_NO &&
+              static_cast<int>(Optimizer::adam) == GPU_MLP_OPTIMIZER_ADAM &&
+              static_cast<int>(Schedule::cosine) == GPU_MLP_SCHEDULE_COSINE &&
+              static_cast<int>(Scaling::none) == GPU_MLP_SCALING_NONE &&
+              static_cast<int>(Path::general) == GPU_MLP_KERNEL_GENERAL);
+
+constexpr double unset = std::numeric_limits<double>::quiet_NaN();
+constexpr gpu_mlp_data_options default_data_options{sizeof(gpu_mlp_data_options), nullptr, nullptr, nullptr, nullptr,
+                                                    GPU_MLP_HEADER_AUTO,          0};
+
+/// Borrows the settings' widths.
+gpu_mlp_options options_of(const Settings& settings, const gpu_mlp_model* resume) {
+  return {.struct_size = sizeof(gpu_mlp_options),
+          .hidden_count = std::ssize(settings.hidden),
+          .hidden = settings.hidden.data(),
+          .epochs = settings.epochs,
+          .batch = settings.batch,
+          .limit = settings.limit,
+          .optimizer = static_cast<gpu_mlp_optimizer>(settings.optimizer),
+          .schedule = static_cast<gpu_mlp_schedule>(settings.schedule),
+          .learning_rate = settings.learning_rate.value_or(unset),
+          .momentum = settings.momentum,
+          .weight_decay = settings.weight_decay,
+          .holdout = settings.holdout.value_or(unset),
+          .seed = settings.seed,
+          .shuffle = settings.shuffle ? 1 : 0,
+          .scaling = static_cast<gpu_mlp_scaling>(settings.scaling),
+          .precision = static_cast<gpu_precision>(settings.precision),
+          .kernel = GPU_MLP_KERNEL_AUTO,
+          .test = nullptr,
+          .resume = resume,
+          .progress = nullptr,
+          .on_epoch = nullptr,
+          .user_data = nullptr};
+}
+
+gpu_mlp_options default_options() {
+  static const Settings defaults;
+  return options_of(defaults, nullptr);
+}
+
+gpu_mlp_epoch epoch_of(const Model& model, Index index) {
+  const Epoch& epoch = model.epochs[index];
+  return {sizeof(gpu_mlp_epoch), index + 1, epoch.loss, epoch.test_loss, epoch.test_accuracy, epoch.samples_per_second};
+}
+
+Request request_of(const gpu_mlp_options& given) {
+  const auto set = [](double value) { return std::isnan(value) ? std::nullopt : std::optional(value); };
+  const auto hidden = span_of(given.hidden, given.hidden_count, "hidden");
+  return {
+      .settings = {.hidden = {hidden.begin(), hidden.end()},
+                   .epochs = given.epochs,
+                   .batch = given.batch,
+                   .limit = given.limit,
+                   .optimizer = enum_of(given.optimizer, Optimizer::sgd, Optimizer::adam, "optimizer"),
+                   .schedule = enum_of(given.schedule, Schedule::constant, Schedule::cosine, "schedule"),
+                   .scaling = enum_of(given.scaling, Scaling::automatic, Scaling::none, "scaling"),
+                   .precision = enum_of(given.precision, gemm::Precision::float32, gemm::Precision::tf32, "precision"),
+                   .learning_rate = set(given.learning_rate),
+                   .momentum = given.momentum,
+                   .weight_decay = given.weight_decay,
+                   .holdout = set(given.holdout),
+                   .seed = given.seed,
+                   .shuffle = given.shuffle != 0},
+      .path = enum_of(given.kernel, Path::automatic, Path::general, "kernel"),
+      .test = given.test == nullptr ? nullptr : &given.test->data,
+      .resume = given.resume == nullptr ? nullptr : &given.resume->model,
+      .progress = progress_of(given.progress, given.user_data),
+      .on_epoch = [given](const Model& model) {
+        const gpu_mlp_epoch epoch = epoch_of(model, std::ssize(model.epochs) - 1);
+        return given.on_epoch != nullptr && given.on_epoch(&epoch, given.user_data) != 0;
+      }};
+}
+
+}  // namespace
+
+gpu_status gpu_mlp_data_options_init(gpu_mlp_data_options* options, int64_t struct_size) {
+  return guard([&] { write_struct(options, struct_size, default_data_options, "options"); });
+}
+
+gpu_status gpu_mlp_data_read(const char* path, const gpu_mlp_data_options* options, gpu_mlp_data** data) {
+  return guard([&] {
+    gpu_mlp_data*& created = fresh(data, "data");
+    const gpu_mlp_data_options given = read_struct(options, default_data_options, "options");
+    created = new gpu_mlp_data{read_dataset(
+        text_of(path, "path"), {.labels_path = optional_text(given.labels_path),
+                                .label_column = optional_text(given.label_column),
+                                .category_columns = optional_text(given.category_columns).value_or(""),
+                                .ignored_columns = optional_text(given.ignore_columns).value_or(""),
+                                .header = enum_of(given.header, Header::automatic, Header::absent, "header"),
+                                .test_part = given.test_part != 0})};
+  });
+}
+
+gpu_status gpu_mlp_data_create(int64_t rows, int64_t columns, const float* values, const int64_t* labels,
+                               gpu_mlp_data** data) {
+  return guard([&] {
+    gpu_mlp_data*& created = fresh(data, "data");
+    const auto cells = span_of(values, io::count_elements(std::array{rows, columns}), "values");
+    created =
+        new gpu_mlp_data{dataset_from(rows, columns, cells, span_of(labels, labels == nullptr ? 0 : rows, "labels"))};
+  });
+}
+
+void gpu_mlp_data_destroy(gpu_mlp_data* data) { delete data; }
+
+gpu_status gpu_mlp_data_get_info(const gpu_mlp_data* data, gpu_mlp_data_info* info, int64_t struct_size) {
+  return guard([&] {
+    const Dataset& self = deref(data, "data").data;
+    write_struct(info, struct_size, {0, self.rows, self.width, self.has_test_part ? 1 : 0, data->warnings.c_str()},
+                 "info");
+  });
+}
+
+gpu_status gpu_mlp_options_init(gpu_mlp_options* options, int64_t struct_size) {
+  return guard([&] { write_struct(options, struct_size, default_options(), "options"); });
+}
+
+gpu_status gpu_mlp_train(gpu_context* context, const gpu_mlp_data* data, const gpu_mlp_options* options,
+                         gpu_mlp_model** model) {
+  return guard([&] {
+    gpu_mlp_model*& created = fresh(model, "model");
+    const Request request = request_of(read_struct(options, default_options(), "options"));
+    created = new gpu_mlp_model(train(*deref(context, "context").context, deref(data, "data").data, request));
+    if (created->report.cancelled) fail(Status::cancelled, "training was cancelled; the model holds its progress");
+  });
+}
+
+void gpu_mlp_model_destroy(gpu_mlp_model* model) { delete model; }
+
+gpu_status gpu_mlp_model_get_info(const gpu_mlp_model* model, gpu_mlp_model_info* info, int64_t struct_size) {
+  return guard([&] {
+    const Model& self = deref(model, "model").model;
+    const Report& report = model->report;
+    write_struct(info, struct_size,
+                 {.struct_size = 0,
+                  .layers = self.topology.layers(),
+                  .widths = self.topology.widths.data(),
+                  .classes = self.topology.classes(),
+                  .class_names = model->class_names.data(),
+                  .features = std::ssize(self.encoding.features),
+                  .label_column = self.encoding.label_column.value_or(-1),
+                  .label_name = self.encoding.label_name.c_str(),
+                  .training_rows = self.training_rows,
+                  .epochs = std::ssize(self.epochs),
+                  .test_rows = report.test_rows,
+                  .steps = report.steps,
+                  .kernel = report.kernel.c_str(),
+                  .seconds = report.preparing + report.transferring + report.stepping + report.testing,
+                  .preparing_seconds = report.preparing,
+                  .transfer_seconds = report.transferring,
+                  .training_seconds = report.stepping,
+                  .testing_seconds = report.testing,
+                  .warnings = model->warnings.c_str()},
+                 "info");
+  });
+}
+
+gpu_status gpu_mlp_model_get_options(const gpu_mlp_model* model, gpu_mlp_options* options, int64_t struct_size) {
+  return guard(
+      [&] { write_struct(options, struct_size, options_of(deref(model, "model").model.settings, model), "options"); });
+}
+
+gpu_status gpu_mlp_model_get_epoch(const gpu_mlp_model* model, int64_t index, gpu_mlp_epoch* epoch,
+                                   int64_t struct_size) {
+  return guard([&] {
+    const Model& self = deref(model, "model").model;
+    require(index >= 0 && index < std::ssize(self.epochs), "index is {}, but the model has had {} epochs", index,
+            self.epochs.size());
+    write_struct(epoch, struct_size, epoch_of(self, index), "epoch");
+  });
+}
+
+gpu_status gpu_mlp_model_get_layer(const gpu_mlp_model* model, int64_t layer, float* weights, int64_t weight_count,
+                                   float* bias, int64_t bias_count) {
+  return guard([&] {
+    const Model& self = deref(model, "model").model;
+    require(layer >= 0 && layer < self.topology.layers(), "layer is {}; it must be from 0 to {}", layer,
+            self.topology.layers() - 1);
+    const Index units = self.topology.widths[layer + 1];
+    const Index size = units * self.topology.widths[layer];
+    require(weight_count == size && bias_count == units,
+            "the counts are {} and {}, but the layer has {} weights and {} biases", weight_count, bias_count, size,
+            units);
+    unpack_layer(self.topology, self.state.weights, static_cast<int>(layer), &deref(weights, "weights"),
+                 &deref(bias, "bias"));
+  });
+}
+
+gpu_status gpu_mlp_model_read(const char* path, gpu_mlp_model** model) {
+  return guard([&] {
+    gpu_mlp_model*& created = fresh(model, "model");
+    created = new gpu_mlp_model({read_model(text_of(path, "path")), {}});
+  });
+}
+
+gpu_status gpu_mlp_model_write(const gpu_mlp_model* model, const char* path) {
+  return guard([&] { write_model(text_of(path, "path"), deref(model, "model").model); });
+}
+
+gpu_status gpu_mlp_model_write_plot(const gpu_mlp_model* model, const char* path) {
+  return guard([&] { plot_epochs(text_of(path, "path"), deref(model, "model").model); });
+}
+
+gpu_status gpu_mlp_predict(gpu_context* context, const gpu_mlp_model* model, const gpu_mlp_data* data,
+                           gpu_mlp_predictions** predictions) {
+  return guard([&] {
+    gpu_mlp_predictions*& created = fresh(predictions, "predictions");
+    created = new gpu_mlp_predictions{
+        predict(*deref(context, "context").context, deref(model, "model").model, deref(data, "data").data)};
+  });
+}
+
+void gpu_mlp_predictions_destroy(gpu_mlp_predictions* predictions) { delete predictions; }
+
+gpu_status gpu_mlp_predictions_get_info(const gpu_mlp_predictions* predictions, gpu_mlp_predictions_info* info,
+                                        int64_t struct_size) {
+  return guard([&] {
+    const Predictions& self = deref(predictions, "predictions").predictions;
+    write_struct(info, struct_size,
+                 {.struct_size = 0,
+                  .rows = std::ssize(self.predicted),
+                  .classes = std::ssize(self.classes),
+                  .predicted = self.predicted.data(),
+                  .probabilities = self.probabilities.data(),
+                  .labelled = self.labelled,
+                  .accuracy = self.score.accuracy,
+                  .loss = self.score.loss,
+                  .confusion = self.confusion.empty() ? nullptr : self.confusion.data(),
+                  .seconds = self.seconds,
+                  .warnings = predictions->warnings.c_str()},
+                 "info");
+  });
+}
+
+gpu_status gpu_mlp_predictions_write(const gpu_mlp_predictions* predictions, const char* path) {
+  return guard([&] { write_predictions(text_of(path, "path"), deref(predictions, "predictions").predictions); });
+}

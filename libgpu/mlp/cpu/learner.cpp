@@ -1,0 +1,235 @@
+// Training on the CPU. All three products of a layer are one register tile, and a tile of gradients updates its weights
+// at once, so no gradient is ever stored. Every sum has one order, so the number of threads changes no result.
+#include "libgpu/mlp/learner.hpp"
+
+#include <algorithm>
+#include <cmath>
+
+#include "libgpu/core/buffer.hpp"
+#include "libgpu/core/fail.hpp"
+#include "libgpu/core/parallel.hpp"
+#include "libgpu/mlp/cpu/tile.hpp"
+
+namespace libgpu::mlp {
+namespace {
+
+/// Samples lie side by side in panels of this many, so that vectors run along them.
+constexpr Index panel = 32;
+
+/// What one layer's units hold for a batch.
+struct Activity {
+  Index width;
+  Buffer<float> rows;    ///< A padded row for each sample.
+  Buffer<float> panels;  ///< The same values, and the 1, by panel and unit.
+  Buffer<float> errors;  ///< Their gradients, laid out as the panels are.
+
+  [[nodiscard]] Index at(Index group, Index unit) const { return ((group * (width + 1)) + unit) * panel; }
+};
+
+class CpuLearner final : public Learner {
+ public:
+  CpuLearner(Context& context, Plan plan, State state, const Examples& training)
+      : context_(context),
+        plan_(std::move(plan)),
+        state_(std::move(state)),
+        training_(training),
+        capacity_(round_up(std::max<Index>(plan_.batch, 128), panel)) {
+    weights_ = zeros(std::ssize(state_.weights));  // For its alignment.
+    std::ranges::copy(std::exchange(state_.weights, {}), weights_.data());
+    for (const Index width : plan_.topology.widths) {
+      const Activity& level = levels_.emplace_back(Activity{
+          width, zeros(capacity_ * padded(width)), zeros(capacity_ * (width + 1)), zeros(capacity_ * (width + 1))});
+      for (Index sample = 0; sample < capacity_; ++sample) {
+        level.rows.data()[(sample * padded(width)) + width] = 1;
+        level.panels.data()[level.at(sample / panel, width) + (sample % panel)] = 1;
+      }
+    }
+  }
+
+  [[nodiscard]] const char* kernel() const override { return "cpu-fused"; }
+
+  void train(std::span<const Pick> picks, float rate, std::span<float> losses) override {
+    for (Index first = 0; first < std::ssize(picks); first += plan_.batch) {
+      const auto batch = picks.subspan(first, std::min(plan_.batch, std::ssize(picks) - first));
+      forward(std::ssize(batch), training_, [&](Index sample) { return batch[sample].row; });
+      judge(batch, losses.subspan(first));
+      tensor::StepCount count{state_.steps++, 1, 1};
+      if (plan_.rule.adam) plan_.rule.advance(count);
+      for (int layer = plan_.topology.layers() - 1; layer >= 0; --layer) {
+        if (layer > 0) pass_errors_down(layer);
+        update(layer, plan_.rule.stepper(rate, count));
+      }
+    }
+  }
+
+  void set_test(const Examples& examples) override { test_ = &examples; }
+
+  std::vector<float> logits() override {
+    const Index classes = plan_.topology.classes();
+    std::vector<float> all(test_->rows * classes);
+    for (Index first = 0; first < test_->rows; first += capacity_) {
+      forward(std::min(capacity_, test_->rows - first), *test_, [&](Index sample) { return first + sample; });
+      for (Index sample = 0; sample < samples_; ++sample) {
+        std::copy_n(levels_.back().rows.data() + (sample * padded(classes)), classes, &all[(first + sample) * classes]);
+      }
+    }
+    return all;
+  }
+
+  State state() override {
+    return {{weights_.data(), weights_.data() + weights_.size()}, state_.first, state_.second, state_.steps};
+  }
+
+ private:
+  Buffer<float> zeros(Index count) {
+    Buffer<float> buffer(context_.pool(), count, "the network");
+    std::fill_n(buffer.data(), count, 0.0F);
+    return buffer;
+  }
+
+  [[nodiscard]] Index groups() const { return ceil_div(samples_, panel); }
+
+  /// Calls body(tile, first) for runs of a tile's rows that cover `count`. A thread gets the same runs each time, so
+  /// its weights stay in its cache.
+  template <class Body>
+  void for_tiles(Index count, Index depth, const Body& body) const {
+    constexpr Index least_work = 1 << 19;
+    const int threads = count * depth * groups() * panel < least_work ? 1 : context_.threads();
+    const Index rows = tile_rows(context_.simd());
+    parallel_shares(threads, ceil_div(count, rows), [&](Index begin, Index end) {
+      [[maybe_unused]] const FlushSubnormals flush;
+      with_simd(context_.simd(), [&](auto bytes) {
+        for (Index task = begin; task < end; ++task) body(Tile<bytes>(), task * rows);
+      });
+    });
+  }
+
+  template <class RowOf>
+  void forward(Index samples, const Examples& examples, const RowOf& row_of) {
+    samples_ = samples;
+    const Activity& input = levels_[0];
+    const Index stride = padded(input.width);
+    constexpr Index run = 16;
+    parallel_shares(samples * stride > 8192 ? context_.threads() : 1, ceil_div(input.width, run),
+                    [&](Index begin, Index end) {
+                      for (Index first = begin * run; first < end * run; first += run) {
+                        for (Index sample = 0; sample < samples; ++sample) {
+                          const float* from = examples.inputs.get() + (row_of(sample) * stride) + first;
+                          __builtin_prefetch(from + (2 * run));
+                          std::copy_n(from, run, input.rows.data() + (sample * stride) + first);
+                          float* to = input.panels.data() + input.at(sample / panel, first) + (sample % panel);
+                          for (Index i = 0; i < std::min(run, input.width - first); ++i) to[i * panel] = from[i];
+                        }
+                      }
+                    });
+    for (int layer = 0; layer < plan_.topology.layers(); ++layer) pass_up(layer);
+  }
+
+  void pass_up(int layer) const {
+    const Activity& below = levels_[layer];
+    const Activity& above = levels_[layer + 1];
+    const float* weights = weights_.data() + plan_.topology.offset(layer);
+    const Index stride = padded(below.width);
+    const float floor = layer + 1 == plan_.topology.layers() ? -INFINITY : 0;
+    for_tiles(above.width, below.width, [&](auto tile, Index first) {
+      const Index units = std::min<Index>(tile.rows, above.width - first);
+      for (Index sample = 0; sample < samples_; sample += tile.columns) {
+        tile = {};
+        tile.add({weights + (first * stride), stride, 1, units},
+                 below.panels.data() + below.at(sample / panel, 0) + (sample % panel), panel, below.width + 1);
+        tile.for_rows(units, [&](Index row, const float* sums) {
+          float* out = above.panels.data() + above.at(sample / panel, first + row) + (sample % panel);
+#pragma omp simd
+          for (int i = 0; i < tile.columns; ++i) out[i] = sums[i] <= floor ? floor : sums[i];
+          for (int i = 0; i < tile.columns; ++i)
+            above.rows.data()[((sample + i) * padded(above.width)) + first + row] = out[i];
+        });
+      }
+    });
+  }
+
+  /// The losses, and the gradient of their mean.
+  void judge(std::span<const Pick> batch, std::span<float> losses) const {
+    const Activity& top = levels_.back();
+    for (Index sample = 0; sample < samples_; ++sample) {
+      const std::span logits(top.rows.data() + (sample * padded(top.width)), top.width);
+      float* errors = top.errors.data() + top.at(sample / panel, 0) + (sample % panel);
+      const float most = std::ranges::max(logits);
+      float total = 0;
+      for (Index c = 0; c < top.width; ++c) total += errors[c * panel] = std::exp(logits[c] - most);
+      for (Index c = 0; c < top.width; ++c) {
+        errors[c * panel] =
+            ((errors[c * panel] / total) - (c == batch[sample].label ? 1.0F : 0.0F)) / static_cast<float>(samples_);
+      }
+      losses[sample] = std::log(total) - (logits[batch[sample].label] - most);
+    }
+  }
+
+  void pass_errors_down(int layer) const {
+    const Activity& below = levels_[layer];
+    const Activity& above = levels_[layer + 1];
+    const float* weights = weights_.data() + plan_.topology.offset(layer);
+    for_tiles(below.width, above.width, [&](auto tile, Index first) {
+      const Index units = std::min<Index>(tile.rows, below.width - first);
+      for (Index sample = 0; sample < samples_; sample += tile.columns) {
+        tile = {};
+        tile.add({weights + first, 1, padded(below.width), units},
+                 above.errors.data() + above.at(sample / panel, 0) + (sample % panel), panel, above.width);
+        tile.for_rows(units, [&](Index row, const float* sums) {
+          const Index at = below.at(sample / panel, first + row) + (sample % panel);
+          const float* active = below.panels.data() + at;
+          float* out = below.errors.data() + at;
+#pragma omp simd
+          for (int i = 0; i < tile.columns; ++i) out[i] = active[i] <= 0 ? 0 : sums[i];
+        });
+      }
+    });
+  }
+
+  void update(int layer, const tensor::Stepper& stepper) {
+    const Activity& below = levels_[layer];
+    const Activity& above = levels_[layer + 1];
+    const Index stride = padded(below.width);
+    const Index offset = plan_.topology.offset(layer);
+    for_tiles(above.width, below.width, [&](auto tile, Index first) {
+      const Index units = std::min<Index>(tile.rows, above.width - first);
+      for (Index column = 0; column <= below.width; column += tile.columns) {
+        tile = {};
+        for (Index group = 0; group < groups(); ++group) {
+          tile.add({above.errors.data() + above.at(group, first), panel, 1, units},
+                   below.rows.data() + (group * panel * stride) + column, stride,
+                   std::min(panel, samples_ - (group * panel)));
+        }
+        tensor::with_form(plan_.form, [&](auto form) {
+          tile.for_rows(units, [&, own = stepper, weights = weights_.data(), first_moments = state_.first.data(),
+                                second_moments = state_.second.data()](Index row, const float* gradient) {
+            const Index at = offset + ((first + row) * stride) + column;
+#pragma omp simd
+            for (int i = 0; i < tile.columns; ++i)
+              own.template apply<form>(weights, gradient[i], first_moments, second_moments, at + i);
+          });
+        });
+      }
+    });
+  }
+
+  Context& context_;
+  Plan plan_;
+  State state_;
+  const Examples& training_;
+  const Examples* test_ = nullptr;
+  Index capacity_;
+  Index samples_ = 0;  ///< Of the present batch.
+  Buffer<float> weights_;
+  std::vector<Activity> levels_;  ///< The input comes first.
+};
+
+}  // namespace
+
+std::unique_ptr<Learner> make_cpu_learner(Context& context, const Plan& plan, const State& state,
+                                          const Examples& training) {
+  require(plan.path != Path::general, "the general path needs a CUDA device; on the CPU, every network is fused");
+  return std::make_unique<CpuLearner>(context, plan, state, training);
+}
+
+}  // namespace libgpu::mlp

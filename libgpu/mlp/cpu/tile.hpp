@@ -1,0 +1,57 @@
+// A tile of a matrix product that stays in vector registers.
+#pragma once
+
+#include "libgpu/core/arithmetic.hpp"
+#include "libgpu/core/simd.hpp"
+
+namespace libgpu::mlp {
+
+/// As many as the registers hold.
+constexpr int tile_rows(SimdLevel level) { return level == SimdLevel::avx512 ? 8 : 6; }
+
+/// The factor whose values are broadcast.
+struct Scalars {
+  const float* data;
+  Index row_step;
+  Index depth_step;
+  Index rows;  ///< That exist. The last stands in for the rest.
+};
+
+template <int Bytes>
+struct Tile {
+  static constexpr int rows = tile_rows(Bytes == 64 ? SimdLevel::avx512 : SimdLevel::avx2);
+  static constexpr int lanes = Bytes / sizeof(float);
+  static constexpr int columns = 2 * lanes;
+  using Lanes = Pack<float, lanes>;
+
+  /// Adds a times b, whose rows lie `step` apart.
+  void add(const Scalars& a, const float* b, Index step, Index depth) {
+    const float* lines[rows];
+    for (int row = 0; row < rows; ++row) lines[row] = a.data + (lesser_of(row, a.rows - 1) * a.row_step);
+    for (Index k = 0, at = 0; k < depth; ++k, at += a.depth_step, b += step) {
+      const Lanes left = Lanes::load(b);
+      const Lanes right = Lanes::load(b + lanes);
+#pragma GCC unroll 8
+      for (int row = 0; row < rows; ++row) {
+        sums[row][0].lanes += lines[row][at] * left.lanes;
+        sums[row][1].lanes += lines[row][at] * right.lanes;
+      }
+    }
+  }
+
+  /// Calls visit(row, its sums) for the first `count` rows.
+  template <class Visit>
+  void for_rows(Index count, const Visit& visit) const {
+    alignas(Bytes) float values[rows][columns];
+#pragma GCC unroll 8
+    for (int row = 0; row < rows; ++row) {
+      sums[row][0].store(values[row]);
+      sums[row][1].store(values[row] + lanes);
+    }
+    for (Index row = 0; row < count; ++row) visit(row, values[row]);
+  }
+
+  Lanes sums[rows][2];
+};
+
+}  // namespace libgpu::mlp

@@ -1,0 +1,115 @@
+#include "libgpu/mlp/cuda/card_learner.hpp"
+
+#include <algorithm>
+
+#include "libgpu/gemm/cuda/on_card.hpp"
+#include "libgpu/tensor/shape.hpp"
+
+namespace libgpu::mlp {
+
+CardLearner::CardLearner(cuda::Context& context, Plan plan, const State& state, const Examples& training)
+    : context_(context),
+      plan_(std::move(plan)),
+      kernels_(tensor::make_cuda_kernels(context)),
+      steps_(state.steps),
+      weights_(context.upload(state.weights, "the network")),
+      first_(context.upload(state.first, "the optimizer")),
+      second_(context.upload(state.second, "the optimizer")),
+      inputs_(upload(training)),
+      picks_(context.pool(), training.rows, "the order of samples"),
+      losses_(context.pool(), training.rows, "the losses") {}
+
+void CardLearner::train(std::span<const Pick> picks, float rate, std::span<float> losses) {
+  const auto scope = context_.enter();
+  send(picks_.data(), picks);
+  queue_steps(std::ssize(picks), rate);
+  context_.copy(losses.data(), losses_.data(), static_cast<Index>(losses.size_bytes()));
+  steps_ += ceil_div(std::ssize(picks), plan_.batch);
+}
+
+void CardLearner::set_test(const Examples& examples) {
+  const auto scope = context_.enter();
+  test_inputs_ = {};
+  test_inputs_ = upload(examples);
+  test_rows_ = examples.rows;
+  // Equal pieces, each with about 8 MB of its widest layer.
+  const Index most = std::clamp<Index>((1 << 21) / std::ranges::max(plan_.topology.widths), 128, 1 << 16);
+  rows_at_once_ = ceil_div(test_rows_, std::max<Index>(ceil_div(test_rows_, most), 1));
+  test_activities_ = make_activities(rows_at_once_);
+}
+
+std::vector<float> CardLearner::logits() {
+  const auto scope = context_.enter();
+  const Index classes = plan_.topology.classes();
+  const Buffer<float> packed(context_.pool(), test_rows_ * classes, "the logits");
+  for (Index first = 0; first < test_rows_; first += rows_at_once_) {
+    const Index rows = std::min(rows_at_once_, test_rows_ - first);
+    queue_forward(test_inputs_.data() + (first * padded(plan_.topology.widths[0])), rows, test_activities_);
+    const std::size_t bytes = classes * sizeof(float);
+    cuda::check(
+        cudaMemcpy2DAsync(packed.data() + (first * classes), bytes, test_activities_.back().data(),
+                          padded(classes) * sizeof(float), bytes, rows, cudaMemcpyDeviceToDevice, context_.stream()),
+        "gathering logits");
+  }
+  return context_.download(packed);
+}
+
+State CardLearner::state() {
+  return {context_.download(weights_), context_.download(first_), context_.download(second_), steps_};
+}
+
+Buffer<float> CardLearner::zeros(Index count) {
+  Buffer<float> buffer(context_.pool(), count, "a step's values");
+  context_.clear(buffer);
+  return buffer;
+}
+
+std::vector<Buffer<float>> CardLearner::make_activities(Index rows) {
+  std::vector<Buffer<float>> activities;
+  for (const Index width : std::span(plan_.topology.widths).subspan(1)) {
+    float* data = activities.emplace_back(zeros(rows * padded(width))).data();
+    const std::array strides{tensor::Dims{padded(width)}};
+    if (rows == 0) continue;
+    kernels_->run(tensor::MapCall{
+        {.formula = tensor::operation<tensor::formulas::Copy>.value.number, .constants = {1}, .out = data + width},
+        tensor::make_loop({rows}, strides)});
+  }
+  return activities;
+}
+
+void CardLearner::queue_forward(const float* inputs, Index rows, const std::vector<Buffer<float>>& activities) {
+  const Topology& topology = plan_.topology;
+  for (int layer = 0; layer < topology.layers(); ++layer) {
+    const Index stride = padded(topology.widths[layer]);
+    const Index units = topology.widths[layer + 1];
+    float* out = activities[layer].data();
+    queue_product({.m = rows,
+                   .n = units,
+                   .k = live_length(topology.widths[layer]),
+                   .a = {inputs, stride, 0, true},
+                   .b = {weights_.data() + topology.offset(layer), stride, 0, true},
+                   .c = out,
+                   .ldc = padded(units)});
+    if (layer + 1 < topology.layers())
+      queue_map(tensor::operation<tensor::formulas::Relu>.value, out, nullptr, out, rows * padded(units));
+    inputs = out;
+  }
+}
+
+void CardLearner::queue_product(const gemm::Product& product) {
+  gemm::queue_product(context_, product, {.precision = plan_.precision});
+}
+
+void CardLearner::queue_map(const tensor::Formula& formula, const float* a, const float* b, float* out, Index count) {
+  const std::array strides{tensor::Dims{1}, tensor::Dims{1}, tensor::Dims{1}};
+  kernels_->run(
+      tensor::MapCall{{.formula = formula.number, .inputs = {a, b}, .out = out}, tensor::make_loop({count}, strides)});
+}
+
+Buffer<float> CardLearner::upload(const Examples& examples) {
+  Buffer<float> buffer(context_.pool(), examples.rows * padded(plan_.topology.widths[0]), "the samples");
+  context_.copy(buffer.data(), examples.inputs.get(), buffer.bytes());
+  return buffer;
+}
+
+}  // namespace libgpu::mlp

@@ -1,0 +1,69 @@
+// What both paths on a card share: the data and the state, which stay there, and the forward pass.
+#pragma once
+
+#include "libgpu/cuda/context.hpp"
+#include "libgpu/mlp/learner.hpp"
+#include "libgpu/tensor/kernels/dispatch.hpp"
+#include "libgpu/tensor/kernels/kernels.hpp"
+
+namespace libgpu::mlp {
+
+/// The part of a padded row that products need: its values and its 1, in whole vectors.
+constexpr Index live_length(Index width) { return round_up(width + 1, 4); }
+
+class CardLearner : public Learner {
+ public:
+  void train(std::span<const Pick> picks, float rate, std::span<float> losses) final;
+  void set_test(const Examples& examples) final;
+  std::vector<float> logits() final;
+  State state() final;
+
+ protected:
+  CardLearner(cuda::Context& context, Plan plan, const State& state, const Examples& training);
+
+  /// Queues the steps for the first `count` of picks_, which write losses_. The card is current.
+  virtual void queue_steps(Index count, float rate) = 0;
+
+  // These need the card to be current.
+  Buffer<float> zeros(Index count);
+  /// Padded rows for each hidden layer and the logits, with their ones set.
+  std::vector<Buffer<float>> make_activities(Index rows);
+  void queue_forward(const float* inputs, Index rows, const std::vector<Buffer<float>>& activities);
+  void queue_product(const gemm::Product& product);
+  /// out = formula(a, b), on `count` adjacent values.
+  void queue_map(const tensor::Formula& formula, const float* a, const float* b, float* out, Index count);
+  /// Queues a copy to the card. `values` may change as soon as this returns.
+  template <class T>
+  void send(T* to, std::span<const T> values) {
+    cuda::check(cudaMemcpyAsync(to, values.data(), values.size_bytes(), cudaMemcpyHostToDevice, context_.stream()),
+                "copying to the card");
+  }
+
+  cuda::Context& context_;
+  Plan plan_;
+  std::unique_ptr<tensor::Kernels> kernels_;
+  Index steps_;
+  Buffer<float> weights_;
+  Buffer<float> first_;
+  Buffer<float> second_;
+  Buffer<float> inputs_;
+  Buffer<Pick> picks_;
+  Buffer<float> losses_;
+
+ private:
+  Buffer<float> upload(const Examples& examples);
+
+  Buffer<float> test_inputs_;
+  Index test_rows_ = 0;
+  Index rows_at_once_ = 0;
+  std::vector<Buffer<float>> test_activities_;
+};
+
+/// Why the fused kernel cannot take this plan; empty if it can.
+std::string obstacle_to_fusing(const cuda::Context& context, const Plan& plan);
+std::unique_ptr<Learner> make_fused_learner(cuda::Context& context, const Plan& plan, const State& state,
+                                            const Examples& training);
+std::unique_ptr<Learner> make_general_learner(cuda::Context& context, const Plan& plan, const State& state,
+                                              const Examples& training);
+
+}  // namespace libgpu::mlp

@@ -1,0 +1,76 @@
+// Small batches with one hidden layer, on the persistent kernel.
+#include "libgpu/core/fail.hpp"
+#include "libgpu/mlp/cuda/card_learner.hpp"
+#include "libgpu/mlp/cuda/fused_kernel.hpp"
+
+namespace libgpu::mlp {
+namespace {
+
+fused::Sizes sizes_of(const Plan& plan) {
+  const auto width = [&](int level) { return static_cast<int>(plan.topology.widths[level]); };
+  return {width(0), width(1), width(2), static_cast<int>(plan.batch)};
+}
+
+class FusedLearner final : public CardLearner {
+ public:
+  FusedLearner(cuda::Context& context, const Plan& plan, const State& state, const Examples& training)
+      : CardLearner(context, plan, state, training),
+        mailbox_(context.pool(), sizes_of(plan).mailbox_words(), "the blocks' messages"),
+        counts_(context.pool(), plan.rule.adam ? ceil_div(training.rows, plan.batch) : 0, "the counts of steps") {}
+
+  [[nodiscard]] const char* kernel() const override { return "cuda-fused"; }
+
+ private:
+  void queue_steps(Index count, float rate) override {
+    if (plan_.rule.adam) {
+      std::vector<tensor::StepCount> counts(ceil_div(count, plan_.batch));
+      for (Index i = 0; i < std::ssize(counts); ++i) plan_.rule.advance(counts[i] = {steps_ + i, 1, 1});
+      send<tensor::StepCount>(counts_.data(), counts);
+    }
+    context_.clear(mailbox_);
+    const Topology& topology = plan_.topology;
+    fused::launch({.sizes = sizes_of(plan_),
+                   .inputs = inputs_.data(),
+                   .input_stride = padded(topology.widths[0]),
+                   .picks = picks_.data(),
+                   .count = static_cast<int>(count),
+                   .weights = weights_.data(),
+                   .first = first_.data(),
+                   .second = second_.data(),
+                   .output_offset = topology.offset(1),
+                   .output_stride = padded(topology.widths[1]),
+                   .form = plan_.form,
+                   .rule = plan_.rule,
+                   .rate = rate,
+                   .counts = counts_.data(),
+                   .mailbox = mailbox_.data(),
+                   .losses = losses_.data()},
+                  context_.stream());
+  }
+
+  Buffer<std::uint64_t> mailbox_;
+  Buffer<tensor::StepCount> counts_;
+};
+
+}  // namespace
+
+std::string obstacle_to_fusing(const cuda::Context& context, const Plan& plan) {
+  const std::vector<Index>& widths = plan.topology.widths;
+  if (!context.hopper_kernels()) return "needs a Hopper card (sm_90) with its kernels enabled";
+  if (widths.size() != 3) return "takes exactly one hidden layer";
+  const Index blocks = lesser_of(context.multiprocessors(), fused::most_blocks);
+  const Index most_batch = lesser_of(fused::most_batch, blocks);
+  if (plan.batch < 1 || plan.batch > most_batch || widths[0] > fused::most_inputs ||
+      widths[1] > blocks * fused::block_units || widths[2] > fused::most_classes) {
+    return fmt::format("takes at most {} inputs, {} hidden units, {} classes and a batch of {}", fused::most_inputs,
+                       blocks * fused::block_units, fused::most_classes, most_batch);
+  }
+  return fused::fits(sizes_of(plan)) ? "" : "has no room for a batch of this many inputs";
+}
+
+std::unique_ptr<Learner> make_fused_learner(cuda::Context& context, const Plan& plan, const State& state,
+                                            const Examples& training) {
+  return std::make_unique<FusedLearner>(context, plan, state, training);
+}
+
+}  // namespace libgpu::mlp

@@ -1,0 +1,110 @@
+// Any network on any card: the GEMM engine's products and the tensor engine's maps and update, replayed as graphs.
+#include <algorithm>
+
+#include "libgpu/mlp/cuda/card_learner.hpp"
+#include "libgpu/mlp/cuda/step_kernels.hpp"
+
+namespace libgpu::mlp {
+namespace {
+
+class GeneralLearner final : public CardLearner {
+ public:
+  GeneralLearner(cuda::Context& context, const Plan& plan, const State& state, const Examples& training)
+      : CardLearner(context, plan, state, training) {
+    if (plan.batch == 0) return;
+    batch_inputs_ = zeros(plan.batch * padded(plan.topology.widths[0]));
+    activities_ = make_activities(plan.batch);
+    for (const Buffer<float>& activity : activities_) errors_.push_back(zeros(activity.size()));
+    gradient_ = zeros(weights_.size());
+    rate_ = zeros(1);
+    cursors_ = context.upload(std::vector<Index>(2), "a step's place");
+    count_ = context.upload(std::vector{tensor::StepCount{state.steps, 1, 1}}, "the count of steps");
+
+    // A pass that changes nothing loads the libraries that the products need, which a capture cannot do.
+    context.clear(picks_);
+    queue_gradient(plan.batch);
+    const auto graph_of = [&](Index steps) {
+      return kernels_->compile([&] {
+        for (Index step = 0; step < steps; ++step) queue_step(plan.batch);
+      });
+    };
+    one_step_ = graph_of(1);
+    if (training.rows >= steps_in_a_run * plan.batch) run_of_steps_ = graph_of(steps_in_a_run);
+  }
+
+  [[nodiscard]] const char* kernel() const override { return "cuda-general"; }
+
+ private:
+  /// The card idles for some microseconds between two graphs.
+  static constexpr Index steps_in_a_run = 8;
+
+  void queue_steps(Index count, float rate) override {
+    send<float>(rate_.data(), {&rate, 1});
+    context_.clear(cursors_);
+    for (; count >= steps_in_a_run * plan_.batch; count -= steps_in_a_run * plan_.batch) run_of_steps_();
+    for (; count >= plan_.batch; count -= plan_.batch) one_step_();
+    if (count > 0) queue_step(count);
+  }
+
+  void queue_gradient(Index rows) {
+    const Topology& topology = plan_.topology;
+    const Batch batch{picks_.data(), cursors_.data(), rows};
+    launch_gather(batch, inputs_.data(), padded(topology.widths[0]), batch_inputs_.data(), context_.stream());
+    queue_forward(batch_inputs_.data(), rows, activities_);
+    launch_judge(batch, activities_.back().data(), topology.classes(), padded(topology.classes()),
+                 errors_.back().data(), losses_.data(), context_.stream());
+
+    for (int layer = topology.layers() - 1; layer >= 0; --layer) {
+      const Index width = topology.widths[layer];
+      const Index units = topology.widths[layer + 1];
+      const float* below = (layer == 0 ? batch_inputs_ : activities_[layer - 1]).data();
+      const float* errors = errors_[layer].data();
+      queue_product({.m = units,
+                     .n = live_length(width),
+                     .k = rows,
+                     .a = {errors, padded(units), 0, false},
+                     .b = {below, padded(width), 0, false},
+                     .c = gradient_.data() + topology.offset(layer),
+                     .ldc = padded(width)});
+      if (layer == 0) break;
+      float* passed = errors_[layer - 1].data();
+      queue_product({.m = rows,
+                     .n = width,
+                     .k = units,
+                     .a = {errors, padded(units), 0, true},
+                     .b = {weights_.data() + topology.offset(layer), padded(width), 0, false},
+                     .c = passed,
+                     .ldc = padded(width)});
+      queue_map(tensor::operation<tensor::formulas::ReluBackward>.value, below, passed, passed, rows * padded(width));
+    }
+  }
+
+  void queue_step(Index rows) {
+    queue_gradient(rows);
+    tensor::UpdateCall call{
+        plan_.rule,
+        1,
+        {{weights_.size(), weights_.data(), gradient_.data(), first_.data(), second_.data(), count_.data()}}};
+    call.rule.learning_rate = rate_.data();
+    kernels_->run(call);
+  }
+
+  Buffer<float> batch_inputs_;
+  std::vector<Buffer<float>> activities_;
+  std::vector<Buffer<float>> errors_;
+  Buffer<float> gradient_;
+  Buffer<float> rate_;
+  Buffer<Index> cursors_;
+  Buffer<tensor::StepCount> count_;
+  std::function<void()> one_step_;
+  std::function<void()> run_of_steps_;
+};
+
+}  // namespace
+
+std::unique_ptr<Learner> make_general_learner(cuda::Context& context, const Plan& plan, const State& state,
+                                              const Examples& training) {
+  return std::make_unique<GeneralLearner>(context, plan, state, training);
+}
+
+}  // namespace libgpu::mlp

@@ -1,0 +1,24 @@
+// The two kernels of a general step that are neither a product nor a tensor operation.
+#pragma once
+
+#include <cuda_runtime_api.h>
+
+#include "libgpu/core/arithmetic.hpp"
+#include "libgpu/mlp/pick.hpp"
+
+namespace libgpu::mlp {
+
+/// A replayed step cannot be given new arguments, so its place among the picks is on the card.
+struct Batch {
+  const Pick* picks;
+  Index* cursors;  ///< Gathering reads the first and sets the second, and judging does the opposite.
+  Index rows;
+};
+
+/// Copies the batch's rows, whose length is a multiple of 4.
+void launch_gather(const Batch& batch, const float* inputs, Index stride, float* to, cudaStream_t stream);
+/// Writes the rows' losses and the gradient of their mean, and moves on to the next batch.
+void launch_judge(const Batch& batch, const float* logits, Index classes, Index stride, float* errors, float* losses,
+                  cudaStream_t stream);
+
+}  // namespace libgpu::mlp

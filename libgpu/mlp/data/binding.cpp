@@ -1,0 +1,103 @@
+// Finds a model's features and labels in new data.
+#include <algorithm>
+#include <unordered_map>
+
+#include "libgpu/io/records.hpp"
+#include "libgpu/mlp/data/encoding.hpp"
+
+namespace libgpu::mlp {
+namespace {
+
+/// The columns of a table by name; a spelling that differs only in case and the like serves too.
+class Names {
+ public:
+  explicit Names(const Dataset& data) {
+    for (Index i = 0; i < std::ssize(data.columns); ++i) {
+      exact_.emplace(data.columns[i].name, i);
+      folded_.emplace(io::fold(data.columns[i].name), i);
+    }
+  }
+
+  [[nodiscard]] std::optional<Index> find(const std::string& name) const {
+    if (name.empty()) return std::nullopt;
+    if (exact_.count(name) == 1) return exact_.find(name)->second;
+    const std::string key = io::fold(name);
+    return folded_.count(key) == 1 ? std::optional(folded_.find(key)->second) : std::nullopt;
+  }
+  [[nodiscard]] bool is_repeated(const std::string& name) const { return exact_.count(name) > 1; }
+
+ private:
+  std::unordered_multimap<std::string, Index> exact_;
+  std::unordered_multimap<std::string, Index> folded_;
+};
+
+Labels labels_at(const Dataset& data, std::optional<Index> column) {
+  if (data.labels) return {&*data.labels, std::nullopt};
+  if (data.label_column) column = data.label_column;
+  return {column ? &data.columns[*column] : nullptr, column};
+}
+
+std::optional<Binding> bind_by_name(const Encoding& encoding, const Dataset& data, Warnings& warnings) {
+  const Names names(data);
+  const auto is_nameless = [&](const Feature& feature) {
+    return feature.name.empty() || names.is_repeated(feature.name);
+  };
+  if (std::ranges::any_of(encoding.features, is_nameless) ||
+      std::ranges::all_of(data.columns, &std::string::empty, &Column::name))
+    return std::nullopt;
+  if (std::ranges::none_of(encoding.features,
+                           [&](const Feature& feature) { return names.find(feature.name).has_value(); })) {
+    warn(warnings, "{}: no column is called as in training, so they were taken in their order", data.name);
+    return std::nullopt;
+  }
+  Binding binding{.columns = {}, .labels = labels_at(data, names.find(encoding.label_name))};
+  for (const Feature& feature : encoding.features) {
+    const auto column = names.find(feature.name);
+    if (!column)
+      fail(Status::bad_file, "{}: it has no column {}, which is one of the model's {} features", data.name,
+           io::quoted(feature.name), encoding.features.size());
+    binding.columns.push_back(*column);
+  }
+  return binding;
+}
+
+Binding bind_by_position(const Encoding& encoding, const Dataset& data, Warnings& warnings) {
+  const Index trained = encoding.columns - (encoding.label_column ? 1 : 0);
+  Binding binding{.columns = {}, .labels = labels_at(data, std::nullopt)};
+  if (binding.labels.values == nullptr && data.is_table() && data.width == trained + 1) {
+    binding.labels = encoding.label_column ? labels_at(data, encoding.label_column) : find_labels(data, warnings);
+  }
+  // The columns that training left out may be there or not.
+  const Index given = data.width - (binding.labels.column ? 1 : 0);
+  if (given != trained && given != std::ssize(encoding.features)) {
+    fail(Status::bad_file, "{}: it has {} {}, but the model takes {} features", data.name, given,
+         data.is_table() && binding.labels.values == nullptr ? "columns" : "features", trained);
+  }
+  for (const Feature& feature : encoding.features) {
+    const Index place = given != trained
+                            ? std::ssize(binding.columns)
+                            : feature.column - (feature.column > encoding.label_column.value_or(trained) ? 1 : 0);
+    binding.columns.push_back(place + (place >= binding.labels.column.value_or(given) ? 1 : 0));
+  }
+  return binding;
+}
+
+}  // namespace
+
+Binding bind_data(const Encoding& encoding, const Dataset& data, Warnings& warnings) {
+  const std::optional<Binding> named = bind_by_name(encoding, data, warnings);
+  Binding binding = named ? *named : bind_by_position(encoding, data, warnings);
+  if (binding.labels.column && std::ranges::count(binding.columns, *binding.labels.column) > 0) {
+    fail(Status::bad_file, "{}: {} is one of the model's features, so it cannot hold the labels", data.name,
+         data.title_of(*binding.labels.column));
+  }
+  return binding;
+}
+
+Binding bind_as_learnt(const Encoding& encoding, const Labels& labels) {
+  Binding binding{.columns = std::vector<Index>(encoding.features.size()), .labels = labels};
+  std::ranges::transform(encoding.features, binding.columns.begin(), &Feature::column);
+  return binding;
+}
+
+}  // namespace libgpu::mlp

@@ -1,0 +1,50 @@
+// The interface between training and the backends.
+#pragma once
+
+#include <span>
+
+#include "libgpu/core/context.hpp"
+#include "libgpu/mlp/network.hpp"
+#include "libgpu/mlp/settings.hpp"
+#include "libgpu/tensor/kernels/update.hpp"
+
+namespace libgpu::mlp {
+
+struct Plan {
+  Topology topology;
+  Index batch = 0;  ///< 0 for a learner that only predicts.
+  tensor::UpdateForm form = tensor::UpdateForm::plain;
+  tensor::UpdateRule rule{};
+  gemm::Precision precision = gemm::Precision::float32;
+  Path path = Path::automatic;
+};
+
+/// A network on a device. It borrows its context and all examples.
+class Learner {
+ public:
+  Learner() = default;
+  Learner(const Learner&) = delete;
+  Learner& operator=(const Learner&) = delete;
+  virtual ~Learner() = default;
+
+  [[nodiscard]] virtual const char* kernel() const = 0;
+  /// A step for each batch of `picks`, of which the last may be short. Writes each sample's loss before its step. How
+  /// steps are divided among calls changes no bit.
+  virtual void train(std::span<const Pick> picks, float rate, std::span<float> losses) = 0;
+  virtual void set_test(const Examples& examples) = 0;
+  /// Of the test examples, a row each.
+  virtual std::vector<float> logits() = 0;
+  virtual State state() = 0;
+};
+
+std::unique_ptr<Learner> make_cpu_learner(Context& context, const Plan& plan, const State& state,
+                                          const Examples& training);
+std::unique_ptr<Learner> make_cuda_learner(Context& context, const Plan& plan, const State& state,
+                                           const Examples& training);
+
+inline std::unique_ptr<Learner> make_learner(Context& context, const Plan& plan, const State& state,
+                                             const Examples& training) {
+  return (context.backend() == Backend::cuda ? make_cuda_learner : make_cpu_learner)(context, plan, state, training);
+}
+
+}  // namespace libgpu::mlp

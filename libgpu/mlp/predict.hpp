@@ -1,0 +1,35 @@
+// Using a model, and judging its answers.
+#pragma once
+
+#include <span>
+
+#include "libgpu/core/context.hpp"
+#include "libgpu/mlp/model.hpp"
+
+namespace libgpu::mlp {
+
+/// NaN where there is nothing to judge.
+struct Score {
+  double loss;      ///< Over the rows whose class the model has.
+  double accuracy;  ///< Over all rows with a label.
+};
+
+Score score_of(const Context& context, std::span<const float> logits, std::span<const std::int32_t> labels,
+               Index classes);
+
+struct Predictions {
+  std::vector<std::string> classes;
+  std::vector<Index> predicted;
+  std::vector<float> probabilities;  ///< A row for each sample.
+  Index labelled = 0;
+  Score score{};
+  std::vector<Index> confusion;  ///< A row for each true class; empty without labels.
+  double seconds = 0;
+  Warnings warnings;
+};
+
+Predictions predict(Context& context, const Model& model, const Dataset& data);
+/// A table of each row's class and probabilities.
+void write_predictions(const std::string& path, const Predictions& predictions);
+
+}  // namespace libgpu::mlp

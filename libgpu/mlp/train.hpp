@@ -1,0 +1,43 @@
+// A training run, from data to a model.
+#pragma once
+
+#include "libgpu/core/context.hpp"
+#include "libgpu/core/progress.hpp"
+#include "libgpu/mlp/model.hpp"
+
+namespace libgpu::mlp {
+
+struct Request {
+  Settings settings;
+  Path path = Path::automatic;
+  const Dataset* test = nullptr;
+  const Model* resume = nullptr;
+  ProgressCallback progress;
+  /// After each epoch, with the model's history up to date. Returns true to cancel.
+  std::function<bool(const Model&)> on_epoch;
+};
+
+/// What a run has to say besides its model.
+struct Report {
+  std::string kernel;
+  Index steps = 0;
+  Index test_rows = 0;
+  double preparing = 0;  ///< Seconds, as are the next three.
+  double transferring = 0;
+  double stepping = 0;
+  double testing = 0;
+  bool cancelled = false;
+  Warnings warnings;
+};
+
+struct Trained {
+  Model model;
+  Report report;
+};
+
+Trained train(Context& context, const Dataset& data, const Request& request);
+
+/// The curves of loss and accuracy, as SVG.
+void plot_epochs(const std::string& path, const Model& model);
+
+}  // namespace libgpu::mlp

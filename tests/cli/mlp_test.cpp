@@ -1,0 +1,61 @@
+#include "tests/cli/process.hpp"
+
+namespace {
+
+using namespace testing;
+
+/// The class is the side of a line, and one of them is named as a formula.
+std::string sides() {
+  std::string text = "x,y,side\n";
+  for (int row = 0; row < 200; ++row) {
+    const int x = row * 37 % 101;
+    const int y = row * 53 % 97;
+    text += std::to_string(x) + ".5," + std::to_string(y) + (x > y ? ",=below\n" : ",above\n");
+  }
+  return text;
+}
+
+TEST_F(Cli, MlpTrainsEvaluatesAndPredicts) {
+  scratch_.write("t.csv", sides());
+  scratch_.write("new.csv", "y,x\n90,5\n5,90\n");
+  const auto trained =
+      json("gpucli mlp train t.csv --hidden 16,8 --optimizer adam --lr 0.02 --epochs 20 --out m --plot c.svg");
+  EXPECT_EQ(trained["losses"].size(), 20);
+  EXPECT_EQ(trained["widths"], (std::vector{2, 16, 8, 2}));
+  EXPECT_GT(trained["test_accuracy"], 0.9);
+  EXPECT_THAT(scratch_.read("c.svg"), HasSubstr("Test accuracy"));
+  const auto judged = json("gpucli mlp eval m t.csv");
+  EXPECT_EQ(judged["accuracy"],
+            (judged["confusion"][0][0].get<double>() + judged["confusion"][1][1].get<double>()) / 200);
+  EXPECT_EQ(json("gpucli mlp predict m new.csv --out p.csv")["predictions"],
+            (std::vector<std::string>{"above", "=below"}));
+  EXPECT_THAT(scratch_.read("p.csv"), MatchesRegex("prediction,p_=below,p_above\nabove,.*\n\"'=below\",.*\n"));
+  EXPECT_THAT(shell("gpucli mlp eval m new.csv"), FieldsAre(1, "", HasSubstr("no labels")));
+  EXPECT_THAT(shell("gpucli mlp train t.csv --epochs 2 --timing").out,
+              ContainsRegex("epoch 2 .*test accuracy.*samples/s.*transfers"));
+}
+
+TEST_F(Cli, MlpResumesWithTheModelsOwnSettings) {
+  scratch_.write("t.csv", sides());
+  const std::string start = "gpucli mlp train t.csv --hidden 9 --momentum 0.8 --batch 7 --seed 3 ";
+  ASSERT_EQ(shell(start + "--epochs 4 --out whole && " + start + "--epochs 2 --out half").status, 0);
+  EXPECT_EQ(json("gpucli mlp train t.csv --resume half --epochs 4 --out half")["losses"].size(), 4);
+  EXPECT_TRUE(scratch_.read("half") == scratch_.read("whole"));
+  EXPECT_THAT(shell("gpucli mlp train t.csv --resume half --hidden 10"), FieldsAre(1, "", HasSubstr("has [9]")));
+}
+
+TEST_F(Cli, MlpSavesOnCtrlCAndKeepsTheOldModelOnDivergence) {
+  scratch_.write("t.csv", sides());
+  scratch_.write("kept", "precious");
+  EXPECT_THAT(shell("gpucli mlp train t.csv --lr 1e20 --out kept"), FieldsAre(1, "", HasSubstr("learning rate")));
+  EXPECT_EQ(scratch_.read("kept"), "precious");
+  // The signal follows the first epoch's line, however long the start takes.
+  EXPECT_EQ(shell("gpucli mlp train t.csv --epochs 100000000 >log & for i in $(seq 600); do [ -s log ] && break; sleep "
+                  "0.1; done; kill -INT $!; wait $!")
+                .status,
+            130);
+  EXPECT_THAT(scratch_.read("log"), HasSubstr("--resume interrupted.safetensors"));
+  EXPECT_GT(json("gpucli mlp eval interrupted.safetensors t.csv")["accuracy"], 0.6);
+}
+
+}  // namespace

@@ -80,6 +80,24 @@ __device__ inline void bulk_load(void* to, const void* from, int bytes, Barrier&
                : "memory");
 }
 
+/// Starts a copy of 16 bytes from global to shared memory, by this thread alone.
+__device__ inline void copy_async(void* to, const void* from) {
+  asm volatile("cp.async.cg.shared.global [%0], [%1], 16;" ::"r"(shared_address(to)), "l"(from) : "memory");
+}
+__device__ inline void wait_for_copies() { asm volatile("cp.async.wait_all;" ::: "memory"); }
+
+/// A barrier for all threads of a cluster.
+__device__ inline void cluster_sync() { asm volatile("barrier.cluster.arrive; barrier.cluster.wait;" ::: "memory"); }
+
+/// Stores to what `to` is in another block of the cluster, and completes on what `barrier` is there.
+__device__ inline void store_in_block(int rank, float* to, float value, Barrier& barrier) {
+  asm volatile(
+      "{ .reg .b32 to, done; mapa.shared::cluster.u32 to, %0, %3; mapa.shared::cluster.u32 done, %2, %3;"
+      "st.async.weak.shared::cluster.mbarrier::complete_tx::bytes.b32 [to], %1, [done]; }" ::"r"(shared_address(to)),
+      "r"(__float_as_uint(value)), "r"(barrier.address()), "r"(rank)
+      : "memory");
+}
+
 /// Adds to a counter once this thread's earlier writes, and those it has synchronised with, are visible to the card.
 __device__ inline void add_release(unsigned* counter, unsigned amount) {
   asm volatile("red.release.gpu.global.add.u32 [%0], %1;" ::"l"(counter), "r"(amount) : "memory");

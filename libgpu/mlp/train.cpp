@@ -222,7 +222,8 @@ class Run {
     const Settings& settings = model_.settings;
     const Index epoch = std::min<Index>(std::ssize(model_.epochs) + 1, settings.epochs);
     fail(Status::bad_argument,
-         "training diverged in epoch {}: the loss or a weight became NaN or infinite; try a learning rate of {:.2g} or "
+         "training diverged in epoch {}: the loss or a weight became NaN or far too large; try a learning rate of "
+         "{:.2g} or "
          "less{}",
          epoch, std::min(settings.rate_in(0) / 10, 0.01F),
          settings.scaling == Scaling::none ? ", and let the input be scaled" : "");

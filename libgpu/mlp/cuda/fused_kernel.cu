@@ -1,14 +1,14 @@
-// Each block keeps eight hidden units, with their weights and the optimizer's values in registers, for a whole launch.
-// Only logits cross between blocks: each block mails its share of a sample's logits to the block that judges that
-// sample, which mails their gradient to all. A word of mail carries its step's number, so there is no grid barrier, and
-// a box is never overwritten early, since each side writes only after it has read all that the other sent.
+// A pair of blocks keeps sixteen hidden units for a whole launch, each block with the weights of half the inputs, and
+// the optimizer's values for them, in registers. The two swap their halves of the units' sums through shared memory.
 //
-// The two large products run on tensor cores at float32's accuracy. Every value is cut into two TF32 parts; the parts
-// of the eight units' values fill the 16 rows of one operand, and each part of the inputs has a product of its own.
+// Only logits cross the grid. Each pair adds its share to a total in fixed point, so the order of arrival changes no
+// bit, and the total's low bits count the shares, so there is no barrier beside the data. Totals are never reset: a
+// reader takes the difference from the last. Two sets take turns, and no pair can be two steps ahead of another.
 #include "libgpu/cuda/check.hpp"
 #include "libgpu/cuda/grid.cuh"
 #include "libgpu/cuda/hopper.cuh"
 #include "libgpu/mlp/cuda/fused_kernel.hpp"
+#include "libgpu/mlp/cuda/fused_parts.cuh"
 
 namespace libgpu::mlp::fused {
 namespace {
@@ -17,108 +17,48 @@ using cuda::warp_size, cuda::whole_warp, tensor::UpdateForm;
 
 constexpr int threads = 512;
 constexpr int warps = threads / warp_size;
-/// A tile is eight inputs. Warps take them in turn.
-constexpr int own_tiles = 9;
-/// Samples that go through the products together.
-constexpr int group_size = 32;
-constexpr int group_threads = group_size * block_units;
-/// A row of the second layer has the block's units, and then the bias, which is real in block 0 alone.
-constexpr int output_columns = block_units + 1;
-constexpr int own_classes = most_classes / block_units;
+/// Samples that go through the forward product together. A warp finishes two of them, with a lane for each unit.
+constexpr int group_size = threads / pair_units;
+/// A tile is 16 by 8 weights, of which each lane holds four. Warps take the first layer's tiles in turn.
+constexpr int own_tiles = 5;
+/// The second layer is two rows of three tiles: two of units, and one for the bias, which is real in the first pair
+/// alone. They take the last place of the last warps, in both blocks alike.
+constexpr int output_tiles = 6;
 constexpr int most_shared_bytes = 227 * 1024;
-static_assert(most_inputs + 1 == 8 * warps * own_tiles && most_batch * block_units == threads);
+static_assert(most_inputs + 1 == 2 * 8 * ((warps * own_tiles) - output_tiles) && most_pairs <= Total::most_shares);
 
+/// Every pitch is an odd number of eights, which puts the rows of an operand in different banks.
 struct alignas(16) Shared {
-  float shares[warps][group_threads];  ///< Each warp's part of the hidden units' sums.
-  float output[most_classes][12];
-  float hidden[most_batch][output_columns];
-  float hidden_errors[most_batch][block_units];
-  float logits[warps][warp_size];
+  float shares[warps][warps][40];  ///< Each warp's part of the sums that each warp finishes.
+  float inbox[2][threads];         ///< The other block's.
+  float output[most_classes][20];
+  float hidden[most_batch][24];
+  float hidden_errors[most_batch][24];
+  float errors[most_batch][40];
   cuda::Barrier arrived[2];
 };
 
-/// After Shared come one or two batches of inputs, and the logits' gradients.
+/// After Shared come the totals as they were last read, and up to three batches of inputs.
 struct Layout {
   Layout(const Sizes& sizes, int wanted_buffers)
-      : tiles(static_cast<int>(ceil_div(sizes.inputs + 1, 8))),
+      : tiles(static_cast<int>(ceil_div(sizes.inputs + 1, 16))),
         pitch(8 * (tiles | 1)),
         rows(static_cast<int>(round_up(sizes.batch, group_size))),
         buffers(wanted_buffers),
-        box(sizes.classes <= 16 ? 16 : 32),
-        floats(rows * ((buffers * pitch) + sizes.classes)) {}
+        totals(2 * rows * sizes.classes),
+        floats((2 * totals) + (buffers * rows * pitch)) {}
 
   [[nodiscard]] int bytes() const { return static_cast<int>(sizeof(Shared) + (floats * sizeof(float))); }
 
-  int tiles;
-  int pitch;  ///< An odd number of tiles, which puts the rows of an operand in different banks.
+  int tiles;  ///< Of one block.
+  int pitch;
   int rows;
   int buffers;
-  int box;  ///< Words of mail for one sample's classes.
+  int totals;
   int floats;
 };
 
-__device__ void post(std::uint64_t* box, float value, unsigned tag) {
-  asm volatile("st.relaxed.gpu.global.u64 [%0], %1;" ::"l"(box),
-               "l"((std::uint64_t{tag} << 32) | __float_as_uint(value))
-               : "memory");
-}
-
-/// Waits for the first `count` of some words that lie `step` apart. The others count as zero.
-template <int Most>
-__device__ void collect(float (&values)[Most], const std::uint64_t* box, int step, int count, unsigned tag) {
-  cuda::spin_until([&] {
-    std::uint64_t words[Most];
-#pragma unroll
-    for (int i = 0; i < Most; ++i) {
-      words[i] = std::uint64_t{tag} << 32;
-      if (i < count)
-        asm volatile("ld.relaxed.gpu.global.u64 %0, [%1];" : "=l"(words[i]) : "l"(box + (i * step)) : "memory");
-    }
-    bool all = true;
-#pragma unroll
-    for (int i = 0; i < Most; ++i) {
-      values[i] = __uint_as_float(static_cast<unsigned>(words[i]));
-      all = all && words[i] >> 32 == tag;
-    }
-    return all;
-  });
-}
-
-/// Two values of one unit, as the high and low rows of a 16 by 8 operand.
-struct Parts {
-  Parts() = default;
-  __device__ Parts(float first, float second) {
-    const auto rounded = [](float value) { return (__float_as_uint(value) + 0x1000U) & 0xffffe000U; };
-    words[0] = rounded(first);
-    words[1] = __float_as_uint(first - __uint_as_float(words[0]));
-    words[2] = rounded(second);
-    words[3] = __float_as_uint(second - __uint_as_float(words[2]));
-  }
-  unsigned words[4];
-};
-
-/// Two sums of one unit.
-struct Sums {
-  __device__ void add(const Parts& a, float first, float second) {
-    const auto cut = [](float value) { return __uint_as_float(__float_as_uint(value) & 0xffffe000U); };
-    multiply(high, a, cut(first), cut(second));
-    multiply(low, a, first - cut(first), second - cut(second));
-  }
-  [[nodiscard]] __device__ float total(int i) const { return high[i] + (high[i + 2] + (low[i] + low[i + 2])); }
-
-  __device__ static void multiply(float (&d)[4], const Parts& a, float first, float second) {
-    asm("mma.sync.aligned.m16n8k8.row.col.f32.tf32.tf32.f32 {%0, %1, %2, %3}, {%4, %5, %6, %7}, {%8, %9}, {%0, %1, %2, "
-        "%3};"
-        : "+f"(d[0]), "+f"(d[1]), "+f"(d[2]), "+f"(d[3])
-        : "r"(a.words[0]), "r"(a.words[1]), "r"(a.words[2]), "r"(a.words[3]), "r"(__float_as_uint(first)),
-          "r"(__float_as_uint(second)));
-  }
-
-  float high[4] = {};
-  float low[4] = {};
-};
-
-/// One thread's part. In a warp, `unit` and `pair` are the row and the pair of columns that tensor cores give a lane.
+/// One thread's part. `row` and `pair` are the row and the pair of columns that tensor cores give a lane.
 template <UpdateForm Form>
 class Trainer {
  public:
@@ -126,79 +66,84 @@ class Trainer {
       : job_(job),
         layout_(layout),
         shared_(shared),
-        batches_(reinterpret_cast<float*>(&shared + 1)),
-        errors_(batches_ + (layout.buffers * layout.rows * layout.pitch)) {}
+        last_totals_(reinterpret_cast<std::uint64_t*>(&shared + 1)),
+        batches_(reinterpret_cast<float*>(last_totals_ + layout.totals)) {}
 
   __device__ void run() {
     start();
     const int batch = job_.sizes.batch;
-    cuda::RingCursor buffer;
+    const int ahead = max(layout_.buffers - 1, 1);
+    for (int i = 0; i < ahead; ++i) fetch(i, row_to_fetch(Index{i} * batch));
+    int buffer = 0;
     for (int step = 0, left = job_.count; left > 0; ++step, left -= batch) {
-      const Pick* picks = job_.picks + (job_.count - left);
+      const int first = job_.count - left;
       const int samples = min(batch, left);
-      const int label = block_ < samples ? picks[block_].label : 0;
-      const int next_row = row_to_fetch(picks + batch, left - batch);
-      const tensor::Stepper stepper =
-          job_.rule.stepper(job_.rate, Form == UpdateForm::adam ? job_.counts[step] : tensor::StepCount{});
-      const float* inputs = batches_ + (buffer.slot * layout_.rows * layout_.pitch);
-      shared_.arrived[buffer.slot].wait(buffer.lap);
-      buffer.advance(layout_.buffers);
+      const int next_row = row_to_fetch(Index{first} + (ahead * batch));
+      const int own_label = lane_sample() < samples ? job_.picks[first + lane_sample()].label : 0;
+      const tensor::StepCount count = Form == UpdateForm::adam ? job_.counts[step] : tensor::StepCount{};
+      const float* inputs = batches_ + (buffer * layout_.rows * layout_.pitch);
+      if (ahead == 1 || step == 0) finish_fetch_and_meet();
 
-      float activity = 0;
-      for (int group = 0; group * group_size < samples; ++group) {
+      for (int group = 0; group < samples; group += group_size) {
         if (group > 0) __syncthreads();
-        multiply_forward(inputs + (group * group_size * layout_.pitch));
+        multiply_forward(inputs + (group * layout_.pitch));
         __syncthreads();
-        if (group == thread_ / group_threads) activity = send_logits(samples, step + 1);
+        send_logits(group + own_sample(), samples, step % 2);
       }
-      if (layout_.buffers == 2) fetch(buffer.slot, next_row, left - batch);
-      if (block_ < samples) judge(samples, label, step + 1, job_.losses + (job_.count - left));
-      if (thread_ / group_threads * group_size < samples) receive_errors(activity, samples, step + 1);
-      __syncthreads();
-      update_output(stepper, samples);
-      update_hidden(stepper, inputs, samples);
+      for (int group = 0; group < samples; group += group_size) {
+        const int label = __shfl_sync(whole_warp, own_label, (group / group_size * 2) + (lane_ / pair_units));
+        receive_logits(group + own_sample(), samples, step % 2, label, job_.losses + first);
+      }
+      // The inputs travel while the card computes, since they would hold up the logits.
+      finish_fetch_and_meet();
+      if (layout_.buffers > 1) fetch(buffer == 0 ? layout_.buffers - 1 : buffer - 1, next_row);
+      update(job_.rule.stepper(job_.rate, count), inputs, samples);
       if (layout_.buffers == 1) {
         __syncthreads();
-        fetch(0, next_row, left - batch);
+        fetch(0, next_row);
       }
+      buffer = buffer + 1 == layout_.buffers ? 0 : buffer + 1;
     }
     for_each_weight([&](int slot, Index at) {
+      if (rank_ == 1 && is_output(slot / 4)) return;
       job_.weights[at] = weights_[slot];
       if (Form != UpdateForm::plain) job_.first[at] = first_[slot];
       if (Form == UpdateForm::adam) job_.second[at] = second_[slot];
     });
+    cuda::cluster_sync();  // The other block may still be waiting for this one's last message.
   }
 
  private:
-  /// Two weights of each tile, and one of the second layer.
-  static constexpr int slots = (2 * own_tiles) + 1;
-  static constexpr int output_slot = slots - 1;
+  static constexpr int slots = 4 * own_tiles;
 
   [[nodiscard]] __device__ bool has_tile(int i) const { return warp_ + (i * warps) < layout_.tiles; }
-  /// The last warps have the fewest tiles, so they take the second layer.
-  [[nodiscard]] __device__ int output_class() const { return (threads - 1 - thread_) / output_columns; }
-  [[nodiscard]] __device__ int output_column() const { return (threads - 1 - thread_) % output_columns; }
-  /// The sample whose sum for `unit` the forward product leaves in this thread's place of the shares.
-  [[nodiscard]] __device__ int own_sample() const { return (warp_ / 2 * 8) + (2 * pair_) + (warp_ % 2); }
-  [[nodiscard]] __device__ std::uint64_t* box_of(int sample, int sender) const {
-    return job_.mailbox + (((sample * (blocks_ + 1)) + sender) * layout_.box);
+  [[nodiscard]] __device__ bool is_output(int i) const {
+    return i == own_tiles - 1 && first_class() < job_.sizes.classes;
   }
+  [[nodiscard]] __device__ int first_class() const { return (warps - 1 - warp_) / 3 * 16; }
+  [[nodiscard]] __device__ int first_output_column() const { return (warps - 1 - warp_) % 3 * 8; }
+  [[nodiscard]] __device__ int own_sample() const { return (2 * warp_) + (lane_ / pair_units); }
+  /// The first four lanes look up what the warp needs to know of its samples in both groups.
+  [[nodiscard]] __device__ int lane_sample() const { return (lane_ / 2 * group_size) + (2 * warp_) + (lane_ % 2); }
+  [[nodiscard]] __device__ int first_input() const { return rank_ * 8 * layout_.tiles; }
 
-  /// Calls visit(slot, its place among all weights). Units past the last keep zeros, which stay zeros.
+  /// Calls visit(slot, its place among all weights). What lies past the last unit or class is zero, and stays so.
   template <class Visit>
   __device__ void for_each_weight(const Visit& visit) const {
-    const int first_unit = block_ * block_units;
+    const int first_unit = static_cast<int>(blockIdx.x) / 2 * pair_units;
 #pragma unroll
-    for (int slot = 0; slot < output_slot; ++slot) {
-      const int input = (8 * (warp_ + (slot / 2 * warps))) + (2 * pair_) + (slot % 2);
-      if (has_tile(slot / 2) && first_unit + unit_ < job_.sizes.hidden)
-        visit(slot, ((first_unit + unit_) * job_.input_stride) + input);
-    }
-    const bool bias = output_column() == block_units;
-    if (output_class() < job_.sizes.classes &&
-        (bias ? block_ == 0 : first_unit + output_column() < job_.sizes.hidden)) {
-      visit(output_slot, job_.output_offset + (output_class() * job_.output_stride) +
-                             (bias ? job_.sizes.hidden : first_unit + output_column()));
+    for (int slot = 0; slot < slots; ++slot) {
+      const int row = row_ + (slot / 2 % 2 * 8);
+      const int column = (2 * pair_) + (slot % 2);
+      if (has_tile(slot / 4) && first_unit + row < job_.sizes.hidden) {
+        visit(slot,
+              ((first_unit + row) * job_.input_stride) + first_input() + (8 * (warp_ + (slot / 4 * warps))) + column);
+      } else if (is_output(slot / 4) && first_class() + row < job_.sizes.classes) {
+        const int unit = first_output_column() + column;
+        const Index start = job_.output_offset + ((first_class() + row) * job_.output_stride);
+        if (unit < pair_units && first_unit + unit < job_.sizes.hidden) visit(slot, start + first_unit + unit);
+        if (unit == pair_units && first_unit == 0) visit(slot, start + job_.sizes.hidden);
+      }
     }
   }
 
@@ -208,174 +153,184 @@ class Trainer {
       if (Form != UpdateForm::plain) first_[slot] = job_.first[at];
       if (Form == UpdateForm::adam) second_[slot] = job_.second[at];
     });
-    if (output_class() < most_classes) shared_.output[output_class()][output_column()] = weights_[output_slot];
-    if (thread_ < most_batch) shared_.hidden[thread_][block_units] = block_ == 0 ? 1 : 0;
-    if (thread_ < 2) shared_.arrived[thread_].init(1);
     // Rows that a short batch leaves are multiplied by zero, so they must be finite.
-    for (int i = thread_; i < layout_.floats; i += threads) batches_[i] = 0;
-    cuda::fence_async_shared();
+    auto* all = reinterpret_cast<float*>(&shared_);
+    for (int i = thread_; i < static_cast<int>(sizeof(Shared) / sizeof(float)) + layout_.floats; i += threads)
+      all[i] = 0;
     __syncthreads();
-    fetch(0, row_to_fetch(job_.picks, job_.count), job_.count);
+    publish_output();
+    if (thread_ < most_batch && blockIdx.x < 2) shared_.hidden[thread_][pair_units] = 1;
+    if (thread_ < 2) shared_.arrived[thread_].init(1);
+    cuda::cluster_sync();
   }
 
-  /// A warp starts its copies one after another, so the last eight share them.
-  [[nodiscard]] __device__ int sample_to_fetch() const {
-    return warp_ < warps / 2 || unit_ > 1 ? most_batch : (thread_ % warp_size * 8) + (warp_ % 8);
-  }
-  [[nodiscard]] __device__ int row_to_fetch(const Pick* picks, int left) const {
-    return sample_to_fetch() < min(left, job_.sizes.batch) ? picks[sample_to_fetch()].row : -1;
-  }
-
-  __device__ void fetch(int buffer, int row, int left) const {
-    if (row < 0) return;
-    const int bytes = layout_.tiles * 8 * static_cast<int>(sizeof(float));
-    if (sample_to_fetch() == 0) shared_.arrived[buffer].arrive_expecting(bytes * min(left, job_.sizes.batch));
-    cuda::bulk_load(batches_ + (((buffer * layout_.rows) + sample_to_fetch()) * layout_.pitch),
-                    job_.inputs + (row * job_.input_stride), bytes, shared_.arrived[buffer]);
+  __device__ void publish_output() const {
+    const int column = first_output_column() + (2 * pair_);
+    if (!is_output(own_tiles - 1) || column > pair_units) return;
+#pragma unroll
+    for (int i = 0; i < 4; ++i)
+      shared_.output[first_class() + row_ + (i / 2 * 8)][column + (i % 2)] = weights_[slots - 4 + i];
   }
 
-  /// Over this warp's inputs, for one group of samples.
+  [[nodiscard]] __device__ int row_to_fetch(Index first) const {
+    return lane_sample() < lesser_of(job_.count - first, job_.sizes.batch) ? job_.picks[first + lane_sample()].row : -1;
+  }
+
+  /// Half a warp copies each of the warp's samples.
+  __device__ void fetch(int buffer, int lane_row) const {
+    for (int group = 0; group < layout_.rows; group += group_size) {
+      const int row = __shfl_sync(whole_warp, lane_row, (group / group_size * 2) + (lane_ / pair_units));
+      const float* from = job_.inputs + (row * job_.input_stride) + first_input();
+      float* to = batches_ + (((buffer * layout_.rows) + group + own_sample()) * layout_.pitch);
+      for (int i = 4 * (lane_ % pair_units); row >= 0 && i < 8 * layout_.tiles; i += 4 * pair_units)
+        cuda::copy_async(to + i, from + i);
+    }
+  }
+
+  __device__ static void finish_fetch_and_meet() {
+    cuda::wait_for_copies();
+    __syncthreads();
+  }
+
+  /// Over this warp's inputs, for one group of samples. The lanes hold columns 2t and 2t + 1 as k = t and t + 4.
   __device__ void multiply_forward(const float* inputs) const {
-    const float* own = inputs + (unit_ * layout_.pitch) + (8 * warp_) + (2 * pair_);
-    Sums sums[group_size / 8];
+    const float* own = inputs + (row_ * layout_.pitch) + (8 * warp_) + (2 * pair_);
+    float sums[group_size / 8][4] = {};
 #pragma unroll
     for (int i = 0; i < own_tiles; ++i) {
       if (!has_tile(i)) break;
-      const Parts weights(weights_[2 * i], weights_[(2 * i) + 1]);
+      const Parts weights({weights_[4 * i], weights_[(4 * i) + 2], weights_[(4 * i) + 1], weights_[(4 * i) + 3]});
 #pragma unroll
       for (int j = 0; j < group_size / 8; ++j) {
         const float2 x = *reinterpret_cast<const float2*>(own + (8 * j * layout_.pitch) + (8 * warps * i));
-        sums[j].add(weights, x.x, x.y);
+        weights.multiply_add(x.x, x.y, sums[j]);
       }
     }
 #pragma unroll
-    for (int j = 0; j < group_size / 4; ++j)
-      shared_.shares[warp_][(j * warp_size) + (thread_ % warp_size)] = sums[j / 2].total(j % 2);
-  }
-
-  /// Finishes one unit for one sample and returns it. The sample's eight lanes share out its classes.
-  [[nodiscard]] __device__ float send_logits(int samples, unsigned tag) const {
-    float sum = 0;
-#pragma unroll
-    for (const auto& share : shared_.shares) sum += share[thread_ % group_threads];
-    const float activity = sum <= 0 ? 0 : sum;
-    shared_.hidden[own_sample()][unit_] = activity;
-    float all[block_units];
-#pragma unroll
-    for (int unit = 0; unit < block_units; ++unit) all[unit] = __shfl_sync(whole_warp, activity, (4 * unit) + pair_);
-    for (int c = unit_; c < job_.sizes.classes && own_sample() < samples; c += block_units) {
-      float logit = shared_.output[c][block_units];
-#pragma unroll
-      for (int unit = 0; unit < block_units; ++unit) logit = fmaf(all[unit], shared_.output[c][unit], logit);
-      post(box_of(own_sample(), block_) + c, logit, tag);
+    for (int j = 0; j < group_size / 8; ++j) {
+      *reinterpret_cast<float4*>(&shared_.shares[warp_][(4 * j) + pair_][4 * row_]) = {sums[j][0], sums[j][1],
+                                                                                       sums[j][2], sums[j][3]};
     }
-    return activity;
   }
 
-  /// Sums the logits of this block's sample, always in one order, and answers with their gradient.
-  __device__ void judge(int samples, int label, unsigned tag, float* losses) const {
-    const int c = thread_ & (layout_.box - 1);
-    const int shift = layout_.box == 16 ? 4 : 5;
-    const int sender = thread_ >> shift;
-    const bool real = c < job_.sizes.classes;
-    float shares[most_blocks / warps];
-    collect(shares, box_of(block_, sender) + c, threads,
-            real ? ((blocks_ << shift) - (sender << shift) + threads - 1) / threads : 0, tag);
-    float logit = 0;
-    for (const float share : shares) logit += share;
-    if (layout_.box == 16) logit += __shfl_xor_sync(whole_warp, logit, 16);
-    shared_.logits[warp_][thread_ % warp_size] = logit;
-    __syncthreads();
-    if (warp_ != warps - 1) return;
+  /// A line of the cache for each sample, so that its additions queue behind no other's.
+  [[nodiscard]] __device__ std::uint64_t* totals_of(int set, int sample) const {
+    return job_.totals + (((set * most_batch) + sample) * most_classes);
+  }
 
-    logit = 0;
+  /// Finishes one unit for one sample. Then the lanes are classes, and the two blocks take turns to send them.
+  __device__ void send_logits(int sample, int samples, int set) {
+    const int unit = lane_ % pair_units;
+    float sums[4] = {};
 #pragma unroll
-    for (const auto& share : shared_.logits) logit += share[thread_ % warp_size];
-    const float most = cuda::max_lanes(real ? logit : -INFINITY, layout_.box);
-    const float power = real ? expf(logit - most) : 0;
-    const float total = cuda::sum_lanes(power, layout_.box);
-    if (!real || thread_ % warp_size != c) return;
-    post(box_of(block_, blocks_) + c, ((power / total) - (c == label ? 1.0F : 0.0F)) / static_cast<float>(samples),
-         tag);
-    if (c == label) losses[block_] = logf(total) - (logit - most);
+    for (int warp = 0; warp < warps; ++warp)
+      sums[warp % 4] += shared_.shares[warp][warp_][(unit % 8 * 4) + (unit / 8 * 2) + (sample % 2)];
+    float sum = (sums[0] + sums[1]) + (sums[2] + sums[3]);
+    cuda::Barrier& arrived = shared_.arrived[mail_.slot];
+    cuda::store_in_block(rank_ ^ 1, &shared_.inbox[mail_.slot][thread_], sum, arrived);
+    if (thread_ == 0) arrived.arrive_expecting(sizeof shared_.inbox[0]);
+    arrived.wait(mail_.lap);
+    sum += shared_.inbox[mail_.slot][thread_];
+    mail_.advance(2);
+    shared_.hidden[sample][unit] = sum <= 0 ? 0 : sum;
+    __syncwarp();
+
+    for (int c = unit; c < job_.sizes.classes && sample < samples && warp_ % 2 == rank_; c += pair_units) {
+      float logits[4] = {shared_.output[c][pair_units]};
+#pragma unroll
+      for (int i = 0; i < pair_units / 4; ++i) {
+        const float4 h = reinterpret_cast<const float4*>(shared_.hidden[sample])[i];
+        const float4 w = reinterpret_cast<const float4*>(shared_.output[c])[i];
+        logits[i] = fmaf(h.x, w.x, fmaf(h.y, w.y, fmaf(h.z, w.z, fmaf(h.w, w.w, logits[i]))));
+      }
+      Total::add(totals_of(set, sample) + c, (logits[0] + logits[1]) + (logits[2] + logits[3]));
+    }
   }
 
-  /// With the same sample, unit and classes as in send_logits.
-  __device__ void receive_errors(float activity, int samples, unsigned tag) const {
+  /// Every block takes the softmax for itself. The lanes are classes, and then units again.
+  __device__ void receive_logits(int sample, int samples, int set, int label, float* losses) const {
     const int classes = job_.sizes.classes;
-    float errors[own_classes];
-    collect(errors, box_of(own_sample(), blocks_) + unit_, block_units,
-            own_sample() < samples ? (classes - unit_ + block_units - 1) / block_units : 0, tag);
-    float sum = 0;
+    const int lane = lane_ % pair_units;
+    float logits[2] = {-INFINITY, -INFINITY};
 #pragma unroll
-    for (int i = 0; i < own_classes; ++i) {
-      if (i * block_units >= classes) break;
-      if ((i * block_units) + unit_ < classes)
-        errors_[(own_sample() * classes) + (i * block_units) + unit_] = errors[i];
-#pragma unroll
-      for (int lane = 0; lane < block_units; ++lane) {
-        sum = fmaf(__shfl_sync(whole_warp, errors[i], (4 * lane) + pair_),
-                   shared_.output[(i * block_units) + lane][unit_], sum);
-      }
+    for (int i = 0; i < 2; ++i) {
+      const int c = lane + (i * pair_units);
+      if (c >= classes || sample >= samples) continue;
+      logits[i] = Total::await(totals_of(set, sample) + c, gridDim.x / 2,
+                               last_totals_[(((set * layout_.rows) + sample) * classes) + c]);
     }
-    shared_.hidden_errors[own_sample()][unit_] = activity <= 0 ? 0 : sum;
+    const float most = cuda::max_lanes(fmaxf(logits[0], logits[1]), pair_units);
+    const float powers[2] = {expf(logits[0] - most), expf(logits[1] - most)};
+    const float total = cuda::sum_lanes(powers[0] + powers[1], pair_units);
+    const float share = __fdividef(1, static_cast<float>(samples));
+#pragma unroll
+    for (int i = 0; i < 2; ++i) {
+      const int c = lane + (i * pair_units);
+      shared_.errors[sample][c] =
+          sample < samples ? (__fdividef(powers[i], total) - (c == label ? 1.0F : 0.0F)) * share : 0;
+    }
+    __syncwarp();
+
+    float sums[2] = {};
+    for (int first = 0; first < classes; first += pair_units) {
+#pragma unroll
+      for (int c = 0; c < pair_units; ++c)
+        sums[c % 2] = fmaf(shared_.errors[sample][first + c], shared_.output[first + c][lane], sums[c % 2]);
+    }
+    shared_.hidden_errors[sample][lane] = shared_.hidden[sample][lane] <= 0 ? 0 : sums[0] + sums[1];
+    if (blockIdx.x == gridDim.x - 1 && sample < samples && lane == label % pair_units) {
+      losses[sample] = logf(total) - ((label < pair_units ? logits[0] : logits[1]) - most);
+    }
   }
 
-  __device__ void update_output(const tensor::Stepper& stepper, int samples) {
-    if (output_class() >= job_.sizes.classes) return;
-    float gradient = 0;
-    for (int first = 0; first < samples; first += 16) {
-#pragma unroll
-      for (int sample = first; sample < first + 16; ++sample) {
-        gradient = fmaf(errors_[(sample * job_.sizes.classes) + output_class()],
-                        shared_.hidden[sample][output_column()], gradient);
-      }
-    }
-    stepper.apply<Form>(weights_, gradient, first_, second_, output_slot);
-    shared_.output[output_class()][output_column()] = weights_[output_slot];
+  /// The errors of 16 units or classes in eight samples.
+  template <int Pitch>
+  [[nodiscard]] __device__ Parts errors_of(const float (&errors)[most_batch][Pitch], int sample, int first) const {
+    const float* own = &errors[sample + pair_][first + row_];
+    return Parts({own[0], own[8], own[4 * Pitch], own[(4 * Pitch) + 8]});
   }
 
-  __device__ void update_hidden(const tensor::Stepper& stepper, const float* inputs, int samples) {
-    float gradients[2 * own_tiles] = {};
-#pragma unroll 1
-    for (int first = 0; first < samples; first += group_size) {
-      Parts errors[group_size / 8];
+  __device__ void update(const tensor::Stepper& stepper, const float* inputs, int samples) {
+    float gradients[own_tiles][4] = {};
+    const float* own = inputs + (pair_ * layout_.pitch) + (8 * warp_) + row_;
+#pragma unroll 2
+    for (int sample = 0; sample < samples; sample += 8, own += 8 * layout_.pitch) {
+      float x[own_tiles][2];
 #pragma unroll
-      for (int j = 0; j < group_size / 8; ++j) {
-        errors[j] = Parts(shared_.hidden_errors[first + (8 * j) + pair_][unit_],
-                          shared_.hidden_errors[first + (8 * j) + pair_ + 4][unit_]);
-      }
-      const float* own = inputs + ((first + pair_) * layout_.pitch) + (8 * warp_) + unit_;
+      for (int i = 0; i < 2 * own_tiles; ++i)
+        x[i / 2][i % 2] = has_tile(i / 2) ? own[(i % 2 * 4 * layout_.pitch) + (i / 2 * 8 * warps)] : 0;
+      const Parts errors = errors_of(shared_.hidden_errors, sample, 0);
 #pragma unroll
       for (int i = 0; i < own_tiles; ++i) {
-        if (!has_tile(i)) break;
-        Sums sums;
-#pragma unroll
-        for (int j = 0; j < group_size / 8; ++j) {
-          sums.add(errors[j], own[(8 * j * layout_.pitch) + (8 * warps * i)],
-                   own[(((8 * j) + 4) * layout_.pitch) + (8 * warps * i)]);
-        }
-        gradients[2 * i] += sums.total(0);
-        gradients[(2 * i) + 1] += sums.total(1);
+        if (has_tile(i)) errors.multiply_add(x[i][0], x[i][1], gradients[i]);
       }
+      if (!is_output(own_tiles - 1)) continue;
+      const int unit = first_output_column() + row_;
+      errors_of(shared_.errors, sample, first_class())
+          .multiply_add(shared_.hidden[sample + pair_][unit], shared_.hidden[sample + pair_ + 4][unit],
+                        gradients[own_tiles - 1]);
     }
 #pragma unroll
-    for (int slot = 0; slot < output_slot; ++slot) {
-      if (has_tile(slot / 2)) stepper.apply<Form>(weights_, gradients[slot], first_, second_, slot);
+    for (int i = 0; i < own_tiles; ++i) {
+      if (!has_tile(i) && !is_output(i)) continue;
+#pragma unroll
+      for (int j = 0; j < 4; ++j) stepper.apply<Form>(weights_, gradients[i][j], first_, second_, (4 * i) + j);
     }
+    publish_output();
   }
 
   const Job& job_;
   const Layout& layout_;
   Shared& shared_;
+  std::uint64_t* last_totals_;
   float* batches_;
-  float* errors_;  ///< Of the logits.
-  int block_ = static_cast<int>(blockIdx.x);
-  int blocks_ = static_cast<int>(gridDim.x);
+  int rank_ = static_cast<int>(blockIdx.x) % 2;
   int thread_ = static_cast<int>(threadIdx.x);
   int warp_ = __shfl_sync(whole_warp, thread_ / warp_size, 0);
-  int unit_ = thread_ % warp_size / 4;
-  int pair_ = thread_ % 4;
+  int lane_ = thread_ % warp_size;
+  int row_ = lane_ / 4;
+  int pair_ = lane_ % 4;
+  cuda::RingCursor mail_;
   float weights_[slots] = {};
   float first_[slots] = {};
   float second_[slots] = {};
@@ -393,13 +348,20 @@ __global__ void __launch_bounds__(threads, 1)
 bool fits(const Sizes& sizes) { return Layout(sizes, 1).bytes() <= most_shared_bytes; }
 
 void launch(const Job& job, cudaStream_t stream) {
-  const Layout layout(job.sizes, Layout(job.sizes, 2).bytes() <= most_shared_bytes ? 2 : 1);
+  Layout layout(job.sizes, 3);
+  while (layout.bytes() > most_shared_bytes) layout = Layout(job.sizes, layout.buffers - 1);
   // A cooperative launch starts all blocks together or not at all, so none waits for one that cannot run.
-  cudaLaunchAttribute together{};
-  together.id = cudaLaunchAttributeCooperative;
-  together.val.cooperative = 1;
-  const cudaLaunchConfig_t config{
-      dim3(job.sizes.blocks()), threads, static_cast<std::size_t>(layout.bytes()), stream, &together, 1};
+  cudaLaunchAttribute attributes[2] = {};
+  attributes[0].id = cudaLaunchAttributeCooperative;
+  attributes[0].val.cooperative = 1;
+  attributes[1].id = cudaLaunchAttributeClusterDimension;
+  attributes[1].val.clusterDim = {2, 1, 1};
+  const cudaLaunchConfig_t config{dim3(2 * ceil_div(job.sizes.hidden, pair_units)),
+                                  threads,
+                                  static_cast<std::size_t>(layout.bytes()),
+                                  stream,
+                                  attributes,
+                                  2};
   tensor::with_form(job.form, [&](auto form) {
     cuda::check(cudaFuncSetAttribute(kernel<form>, cudaFuncAttributeMaxDynamicSharedMemorySize, most_shared_bytes),
                 "reserving shared memory");

@@ -8,22 +8,19 @@
 
 namespace libgpu::mlp::fused {
 
-constexpr int block_units = 8;
-constexpr int most_inputs = 1151;
+/// The hidden units that a pair of blocks keeps.
+constexpr int pair_units = 16;
+constexpr int most_pairs = 127;
+constexpr int most_inputs = 1183;
 constexpr int most_batch = 64;
 constexpr int most_classes = 32;
-constexpr int most_blocks = 144;
+constexpr int total_words = 2 * most_batch * most_classes;
 
 struct Sizes {
   int inputs;
   int hidden;
   int classes;
   int batch;
-
-  /// A block keeps some hidden units, and judges one sample.
-  [[nodiscard]] int blocks() const { return static_cast<int>(greater_of(ceil_div(hidden, block_units), batch)); }
-  /// The words through which blocks pass logits and their gradients.
-  [[nodiscard]] Index mailbox_words() const { return Index{batch} * (blocks() + 1) * most_classes; }
 };
 
 /// Whether a batch fits a block's shared memory.
@@ -44,7 +41,7 @@ struct Job {
   tensor::UpdateRule rule;
   float rate;
   const tensor::StepCount* counts;  ///< For each step; only Adam reads them.
-  std::uint64_t* mailbox;           ///< Zeros.
+  std::uint64_t* totals;            ///< total_words zeros.
   float* losses;
 };
 

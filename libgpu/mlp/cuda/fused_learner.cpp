@@ -15,7 +15,7 @@ class FusedLearner final : public CardLearner {
  public:
   FusedLearner(cuda::Context& context, const Plan& plan, const State& state, const Examples& training)
       : CardLearner(context, plan, state, training),
-        mailbox_(context.pool(), sizes_of(plan).mailbox_words(), "the blocks' messages"),
+        totals_(context.pool(), fused::total_words, "the sums of logits"),
         counts_(context.pool(), plan.rule.adam ? ceil_div(training.rows, plan.batch) : 0, "the counts of steps") {}
 
   [[nodiscard]] const char* kernel() const override { return "cuda-fused"; }
@@ -27,7 +27,7 @@ class FusedLearner final : public CardLearner {
       for (Index i = 0; i < std::ssize(counts); ++i) plan_.rule.advance(counts[i] = {steps_ + i, 1, 1});
       send<tensor::StepCount>(counts_.data(), counts);
     }
-    context_.clear(mailbox_);
+    context_.clear(totals_);
     const Topology& topology = plan_.topology;
     fused::launch({.sizes = sizes_of(plan_),
                    .inputs = inputs_.data(),
@@ -43,12 +43,12 @@ class FusedLearner final : public CardLearner {
                    .rule = plan_.rule,
                    .rate = rate,
                    .counts = counts_.data(),
-                   .mailbox = mailbox_.data(),
+                   .totals = totals_.data(),
                    .losses = losses_.data()},
                   context_.stream());
   }
 
-  Buffer<std::uint64_t> mailbox_;
+  Buffer<std::uint64_t> totals_;
   Buffer<tensor::StepCount> counts_;
 };
 
@@ -58,12 +58,11 @@ std::string obstacle_to_fusing(const cuda::Context& context, const Plan& plan) {
   const std::vector<Index>& widths = plan.topology.widths;
   if (!context.hopper_kernels()) return "needs a Hopper card (sm_90) with its kernels enabled";
   if (widths.size() != 3) return "takes exactly one hidden layer";
-  const Index blocks = lesser_of(context.multiprocessors(), fused::most_blocks);
-  const Index most_batch = lesser_of(fused::most_batch, blocks);
-  if (plan.batch < 1 || plan.batch > most_batch || widths[0] > fused::most_inputs ||
-      widths[1] > blocks * fused::block_units || widths[2] > fused::most_classes) {
+  const Index most_units = lesser_of(context.multiprocessors() / 2, fused::most_pairs) * fused::pair_units;
+  if (plan.batch < 1 || plan.batch > fused::most_batch || widths[0] > fused::most_inputs || widths[1] > most_units ||
+      widths[2] > fused::most_classes) {
     return fmt::format("takes at most {} inputs, {} hidden units, {} classes and a batch of {}", fused::most_inputs,
-                       blocks * fused::block_units, fused::most_classes, most_batch);
+                       most_units, fused::most_classes, fused::most_batch);
   }
   return fused::fits(sizes_of(plan)) ? "" : "has no room for a batch of this many inputs";
 }

@@ -49,6 +49,17 @@ struct Stepper {
   float correction;
   float epsilon;
 
+  [[nodiscard]] GPU_HOST_DEVICE float normalised(float first, float second) const {
+#ifdef __CUDA_ARCH__
+    // Within two units in the last place. Exact ones would be most of a fused step.
+    float root = 0;
+    asm("sqrt.approx.f32 %0, %1;" : "=f"(root) : "f"(second));
+    return __fdividef(first, (root * correction) + epsilon);
+#else
+    return first / ((sqrtf(second) * correction) + epsilon);
+#endif
+  }
+
   /// Steps element i. A form does not touch the arrays that it lacks.
   template <UpdateForm Form>
   GPU_HOST_DEVICE void apply(float* values, float gradient, float* first, float* second, Index i) const {
@@ -57,7 +68,7 @@ struct Stepper {
     if constexpr (Form == UpdateForm::adam) {
       first[i] += first_share * (move - first[i]);
       second[i] = (second_inertia * second[i]) + (second_share * move * move);
-      move = first[i] / ((sqrtf(second[i]) * correction) + epsilon);
+      move = normalised(first[i], second[i]);
     }
     values[i] = (kept * values[i]) - (size * move);
   }

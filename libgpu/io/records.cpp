@@ -69,13 +69,42 @@ Index split(std::string_view line, char separator, std::vector<std::string_view>
   return separator == ' ' ? std::ssize(fields) : cells;
 }
 
-char separator_of(std::string_view line) {
+/// With a letter in place of whatever is quoted.
+std::string without_quoted_text(std::string_view line) {
+  std::string plain;
+  while (!line.empty()) {
+    const bool opens = line[0] == '"' && (plain.empty() || std::string_view(",; \t").find(plain.back()) != npos);
+    const std::size_t close = opens ? closing_quote(line) : npos;
+    plain += close == npos ? line[0] : 'q';
+    line.remove_prefix(close == npos ? 1 : close + 1);
+  }
+  return plain;
+}
+
+/// Where the record that starts at `start` ends. A quoted field may hold line breaks.
+std::size_t end_of_record(std::string_view content, std::size_t start, char separator) {
+  constexpr std::size_t longest_field = 1 << 16;
+  std::size_t end = std::min(content.find('\n', start), content.size());
+  for (std::size_t at = start; (at = content.substr(0, end).find('"', at)) != npos; ++at) {
+    const std::size_t close =
+        at == start || content[at - 1] == separator ? closing_quote(content.substr(at, longest_field)) : npos;
+    if (close == npos) continue;
+    const std::size_t after = at + close + 1;
+    if (after < content.size() && content[after] != separator && content[after] != '\n') continue;
+    at += close;
+    if (after > end) end = std::min(content.find('\n', after), content.size());
+  }
+  return end;
+}
+
+char separator_of(std::string_view written) {
+  const std::string plain = without_quoted_text(written.substr(0, std::min(written.find(" # "), std::size_t{4096})));
+  const std::string_view line = plain;
   std::vector<std::string_view> fields;
   const auto pieces = [&](char separator) {
     split(line, separator, fields);
     return fields.size();
   };
-  line = line.substr(0, std::min(line.find(" # "), std::size_t{4096}));
   if (pieces(';') > 1 || line.ends_with(';')) return ';';
   // Tabs differ from spaces only where a field is empty or is text with a space in it.
   if (const std::size_t by_tabs = pieces('\t'); by_tabs > 1) {
@@ -115,8 +144,13 @@ Records::Records(const Text& text, char comment_letter)
       may_have_decimal_commas_(separator_ == ';' || (separator_ != ',' && text.content.find(',') != npos)) {}
 
 bool Records::is_comment(std::string_view line) const {
+  const std::string_view whole = line;
   line = trim(line);
   if (line.starts_with('"')) line.remove_prefix(1);
+  if (row_cells_ > 1 && line.starts_with('#') && leading_space(line.substr(1)) == 0) {
+    std::vector<std::string_view> fields;
+    if (split(whole, separator_, fields) == row_cells_ && fields.size() > 1) return false;
+  }
   // A spreadsheet's error in a first cell is damaged data, which must not vanish.
   for (const char* error : {"#N/A", "#DIV/0!", "#VALUE!", "#REF!", "#NUM!", "#NAME?", "#NULL!"}) {
     if (line.starts_with('#') && line.starts_with(error)) return false;
@@ -156,15 +190,17 @@ bool Records::next() {
   fields_.clear();
   follows_empty_cells_ = false;
   while (fields_.empty() && position_ < content.size()) {
-    const std::size_t end = std::min(content.find('\n', position_), content.size());
-    const std::string_view line = content.substr(position_, end - position_);
-    position_ = end + 1;
-    ++lines_read_;
-    if (is_comment(line)) continue;
+    std::string_view line = content.substr(position_, content.find('\n', position_) - position_);
+    const bool comment = is_comment(line);
+    if (!comment) line = content.substr(position_, end_of_record(content, position_, separator_) - position_);
+    position_ += line.size() + 1;
+    const Index first_line = lines_read_ + 1;
+    lines_read_ += 1 + std::ranges::count(line, '\n');
+    if (comment) continue;
     const char separator = separator_in(line);
     cells_ = split(line, separator, fields_);
     whole_line_ = trim(line);
-    if (!fields_.empty()) line_ = lines_read_;
+    if (!fields_.empty()) line_ = first_line;
     follows_empty_cells_ = follows_empty_cells_ || (fields_.empty() && separator != ' ');
   }
   return valid();

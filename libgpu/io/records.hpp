@@ -21,6 +21,9 @@ class Records {
   /// Lines that start with `comment_letter`, as the c of DIMACS, are comments too.
   explicit Records(const Text& text, char comment_letter = 0);
 
+  /// From now on a line of this many cells whose # has no space after it is data, such as a colour or a heading.
+  void expect_cells(Index cells) { row_cells_ = cells; }
+
   /// Moves to the next record; false at the end.
   bool next();
   /// Whether the cursor is on a record.
@@ -69,6 +72,7 @@ class Records {
 
   const Text* text_;
   char comment_letter_;
+  Index row_cells_ = 0;
   char separator_;
   Index tabs_;
   bool may_have_decimal_commas_;

@@ -141,15 +141,39 @@ void read_description(const std::string& text, Model& model) {
           "its place in training is out of range");
 }
 
-/// The names of the linear layers, with "10" after "9".
+/// The one order in which each layer takes what the one before gives.
+Words chained(const io::ArrayFile& file, Words names) {
+  constexpr std::size_t most_tried = 7;
+  const auto breaks = [&](const std::string& below, const std::string& above) {
+    const std::vector<Index>& gives = file.find(below + "weight").shape;
+    const std::vector<Index>& takes = file.find(above + "weight").shape;
+    return gives.size() != 2 || takes.size() != 2 || gives[0] != takes[1];
+  };
+  std::vector<Words> orders;
+  std::ranges::sort(names);
+  for (bool more = names.size() <= most_tried; more; more = std::ranges::next_permutation(names).found) {
+    if (std::ranges::adjacent_find(names, breaks) == names.end()) orders.push_back(names);
+  }
+  require(orders.size() == 1,
+          "neither the names nor the shapes of its layers give their order; number them as nn.Sequential does");
+  return orders[0];
+}
+
+/// The names of the linear layers in their order, with "10" after "9".
 Words layer_names(const io::ArrayFile& file) {
   constexpr std::string_view suffix = "weight";
   Words names;
   for (const io::StoredArray& array : file.arrays()) {
     if (array.name.ends_with(suffix)) names.push_back(array.name.substr(0, array.name.size() - suffix.size()));
   }
-  std::ranges::stable_sort(names, {}, &std::string::size);
   require(!names.empty(), "it holds no linear layer");
+  const auto stem = [](std::string name) {
+    std::erase_if(name, [](char c) { return c >= '0' && c <= '9'; });
+    return name;
+  };
+  if (!std::ranges::all_of(names, [&](const std::string& name) { return stem(name) == stem(names[0]); }))
+    return chained(file, names);
+  std::ranges::stable_sort(names, {}, &std::string::size);
   return names;
 }
 

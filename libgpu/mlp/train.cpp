@@ -143,6 +143,13 @@ class Run {
     if (request_.resume != nullptr) {
       require(settings.hidden == model_.settings.hidden, "the hidden widths are {}, but the model to resume has {}",
               io::format_shape(settings.hidden), io::format_shape(model_.settings.hidden));
+      const Settings& before = model_.settings;
+      if (settings.holdout > 0 &&
+          (settings.seed != before.seed || settings.holdout != before.holdout || rows != model_.training_rows)) {
+        warn(report_.warnings,
+             "other rows are held back than before, so the model may have been trained on some that test it");
+      }
+      require(settings.scaling == before.scaling, "a resumed model keeps its scaling");
       if (done >= settings.epochs) {
         warn(report_.warnings, "the model has already had {} epochs, so nothing was trained; epochs counts those too",
              done);

@@ -65,7 +65,12 @@ TEST_P(MlpData, EverySpellingOfATableTrainsAlike) {
         ",size,colour,legs,kind\n" + rows_as("{4},{0},{1},{2},{3}\n"), "0,1,2,3\n" + rows_as("{0},{1},{2},{3}\n"),
         "size\tcolour\tlegs\tkind\n" + rows_as("{0}\t{1}\t{2}\t{3}\n"),
         "\"size\";\"colour\";\"legs\";\"kind\"\n" + replaced(rows_as("{0};\"{1}\";{2};\"{3}\";\n"), "\\.", ","),
-        replaced(clean_, "\n,", "\nNA,"), replaced(clean_, "\n,", "\n-,"), clean_ + "3,blue,7,\n"}) {
+        replaced(clean_, "\n,", "\nNA,"), "400,colour,410,kind\n" + rows_as("{0},{1},{2},{3}\n"),
+        "#size,colour,legs,kind\n" + replaced(rows_as("{0},\"{1}\",{2},{3}\n"), "dark red", "dark;\nred"),
+        "\"size\" \"colour\" \"legs\" \"kind\"\n" +
+            replaced(rows_as("\"{4}\" {0} \"{1}\" {2} {3}\n"), "\"  ", "\" NA "),
+        "id,size,colour,legs,kind\n" + rows_as("{4}7,{0},{1},{2},{3}\n"), replaced(clean_, "\n,", "\n-,"),
+        clean_ + "3,blue,7,\n"}) {
     EXPECT_EQ(weights_from(table(text)), expected) << text;
   }
 }
@@ -87,6 +92,9 @@ TEST_P(MlpData, InputsAreStandardisedByTheTrainingRowsAlone) {
 TEST_P(MlpData, ClassesAreSortedByValueAndThenByName) {
   EXPECT_THAT(classes_from("0.5,10\n1.5,3\n2.5,8\n3.5,3.0\n4.5,-1\n"), ElementsAre("-1", "3", "8", "10"));
   EXPECT_THAT(classes_from("cap,edible\nflat,yes\nbell,None\nflat,yes\nbell,None\n"), ElementsAre("None", "yes"));
+  EXPECT_THAT(classes_from("0.5,#f00,007\n1.5,#0f0,10\n"), ElementsAre("007", "10"));
+  EXPECT_THAT(classes_from("#f00,0.5,a\nred,1.5,b\n#f00,2.5,c\nred,3.5,a\n"), ElementsAre("a", "b", "c"));
+  EXPECT_THAT(classes_from(rows_as("{3},5,0\n") + "cat,1,2\ndog,1,9\n"), ElementsAre("cat", "dog"));
   reading_.label_column = "1";
   EXPECT_THAT(classes_from(clean_), ElementsAre("blue", "dark red"));
 }
@@ -152,6 +160,8 @@ TEST_P(MlpData, EveryFormOfImagesTrainsAlike) {
               FailsWith("cut short"));
   EXPECT_THAT([&] { folder("train-images-idx3-ubyte", images, "train-labels-idx1-ubyte", idx({2}, "\3\10")); },
               FailsWith("has 3 samples, but .* has 2 labels"));
+  EXPECT_THAT([&] { folder("X_train.bin", raw(pixels), "y_train.bin", raw<float>({3, 8, 3})); },
+              FailsWith("must be int32"));
   EXPECT_THAT([&] { folder("a", "", "b", ""); }, FailsWith("holds no train-images"));
 
   const std::string array = scratch_.path("x.npy");

@@ -47,6 +47,14 @@ std::optional<Binding> bind_by_name(const Encoding& encoding, const Dataset& dat
     return std::nullopt;
   if (std::ranges::none_of(encoding.features,
                            [&](const Feature& feature) { return names.find(feature.name).has_value(); })) {
+    const auto heads_a_column = [&](const std::string& level) { return names.find(level).has_value(); };
+    if (std::ranges::all_of(encoding.features, [&](const Feature& feature) {
+          return std::ranges::any_of(feature.levels, heads_a_column);
+        })) {
+      fail(Status::bad_file,
+           "{}: its first row was taken as a header, but holds values that the model knows; give --header no",
+           data.name);
+    }
     warn(warnings, "{}: no column is called as in training, so they were taken in their order", data.name);
     return std::nullopt;
   }

@@ -15,15 +15,21 @@ void add_warning(Warnings& warnings, std::string text) {
 std::string Column::key(Index row) const {
   if (is_word(row)) return words[codes[row]];
   if (std::isnan(numbers[row])) return {};
+  if (const auto spelt = spellings.find(numbers[row]); spelt != spellings.end()) return spelt->second;
   const auto whole = io::as_integer(numbers[row]);
   return whole ? std::to_string(*whole) : fmt::format("{}", numbers[row]);
 }
 
 bool Column::numbers_its_rows() const {
   constexpr std::size_t fewest = 8;
-  const auto breaks = [](double a, double b) { return b != a + 1; };
-  return numbers.size() >= fewest && (numbers[0] == 0 || numbers[0] == 1) &&
-         std::ranges::adjacent_find(numbers, breaks) == numbers.end();
+  if (numbers.size() < fewest || !std::ranges::all_of(numbers, [](double value) { return io::as_integer(value) >= 0; }))
+    return false;
+  std::vector<double> sorted = numbers;
+  std::ranges::sort(sorted);
+  const std::string heading = io::fold(name);
+  const bool headed = heading == "index" || heading == "unnamed: 0" || heading == "id" || heading == "#";
+  return std::ranges::adjacent_find(sorted) == sorted.end() &&
+         (headed || sorted.back() <= static_cast<double>(sorted.size()));
 }
 
 std::map<std::string, Index> Column::tally(std::span<const Index> rows) const {

@@ -31,14 +31,15 @@ struct Column {
   std::vector<double> numbers;      ///< NaN where there is none.
   std::vector<std::int32_t> codes;  ///< Places in `words`, or -1. Empty if there are no words.
   std::vector<std::string> words;
-  bool is_category = false;  ///< The user has said so.
+  std::map<double, std::string> spellings;  ///< Of numbers with leading zeros.
+  bool is_category = false;                 ///< The user has said so.
   bool is_ignored = false;
 
   [[nodiscard]] bool is_word(Index row) const { return !codes.empty() && codes[row] >= 0; }
   [[nodiscard]] bool is_missing(Index row) const { return std::isnan(numbers[row]) && !is_word(row); }
   /// The cell as a category, so that 3 and 3.0 are one; empty if it is missing.
   [[nodiscard]] std::string key(Index row) const;
-  /// Whether it counts up from 0 or 1, as a table's index does.
+  /// Whether it is a table's index: distinct integers, from 0 or 1 without a gap unless it is headed as one.
   [[nodiscard]] bool numbers_its_rows() const;
   /// How often each key occurs.
   [[nodiscard]] std::map<std::string, Index> tally(std::span<const Index> rows) const;

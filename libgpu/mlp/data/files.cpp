@@ -77,6 +77,12 @@ Column read_labels(const std::string& path, Index expected) {
   Column labels;
   if (is_raw(input)) {
     labels.numbers = raw_values<double>(input, io::Element::i32);
+    const Index count = std::ssize(labels.numbers);
+    bool is_wider = count >= 32;
+    for (Index i = 1; i < count; i += 2) is_wider = is_wider && labels.numbers[i] == 0;
+    if (is_wider || std::ranges::any_of(labels.numbers, [](double label) { return std::abs(label) >= 0x1p24; })) {
+      fail(Status::bad_file, "{}: raw labels must be int32, and these look like another type", path);
+    }
   } else if (io::is_binary_array(input)) {
     labels.numbers = labels_in(path, io::read_array<double>(std::move(input)));
   } else {
@@ -100,6 +106,11 @@ Dataset raw_dataset(const io::Input& input, const std::optional<std::string>& la
   }
   Dataset data = matrix_dataset(input.name, rows, count / rows, std::move(values));
   data.labels = std::move(labels);
+  constexpr Index mnist_width = Index{28} * 28;
+  if (data.width != mnist_width) {
+    warn(data.warnings, "{}: by the number of labels, it was read as {} samples of {} float32 values", input.name, rows,
+         data.width);
+  }
   return data;
 }
 

@@ -9,19 +9,26 @@
 namespace libgpu::mlp {
 namespace {
 
-/// 0 for a column that cannot hold classes, 1 for one that could but has gaps, and 2 for one that has none.
+/// 0 for a column that cannot hold classes, 1 for one that is nearly constant as a pixel at an edge is, 2 for one with
+/// gaps, and otherwise 3.
 int fitness_as_labels(const Column& column, const Rows& rows) {
   const bool whole =
       std::ranges::all_of(column.numbers, [](double value) { return std::isnan(value) || value == std::trunc(value); });
   if (!whole || column.is_ignored || column.is_category) return 0;
-  const Index classes = std::ssize(column.tally(rows));
+  const std::map<std::string, Index> counts = column.tally(rows);
+  const Index classes = std::ssize(counts);
   const bool numbers_the_rows = classes == std::ssize(rows) && classes > 2;
   if (classes < 2 || numbers_the_rows || classes > std::max<Index>(std::ssize(rows) / 3, 10)) return 0;
-  return std::ranges::any_of(rows, [&](Index row) { return column.is_missing(row); }) ? 1 : 2;
+  const auto is_dominant = [&](const auto& entry) { return 5 * entry.second > 4 * std::ssize(rows); };
+  if (classes > 2 && column.words.empty() && std::ranges::any_of(counts, is_dominant)) return 1;
+  return std::ranges::any_of(rows, [&](Index row) { return column.is_missing(row); }) ? 2 : 3;
 }
 
 std::optional<Index> column_named_as_labels(const Dataset& data, const Rows& rows) {
   for (const std::string name : {"label", "labels", "target", "class", "y"}) {
+    if (name == "y" &&
+        std::ranges::any_of(data.columns, [](const Column& column) { return io::fold(column.name) == "x"; }))
+      break;
     for (Index i = 0; i < data.width; ++i) {
       if (io::fold(data.columns[i].name) == name && fitness_as_labels(data.columns[i], rows) > 0) return i;
     }
@@ -53,7 +60,7 @@ Index guess_label_column(const Dataset& data, Warnings& warnings) {
   const auto has_words = [](const Column& column) { return !column.words.empty(); };
   const bool only_words = has_words(data.columns[first]) && std::ranges::count_if(data.columns, has_words) == 1;
   const bool takes_first = first_fitness > last_fitness || (first_fitness == last_fitness && only_words);
-  if (first_fitness > 0 && last_fitness > 0) {
+  if (std::min(first_fitness, last_fitness) > (data.width > 32 ? 1 : 0)) {
     warn(warnings, "{}: the labels were taken from {}, but could be in {}; --label-column settles it", data.name,
          data.title_of(takes_first ? first : last), data.title_of(takes_first ? last : first));
   }
@@ -83,7 +90,8 @@ Rows labelled_rows(const Dataset& data, const Labels& labels, Index limit, Warni
     }
   }
   if (rows.empty())
-    fail(Status::bad_file, "{}: it has no labels; give --labels, or for a table --label-column", data.name);
+    fail(Status::bad_file, "{}: it has no labels; give --labels or --test-labels, or for a table --label-column",
+         data.name);
   if (first_gap)
     warn(warnings, "{}: this row has no label; {} such rows were left out", data.place_of(*first_gap),
          count - std::ssize(rows));

@@ -98,7 +98,7 @@ bool holds_categories(const Dataset& data, Index index, const Rows& rows, Warnin
   if (words >= numbers) return true;
   const Index row = std::ranges::find(column.codes, 0) - column.codes.begin();
   constexpr std::size_t few = 12;
-  if (words == 1 || column.tally(rows).size() > few) {
+  if (words == 1 || (10 * words < numbers && column.tally(rows).size() > few)) {
     fail(Status::bad_file,
          "{}: {} holds numbers, but here it has {}; empty that cell, or give --category-columns or --ignore-columns",
          data.place_of(row), data.title_of(index), io::quoted(column.key(row)));
@@ -135,6 +135,10 @@ std::optional<Feature> feature_of(const Dataset& data, Index index, const Rows& 
   }
   if (!holds_categories(data, index, rows, warnings)) return feature;
   feature.levels = levels_of(column, rows);
+  if (feature.levels.size() > 30 && !column.is_category) {
+    warn(warnings, "{}: {} was taken as {} categories, such as {}, and not as numbers", data.name, data.title_of(index),
+         feature.levels.size(), io::quoted(feature.levels[0]));
+  }
   if (!feature.levels.empty()) return feature;
   warn(warnings, "{}: no value of {} comes twice, so it was left out", data.name, data.title_of(index));
   return std::nullopt;
@@ -157,10 +161,10 @@ std::vector<std::string> learn_classes(const Dataset& data, const Labels& labels
          rows.size(), io::quoted(classes[0]));
   const auto value_of = [](const std::string& name) { return io::parse_number(name).value_or(HUGE_VAL); };
   const auto has_fraction = [&](const std::string& name) { return value_of(name) != std::trunc(value_of(name)); };
-  if (classes.size() > 20 && std::ranges::any_of(classes, has_fraction) && 5 * classes.size() > rows.size()) {
+  if (classes.size() > 20 && (std::ranges::any_of(classes, has_fraction) ? 5 : 2) * classes.size() > rows.size()) {
     fail(Status::bad_file,
-         "{}: there are {} different values in {}, which are measurements and not classes; check --label-column",
-         data.name, classes.size(), where);
+         "{}: there are {} different values in {}, which are too many to be classes; check --label-column", data.name,
+         classes.size(), where);
   }
   std::ranges::stable_sort(classes, {}, value_of);
   return classes;

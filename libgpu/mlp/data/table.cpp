@@ -30,6 +30,8 @@ class ColumnBuilder {
       record.refuse("the value {} is infinite or too large for float32; a missing one is an empty cell",
                     io::quoted(cell));
     }
+    if (cell.size() > 1 && cell[0] == '0' && cell.find_first_not_of("0123456789") == std::string_view::npos)
+      column_.spellings.emplace(value, cell);
     column_.numbers.push_back(value);
   }
 
@@ -110,17 +112,39 @@ class Survey {
     if (below_a_header) return false;
     // In a table of words alone, only a header's never come again. A single row can only be data.
     if (numbers == 0) return repeated == 0 && (rows_ > 1 || misplaced > 0);
-    return numbers_its_columns(record, misplaced);
+    return numbers_its_columns(record, misplaced) || (repeated == 0 && has_a_stray_word(record));
+  }
+
+  /// R heads all columns but the first, which names the rows.
+  [[nodiscard]] bool heads_named_rows(const io::Records& record) const {
+    const std::string_view line = record.whole_line();
+    return record.cells() == width_ - 1 && width_ > 2 &&
+           (line.starts_with('"') || line.find_first_of(",;\t") != std::string_view::npos);
   }
 
  private:
-  /// As pandas heads a frame that was made from an array, perhaps with a named column or an index beside them.
+  /// With years, or from 0 as pandas does, perhaps with a named column or an index beside them.
   [[nodiscard]] bool numbers_its_columns(const io::Records& record, Index misplaced) const {
-    Index next = 0;
+    std::vector<Index> numbers;
     for (Index field = 0; field < record.size(); ++field) {
-      if (io::is_number(record[field]) && record[field] != std::to_string(next++)) return false;
+      if (!io::is_number(record[field])) continue;
+      numbers.push_back(numbers.empty() ? record.try_integer(field).value_or(-1) : numbers.back() + 1);
+      if (record[field] != std::to_string(numbers.back())) return false;
     }
-    return rows_ > 1 && next >= (misplaced > 0 || record[0].empty() ? 2 : 4);
+    const bool years = numbers[0] >= 1900 && numbers[0] <= 2100;
+    return rows_ > 1 && (numbers[0] == 0 || years) &&
+           numbers.size() >= (years || misplaced > 0 || record[0].empty() ? 2 : 4);
+  }
+
+  /// One that never comes again, in a column whose other words all come many times.
+  [[nodiscard]] bool has_a_stray_word(const io::Records& record) const {
+    for (Index field = 0; field < record.size(); ++field) {
+      const auto is_rare = [](const auto& entry) { return entry.second < 5; };
+      if (words_[field].contains(record[field]) && words_[field].size() > 2 &&
+          std::ranges::count_if(words_[field], is_rare) == 1)
+        return true;
+    }
+    return false;
   }
 
   Index width_ = 0;
@@ -133,7 +157,8 @@ class Survey {
 std::vector<std::string> pass_headings(io::Records& records, const Survey& survey, Header header, Warnings& warnings) {
   std::optional<io::Records> found;
   for (records.next(); records.valid(); records.next()) {
-    const bool candidate = survey.fits(records) && (records.size() > 1 || survey.width() == 1);
+    const bool candidate = (survey.fits(records) && (records.size() > 1 || survey.width() == 1)) ||
+                           (!found && survey.heads_named_rows(records));
     const bool heading = survey.is_heading(records, found.has_value());
     if (candidate && header != Header::automatic ? header == Header::absent || found : !heading) break;
     if (found || !candidate) warnings.push_back(io::skipped_line_warning(candidate ? *found : records));
@@ -142,7 +167,14 @@ std::vector<std::string> pass_headings(io::Records& records, const Survey& surve
   if (!records.valid())
     fail(Status::bad_file, "{}: there is no row of data in it; if it has no header, give --header no", records.name());
   std::vector<std::string> names(survey.width());
-  for (Index field = 0; found && field < found->size(); ++field) names[field] = found->text(field);
+  if (!found) return names;
+  const Index first = survey.fits(*found) ? 0 : 1;
+  for (Index field = 0; field < found->size(); ++field) names[first + field] = found->text(field);
+  if (names[0].empty()) names[0] = "index";
+  if (header == Header::automatic && std::ranges::any_of(names, io::is_number)) {
+    warn(warnings, "{}:{}: this row was taken as the header; if it is data, give --header no", records.name(),
+         found->line());
+  }
   return names;
 }
 
@@ -180,6 +212,7 @@ void mark_columns(Dataset& data, std::string_view list, bool Column::* mark) {
 
 Dataset read_table_dataset(const io::Text& text, const ReadOptions& options) {
   io::Records records(text);
+  records.expect_cells(Survey(records).width());
   const Survey survey(records);
   Dataset data;
   data.name = text.name;
@@ -191,10 +224,15 @@ Dataset read_table_dataset(const io::Text& text, const ReadOptions& options) {
                       "reading " + text.name);
 
   std::vector<ColumnBuilder> builders(data.width);
+  bool has_empty_rows = false;
   for (; records.valid(); records.next()) {
     if (!survey.fits(records)) {
       records.refuse("this row has {} cells, but the table has {} columns",
                      std::max(records.size(), std::min(records.cells(), data.width)), data.width);
+    }
+    if (records.follows_empty_cells() && !data.lines.empty() && !std::exchange(has_empty_rows, true)) {
+      warn(data.warnings, "{}:{}: a row of empty cells above this line was skipped, as are any more", text.name,
+           records.line());
     }
     data.lines.push_back(records.line());
     for (Index field = 0; field < data.width; ++field) builders[field].add(records, field);
@@ -212,16 +250,24 @@ Column read_text_labels(const io::Text& text, Index expected) {
   io::Records records(text);
   Index lines = 0;
   for (io::Records all = records; all.next();) ++lines;
+  // A first line is a header if it is a word above numbers, or the one line too many.
+  if (io::Records first = records; first.next() && lines > 1) {
+    const bool is_word = !io::is_number(first[first.size() - 1]);
+    if (first[0].empty() || io::is_header(first) || (is_word && lines == expected + 1)) records = first;
+  }
   ColumnBuilder labels;
-  if (lines == expected + 1 && records.next() && io::is_number(records[records.size() - 1]))
-    records = io::Records(text);
+  std::optional<Index> last_index;
   while (records.next()) {
+    const bool is_indexed = records.size() == 2 && io::is_number(records[0]);
     if (lines == 1 && expected != 1) {
       for (Index field = 0; field < records.size(); ++field) labels.add(records, field);
-    } else if (records.size() > 1 && records.whole_line().find_first_of(",;\t") == std::string_view::npos) {
-      labels.add_word(std::string(records.whole_line()));
-    } else if (records.size() <= 2) {
+    } else if (is_indexed || records.size() == 1) {
+      if (is_indexed && last_index >= records.integer(0, "the index"))
+        records.refuse("the indices must rise, since labels go with the samples in their order");
+      if (is_indexed) last_index = records.integer(0, "the index");
       labels.add(records, records.size() - 1);
+    } else if (!records.all_numbers() && records.whole_line().find_first_of(",;\t") == std::string_view::npos) {
+      labels.add_word(std::string(records.whole_line()));
     } else {
       records.refuse("this line has {} values; it must hold one label, perhaps after an index", records.size());
     }

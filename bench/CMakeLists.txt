@@ -5,3 +5,6 @@ endif()
 
 add_executable(tensor_bench tensor.c)
 target_link_libraries(tensor_bench PRIVATE conv_net)
+
+add_executable(cipher_bench cipher.cpp)
+target_link_libraries(cipher_bench PRIVATE gpu fmt::fmt OpenMP::OpenMP_CXX)

@@ -46,6 +46,25 @@ def gpucli(*arguments: object) -> dict[str, Any]:
         return {**json.load(output), "resident": usage.ru_maxrss * 1024}
 
 
+def output_of(*command: object, folder: Path | None = None) -> str:
+    return subprocess.run(
+        [str(part) for part in command], check=True, stdout=subprocess.PIPE, text=True, cwd=folder
+    ).stdout
+
+
+def figures_of(program: str, *arguments: object) -> dict[str, float]:
+    """The "name value" lines of one of the benchmark programs."""
+    lines = output_of(find_program(program), *arguments).splitlines()
+    return {name: float(value) for name, value in map(str.split, lines)}
+
+
+def build_original(source: Path, folder: Path) -> Path:
+    output_of(
+        "nvcc", "-O3", "-std=c++20", "-arch=native", "-w", f"-I{folder}", source, "-lcublas", "-o", folder / "original"
+    )
+    return folder / "original"
+
+
 def median_seconds(run: Callable[[], object], repeats: int = 5) -> float:
     """After one run to warm up. `run` must wait for its device."""
     run()
@@ -62,6 +81,8 @@ def main(description: str, parts: dict[str, Callable[[argparse.Namespace], list[
     parser = argparse.ArgumentParser(description=description)
     parser.add_argument("parts", nargs="+", choices=list(parts))
     parser.add_argument("--data", type=Path, help="a folder with the public instances")
+    parser.add_argument("--original", type=Path, help="the source of the program that this engine replaces")
+    parser.add_argument("--device", default="auto", help="for the parts that run on any")
     parser.add_argument("--threads", type=int, default=len(os.sched_getaffinity(0)), help="for libgpu and its peer")
     parser.add_argument("--json", type=Path, help="also write the rows here")
     options = parser.parse_args()

@@ -1,6 +1,7 @@
 """MLP training beside PyTorch. --data is a folder with MNIST's four IDX files."""
 
 import argparse
+import gzip
 import statistics
 import subprocess
 import tempfile
@@ -8,8 +9,9 @@ import time
 from collections.abc import Callable
 from pathlib import Path
 
+import numpy as np
 import torch
-from harness import Row, find_program, gpucli, main, median_seconds
+from harness import Row, build_original, find_program, gpucli, main, median_seconds, output_of
 from torch_peer import graphed, seconds_on_card
 
 PEER_STEPS = 50
@@ -79,6 +81,27 @@ def cuda(options: argparse.Namespace) -> list[Row]:
     return rows
 
 
+def original(options: argparse.Namespace) -> list[Row]:
+    """Its recipe is libgpu's with --limit 10000. It reads raw files from data/."""
+    if options.original is None:
+        raise SystemExit("this part needs --original, the source of v5.cu")
+    with tempfile.TemporaryDirectory() as name:
+        folder = Path(name)
+        (folder / "data").mkdir()
+        images, labels = (
+            gzip.decompress((mnist(options) / f"train-{part}-ubyte.gz").read_bytes())
+            for part in ("images-idx3", "labels-idx1")
+        )
+        (np.frombuffer(images, np.uint8, 784 * 10_000, 16) / np.float32(255)).tofile(folder / "data/X_train.bin")
+        np.frombuffer(labels, np.uint8, 10_000, 8).astype(np.int32).tofile(folder / "data/y_train.bin")
+        program = build_original(options.original.resolve(), folder)
+        seconds = statistics.median(
+            float(output_of(program, folder=folder).split("Total training time:")[1].split()[0]) for _ in range(3)
+        )
+    ours, kernel = our_step(options, "1024", 32, "--device", "cuda", "--limit", 10_000)
+    return [Row("784-1024-10, batch 32, beside the original", "µs a step", ours, seconds / 3120 * 1e6, kernel)]
+
+
 def cpu(options: argparse.Namespace) -> list[Row]:
     torch.set_num_threads(options.threads)
     rows = []
@@ -132,4 +155,4 @@ def accuracy(options: argparse.Namespace) -> list[Row]:
 
 
 if __name__ == "__main__":
-    main(__doc__, {"cuda": cuda, "cpu": cpu, "memory": memory, "accuracy": accuracy})
+    main(__doc__, {"cuda": cuda, "original": original, "cpu": cpu, "memory": memory, "accuracy": accuracy})

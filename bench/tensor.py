@@ -1,12 +1,11 @@
 """Tensor operations and a conv net beside PyTorch and NumPy. Usage: tensor.py large small conv cpu"""
 
 import argparse
-import subprocess
 from collections.abc import Callable
 
 import numpy as np
 import torch
-from harness import Row, find_program, main, median_seconds
+from harness import Row, figures_of, main, median_seconds
 from numpy.typing import NDArray
 from torch_peer import graphed, seconds_on_card
 
@@ -24,12 +23,6 @@ OPERATIONS = {
     "max_1": ("Max, axis 1", 1),
     "softmax": ("Softmax", 2),
 }
-
-
-def ours(*arguments: object) -> dict[str, float]:
-    command = [str(find_program("tensor_bench")), *map(str, arguments)]
-    lines = subprocess.run(command, check=True, stdout=subprocess.PIPE, text=True).stdout.splitlines()
-    return {name: float(value) for name, value in map(str.split, lines)}
 
 
 def in_torch(a: torch.Tensor, b: torch.Tensor) -> dict[str, Callable[[], object]]:
@@ -67,7 +60,7 @@ def in_numpy(a: NDArray[np.float32], b: NDArray[np.float32]) -> dict[str, Callab
 
 def large(_: argparse.Namespace) -> list[Row]:
     side = 16384
-    times = ours("cuda", 0, "large", side)
+    times = figures_of("tensor_bench", "cuda", 0, "large", side)
     a, b = torch.rand(2, side, side, device="cuda")
     copy_rate = 2 * a.nbytes / seconds_on_card(lambda: b.copy_(a))
     rows = []
@@ -80,7 +73,7 @@ def large(_: argparse.Namespace) -> list[Row]:
 
 
 def small(_: argparse.Namespace) -> list[Row]:
-    times = ours("cuda", 0, "small")
+    times = figures_of("tensor_bench", "cuda", 0, "small")
     a, b = torch.rand(2, 32, 32, device="cuda")
     return [
         Row("Add, 32²", "µs", times["add"] * 1e6, seconds_on_card(lambda: a + b, 2000) * 1e6),
@@ -107,7 +100,7 @@ def conv_net_step(device: str) -> Callable[[], None]:
 
 def conv(_: argparse.Namespace) -> list[Row]:
     steps = 10_000
-    figures = ours("cuda", 0, "conv", steps)
+    figures = figures_of("tensor_bench", "cuda", 0, "conv", steps)
     step = conv_net_step("cuda")
     growth = f"{figures['memory_before'] / 1e6:.1f} MB before them"
     return [
@@ -120,7 +113,7 @@ def conv(_: argparse.Namespace) -> list[Row]:
 def cpu(options: argparse.Namespace) -> list[Row]:
     side = 8192
     torch.set_num_threads(options.threads)
-    times = ours("cpu", options.threads, "large", side)
+    times = figures_of("tensor_bench", "cpu", options.threads, "large", side)
     a, b = torch.rand(2, side, side)
     peers = {"PyTorch": in_torch(a, b), "NumPy": in_numpy(np.array(a.numpy()), np.array(b.numpy()))}
     rows = []
@@ -130,7 +123,7 @@ def cpu(options: argparse.Namespace) -> list[Row]:
         rows.append(
             Row(f"{title}, {side}², {options.threads} threads", "ms", times[name] * 1e3, min(theirs.values()), note)
         )
-    step = ours("cpu", options.threads, "conv", 0)["eager"]
+    step = figures_of("tensor_bench", "cpu", options.threads, "conv", 0)["eager"]
     peer_step = median_seconds(conv_net_step("cpu"), 11)
     return [*rows, Row(f"Conv net step, {options.threads} threads", "ms", step * 1e3, peer_step * 1e3, "PyTorch")]
 

@@ -60,6 +60,12 @@ std::string join_lines(const std::vector<std::string>& lines) {
   return text;
 }
 
+std::vector<const char*> pointers_to(const std::vector<std::string>& strings) {
+  std::vector<const char*> pointers(strings.size());
+  std::ranges::transform(strings, pointers.begin(), [](const std::string& each) { return each.c_str(); });
+  return pointers;
+}
+
 }  // namespace libgpu::capi
 
 using namespace libgpu;

@@ -118,5 +118,6 @@ Struct read_struct(const Struct* from, Struct defaults, const char* name) {
 ProgressCallback progress_of(gpu_progress_callback callback, void* user_data);
 
 std::string join_lines(const std::vector<std::string>& lines);
+std::vector<const char*> pointers_to(const std::vector<std::string>& strings);
 
 }  // namespace libgpu::capi

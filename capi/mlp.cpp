@@ -19,15 +19,10 @@ struct gpu_mlp_data {
 };
 
 struct gpu_mlp_model {
-  explicit gpu_mlp_model(Trained trained)
-      : model(std::move(trained.model)), report(std::move(trained.report)), warnings(join_lines(report.warnings)) {
-    for (const std::string& name : model.encoding.classes) class_names.push_back(name.c_str());
-  }
-
   Model model;
   Report report;
-  std::string warnings;
-  std::vector<const char*> class_names;
+  std::string warnings = join_lines(report.warnings);
+  std::vector<const char*> class_names = pointers_to(model.encoding.classes);
 };
 
 struct gpu_mlp_predictions {
@@ -160,7 +155,8 @@ gpu_status gpu_mlp_train(gpu_context* context, const gpu_mlp_data* data, const g
   return guard([&] {
     gpu_mlp_model*& created = fresh(model, "model");
     const Request request = request_of(read_struct(options, default_options(), "options"));
-    created = new gpu_mlp_model(train(*deref(context, "context").context, deref(data, "data").data, request));
+    Trained trained = train(*deref(context, "context").context, deref(data, "data").data, request);
+    created = new gpu_mlp_model{std::move(trained.model), std::move(trained.report)};
     if (created->report.cancelled) fail(Status::cancelled, "training was cancelled; the model holds its progress");
   });
 }
@@ -229,7 +225,7 @@ gpu_status gpu_mlp_model_get_layer(const gpu_mlp_model* model, int64_t layer, fl
 gpu_status gpu_mlp_model_read(const char* path, gpu_mlp_model** model) {
   return guard([&] {
     gpu_mlp_model*& created = fresh(model, "model");
-    created = new gpu_mlp_model({read_model(text_of(path, "path")), {}});
+    created = new gpu_mlp_model{read_model(text_of(path, "path")), {}};
   });
 }
 

@@ -30,7 +30,7 @@ inline tensor::Type type_of(gpu_tensor_type type) {
 
 /// Guards `make`, and hands what it returns to the caller as a new handle.
 template <class Make>
-gpu_status deliver(gpu_tensor** result, const Make& make) noexcept {
+gpu_status deliver(gpu_tensor** result, const Make& make) {
   return guard([&] {
     gpu_tensor*& created = fresh(result, "result");
     if (tensor::Tensor made = make()) created = new gpu_tensor{std::move(made)};

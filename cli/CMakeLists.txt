@@ -1,4 +1,5 @@
 add_executable(gpucli
+  cipher.cpp cipher_match.cpp
   demo.cpp gemm.cpp gemm_bench.cpp gemm_multiply.cpp info.cpp ising.cpp main.cpp mlp.cpp mlp_train.cpp monitor.cpp
   session.cpp tensor.cpp tensor_apply.cpp)
 target_link_libraries(gpucli PRIVATE gpu CLI11::CLI11 fmt::fmt nlohmann_json::nlohmann_json)

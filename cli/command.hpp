@@ -1,6 +1,7 @@
 // How a command describes itself. Only main.cpp includes the parser, which is slow to compile.
 #pragma once
 
+#include <algorithm>
 #include <cstdint>
 #include <functional>
 #include <memory>
@@ -25,6 +26,17 @@ struct Option {
       target;
   std::string help;
   std::variant<Range, std::vector<std::string>> allowed = Range::any;  ///< A range of numbers, or a list of words.
+};
+
+/// An option whose words stand in the order of an enumeration's values.
+struct Choice {
+  std::vector<std::string> words;
+  std::string chosen = {};
+
+  /// Leaves `value` alone if none was chosen.
+  void apply_to(std::int32_t& value) const {
+    if (!chosen.empty()) value = static_cast<std::int32_t>(std::ranges::find(words, chosen) - words.begin());
+  }
 };
 
 struct Command {
@@ -64,5 +76,7 @@ Command tensor_show_command();
 Command mlp_train_command();
 Command mlp_eval_command();
 Command mlp_predict_command();
+std::vector<Command> cipher_commands();
+Command cipher_match_command();
 
 }  // namespace gpucli

@@ -1,5 +1,6 @@
 // gpucli demo: each engine on generated input whose answer is known.
 #include <algorithm>
+#include <cctype>
 #include <cmath>
 #include <random>
 
@@ -117,11 +118,34 @@ Outcome learn_a_circle(Session& session) {
       .seconds = info.seconds};
 }
 
+Outcome break_a_cipher(Session& session) {
+  const std::string plaintext =
+      "Whoever hides a message by changing each letter for another should know that the habits of the language show "
+      "through, and that a patient reader needs only a few lines to find the key.";
+  std::string key = "abcdefghijklmnopqrstuvwxyz";
+  std::ranges::shuffle(key, std::mt19937_64(session.flags().seed));
+  std::string hidden = plaintext;
+  for (char& c : hidden) {
+    if (std::isalpha(c) != 0) c = static_cast<char>(key[std::tolower(c) - 'a'] + (c - std::tolower(c)));
+  }
+  const auto text =
+      create<gpu_cipher_text>(gpu_cipher_text_create, hidden.c_str(), GPU_CIPHER_SYMBOLS_AUTO, GPU_CIPHER_SPACES_AUTO);
+  const auto model = create<gpu_cipher_model>(gpu_cipher_model_create_english);
+  const auto solutions =
+      create<gpu_cipher_solutions>(gpu_cipher_solve, session.context(), text.get(), model.get(), nullptr);
+  const std::string found =
+      filled<gpu_cipher_solution>(gpu_cipher_solutions_get_solution, solutions.get(), 0).plaintext;
+  return {.engine = "cipher",
+          .summary = fmt::format("\"{:.24}...\" read as \"{:.24}...\"", hidden, found),
+          .correct = found == plaintext,
+          .seconds = filled<gpu_cipher_solutions_info>(gpu_cipher_solutions_get_info, solutions.get()).seconds};
+}
+
 void run_demo(Session& session) {
   const gpu_context_info context = session.context_info();
   session.detail("device", fmt::format("{} ({})", context.device, context.device_name));
   bool all_correct = true;
-  for (const auto& show : {cut_a_planted_graph, multiply_integers, differentiate, learn_a_circle}) {
+  for (const auto& show : {cut_a_planted_graph, multiply_integers, differentiate, learn_a_circle, break_a_cipher}) {
     const auto [engine, summary, correct, seconds] = show(session);
     session.line(engine, fmt::format("{} in {:.3f} s: {}", summary, seconds, correct ? "correct" : "WRONG"));
     session.json()["checks"].push_back(

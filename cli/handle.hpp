@@ -18,6 +18,12 @@ struct Destroy {
   void operator()(gpu_buffer* handle) const { gpu_buffer_destroy(handle); }
   void operator()(gpu_ising_problem* handle) const { gpu_ising_problem_destroy(handle); }
   void operator()(gpu_ising_result* handle) const { gpu_ising_result_destroy(handle); }
+  void operator()(gpu_cipher_key* handle) const { gpu_cipher_key_destroy(handle); }
+  void operator()(gpu_cipher_text* handle) const { gpu_cipher_text_destroy(handle); }
+  void operator()(gpu_cipher_model* handle) const { gpu_cipher_model_destroy(handle); }
+  void operator()(gpu_cipher_solutions* handle) const { gpu_cipher_solutions_destroy(handle); }
+  void operator()(gpu_cipher_words* handle) const { gpu_cipher_words_destroy(handle); }
+  void operator()(gpu_cipher_matches* handle) const { gpu_cipher_matches_destroy(handle); }
   void operator()(gpu_mlp_data* handle) const { gpu_mlp_data_destroy(handle); }
   void operator()(gpu_mlp_model* handle) const { gpu_mlp_model_destroy(handle); }
   void operator()(gpu_mlp_predictions* handle) const { gpu_mlp_predictions_destroy(handle); }

@@ -50,10 +50,11 @@ void add_option(CLI::App& app, const Option& option) {
         } else {
           CLI::Option* added = app.add_option(option.name, *target, option.help);
           added->required(!option.name.starts_with('-'));
+          if (option.name.starts_with('-')) added->allow_extra_args(false);
           if (const auto* words = std::get_if<std::vector<std::string>>(&option.allowed)) {
             added->check(CLI::IsMember(*words));
           } else if constexpr (std::is_same_v<T, std::int64_t> || std::is_same_v<T, std::vector<std::int64_t>>) {
-            if (std::is_class_v<T>) added->delimiter(',')->allow_extra_args(false);
+            if (std::is_class_v<T>) added->delimiter(',');
             added->transform(number_check<std::int64_t>(std::get<Range>(option.allowed)));
           } else if constexpr (std::is_constructible_v<T, double>) {
             if (!std::is_same_v<T, std::vector<std::string>>)
@@ -84,7 +85,8 @@ std::vector<Command> all_commands() {
   for (const auto& group : {ising_commands(),
                             {gemm_multiply_command(), gemm_bench_command()},
                             {tensor_apply_command(), tensor_show_command()},
-                            {mlp_train_command(), mlp_eval_command(), mlp_predict_command()}}) {
+                            {mlp_train_command(), mlp_eval_command(), mlp_predict_command()},
+                            cipher_commands()}) {
     commands.insert(commands.end(), group.begin(), group.end());
   }
   return commands;
@@ -98,7 +100,8 @@ int run(int argc, char** argv) {
   const std::map<std::string, std::string> group_help{{"ising", "Max-Cut, QUBO and Ising problems"},
                                                       {"gemm", "Float32 matrix products"},
                                                       {"tensor", "Operations on arrays in files"},
-                                                      {"mlp", "Classifiers for images and tables"}};
+                                                      {"mlp", "Classifiers for images and tables"},
+                                                      {"cipher", "Substitution ciphers"}};
 
   CommonFlags flags;
   const std::vector<Command> commands = all_commands();

@@ -19,7 +19,7 @@ struct Answers {
   Handle<gpu_mlp_predictions> handle;
   gpu_mlp_predictions_info info{};
 
-  std::vector<Option> options() {
+  std::vector<Option> input_options() {
     std::vector<Option> all{{"MODEL", &model_path, "As `mlp train` writes it"},
                             {"DATA", &data_path, "A table, an array, or a folder, of which the test files are used"}};
     data.add_options(all);
@@ -46,6 +46,8 @@ struct Answers {
 };
 
 struct Evaluate : Answers {
+  std::vector<Option> options() { return input_options(); }
+
   void operator()(Session& session) {
     compute(session);
     if (info.labelled == 0)
@@ -77,7 +79,7 @@ struct Predict : Answers {
   std::string out;
 
   std::vector<Option> options() {
-    std::vector<Option> all = Answers::options();
+    std::vector<Option> all = input_options();
     all.push_back({"--out", &out, "Write each row's class and probabilities: .csv or .tsv"});
     return all;
   }

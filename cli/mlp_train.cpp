@@ -12,16 +12,6 @@
 namespace gpucli {
 namespace {
 
-/// A flag whose words stand in the order of an enumeration's values.
-struct Choice {
-  std::vector<std::string> words;
-  std::string chosen = {};
-
-  void apply_to(std::int32_t& value) const {
-    if (!chosen.empty()) value = static_cast<std::int32_t>(std::ranges::find(words, chosen) - words.begin());
-  }
-};
-
 /// Prints each epoch as it ends, between the drawings of the progress bar.
 struct Watcher {
   Session& session;

@@ -18,11 +18,12 @@ endfunction()
 gpu_add_tests(unit_tests
   SOURCES
     support/targets.cpp
+    cipher/cost_table_test.cpp
     core/context_test.cpp core/divider_test.cpp core/memory_pool_test.cpp core/random_test.cpp
     gemm/gemm_test.cpp gemm/harness.cpp
     io/array_test.cpp io/files_test.cpp io/records_test.cpp
     ising/formats_test.cpp ising/kernels_test.cpp ising/problem_test.cpp ising/reference.cpp ising/solver_test.cpp
-  USES gpu_gemm gpu_ising)
+  USES gpu_cipher gpu_gemm gpu_ising)
 # The float64 references.
 set_source_files_properties(gemm/harness.cpp mlp/reference.cpp tensor/reference.cpp
   PROPERTIES COMPILE_OPTIONS $<$<CONFIG:Release>:-O2>)
@@ -31,7 +32,7 @@ set_source_files_properties(gemm/harness.cpp mlp/reference.cpp tensor/reference.
 gpu_add_tests(product_tests
   SOURCES
     capi/core_test.cpp capi/gemm_test.cpp capi/ising_test.cpp
-    cli/common_test.cpp cli/gemm_test.cpp cli/ising_test.cpp cli/mlp_test.cpp cli/process.cpp cli/tensor_test.cpp
+    cli/cipher_test.cpp cli/common_test.cpp cli/gemm_test.cpp cli/ising_test.cpp cli/mlp_test.cpp cli/process.cpp cli/tensor_test.cpp
   USES gpu nlohmann_json::nlohmann_json Threads::Threads)
 add_dependencies(product_tests gpucli)
 
@@ -43,6 +44,10 @@ gpu_add_tests(tensor_tests
 target_include_directories(tensor_tests SYSTEM PRIVATE ${DLPACK_INCLUDE_DIR})
 
 gpu_add_tests(mlp_tests SOURCES mlp/data_test.cpp mlp/reference.cpp mlp/support.cpp mlp/training_test.cpp USES gpu)
+
+gpu_add_tests(cipher_tests
+  SOURCES cipher/match_test.cpp cipher/readers_test.cpp cipher/sets_test.cpp cipher/solve_test.cpp cipher/support.cpp
+  USES gpu)
 
 add_test(NAME exports COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/capi/check_exports $<TARGET_FILE:gpu> ${PROJECT_SOURCE_DIR}/include)
 add_test(NAME layers COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/check_layers ${PROJECT_SOURCE_DIR})

@@ -95,6 +95,29 @@ static int learn_exclusive_or(gpu_context* context) {
   return info.accuracy == 1;
 }
 
+/* The solver is not told that each letter was just moved on by one. */
+static int break_a_cipher(gpu_context* context) {
+  const char* hidden =
+      "uif pomz xbz up sfbe b tfdsfu mfuufs xfmm jt up dpvou ipx pgufo fbdi pg jut tjhot xjmm dpnf bgufs bopuifs";
+  gpu_cipher_text* text = NULL;
+  gpu_cipher_model* model = NULL;
+  gpu_cipher_solutions* solutions = NULL;
+  gpu_cipher_solution best;
+  int correct = 1;
+
+  check(gpu_cipher_text_create(hidden, GPU_CIPHER_SYMBOLS_AUTO, GPU_CIPHER_SPACES_AUTO, &text));
+  check(gpu_cipher_model_create_english(&model));
+  check(gpu_cipher_solve(context, text, model, NULL, &solutions));
+  check(gpu_cipher_solutions_get_solution(solutions, 0, &best, sizeof best));
+  printf("cipher: %s\n", best.plaintext);
+  for (int i = 0; hidden[i] != 0; ++i) correct &= hidden[i] == ' ' || best.plaintext[i] + 1 == hidden[i];
+
+  gpu_cipher_solutions_destroy(solutions);
+  gpu_cipher_model_destroy(model);
+  gpu_cipher_text_destroy(text);
+  return correct;
+}
+
 int main(void) {
   gpu_context* context = NULL;
   gpu_context_info info;
@@ -107,6 +130,7 @@ int main(void) {
   correct &= multiply_rotations(context);
   correct &= differentiate_a_square(context);
   correct &= learn_exclusive_or(context);
+  correct &= break_a_cipher(context);
   gpu_context_destroy(context);
   return correct ? EXIT_SUCCESS : EXIT_FAILURE;
 }

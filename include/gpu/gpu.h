@@ -2,6 +2,7 @@
 #ifndef GPU_GPU_H
 #define GPU_GPU_H
 
+#include "gpu/cipher.h"
 #include "gpu/core.h"
 #include "gpu/gemm.h"
 #include "gpu/ising.h"

@@ -6,8 +6,9 @@
 #include <optional>
 #include <string>
 #include <string_view>
+#include <vector>
 
-#include "libgpu/core/memory_pool.hpp"
+#include "libgpu/core/buffer.hpp"
 #include "libgpu/core/simd.hpp"
 
 namespace libgpu {
@@ -61,6 +62,20 @@ class Context {
   virtual void synchronize() = 0;
   /// The same for a destructor. A device that has failed does no more work.
   void try_to_synchronize() noexcept;
+
+  template <class T>
+  Buffer<T> upload(const std::vector<T>& values, std::string_view purpose) {
+    Buffer<T> buffer(pool(), std::ssize(values), purpose);
+    copy(buffer.data(), values.data(), buffer.bytes());
+    return buffer;
+  }
+
+  template <class T>
+  std::vector<T> download(const Buffer<T>& buffer) {
+    std::vector<T> values(buffer.size());
+    copy(values.data(), buffer.data(), buffer.bytes());
+    return values;
+  }
 
  protected:
   Context(DeviceInfo device, const ContextOptions& options, MemoryPool::Source memory, MemoryPool::Source staging);

@@ -39,20 +39,6 @@ class Context final : public libgpu::Context {
   /// For copies that overlap the work on stream(). Whoever uses one waits for it before returning.
   cudaStream_t side_stream(int index);
 
-  template <class T>
-  Buffer<T> upload(const std::vector<T>& values, std::string_view purpose) {
-    Buffer<T> buffer(pool(), std::ssize(values), purpose);
-    copy(buffer.data(), values.data(), buffer.bytes());
-    return buffer;
-  }
-
-  template <class T>
-  std::vector<T> download(const Buffer<T>& buffer) {
-    std::vector<T> values(buffer.size());
-    copy(values.data(), buffer.data(), buffer.bytes());
-    return values;
-  }
-
   /// Queues the filling of `buffer` with zeros. The card must be current.
   template <class T>
   void clear(const Buffer<T>& buffer) {

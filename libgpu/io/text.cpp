@@ -87,6 +87,15 @@ Text decode_text(Input input) {
   return {.name = std::move(input.name), .content = std::move(*text)};
 }
 
+std::vector<std::string_view> lines_of(std::string_view content) {
+  std::vector<std::string_view> lines;
+  while (!content.empty()) {
+    lines.push_back(content.substr(0, content.find('\n')));
+    content.remove_prefix(std::min(lines.back().size() + 1, content.size()));
+  }
+  return lines;
+}
+
 std::string fold(std::string_view text) {
   if (text.ends_with('.')) text.remove_suffix(1);
   utf8proc_uint8_t* folded = nullptr;

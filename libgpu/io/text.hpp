@@ -3,6 +3,7 @@
 
 #include <string>
 #include <string_view>
+#include <vector>
 
 #include "libgpu/io/input.hpp"
 
@@ -15,6 +16,8 @@ struct Text {
 
 /// Reads UTF-8, UTF-16 and, failing those, Windows-1252. Refuses binary data.
 Text decode_text(Input input);
+
+std::vector<std::string_view> lines_of(std::string_view content);
 
 /// `text` without what people vary in one name: case, width, the encoding of accents and a final full stop.
 std::string fold(std::string_view text);

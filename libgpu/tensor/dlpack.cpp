@@ -72,7 +72,9 @@ Tensor aligned_copy(Engine& engine, const char* first, Layout layout, Type type)
 }  // namespace
 
 DLManagedTensor* to_dlpack(const Tensor& tensor) {
-  auto owner = std::make_unique<Export>(Export{tensor.detached(), tensor.layout(), {}});
+  auto owner = std::make_unique<Export>();
+  owner->tensor = tensor.detached();
+  owner->layout = tensor.layout();
   const DeviceChoice device = parse_device(tensor.engine().context()->device().id);
   const bool floats = tensor.type() == Type::float32;
   owner->managed = {

@@ -106,6 +106,8 @@ Tensor copy_of(const Tensor& a, Type type) {
   if (type == a.type() && !a.storage().exposed) copy.storage().bounds = a.storage().bounds;
   return copy;
 }
+
+Tensor copy_of(const Tensor& a) { return copy_of(a, a.type()); }
 // NOLINTEND(misc-no-recursion)
 
 void store(const Tensor& to, double value) {

@@ -25,7 +25,7 @@ void store(const Tensor& to, double value);
 
 /// A contiguous copy, with no history.
 Tensor copy_of(const Tensor& a, Type type);
-inline Tensor copy_of(const Tensor& a) { return copy_of(a, a.type()); }
+Tensor copy_of(const Tensor& a);
 /// The tensor itself if it is contiguous, and otherwise a copy. For kernels to read.
 inline Tensor packed(const Tensor& a) { return a.layout().is_contiguous() ? a : copy_of(a); }
 

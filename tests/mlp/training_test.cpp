@@ -72,7 +72,7 @@ INSTANTIATE_TEST_SUITE_P(On, MlpTraining, Values("cpu", "cpu_avx2", "cpu_baselin
                          [](const auto& target) { return target.param; });
 
 // Among three million activations, rounding takes a few across the kink of their ReLU.
-TEST_P(MlpTraining, TheDefaultNetworkFollowsFloat64ForAHundredLongSteps) { check({784, 1024, 10}, 32, 25, 1e-3); }
+TEST_P(MlpTraining, TheDefaultNetworkFollowsFloat64ForAHundredSteps) { check({784, 1024, 10}, 32, 25, 1e-3); }
 
 TEST_P(MlpTraining, EveryOptimizerAndScheduleFollowsFloat64) {
   options_.weight_decay = 0.02;
@@ -97,7 +97,7 @@ TEST_P(MlpTraining, AwkwardSizesFollowFloat64) {
   check({33, 40, 31, 64, 4}, 100, 10, 3e-5);
 }
 
-TEST_P(MlpTraining, ALongRunResumesToTheSameFileFromAnyPoint) {
+TEST_P(MlpTraining, ARunResumesToTheSameFileFromAnyPoint) {
   const Samples samples(700, 12, 4);
   const auto stop_at_once = [](const gpu_progress*, void*) { return 1; };
   const auto stop_after_epoch = [](const gpu_mlp_epoch*, void*) { return 1; };

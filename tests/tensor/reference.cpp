@@ -10,7 +10,8 @@ namespace {
 
 Shape broadcast(Shape a, Shape b) {
   if (a.size() < b.size()) std::swap(a, b);
-  std::transform(b.rbegin(), b.rend(), a.rbegin(), a.rbegin(), [](Index x, Index y) { return x == 1 ? y : x; });
+  std::ranges::transform(b.rbegin(), b.rend(), a.rbegin(), a.rend(), a.rbegin(),
+                         [](Index x, Index y) { return x == 1 ? y : x; });
   return a;
 }
 

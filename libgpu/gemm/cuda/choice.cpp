@@ -2,6 +2,7 @@
 #include <algorithm>
 #include <array>
 
+#include "libgpu/core/error.hpp"
 #include "libgpu/gemm/cuda/kernels.hpp"
 #include "libgpu/gemm/cuda/on_card.hpp"
 

@@ -149,7 +149,7 @@ class Pipeline {
 
   void collect() {
     if (!outgoing_) return;
-    const auto [block, slot, lane] = *std::exchange(outgoing_, std::nullopt);
+    auto [block, slot, lane] = *std::exchange(outgoing_, std::nullopt);
     transfer_.download(block, slot->memory.data(), lane);
     cuda::record(slot->released, lane);
   }

@@ -61,8 +61,8 @@ void reduce_columns(const In* from, Index stride, Index first, Index count, Inde
 }
 
 template <class Reducer, class In>
-void reduce_parts(Context& context, const ReduceCall& call, const In* from,
-                  Index length) {  // NOLINT(misc-no-recursion)
+// NOLINTNEXTLINE(misc-no-recursion): each level is hundreds of times shorter.
+void reduce_parts(Context& context, const ReduceCall& call, const In* from, Index length) {
   using State = typename Reducer::State;
   const Index inner = call.inner;
   const Index part_length = std::min(length, inner == 1 ? longest_chain * row_lanes : longest_chain);

@@ -69,7 +69,7 @@ void check_indices(const char* name, const Tensor& indices, Index limit) {
 
 Tensor select(const Tensor& a, Index axis, const Tensor& indices) {
   const int along = axis_of("select", axis, a.shape());
-  const Tensor out = Tensor::empty(a.engine(), check_selection("select", a, along, indices), a.type());
+  Tensor out = Tensor::empty(a.engine(), check_selection("select", a, along, indices), a.type());
   if (a.type() == Type::int64) {
     gather<Index>(out, a, along, indices);
     if (!a.storage().exposed) out.storage().bounds = a.storage().bounds;

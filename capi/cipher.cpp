@@ -1,0 +1,198 @@
+// The work of gpu/cipher.h: translating sets, solving and matching.
+#include <array>
+
+#include "capi/cipher_handles.hpp"
+#include "libgpu/cipher/match/match.hpp"
+#include "libgpu/cipher/solve/solve.hpp"
+#include "libgpu/cipher/translate.hpp"
+#include "libgpu/io/array.hpp"
+
+using namespace libgpu;
+using namespace libgpu::capi;
+using namespace libgpu::cipher;
+
+struct gpu_cipher_solutions {
+  explicit gpu_cipher_solutions(Solved given) : solved(std::move(given)) {
+    for (Solution& solution : solved.solutions) keys.push_back({std::move(solution.key)});
+  }
+
+  Solved solved;
+  std::vector<gpu_cipher_key> keys;
+  std::string warnings = join_lines(solved.warnings);
+};
+
+struct gpu_cipher_matches {
+  explicit gpu_cipher_matches(Matched given) : matched(std::move(given)) {
+    for (Explained& each : matched.best) {
+      keys.push_back({std::move(each.key)});
+      translations.push_back(pointers_to(each.translations));
+    }
+  }
+
+  Matched matched;
+  std::vector<gpu_cipher_key> keys;
+  std::vector<std::vector<const char*>> translations;
+  std::string warnings = join_lines(matched.warnings);
+};
+
+namespace {
+
+static_assert(static_cast<int>(Kind::homophonic) == GPU_CIPHER_KIND_HOMOPHONIC &&
+              static_cast<int>(Ending::cancelled) == GPU_CIPHER_ENDING_CANCELLED);
+static_assert(std::is_nothrow_move_constructible_v<gpu_cipher_key>);
+
+/// Both kinds of options are zeros but for their size and `top`.
+template <class Options>
+Options blank_options() {
+  Options options{};
+  options.struct_size = sizeof options;
+  options.top = 1;
+  return options;
+}
+
+gpu_cipher_match_options default_match_options() {
+  auto options = blank_options<gpu_cipher_match_options>();
+  options.controls = static_cast<int32_t>(MatchRequest().controls);
+  return options;
+}
+
+template <class Options>
+Effort effort_of(const Options& given) {
+  return {given.chains,     given.rounds, given.top,
+          given.time_limit, given.seed,   progress_of(given.progress, given.user_data)};
+}
+
+Index product_of(Index rows, Index columns) { return io::count_elements(std::array{rows, columns}); }
+
+void check_index(Index index, std::size_t count) {
+  require(index >= 0 && std::cmp_less(index, count), "index is {}; it must be from 0 to {}", index, count - 1);
+}
+
+void report_cancelling(Ending ending) {
+  if (ending == Ending::cancelled)
+    fail(Status::cancelled, "the search was cancelled; the result holds the best so far");
+}
+
+}  // namespace
+
+gpu_status gpu_cipher_sets_translate(gpu_context* context, int64_t letters, int64_t word_count, const uint64_t* words,
+                                     int64_t mapping_count, const uint64_t* mappings, uint64_t* results) {
+  return guard([&] {
+    const int size = checked_letters(letters);
+    translate(*deref(context, "context").context, size, span_of(words, word_count, "words"),
+              span_of(mappings, product_of(mapping_count, size), "mappings"),
+              span_of(results, product_of(mapping_count, word_count), "results").data());
+  });
+}
+
+gpu_status gpu_cipher_sets_pack(int64_t letters, int64_t count, const uint8_t* matrix, uint64_t* sets) {
+  return guard([&] {
+    const int size = checked_letters(letters);
+    pack(size, span_of(matrix, product_of(count, size), "matrix"), span_of(sets, count, "sets").data());
+  });
+}
+
+gpu_status gpu_cipher_sets_unpack(int64_t letters, int64_t count, const uint64_t* sets, uint8_t* matrix) {
+  return guard([&] {
+    const int size = checked_letters(letters);
+    unpack(size, span_of(sets, count, "sets"), span_of(matrix, product_of(count, size), "matrix").data());
+  });
+}
+
+gpu_status gpu_cipher_solve_options_init(gpu_cipher_solve_options* options, int64_t struct_size) {
+  return guard([&] { write_struct(options, struct_size, blank_options<gpu_cipher_solve_options>(), "options"); });
+}
+
+gpu_status gpu_cipher_solve(gpu_context* context, const gpu_cipher_text* text, const gpu_cipher_model* model,
+                            const gpu_cipher_solve_options* options, gpu_cipher_solutions** solutions) {
+  return guard([&] {
+    gpu_cipher_solutions*& created = fresh(solutions, "solutions");
+    const auto given = read_struct(options, blank_options<gpu_cipher_solve_options>(), "options");
+    SolveRequest request{enum_of(given.kind, Kind::automatic, Kind::homophonic, "kind"),
+                         effort_of(given),
+                         {},
+                         given.fixed == nullptr ? nullptr : &given.fixed->key};
+    for (const char* crib : span_of(given.cribs, given.crib_count, "cribs")) {
+      const Index position = given.crib_positions == nullptr ? -1 : given.crib_positions[request.cribs.size()];
+      request.cribs.push_back({utf8_text(crib, "a crib"), position == -1 ? std::nullopt : std::optional(position)});
+    }
+    created = new gpu_cipher_solutions(solve(*deref(context, "context").context, deref(text, "text").text,
+                                             *deref(model, "model").model, std::move(request)));
+    report_cancelling(created->solved.ending);
+  });
+}
+
+void gpu_cipher_solutions_destroy(gpu_cipher_solutions* solutions) { delete solutions; }
+
+gpu_status gpu_cipher_solutions_get_info(const gpu_cipher_solutions* solutions, gpu_cipher_solutions_info* info,
+                                         int64_t struct_size) {
+  return guard([&] {
+    const Solved& self = deref(solutions, "solutions").solved;
+    write_struct(info, struct_size,
+                 {0, std::ssize(self.solutions), static_cast<gpu_cipher_kind>(self.kind),
+                  static_cast<gpu_cipher_ending>(self.ending), self.chains, self.agreeing, self.seconds,
+                  solutions->warnings.c_str()},
+                 "info");
+  });
+}
+
+gpu_status gpu_cipher_solutions_get_solution(const gpu_cipher_solutions* solutions, int64_t index,
+                                             gpu_cipher_solution* solution, int64_t struct_size) {
+  return guard([&] {
+    check_index(index, deref(solutions, "solutions").keys.size());
+    const Solution& own = solutions->solved.solutions[index];
+    write_struct(solution, struct_size, {0, own.plaintext.c_str(), &solutions->keys[index], own.score}, "solution");
+  });
+}
+
+gpu_status gpu_cipher_match_options_init(gpu_cipher_match_options* options, int64_t struct_size) {
+  return guard([&] { write_struct(options, struct_size, default_match_options(), "options"); });
+}
+
+gpu_status gpu_cipher_match(gpu_context* context, const gpu_cipher_words* words, const gpu_cipher_words* lexicon,
+                            const gpu_cipher_match_options* options, gpu_cipher_matches** matches) {
+  return guard([&] {
+    gpu_cipher_matches*& created = fresh(matches, "matches");
+    const gpu_cipher_match_options given = read_struct(options, default_match_options(), "options");
+    const WordList& list = deref(words, "words").list;
+    const Index entries = product_of(given.key_count, std::ssize(list.alphabet));
+    require((entries > 0) == (given.keys != nullptr || given.matrices != nullptr),
+            "key_count is {}; it must be positive just if keys or matrices is set", given.key_count);
+    created = new gpu_cipher_matches(match(
+        *deref(context, "context").context, list, deref(lexicon, "lexicon").list,
+        {.exact =
+             enum_of<int>(given.mode, GPU_CIPHER_MODE_SETS, GPU_CIPHER_MODE_EXACT, "mode") == GPU_CIPHER_MODE_EXACT,
+         .controls = given.controls,
+         .effort = effort_of(given),
+         .batch = {span_of(given.keys, given.keys == nullptr ? 0 : entries, "keys"),
+                   span_of(given.matrices, given.matrices == nullptr ? 0 : entries, "matrices")},
+         .batch_path = optional_text(given.keys_path),
+         .checkpoint = optional_text(given.checkpoint_path)}));
+    report_cancelling(created->matched.ending);
+  });
+}
+
+void gpu_cipher_matches_destroy(gpu_cipher_matches* matches) { delete matches; }
+
+gpu_status gpu_cipher_matches_get_info(const gpu_cipher_matches* matches, gpu_cipher_matches_info* info,
+                                       int64_t struct_size) {
+  return guard([&] {
+    const Matched& self = deref(matches, "matches").matched;
+    const Standing& standing = self.standing;
+    write_struct(info, struct_size,
+                 {0, std::ssize(self.best), std::ssize(standing.control_hits), standing.control_hits.data(),
+                  self.significant ? 1 : 0, static_cast<gpu_cipher_ending>(self.ending), self.verdict.c_str(),
+                  standing.keys, standing.rounds, self.seconds, matches->warnings.c_str()},
+                 "info");
+  });
+}
+
+gpu_status gpu_cipher_matches_get_entry(const gpu_cipher_matches* matches, int64_t index, gpu_cipher_match_entry* entry,
+                                        int64_t struct_size) {
+  return guard([&] {
+    check_index(index, deref(matches, "matches").keys.size());
+    const Match& own = matches->matched.best[index].match;
+    write_struct(entry, struct_size,
+                 {0, own.hits, own.index, &matches->keys[index], matches->translations[index].data()}, "entry");
+  });
+}

@@ -1,0 +1,67 @@
+#include "libgpu/cipher/cuda/kernels.hpp"
+#include "libgpu/cipher/device.hpp"
+#include "libgpu/cuda/transfer.hpp"
+
+namespace libgpu::cipher {
+namespace {
+
+class CudaDevice final : public Device {
+ public:
+  explicit CudaDevice(cuda::Context& card) : Device(card), card_(card), transfer_(card) {}
+
+  void run(const LetterChains& job) override { finish(job); }
+  void run(const WordChains& job) override { finish(job); }
+  void run(const ScoreKeys& job) override { finish(job); }
+  void run(const Translate& job) override { finish(job); }
+
+  [[nodiscard]] bool reaches(const void* pointer, const char* name) const override {
+    const auto scope = card_.enter();
+    return cuda::residence_of(card_, pointer, name) == cuda::Residence::card;
+  }
+
+  void upload(void* to, const void* from, Index bytes) override {
+    const auto scope = card_.enter();
+    if (!wants_staging(from, bytes)) return Device::upload(to, from, bytes);
+    transfer_.upload(static_cast<float*>(to), block_of(from, bytes), card_.stream());
+  }
+
+  void download(void* to, const void* from, Index bytes) override {
+    const auto scope = card_.enter();
+    if (!wants_staging(to, bytes)) return Device::download(to, from, bytes);
+    transfer_.download(block_of(to, bytes), static_cast<const float*>(from), card_.stream());
+  }
+
+ private:
+  template <class Job>
+  void finish(const Job& job) {
+    const auto scope = card_.enter();
+    launch(job, card_.stream());
+    card_.synchronize();
+  }
+
+  [[nodiscard]] bool wants_staging(const void* host, Index bytes) const {
+    constexpr Index least = 1 << 20;
+    return bytes >= least && (reinterpret_cast<std::uintptr_t>(host) | bytes) % sizeof(float) == 0 &&
+           cuda::residence_of(card_, host, "an array") == cuda::Residence::pageable;
+  }
+
+  static cuda::HostBlock block_of(const void* host, Index bytes) {
+    const Index width = bytes / Index{sizeof(float)};
+    return {.data = static_cast<float*>(const_cast<void*>(host)),
+            .width = width,
+            .rows = 1,
+            .planes = 1,
+            .row_stride = width};
+  }
+
+  cuda::Context& card_;
+  cuda::Transfer transfer_;
+};
+
+}  // namespace
+
+std::unique_ptr<Device> open_cuda_device(Context& context) {
+  return std::make_unique<CudaDevice>(cuda::context_of(context));
+}
+
+}  // namespace libgpu::cipher

@@ -1,0 +1,83 @@
+// When a search stops, and why.
+#pragma once
+
+#include <algorithm>
+#include <cmath>
+#include <cstdint>
+#include <optional>
+
+#include "libgpu/cipher/kernels/annealing.hpp"
+#include "libgpu/core/fail.hpp"
+#include "libgpu/core/pacer.hpp"
+
+namespace libgpu::cipher {
+
+/// The values are those of gpu_cipher_ending.
+enum class Ending : std::uint8_t { finished, agreed, time_limit, cancelled };
+
+struct Effort {
+  Index chains = 0;  ///< In a round; 0 suits the device.
+  Index rounds = 0;  ///< 0 leaves it to the search.
+  Index top = 1;
+  double time_limit = 0;  ///< Seconds; 0 for none.
+  std::uint64_t seed = 0;
+  ProgressCallback progress;
+
+  void check() const {
+    constexpr Index most = 1 << 20;
+    require(chains >= 0 && chains <= most, "chains is {}; it must be from 1 to {}, or 0", chains, most);
+    require(rounds >= 0, "rounds is {}; it must not be negative", rounds);
+    require(top >= 1 && top <= most, "top is {}; it must be from 1 to {}", top, most);
+    require(time_limit >= 0, "time_limit is {}; it must not be negative", time_limit);
+  }
+};
+
+/// Runs coolings in pieces, and watches the time and the caller between them.
+class Supervisor {
+ public:
+  explicit Supervisor(const Effort& effort) : effort_(effort) {}
+
+  [[nodiscard]] double seconds() const { return watch_.seconds(); }
+  [[nodiscard]] std::optional<Ending> ending() const { return ending_; }
+
+  /// What progress reports from now on.
+  void note(Index rounds, double best) {
+    done_ = effort_.rounds > 0 ? static_cast<double>(rounds) / static_cast<double>(effort_.rounds) : 0;
+    best_ = best;
+  }
+
+  /// Whether to go on. `done` is the share of the work, if that is not counted in rounds.
+  bool check(double done = 0) {
+    if (ending_) return false;
+    const double now = seconds();
+    if (effort_.time_limit > 0 && now >= effort_.time_limit) ending_ = Ending::time_limit;
+    const double fraction =
+        std::min(1.0, std::max({done, done_, effort_.time_limit > 0 ? now / effort_.time_limit : 0}));
+    if (effort_.progress && effort_.progress({fraction, now, best_})) ending_ = Ending::cancelled;
+    return !ending_;
+  }
+
+  /// Calls run() with `cooling` set to each piece in turn. False if it was cut short, after one piece at least.
+  template <class Run>
+  bool cool(Cooling& cooling, Pacer& pacer, const Run& run) {
+    const auto piece = [&](Index steps) {
+      cooling.count = static_cast<int>(steps);
+      run();
+    };
+    for (cooling.first = 0; cooling.first < cooling.length;) {
+      const double left = effort_.time_limit > 0 ? effort_.time_limit - seconds() : Pacer::longest_piece;
+      cooling.first += static_cast<int>(pacer.run(cooling.length - cooling.first, piece, left));
+      if (!check()) break;
+    }
+    return cooling.first == cooling.length;
+  }
+
+ private:
+  const Effort& effort_;
+  Stopwatch watch_;
+  double done_ = 0;
+  double best_ = NAN;
+  std::optional<Ending> ending_;
+};
+
+}  // namespace libgpu::cipher

@@ -1,0 +1,107 @@
+// Annealing a substitution key over n-gram costs. In a sweep each symbol in turn weighs all letters at once, by just
+// the n-grams that it is in, and draws one by its probability at the chain's temperature.
+#pragma once
+
+#include "libgpu/cipher/kernels/annealing.hpp"
+
+namespace libgpu::cipher {
+
+constexpr int highest_order = 5;
+constexpr int most_letters = 254;
+constexpr int most_symbols = 4000;
+/// A key ends with the letters of two more symbols: the gap, and one that pads the windows of a lower order.
+constexpr int fixed_symbols = 2;
+constexpr int no_symbol = -1;
+
+/// The symbols of an n-gram.
+struct Window {
+  std::uint16_t symbols[highest_order];
+};
+
+/// An n-gram that holds some symbol once: the others, and which table has that symbol's letter as its last axis.
+struct Surroundings {
+  std::uint16_t symbols[highest_order - 1];
+  std::uint16_t table;
+};
+
+struct LetterChains {
+  int symbols;
+  int letters;  ///< That a symbol may stand for.
+  int radix;    ///< Of the tables.
+  bool simple;  ///< No two symbols have one letter, so moves are swaps.
+  const std::uint8_t* costs;
+  Index table_size;
+
+  const Window* all;
+  int length;
+  /// Each symbol's windows; unless the key is simple, only those that hold it more than once.
+  const Window* windows;
+  const int* window_starts;
+  const Surroundings* surroundings;
+  const int* surroundings_starts;
+  const int* occurrences;  ///< Of each symbol.
+  /// By how often a letter occurs: what it costs to say which of its symbols each is. Without it, a homophonic key
+  /// collapses to a few common letters.
+  const int* choice_costs;
+  const int* noise;  ///< Gumbel's.
+
+  std::uint64_t seed;
+
+  int chains = 0;
+  Index first_chain = 0;
+  std::uint8_t* keys = nullptr;          ///< key_length() for each chain.
+  const std::uint8_t* locked = nullptr;  ///< Laid out as the keys are.
+  const int* heats = nullptr;
+  Index* totals = nullptr;  ///< The cost of each chain's key after the call.
+  Cooling cooling = {};
+
+  [[nodiscard]] GPU_HOST_DEVICE int key_length() const { return symbols + fixed_symbols; }
+
+  /// With `symbol` standing for `letter`, and `other` for what `symbol` did.
+  [[nodiscard]] GPU_HOST_DEVICE int cost_of(const Window& window, const std::uint8_t* key, int symbol = no_symbol,
+                                            int letter = 0, int other = no_symbol) const {
+    int index = 0;
+    for (const int each : window.symbols)
+      index = (index * radix) + (each == symbol ? letter : key[each == other ? symbol : each]);
+    return costs[index];
+  }
+
+  /// The costs of all letters in these surroundings, side by side.
+  [[nodiscard]] GPU_HOST_DEVICE Index row_of(const Surroundings& around, const std::uint8_t* key) const {
+    int index = 0;
+    for (const int each : around.symbols) index = (index * radix) + key[each];
+    return (around.table * table_size) + (Index{index} * radix);
+  }
+
+  /// Of the symbol's own windows if it took `letter` from `owner`, and what that changes in the owner's other windows.
+  [[nodiscard]] GPU_HOST_DEVICE int cost_of_taking(const std::uint8_t* key, int symbol, int letter, int owner) const {
+    int cost = 0;
+    for (int i = window_starts[symbol]; i < window_starts[symbol + 1]; ++i)
+      cost += cost_of(windows[i], key, symbol, letter, owner);
+    if (owner == no_symbol || owner == symbol) return cost;
+    for (int i = window_starts[owner]; i < window_starts[owner + 1]; ++i) {
+      const Window window = windows[i];
+      bool counted = false;
+      for (const int each : window.symbols) counted = counted || each == symbol;
+      const int change = cost_of(window, key, owner, key[symbol]) - cost_of(window, key);
+      cost += counted ? 0 : change;
+    }
+    return cost;
+  }
+
+  /// `uses` is how often the other symbols make the letter occur.
+  [[nodiscard]] GPU_HOST_DEVICE int cost_of_sharing(int uses, int symbol) const {
+    return choice_costs[uses + occurrences[symbol]] - choice_costs[uses];
+  }
+
+  [[nodiscard]] GPU_HOST_DEVICE const int* noise_for(const RandomStream& random, int sweep, int symbol) const {
+    return noise + (random.bits((static_cast<std::uint64_t>(sweep) * symbols) + symbol) % noise_starts);
+  }
+
+  /// The lowest of these is the letter drawn, which is its low byte.
+  GPU_HOST_DEVICE static Index bid(int cost, Index temperature, int noise, int letter) {
+    return (((Index{cost} * fine * fine) - (temperature * noise)) * 256) + letter;
+  }
+};
+
+}  // namespace libgpu::cipher

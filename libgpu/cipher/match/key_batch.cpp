@@ -1,0 +1,75 @@
+// Reads a file of keys.
+#include <fmt/format.h>
+
+#include <algorithm>
+
+#include "libgpu/cipher/match/match.hpp"
+#include "libgpu/io/array.hpp"
+#include "libgpu/io/array_file.hpp"
+#include "libgpu/io/letters.hpp"
+#include "libgpu/io/records.hpp"
+
+namespace libgpu::cipher {
+namespace {
+
+StoredBatch batch_in_array(io::Input input, Index symbols, Index letters) {
+  const std::string name = input.name;
+  const io::Array<float> array = io::read_array<float>(std::move(input));
+  const bool matrices = array.shape.size() == 3;
+  if (array.values.empty() || array.shape.size() < 2 || array.shape[1] != symbols || array.shape.size() > 3 ||
+      (matrices && array.shape[2] != letters)) {
+    fail(Status::bad_file, "{0}: its shape is {1}; keys are [count, {2}], or as matrices [count, {2}, {3}]", name,
+         io::format_shape(array.shape), symbols, letters);
+  }
+  const Index width = matrices ? letters : 1;
+  const Index limit = matrices ? 2 : letters;
+  StoredBatch batch;
+  batch.matrices.resize(matrices ? array.shape[0] * symbols : 0);
+  for (Index at = 0; at < std::ssize(array.values); ++at) {
+    const float value = array.values[at];
+    if (!(value >= 0 && value < static_cast<float>(limit) && value == std::trunc(value))) {
+      fail(Status::bad_file, "{}: key {} holds {}, which is no whole number from 0 to {}", name, at / width / symbols,
+           value, limit - 1);
+    }
+    if (matrices) batch.matrices[at / width] |= static_cast<LetterSet>(value) << (at % width);
+    if (!matrices) batch.letters.push_back(static_cast<std::uint8_t>(value));
+  }
+  return batch;
+}
+
+StoredBatch batch_in_text(const io::Text& text, const WordList& words, const WordList& lexicon) {
+  StoredBatch batch;
+  Index number = 0;
+  const std::string content = io::composed(text.content);
+  for (const std::string_view line : io::lines_of(content)) {
+    ++number;
+    if (line.starts_with("# ")) continue;
+    const std::size_t before = batch.letters.size();
+    for (const std::string_view letter : io::graphemes_of(line)) {
+      auto found = std::ranges::find(lexicon.alphabet, letter);
+      if (found == lexicon.alphabet.end()) found = std::ranges::find(lexicon.alphabet, io::to_lower(letter));
+      if (found != lexicon.alphabet.end()) {
+        batch.letters.push_back(found - lexicon.alphabet.begin());
+      } else if (io::category_of(letter) != io::Category::space && letter != "," && letter != ";") {
+        fail(Status::bad_file, "{}:{}: {} is no letter of the lexicon", text.name, number, io::quoted(letter));
+      }
+    }
+    if (const std::size_t count = batch.letters.size() - before; count != 0 && count != words.alphabet.size()) {
+      fail(Status::bad_file, "{}:{}: this key has {} letters, but needs one for each of the {} symbols {}", text.name,
+           number, count, words.alphabet.size(), fmt::join(words.alphabet, ""));
+    }
+  }
+  if (batch.letters.empty()) fail(Status::bad_file, "{}: there is no key in it", text.name);
+  return batch;
+}
+
+}  // namespace
+
+StoredBatch read_key_batch(const std::string& path, const WordList& words, const WordList& lexicon) {
+  io::Input input = io::read_input(path);
+  if (io::is_binary_array(input))
+    return batch_in_array(std::move(input), std::ssize(words.alphabet), std::ssize(lexicon.alphabet));
+  return batch_in_text(io::decode_text(std::move(input)), words, lexicon);
+}
+
+}  // namespace libgpu::cipher

@@ -1,0 +1,38 @@
+// A lexicon and its decoys, as the kernels look words up in them.
+#pragma once
+
+#include "libgpu/cipher/device.hpp"
+#include "libgpu/cipher/text/word_list.hpp"
+
+namespace libgpu::cipher {
+
+std::uint64_t signature_of(const Spelling& word, bool exact);
+
+/// As many different words of each length as the lexicon has, drawn with its statistics of letters and of pairs of
+/// letters at each place in words of that length.
+std::vector<Spelling> make_decoy(const WordList& lexicon, const RandomStream& random);
+
+/// The arrays behind Spellings and Lexicons. Lexicon 0 is the real one.
+class MatchTables {
+ public:
+  MatchTables(const WordList& words, const WordList& lexicon, bool exact, int controls, std::uint64_t seed,
+              int threads);
+
+  [[nodiscard]] int lexicons() const { return lexicons_; }
+  [[nodiscard]] Spellings spellings_on(Device& device) const;
+  [[nodiscard]] Lexicons lexicons_on(Device& device) const;
+  [[nodiscard]] const std::vector<std::uint8_t>& pair_costs() const { return pair_costs_; }
+
+ private:
+  bool exact_;
+  int lexicons_;
+  int slot_bits_ = 4;
+  std::vector<std::uint8_t> letters_;
+  std::vector<int> starts_{0};
+  std::vector<LetterSet> sets_;
+  std::vector<std::uint64_t> slots_;
+  std::vector<std::uint32_t> filters_;
+  std::vector<std::uint8_t> pair_costs_;
+};
+
+}  // namespace libgpu::cipher

@@ -1,0 +1,114 @@
+#include "libgpu/cipher/match/match.hpp"
+
+#include <algorithm>
+#include <numeric>
+#include <unordered_map>
+
+#include "libgpu/io/output.hpp"
+
+namespace libgpu::cipher {
+namespace {
+
+std::vector<Explained> explain(const Matching& matching, const std::vector<Match>& best) {
+  const WordList& lexicon = matching.lexicon;
+  const bool exact = matching.request.exact;
+  std::unordered_map<std::uint64_t, const Spelling*> commonest;
+  for (const Spelling& word : lexicon.words) commonest.emplace(signature_of(word, exact), &word);
+
+  std::vector<Explained> all;
+  for (const Match& match : best) {
+    Explained& explained = all.emplace_back(Explained{match, {matching.words.alphabet, {}}, {}});
+    std::vector<Spelling> letters;
+    for (const LetterSet row : match.rows) {
+      Spelling& own = letters.emplace_back();
+      for (int letter = 0; letter < largest_alphabet; ++letter)
+        own.append((row >> letter) & 1U, static_cast<char>(letter));
+      explained.key.letters.push_back(lexicon.written(own));
+    }
+    for (const Spelling& word : matching.words.words) {
+      Spelling plain;
+      for (const char symbol : word) plain += letters[symbol];
+      const bool is_whole = match.index >= 0 || plain.size() == word.size();
+      const auto found = commonest.find(signature_of(plain, exact));
+      explained.translations.push_back(found == commonest.end() || !is_whole ? "" : lexicon.written(*found->second));
+    }
+  }
+  return all;
+}
+
+/// A real lexicon has structure that its decoys lack, which is worth a few hits to any words. So the best key must beat
+/// them by far more than their spread, and find a good part of the words that they leave.
+void judge(Matched& matched, Index words) {
+  const std::vector<Index>& controls = matched.standing.control_hits;
+  const Index hits = matched.best[0].match.hits;
+  if (controls.empty()) {
+    matched.verdict = "No controls were run, so nothing says whether this key means anything.";
+    return;
+  }
+  const auto count = static_cast<double>(controls.size());
+  const double mean = static_cast<double>(std::reduce(controls.begin(), controls.end())) / count;
+  double squares = 0;
+  for (const Index each : controls) squares += std::pow(static_cast<double>(each) - mean, 2);
+  const double spread = std::max(std::sqrt(squares / std::max(count - 1, 1.0)), 1.5);
+  const auto [lowest, highest] = std::ranges::minmax(controls);
+  const double lead = static_cast<double>(hits) - mean;
+  matched.significant = hits > highest && lead >= 5 * spread && 3 * lead >= static_cast<double>(words) - mean;
+  const std::string figures = fmt::format("{} of {} words are found, against {} to {} in {} decoy lexicons", hits,
+                                          words, lowest, highest, controls.size());
+  if (matched.significant) {
+    matched.verdict = fmt::format("This key is well clear of its controls: {}.", figures);
+  } else {
+    matched.verdict =
+        fmt::format("This key is {} its controls, so it is no evidence of the language: {}.",
+                    hits > highest ? "no better, beyond a small margin, than" : "no better than", figures);
+  }
+}
+
+}  // namespace
+
+void Standing::add(std::vector<Match> more, Index top) {
+  std::ranges::move(more, std::back_inserter(best));
+  std::sort(best.begin(), best.end());  // NOLINT(modernize-use-ranges): a Match has only <.
+  const auto repeats =
+      std::ranges::unique(best, [](const Match& a, const Match& b) { return a.index == b.index && a.rows == b.rows; });
+  best.resize(std::min<Index>(repeats.begin() - best.begin(), top));
+}
+
+Matched match(Context& context, const WordList& words, const WordList& lexicon, MatchRequest request) {
+  constexpr Index most_controls = 1000;
+  Effort& effort = request.effort;
+  effort.check();
+  require(request.controls >= 0 && request.controls <= most_controls, "controls is {}; it must be from 0 to {}",
+          request.controls, most_controls);
+  require((request.batch.letters.empty() ? 0 : 1) + (request.batch.matrices.empty() ? 0 : 1) +
+                  (request.batch_path ? 1 : 0) <=
+              1,
+          "keys were given in more than one way");
+  const StoredBatch stored = request.batch_path ? read_key_batch(*request.batch_path, words, lexicon) : StoredBatch();
+  const KeyBatch batch = request.batch_path ? KeyBatch{stored.letters, stored.matrices} : request.batch;
+  require(!request.exact || batch.matrices.empty(),
+          "exact spellings need one letter for each symbol, and these keys are matrices");
+  require(!request.checkpoint || batch.empty(), "a checkpoint is for a search, and not for a batch of keys");
+  if (request.checkpoint) io::check_writable(*request.checkpoint);
+  if (effort.chains == 0) effort.chains = context.backend() == Backend::cuda ? 4096 : WordChains::team;
+  if (effort.rounds == 0 && effort.time_limit == 0) effort.rounds = 3;
+
+  Supervisor supervisor(effort);
+  const MatchTables tables(words, lexicon, request.exact, static_cast<int>(request.controls), effort.seed,
+                           context.threads());
+  const std::unique_ptr<Device> device = open_device(context);
+  const Matching matching{words, lexicon, request, tables, *device, supervisor};
+  Matched matched;
+  matched.standing = batch.empty() ? search_keys(matching) : score_batch(matching, batch);
+  matched.best = explain(matching, matched.standing.best);
+  matched.ending = supervisor.ending().value_or(Ending::finished);
+  judge(matched, std::ssize(words.words));
+  if (constexpr std::size_t few = 30; words.words.size() < few) {
+    matched.warnings.push_back(
+        fmt::format("{} words are too few to tell a key from chance; give {} or more", words.words.size(), few));
+  }
+  matched.seconds = supervisor.seconds();
+  return matched;
+}
+
+}  // namespace libgpu::cipher

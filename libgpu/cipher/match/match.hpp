@@ -1,0 +1,101 @@
+// Finding the keys under which the most words are in a lexicon, and whether that means anything.
+#pragma once
+
+#include <span>
+
+#include "libgpu/cipher/effort.hpp"
+#include "libgpu/cipher/match/lexicon.hpp"
+#include "libgpu/cipher/text/key.hpp"
+
+namespace libgpu::cipher {
+
+/// Keys to score, with an entry for each symbol of the words' alphabet. At most one of the two is set, and on a card's
+/// context it may be in the card's memory.
+struct KeyBatch {
+  std::span<const std::uint8_t> letters;
+  std::span<const LetterSet> matrices;
+
+  [[nodiscard]] bool empty() const { return letters.empty() && matrices.empty(); }
+};
+
+struct MatchRequest {
+  bool exact = false;
+  Index controls = 8;
+  Effort effort;
+  KeyBatch batch;  ///< Empty to search.
+  std::optional<std::string> batch_path;
+  std::optional<std::string> checkpoint;
+};
+
+struct Match {
+  Index hits = 0;
+  Index index = -1;             ///< In the batch.
+  std::vector<LetterSet> rows;  ///< Each symbol's letters; none where the lexicon has too few.
+
+  /// The better one sorts first.
+  bool operator<(const Match& other) const {
+    return std::tie(other.hits, index, rows) < std::tie(hits, other.index, other.rows);
+  }
+};
+
+/// What a search has found so far.
+struct Standing {
+  std::vector<Match> best;
+  std::vector<Index> control_hits;  ///< The best against each decoy.
+  Index rounds = 0;                 ///< Finished.
+  Index keys = 0;                   ///< Tried against the real lexicon.
+
+  /// Keeps the `top` best different ones.
+  void add(std::vector<Match> more, Index top);
+};
+
+struct Explained {
+  Match match;
+  Key key;
+  std::vector<std::string> translations;  ///< For each word its word of the lexicon, or empty.
+};
+
+struct Matched {
+  std::vector<Explained> best;
+  Standing standing;
+  bool significant = false;
+  std::string verdict;
+  Ending ending = Ending::finished;
+  double seconds = 0;
+  std::vector<std::string> warnings;
+};
+
+Matched match(Context& context, const WordList& words, const WordList& lexicon, MatchRequest request);
+
+/// What both ways of matching work with.
+struct Matching {
+  const WordList& words;
+  const WordList& lexicon;
+  const MatchRequest& request;
+  const MatchTables& tables;
+  Device& device;
+  Supervisor& supervisor;
+};
+
+// batch.cpp
+Standing score_batch(const Matching& matching, const KeyBatch& batch);
+
+// search.cpp
+Standing search_keys(const Matching& matching);
+
+// key_batch.cpp
+
+struct StoredBatch {
+  std::vector<std::uint8_t> letters;
+  std::vector<LetterSet> matrices;
+};
+/// A .npy file of letters' places or of binary matrices, or text with a key's letters on each line.
+StoredBatch read_key_batch(const std::string& path, const WordList& words, const WordList& lexicon);
+
+// checkpoint.cpp
+
+/// Empty if there is no such file. Refuses that of another search.
+std::optional<Standing> read_checkpoint(const Matching& matching);
+void write_checkpoint(const Matching& matching, const Standing& standing);
+
+}  // namespace libgpu::cipher

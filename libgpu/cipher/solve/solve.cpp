@@ -1,0 +1,215 @@
+// Rounds of chains, each longer than the last. They start under short n-grams, whose table stays in the nearest cache
+// and whose landscape is smooth enough to find the plaintext's valley. The best of them go on under the model's full
+// order, beside some that warm the best key up a little, which mends its last few letters.
+#include "libgpu/cipher/solve/solve.hpp"
+
+#include <algorithm>
+#include <array>
+#include <set>
+
+#include "libgpu/cipher/solve/stage.hpp"
+#include "libgpu/core/host_memory.hpp"
+#include "libgpu/io/letters.hpp"
+
+namespace libgpu::cipher {
+namespace {
+
+constexpr Index agreement_needed = 4;
+constexpr double usual_time_limit = 30;
+
+/// Of orders 3, 4 and 5, as far as the model has them.
+using Tables = std::array<std::shared_ptr<const CostTable>, 3>;
+/// A cost and its key, so the best sorts first.
+using Candidate = std::pair<Index, Letters>;
+
+template <class Set>
+void keep_best(Set& best, Index most, Index cost, std::span<const std::uint8_t> key) {
+  if (std::ssize(best) == most && cost > best.rbegin()->first) return;
+  best.emplace(cost, Letters(key.begin(), key.end()));
+  if (std::ssize(best) > most) best.erase(std::prev(best.end()));
+}
+
+class KeySearch {
+ public:
+  KeySearch(Context& context, const Ciphertext& text, const LanguageModel& model, const SolveRequest& request,
+            const Tables& tables)
+      : text_(text),
+        model_(model),
+        effort_(request.effort),
+        supervisor_(effort_),
+        simple_(request.kind == Kind::simple),
+        symbols_(static_cast<int>(text.symbols.size())),
+        knowledge_(text, model, simple_, request.cribs, request.fixed),
+        device_(open_device(context)),
+        rough_{stage(*tables[0], 0), stage(*tables[1], 1)},
+        full_(stage(*tables[2], 2)) {}
+
+  Solved run() {
+    Solved solved;
+    solved.kind = simple_ ? Kind::simple : Kind::homophonic;
+    for (Index round = 0; effort_.rounds == 0 || round < effort_.rounds; ++round) {
+      const Index before = best_.empty() ? INT64_MAX : best_.begin()->first;
+      supervisor_.note(round, best_.empty() ? NAN : full_.score_of(before));
+      run_round(round);
+      solved.chains += effort_.chains;
+      solved.agreeing = count_agreeing();
+      const bool settled = best_.begin()->first > before - cost_per_nat && solved.chains >= 2 * knowledge_.placements();
+      if (effort_.rounds == 0 && settled && solved.agreeing >= agreement_needed) solved.ending = Ending::agreed;
+      solved.ending = supervisor_.ending().value_or(solved.ending);
+      if (solved.ending != Ending::finished) break;
+    }
+    if (effort_.top > 1) add_neighbours();
+    for (const auto& [cost, letters] : best_) solved.solutions.push_back(solution_of(cost, letters));
+    solved.seconds = supervisor_.seconds();
+    return solved;
+  }
+
+ private:
+  [[nodiscard]] Stage stage(const CostTable& table, int number) const {
+    return {*device_, text_, table, knowledge_.letters(), simple_, RandomStream(effort_.seed, 0).bits(number)};
+  }
+
+  /// From `near`, or afresh if that is empty.
+  [[nodiscard]] KeyChain start(Index number, std::span<const std::uint8_t> near) const {
+    KeyChain chain{.key = Letters(symbols_ + fixed_symbols),
+                   .locked = Letters(symbols_ + fixed_symbols),
+                   .independent = near.empty()};
+    knowledge_.start(chain.key, chain.locked, number, {~effort_.seed, static_cast<std::uint64_t>(number)}, near);
+    chain.key[symbols_] = model_.gap();
+    return chain;
+  }
+
+  /// Spreads the temperatures by a factor of `spread`, about one that rises with the evidence for each symbol.
+  void warm(std::vector<KeyChain>& chains, double scale, double spread) const {
+    const double middle = scale * std::sqrt(static_cast<double>(full_.windows().all.size()) / symbols_);
+    for (std::size_t i = 0; i < chains.size(); ++i)
+      chains[i].heat = middle * std::pow(spread, static_cast<double>(i % 8) / 7 - 0.5);
+  }
+
+  void run_round(Index round) {
+    const double growth = std::pow(1.4, static_cast<double>(std::min<Index>(round, 12)));
+    std::vector<KeyChain> chains;
+    chains.reserve(effort_.chains);
+    for (Index i = 0; i < effort_.chains; ++i) chains.push_back(start((round * effort_.chains) + i, {}));
+    warm(chains, (simple_ ? 2.0 : 1.15) * (round % 2 == 0 ? 1 : 0.9), 1.4);
+    // Where each symbol is rare, 3-grams say too little, so every other round starts under 4-grams.
+    rough_[round % 2].anneal(chains, static_cast<int>((simple_ ? 15 : 150) * growth), supervisor_);
+
+    std::ranges::stable_sort(chains, {}, &KeyChain::cost);
+    chains.resize(ceil_div(effort_.chains, 4));
+    for (Index i = 0; i < ceil_div(effort_.chains, 8) && !best_.empty(); ++i)
+      chains.push_back(start(i, best_.begin()->second));
+    warm(chains, simple_ ? 1.0 : 0.7, 1.5);
+    full_.anneal(chains, static_cast<int>(20 * std::sqrt(growth)), supervisor_);
+    for (const KeyChain& chain : chains) {
+      keep_best(best_, effort_.top, chain.cost, chain.key);
+      if (chain.independent) keep_best(best_fresh_, 64, chain.cost, chain.key);
+    }
+  }
+
+  [[nodiscard]] Index count_agreeing() const {
+    const Letters& best = best_.begin()->second;
+    const std::vector<int>& occurrences = full_.windows().occurrences;
+    return std::ranges::count_if(best_fresh_, [&](const Candidate& other) {
+      Index same = 0;
+      Index all = 0;
+      for (int symbol = 0; symbol < symbols_; ++symbol) {
+        same += other.second[symbol] == best[symbol] ? occurrences[symbol] : 0;
+        all += occurrences[symbol];
+      }
+      return 100 * same >= 85 * all;
+    });
+  }
+
+  /// Chains that agree leave no runners-up, so those come from single moves away from the best key.
+  void add_neighbours() {
+    const auto [cost, best] = *best_.begin();
+    const Letters locked = start(0, best).locked;
+    for (int symbol = 0; symbol < symbols_; ++symbol) {
+      if (locked[symbol] != 0) continue;
+      for (int letter = 0; letter < knowledge_.letters(); ++letter) {
+        const auto holder = static_cast<int>(std::ranges::find(best, letter) - best.begin());
+        const int owner = simple_ && holder < symbols_ ? holder : no_symbol;
+        if (owner != no_symbol && locked[owner] != 0) continue;
+        Letters moved = best;
+        if (owner != no_symbol) moved[owner] = best[symbol];
+        moved[symbol] = letter;
+        keep_best(best_, effort_.top, cost + full_.cost_of_move(best, symbol, letter, owner), moved);
+      }
+    }
+  }
+
+  [[nodiscard]] Solution solution_of(Index cost, const Letters& letters) const {
+    Solution solution{.key = {text_.symbols, {}}, .plaintext = {}, .score = full_.score_of(cost)};
+    for (const int letter : std::span(letters).first(symbols_))
+      solution.key.letters.push_back(letter == model_.gap() ? " " : io::to_upper(model_.alphabet[letter]));
+    solution.plaintext = text_.render(solution.key.letters);
+    return solution;
+  }
+
+  const Ciphertext& text_;
+  const LanguageModel& model_;
+  const Effort& effort_;
+  Supervisor supervisor_;
+  bool simple_;
+  int symbols_;
+  Knowledge knowledge_;
+  std::unique_ptr<Device> device_;
+  std::array<Stage, 2> rough_;
+  Stage full_;
+  std::set<Candidate> best_;
+  std::multiset<Candidate> best_fresh_;
+};
+
+void add_warnings(Solved& solved, const Ciphertext& text, const LanguageModel& model, const CostTable& table) {
+  const Index symbols = std::ssize(text.symbols);
+  const Index needed =
+      solved.kind == Kind::simple ? (text.spacing == Spacing::words ? 60 : 80) : std::max<Index>(4 * symbols, 150);
+  if (text.length() < needed) {
+    solved.warnings.push_back(fmt::format(
+        "the text is too short to solve reliably: it has {} letters, and {} symbols need about {}; a crib helps",
+        text.length(), symbols, needed));
+  }
+  if (solved.ending == Ending::time_limit && solved.agreeing < agreement_needed) {
+    solved.warnings.emplace_back(
+        "the chains did not agree in time, so this is only the best guess; try a longer time limit, a crib, or another "
+        "model or kind");
+  } else if (solved.kind == Kind::simple && solved.solutions[0].score < -0.9 * std::log(model.gap())) {
+    solved.warnings.emplace_back(
+        "even the best key does not read like the model's language; try another model, or the homophonic kind");
+  }
+  if (table.order < model.order) {
+    solved.warnings.push_back(
+        fmt::format("with {} letters the search uses {}-grams, since a table of {}-grams is too large", model.gap(),
+                    table.order, model.order));
+  }
+}
+
+}  // namespace
+
+Solved solve(Context& context, const Ciphertext& text, const LanguageModel& model, SolveRequest request) {
+  Effort& effort = request.effort;
+  effort.check();
+  const Index symbols = std::ssize(text.symbols);
+  const Index letters = model.gap() + (text.spacing == Spacing::enciphered ? 1 : 0);
+  require(symbols <= most_symbols, "{}: it has too many symbols, {}; the limit is {}", text.name, symbols,
+          most_symbols);
+  if (request.kind == Kind::automatic) request.kind = symbols <= letters ? Kind::simple : Kind::homophonic;
+  require(request.kind != Kind::simple || symbols <= letters,
+          "{}: it has too many symbols for a simple substitution, {} for {} letters; it may be homophonic", text.name,
+          symbols, letters);
+  if (effort.chains == 0) effort.chains = context.backend() == Backend::cuda ? 2048 : 32;
+  if (effort.time_limit == 0 && effort.rounds == 0) effort.time_limit = usual_time_limit;
+  require_host_memory(static_cast<double>(effort.top) * static_cast<double>(text.layout.size() + (64 * symbols)),
+                      "the best keys");
+
+  const auto table = [&](int order) {
+    return model.table({order, text.spacing != Spacing::none, request.kind != Kind::simple}, context.threads());
+  };
+  const Tables tables{table(3), table(4), table(highest_order)};
+  Solved solved = KeySearch(context, text, model, request, tables).run();
+  add_warnings(solved, text, model, *tables[2]);
+  return solved;
+}
+
+}  // namespace libgpu::cipher

@@ -1,0 +1,74 @@
+#include "libgpu/cipher/solve/windows.hpp"
+
+#include <algorithm>
+#include <cmath>
+
+namespace libgpu::cipher {
+namespace {
+
+/// All of the first windows are kept, and then those with a symbol that is in fewer than `enough`.
+constexpr std::size_t always_kept = 1000;
+constexpr int enough = 200;
+
+std::vector<Window> sample_windows(const Ciphertext& text, int order) {
+  const auto gap = static_cast<std::uint16_t>(text.symbols.size());
+  const auto padding = static_cast<std::uint16_t>(gap + 1);
+  std::vector<int> seen(gap);
+  std::vector<Window> all;
+  // The text starts after gaps, which a model has never seen in a row, so its first letters are judged by less context.
+  Window window{};
+  std::ranges::fill(window.symbols, gap);
+  const auto take = [&](int symbol) {
+    std::shift_left(std::begin(window.symbols), std::end(window.symbols), 1);
+    window.symbols[highest_order - 1] = symbol == Ciphertext::gap ? gap : symbol;
+    std::fill_n(window.symbols, highest_order - order, padding);
+    if (all.size() >= always_kept &&
+        std::ranges::none_of(window.symbols, [&](int each) { return each < gap && seen[each] < enough; }))
+      return;
+    all.push_back(window);
+    for (const int each : window.symbols) {
+      if (each < gap) ++seen[each];
+    }
+  };
+  std::ranges::for_each(text.sequence, take);
+  if (text.spacing == Spacing::words) take(Ciphertext::gap);
+  return all;
+}
+
+}  // namespace
+
+Windows::Windows(const Ciphertext& text, int order, bool simple)
+    : all(sample_windows(text, order)), occurrences(text.symbols.size()) {
+  const auto symbols = static_cast<int>(text.symbols.size());
+  std::vector<std::vector<Window>> repeating(symbols);
+  std::vector<std::vector<Surroundings>> single(symbols);
+  for (const Window& window : all) {
+    const std::span<const std::uint16_t> own = window.symbols;
+    if (own.back() < symbols) ++occurrences[own.back()];
+    for (int place = 0; place < highest_order; ++place) {
+      const int symbol = own[place];
+      if (symbol >= symbols || std::ranges::count(own.first(place), symbol) > 0) continue;
+      if (simple || std::ranges::count(own, symbol) > 1) {
+        repeating[symbol].push_back(window);
+      } else {
+        Surroundings& around = single[symbol].emplace_back();
+        std::ranges::remove_copy(own, around.symbols, symbol);
+        around.table = highest_order - 1 - place;
+      }
+    }
+  }
+  for (int symbol = 0; symbol < symbols; ++symbol) {
+    windows.insert(windows.end(), repeating[symbol].begin(), repeating[symbol].end());
+    window_starts.push_back(static_cast<int>(windows.size()));
+    surroundings.insert(surroundings.end(), single[symbol].begin(), single[symbol].end());
+    surroundings_starts.push_back(static_cast<int>(surroundings.size()));
+  }
+  // Each of a letter's n uses is one of its symbols with that symbol's share of them. Less a constant, that costs n log
+  // n.
+  for (std::size_t uses = 0; uses <= all.size(); ++uses) {
+    const auto n = static_cast<double>(uses);
+    choice_costs.push_back(uses == 0 ? 0 : static_cast<int>(std::lround(cost_per_nat * n * std::log(n))));
+  }
+}
+
+}  // namespace libgpu::cipher

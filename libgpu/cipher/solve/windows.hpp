@@ -1,0 +1,25 @@
+// A text's n-grams, listed by the symbols that are in them.
+#pragma once
+
+#include <vector>
+
+#include "libgpu/cipher/kernels/letter_chains.hpp"
+#include "libgpu/cipher/text/ciphertext.hpp"
+
+namespace libgpu::cipher {
+
+/// The arrays of LetterChains that come from the text.
+struct Windows {
+  /// Of a long text, only enough to settle every symbol.
+  Windows(const Ciphertext& text, int order, bool simple);
+
+  std::vector<Window> all;
+  std::vector<Window> windows;
+  std::vector<int> window_starts{0};
+  std::vector<Surroundings> surroundings;
+  std::vector<int> surroundings_starts{0};
+  std::vector<int> occurrences;
+  std::vector<int> choice_costs;
+};
+
+}  // namespace libgpu::cipher

@@ -1,0 +1,157 @@
+#include "libgpu/cipher/text/ciphertext.hpp"
+
+#include <algorithm>
+#include <map>
+
+#include "libgpu/cipher/text/ivtff.hpp"
+#include "libgpu/cipher/text/style.hpp"
+#include "libgpu/core/fail.hpp"
+#include "libgpu/core/host_memory.hpp"
+#include "libgpu/io/letters.hpp"
+
+namespace libgpu::cipher {
+namespace {
+
+class TextBuilder {
+ public:
+  explicit TextBuilder(Ciphertext& text) : text_(text) {}
+
+  void add_symbol(std::string symbol, bool lower = false) {
+    text_.sequence.push_back(numbers_.try_emplace(std::move(symbol), numbers_.size()).first->second);
+    text_.layout += lower ? Ciphertext::lower_slot : Ciphertext::upper_slot;
+  }
+
+  void add_other(std::string_view written, bool is_gap) {
+    if (written != "\1" && written != "\2") text_.layout += written;
+    if (is_gap && text_.spacing == Spacing::words && !text_.sequence.empty() &&
+        text_.sequence.back() != Ciphertext::gap)
+      text_.sequence.push_back(Ciphertext::gap);
+  }
+
+  /// Sorts the symbols.
+  void finish() {
+    if (numbers_.empty()) fail(Status::bad_file, "{}: the text is empty; there is no symbol in it", text_.name);
+    std::vector<int> places(numbers_.size());
+    const bool mostly_upper = std::ranges::count(text_.layout, Ciphertext::upper_slot) >
+                              std::ranges::count(text_.layout, Ciphertext::lower_slot);
+    for (const auto& [symbol, number] : numbers_) {
+      places[number] = static_cast<int>(text_.symbols.size());
+      text_.symbols.push_back(text_.kind == SymbolKind::letters && mostly_upper ? io::to_upper(symbol) : symbol);
+    }
+    if (text_.sequence.back() == Ciphertext::gap) text_.sequence.pop_back();
+    for (int& symbol : text_.sequence) symbol = symbol == Ciphertext::gap ? symbol : places[symbol];
+    text_.layout.erase(text_.layout.find_last_not_of(" \t\n") + 1);
+    text_.layout.erase(0, text_.layout.find_first_not_of('\n'));
+  }
+
+ private:
+  /// Numbers by value.
+  struct ShorterFirst {
+    bool operator()(const std::string& a, const std::string& b) const {
+      return a.size() != b.size() ? a.size() < b.size() : a < b;
+    }
+  };
+
+  Ciphertext& text_;
+  std::map<std::string, int, ShorterFirst> numbers_;
+};
+
+void add_letters(TextBuilder& builder, std::string_view line) {
+  for (const std::string_view grapheme : io::graphemes_of(line)) {
+    const io::Category category = io::category_of(grapheme);
+    if (io::is_letter(category)) {
+      builder.add_symbol(io::plain_letters(grapheme), category == io::Category::lower);
+    } else {
+      builder.add_other(grapheme, grapheme != "'" && grapheme != "\u2019");
+    }
+  }
+}
+
+void add_characters(TextBuilder& builder, std::string_view line) {
+  for (const std::string_view grapheme : io::graphemes_of(line)) {
+    io::category_of(grapheme) == io::Category::space ? builder.add_other(grapheme, true)
+                                                     : builder.add_symbol(std::string(grapheme));
+  }
+}
+
+/// Where words are marked, a word's letters are written together.
+void add_tokens(TextBuilder& builder, std::string_view line, const Style& style) {
+  bool first = true;
+  for (const std::string_view word : style.words_of(line)) {
+    if (!std::exchange(first, false)) builder.add_other(" ", true);
+    bool first_token = true;
+    for (const std::string_view token : style.tokens_of(word)) {
+      if (!std::exchange(first_token, false) && !style.has_gaps) builder.add_other(" ", false);
+      builder.add_symbol(std::string(token));
+    }
+  }
+}
+
+void add_ivtff(TextBuilder& builder, const io::Text& text) {
+  for (const std::vector<Symbols>& line : read_ivtff(text)) {
+    for (const Symbols& word : line) {
+      for (const std::string& symbol : word)
+        symbol == illegible ? builder.add_other(symbol, false) : builder.add_symbol(symbol, true);
+      builder.add_other(&word == &line.back() ? "\n" : " ", true);
+    }
+  }
+}
+
+}  // namespace
+
+std::int64_t Ciphertext::length() const { return std::ssize(sequence) - std::ranges::count(sequence, gap); }
+
+std::string Ciphertext::render(std::span<const std::string> letters) const {
+  std::vector<std::string> lower(letters.begin(), letters.end());
+  for (std::string& letter : lower) letter = io::to_lower(letter);
+  std::string text;
+  auto next = sequence.begin();
+  for (const char c : layout) {
+    if (c != upper_slot && c != lower_slot) {
+      text += c;
+      continue;
+    }
+    if (*next == gap) ++next;
+    const int symbol = *next++;
+    text += c == lower_slot ? lower[symbol]
+                            : (kind == SymbolKind::letters ? io::to_upper(letters[symbol]) : letters[symbol]);
+  }
+  return text;
+}
+
+int Ciphertext::find(const std::string& symbol) const {
+  const std::string wanted = io::composed(symbol);
+  const auto found = std::ranges::find_if(symbols, [&](const std::string& own) {
+    return kind == SymbolKind::letters ? io::to_lower(own) == io::to_lower(wanted) : own == wanted;
+  });
+  return found == symbols.end() ? -1 : static_cast<int>(found - symbols.begin());
+}
+
+Ciphertext parse_ciphertext(const io::Text& text, SymbolKind kind, Spacing spacing) {
+  require_host_memory(40.0 * static_cast<double>(text.content.size()), "reading " + text.name);
+  Ciphertext result;
+  result.name = text.name;
+  TextBuilder builder(result);
+  if (is_ivtff(text)) {
+    result.kind = SymbolKind::characters;
+    result.spacing = spacing == Spacing::automatic ? Spacing::words : spacing;
+    add_ivtff(builder, text);
+    builder.finish();
+    return result;
+  }
+  const std::string content = io::composed(text.content);
+  std::vector<std::string_view> lines = io::lines_of(content);
+  const Style style = find_style(text.name, lines, kind, result.warnings);
+  result.kind = style.kind;
+  result.spacing = spacing != Spacing::automatic ? spacing : (style.has_gaps ? Spacing::words : Spacing::none);
+  for (const std::string_view line : lines) {
+    if (style.kind == SymbolKind::letters) add_letters(builder, line);
+    if (style.kind == SymbolKind::characters) add_characters(builder, line);
+    if (style.kind == SymbolKind::tokens) add_tokens(builder, line, style);
+    builder.add_other("\n", true);
+  }
+  builder.finish();
+  return result;
+}
+
+}  // namespace libgpu::cipher

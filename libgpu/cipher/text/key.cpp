@@ -1,0 +1,119 @@
+#include "libgpu/cipher/text/key.hpp"
+
+#include <algorithm>
+#include <nlohmann/json.hpp>
+#include <set>
+
+#include "libgpu/cipher/kernels/letter_chains.hpp"
+#include "libgpu/cipher/text/style.hpp"
+#include "libgpu/core/fail.hpp"
+#include "libgpu/io/letters.hpp"
+#include "libgpu/io/output.hpp"
+#include "libgpu/io/records.hpp"
+
+namespace libgpu::cipher {
+namespace {
+
+Key key_in_json(const std::string& name, const nlohmann::json& whole) {
+  const nlohmann::json& pairs = whole.contains("key") && whole["key"].is_object() ? whole["key"] : whole;
+  Key key;
+  for (const auto& [symbol, letter] : pairs.get_ref<const nlohmann::json::object_t&>()) {
+    if (!letter.is_string()) fail(Status::bad_file, "{}: the letter of {} is not a string", name, io::quoted(symbol));
+    key.add(symbol, letter, name);
+  }
+  return key;
+}
+
+/// As "a b", "a = b", "a -> b", or with no spaces "a=b", "a:b" or "a,b".
+std::vector<std::string_view> pair_in(std::string_view line) {
+  std::vector<std::string_view> items = split_at(line);
+  if (items.size() == 3 && (items[1] == "=" || items[1] == "->" || items[1] == ":")) return {items[0], items[2]};
+  if (items.size() == 2 && items[0].size() > 1 && (items[0].ends_with(':') || items[0].ends_with(',')))
+    items[0].remove_suffix(1);
+  if (items.size() != 1) return items;
+  const std::size_t at = items[0].substr(0, items[0].size() - 1).find_last_of("=:,;");
+  if (at == std::string_view::npos || at == 0) return items;
+  return {items[0].substr(0, at), items[0].substr(at + 1)};
+}
+
+Key key_in_lines(const io::Text& text) {
+  Key key;
+  Index number = 0;
+  for (const std::string_view line : io::lines_of(text.content)) {
+    const std::string place = fmt::format("{}:{}", text.name, ++number);
+    const std::vector<std::string_view> pair = pair_in(line);
+    const bool is_pair = pair.size() == 2 && io::graphemes_of(pair[1]).size() == 1;
+    const bool is_heading = key.symbols.empty() && pair.size() >= 2;
+    if (pair.empty() || (!is_pair && (pair[0].starts_with('#') || is_heading))) continue;
+    if (!is_pair) fail(Status::bad_file, "{}: {} is not a symbol and its letter", place, io::quoted(line));
+    key.add(std::string(pair[0]), std::string(pair[1]), place);
+  }
+  return key;
+}
+
+}  // namespace
+
+void Key::add(const std::string& symbol, const std::string& letter, const std::string& place) {
+  const std::string own = io::composed(symbol);
+  if (own.empty()) fail(Status::bad_file, "{}: a symbol is empty", place);
+  if (const auto known = std::ranges::find(symbols, own); known != symbols.end()) {
+    const std::string& first = letters[known - symbols.begin()];
+    if (first != letter)
+      fail(Status::bad_file, "{}: {} stands for both {} and {}", place, io::quoted(symbol), io::quoted(first),
+           io::quoted(letter));
+    return;
+  }
+  if (std::ssize(symbols) == most_symbols)
+    fail(Status::bad_file, "{}: there are too many symbols; the limit is {}", place, most_symbols);
+  symbols.push_back(own);
+  letters.push_back(letter);
+}
+
+SymbolKind Key::symbol_kind() const {
+  std::set<std::string> folded;
+  SymbolKind kind = SymbolKind::letters;
+  for (const std::string& symbol : symbols) {
+    if (io::graphemes_of(symbol).size() > 1) return SymbolKind::tokens;
+    if (!io::is_letter(io::category_of(symbol)) || !folded.insert(io::to_lower(symbol)).second)
+      kind = SymbolKind::characters;
+  }
+  return kind;
+}
+
+Key read_key(const std::string& path) {
+  const io::Text text = io::decode_text(io::read_input(path));
+  const nlohmann::json json = nlohmann::json::parse(text.content, nullptr, false);
+  if (!json.is_object() && text.content.starts_with('{') &&
+      text.content.find('"') == text.content.find_first_not_of("{ \t\n")) {
+    fail(Status::bad_file, "{}: its JSON is damaged", text.name);
+  }
+  Key key = json.is_object() ? key_in_json(text.name, json) : key_in_lines(text);
+  if (key.symbols.empty())
+    fail(Status::bad_file, "{}: it holds no key; each line must be a symbol and its letter", text.name);
+  return key;
+}
+
+void write_key(const std::string& path, const Key& key) {
+  io::Output output(path);
+  for (std::size_t i = 0; i < key.symbols.size(); ++i) {
+    output.print("{}\n  {}: {}", i == 0 ? '{' : ',', nlohmann::json(key.symbols[i]).dump(),
+                 nlohmann::json(key.letters[i]).dump());
+  }
+  output.write("\n}\n");
+  output.commit();
+}
+
+std::string apply_key(const Ciphertext& text, const Key& key, std::int64_t& unknown) {
+  std::vector<std::string> letters(text.symbols.size(), "_");
+  std::vector<bool> known(letters.size());
+  for (std::size_t i = 0; i < key.symbols.size(); ++i) {
+    const int symbol = text.find(key.symbols[i]);
+    if (symbol < 0 || key.letters[i].empty()) continue;
+    letters[symbol] = key.letters[i];
+    known[symbol] = true;
+  }
+  unknown = std::ranges::count(known, false);
+  return text.render(letters);
+}
+
+}  // namespace libgpu::cipher

@@ -1,0 +1,26 @@
+// Which letter each symbol stands for.
+#pragma once
+
+#include "libgpu/cipher/text/ciphertext.hpp"
+
+namespace libgpu::cipher {
+
+struct Key {
+  std::vector<std::string> symbols;
+  std::vector<std::string> letters;
+
+  /// Refuses a symbol that is empty or already has another letter. `place` starts the message.
+  void add(const std::string& symbol, const std::string& letter, const std::string& place);
+  /// How a text must be read to have such symbols.
+  [[nodiscard]] SymbolKind symbol_kind() const;
+};
+
+/// JSON, or lines of a symbol and its letter.
+Key read_key(const std::string& path);
+/// As JSON.
+void write_key(const std::string& path, const Key& key);
+
+/// A symbol that the key lacks becomes _, and is counted in `unknown`.
+std::string apply_key(const Ciphertext& text, const Key& key, std::int64_t& unknown);
+
+}  // namespace libgpu::cipher

@@ -1,0 +1,208 @@
+#include "libgpu/cipher/text/style.hpp"
+
+#include <algorithm>
+#include <map>
+#include <ranges>
+#include <set>
+
+#include "libgpu/core/fail.hpp"
+#include "libgpu/io/letters.hpp"
+#include "libgpu/io/records.hpp"
+
+namespace libgpu::cipher {
+namespace {
+
+using Lines = std::vector<std::string_view>;
+
+constexpr std::string_view between_numbers = ",;.-/|";
+
+bool is_numeric(std::string_view item) { return item.find_first_not_of("0123456789,;.-/|") == std::string_view::npos; }
+
+/// Counts of the items between white space, in the first part of a text.
+struct Census {
+  explicit Census(const Lines& all) {
+    constexpr Index most_items = 20'000;
+    std::set<std::string_view> distinct;
+    for (const std::string_view line : all) {
+      if (items > most_items) break;
+      const Lines parts = split_at(line);
+      lines += parts.empty() ? 0 : 1;
+      for (const std::string_view item : parts) add(item);
+      distinct.insert(parts.begin(), parts.end());
+    }
+    different = std::ssize(distinct);
+  }
+
+  void add(std::string_view item) {
+    const Lines graphemes = io::graphemes_of(item);
+    ++items;
+    ++by_length[std::ssize(graphemes)];
+    numeric += is_numeric(item) ? 1 : 0;
+    io::Category before = io::Category::space;
+    for (std::size_t i = 0; i < graphemes.size(); ++i) {
+      const io::Category category = io::category_of(graphemes[i]);
+      const bool inside = i > 0 && i + 1 < graphemes.size() && io::is_letter(before) &&
+                          io::is_letter(io::category_of(graphemes[i + 1]));
+      const bool is_punctuation = graphemes[i] == "'" || graphemes[i] == "-" || graphemes[i] == "\u2019" ||
+                                  graphemes[i] == "\u05be" || graphemes[i] == "\u2014";
+      ++symbols;
+      letters += io::is_letter(category) ? 1 : 0;
+      oddities += (category == io::Category::upper && before == io::Category::lower) ||
+                          (inside && !io::is_letter(category) && !is_punctuation)
+                      ? 1
+                      : 0;
+      before = category;
+    }
+  }
+
+  [[nodiscard]] Index most_of_one_length() const { return std::ranges::max(by_length | std::views::values); }
+  [[nodiscard]] Index longest() const { return by_length.rbegin()->first; }
+  /// As blocks of five are, but for the last.
+  [[nodiscard]] bool is_in_blocks() const { return items >= 4 && most_of_one_length() >= items - 1; }
+  [[nodiscard]] bool has_spaces() const { return items >= 2 * lines; }
+
+  Index lines = 0;
+  Index items = 0;
+  Index different = 0;
+  Index numeric = 0;
+  Index symbols = 0;
+  Index letters = 0;
+  Index oddities = 0;  ///< Capitals and signs inside words, which prose lacks.
+  std::map<Index, Index> by_length;
+};
+
+bool has_tokens(const Census& census) {
+  if (census.numeric == census.items) return true;
+  const bool repeats = 3 * census.different <= census.items && census.different <= 400;
+  return (census.longest() == 1 && census.items > 1) || (repeats && census.longest() <= 3) ||
+         (repeats && census.different <= 64 && 2 * census.letters < census.symbols);
+}
+
+/// Digits alone, in a run or in blocks, are single symbols.
+bool is_a_run_of_digits(const Lines& lines, const Census& census) {
+  const auto has_separators = [](std::string_view line) {
+    return line.find_first_of(between_numbers) != std::string_view::npos;
+  };
+  return census.numeric == census.items && std::ranges::none_of(lines, has_separators) &&
+         (census.longest() > 9 || (census.is_in_blocks() && census.longest() >= 5));
+}
+
+Style style_of(const Lines& lines, SymbolKind kind) {
+  const Census census(lines);
+  Style style{.kind = kind};
+  if (census.items == 0) return {.kind = SymbolKind::characters};
+  if (kind == SymbolKind::automatic) {
+    // With spaces, punctuation is mostly at the edges of words. Without, every sign looks the same, and they must be
+    // few.
+    const bool prose = is_prose(lines) &&
+                       ((census.has_spaces() && !census.is_in_blocks()) || 100 * census.letters >= 96 * census.symbols);
+    style.kind = has_tokens(census) && !is_a_run_of_digits(lines, census)
+                     ? SymbolKind::tokens
+                     : (prose ? SymbolKind::letters : SymbolKind::characters);
+  }
+  if (style.kind != SymbolKind::tokens) {
+    // A list of words has one on each line, and no two lines of a wrapped text differ much.
+    const bool is_a_list = census.symbols < 12 * census.items && 2 * census.most_of_one_length() < census.items;
+    style.has_gaps = (census.has_spaces() || is_a_list) && !census.is_in_blocks() && census.symbols < 16 * census.items;
+    return style;
+  }
+  style.numbers = census.numeric == census.items;
+  Index marks = 0;
+  Index compounds = 0;
+  for (const std::string_view line : lines) {
+    for (const std::string_view item : split_at(line)) {
+      marks +=
+          item == "/" || item == "|" || (style.numbers && item.find_first_of("/|") != std::string_view::npos) ? 1 : 0;
+      compounds += split_at(item, "-.").size() > 1 ? 1 : 0;
+    }
+  }
+  style.joined = style.numbers && 2 * compounds > census.items && census.has_spaces();
+  style.has_gaps = style.joined || (marks > 0 && (style.numbers || census.longest() > 1));
+  return style;
+}
+
+/// Whether a line that starts with # is written as the rest are, so that the # is a symbol.
+bool conforms(std::string_view line, const Style& style, const Census& body) {
+  const Census own({line});
+  if (style.kind == SymbolKind::letters || style.numbers) return false;
+  if (style.kind == SymbolKind::tokens) return own.longest() <= body.longest();
+  return own.items == 1 || (body.has_spaces() && (body.is_in_blocks() ? own.most_of_one_length() >= own.items - 1
+                                                                      : split_at(line)[0] != "#" || own.oddities > 0));
+}
+
+/// A first line of words, above a cipher that has none.
+bool is_title(const Lines& lines) {
+  if (lines.size() < 2) return false;
+  const Census first({lines[0]});
+  const Lines rest(lines.begin() + 1, lines.end());
+  const Census body(rest);
+  if (body.symbols < 4 * first.symbols || 2 * first.letters <= first.symbols) return false;
+  return body.numeric == body.items ||
+         (first.items > 1 && first.longest() > 1 && (body.items == body.lines || body.longest() == 1) &&
+          !style_of(rest, SymbolKind::automatic).has_gaps);
+}
+
+}  // namespace
+
+bool is_prose(const std::vector<std::string_view>& lines) {
+  const Census census(lines);
+  return 25 * census.oddities < census.symbols && 10 * census.letters >= 7 * census.symbols;
+}
+
+std::vector<std::string_view> split_at(std::string_view text, std::string_view separators) {
+  Lines items;
+  bool open = false;
+  for (const std::string_view grapheme : io::graphemes_of(text)) {
+    const bool separates = io::category_of(grapheme) == io::Category::space ||
+                           (grapheme.size() == 1 && separators.find(grapheme[0]) != std::string_view::npos);
+    if (!separates && !open) items.push_back(grapheme);
+    if (!separates) items.back() = {items.back().data(), grapheme.data() + grapheme.size()};
+    open = !separates;
+  }
+  return items;
+}
+
+std::vector<std::string_view> Style::words_of(std::string_view line) const {
+  if (joined) return split_at(line, "/|");
+  Lines words;
+  while (!line.empty()) {
+    const std::size_t end = has_gaps ? std::min(line.find_first_of("/|"), line.size()) : line.size();
+    if (!tokens_of(line.substr(0, end)).empty()) words.push_back(line.substr(0, end));
+    line.remove_prefix(std::min(end + 1, line.size()));
+  }
+  return words;
+}
+
+std::vector<std::string_view> Style::tokens_of(std::string_view word) const {
+  return split_at(word, numbers ? between_numbers : "");
+}
+
+Style find_style(const std::string& name, std::vector<std::string_view>& lines, SymbolKind kind,
+                 std::vector<std::string>& warnings) {
+  const auto is_marked = [](std::string_view line) {
+    return line.substr(std::min(line.find_first_not_of(" \t"), line.size())).starts_with('#');
+  };
+  Lines body;
+  std::ranges::copy_if(lines, std::back_inserter(body),
+                       [&](std::string_view line) { return !is_marked(line) && !split_at(line).empty(); });
+  const char* title = is_title(body) ? body[0].data() : nullptr;
+  if (title != nullptr) body.erase(body.begin());
+  if (body.empty()) return style_of(lines, kind);
+
+  const Style style = style_of(body, kind);
+  const Census census(body);
+  Index number = 0;
+  Index skipped = 0;
+  std::erase_if(lines, [&](std::string_view line) {
+    ++number;
+    if (line.data() != title && (!is_marked(line) || conforms(line, style, census))) return false;
+    if (skipped++ == 0 || line.data() == title) {
+      warnings.push_back(fmt::format("{}:{}: {} was skipped as a {}", name, number, io::quoted(line),
+                                     line.data() == title ? "title" : "comment, as are any more like it"));
+    }
+    return true;
+  });
+  return style;
+}
+
+}  // namespace libgpu::cipher

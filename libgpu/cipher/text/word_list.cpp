@@ -1,0 +1,179 @@
+#include "libgpu/cipher/text/word_list.hpp"
+
+#include <algorithm>
+#include <cmath>
+#include <map>
+
+#include "libgpu/cipher/text/ivtff.hpp"
+#include "libgpu/cipher/text/style.hpp"
+#include "libgpu/core/fail.hpp"
+#include "libgpu/core/host_memory.hpp"
+#include "libgpu/io/letters.hpp"
+#include "libgpu/io/numbers.hpp"
+#include "libgpu/io/records.hpp"
+
+namespace libgpu::cipher {
+namespace {
+
+/// Words in the order of their first use, with their counts.
+class Tally {
+ public:
+  explicit Tally(bool merge_finals) : merge_finals_(merge_finals) {}
+
+  void add(Symbols word, double count) {
+    static const std::map<std::string, std::string> hebrew_finals{
+        {"ך", "כ"}, {"ם", "מ"}, {"ן", "נ"}, {"ף", "פ"}, {"ץ", "צ"}};
+    for (std::string& symbol : word) {
+      if (merge_finals_ && hebrew_finals.contains(symbol)) symbol = hebrew_finals.at(symbol);
+    }
+    const auto [entry, is_new] = places_.try_emplace(std::move(word), entries_.size());
+    if (is_new) entries_.emplace_back(&entry->first, 0);
+    entries_[entry->second].second += count;
+  }
+
+  /// They live as long as the tally.
+  std::vector<const Symbols*> commonest(Index limit) {
+    std::ranges::stable_sort(entries_, std::greater(), &Entry::second);
+    std::vector<const Symbols*> words(limit == 0 ? entries_.size() : std::min<std::size_t>(limit, entries_.size()));
+    for (std::size_t i = 0; i < words.size(); ++i) words[i] = entries_[i].first;
+    return words;
+  }
+
+ private:
+  using Entry = std::pair<const Symbols*, double>;
+
+  bool merge_finals_;
+  std::map<Symbols, std::size_t> places_;
+  std::vector<Entry> entries_;
+};
+
+struct CountedLine {
+  std::string_view text;
+  std::optional<double> count;
+};
+
+/// A word beside a number, on either side.
+CountedLine counted(std::string_view line) {
+  const std::vector<std::string_view> items = split_at(line, ",;\"");
+  if (items.size() != 2 || io::is_number(items[0]) == io::is_number(items[1])) {
+    return {line, std::nullopt};
+  }
+  const int word = io::is_number(items[0]) ? 1 : 0;
+  return {items[word], io::parse_number(items[1 - word]).value_or(1)};
+}
+
+void tally_lines(const io::Text& text, SymbolKind kind, Tally& tally, std::vector<std::string>& warnings) {
+  const std::string content = io::composed(text.content);
+  std::vector<std::string_view> lines = io::lines_of(content);
+  std::erase_if(lines, [](std::string_view line) {
+    return split_at(line, ",;").empty() || (line.starts_with('#') && split_at(line).size() > 1);
+  });
+  std::vector<CountedLine> entries(lines.size());
+  std::ranges::transform(lines, entries.begin(), counted);
+  const auto has_count = [](const CountedLine& entry) { return entry.count.has_value(); };
+  const bool with_counts = 2 * std::ranges::count_if(entries, has_count) > std::ssize(entries);
+  // A header or a title stands above a list, whose own lines have one word.
+  const auto is_entry = [&](const CountedLine& entry) {
+    return with_counts ? has_count(entry) : split_at(entry.text).size() == 1;
+  };
+  if (with_counts || 10 * std::ranges::count_if(entries, is_entry) >= 9 * std::ssize(entries)) {
+    const auto first = std::ranges::find_if(entries, is_entry) - entries.begin();
+    if (first > 0) warnings.push_back(fmt::format("{}: {} was skipped as a heading", text.name, io::quoted(lines[0])));
+    entries.erase(entries.begin(), entries.begin() + first);
+    lines.erase(lines.begin(), lines.begin() + first);
+  }
+  for (std::size_t i = 0; i < lines.size() && with_counts; ++i) lines[i] = entries[i].text;
+
+  require(kind != SymbolKind::tokens, "a word's symbols are letters or characters, not tokens");
+  if (kind == SymbolKind::automatic) kind = is_prose(lines) ? SymbolKind::letters : SymbolKind::characters;
+  for (std::size_t i = 0; i < lines.size(); ++i) {
+    const std::string line = kind == SymbolKind::letters ? io::plain_letters(lines[i]) : std::string(lines[i]);
+    for (const std::string_view word : split_at(line)) {
+      const std::vector<std::string_view> symbols = io::graphemes_of(word);
+      tally.add({symbols.begin(), symbols.end()},
+                with_counts && std::isfinite(entries[i].count.value_or(1)) ? entries[i].count.value_or(1) : 1);
+    }
+  }
+}
+
+/// Beyond the largest alphabet, only symbols that few words have may be left out.
+std::vector<std::string> alphabet_of(const std::string& name, const std::vector<const Symbols*>& words) {
+  std::map<std::string, Index> counts;
+  Index total = 0;
+  for (const Symbols* word : words) {
+    for (const std::string& symbol : *word) ++counts[symbol];
+    total += std::ssize(*word);
+  }
+  std::vector<std::string> alphabet;
+  alphabet.reserve(counts.size());
+  for (const auto& [symbol, count] : counts) alphabet.push_back(symbol);
+  std::ranges::stable_sort(alphabet, std::greater(), [&](const std::string& symbol) { return counts.at(symbol); });
+  Index lost = 0;
+  for (; std::ssize(alphabet) > largest_alphabet; alphabet.pop_back()) lost += counts.at(alphabet.back());
+  if (200 * lost > total)
+    fail(Status::bad_file, "{}: it has too many symbols, {}; an alphabet has at most {}", name, counts.size(),
+         largest_alphabet);
+  std::ranges::sort(alphabet);
+  return alphabet;
+}
+
+std::vector<std::string> given_alphabet(const std::string& letters) {
+  const std::string own = io::composed(letters);
+  std::vector<std::string> alphabet;
+  for (const std::string_view letter : io::graphemes_of(own)) {
+    require(std::ranges::count(alphabet, letter) == 0 && std::ssize(alphabet) < largest_alphabet,
+            "the alphabet has {} twice, or more than {} letters", io::quoted(letter), largest_alphabet);
+    alphabet.emplace_back(letter);
+  }
+  return alphabet;
+}
+
+}  // namespace
+
+std::string WordList::written(const Spelling& word) const {
+  std::string text;
+  for (const char letter : word) text += alphabet[letter];
+  return text;
+}
+
+LetterSet set_of(const Spelling& word) {
+  LetterSet set = 0;
+  for (const char letter : word) set |= LetterSet{1} << letter;
+  return set;
+}
+
+WordList parse_words(const io::Text& text, const WordOptions& options) {
+  require(options.limit >= 0, "limit is {}; it must not be negative", options.limit);
+  require_host_memory(60.0 * static_cast<double>(text.content.size()), "reading " + text.name);
+  WordList list{.name = text.name, .alphabet = {}, .words = {}, .warnings = {}};
+  Tally tally(options.merge_finals);
+  if (is_ivtff(text)) {
+    for (const std::vector<Symbols>& line : read_ivtff(text)) {
+      for (const Symbols& word : line) {
+        if (std::ranges::count(word, illegible) == 0) tally.add(word, 1);
+      }
+    }
+  } else {
+    tally_lines(text, options.kind, tally, list.warnings);
+  }
+
+  const std::vector<const Symbols*> words = tally.commonest(options.limit);
+  list.alphabet = options.alphabet.empty() ? alphabet_of(text.name, words) : given_alphabet(options.alphabet);
+  std::map<std::string, char> places;
+  for (const std::string& letter : list.alphabet) places.emplace(letter, places.size());
+  for (const Symbols* word : words) {
+    if (!std::ranges::all_of(*word, [&](const std::string& symbol) { return places.contains(symbol); })) continue;
+    Spelling& spelling = list.words.emplace_back();
+    for (const std::string& symbol : *word) spelling += places.at(symbol);
+  }
+  if (list.words.empty())
+    fail(Status::bad_file, "{}: it is empty; there is no word in it{}", text.name,
+         words.empty() ? "" : " that its alphabet spells");
+  if (list.words.size() < words.size()) {
+    list.warnings.push_back(fmt::format("{}: {} words were left out for a symbol beyond the {} of the alphabet",
+                                        text.name, words.size() - list.words.size(), list.alphabet.size()));
+  }
+  return list;
+}
+
+}  // namespace libgpu::cipher

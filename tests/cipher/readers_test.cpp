@@ -1,0 +1,89 @@
+// Ciphertexts, keys and word lists as people write them.
+#include "tests/cipher/support.hpp"
+#include "tests/support/files.hpp"
+
+namespace {
+
+using namespace testing;
+
+/// Its length, its symbols, and whether it shows its words.
+std::string reading_of(const std::string& content) {
+  const auto text = text_of(content);
+  const auto info = asked<gpu_cipher_text_info>(gpu_cipher_text_get_info, text.get());
+  std::string summary = std::to_string(info.length) + ":";
+  for (int64_t i = 0; i < info.symbol_count; ++i) summary += std::string(" ") + info.symbols[i];
+  return summary + (info.spaces == GPU_CIPHER_SPACES_WORDS ? ", words" : "");
+}
+
+std::vector<std::string> list_in(const std::string& content, const gpu_cipher_words_options* options = nullptr) {
+  const auto words = words_of(content, options);
+  const auto info = asked<gpu_cipher_words_info>(gpu_cipher_words_get_info, words.get());
+  return {info.words, info.words + info.count};
+}
+
+std::string translated(const std::string& content, const std::string& key_file) {
+  const Scratch scratch;
+  const auto key = owned(gpu_cipher_key_destroy, gpu_cipher_key_read, scratch.write("key", key_file).c_str());
+  std::string plaintext(200, 0);
+  int64_t size = 0;
+  const auto text = text_of(content, asked<gpu_cipher_key_info>(gpu_cipher_key_get_info, key.get()).symbol_kind);
+  must(gpu_cipher_text_translate(text.get(), key.get(), plaintext.data(), 200, &size, nullptr));
+  return plaintext.substr(0, size - 1);
+}
+
+TEST(CipherReaders, TheKindOfSymbolIsFoundFromTheText) {
+  EXPECT_EQ(reading_of("Abba cab, b'a abc!\r\nCabba.\r\n"), "17: a b c, words");
+  EXPECT_EQ(reading_of("# from the paper\nABBA CAB BA ABC\n"), "12: A B C, words");
+  EXPECT_EQ(reading_of("ABBAC ABBAA BCCAB\nBACAB AB"), "22: A B C");
+  EXPECT_EQ(reading_of("aB#\\bA%aB\n#ab\\%AaBb\n"), "18: # % A B \\ a b");
+  EXPECT_EQ(reading_of("a B # \\ b\n# a b \\ B\n"), "10: # B \\ a b");
+  EXPECT_EQ(reading_of("53‡‡†305))6*;48"), "15: ) * 0 3 4 5 6 8 ; † ‡");
+  EXPECT_EQ(reading_of("115 73 24 807\n7 73 115\n"), "7: 7 24 73 115 807");
+  EXPECT_EQ(reading_of("Paper 2\n115, 73, 24, 807, 7, 73, 115,\n24, 24, 7."), "10: 7 24 73 115 807");
+  EXPECT_EQ(reading_of("8-9 20-8-5-18-5"), "7: 5 8 9 18 20, words");
+  EXPECT_EQ(reading_of("8 9 / 20 8 5 18 5"), "7: 5 8 9 18 20, words");
+  EXPECT_EQ(reading_of("12321 32112 12313 221"), "18: 1 2 3");
+  EXPECT_EQ(reading_of("👍🏽🇫🇷👍🏽👩‍🔬e\u0301é"), "6: é 🇫🇷 👍🏽 👩‍🔬");
+}
+
+TEST(CipherReaders, IvtffGivesItsFirstReadings) {
+  const std::string file =
+      "#=IVTFF Eva- 2.0 M 5\n# a.comment\n<f1r>      <! $Q=A $P=A>\n"
+      "<f1r.1,@P0>   <%>da[i:ii:r]n.ol,{ct}y<!a.note, with [signs>.o?l<->@254;ar\n"
+      "<f1r.2,+P0>   [:y]ol.dain<$>\n";
+  EXPECT_THAT(list_in(file), ElementsAre("dain", "ol", "cty", "@254;ar"));
+  EXPECT_EQ(translated(file, "o U\nl P\n"), "____ up ___ u?p ___\nup ____");
+  EXPECT_THAT([&] { list_in(file + "<f1r.3,+P0> o[a:o\n"); }, FailsWith(":6: a \\[ is never closed"));
+}
+
+TEST(CipherReaders, HebrewLosesItsPointsAndKeepsItsFinals) {
+  const std::string verse = "עַל־פְּנֵ֣י הַמָּֽ\u200dיִם׃ עַל ׀";
+  EXPECT_THAT(list_in(verse), ElementsAre("על", "פני", "המים"));
+  const gpu_cipher_words_options merged{sizeof merged, GPU_CIPHER_SYMBOLS_AUTO, 1, 0, nullptr};
+  EXPECT_THAT(list_in(verse, &merged), Contains("המימ"));
+}
+
+TEST(CipherReaders, WordListsComeCommonestFirst) {
+  for (const char* content : {"the\nof\ncat\n", "word,count\r\ncat,1\r\nThe,9\r\nof,3\r\n",
+                              "# words\n3\tof\n9\tthe\n1\tcat", "Of the cat, the. THE of"}) {
+    EXPECT_THAT(list_in(content), ElementsAre("the", "of", "cat")) << content;
+  }
+  EXPECT_THAT(list_in("8aM\n4oH9\n8am\n"), ElementsAre("8aM", "4oH9", "8am"));
+  EXPECT_THAT([] { list_in("\n\n"); }, FailsWith("empty"));
+  std::string many;
+  for (int i = 0; i < 70; ++i)
+    many += std::string{'\xe4', static_cast<char>(0xb8 + (i / 64)), static_cast<char>(0x80 + (i % 64)), '\n'};
+  EXPECT_THAT([&] { list_in(many); }, FailsWith("too many symbols, 70"));
+}
+
+TEST(CipherReaders, AKeyInAnyFormTranslatesInTheTextsLayout) {
+  for (const char* key : {R"({"key": {"A": "h", "B": "I"}, "score": 1})", "a h\nb i\n",
+                          "cipher,plain\r\na,h\r\nb,i\r\n", "# mine\nA = H\nb -> i"}) {
+    EXPECT_EQ(translated("Ab, ab!\nc", key), "Hi, hi!\n_") << key;
+  }
+  EXPECT_EQ(translated("10 2\n10 3", "10 A\n2 B\n3 C"), "A B\nA C");
+  EXPECT_EQ(translated("a#A", "a x\n# y\nA z"), "xyz");
+  EXPECT_THAT([] { translated("ab", "a h\nb i\na j"); }, FailsWith("key:3: 'a' stands for both"));
+}
+
+}  // namespace

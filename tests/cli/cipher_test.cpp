@@ -1,0 +1,41 @@
+#include "tests/cli/process.hpp"
+
+namespace {
+
+using namespace testing;
+
+constexpr const char* proverb =
+    "Those who wait for the perfect moment to begin a letter will find that the post has already gone without it.";
+
+TEST_F(Cli, CipherSolvesAndItsKeyTranslates) {
+  scratch_.write("plain", proverb);
+  ASSERT_EQ(shell("tr a-zA-Z d-za-cD-ZA-C <plain >hidden").status, 0);
+  const auto solved =
+      json("gpucli cipher solve --crib 'the post' --crib those@0 hidden --fix z=w --top 2 --key-out key.json");
+  EXPECT_EQ(solved["plaintext"], proverb);
+  EXPECT_EQ(solved["key"]["w"], "T");
+  EXPECT_LT(solved["solutions"][1]["score"], solved["score"]);
+  EXPECT_EQ(json("gpucli cipher translate hidden --key key.json")["text"], proverb);
+  EXPECT_THAT(shell("gpucli cipher solve hidden --crib aaa@0"), FieldsAre(1, "", HasSubstr("contradicts")));
+  EXPECT_EQ(shell("gpucli cipher solve hidden --crib a@b").status, 2);
+  EXPECT_EQ(json("gpucli cipher model plain --order 3 --out own")["alphabet"], "abcdefghilmnoprstuwy");
+  EXPECT_EQ(json("gpucli cipher solve hidden --model own")["plaintext"], proverb);
+}
+
+TEST_F(Cli, CipherMatchScoresAFileOfKeysAgainstControls) {
+  scratch_.write("words", "xy\nyx\nxxy\n");
+  scratch_.write("lexicon", "ab\nbba\nc\n");
+  scratch_.write("keys", "ac\nab\nb a\n");
+  const auto matched = json("gpucli cipher match words --lexicon lexicon --exact --keys keys");
+  EXPECT_EQ(matched["hits"], 2);
+  EXPECT_EQ(matched["words"], 3);
+  EXPECT_EQ(matched["key"], (nlohmann::json{{"x", "b"}, {"y", "a"}}));
+  EXPECT_EQ(matched["control_hits"].size(), 8);
+  EXPECT_THAT(shell("gpucli cipher match words --lexicon lexicon").out,
+              ContainsRegex("3 of 3 words.*no better than its controls"));
+  scratch_.write("keys", "ab\nabc\n");
+  EXPECT_THAT(shell("gpucli cipher match words --lexicon lexicon --keys keys"),
+              FieldsAre(1, "", HasSubstr("keys:2: this key has 3 letters")));
+}
+
+}  // namespace

@@ -176,29 +176,44 @@ class Trainer {
     return lane_sample() < lesser_of(job_.count - first, job_.sizes.batch) ? job_.picks[first + lane_sample()].row : -1;
   }
 
-  /// Half a warp copies each of the warp's samples.
-  __device__ void fetch(int buffer, int lane_row) const {
+  /// Half a warp copies each of the warp's samples. A burst of copies would stall it, so those of the last group are
+  /// left for the products to start one by one.
+  __device__ void fetch(int buffer, int lane_row) {
     for (int group = 0; group < layout_.rows; group += group_size) {
+      start_all_copies();
       const int row = __shfl_sync(whole_warp, lane_row, (group / group_size * 2) + (lane_ / pair_units));
-      const float* from = job_.inputs + (row * job_.input_stride) + first_input();
-      float* to = batches_ + (((buffer * layout_.rows) + group + own_sample()) * layout_.pitch);
-      for (int i = 4 * (lane_ % pair_units); row >= 0 && i < 8 * layout_.tiles; i += 4 * pair_units)
-        cuda::copy_async(to + i, from + i);
+      copy_from_ = job_.inputs + (row * job_.input_stride) + first_input();
+      copy_to_ = batches_ + (((buffer * layout_.rows) + group + own_sample()) * layout_.pitch);
+      copied_ = row < 0 ? layout_.pitch : 4 * (lane_ % pair_units);
     }
   }
 
-  __device__ static void finish_fetch_and_meet() {
+  __device__ bool start_a_copy() {
+    if (copied_ >= 8 * layout_.tiles) return false;
+    cuda::copy_async(copy_to_ + copied_, copy_from_ + copied_);
+    copied_ += 4 * pair_units;
+    return true;
+  }
+
+  __device__ void start_all_copies() {
+    while (start_a_copy()) {
+    }
+  }
+
+  __device__ void finish_fetch_and_meet() {
+    start_all_copies();
     cuda::wait_for_copies();
     __syncthreads();
   }
 
   /// Over this warp's inputs, for one group of samples. The lanes hold columns 2t and 2t + 1 as k = t and t + 4.
-  __device__ void multiply_forward(const float* inputs) const {
+  __device__ void multiply_forward(const float* inputs) {
     const float* own = inputs + (row_ * layout_.pitch) + (8 * warp_) + (2 * pair_);
     float sums[group_size / 8][4] = {};
 #pragma unroll
     for (int i = 0; i < own_tiles; ++i) {
       if (!has_tile(i)) break;
+      start_a_copy();
       const Parts weights({weights_[4 * i], weights_[(4 * i) + 2], weights_[(4 * i) + 1], weights_[(4 * i) + 3]});
 #pragma unroll
       for (int j = 0; j < group_size / 8; ++j) {
@@ -295,6 +310,7 @@ class Trainer {
     const float* own = inputs + (pair_ * layout_.pitch) + (8 * warp_) + row_;
 #pragma unroll 2
     for (int sample = 0; sample < samples; sample += 8, own += 8 * layout_.pitch) {
+      start_a_copy();
       float x[own_tiles][2];
 #pragma unroll
       for (int i = 0; i < 2 * own_tiles; ++i)
@@ -331,6 +347,9 @@ class Trainer {
   int row_ = lane_ / 4;
   int pair_ = lane_ % 4;
   cuda::RingCursor mail_;
+  const float* copy_from_ = nullptr;
+  float* copy_to_ = nullptr;
+  int copied_ = layout_.pitch;  ///< Where in the row this lane's next copy is.
   float weights_[slots] = {};
   float first_[slots] = {};
   float second_[slots] = {};

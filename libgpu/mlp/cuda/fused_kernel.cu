@@ -347,8 +347,8 @@ class Trainer {
   int row_ = lane_ / 4;
   int pair_ = lane_ % 4;
   cuda::RingCursor mail_;
-  const float* copy_from_ = nullptr;
-  float* copy_to_ = nullptr;
+  const float* copy_from_ = job_.inputs;
+  float* copy_to_ = batches_;
   int copied_ = layout_.pitch;  ///< Where in the row this lane's next copy is.
   float weights_[slots] = {};
   float first_[slots] = {};

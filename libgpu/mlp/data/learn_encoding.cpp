@@ -161,7 +161,9 @@ std::vector<std::string> learn_classes(const Dataset& data, const Labels& labels
          rows.size(), io::quoted(classes[0]));
   const auto value_of = [](const std::string& name) { return io::parse_number(name).value_or(HUGE_VAL); };
   const auto has_fraction = [&](const std::string& name) { return value_of(name) != std::trunc(value_of(name)); };
-  if (classes.size() > 20 && (std::ranges::any_of(classes, has_fraction) ? 5 : 2) * classes.size() > rows.size()) {
+  // Only a column can have been taken for the labels by mistake.
+  if (labels.column && classes.size() > 20 &&
+      (std::ranges::any_of(classes, has_fraction) ? 5 : 2) * classes.size() > rows.size()) {
     fail(Status::bad_file,
          "{}: there are {} different values in {}, which are too many to be classes; check --label-column", data.name,
          classes.size(), where);

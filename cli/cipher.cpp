@@ -5,6 +5,7 @@
 
 #include <algorithm>
 #include <charconv>
+#include <filesystem>
 #include <span>
 
 namespace gpucli {
@@ -15,11 +16,30 @@ struct TextFlags {
   Choice symbols{symbol_words};
   Choice spaces{{"auto", "words", "none", "enciphered"}};
 
-  Handle<gpu_cipher_text> read(Session& session, gpu_cipher_symbols kind) const {
+  [[nodiscard]] Handle<gpu_cipher_text> read_quietly(gpu_cipher_symbols kind) const {
     gpu_cipher_spaces spacing = GPU_CIPHER_SPACES_AUTO;
     symbols.apply_to(kind);
     spaces.apply_to(spacing);
-    auto text = create<gpu_cipher_text>(gpu_cipher_text_read, path.c_str(), kind, spacing);
+    return create<gpu_cipher_text>(gpu_cipher_text_read, path.c_str(), kind, spacing);
+  }
+
+  /// The kind that the key suggests, if the key then fits the text better than as the text reads by itself.
+  [[nodiscard]] gpu_cipher_symbols kind_for(const gpu_cipher_key* key) const {
+    const gpu_cipher_symbols suggested = filled<gpu_cipher_key_info>(gpu_cipher_key_get_info, key).symbol_kind;
+    if (!std::filesystem::is_regular_file(path)) return suggested;  // A pipe can be read only once.
+    const auto fit = [&](gpu_cipher_symbols kind) {
+      const auto text = read_quietly(kind);
+      std::int64_t size = 0;
+      std::int64_t unknown = 0;
+      check(gpu_cipher_text_translate(text.get(), key, nullptr, 0, &size, &unknown));
+      return std::pair(filled<gpu_cipher_text_info>(gpu_cipher_text_get_info, text.get()).symbol_count - unknown,
+                       unknown == 0);
+    };
+    return fit(suggested) > fit(GPU_CIPHER_SYMBOLS_AUTO) ? suggested : gpu_cipher_symbols{GPU_CIPHER_SYMBOLS_AUTO};
+  }
+
+  Handle<gpu_cipher_text> read(Session& session, gpu_cipher_symbols kind) const {
+    auto text = read_quietly(kind);
     session.warn(filled<gpu_cipher_text_info>(gpu_cipher_text_get_info, text.get()).warnings);
     return text;
   }
@@ -193,7 +213,7 @@ struct TranslateCipher {
   void operator()(Session& session) const {
     if (key_path.empty()) throw UsageError("--key is required");
     const auto key = create<gpu_cipher_key>(gpu_cipher_key_read, key_path.c_str());
-    const auto text = input.read(session, filled<gpu_cipher_key_info>(gpu_cipher_key_get_info, key.get()).symbol_kind);
+    const auto text = input.read(session, input.kind_for(key.get()));
     std::int64_t size = 0;
     std::int64_t unknown = 0;
     check(gpu_cipher_text_translate(text.get(), key.get(), nullptr, 0, &size, &unknown));

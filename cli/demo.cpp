@@ -136,7 +136,7 @@ Outcome break_a_cipher(Session& session) {
   const std::string found =
       filled<gpu_cipher_solution>(gpu_cipher_solutions_get_solution, solutions.get(), 0).plaintext;
   return {.engine = "cipher",
-          .summary = fmt::format("\"{:.24}...\" read as \"{:.24}...\"", hidden, found),
+          .summary = fmt::format(R"("{:.24}..." read as "{:.24}...")", hidden, found),
           .correct = found == plaintext,
           .seconds = filled<gpu_cipher_solutions_info>(gpu_cipher_solutions_get_info, solutions.get()).seconds};
 }

@@ -223,7 +223,8 @@ typedef struct gpu_cipher_match_options {
   int64_t rounds;    /* 0, the default, is 3, or with a time limit as many as it allows. */
   uint64_t seed;
   /* Keys to score in place of a search, each with an entry for every letter of the words' alphabet: in `keys` a place
-   * in the lexicon's alphabet, or in `matrices` a set of them. On a CUDA context they may be in device memory. */
+   * in the lexicon's alphabet, or in `matrices` a set of them. On a CUDA context they may be in device memory. They may
+   * have been fitted to the lexicon, so one that beats its controls must also beat a search of the decoys. */
   int64_t key_count;
   const uint8_t* keys;
   const uint64_t* matrices;

@@ -61,7 +61,7 @@ std::vector<std::string_view> graphemes_of(std::string_view text) {
       start = here;
       all.emplace_back();
     }
-    all.back() = {start, text.data()};
+    all.back() = {start, static_cast<std::size_t>(text.data() - start)};
   }
   return all;
 }

@@ -142,6 +142,22 @@ TEST_P(CipherMatch, ASearchFindsAPlantedKeyAndPassesNoOtherLanguage) {
   EXPECT_THAT(foreign.info.verdict, HasSubstr("no better"));
 }
 
+TEST_P(CipherMatch, AKeyThatWasFittedBeforehandIsNoEvidence) {
+  const Scratch scratch;
+  const std::string path = scratch.path("key.json");
+  const auto given_its_own_key = [&](const std::string& words) {
+    options_.keys_path = nullptr;
+    const Matched searched = match(words);
+    must(gpu_cipher_key_write(searched.at(0).key, path.c_str()));
+    options_.keys_path = path.c_str();
+    const Matched given = match(words);
+    EXPECT_EQ(given.at(0).hits, searched.at(0).hits);
+    return given.info.significant != 0;
+  };
+  EXPECT_FALSE(given_its_own_key(as_lines(language(2, 40), 40)));
+  EXPECT_TRUE(given_its_own_key(substituted(as_lines(lexicon_, 100), 5)));
+}
+
 TEST_P(CipherMatch, ASearchResumesToTheSameResultOnEveryDevice) {
   const Scratch scratch;
   const std::string path = scratch.path("checkpoint");

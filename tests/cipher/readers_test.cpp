@@ -46,6 +46,15 @@ TEST(CipherReaders, TheKindOfSymbolIsFoundFromTheText) {
   EXPECT_EQ(reading_of("👍🏽🇫🇷👍🏽👩‍🔬e\u0301é"), "6: é 🇫🇷 👍🏽 👩‍🔬");
 }
 
+TEST(CipherReaders, StraysAndSeparatorsDoNotChangeTheKind) {
+  const std::string numbers = "115 73 24 807 7 73 115 24 24 7 115 73 24 807 7 73 115 24 24 7 115 73 24 807 7 73 115 ";
+  for (const std::string& content : {numbers + "807?", "[" + numbers + "807]", numbers + "807\nSource: Beale Papers"})
+    EXPECT_EQ(reading_of(content), "28: 7 24 73 115 807") << content;
+  EXPECT_EQ(reading_of(".- -... / .- -... .- / -... .- .- / .- -..."), "10: .- -..., words");
+  EXPECT_EQ(reading_of("A B / C A B / B A"), "7: A B C, words");
+  EXPECT_EQ(reading_of("ABBAC ABBAA BCCAB BACAB AB\n\nABBAC ABBAA BCCAB BACAB CAB"), "45: A B C");
+}
+
 TEST(CipherReaders, IvtffGivesItsFirstReadings) {
   const std::string file =
       "#=IVTFF Eva- 2.0 M 5\n# a.comment\n<f1r>      <! $Q=A $P=A>\n"
@@ -64,8 +73,9 @@ TEST(CipherReaders, HebrewLosesItsPointsAndKeepsItsFinals) {
 }
 
 TEST(CipherReaders, WordListsComeCommonestFirst) {
-  for (const char* content : {"the\nof\ncat\n", "word,count\r\ncat,1\r\nThe,9\r\nof,3\r\n",
-                              "# words\n3\tof\n9\tthe\n1\tcat", "Of the cat, the. THE of"}) {
+  for (const char* content :
+       {"the\nof\ncat\n", "word,count\r\ncat,1\r\nThe,9\r\nof,3\r\n", "# words\n3\tof\n9\tthe\n1\tcat",
+        "Of the cat, the. THE of", "of\t998\nthe\t4,195\ncat\t2", "of,9\nthe,\"4,195\"\ncat,2"}) {
     EXPECT_THAT(list_in(content), ElementsAre("the", "of", "cat")) << content;
   }
   EXPECT_THAT(list_in("8aM\n4oH9\n8am\n"), ElementsAre("8aM", "4oH9", "8am"));
@@ -78,7 +88,7 @@ TEST(CipherReaders, WordListsComeCommonestFirst) {
 
 TEST(CipherReaders, AKeyInAnyFormTranslatesInTheTextsLayout) {
   for (const char* key : {R"({"key": {"A": "h", "B": "I"}, "score": 1})", "a h\nb i\n",
-                          "cipher,plain\r\na,h\r\nb,i\r\n", "# mine\nA = H\nb -> i"}) {
+                          "cipher,plain\r\na,h\r\nb,i\r\n", "# mine\nA = H\nb -> i", "sep=,\n\"a\",\"h\"\nb ,i"}) {
     EXPECT_EQ(translated("Ab, ab!\nc", key), "Hi, hi!\n_") << key;
   }
   EXPECT_EQ(translated("10 2\n10 3", "10 A\n2 B\n3 C"), "A B\nA C");

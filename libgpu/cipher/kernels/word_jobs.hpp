@@ -113,8 +113,8 @@ struct ScoreKeys {
   [[nodiscard]] GPU_HOST_DEVICE int hits_of(const std::uint8_t* given) const {
     std::uint8_t key[largest_alphabet];  // A card interleaves its threads' own arrays, so a warp reads them at once.
     for (int symbol = 0; symbol < symbols; ++symbol) {
-      key[symbol] = given[symbol];
-      if (key[symbol] >= letters) return -1;
+      const int letter = key[symbol] = given[symbol];
+      if (letter >= letters) return -1;
     }
     int hits = 0;
     for (int word = 0; word < words.count; ++word) hits += lexicons.holds(lexicon, words.signature(word, key)) ? 1 : 0;
@@ -173,6 +173,7 @@ struct WordChains {
     for (int i = 1; i < size && cooling.first == 0; ++i) swap(key[i], key[own.below(cooling.length + i, i + 1)]);
     int hits = cooling.first == 0 ? judge(lexicon, key, ~LetterSet{0}).hits : chain.hits;
     int best_hits = cooling.first == 0 ? -1 : chain.best_hits;
+    const int partners = size > 1 ? size - 1 : 1;
 
     for (int step = cooling.first;; ++step) {
       if (hits > best_hits) {
@@ -182,7 +183,7 @@ struct WordChains {
       if (step == cooling.first + cooling.count) break;
       const std::uint64_t bits = shared.bits(step);
       const auto a = static_cast<int>(static_cast<std::uint32_t>(bits) % symbols);
-      const auto b = static_cast<int>((a + 1 + (static_cast<std::uint32_t>(bits >> 32) % (size - 1))) % size);
+      const auto b = static_cast<int>((a + 1 + (static_cast<std::uint32_t>(bits >> 32) % partners)) % size);
       const LetterSet touched = (LetterSet{1} << a) | (LetterSet{1} << b);
       const Verdict before = judge(lexicon, key, touched);
       swap(key[a], key[b]);

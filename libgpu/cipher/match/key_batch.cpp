@@ -37,7 +37,24 @@ StoredBatch batch_in_array(io::Input input, Index symbols, Index letters) {
   return batch;
 }
 
+/// One key, as a search writes it.
+StoredBatch batch_in_json(const io::Text& text, const WordList& words, const WordList& lexicon) {
+  const Key key = parse_key(text);
+  StoredBatch batch;
+  for (const std::string& symbol : words.alphabet) {
+    const auto place = std::ranges::find(key.symbols, symbol);
+    const auto found = place == key.symbols.end()
+                           ? lexicon.alphabet.end()
+                           : std::ranges::find(lexicon.alphabet, key.letters[place - key.symbols.begin()]);
+    if (found == lexicon.alphabet.end())
+      fail(Status::bad_file, "{}: it gives {} no letter of the lexicon", text.name, io::quoted(symbol));
+    batch.letters.push_back(found - lexicon.alphabet.begin());
+  }
+  return batch;
+}
+
 StoredBatch batch_in_text(const io::Text& text, const WordList& words, const WordList& lexicon) {
+  if (text.content.starts_with('{')) return batch_in_json(text, words, lexicon);
   StoredBatch batch;
   Index number = 0;
   const std::string content = io::composed(text.content);

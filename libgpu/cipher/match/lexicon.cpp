@@ -41,7 +41,8 @@ std::vector<std::uint8_t> costs_of_pairs(const std::vector<Spelling>& words) {
   std::vector<std::array<double, side>> counts(side);
   for (const Spelling& word : words) {
     int before = WordChains::edge;
-    for (const int letter : word + static_cast<char>(WordChains::edge)) ++counts[std::exchange(before, letter)][letter];
+    for (const unsigned char letter : word) ++counts[std::exchange(before, letter)][letter];
+    ++counts[before][WordChains::edge];
   }
   std::vector<std::uint8_t> costs;
   for (const auto& row : counts) {

@@ -64,6 +64,18 @@ void judge(Matched& matched, Index words) {
   }
 }
 
+/// Given keys may have been fitted to the lexicon, so they must also beat keys that are fitted to the decoys.
+void confirm(const Matching& matching, Matched& matched) {
+  const Standing searched = search_keys(matching);
+  std::vector<Index>& controls = matched.standing.control_hits;
+  for (std::size_t i = 0; i < controls.size(); ++i) controls[i] = std::max(controls[i], searched.control_hits[i]);
+  judge(matched, std::ssize(matching.words.words));
+  if (matched.significant && searched.rounds == 0) {
+    matched.significant = false;
+    matched.verdict = "The search of the decoys was cut short, so nothing says whether this key means anything.";
+  }
+}
+
 }  // namespace
 
 void Standing::add(std::vector<Match> more, Index top) {
@@ -101,8 +113,9 @@ Matched match(Context& context, const WordList& words, const WordList& lexicon, 
   Matched matched;
   matched.standing = batch.empty() ? search_keys(matching) : score_batch(matching, batch);
   matched.best = explain(matching, matched.standing.best);
-  matched.ending = supervisor.ending().value_or(Ending::finished);
   judge(matched, std::ssize(words.words));
+  if (matched.significant && !batch.empty()) confirm(matching, matched);
+  matched.ending = supervisor.ending().value_or(Ending::finished);
   if (constexpr std::size_t few = 30; words.words.size() < few) {
     matched.warnings.push_back(
         fmt::format("{} words are too few to tell a key from chance; give {} or more", words.words.size(), few));

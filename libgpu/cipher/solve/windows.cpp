@@ -19,7 +19,7 @@ std::vector<Window> sample_windows(const Ciphertext& text, int order) {
   Window window{};
   std::ranges::fill(window.symbols, gap);
   const auto take = [&](int symbol) {
-    std::shift_left(std::begin(window.symbols), std::end(window.symbols), 1);
+    for (int i = 1; i < highest_order; ++i) window.symbols[i - 1] = window.symbols[i];
     window.symbols[highest_order - 1] = symbol == Ciphertext::gap ? gap : symbol;
     std::fill_n(window.symbols, highest_order - order, padding);
     if (all.size() >= always_kept &&

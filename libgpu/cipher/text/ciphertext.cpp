@@ -151,6 +151,12 @@ Ciphertext parse_ciphertext(const io::Text& text, SymbolKind kind, Spacing spaci
     builder.add_other("\n", true);
   }
   builder.finish();
+  if (result.symbols.size() <= 10 && result.length() >= 100 && result.kind != SymbolKind::tokens) {
+    result.warnings.push_back(
+        fmt::format("{}: it has only {} different symbols; if a group of them is one letter, put spaces between the "
+                    "groups and give --symbols tokens",
+                    text.name, result.symbols.size()));
+  }
   return result;
 }
 

@@ -24,10 +24,14 @@ Key key_in_json(const std::string& name, const nlohmann::json& whole) {
   return key;
 }
 
-/// As "a b", "a = b", "a -> b", or with no spaces "a=b", "a:b" or "a,b".
+/// As "a b", "a = b", "a -> b", or with no spaces "a=b", "a:b" or "a,b", of which both halves may be in quotes.
 std::vector<std::string_view> pair_in(std::string_view line) {
   std::vector<std::string_view> items = split_at(line);
-  if (items.size() == 3 && (items[1] == "=" || items[1] == "->" || items[1] == ":")) return {items[0], items[2]};
+  if (const auto quoted = split_at(line, "\""); std::ranges::count(line, '"') == 4 && quoted.size() >= 2)
+    return {quoted.front(), quoted.back()};
+  if (items.size() == 3 && (items[1] == "=" || items[1] == "->" || items[1] == ":" || items[1] == ","))
+    return {items[0], items[2]};
+  if (items.size() == 2 && items[1].size() > 1 && items[1].starts_with(',')) items[1].remove_prefix(1);
   if (items.size() == 2 && items[0].size() > 1 && (items[0].ends_with(':') || items[0].ends_with(',')))
     items[0].remove_suffix(1);
   if (items.size() != 1) return items;
@@ -41,6 +45,7 @@ Key key_in_lines(const io::Text& text) {
   Index number = 0;
   for (const std::string_view line : io::lines_of(text.content)) {
     const std::string place = fmt::format("{}:{}", text.name, ++number);
+    if (number == 1 && line.starts_with("sep=")) continue;  // A spreadsheet's hint.
     const std::vector<std::string_view> pair = pair_in(line);
     const bool is_pair = pair.size() == 2 && io::graphemes_of(pair[1]).size() == 1;
     const bool is_heading = key.symbols.empty() && pair.size() >= 2;
@@ -80,8 +85,9 @@ SymbolKind Key::symbol_kind() const {
   return kind;
 }
 
-Key read_key(const std::string& path) {
-  const io::Text text = io::decode_text(io::read_input(path));
+Key read_key(const std::string& path) { return parse_key(io::decode_text(io::read_input(path))); }
+
+Key parse_key(const io::Text& text) {
   const nlohmann::json json = nlohmann::json::parse(text.content, nullptr, false);
   if (!json.is_object() && text.content.starts_with('{') &&
       text.content.find('"') == text.content.find_first_not_of("{ \t\n")) {

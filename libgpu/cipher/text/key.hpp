@@ -17,6 +17,7 @@ struct Key {
 
 /// JSON, or lines of a symbol and its letter.
 Key read_key(const std::string& path);
+Key parse_key(const io::Text& text);
 /// As JSON.
 void write_key(const std::string& path, const Key& key);
 

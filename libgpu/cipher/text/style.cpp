@@ -14,9 +14,14 @@ namespace {
 
 using Lines = std::vector<std::string_view>;
 
-constexpr std::string_view between_numbers = ",;.-/|";
+constexpr std::string_view between_numbers = ",;.-/|:?![]\"";
 
-bool is_numeric(std::string_view item) { return item.find_first_not_of("0123456789,;.-/|") == std::string_view::npos; }
+bool has_digit(std::string_view text) { return text.find_first_of("0123456789") != std::string_view::npos; }
+
+bool is_numeric(std::string_view item) {
+  return std::ranges::all_of(
+      item, [](char c) { return (c >= '0' && c <= '9') || between_numbers.find(c) != std::string_view::npos; });
+}
 
 /// Counts of the items between white space, in the first part of a text.
 struct Census {
@@ -38,6 +43,7 @@ struct Census {
     ++items;
     ++by_length[std::ssize(graphemes)];
     numeric += is_numeric(item) ? 1 : 0;
+    with_digits += has_digit(item) ? 1 : 0;
     io::Category before = io::Category::space;
     for (std::size_t i = 0; i < graphemes.size(); ++i) {
       const io::Category category = io::category_of(graphemes[i]);
@@ -57,14 +63,19 @@ struct Census {
 
   [[nodiscard]] Index most_of_one_length() const { return std::ranges::max(by_length | std::views::values); }
   [[nodiscard]] Index longest() const { return by_length.rbegin()->first; }
-  /// As blocks of five are, but for the last.
-  [[nodiscard]] bool is_in_blocks() const { return items >= 4 && most_of_one_length() >= items - 1; }
+  /// As blocks of five are, but for the last of each paragraph.
+  [[nodiscard]] bool is_in_blocks() const {
+    return items >= 4 && most_of_one_length() >= items - std::max<Index>(1, items / 5);
+  }
+  /// But for a stray item or two. Morse has a number's dots and dashes, and no digit.
+  [[nodiscard]] bool is_of_numbers() const { return 10 * numeric >= 9 * items && 3 * with_digits >= items; }
   [[nodiscard]] bool has_spaces() const { return items >= 2 * lines; }
 
   Index lines = 0;
   Index items = 0;
   Index different = 0;
   Index numeric = 0;
+  Index with_digits = 0;
   Index symbols = 0;
   Index letters = 0;
   Index oddities = 0;  ///< Capitals and signs inside words, which prose lacks.
@@ -72,7 +83,7 @@ struct Census {
 };
 
 bool has_tokens(const Census& census) {
-  if (census.numeric == census.items) return true;
+  if (census.is_of_numbers()) return true;
   const bool repeats = 3 * census.different <= census.items && census.different <= 400;
   return (census.longest() == 1 && census.items > 1) || (repeats && census.longest() <= 3) ||
          (repeats && census.different <= 64 && 2 * census.letters < census.symbols);
@@ -106,18 +117,22 @@ Style style_of(const Lines& lines, SymbolKind kind) {
     style.has_gaps = (census.has_spaces() || is_a_list) && !census.is_in_blocks() && census.symbols < 16 * census.items;
     return style;
   }
-  style.numbers = census.numeric == census.items;
+  style.numbers = census.is_of_numbers();
   Index marks = 0;
+  Index signs = 0;
   Index compounds = 0;
   for (const std::string_view line : lines) {
     for (const std::string_view item : split_at(line)) {
       marks +=
           item == "/" || item == "|" || (style.numbers && item.find_first_of("/|") != std::string_view::npos) ? 1 : 0;
+      signs += item.size() == 1 && !io::is_letter(io::category_of(item)) && !has_digit(item) ? 1 : 0;
       compounds += split_at(item, "-.").size() > 1 ? 1 : 0;
     }
   }
   style.joined = style.numbers && 2 * compounds > census.items && census.has_spaces();
-  style.has_gaps = style.joined || (marks > 0 && (style.numbers || census.longest() > 1));
+  // Among single characters a slash may be a symbol, unless it is the only sign and as common as a space.
+  const bool stands_out = style.numbers || census.longest() > 1 || (signs == marks && 10 * marks >= census.items);
+  style.has_gaps = style.joined || (marks > 0 && stands_out);
   return style;
 }
 
@@ -137,7 +152,7 @@ bool is_title(const Lines& lines) {
   const Lines rest(lines.begin() + 1, lines.end());
   const Census body(rest);
   if (body.symbols < 4 * first.symbols || 2 * first.letters <= first.symbols) return false;
-  return body.numeric == body.items ||
+  return body.is_of_numbers() ||
          (first.items > 1 && first.longest() > 1 && (body.items == body.lines || body.longest() == 1) &&
           !style_of(rest, SymbolKind::automatic).has_gaps);
 }
@@ -156,7 +171,7 @@ std::vector<std::string_view> split_at(std::string_view text, std::string_view s
     const bool separates = io::category_of(grapheme) == io::Category::space ||
                            (grapheme.size() == 1 && separators.find(grapheme[0]) != std::string_view::npos);
     if (!separates && !open) items.push_back(grapheme);
-    if (!separates) items.back() = {items.back().data(), grapheme.data() + grapheme.size()};
+    if (!separates) items.back() = {items.back().begin(), grapheme.end()};
     open = !separates;
   }
   return items;
@@ -185,22 +200,32 @@ Style find_style(const std::string& name, std::vector<std::string_view>& lines, 
   Lines body;
   std::ranges::copy_if(lines, std::back_inserter(body),
                        [&](std::string_view line) { return !is_marked(line) && !split_at(line).empty(); });
-  const char* title = is_title(body) ? body[0].data() : nullptr;
-  if (title != nullptr) body.erase(body.begin());
+  const std::string_view title = is_title(body) ? body[0] : std::string_view();
+  if (!title.empty()) body.erase(body.begin());
   if (body.empty()) return style_of(lines, kind);
 
   const Style style = style_of(body, kind);
   const Census census(body);
   Index number = 0;
-  Index skipped = 0;
+  Index comments = 0;
+  Index strays = 0;
   std::erase_if(lines, [&](std::string_view line) {
     ++number;
-    if (line.data() != title && (!is_marked(line) || conforms(line, style, census))) return false;
-    if (skipped++ == 0 || line.data() == title) {
-      warnings.push_back(fmt::format("{}:{}: {} was skipped as a {}", name, number, io::quoted(line),
-                                     line.data() == title ? "title" : "comment, as are any more like it"));
+    const auto warn = [&](std::string_view what, const char* fate) {
+      warnings.push_back(fmt::format("{}:{}: {} was {}", name, number, io::quoted(what), fate));
+    };
+    if (!title.empty() && line == title) {
+      warn(line, "skipped as a title");
+      return true;
     }
-    return true;
+    const Lines tokens = style.numbers ? style.tokens_of(line) : Lines();
+    if ((is_marked(line) && !conforms(line, style, census)) || (!tokens.empty() && !has_digit(line))) {
+      if (comments++ == 0) warn(line, "skipped as a comment, as are any more like it");
+      return true;
+    }
+    if (const auto odd = std::ranges::find_if_not(tokens, is_numeric); odd != tokens.end() && strays++ == 0)
+      warn(*odd, "taken as a symbol although it is no number, as are any more like it");
+    return false;
   });
   return style;
 }

@@ -54,7 +54,21 @@ struct CountedLine {
 
 /// A word beside a number, on either side.
 CountedLine counted(std::string_view line) {
-  const std::vector<std::string_view> items = split_at(line, ",;\"");
+  const auto is_grouped = [](std::string_view item) {
+    const std::size_t comma = item.rfind(',');
+    return comma != std::string_view::npos && comma > 0 && comma + 4 == item.size() &&
+           item.find_first_not_of("0123456789,") == std::string_view::npos;
+  };
+  std::vector<std::string_view> items = split_at(line, ";\"");
+  std::erase(items, ",");
+  if (items.size() == 2 && is_grouped(items[0]) != is_grouped(items[1])) {
+    const int word = is_grouped(items[0]) ? 1 : 0;
+    std::string digits(items[1 - word]);
+    std::erase(digits, ',');
+    const std::vector<std::string_view> own = split_at(items[word], ",");
+    if (own.size() == 1) return {own[0], io::parse_number(digits).value_or(1)};
+  }
+  items = split_at(line, ",;\"");
   if (items.size() != 2 || io::is_number(items[0]) == io::is_number(items[1])) {
     return {line, std::nullopt};
   }
@@ -78,7 +92,10 @@ void tally_lines(const io::Text& text, SymbolKind kind, Tally& tally, std::vecto
   };
   if (with_counts || 10 * std::ranges::count_if(entries, is_entry) >= 9 * std::ssize(entries)) {
     const auto first = std::ranges::find_if(entries, is_entry) - entries.begin();
-    if (first > 0) warnings.push_back(fmt::format("{}: {} was skipped as a heading", text.name, io::quoted(lines[0])));
+    if (first > 0) {
+      warnings.push_back(fmt::format("{}: {} was skipped as a heading{}", text.name, io::quoted(lines[0]),
+                                     first > 1 ? fmt::format(" of {} lines", first) : ""));
+    }
     entries.erase(entries.begin(), entries.begin() + first);
     lines.erase(lines.begin(), lines.begin() + first);
   }

@@ -31,7 +31,9 @@ typename Reducer::State reduce_row(const In* from, Index first, Index count) {
 #pragma omp simd
         for (Index i = 0; i < row_lanes; ++i) lanes[i] = Reducer::combine(lanes[i], Reducer::of(from[done + i], 0));
       }
+#pragma GCC unroll 6
       for (Index half = row_lanes / 2; half > 0; half /= 2) {
+#pragma omp simd
         for (Index i = 0; i < half; ++i) lanes[i] = Reducer::combine(lanes[i], lanes[half + i]);
       }
       total = lanes[0];
@@ -69,9 +71,12 @@ void reduce_parts(Context& context, const ReduceCall& call, const In* from, Inde
   const Index parts = ceil_div(length, part_length);
   const Index bands = ceil_div(inner, most_columns);
   const Buffer<State> partials(context.pool(), parts > 1 ? call.outer * parts * inner : 0, "partial results");
-  const Index grain = ceil_div(piece, part_length * std::min(inner, most_columns));
+  const Index tasks = call.outer * parts * bands;
+  // Long runs of tasks keep the processor's prefetching under way.
+  const Index grain =
+      std::max(ceil_div(piece, part_length * std::min(inner, most_columns)), tasks / (Index{16} * context.threads()));
 
-  parallel_ranges(context.threads(), call.outer * parts * bands, grain, [&](Index begin, Index end) {
+  parallel_ranges(context.threads(), tasks, grain, [&](Index begin, Index end) {
     with_simd(context.simd(), [&](auto) {
       State totals[most_columns];
       for (Index task = begin; task < end; ++task) {

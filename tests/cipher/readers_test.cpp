@@ -51,6 +51,7 @@ TEST(CipherReaders, StraysAndSeparatorsDoNotChangeTheKind) {
   for (const std::string& content : {numbers + "807?", "[" + numbers + "807]", numbers + "807\nSource: Beale Papers"})
     EXPECT_EQ(reading_of(content), "28: 7 24 73 115 807") << content;
   EXPECT_EQ(reading_of(".- -... / .- -... .- / -... .- .- / .- -..."), "10: .- -..., words");
+  EXPECT_EQ(reading_of("♠♥♦ ♥♠♠♦, ♦♦♥♠♥ ♠♥."), "14: ♠ ♥ ♦, words");
   EXPECT_EQ(reading_of("A B / C A B / B A"), "7: A B C, words");
   EXPECT_EQ(reading_of("ABBAC ABBAA BCCAB BACAB AB\n\nABBAC ABBAA BCCAB BACAB CAB"), "45: A B C");
 }

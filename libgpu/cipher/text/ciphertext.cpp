@@ -67,10 +67,11 @@ void add_letters(TextBuilder& builder, std::string_view line) {
   }
 }
 
-void add_characters(TextBuilder& builder, std::string_view line) {
+void add_characters(TextBuilder& builder, std::string_view line, const Style& style) {
   for (const std::string_view grapheme : io::graphemes_of(line)) {
-    io::category_of(grapheme) == io::Category::space ? builder.add_other(grapheme, true)
-                                                     : builder.add_symbol(std::string(grapheme));
+    const bool is_other =
+        io::category_of(grapheme) == io::Category::space || (style.is_punctuated && grapheme.size() == 1);
+    is_other ? builder.add_other(grapheme, grapheme != "'") : builder.add_symbol(std::string(grapheme));
   }
 }
 
@@ -146,7 +147,7 @@ Ciphertext parse_ciphertext(const io::Text& text, SymbolKind kind, Spacing spaci
   result.spacing = spacing != Spacing::automatic ? spacing : (style.has_gaps ? Spacing::words : Spacing::none);
   for (const std::string_view line : lines) {
     if (style.kind == SymbolKind::letters) add_letters(builder, line);
-    if (style.kind == SymbolKind::characters) add_characters(builder, line);
+    if (style.kind == SymbolKind::characters) add_characters(builder, line, style);
     if (style.kind == SymbolKind::tokens) add_tokens(builder, line, style);
     builder.add_other("\n", true);
   }

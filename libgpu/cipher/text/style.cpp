@@ -23,6 +23,12 @@ bool is_numeric(std::string_view item) {
       item, [](char c) { return (c >= '0' && c <= '9') || between_numbers.find(c) != std::string_view::npos; });
 }
 
+bool has_only_punctuation_of_ascii(std::string_view line) {
+  return std::ranges::all_of(line, [](char c) {
+    return static_cast<unsigned char>(c) >= 128 || std::string_view(" \t.,;:!?'\"-").find(c) != std::string_view::npos;
+  });
+}
+
 /// Counts of the items between white space, in the first part of a text.
 struct Census {
   explicit Census(const Lines& all) {
@@ -52,6 +58,7 @@ struct Census {
       const bool is_punctuation = graphemes[i] == "'" || graphemes[i] == "-" || graphemes[i] == "\u2019" ||
                                   graphemes[i] == "\u05be" || graphemes[i] == "\u2014";
       ++symbols;
+      ascii += graphemes[i].size() == 1 ? 1 : 0;
       letters += io::is_letter(category) ? 1 : 0;
       oddities += (category == io::Category::upper && before == io::Category::lower) ||
                           (inside && !io::is_letter(category) && !is_punctuation)
@@ -77,6 +84,7 @@ struct Census {
   Index numeric = 0;
   Index with_digits = 0;
   Index symbols = 0;
+  Index ascii = 0;
   Index letters = 0;
   Index oddities = 0;  ///< Capitals and signs inside words, which prose lacks.
   std::map<Index, Index> by_length;
@@ -115,6 +123,8 @@ Style style_of(const Lines& lines, SymbolKind kind) {
     // A list of words has one on each line, and no two lines of a wrapped text differ much.
     const bool is_a_list = census.symbols < 12 * census.items && 2 * census.most_of_one_length() < census.items;
     style.has_gaps = (census.has_spaces() || is_a_list) && !census.is_in_blocks() && census.symbols < 16 * census.items;
+    style.is_punctuated = kind == SymbolKind::automatic && style.has_gaps && 5 * census.ascii < census.symbols &&
+                          std::ranges::all_of(lines, has_only_punctuation_of_ascii);
     return style;
   }
   style.numbers = census.is_of_numbers();

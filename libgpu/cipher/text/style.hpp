@@ -8,6 +8,7 @@ namespace libgpu::cipher {
 struct Style {
   SymbolKind kind = SymbolKind::automatic;
   bool has_gaps = false;
+  bool is_punctuated = false;  ///< Of characters: they are words of other signs, so those of ASCII are punctuation.
   // Of tokens.
   bool numbers = false;  ///< Commas and the like separate them too.
   bool joined = false;   ///< As in 8-9 20-8-5-18-5, where spaces separate words.

@@ -74,9 +74,9 @@ TEST(CipherReaders, HebrewLosesItsPointsAndKeepsItsFinals) {
 }
 
 TEST(CipherReaders, WordListsComeCommonestFirst) {
-  for (const char* content :
-       {"the\nof\ncat\n", "word,count\r\ncat,1\r\nThe,9\r\nof,3\r\n", "# words\n3\tof\n9\tthe\n1\tcat",
-        "Of the cat, the. THE of", "of\t998\nthe\t4,195\ncat\t2", "of,9\nthe,\"4,195\"\ncat,2"}) {
+  for (const char* content : {"the\nof\ncat\n", "word,count\r\ncat,1\r\nThe,9\r\nof,3\r\n",
+                              "# words\n3\tof\n9\tthe\n1\tcat", "Of the cat, the. THE of", "998;of\n4 195;the\n2;cat",
+                              "of\t998\nthe\t4,195\ncat\t2", "of,9\nthe,\"4,195\"\ncat,2"}) {
     EXPECT_THAT(list_in(content), ElementsAre("the", "of", "cat")) << content;
   }
   EXPECT_THAT(list_in("8aM\n4oH9\n8am\n"), ElementsAre("8aM", "4oH9", "8am"));
@@ -88,8 +88,9 @@ TEST(CipherReaders, WordListsComeCommonestFirst) {
 }
 
 TEST(CipherReaders, AKeyInAnyFormTranslatesInTheTextsLayout) {
-  for (const char* key : {R"({"key": {"A": "h", "B": "I"}, "score": 1})", "a h\nb i\n",
-                          "cipher,plain\r\na,h\r\nb,i\r\n", "# mine\nA = H\nb -> i", "sep=,\n\"a\",\"h\"\nb ,i"}) {
+  for (const char* key :
+       {R"({"key": {"A": "h", "B": "I"}, "score": 1})", "a h\nb i\n", "cipher,plain\r\na,h\r\nb,i\r\n",
+        "# mine\nA = H\nb -> i", "a,h,\n,,\nb,i,\n", "sep=,\n\"a\",\"h\"\nb ,i"}) {
     EXPECT_EQ(translated("Ab, ab!\nc", key), "Hi, hi!\n_") << key;
   }
   EXPECT_EQ(translated("10 2\n10 3", "10 A\n2 B\n3 C"), "A B\nA C");

@@ -46,7 +46,7 @@ Key key_in_lines(const io::Text& text) {
   for (const std::string_view line : io::lines_of(text.content)) {
     const std::string place = fmt::format("{}:{}", text.name, ++number);
     if (number == 1 && line.starts_with("sep=")) continue;  // A spreadsheet's hint.
-    const std::vector<std::string_view> pair = pair_in(line);
+    const std::vector<std::string_view> pair = pair_in(line.substr(0, line.find_last_not_of(",; \t") + 1));
     const bool is_pair = pair.size() == 2 && io::graphemes_of(pair[1]).size() == 1;
     const bool is_heading = key.symbols.empty() && pair.size() >= 2;
     if (pair.empty() || (!is_pair && (pair[0].starts_with('#') || is_heading))) continue;

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cmath>
 #include <map>
+#include <span>
 
 #include "libgpu/cipher/text/ivtff.hpp"
 #include "libgpu/cipher/text/style.hpp"
@@ -52,28 +53,19 @@ struct CountedLine {
   std::optional<double> count;
 };
 
-/// A word beside a number, on either side.
+/// A word beside a number, on either side. Commas or spaces may group its thousands.
 CountedLine counted(std::string_view line) {
-  const auto is_grouped = [](std::string_view item) {
-    const std::size_t comma = item.rfind(',');
-    return comma != std::string_view::npos && comma > 0 && comma + 4 == item.size() &&
-           item.find_first_not_of("0123456789,") == std::string_view::npos;
-  };
-  std::vector<std::string_view> items = split_at(line, ";\"");
-  std::erase(items, ",");
-  if (items.size() == 2 && is_grouped(items[0]) != is_grouped(items[1])) {
-    const int word = is_grouped(items[0]) ? 1 : 0;
-    std::string digits(items[1 - word]);
-    std::erase(digits, ',');
-    const std::vector<std::string_view> own = split_at(items[word], ",");
-    if (own.size() == 1) return {own[0], io::parse_number(digits).value_or(1)};
+  std::vector<std::string_view> items = split_at(line, ",;\"");
+  if (items.size() < 2 || io::is_number(items.front()) == io::is_number(items.back())) return {line, std::nullopt};
+  const auto place = io::is_number(items.front()) ? items.end() - 1 : items.begin();
+  const std::string_view word = *place;
+  items.erase(place);
+  std::string number(items[0]);
+  for (const std::string_view group : std::span(items).subspan(1)) {
+    if (group.size() != 3 || !io::is_number(group) || !io::is_number(items[0])) return {line, std::nullopt};
+    number += group;
   }
-  items = split_at(line, ",;\"");
-  if (items.size() != 2 || io::is_number(items[0]) == io::is_number(items[1])) {
-    return {line, std::nullopt};
-  }
-  const int word = io::is_number(items[0]) ? 1 : 0;
-  return {items[word], io::parse_number(items[1 - word]).value_or(1)};
+  return {word, io::parse_number(number).value_or(1)};
 }
 
 void tally_lines(const io::Text& text, SymbolKind kind, Tally& tally, std::vector<std::string>& warnings) {

@@ -1,0 +1,118 @@
+namespace LibGpu;
+
+/// <summary>The settings of matching words against a lexicon.</summary>
+public sealed record CipherMatchOptions
+{
+    /// <summary>When a translated word is a hit.</summary>
+    public CipherMatchMode Mode { get; init; }
+
+    /// <summary>Decoy lexicons that get the same work; 8 by default. With 0 there is no verdict.</summary>
+    public int? Controls { get; init; }
+
+    /// <summary>How many of the best keys to keep.</summary>
+    public int Top { get; init; } = 1;
+
+    /// <summary>Null for none.</summary>
+    public TimeSpan? TimeLimit { get; init; }
+
+    /// <summary>For each lexicon in a round; null suits the device.</summary>
+    public int? Chains { get; init; }
+
+    /// <summary>3 by default, or with a time limit as many as it allows.</summary>
+    public int? Rounds { get; init; }
+
+    /// <summary>Sets the decoys and the chains' random moves.</summary>
+    public ulong Seed { get; init; }
+
+    /// <summary>A search goes on from this file if it exists, and keeps it up to date.</summary>
+    public string? CheckpointPath { get; init; }
+
+    internal unsafe gpu_cipher_match_options ToNative(Arena arena, Watcher watcher)
+    {
+        gpu_cipher_match_options_init(out var native, sizeof(gpu_cipher_match_options)).Check();
+        native.mode = Mode;
+        native.controls = Controls ?? native.controls;
+        native.top = Top;
+        native.time_limit = Require.Seconds(TimeLimit);
+        native.chains = Chains ?? native.chains;
+        native.rounds = Rounds ?? native.rounds;
+        native.seed = Seed;
+        native.checkpoint_path = arena.Text(CheckpointPath);
+        native.progress = watcher.OnProgress;
+        native.user_data = watcher.UserData;
+        return native;
+    }
+}
+
+/// <summary>One key, and the words that it puts in the lexicon.</summary>
+public sealed class CipherMatch
+{
+    internal unsafe CipherMatch(CipherMatchesHandle matches, int index, int words)
+    {
+        gpu_cipher_matches_get_entry(matches, index, out var entry, sizeof(gpu_cipher_match_entry)).Check();
+        Hits = entry.hits;
+        KeyIndex = entry.index < 0 ? null : entry.index;
+        Key = CipherKey.Within(matches, entry.key);
+        Translations = Copy.Texts(entry.translations, words);
+    }
+
+    /// <summary>How many words it puts in the lexicon.</summary>
+    public long Hits { get; }
+
+    /// <summary>Its place among the keys that were given; null in a search.</summary>
+    public long? KeyIndex { get; }
+
+    /// <summary>The key.</summary>
+    public CipherKey Key { get; }
+
+    /// <summary>For each word the commonest that it hits, or "".</summary>
+    public ImmutableArray<string> Translations { get; }
+}
+
+/// <summary>The best keys for a list of words, and whether they mean anything.</summary>
+public sealed class CipherMatchResult
+{
+    internal unsafe CipherMatchResult(CipherMatchesHandle handle, int words)
+    {
+        gpu_cipher_matches_get_info(handle, out var info, sizeof(gpu_cipher_matches_info)).Check();
+        Matches = Copy.List(info.count, index => new CipherMatch(handle, index, words));
+        ControlHits = Copy.Values(info.control_hits, info.controls);
+        IsSignificant = info.significant != 0;
+        Verdict = Copy.Text(info.verdict);
+        Ending = info.ending;
+        KeysTried = info.keys;
+        Rounds = info.rounds;
+        Elapsed = Copy.Time(info.seconds);
+        Warnings = Copy.Lines(info.warnings);
+    }
+
+    /// <summary>The key with the most hits, and of equals in a batch the earliest.</summary>
+    public CipherMatch Best => Matches[0];
+
+    /// <summary>The keys, the best first.</summary>
+    public ImmutableArray<CipherMatch> Matches { get; }
+
+    /// <summary>The most hits against each decoy.</summary>
+    public ImmutableArray<long> ControlHits { get; }
+
+    /// <summary>Whether the best key is well clear of the decoys.</summary>
+    public bool IsSignificant { get; }
+
+    /// <summary>The same in plain words.</summary>
+    public string Verdict { get; }
+
+    /// <summary>Why the search ended.</summary>
+    public CipherEnding Ending { get; }
+
+    /// <summary>Against the lexicon, and against each decoy.</summary>
+    public long KeysTried { get; }
+
+    /// <summary>How many rounds ran.</summary>
+    public long Rounds { get; }
+
+    /// <summary>How long it took.</summary>
+    public TimeSpan Elapsed { get; }
+
+    /// <summary>What the user should know, such as that the words are too few.</summary>
+    public ImmutableArray<string> Warnings { get; }
+}

@@ -1,0 +1,112 @@
+namespace LibGpu;
+
+/// <summary>Plaintext that is known to occur.</summary>
+/// <param name="Text">Only its letters count.</param>
+/// <param name="Position">Among the symbols, from 0; null for anywhere.</param>
+public sealed record CipherCrib(string Text, long? Position = null);
+
+/// <summary>The settings of <see cref="CipherText.Solve"/>.</summary>
+/// <remarks>With the same seed, chains and rounds, every device gives the same result.</remarks>
+public sealed record CipherSolveOptions
+{
+    /// <summary>The kind of substitution.</summary>
+    public CipherKind Kind { get; init; }
+
+    /// <summary>How many of the best keys to keep.</summary>
+    public int Top { get; init; } = 1;
+
+    /// <summary>30 seconds by default, unless <see cref="Rounds"/> is given.</summary>
+    public TimeSpan? TimeLimit { get; init; }
+
+    /// <summary>In a round; null suits the device.</summary>
+    public int? Chains { get; init; }
+
+    /// <summary>Null goes on until the chains agree.</summary>
+    public int? Rounds { get; init; }
+
+    /// <summary>Sets the chains' random moves.</summary>
+    public ulong Seed { get; init; }
+
+    /// <summary>Plaintext that is known to occur.</summary>
+    public IReadOnlyList<CipherCrib>? Cribs { get; init; }
+
+    /// <summary>Letters that are known.</summary>
+    public CipherKey? Fixed { get; init; }
+
+    internal unsafe gpu_cipher_solve_options ToNative(Arena arena, Watcher watcher)
+    {
+        CipherCrib[] cribs = [.. (Cribs ?? []).Select(crib => Require.NotNull(crib, nameof(Cribs)))];
+        gpu_cipher_solve_options_init(out var native, sizeof(gpu_cipher_solve_options)).Check();
+        native.kind = Kind;
+        native.crib_count = cribs.Length;
+        native.cribs = arena.Texts([.. cribs.Select(crib => crib.Text)], nameof(Cribs));
+        native.crib_positions = arena.Pin<long>(Array.ConvertAll(cribs, crib => crib.Position ?? -1));
+        native.@fixed = arena.Borrow(Fixed?.Handle);
+        (native.top, native.seed, native.time_limit) = (Top, Seed, Require.Seconds(TimeLimit));
+        (native.chains, native.rounds) = (Chains ?? native.chains, Rounds ?? native.rounds);
+        native.progress = watcher.OnProgress;
+        native.user_data = watcher.UserData;
+        return native;
+    }
+}
+
+/// <summary>One reading of a ciphertext.</summary>
+public sealed class CipherSolution
+{
+    internal unsafe CipherSolution(CipherSolutionsHandle solutions, int index)
+    {
+        gpu_cipher_solutions_get_solution(solutions, index, out var solution, sizeof(gpu_cipher_solution)).Check();
+        Plaintext = Copy.Text(solution.plaintext);
+        Key = CipherKey.Within(solutions, solution.key);
+        Score = solution.score;
+    }
+
+    /// <summary>In the ciphertext's layout.</summary>
+    public string Plaintext { get; }
+
+    /// <summary>The key that gives it.</summary>
+    public CipherKey Key { get; }
+
+    /// <summary>The log-probability of the text under the key, in nats for each symbol.</summary>
+    public double Score { get; }
+}
+
+/// <summary>What <see cref="CipherText.Solve"/> found.</summary>
+public sealed class CipherSolveResult
+{
+    internal unsafe CipherSolveResult(CipherSolutionsHandle handle)
+    {
+        gpu_cipher_solutions_get_info(handle, out var info, sizeof(gpu_cipher_solutions_info)).Check();
+        Solutions = Copy.List(info.count, index => new CipherSolution(handle, index));
+        Kind = info.kind;
+        Ending = info.ending;
+        Chains = info.chains;
+        AgreeingChains = info.agreeing;
+        Elapsed = Copy.Time(info.seconds);
+        Warnings = Copy.Lines(info.warnings);
+    }
+
+    /// <summary>The likeliest reading.</summary>
+    public CipherSolution Best => Solutions[0];
+
+    /// <summary>The readings, the best first.</summary>
+    public ImmutableArray<CipherSolution> Solutions { get; }
+
+    /// <summary>The kind of substitution that was searched.</summary>
+    public CipherKind Kind { get; }
+
+    /// <summary>Why the search ended.</summary>
+    public CipherEnding Ending { get; }
+
+    /// <summary>How many chains ran.</summary>
+    public long Chains { get; }
+
+    /// <summary>Independent chains that ended at nearly the best plaintext, counted up to 64.</summary>
+    public long AgreeingChains { get; }
+
+    /// <summary>How long the search took, without making the model's table.</summary>
+    public TimeSpan Elapsed { get; }
+
+    /// <summary>What the user should know, such as that the text is too short to trust.</summary>
+    public ImmutableArray<string> Warnings { get; }
+}

@@ -1,0 +1,92 @@
+using System.Text;
+
+namespace LibGpu;
+
+/// <summary>A ciphertext with its layout: plain, numeric or IVTFF. It never changes and belongs to no context.</summary>
+public sealed unsafe class CipherText : IDisposable
+{
+    private readonly CipherTextHandle handle;
+
+    private CipherText(CipherTextHandle handle)
+    {
+        this.handle = handle;
+        using Lease lease = handle.Lease();
+        gpu_cipher_text_get_info(handle, out var info, sizeof(gpu_cipher_text_info)).Check();
+        Length = info.length;
+        Symbols = Copy.Texts(info.symbols, info.symbol_count);
+        SymbolKind = info.symbol_kind;
+        Spaces = info.spaces;
+        Warnings = Copy.Lines(info.warnings);
+    }
+
+    /// <summary>Its length in symbols.</summary>
+    public long Length { get; }
+
+    /// <summary>Its different symbols.</summary>
+    public ImmutableArray<string> Symbols { get; }
+
+    /// <summary>What was taken for a symbol.</summary>
+    public CipherSymbols SymbolKind { get; }
+
+    /// <summary>What the spaces were taken to mean.</summary>
+    public CipherSpaces Spaces { get; }
+
+    /// <summary>What the reader assumed or passed over.</summary>
+    public ImmutableArray<string> Warnings { get; }
+
+    private CipherTextHandle Handle => handle.Live(this);
+
+    /// <summary>A ciphertext from a string.</summary>
+    public static CipherText Create(
+        string content, CipherSymbols symbols = CipherSymbols.Auto, CipherSpaces spaces = CipherSpaces.Auto)
+    {
+        gpu_cipher_text_create(Require.Text(content), symbols, spaces, out var handle).Check();
+        return new CipherText(handle);
+    }
+
+    /// <summary>A ciphertext from a file.</summary>
+    public static CipherText Read(
+        string path, CipherSymbols symbols = CipherSymbols.Auto, CipherSpaces spaces = CipherSpaces.Auto)
+    {
+        gpu_cipher_text_read(Require.Text(path), symbols, spaces, out var handle).CheckRead(path);
+        return new CipherText(handle);
+    }
+
+    /// <summary>Searches for the key that makes the text most like a language.</summary>
+    /// <param name="context">The device.</param>
+    /// <param name="model">The language.</param>
+    /// <param name="options">Null for the defaults.</param>
+    /// <param name="progress">Its value is the best score.</param>
+    /// <param name="cancellationToken">Stops the search.</param>
+    /// <exception cref="OperationCanceledException{TResult}">
+    /// It holds the best <see cref="CipherSolveResult"/> so far.
+    /// </exception>
+    public CipherSolveResult Solve(
+        GpuContext context, CipherModel model, CipherSolveOptions? options = null,
+        IProgress<GpuProgress>? progress = null, CancellationToken cancellationToken = default)
+    {
+        using var arena = new Arena();
+        using var watcher = new Watcher(progress, null, cancellationToken);
+        gpu_cipher_solve_options native = (options ?? new()).ToNative(arena, watcher);
+        using var call = Require.NotNull(context).Handle.Enter();
+        Status status = gpu_cipher_solve(call.Context, Handle, Require.NotNull(model).Handle, native, out var found);
+        using (found)
+            return watcher.Finish(status, found, static made => new CipherSolveResult(made));
+    }
+
+    /// <summary>Applies a key, keeping the layout. A symbol that the key lacks becomes _.</summary>
+    public string Translate(CipherKey key) => Translate(key, out _);
+
+    /// <summary>Applies a key, and counts the different symbols that it lacks.</summary>
+    public string Translate(CipherKey key, out int unknownSymbolCount)
+    {
+        gpu_cipher_text_translate(Handle, Require.NotNull(key).Handle, default, 0, out long size, out _).Check();
+        var plaintext = new byte[size];
+        gpu_cipher_text_translate(Handle, key.Handle, plaintext, size, out _, out long unknown).Check();
+        unknownSymbolCount = checked((int)unknown);
+        return Encoding.UTF8.GetString(plaintext.AsSpan(..^1));
+    }
+
+    /// <inheritdoc/>
+    public void Dispose() => handle.Dispose();
+}

@@ -1,0 +1,142 @@
+namespace LibGpu;
+
+/// <summary>How to open a <see cref="GpuContext"/>.</summary>
+public sealed record GpuContextOptions
+{
+    /// <summary>
+    /// "auto" (the first usable card, or else the CPU), "cpu", "cuda" or "cuda:N". Asking for CUDA never falls back.
+    /// </summary>
+    public string Device { get; init; } = "auto";
+
+    /// <summary>Host threads; null for one on each core.</summary>
+    public int? Threads { get; init; }
+
+    /// <summary>Keeps a Hopper card on the portable kernels.</summary>
+    public bool PortableKernels { get; init; }
+
+    /// <summary>The most that the memory pool may hold; null for no cap.</summary>
+    public long? MemoryLimitBytes { get; init; }
+
+    /// <summary>
+    /// A <c>cudaStream_t</c> to queue work on, where 0 is the default stream. It must outlive the context and all that
+    /// is created on it. With null, the context has its own.
+    /// </summary>
+    public nint? Stream { get; init; }
+}
+
+/// <summary>The state of a context's memory pool.</summary>
+/// <param name="BytesInUse">Held by buffers, tensors and running calls.</param>
+/// <param name="BytesCached">Freed, and kept for reuse.</param>
+/// <param name="PeakBytes">The most in use at once since creation or the last <see cref="GpuContext.Trim"/>.</param>
+public readonly record struct GpuMemoryUsage(long BytesInUse, long BytesCached, long PeakBytes);
+
+/// <summary>One device with its threads, stream and memory pool.</summary>
+/// <remarks>
+/// Any thread may use a context and what was created on it, and their calls take turns. Different contexts run side by
+/// side. Tensors, buffers and replicas stay usable after their context has been disposed.
+/// </remarks>
+public sealed unsafe class GpuContext : IDisposable
+{
+    private readonly ContextHandle handle;
+
+    /// <summary>Opens "auto", "cpu", "cuda" or "cuda:N".</summary>
+    /// <exception cref="NotSupportedException">The machine has no such device.</exception>
+    public GpuContext(string device = "auto") : this(new GpuContextOptions { Device = Require.Text(device) })
+    {
+    }
+
+    /// <summary>Opens a device with options.</summary>
+    /// <exception cref="NotSupportedException">The machine has no such device.</exception>
+    public GpuContext(GpuContextOptions options)
+    {
+        ArgumentNullException.ThrowIfNull(options);
+        using var arena = new Arena();
+        gpu_context_options_init(out var native, sizeof(gpu_context_options)).Check();
+        native.device = arena.Text(Require.NotNull(options.Device));
+        native.threads = options.Threads ?? native.threads;
+        native.portable_kernels = options.PortableKernels ? 1 : 0;
+        native.memory_limit = options.MemoryLimitBytes ?? native.memory_limit;
+        native.stream = options.Stream ?? 0;
+        native.adopt_stream = options.Stream is null ? 0 : 1;
+        gpu_context_create(native, out handle).Check();
+
+        using Lease lease = handle.Lease();
+        gpu_context_info info = GetInfo();
+        Device = Copy.Text(info.device);
+        DeviceName = Copy.Text(info.device_name);
+        Backend = info.backend;
+        Threads = info.threads;
+        Stream = info.stream;
+    }
+
+    /// <summary>"cpu" or "cuda:N".</summary>
+    public string Device { get; }
+
+    /// <summary>The maker's name for the device.</summary>
+    public string DeviceName { get; }
+
+    /// <summary>The kind of device.</summary>
+    public GpuBackend Backend { get; }
+
+    /// <summary>The number of host threads.</summary>
+    public int Threads { get; }
+
+    /// <summary>The <c>cudaStream_t</c>; 0 on the CPU.</summary>
+    public nint Stream { get; }
+
+    internal ContextHandle Handle => handle.Live(this);
+
+    /// <summary>For the context's children, which outlive its Dispose.</summary>
+    internal ContextHandle Gate => handle;
+
+    /// <summary>The present state of the memory pool.</summary>
+    public GpuMemoryUsage GetMemoryUsage()
+    {
+        gpu_context_info info = GetInfo();
+        return new GpuMemoryUsage(info.memory_in_use, info.memory_cached, info.memory_peak);
+    }
+
+    /// <summary>Waits for all work on the context's stream.</summary>
+    public void Synchronize()
+    {
+        using var call = Handle.Enter();
+        gpu_context_synchronize(call.Context).Check();
+    }
+
+    /// <summary>
+    /// Makes the context's work from now on wait for what another <c>cudaStream_t</c> has been given so far. The host
+    /// does not wait, and on the CPU it does nothing.
+    /// </summary>
+    public void OrderAfter(nint stream)
+    {
+        using var call = Handle.Enter();
+        gpu_context_order_after(call.Context, stream).Check();
+    }
+
+    /// <summary>
+    /// Makes the work of another <c>cudaStream_t</c> from now on wait for the context's so far. The host does not wait,
+    /// and on the CPU it does nothing.
+    /// </summary>
+    public void OrderBefore(nint stream)
+    {
+        using var call = Handle.Enter();
+        gpu_context_order_before(call.Context, stream).Check();
+    }
+
+    /// <summary>Returns cached memory to the system.</summary>
+    public void Trim()
+    {
+        using var call = Handle.Enter();
+        gpu_context_trim(call.Context).Check();
+    }
+
+    /// <summary>Closes the context once its running call has ended and all that was created on it is gone.</summary>
+    public void Dispose() => handle.Dispose();
+
+    private gpu_context_info GetInfo()
+    {
+        using var call = Handle.Enter();
+        gpu_context_get_info(call.Context, out var info, sizeof(gpu_context_info)).Check();
+        return info;
+    }
+}

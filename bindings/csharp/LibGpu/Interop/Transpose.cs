@@ -1,0 +1,7 @@
+namespace LibGpu.Interop;
+
+internal enum Transpose
+{
+    No = 111,
+    Yes = 112,
+}

@@ -1,0 +1,123 @@
+namespace LibGpu;
+
+/// <summary>
+/// A classifier of ReLU layers, with its scaling, categories, classes and place in training. It never changes and
+/// belongs to no context, so threads may share it.
+/// </summary>
+public sealed unsafe class MlpModel : IDisposable
+{
+    private readonly MlpModelHandle handle;
+
+    private MlpModel(MlpModelHandle handle, bool trained)
+    {
+        this.handle = handle;
+        using Lease lease = handle.Lease();
+        gpu_mlp_model_get_info(handle, out var info, sizeof(gpu_mlp_model_info)).Check();
+        Widths = [.. Copy.Values(info.widths, info.layers + 1).Select(width => checked((int)width))];
+        ClassNames = Copy.Texts(info.class_names, info.classes);
+        FeatureCount = checked((int)info.features);
+        LabelColumn = info.label_column < 0 ? null : checked((int)info.label_column);
+        LabelName = Copy.Text(info.label_name);
+        TrainingRowCount = info.training_rows;
+        Report = trained ? new MlpTrainingReport(info) : null;
+        Epochs = Copy.List(info.epochs, index =>
+        {
+            gpu_mlp_model_get_epoch(handle, index, out var epoch, sizeof(gpu_mlp_epoch)).Check();
+            return MlpEpoch.From(epoch);
+        });
+    }
+
+    /// <summary>The number of inputs, each hidden layer's width, and the number of classes.</summary>
+    public ImmutableArray<int> Widths { get; }
+
+    /// <summary>The classes, in the order of the outputs.</summary>
+    public ImmutableArray<string> ClassNames { get; }
+
+    /// <summary>The columns that it reads. A category has several inputs.</summary>
+    public int FeatureCount { get; }
+
+    /// <summary>Of the training table; null if the labels came apart.</summary>
+    public int? LabelColumn { get; }
+
+    /// <summary>That column's heading, or empty.</summary>
+    public string LabelName { get; }
+
+    /// <summary>The rows that it was trained on.</summary>
+    public long TrainingRowCount { get; }
+
+    /// <summary>The epochs that it has finished.</summary>
+    public ImmutableArray<MlpEpoch> Epochs { get; }
+
+    /// <summary>The call that trained it; null for a model from a file.</summary>
+    public MlpTrainingReport? Report { get; }
+
+    internal MlpModelHandle Handle => handle.Live(this);
+
+    /// <summary>Trains a model with softmax cross-entropy.</summary>
+    /// <param name="context">The device.</param>
+    /// <param name="data">Samples with labels.</param>
+    /// <param name="options">Null for the defaults.</param>
+    /// <param name="progress">Its value is the epoch's mean loss so far.</param>
+    /// <param name="epochProgress">Is told of each epoch as it ends.</param>
+    /// <param name="cancellationToken">Stops the training.</param>
+    /// <exception cref="OperationCanceledException{TResult}">It holds an <see cref="MlpModel"/> to resume.</exception>
+    /// <exception cref="ArgumentException">A setting is wrong, or the loss is no longer finite.</exception>
+    public static MlpModel Train(
+        GpuContext context, MlpData data, MlpOptions? options = null, IProgress<GpuProgress>? progress = null,
+        IProgress<MlpEpoch>? epochProgress = null, CancellationToken cancellationToken = default)
+    {
+        using var arena = new Arena();
+        using var watcher = new Watcher(progress, epochProgress, cancellationToken);
+        gpu_mlp_options native = (options ?? new()).ToNative(arena, watcher);
+        using var call = Require.NotNull(context).Handle.Enter();
+        Status status = gpu_mlp_train(call.Context, Require.NotNull(data).Handle, native, out var model);
+        return watcher.Finish(status, model, static made => new MlpModel(made, trained: true));
+    }
+
+    /// <summary>Reads safetensors: a model of this library, or PyTorch's state dictionary of such a network.</summary>
+    public static MlpModel Read(string path)
+    {
+        gpu_mlp_model_read(Require.Text(path), out var handle).CheckRead(path);
+        return new MlpModel(handle, trained: false);
+    }
+
+    /// <summary>The model's answers for some data, and how good they are if it has labels.</summary>
+    /// <remarks>Columns are matched by name if both tables have headers, and otherwise by position.</remarks>
+    public MlpPredictions Predict(GpuContext context, MlpData data)
+    {
+        using var call = Require.NotNull(context).Handle.Enter();
+        gpu_mlp_predict(call.Context, Handle, Require.NotNull(data).Handle, out var predictions).Check();
+        return new MlpPredictions(predictions);
+    }
+
+    /// <summary>
+    /// The options that it was trained with, set to resume from it. With these, the same data and the same device,
+    /// training goes on to the very result of an unbroken run.
+    /// </summary>
+    public MlpOptions GetResumeOptions()
+    {
+        using Lease lease = Handle.Lease();
+        gpu_mlp_model_get_options(handle, out var native, sizeof(gpu_mlp_options)).Check();
+        return MlpOptions.From(native) with { Resume = this };
+    }
+
+    /// <summary>A copy of one layer, counted from 0. Its weights are [Widths[layer + 1], Widths[layer]].</summary>
+    public (float[,] Weights, float[] Bias) GetLayer(int layer)
+    {
+        ArgumentOutOfRangeException.ThrowIfNegative(layer);
+        ArgumentOutOfRangeException.ThrowIfGreaterThanOrEqual(layer, Widths.Length - 1);
+        var weights = new float[Widths[layer + 1], Widths[layer]];
+        var bias = new float[Widths[layer + 1]];
+        gpu_mlp_model_get_layer(Handle, layer, Require.Elements(weights), weights.Length, bias, bias.Length).Check();
+        return (weights, bias);
+    }
+
+    /// <summary>Writes safetensors, which PyTorch can load too.</summary>
+    public void Write(string path) => gpu_mlp_model_write(Handle, Require.Text(path)).Check();
+
+    /// <summary>Writes the curves of loss and accuracy as SVG.</summary>
+    public void WritePlot(string path) => gpu_mlp_model_write_plot(Handle, Require.Text(path)).Check();
+
+    /// <inheritdoc/>
+    public void Dispose() => handle.Dispose();
+}

@@ -1,0 +1,57 @@
+namespace LibGpu;
+
+/// <summary>A model's answers for some data. Only <see cref="Write"/> stops working after Dispose.</summary>
+public sealed class MlpPredictions : IDisposable
+{
+    private readonly MlpPredictionsHandle handle;
+
+    internal unsafe MlpPredictions(MlpPredictionsHandle handle)
+    {
+        this.handle = handle;
+        using Lease lease = handle.Lease();
+        gpu_mlp_predictions_get_info(handle, out var info, sizeof(gpu_mlp_predictions_info)).Check();
+        long* predicted = info.predicted;
+        Classes = Copy.List(info.rows, row => (int)predicted[row]);
+        ClassCount = checked((int)info.classes);
+        Probabilities = Copy.Values(info.probabilities, info.rows * info.classes);
+        LabeledRowCount = info.labelled;
+        Accuracy = Copy.Optional(info.accuracy);
+        Loss = Copy.Optional(info.loss);
+        Confusion = Copy.Values(info.confusion, info.classes * info.classes);
+        Elapsed = Copy.Time(info.seconds);
+        Warnings = Copy.Lines(info.warnings);
+    }
+
+    /// <summary>For each row, a place in <see cref="MlpModel.ClassNames"/>.</summary>
+    public ImmutableArray<int> Classes { get; }
+
+    /// <summary>The number of the model's classes.</summary>
+    public int ClassCount { get; }
+
+    /// <summary>At <c>[row * ClassCount + class]</c>.</summary>
+    public ImmutableArray<float> Probabilities { get; }
+
+    /// <summary>The rows that have a label.</summary>
+    public long LabeledRowCount { get; }
+
+    /// <summary>From 0 to 1; null without labels. A class that the model lacks counts as wrong.</summary>
+    public double? Accuracy { get; }
+
+    /// <summary>The mean cross-entropy; null without labels.</summary>
+    public double? Loss { get; }
+
+    /// <summary>Counts of rows at <c>[true class * ClassCount + predicted class]</c>; empty without labels.</summary>
+    public ImmutableArray<long> Confusion { get; }
+
+    /// <summary>How long predicting took.</summary>
+    public TimeSpan Elapsed { get; }
+
+    /// <summary>What the user should know, such as a category that training never saw.</summary>
+    public ImmutableArray<string> Warnings { get; }
+
+    /// <summary>Writes each row's class and probabilities as CSV, or by that extension as TSV.</summary>
+    public void Write(string path) => gpu_mlp_predictions_write(handle.Live(this), Require.Text(path)).Check();
+
+    /// <inheritdoc/>
+    public void Dispose() => handle.Dispose();
+}

@@ -1,0 +1,77 @@
+namespace LibGpu;
+
+/// <summary>One pass over the training data. What was not measured is null.</summary>
+public sealed record MlpEpoch
+{
+    private MlpEpoch()
+    {
+    }
+
+    /// <summary>From 1.</summary>
+    public int Number { get; private init; }
+
+    /// <summary>The mean over its samples, each taken before its step.</summary>
+    public double Loss { get; private init; }
+
+    /// <summary>On the test data or the rows held back.</summary>
+    public double? TestLoss { get; private init; }
+
+    /// <summary>From 0 to 1, on the same rows.</summary>
+    public double? TestAccuracy { get; private init; }
+
+    /// <summary>The speed of training, which files do not keep.</summary>
+    public double? SamplesPerSecond { get; private init; }
+
+    internal static MlpEpoch From(in gpu_mlp_epoch epoch) => new()
+    {
+        Number = checked((int)epoch.number),
+        Loss = epoch.loss,
+        TestLoss = Copy.Optional(epoch.test_loss),
+        TestAccuracy = Copy.Optional(epoch.test_accuracy),
+        SamplesPerSecond = Copy.Optional(epoch.samples_per_second),
+    };
+}
+
+/// <summary>The call that trained a model.</summary>
+public sealed class MlpTrainingReport
+{
+    internal unsafe MlpTrainingReport(in gpu_mlp_model_info info)
+    {
+        TestRowCount = info.test_rows;
+        Steps = info.steps;
+        Kernel = Copy.Text(info.kernel);
+        Elapsed = Copy.Time(info.seconds);
+        PreparingTime = Copy.Time(info.preparing_seconds);
+        TransferTime = Copy.Time(info.transfer_seconds);
+        TrainingTime = Copy.Time(info.training_seconds);
+        TestingTime = Copy.Time(info.testing_seconds);
+        Warnings = Copy.Lines(info.warnings);
+    }
+
+    /// <summary>The rows that each epoch was measured on.</summary>
+    public long TestRowCount { get; }
+
+    /// <summary>The number of updates.</summary>
+    public long Steps { get; }
+
+    /// <summary>The name of the kernel that ran.</summary>
+    public string Kernel { get; }
+
+    /// <summary>The sum of the four other times.</summary>
+    public TimeSpan Elapsed { get; }
+
+    /// <summary>Spent on encoding and scaling the data.</summary>
+    public TimeSpan PreparingTime { get; }
+
+    /// <summary>Spent on copies to and from the device.</summary>
+    public TimeSpan TransferTime { get; }
+
+    /// <summary>Spent on the steps.</summary>
+    public TimeSpan TrainingTime { get; }
+
+    /// <summary>Spent on measuring the epochs.</summary>
+    public TimeSpan TestingTime { get; }
+
+    /// <summary>What the user should know, such as a column that was left out.</summary>
+    public ImmutableArray<string> Warnings { get; }
+}

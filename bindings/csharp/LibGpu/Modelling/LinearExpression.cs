@@ -1,0 +1,117 @@
+using System.ComponentModel;
+using System.Runtime.CompilerServices;
+
+namespace LibGpu;
+
+/// <summary>A constant plus multiples of variables. Comparing two makes a <see cref="LinearConstraint"/>.</summary>
+/// <remarks>Since <c>==</c> makes a constraint too, test for null with <c>is null</c>.</remarks>
+public class LinearExpression : QuadraticExpression
+{
+    internal LinearExpression(
+        LinearExpression? first, double firstWeight, LinearExpression? second, double secondWeight, double constant = 0)
+        : base(first, firstWeight, second, secondWeight, constant)
+    {
+    }
+
+    /// <summary>A constant.</summary>
+    public static implicit operator LinearExpression(double constant) => new(null, 0, null, 0, constant);
+
+    /// <summary>The sum.</summary>
+    public static LinearExpression operator +(LinearExpression a, LinearExpression b) => Combine(a, b, 1);
+
+    /// <summary>The difference.</summary>
+    public static LinearExpression operator -(LinearExpression a, LinearExpression b) => Combine(a, b, -1);
+
+    /// <summary>The negative.</summary>
+    public static LinearExpression operator -(LinearExpression a) => a * -1;
+
+    /// <summary>A multiple.</summary>
+    public static LinearExpression operator *(LinearExpression a, double b) => new(Require.NotNull(a), b, null, 0);
+
+    /// <summary>A multiple.</summary>
+    public static LinearExpression operator *(double a, LinearExpression b) => Require.NotNull(b) * a;
+
+    /// <summary>The product.</summary>
+    public static QuadraticExpression operator *(LinearExpression a, LinearExpression b) =>
+        new(Require.NotNull(a), 1, Require.NotNull(b), 1) { IsProduct = true };
+
+    /// <summary>A fraction.</summary>
+    public static LinearExpression operator /(LinearExpression a, double b) => a * (1 / b);
+
+    /// <summary>The constraint that a is at most b.</summary>
+    public static LinearConstraint operator <=(LinearExpression a, LinearExpression b) =>
+        (a - b).Between(double.NegativeInfinity, 0);
+
+    /// <summary>The constraint that a is at least b.</summary>
+    public static LinearConstraint operator >=(LinearExpression a, LinearExpression b) =>
+        (a - b).Between(0, double.PositiveInfinity);
+
+    /// <summary>The constraint that a equals b.</summary>
+    public static LinearConstraint operator ==(LinearExpression a, LinearExpression b) => (a - b).Between(0, 0);
+
+    /// <summary>C# demands it beside <c>==</c>. Using it is an error at compile time.</summary>
+    [Obsolete("A linear constraint cannot say 'not equal'. To test for null, write 'is not null'.", error: true)]
+    [EditorBrowsable(EditorBrowsableState.Never)]
+    public static LinearConstraint operator !=(LinearExpression a, LinearExpression b) =>
+        throw new NotSupportedException("A linear constraint cannot say 'not equal'.");
+
+    /// <summary>The sum of any number of terms.</summary>
+    public static LinearExpression Sum(IEnumerable<LinearExpression> terms) =>
+        Require.NotNull(terms).Aggregate((LinearExpression)0, (sum, term) => sum + term);
+
+    /// <summary>The sum of each weight times its term.</summary>
+    public static LinearExpression Dot(ReadOnlySpan<double> weights, IReadOnlyList<LinearExpression> terms)
+    {
+        Require.Length(weights.Length, Require.NotNull(terms).Count, nameof(weights));
+        LinearExpression sum = 0;
+        for (int index = 0; index < weights.Length; index++)
+        {
+            if (weights[index] != 0)
+                sum = Combine(sum, Require.NotNull(terms[index], nameof(terms)), weights[index]);
+        }
+        return sum;
+    }
+
+    /// <summary>The constraint that it lies within two bounds, inclusive. An infinite bound is no bound.</summary>
+    public LinearConstraint Between(double lower, double upper) => new(this, lower, upper);
+
+    /// <summary>Whether it is the very same object.</summary>
+    public override bool Equals(object? obj) => ReferenceEquals(this, obj);
+
+    /// <inheritdoc/>
+    public override int GetHashCode() => RuntimeHelpers.GetHashCode(this);
+
+    private static LinearExpression Combine(LinearExpression a, LinearExpression b, double weight) =>
+        new(Require.NotNull(a), 1, Require.NotNull(b), weight);
+}
+
+/// <summary>A bounded integer of an <see cref="IsingModel"/>.</summary>
+public sealed class IsingVariable : LinearExpression
+{
+    internal IsingVariable(IsingModel model, int index, long lower, long upper) : base(null, 0, null, 0) =>
+        (Model, Index, Lower, Upper) = (model, index, lower, upper);
+
+    /// <summary>Its place among the model's variables, from 0.</summary>
+    public int Index { get; }
+
+    /// <summary>Its least value.</summary>
+    public long Lower { get; }
+
+    /// <summary>Its greatest value.</summary>
+    public long Upper { get; }
+
+    internal IsingModel Model { get; }
+}
+
+/// <summary>Bounds on a linear expression, which hold once given to <see cref="IsingModel.AddConstraint"/>.</summary>
+public sealed class LinearConstraint
+{
+    internal LinearConstraint(LinearExpression expression, double lower, double upper) =>
+        (Expression, Lower, Upper) = (expression, lower, upper);
+
+    internal LinearExpression Expression { get; }
+
+    internal double Lower { get; }
+
+    internal double Upper { get; }
+}

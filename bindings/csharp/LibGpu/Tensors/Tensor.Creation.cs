@@ -1,0 +1,88 @@
+namespace LibGpu;
+
+public sealed unsafe partial class Tensor
+{
+    /// <summary>A vector with a copy of the values.</summary>
+    public static Tensor Create(GpuContext context, ReadOnlySpan<float> values) =>
+        Create(context, values, [values.Length]);
+
+    /// <inheritdoc cref="Create(GpuContext, ReadOnlySpan{float})"/>
+    public static Tensor Create(GpuContext context, ReadOnlySpan<long> values) =>
+        Create(context, values, [values.Length]);
+
+    /// <summary>A tensor with a copy of row-major values, which must be as many as the shape holds.</summary>
+    public static Tensor Create(GpuContext context, ReadOnlySpan<float> values, ReadOnlySpan<long> shape) =>
+        Create(context, TensorType.Float32, values, shape);
+
+    /// <inheritdoc cref="Create(GpuContext, ReadOnlySpan{float}, ReadOnlySpan{long})"/>
+    public static Tensor Create(GpuContext context, ReadOnlySpan<long> values, ReadOnlySpan<long> shape) =>
+        Create(context, TensorType.Int64, values, shape);
+
+    /// <summary>A copy of a matrix.</summary>
+    public static Tensor Create(GpuContext context, float[,] values) =>
+        Create(context, Require.Elements(values), [values.GetLength(0), values.GetLength(1)]);
+
+    /// <summary>A tensor of zeros.</summary>
+    public static Tensor Zeros(GpuContext context, ReadOnlySpan<long> shape, TensorType type = TensorType.Float32) =>
+        Full(context, shape, 0, type);
+
+    /// <summary>A tensor with one value throughout. An empty shape makes a scalar.</summary>
+    public static Tensor Full(
+        GpuContext context, ReadOnlySpan<long> shape, double value, TensorType type = TensorType.Float32)
+    {
+        using var call = Enter(context);
+        return new(context, gpu_tensor_full(call.Context, type, shape.Length, shape, value, out var result), result);
+    }
+
+    /// <summary>
+    /// Uniform values in [low, high). An element depends on the seed and its position alone, so each tensor needs a
+    /// seed of its own.
+    /// </summary>
+    public static Tensor RandomUniform(
+        GpuContext context, ReadOnlySpan<long> shape, ulong seed, float low = 0, float high = 1)
+    {
+        using var call = Enter(context);
+        Status status = gpu_tensor_random_uniform(call.Context, shape.Length, shape, low, high, seed, out var result);
+        return new(context, status, result);
+    }
+
+    /// <summary>Normal values. Each tensor needs a seed of its own.</summary>
+    public static Tensor RandomNormal(
+        GpuContext context, ReadOnlySpan<long> shape, ulong seed, float mean = 0, float deviation = 1)
+    {
+        using var call = Enter(context);
+        Status status = gpu_tensor_random_normal(call.Context, shape.Length, shape, mean, deviation, seed, out var made);
+        return new(context, status, made);
+    }
+
+    /// <summary>The only array of a .npy, safetensors or IDX file, or a table in text.</summary>
+    public static Tensor Read(GpuContext context, string path, TensorType type = TensorType.Auto)
+    {
+        using var call = Enter(context);
+        gpu_tensor_load(call.Context, Require.Text(path), type, out var result).CheckRead(path);
+        return new(context, Status.Ok, result);
+    }
+
+    /// <summary>
+    /// Shares the memory of a <c>DLManagedTensor*</c> of float32 or int64 on the context's device. On success the
+    /// tensor owns it, and calls its deleter after the last use.
+    /// </summary>
+    /// <remarks>
+    /// Nothing waits: the other side works on <see cref="GpuContext.Stream"/>, or uses
+    /// <see cref="GpuContext.OrderAfter"/>.
+    /// </remarks>
+    public static Tensor FromDLPack(GpuContext context, nint managedTensor)
+    {
+        using var call = Enter(context);
+        return new(context, gpu_tensor_from_dlpack(call.Context, managedTensor, out var result), result);
+    }
+
+    private static Tensor Create<T>(
+        GpuContext context, TensorType type, ReadOnlySpan<T> values, ReadOnlySpan<long> shape) where T : unmanaged
+    {
+        Require.Shape(values.Length, shape, nameof(values));
+        using var call = Enter(context);
+        fixed (T* first = values)
+            return new(context, gpu_tensor_create(call.Context, type, shape.Length, shape, first, out var made), made);
+    }
+}

@@ -1,11 +1,12 @@
 // The product on the CPU. OpenBLAS computes blocks of C on the context's OpenMP threads and keeps its own threads idle,
 // so the two pools never fight and each context gets the threads that it asked for.
 #include <algorithm>
+#include <cstdlib>
 #include <mutex>
 
-#include "libgpu/core/fail.hpp"
 #include "libgpu/core/parallel.hpp"
 #include "libgpu/core/shared_library.hpp"
+#include "libgpu/gemm/cpu/block.hpp"
 #include "libgpu/gemm/gemm.hpp"
 
 namespace libgpu::gemm {
@@ -19,13 +20,10 @@ constexpr int most_callers = 48;
 /// Loaded on first use: it is 36 MB, and starts its threads as it loads.
 class OpenBlas {
  public:
-  static OpenBlas& get() {
+  /// Null on a machine that lacks it.
+  static OpenBlas* get() {
     static OpenBlas loaded;
-    if (!loaded.library_.problem().empty()) {
-      fail(Status::no_device, "products on the CPU need OpenBLAS (Debian's libopenblas0), which cannot be loaded: {}",
-           loaded.library_.problem());
-    }
-    return loaded;
+    return loaded.library_.problem().empty() ? &loaded : nullptr;
   }
 
   /// Its thread count belongs to the whole process, so it is 1 only while some product of ours is running.
@@ -40,9 +38,8 @@ class OpenBlas {
     if (--users_ == 0) set_threads_(threads_before_);
   }
 
-  /// The block of `rows` by `columns` at (row, column), summed over `depth` from `first`.
-  void multiply(const Product& p, Index batch, Index row, Index rows, Index column, Index columns, Index first,
-                Index depth) const {
+  void multiply(const Product& p, const Block& block) const {
+    const auto [batch, row, rows, column, columns, first, depth] = block;
     constexpr int row_major = 101;
     constexpr int as_it_is = 111;
     constexpr int transposed = 112;
@@ -61,7 +58,13 @@ class OpenBlas {
     library_.find(set_threads_, "openblas_set_num_threads");
   }
 
-  SharedLibrary library_{"libopenblas.so.0", "libopenblas.so"};
+  static SharedLibrary open() {
+    if (const char* named = std::getenv("GPU_OPENBLAS"); named != nullptr && *named != '\0')
+      return SharedLibrary{named};
+    return SharedLibrary{"libopenblas.so.0", "libopenblas.so"};
+  }
+
+  SharedLibrary library_ = open();
   void (*sgemm_)(int, int, int, int, int, int, float, const float*, int, const float*, int, float, float*,
                  int) = nullptr;
   int (*get_threads_)() = nullptr;
@@ -103,8 +106,8 @@ Blocks choose_blocks(const Product& p, int threads) {
 
 void multiply_on_cpu(Context& context, const Product& product) {
   if (product.k == 0) return scale_on_host(product, context.threads());
-  OpenBlas& blas = OpenBlas::get();
-  const std::scoped_lock single_threaded(blas);
+  OpenBlas* blas = OpenBlas::get();
+  const auto single_threaded = blas == nullptr ? std::unique_lock<OpenBlas>() : std::unique_lock(*blas);
   const int threads = std::min(context.threads(), most_callers);
   const auto [rows, columns, depth] = choose_blocks(product, threads);
   const Index across = ceil_div(product.n, columns);
@@ -115,8 +118,14 @@ void multiply_on_cpu(Context& context, const Product& product) {
       const Index row = block % blocks / across * rows;
       const Index column = block % across * columns;
       for (Index first = 0; first < product.k; first += depth) {
-        blas.multiply(product, block / blocks, row, std::min(rows, product.m - row), column,
-                      std::min(columns, product.n - column), first, std::min(depth, product.k - first));
+        const Block part{block / blocks,
+                         row,
+                         std::min(rows, product.m - row),
+                         column,
+                         std::min(columns, product.n - column),
+                         first,
+                         std::min(depth, product.k - first)};
+        blas == nullptr ? multiply_block(product, part, context.simd()) : blas->multiply(product, part);
       }
     }
   });

@@ -8,10 +8,14 @@
 #include "libgpu/core/buffer.hpp"
 #include "libgpu/core/fail.hpp"
 #include "libgpu/core/parallel.hpp"
-#include "libgpu/mlp/cpu/tile.hpp"
+#include "libgpu/gemm/cpu/tile.hpp"
 
 namespace libgpu::mlp {
 namespace {
+
+using gemm::Scalars;
+using gemm::Tile;
+using gemm::tile_rows;
 
 /// Samples lie side by side in panels of this many, so that vectors run along them.
 constexpr Index panel = 32;

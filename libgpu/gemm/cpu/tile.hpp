@@ -4,7 +4,7 @@
 #include "libgpu/core/arithmetic.hpp"
 #include "libgpu/core/simd.hpp"
 
-namespace libgpu::mlp {
+namespace libgpu::gemm {
 
 /// As many as the registers hold.
 constexpr int tile_rows(SimdLevel level) { return level == SimdLevel::avx512 ? 8 : 6; }
@@ -54,4 +54,4 @@ struct Tile {
   Lanes sums[rows][2];
 };
 
-}  // namespace libgpu::mlp
+}  // namespace libgpu::gemm

@@ -1,0 +1,44 @@
+// The product for machines without OpenBLAS: a panel of B is packed, and tiles of A's rows pass over it.
+#include <algorithm>
+
+#include "libgpu/gemm/cpu/block.hpp"
+#include "libgpu/gemm/cpu/tile.hpp"
+
+namespace libgpu::gemm {
+
+void multiply_block(const Product& p, const Block& block, SimdLevel simd) {
+  constexpr Index panel_depth = 256;
+  constexpr Index band_rows = 384;  // Of A, which stay in the cache while the panels go by.
+  with_simd(simd, [&](auto bytes) {
+    using Sums = Tile<bytes()>;
+    alignas(64) float panel[panel_depth * Sums::columns];
+    for (Index first = block.first; first < block.first + block.depth; first += panel_depth) {
+      const Index depth = std::min(panel_depth, block.first + block.depth - first);
+      Product part = p;
+      if (first > 0) part.beta = 1;
+      for (Index top = block.row; top < block.row + block.rows; top += band_rows) {
+        const Index bottom = std::min(top + band_rows, block.row + block.rows);
+        for (Index left = block.column; left < block.column + block.columns; left += Sums::columns) {
+          const Index width = std::min<Index>(Sums::columns, block.column + block.columns - left);
+          for (Index at = 0; at < depth * Sums::columns; ++at) {
+            const Index column = at % Sums::columns;
+            panel[at] = column < width ? *p.b.at(block.batch, left + column, first + (at / Sums::columns)) : 0;
+          }
+          for (Index row = top; row < bottom; row += Sums::rows) {
+            const Index rows = std::min<Index>(Sums::rows, bottom - row);
+            Sums tile;
+            tile.add(
+                {p.a.at(block.batch, row, first), p.a.along_k ? p.a.leading : 1, p.a.along_k ? 1 : p.a.leading, rows},
+                panel, Sums::columns, depth);
+            tile.for_rows(rows, [&](Index line, const float* sums) {
+              float* entries = p.c_at(block.batch, row + line, left);
+              for (Index column = 0; column < width; ++column) part.write(entries + column, sums[column]);
+            });
+          }
+        }
+      }
+    }
+  });
+}
+
+}  // namespace libgpu::gemm

@@ -33,6 +33,11 @@ constexpr gpu_context_options default_context_options{.struct_size = sizeof(gpu_
                                                       .stream = nullptr,
                                                       .adopt_stream = 0};
 
+Context& with_all_work_queued(gpu_context* context) {
+  if (deref(context, "context").tensors) context->tensors->flush();
+  return *context->context;
+}
+
 void copy_text(std::string_view text, std::span<char> to) { to[text.copy(to.data(), to.size() - 1)] = '\0'; }
 
 }  // namespace
@@ -140,10 +145,23 @@ gpu_status gpu_context_synchronize(gpu_context* context) {
   });
 }
 
+gpu_status gpu_context_order_after(gpu_context* context, void* stream) {
+  return guard([&] {
+    Context& self = with_all_work_queued(context);
+    self.order_streams(stream, self.native_stream());
+  });
+}
+
+gpu_status gpu_context_order_before(gpu_context* context, void* stream) {
+  return guard([&] {
+    Context& self = with_all_work_queued(context);
+    self.order_streams(self.native_stream(), stream);
+  });
+}
+
 gpu_status gpu_context_trim(gpu_context* context) {
   return guard([&] {
-    Context& self = *deref(context, "context").context;
-    if (context->tensors) context->tensors->flush();
+    Context& self = with_all_work_queued(context);
     self.pool().trim();
     self.staging_pool().trim();
   });

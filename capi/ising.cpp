@@ -3,28 +3,16 @@
 #include <cmath>
 #include <limits>
 
-#include "capi/guard.hpp"
+#include "capi/ising_handles.hpp"
 #include "libgpu/ising/dense_input.hpp"
 #include "libgpu/ising/formats/problem_file.hpp"
 #include "libgpu/ising/formats/solution_file.hpp"
 #include "libgpu/ising/generate.hpp"
 #include "libgpu/ising/replicas.hpp"
-#include "libgpu/ising/solver.hpp"
 
 using namespace libgpu;
 using namespace libgpu::capi;
 using namespace libgpu::ising;
-
-struct gpu_ising_problem {
-  explicit gpu_ising_problem(Problem made)
-      : problem(std::make_shared<const Problem>(std::move(made))), warnings(join_lines(problem->warnings)) {
-    for (const std::string& name : problem->names) names.push_back(name.c_str());
-  }
-
-  std::shared_ptr<const Problem> problem;
-  std::string warnings;
-  std::vector<const char*> names;
-};
 
 struct gpu_ising_result {
   Result result;
@@ -43,7 +31,7 @@ namespace {
 
 static_assert(static_cast<int>(Kind::ising) == GPU_ISING_KIND_ISING &&
               static_cast<int>(Sense::maximize) == GPU_ISING_SENSE_MAXIMIZE &&
-              static_cast<int>(Algorithm::heated) == GPU_ISING_ALGORITHM_HEATED &&
+              static_cast<int>(Algorithm::annealing) == GPU_ISING_ALGORITHM_ANNEALING &&
               static_cast<int>(Ending::cancelled) == GPU_ISING_ENDING_CANCELLED);
 
 gpu_ising_options default_options() {
@@ -56,11 +44,6 @@ gpu_ising_options default_options() {
 
 Kind kind_of(gpu_ising_kind kind) { return enum_of(kind, Kind::maxcut, Kind::ising, "kind"); }
 
-std::optional<Sense> sense_of(gpu_ising_sense sense) {
-  if (sense == GPU_ISING_SENSE_AUTO) return std::nullopt;
-  return enum_of(sense, Sense::minimize, Sense::maximize, "sense");
-}
-
 std::vector<double> linear_of(const double* linear, int64_t variables) {
   check_variable_count(variables);
   return linear == nullptr ? std::vector<double>() : std::vector(linear, linear + variables);
@@ -70,36 +53,9 @@ const Problem& problem_of(const gpu_ising_problem* problem) { return *deref(prob
 
 Replicas& replicas_of(gpu_ising_replicas* replicas) { return deref(replicas, "replicas").replicas; }
 
-Settings settings_of(const gpu_ising_options& options) {
-  return {.algorithm = enum_of(options.algorithm, Algorithm::automatic, Algorithm::heated, "algorithm"),
-          .replicas = options.replicas,
-          .steps = options.steps,
-          .dt = options.dt,
-          .xi = options.xi,
-          .delta = options.delta,
-          .heat = options.heat,
-          .seed = options.seed};
-}
-
-Goal goal_of(const gpu_ising_options& options, const Problem& problem) {
-  Goal goal;
-  goal.time_limit = options.time_limit;
-  if (!std::isnan(options.target)) goal.target = options.target;
-  goal.top = options.top;
-  goal.exact_up_to = options.exact_up_to;
-  if (options.start != nullptr) {
-    const auto start = span_of(options.start, options.start_count, "start");
-    problem.check_assignment(start, "the start");
-    goal.start.emplace(start.begin(), start.end());
-  }
-  return goal;
-}
-
-}  // namespace
-
-gpu_status gpu_ising_problem_create_dense(gpu_ising_kind kind, gpu_ising_sense sense, int64_t variables,
-                                          const double* matrix, const double* linear, double offset,
-                                          gpu_ising_problem** problem) {
+template <class T>
+gpu_status create_dense(gpu_ising_kind kind, gpu_ising_sense sense, int64_t variables, const T* matrix,
+                        const double* linear, double offset, gpu_ising_problem** problem) {
   return guard([&] {
     gpu_ising_problem*& created = fresh(problem, "problem");
     std::vector<double> terms = linear_of(linear, variables);
@@ -107,6 +63,55 @@ gpu_status gpu_ising_problem_create_dense(gpu_ising_kind kind, gpu_ising_sense s
         problem_from_matrix(kind_of(kind), sense_of(sense).value_or(usual_sense(kind_of(kind))), variables,
                             span_of(matrix, variables * variables, "matrix"), std::move(terms), offset));
   });
+}
+
+}  // namespace
+
+namespace libgpu::capi {
+
+std::optional<Sense> sense_of(gpu_ising_sense sense) {
+  if (sense == GPU_ISING_SENSE_AUTO) return std::nullopt;
+  return enum_of(sense, Sense::minimize, Sense::maximize, "sense");
+}
+
+gpu_ising_options ising_options_of(const gpu_ising_options* options) {
+  return read_struct(options, default_options(), "options");
+}
+
+Settings settings_of(const gpu_ising_options& options) {
+  return {.algorithm = enum_of(options.algorithm, Algorithm::automatic, Algorithm::annealing, "algorithm"),
+          .replicas = options.replicas,
+          .steps = options.steps,
+          .dt = options.dt,
+          .xi = options.xi,
+          .delta = options.delta,
+          .heat = options.heat,
+          .control = options.control,
+          .seed = options.seed};
+}
+
+Goal goal_of(const gpu_ising_options& options) {
+  Goal goal;
+  goal.time_limit = options.time_limit;
+  if (!std::isnan(options.target)) goal.target = options.target;
+  goal.top = options.top;
+  goal.exact_up_to = options.exact_up_to;
+  goal.checkpoint = optional_text(options.checkpoint_path);
+  return goal;
+}
+
+}  // namespace libgpu::capi
+
+gpu_status gpu_ising_problem_create_dense(gpu_ising_kind kind, gpu_ising_sense sense, int64_t variables,
+                                          const double* matrix, const double* linear, double offset,
+                                          gpu_ising_problem** problem) {
+  return create_dense(kind, sense, variables, matrix, linear, offset, problem);
+}
+
+gpu_status gpu_ising_problem_create_dense_int8(gpu_ising_kind kind, gpu_ising_sense sense, int64_t variables,
+                                               const int8_t* matrix, const double* linear, double offset,
+                                               gpu_ising_problem** problem) {
+  return create_dense(kind, sense, variables, matrix, linear, offset, problem);
 }
 
 gpu_status gpu_ising_problem_create_sparse(gpu_ising_kind kind, gpu_ising_sense sense, int64_t variables, int64_t terms,
@@ -203,10 +208,15 @@ gpu_status gpu_ising_solve(gpu_context* context, const gpu_ising_problem* proble
                            gpu_ising_result** result) {
   return guard([&] {
     gpu_ising_result*& created = fresh(result, "result");
-    const gpu_ising_options given = read_struct(options, default_options(), "options");
-    created =
-        new gpu_ising_result{solve(*deref(context, "context").context, problem_of(problem), settings_of(given),
-                                   goal_of(given, problem_of(problem)), progress_of(given.progress, given.user_data))};
+    const gpu_ising_options given = ising_options_of(options);
+    Goal goal = goal_of(given);
+    if (given.start != nullptr) {
+      const auto start = span_of(given.start, given.start_count, "start");
+      problem_of(problem).check_assignment(start, "the start");
+      goal.start.emplace(start.begin(), start.end());
+    }
+    created = new gpu_ising_result{solve(*deref(context, "context").context, problem_of(problem), settings_of(given),
+                                         goal, progress_of(given.progress, given.user_data))};
     if (created->result.ending == Ending::cancelled)
       fail(Status::cancelled, "cancelled; the result holds the best so far");
   });
@@ -227,6 +237,7 @@ gpu_status gpu_ising_result_get_info(const gpu_ising_result* result, gpu_ising_r
                   .replicas = self.replicas,
                   .steps = self.steps,
                   .kernel = self.kernel.c_str(),
+                  .method = self.method.c_str(),
                   .warnings = result->warnings.c_str(),
                   .ending = static_cast<gpu_ising_ending>(self.ending),
                   .target_reached = self.target_reached ? 1 : 0},
@@ -255,7 +266,7 @@ gpu_status gpu_ising_replicas_create(gpu_context* context, const gpu_ising_probl
   return guard([&] {
     gpu_ising_replicas*& created = fresh(replicas, "replicas");
     const std::shared_ptr<Context>& owner = deref(context, "context").context;
-    const Settings settings = settings_of(read_struct(options, default_options(), "options"));
+    const Settings settings = settings_of(ising_options_of(options));
     created = new gpu_ising_replicas{.context = owner,
                                      .problem = deref(problem, "problem").problem,
                                      .replicas = Replicas(*owner, problem_of(problem), settings)};

@@ -98,6 +98,11 @@ GPU_API void gpu_context_destroy(gpu_context* context);
 GPU_API gpu_status gpu_context_get_info(const gpu_context* context, gpu_context_info* info, int64_t struct_size);
 /* Waits for all work on the context's stream. */
 GPU_API gpu_status gpu_context_synchronize(gpu_context* context);
+/* These order the context's work with that on another cudaStream_t of its card, where NULL is the default stream.
+ * Neither waits on the host, and on the CPU they do nothing. With _after, the context's work from now on waits for what
+ * `stream` has been given so far. With _before, the stream's work from now on waits for the context's so far. */
+GPU_API gpu_status gpu_context_order_after(gpu_context* context, void* stream);
+GPU_API gpu_status gpu_context_order_before(gpu_context* context, void* stream);
 /* Returns cached memory to the system. */
 GPU_API gpu_status gpu_context_trim(gpu_context* context);
 

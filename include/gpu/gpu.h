@@ -6,6 +6,7 @@
 #include "gpu/core.h"
 #include "gpu/gemm.h"
 #include "gpu/ising.h"
+#include "gpu/ising_model.h"
 #include "gpu/mlp.h"
 #include "gpu/tensor.h"
 

@@ -35,6 +35,10 @@ typedef struct gpu_ising_problem gpu_ising_problem;
 GPU_API gpu_status gpu_ising_problem_create_dense(gpu_ising_kind kind, gpu_ising_sense sense, int64_t variables,
                                                   const double* matrix, const double* linear, double offset,
                                                   gpu_ising_problem** problem);
+/* The same for small integers, in an eighth of the memory. */
+GPU_API gpu_status gpu_ising_problem_create_dense_int8(gpu_ising_kind kind, gpu_ising_sense sense, int64_t variables,
+                                                       const int8_t* matrix, const double* linear, double offset,
+                                                       gpu_ising_problem** problem);
 
 /* Term t adds weights[t], or 1 if `weights` is NULL, to the pair rows[t], columns[t], numbered from 0 and in either
  * order. A term (i, i) is a linear term, except that Max-Cut ignores it. */
@@ -107,10 +111,14 @@ GPU_API gpu_status gpu_ising_solution_write(const gpu_ising_problem* problem, co
  *   y += dt (-(delta - p) x + xi (J g(x) + h));  x += dt delta y;  where |x| > 1, x is clamped and y is zeroed. */
 typedef int32_t gpu_ising_algorithm;
 enum {
-  GPU_ISING_ALGORITHM_AUTO = 0,      /* A mix of rules and step sizes. */
+  GPU_ISING_ALGORITHM_AUTO = 0,      /* Tries rules, settings and lengths, and moves its effort to what works. */
   GPU_ISING_ALGORITHM_DISCRETE = 1,  /* g is the sign. */
   GPU_ISING_ALGORITHM_BALLISTIC = 2, /* g(x) = x. */
-  GPU_ISING_ALGORITHM_HEATED = 3     /* Discrete, and then y gains heat * dt times its old value. */
+  GPU_ISING_ALGORITHM_HEATED = 3,    /* Discrete, and then y gains heat * dt times its old value. */
+  /* g rounds x to -1, 0 or 1, and each spin has its own q in place of 1 - p, which starts at 1:
+   *   q -= (1 - control x^2) q / steps_left. */
+  GPU_ISING_ALGORITHM_GENERALIZED = 4,
+  GPU_ISING_ALGORITHM_ANNEALING = 5 /* No bifurcation: a step is a sweep of single flips at a falling temperature. */
 };
 
 /* A number left at 0 is chosen from the problem. */
@@ -124,12 +132,14 @@ typedef struct gpu_ising_options {
   double xi; /* Multiplies the problem's own weights. */
   double delta;
   double heat;
+  double control;
   uint64_t seed;       /* Without a time limit, a seed gives one answer on one kind of device, with any threads. */
   double time_limit;   /* Seconds, all of which are used unless the target is reached. */
   double target;       /* Stop at an objective this good; NaN, the default, for none. */
   int64_t top;         /* How many of the best distinct solutions to return: 1 by default. */
   const int8_t* start; /* NULL, or a solution to search from. The result is never worse. */
   int64_t start_count;
+  const char* checkpoint_path;    /* The search goes on from this file if it exists, and keeps it up to date. */
   gpu_progress_callback progress; /* Its value is the best objective so far. */
   void* user_data;
 } gpu_ising_options;
@@ -155,6 +165,7 @@ typedef struct gpu_ising_result_info {
   int64_t replicas;
   int64_t steps; /* Of all runs together. */
   const char* kernel;
+  const char* method;   /* What found the best solution, in a few words. */
   const char* warnings; /* A line each. */
   gpu_ising_ending ending;
   int32_t target_reached;
@@ -187,7 +198,8 @@ typedef struct gpu_ising_replicas_info {
   const char* warnings; /* A line each. */
 } gpu_ising_replicas_info;
 
-/* Uses the options from `algorithm` to `seed`, less exact_up_to. The state starts small and random. */
+/* Uses the options from `algorithm` to `seed`, less exact_up_to. Annealing has no such state, and is refused.
+ * The state starts small and random. */
 GPU_API gpu_status gpu_ising_replicas_create(gpu_context* context, const gpu_ising_problem* problem,
                                              const gpu_ising_options* options, gpu_ising_replicas** replicas);
 GPU_API void gpu_ising_replicas_destroy(gpu_ising_replicas* replicas);

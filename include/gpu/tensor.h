@@ -250,10 +250,11 @@ GPU_API gpu_status gpu_tensor_load(gpu_context* context, const char* path, gpu_t
 GPU_API gpu_status gpu_tensor_save(const gpu_tensor* tensor, const char* path);
 
 /* DLPack, which shares memory with other libraries. Neither call waits: the other side works on the context's stream,
- * or orders its own after it. */
+ * or orders its own with gpu_context_order_before and _after. */
 struct DLManagedTensor;
 
-/* The memory lives until the result's deleter is called. */
+/* The memory lives until the result's deleter is called. The other side's work may still be using it then, so on a card
+ * the deleter waits for the whole card, unless the context has adopted a stream. */
 GPU_API gpu_status gpu_tensor_to_dlpack(const gpu_tensor* tensor, struct DLManagedTensor** result);
 /* Of float32 or int64 on the context's device, with any strides. On success it owns `managed`, and calls its deleter
  * after the last use. Only memory that is not aligned to its elements is copied. */

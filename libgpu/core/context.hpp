@@ -62,6 +62,10 @@ class Context {
   virtual void synchronize() = 0;
   /// The same for a destructor. A device that has failed does no more work.
   void try_to_synchronize() noexcept;
+  /// Makes what is queued on the `later` stream from now on wait for what `earlier` has been given so far.
+  virtual void order_streams(void* /*earlier*/, void* /*later*/) {}
+  /// Waits for work that others may have queued on this context's memory, on streams that it does not know.
+  virtual void wait_for_borrowers() noexcept {}
 
   template <class T>
   Buffer<T> upload(const std::vector<T>& values, std::string_view purpose) {

@@ -64,6 +64,22 @@ void Context::synchronize() {
   check(cudaStreamSynchronize(home_stream_), "waiting for the card");
 }
 
+void Context::order_streams(void* earlier, void* later) {
+  if (earlier == later) return;
+  const DeviceScope scope = enter();
+  const Event event = make_event();
+  record(event, static_cast<cudaStream_t>(earlier));
+  wait_for(event, static_cast<cudaStream_t>(later));
+}
+
+void Context::wait_for_borrowers() noexcept {
+  int previous = 0;
+  if (!own_stream_ || cudaGetDevice(&previous) != cudaSuccess) return;
+  cudaSetDevice(ordinal_);
+  cudaDeviceSynchronize();
+  cudaSetDevice(previous);
+}
+
 void Context::use_stream(cudaStream_t stream) {
   stream_ = stream;
   if (blas_) blas_->use_stream(stream);

@@ -19,6 +19,8 @@ class Context final : public libgpu::Context {
   [[nodiscard]] void* native_stream() const override { return home_stream_; }
   void copy(void* to, const void* from, Index bytes) override;
   void synchronize() override;
+  void order_streams(void* earlier, void* later) override;
+  void wait_for_borrowers() noexcept override;
 
   [[nodiscard]] cudaStream_t stream() const { return stream_; }
   [[nodiscard]] int ordinal() const { return ordinal_; }

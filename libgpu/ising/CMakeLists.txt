@@ -5,6 +5,7 @@ gpu_add_layer(ising
     formats/detect.cpp formats/edge_header.cpp formats/edge_list.cpp formats/keyword_formats.cpp
     formats/matrix_formats.cpp formats/problem_file.cpp formats/problem_writer.cpp formats/solution_file.cpp
     formats/term_list.cpp formats/triples.cpp
+    modelling/encoding.cpp modelling/penalty_search.cpp modelling/program.cpp modelling/repair.cpp
   HOT couplings.cpp local_search.cpp cpu/flip_ensemble.cpp cpu/lane_ensemble.cpp
   CUDA
     cuda/choice.cpp cuda/device_ensemble.cpp cuda/on_chip_ensemble.cpp cuda/plane_ensemble.cpp

@@ -12,8 +12,6 @@
 namespace libgpu::ising {
 namespace {
 
-bool fits_byte(double weight) { return std::abs(weight) <= 127 && weight == static_cast<std::int8_t>(weight); }
-
 /// Leaves one term for each pair, with row < column. Sorting by weight too makes sums independent of the input's order.
 void merge(std::vector<Term>& terms) {
   for (Term& term : terms) {
@@ -63,24 +61,69 @@ double dot(const T* row, std::span<const double> vector) {
 Couplings::Couplings(Index size, std::vector<Term> terms) : size_(size) {
   merge(terms);
   pairs_ = std::ssize(terms);
-  store(terms);
+  store_terms(terms);
+  summarize();
 }
 
-Couplings::Couplings(Index size, std::vector<double> symmetric)
-    : size_(size), pairs_(std::ranges::count_if(symmetric, [](double weight) { return weight != 0; }) / 2) {
+Couplings::Couplings(Index size, std::vector<double> symmetric) : size_(size) {
+  store(std::move(symmetric));
+  summarize();
+}
+
+Couplings::Couplings(Index size, std::vector<std::int8_t> symmetric) : size_(size) {
+  store(std::move(symmetric));
+  summarize();
+}
+
+template <class T>
+void Couplings::store(Dense<T> symmetric) {
+  pairs_ = (std::ssize(symmetric) - std::ranges::count(symmetric, T{0})) / 2;
   if (!prefers_dense()) {
     std::vector<Term> terms;
-    for (std::int32_t row = 0; row < size; ++row) {
-      for (std::int32_t column = row + 1; column < size; ++column) {
-        const double weight = symmetric[(row * size) + column];
+    for (std::int32_t row = 0; row < size_; ++row) {
+      for (std::int32_t column = row + 1; column < size_; ++column) {
+        const auto weight = static_cast<double>(symmetric[(row * size_) + column]);
         if (weight != 0) terms.push_back({row, column, weight});
       }
     }
-    store(terms);
-  } else if (std::ranges::all_of(symmetric, fits_byte)) {
+    store_terms(terms);
+  } else if (sizeof(T) > 1 && std::ranges::all_of(symmetric, fits_byte)) {
     storage_ = Dense<std::int8_t>(symmetric.begin(), symmetric.end());
   } else {
     storage_ = std::move(symmetric);
+  }
+}
+
+void Couplings::summarize() {
+  summary_.rows.resize(size_);
+  for (Index at = 0; at < size_; ++at) {
+    Row& row = summary_.rows[at];
+    const auto note = [&](double weight, Index times) {
+      const double magnitude = std::abs(weight);
+      row = {.sum = row.sum + (weight * static_cast<double>(times)),
+             .magnitudes = row.magnitudes + (magnitude * static_cast<double>(times)),
+             .lowest = std::min(row.lowest, weight),
+             .highest = std::max(row.highest, weight),
+             .entries = row.entries + times};
+      summary_.smallest = std::min(summary_.smallest, magnitude);
+      summary_.largest = std::max(summary_.largest, magnitude);
+      summary_.integers = summary_.integers && magnitude < 0x1p51 && magnitude == nearest_integer(magnitude);
+      if (summary_.integers && summary_.common_divisor != 1) {
+        summary_.common_divisor = std::gcd(summary_.common_divisor, static_cast<std::int64_t>(magnitude));
+      }
+    };
+    if (bytes() == nullptr) {
+      for_each_in_row(at, [&](Index /*column*/, double weight) { note(weight, 1); });
+      continue;
+    }
+    // In four tallies, so that a run of one value does not wait on one counter.
+    std::array<std::array<std::int32_t, 256>, 4> tallies{};
+    const std::int8_t* weights = bytes() + (at * size_);
+    for (Index column = 0; column < size_; ++column) ++tallies[column % 4][static_cast<std::uint8_t>(weights[column])];
+    for (int value = 1; value < 256; ++value) {
+      const Index times = tallies[0][value] + tallies[1][value] + tallies[2][value] + tallies[3][value];
+      if (times > 0) note(static_cast<std::int8_t>(value), times);
+    }
   }
 }
 
@@ -90,7 +133,7 @@ double Couplings::density() const {
 
 bool Couplings::prefers_dense() const { return density() > 0.4; }
 
-void Couplings::store(const std::vector<Term>& merged) {
+void Couplings::store_terms(const std::vector<Term>& merged) {
   if (prefers_dense()) {
     if (std::ranges::all_of(merged, fits_byte, &Term::weight)) {
       storage_ = spread<std::int8_t>(size_, merged);

@@ -1,7 +1,9 @@
 // The weights between pairs of variables: a symmetric matrix with an empty diagonal.
 #pragma once
 
+#include <cmath>
 #include <cstdint>
+#include <limits>
 #include <span>
 #include <variant>
 #include <vector>
@@ -17,21 +19,50 @@ struct Term {
   double weight = 0;
 };
 
+/// For magnitudes under 2^51. Inline, where std::nearbyint is a call in baseline x86-64 code.
+inline double nearest_integer(double value) { return (value + 0x1.8p52) - 0x1.8p52; }
+
+inline bool fits_byte(double weight) { return std::abs(weight) <= 127 && weight == static_cast<std::int8_t>(weight); }
+
 /// Storage depends only on the weights, never on their order or on the form they came in, so equal problems give
 /// equal answers.
 class Couplings {
  public:
+  struct Row {
+    double sum = 0;
+    double magnitudes = 0;
+    double lowest = 0;  ///< This and the next count the zero on the diagonal.
+    double highest = 0;
+    Index entries = 0;
+  };
+  /// Of the weights that are not zero.
+  struct Summary {
+    double smallest = std::numeric_limits<double>::infinity();  ///< In magnitude, as is the next.
+    double largest = 0;
+    bool integers = true;
+    std::int64_t common_divisor = 0;  ///< If they are.
+    std::vector<Row> rows;
+  };
+
   Couplings() = default;
   /// Each term joins two different variables, in either order. Terms of one pair add up.
   Couplings(Index size, std::vector<Term> terms);
   /// `symmetric` is row-major with a zero diagonal.
   Couplings(Index size, std::vector<double> symmetric);
+  Couplings(Index size, std::vector<std::int8_t> symmetric);
 
   [[nodiscard]] Index size() const { return size_; }
   /// The number of pairs whose weight is not zero.
   [[nodiscard]] Index pairs() const { return pairs_; }
   /// The share of the matrix that is not zero.
   [[nodiscard]] double density() const;
+
+  [[nodiscard]] const Summary& summary() const { return summary_; }
+  /// The whole matrix if it is stored in bytes, and otherwise null.
+  [[nodiscard]] const std::int8_t* bytes() const {
+    const auto* stored = std::get_if<Dense<std::int8_t>>(&storage_);
+    return stored == nullptr ? nullptr : stored->data();
+  }
 
   /// Calls visit(column, weight) for each weight of `row` that is not zero, by rising column.
   template <class Visit>
@@ -67,10 +98,14 @@ class Couplings {
     }
   }
   [[nodiscard]] bool prefers_dense() const;
-  void store(const std::vector<Term>& merged);
+  void store_terms(const std::vector<Term>& merged);
+  template <class T>
+  void store(Dense<T> symmetric);
+  void summarize();
 
   Index size_ = 0;
   Index pairs_ = 0;
+  Summary summary_;
   std::variant<Sparse, Dense<std::int8_t>, Dense<double>> storage_;
 };
 

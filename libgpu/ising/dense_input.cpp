@@ -1,6 +1,6 @@
 #include "libgpu/ising/dense_input.hpp"
 
-#include <Eigen/Core>
+#include <algorithm>
 #include <cmath>
 
 #include "libgpu/core/fail.hpp"
@@ -9,45 +9,97 @@
 namespace libgpu::ising {
 namespace {
 
-using Matrix = Eigen::Matrix<double, Eigen::Dynamic, Eigen::Dynamic, Eigen::RowMajor>;
-using MatrixView = Eigen::Map<const Matrix>;
+/// Calls visit(i, j, entry (i, j), entry (j, i)) for each i < j, in tiles that fit the cache.
+template <class T, class Visit>
+void for_each_pair(std::span<const T> matrix, Index size, const Visit& visit) {
+  constexpr Index tile = 128;
+  for (Index top = 0; top < size; top += tile) {
+    for (Index left = top; left < size; left += tile) {
+      for (Index i = top; i < std::min(size, top + tile); ++i) {
+        for (Index j = std::max(left, i + 1); j < std::min(size, left + tile); ++j) {
+          visit(i, j, static_cast<double>(matrix[(i * size) + j]), static_cast<double>(matrix[(j * size) + i]));
+        }
+      }
+    }
+  }
+}
 
-bool is_triangular(const MatrixView& matrix) { return matrix.isUpperTriangular(0) || matrix.isLowerTriangular(0); }
+struct Form {
+  bool empty_above = true;
+  bool empty_below = true;
+  bool symmetric = true;
 
-bool is_symmetric(const MatrixView& matrix) {
-  // Loose enough for a matrix that was computed or stored in float32.
-  return ((matrix - matrix.transpose()).array().abs() <= 1e-6 * matrix.array().abs()).all();
+  [[nodiscard]] bool triangular() const { return empty_above || empty_below; }
+};
+
+template <class T>
+Form form_of(std::span<const T> matrix, Index size) {
+  Form form;
+  for_each_pair(matrix, size, [&](Index /*i*/, Index /*j*/, double above, double below) {
+    form.empty_above &= above == 0;
+    form.empty_below &= below == 0;
+    // Loose enough for a matrix that was computed or stored in float32.
+    form.symmetric &= std::abs(above - below) <= 1e-6 * std::min(std::abs(above), std::abs(below));
+  });
+  return form;
+}
+
+/// (matrix + its transpose) * share, in bytes if every entry fits one.
+template <class T>
+Couplings couplings_of(std::span<const T> matrix, Index size, double share) {
+  bool bytes = true;
+  for_each_pair(matrix, size, [&](Index /*i*/, Index /*j*/, double above, double below) {
+    bytes &= fits_byte((above + below) * share);
+  });
+  const auto stored_as = [&]<class Stored>(Stored /*type*/) {
+    require_host_memory(static_cast<double>(matrix.size()) * sizeof(Stored), "the couplings");
+    std::vector<Stored> symmetric(matrix.size());
+    for_each_pair(matrix, size, [&](Index i, Index j, double above, double below) {
+      symmetric[(i * size) + j] = symmetric[(j * size) + i] = static_cast<Stored>((above + below) * share);
+    });
+    return Couplings(size, std::move(symmetric));
+  };
+  return bytes ? stored_as(std::int8_t{}) : stored_as(double{});
 }
 
 }  // namespace
 
-bool is_adjacency(std::span<const double> matrix, Index size) {
-  const MatrixView view(matrix.data(), size, size);
-  return is_triangular(view) || is_symmetric(view);
+template <class T>
+bool is_adjacency(std::span<const T> matrix, Index size) {
+  const Form form = form_of(matrix, size);
+  return form.triangular() || form.symmetric;
 }
 
-Problem problem_from_matrix(Kind kind, Sense sense, Index size, std::span<const double> matrix,
-                            std::vector<double> linear, double offset) {
+template <class T>
+Problem problem_from_matrix(Kind kind, Sense sense, Index size, std::span<const T> matrix, std::vector<double> linear,
+                            double offset) {
   check_variable_count(size);
-  require_host_memory(static_cast<double>(matrix.size_bytes()), "the couplings");
-  for (Index at = 0; at < size * size; ++at) {
-    require(std::isfinite(matrix[at]), "the matrix holds {} at row {}, column {} (from 0); it must be finite",
-            matrix[at], at / size, at % size);
+  if constexpr (std::is_floating_point_v<T>) {
+    for (Index at = 0; at < size * size; ++at) {
+      require(std::isfinite(matrix[at]), "the matrix holds {} at row {}, column {} (from 0); it must be finite",
+              matrix[at], at / size, at % size);
+    }
   }
-  require(kind != Kind::maxcut || is_adjacency(matrix, size),
-          "a Max-Cut matrix must be symmetric or triangular, and this one is neither");
+  bool each_entry_counts = kind == Kind::qubo;
+  if (kind == Kind::maxcut) {
+    const Form form = form_of(matrix, size);
+    require(form.triangular() || form.symmetric,
+            "a Max-Cut matrix must be symmetric or triangular, and this one is neither");
+    each_entry_counts = form.triangular();
+  }
 
-  const MatrixView given(matrix.data(), size, size);
   if (linear.empty()) linear.resize(size);
-  if (kind == Kind::qubo) Eigen::Map<Eigen::VectorXd>(linear.data(), size) += given.diagonal();
-  if (kind == Kind::ising) offset -= given.trace() / 2;
-
-  const bool each_entry_counts = kind == Kind::qubo || (kind == Kind::maxcut && is_triangular(given));
-  std::vector<double> symmetric(size * size);
-  Eigen::Map<Matrix> pairs(symmetric.data(), size, size);
-  pairs = (given + given.transpose()) * (each_entry_counts ? 1 : 0.5);
-  pairs.diagonal().setZero();
-  return make_problem(kind, sense, Couplings(size, std::move(symmetric)), std::move(linear), offset);
+  for (Index i = 0; i < size; ++i) {
+    const auto diagonal = static_cast<double>(matrix[i * (size + 1)]);
+    if (kind == Kind::qubo) linear[i] += diagonal;
+    if (kind == Kind::ising) offset -= diagonal / 2;
+  }
+  return make_problem(kind, sense, couplings_of(matrix, size, each_entry_counts ? 1 : 0.5), std::move(linear), offset);
 }
+
+template bool is_adjacency(std::span<const double>, Index);
+template bool is_adjacency(std::span<const std::int8_t>, Index);
+template Problem problem_from_matrix(Kind, Sense, Index, std::span<const double>, std::vector<double>, double);
+template Problem problem_from_matrix(Kind, Sense, Index, std::span<const std::int8_t>, std::vector<double>, double);
 
 }  // namespace libgpu::ising

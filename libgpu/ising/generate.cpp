@@ -1,5 +1,6 @@
 #include "libgpu/ising/generate.hpp"
 
+#include <algorithm>
 #include <cmath>
 #include <numbers>
 
@@ -37,6 +38,21 @@ class Generator {
     return terms;
   }
 
+  /// Every pair, with a sign. It is made in bytes, since a list of its terms would take sixteen times as much.
+  [[nodiscard]] Couplings signs() const {
+    const Index size = size_;
+    require_host_memory(static_cast<double>(size) * static_cast<double>(size), "the generated problem");
+    std::vector<std::int8_t> matrix(size * size);
+    for (Index row = 0; row < size; ++row) {
+      for (Index column = 0; column < size; ++column) {
+        const auto [low, high] = std::minmax(row, column);
+        const int sign = (2 * static_cast<int>(random_.below((high * (high - 1) / 2) + low, 2))) - 1;
+        matrix[(row * size) + column] = static_cast<std::int8_t>(row == column ? 0 : sign);
+      }
+    }
+    return {size, std::move(matrix)};
+  }
+
   std::vector<Term> torus() {
     const auto side = static_cast<std::int32_t>(std::lround(std::sqrt(size_)));
     require(Index{side} * side == size_ && side >= 3, "size is {}; a torus needs a square number from 9, such as {}",
@@ -69,7 +85,6 @@ Problem generate_problem(std::string_view family, Index size, double degree, std
   require(degree >= 0 && std::isfinite(degree), "degree is {}; it must be positive", degree);
   const double chance = (degree > 0 ? degree : 10) / static_cast<double>(std::max<Index>(size - 1, 1));
   Generator draw(size, seed);
-  const auto sign = [&] { return draw.sign(); };
   const auto normal = [&] { return draw.normal(); };
   const auto integer = [&] { return draw.integer(100); };
   const auto make = [&](Kind kind, std::vector<Term> terms, std::vector<double> linear = {}) {
@@ -77,7 +92,7 @@ Problem generate_problem(std::string_view family, Index size, double degree, std
   };
 
   if (family == "maxcut") return make(Kind::maxcut, draw.pairs(chance, [] { return 1.0; }));
-  if (family == "complete") return make(Kind::maxcut, draw.pairs(1, sign));
+  if (family == "complete") return make_problem(Kind::maxcut, Sense::maximize, draw.signs(), {}, 0);
   if (family == "gaussian") return make(Kind::maxcut, draw.pairs(1, normal));
   if (family == "torus") return make(Kind::maxcut, draw.torus());
   if (family == "qubo") {

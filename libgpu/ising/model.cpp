@@ -1,8 +1,6 @@
 #include "libgpu/ising/model.hpp"
 
 #include <algorithm>
-#include <limits>
-#include <numeric>
 
 #include "libgpu/core/host_memory.hpp"
 
@@ -11,44 +9,13 @@ namespace {
 
 constexpr double largest_exact_float = 0x1p24;
 
-struct Survey {
-  double smallest = std::numeric_limits<double>::infinity();
-  double largest = 0;
-  double largest_row_sum = 0;
-  std::int64_t common_divisor = 0;
-  bool integers = true;
-  std::vector<double> row_sums;
-};
-
-Survey survey(const Couplings& couplings) {
-  Survey found;
-  for (Index row = 0; row < couplings.size(); ++row) {
-    double sum = 0;
-    double magnitudes = 0;
-    couplings.for_each_in_row(row, [&](Index /*column*/, double weight) {
-      const double magnitude = std::abs(weight);
-      sum += weight;
-      magnitudes += magnitude;
-      found.smallest = std::min(found.smallest, magnitude);
-      found.largest = std::max(found.largest, magnitude);
-      found.integers = found.integers && magnitude < 0x1p51 && magnitude == Model::nearest_integer(magnitude);
-      if (found.integers && found.common_divisor != 1) {
-        found.common_divisor = std::gcd(found.common_divisor, static_cast<std::int64_t>(magnitude));
-      }
-    });
-    found.row_sums.push_back(sum);
-    found.largest_row_sum = std::max(found.largest_row_sum, magnitudes);
-  }
-  return found;
-}
-
 /// True for weights such as 0.1, 0.2 and 0.3, which are multiples of the smallest only to rounding.
 bool all_multiples_of(const Couplings& couplings, double unit) {
   bool all = true;
   for (Index row = 0; all && row < couplings.size(); ++row) {
     couplings.for_each_in_row(row, [&](Index /*column*/, double weight) {
       const double ratio = weight / unit;
-      all = all && std::abs(ratio - Model::nearest_integer(ratio)) <= 1e-13 * std::abs(ratio);
+      all = all && std::abs(ratio - nearest_integer(ratio)) <= 1e-13 * std::abs(ratio);
     });
   }
   return all;
@@ -57,7 +24,7 @@ bool all_multiples_of(const Couplings& couplings, double unit) {
 }  // namespace
 
 Model::Model(const Problem& problem) : couplings_(problem.couplings) {
-  const Survey found = survey(couplings_);
+  const Couplings::Summary& found = couplings_.summary();
   double unit = 0;
   if (couplings_.pairs() == 0) {
     for (const double term : problem.linear) unit = std::max(unit, std::abs(term));
@@ -69,13 +36,13 @@ Model::Model(const Problem& problem) : couplings_(problem.couplings) {
   }
   divisor_ = problem.cost_sign() * problem.pair_factor() < 0 ? unit : -unit;
   largest_ = std::abs(coupling(found.largest));
-  largest_row_sum_ = found.largest_row_sum / unit;
+  for (const Couplings::Row& row : found.rows) largest_row_sum_ = std::max(largest_row_sum_, row.magnitudes / unit);
 
   // A field beyond its row of couplings already decides its spin, so capping it far above that changes no optimum.
   const double cap = 1024 * (largest_row_sum_ + 1);
   for (Index i = 0; i < spins(); ++i) {
     const double linear = problem.linear[i] * problem.linear_factor() / problem.pair_factor();
-    const double field = problem.kind == Kind::qubo ? (2 * linear) + found.row_sums[i] : linear;
+    const double field = problem.kind == Kind::qubo ? (2 * linear) + found.rows[i].sum : linear;
     fields_.push_back(static_cast<float>(std::clamp(field / divisor_, -cap, cap)));
   }
 }

@@ -41,9 +41,6 @@ class Model {
     couplings_.for_each_in_row(row, [&](Index column, double weight) { visit(column, coupling(weight)); });
   }
 
-  /// For magnitudes under 2^51. Inline, where std::nearbyint is a call in baseline x86-64 code.
-  static double nearest_integer(double value) { return (value + 0x1.8p52) - 0x1.8p52; }
-
  private:
   const Couplings& couplings_;
   std::vector<float> fields_;

@@ -80,8 +80,7 @@ Problem make_problem(Kind kind, Sense sense, Couplings couplings, std::vector<do
   double magnitude = std::abs(offset);
   for (Index i = 0; i < couplings.size(); ++i) {
     require(std::isfinite(linear[i]), "linear term {} is {}; it must be finite", i, linear[i]);
-    magnitude += std::abs(linear[i]);
-    couplings.for_each_in_row(i, [&](Index /*column*/, double weight) { magnitude += std::abs(weight); });
+    magnitude += std::abs(linear[i]) + couplings.summary().rows[i].magnitudes;
   }
   require(std::isfinite(4 * magnitude), "the coefficients are so large that the objective overflows float64");
   Problem problem;

@@ -13,6 +13,7 @@ constexpr Index default_steps = 1000;
 
 Model checked_model(const Problem& problem, const Settings& settings) {
   settings.check();
+  require(settings.algorithm != Algorithm::annealing, "annealing has no positions and momenta, so it has no replicas");
   require(problem.variables() > 0, "the problem has no variables, so there is nothing to move");
   return Model(problem);
 }

@@ -29,16 +29,6 @@ constexpr Index most_solutions = 100'000;
 constexpr double warm_pump = 0.5;
 constexpr float warm_spread = 0.3F;
 
-void check(const Goal& goal, const Problem& problem) {
-  require(goal.time_limit >= 0, "time_limit is {}; it must be positive", goal.time_limit);
-  require(!goal.target || std::isfinite(*goal.target), "the target must be finite");
-  require(goal.top >= 1 && goal.top <= most_solutions, "top is {}; it must be from 1 to {}", goal.top, most_solutions);
-  require(goal.exact_up_to >= 0 && goal.exact_up_to <= most_enumerated, "exact_up_to is {}; it must be from 0 to {}",
-          goal.exact_up_to, most_enumerated);
-  if (goal.start) problem.check_assignment(*goal.start, "the start");
-  require_host_memory(3 * static_cast<double>(goal.top * problem.variables()), fmt::format("{} solutions", goal.top));
-}
-
 class Search {
  public:
   Search(Context& context, const Problem& problem, const Settings& settings, const Goal& goal,
@@ -63,7 +53,8 @@ class Search {
     } else if (!ending_) {
       run_rounds();
     }
-    if (goal_.top > 1) elite_.add_neighbours([&] { return ending_ == Ending::cancelled || seconds_left() < 0; });
+    if (goal_.top > 1 && goal_.with_neighbours)
+      elite_.add_neighbours([&] { return ending_ == Ending::cancelled || seconds_left() < 0; });
     note_best();
 
     result_.solutions = elite_.solutions();
@@ -87,13 +78,15 @@ class Search {
     for (Index round = 0; !ending_; ++round) {
       if (settings_.steps == 0) {
         // When there is no room for a longer round after this one, this one takes all that is left.
-        const double left = timed() ? affordable_steps() : static_cast<double>(planned_steps_ - result_.steps);
+        const double left =
+            timed() && goal_.effort == 0 ? affordable_steps() : static_cast<double>(planned_steps_ - result_.steps);
         if (left < 3 * static_cast<double>(length)) length = std::max<Index>(1, static_cast<Index>(left));
       }
       run_round(replicas, round, length);
       const bool convinced =
           settings_.steps == 0 && !goal_.target && hits_ >= convincing_hits && rounds_with_hits_ >= 3;
-      if (!ending_ && !timed() && (convinced || result_.steps >= planned_steps_)) ending_ = Ending::finished;
+      if (!ending_ && (!timed() || goal_.effort > 0) && (convinced || result_.steps >= planned_steps_))
+        ending_ = Ending::finished;
       if (settings_.steps == 0) length *= 2;
     }
   }
@@ -101,7 +94,9 @@ class Search {
   /// The steps of a search without a time limit.
   [[nodiscard]] Index plan_steps(const Replicas& replicas) const {
     if (settings_.steps > 0 && !goal_.target) return settings_.steps;
-    const double work = default_work(context_.backend()) * (goal_.target ? work_for_a_target : 1);
+    const double work = default_work(context_.backend()) * (goal_.effort > 0 ? goal_.effort
+                                                            : goal_.target   ? work_for_a_target
+                                                                             : 1);
     // However few the replicas, a step takes some time.
     const Drive drive = replicas.tuning().drive();
     const auto effective =
@@ -248,10 +243,20 @@ class Search {
 
 }  // namespace
 
+void Goal::check(Index variables) const {
+  require(time_limit >= 0, "time_limit is {}; it must be positive", time_limit);
+  require(!target || std::isfinite(*target), "the target must be finite");
+  require(top >= 1 && top <= most_solutions, "top is {}; it must be from 1 to {}", top, most_solutions);
+  require(exact_up_to >= 0 && exact_up_to <= most_enumerated, "exact_up_to is {}; it must be from 0 to {}", exact_up_to,
+          most_enumerated);
+  require_host_memory(3 * static_cast<double>(top * variables), fmt::format("{} solutions", top));
+}
+
 Result solve(Context& context, const Problem& problem, const Settings& settings, const Goal& goal,
              const ProgressCallback& progress) {
   settings.check();
-  check(goal, problem);
+  goal.check(problem.variables());
+  if (goal.start) problem.check_assignment(*goal.start, "the start");
   return Search(context, problem, settings, goal, progress).run();
 }
 

@@ -19,6 +19,12 @@ struct Goal {
   Index top = 1;
   std::optional<Assignment> start;
   Index exact_up_to = 20;  ///< Problems with no more variables than this are enumerated.
+  /// The share of the default work after which the search ends, even with time left; 0 for the usual rules.
+  double effort = 0;
+  bool with_neighbours = true;  ///< Whether single flips of the best solutions may be among the `top`.
+  std::optional<std::string> checkpoint;
+
+  void check(Index variables) const;
 };
 
 enum class Ending : std::uint8_t { finished, optimal, target, time_limit, cancelled };
@@ -32,6 +38,7 @@ struct Result {
   Index replicas = 0;
   Index steps = 0;  ///< Of all rounds together.
   std::string kernel;
+  std::string method;  ///< What found the best solution.
   std::vector<std::string> warnings;
 };
 

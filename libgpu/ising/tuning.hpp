@@ -10,7 +10,7 @@
 
 namespace libgpu::ising {
 
-enum class Algorithm : std::uint8_t { automatic, discrete, ballistic, heated };
+enum class Algorithm : std::uint8_t { automatic, discrete, ballistic, heated, generalized, annealing };
 
 /// Zero leaves a setting automatic.
 struct Settings {
@@ -21,6 +21,7 @@ struct Settings {
   double xi = 0;  ///< Multiplies the problem's own weights.
   double delta = 0;
   double heat = 0;
+  double control = 0;
   std::uint64_t seed = 0;
 
   void check() const;

@@ -16,6 +16,11 @@ struct Export {
   DLManagedTensor managed;
 };
 
+void end_export(DLManagedTensor* managed) {
+  const std::unique_ptr<Export> owner(static_cast<Export*>(managed->manager_ctx));
+  owner->tensor.engine().context()->wait_for_borrowers();
+}
+
 /// Another library's memory, which goes back once our queued work is done with it.
 struct Loan {
   explicit Loan(std::shared_ptr<Context> borrower) : context(std::move(borrower)) {}
@@ -77,17 +82,16 @@ DLManagedTensor* to_dlpack(const Tensor& tensor) {
   owner->layout = tensor.layout();
   const DeviceChoice device = parse_device(tensor.engine().context()->device().id);
   const bool floats = tensor.type() == Type::float32;
-  owner->managed = {
-      .dl_tensor = {.data = tensor.expose(),
-                    .device = {device.backend == Backend::cuda ? kDLCUDA : kDLCPU, device.ordinal},
-                    .ndim = tensor.rank(),
-                    .dtype = {static_cast<std::uint8_t>(floats ? kDLFloat : kDLInt),
-                              static_cast<std::uint8_t>(8 * bytes_of(tensor.type())), 1},
-                    .shape = &owner->layout.shape[0],
-                    .strides = &owner->layout.strides[0],
-                    .byte_offset = 0},
-      .manager_ctx = owner.get(),
-      .deleter = [](DLManagedTensor* self) { std::default_delete<Export>()(static_cast<Export*>(self->manager_ctx)); }};
+  owner->managed = {.dl_tensor = {.data = tensor.expose(),
+                                  .device = {device.backend == Backend::cuda ? kDLCUDA : kDLCPU, device.ordinal},
+                                  .ndim = tensor.rank(),
+                                  .dtype = {static_cast<std::uint8_t>(floats ? kDLFloat : kDLInt),
+                                            static_cast<std::uint8_t>(8 * bytes_of(tensor.type())), 1},
+                                  .shape = &owner->layout.shape[0],
+                                  .strides = &owner->layout.strides[0],
+                                  .byte_offset = 0},
+                    .manager_ctx = owner.get(),
+                    .deleter = end_export};
   return &owner.release()->managed;
 }
 

@@ -46,7 +46,7 @@ class SlicedCouplings {
 
  private:
   static std::int32_t rounded(double coupling, float scale) {
-    return static_cast<std::int32_t>(Model::nearest_integer(coupling / scale));
+    return static_cast<std::int32_t>(nearest_integer(coupling / scale));
   }
 
   /// Returns a number as wide as the row's widest integer without its sign.

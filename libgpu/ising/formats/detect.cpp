@@ -54,7 +54,7 @@ bool small_square_is_table(io::Records records, const ReadOptions& options) {
     const std::pair<double, double> pair = std::minmax(matrix.end()[-size], matrix.end()[1 - size]);
     could_be_list = could_be_list && pairs.insert(pair).second && !(graph && pair.first == pair.second);
   }
-  const bool could_be_table = !graph || is_adjacency(matrix, size);
+  const bool could_be_table = !graph || is_adjacency<double>(matrix, size);
   if (could_be_list && could_be_table && (graph || size == 3)) {
     fail(Status::bad_file,
          "{}: this could be a {} by {} matrix or a list of {} pairs; pass --format table or --format {}",

@@ -4,6 +4,7 @@
 #include <map>
 #include <set>
 
+#include "libgpu/io/npy.hpp"
 #include "libgpu/io/numbers.hpp"
 #include "libgpu/io/table.hpp"
 #include "libgpu/ising/dense_input.hpp"
@@ -113,6 +114,32 @@ void align_columns_with_rows(io::Table<double>& table) {
   }
 }
 
+template <class T>
+Problem problem_from_array(const std::string& name, const std::vector<Index>& shape, std::span<const T> values,
+                           std::vector<std::string> warnings, const ReadOptions& options) {
+  if (shape.size() != 2 || shape[0] != shape[1]) {
+    fail(Status::bad_file, "{}: the matrix has shape {}, which is not square", name, io::format_shape(shape));
+  }
+  const Index size = shape[0];
+  bool has_diagonal = false;
+  for (Index i = 0; i < size; ++i) has_diagonal = has_diagonal || values[i * (size + 1)] != 0;
+  const Kind kind = choose_kind(options, has_diagonal, name, warnings);
+  const auto warn = [&](std::string_view message) { warnings.push_back(fmt::format("{}: {}", name, message)); };
+  if (!options.kind && kind == Kind::maxcut) {
+    if (std::ranges::all_of(values, [](double v) { return std::isfinite(v); }) && !is_adjacency(values, size)) {
+      fail(Status::bad_file,
+           "{}: the matrix is not symmetric, so it is no graph; pass --problem qubo or --problem ising", name);
+    }
+    warn("its diagonal is empty, so it was read as a graph to cut; --problem settles the kind");
+  }
+  if (has_diagonal && kind == Kind::maxcut) warn("the diagonal was ignored, since no cut holds a loop");
+  if (has_diagonal && kind == Kind::ising) warn(constant_diagonal);
+
+  Problem problem = problem_from_matrix(kind, options.sense.value_or(usual_sense(kind)), size, values);
+  problem.warnings = std::move(warnings);
+  return problem;
+}
+
 }  // namespace
 
 Problem read_matrix_market(const io::Text& text, const ReadOptions& options) {
@@ -146,34 +173,20 @@ Problem read_table(const io::Text& text, const ReadOptions& options) {
   std::vector<std::string> names = std::move(table.labels.empty() ? table.headings : table.labels);
   const bool named = std::ssize(names) == table.shape[0] && !std::ranges::all_of(names, io::is_number) &&
                      std::set(names.begin(), names.end()).size() == names.size() && table.warnings.empty();
-  Problem problem = problem_from_array(text.name, std::move(table), options);
+  Problem problem = problem_from_array<double>(text.name, table.shape, table.values, table.warnings, options);
   if (named) problem.names = std::move(names);
   return problem;
 }
 
-Problem problem_from_array(const std::string& name, io::Array<double> array, const ReadOptions& options) {
-  if (array.shape.size() != 2 || array.shape[0] != array.shape[1]) {
-    fail(Status::bad_file, "{}: the matrix has shape {}, which is not square", name, io::format_shape(array.shape));
+Problem read_npy_matrix(const io::Input& input, const ReadOptions& options) {
+  const io::StoredArray array = io::parse_npy(input);
+  if (array.element != io::Element::i8) {
+    return problem_from_array<double>(input.name, array.shape, array.decode<double>(input.name), {}, options);
   }
-  const Index size = array.shape[0];
-  bool has_diagonal = false;
-  for (Index i = 0; i < size; ++i) has_diagonal = has_diagonal || array.values[i * (size + 1)] != 0;
-  const Kind kind = choose_kind(options, has_diagonal, name, array.warnings);
-  const auto warn = [&](std::string_view message) { array.warnings.push_back(fmt::format("{}: {}", name, message)); };
-  if (!options.kind && kind == Kind::maxcut) {
-    if (std::ranges::all_of(array.values, [](double v) { return std::isfinite(v); }) &&
-        !is_adjacency(array.values, size)) {
-      fail(Status::bad_file,
-           "{}: the matrix is not symmetric, so it is no graph; pass --problem qubo or --problem ising", name);
-    }
-    warn("its diagonal is empty, so it was read as a graph to cut; --problem settles the kind");
-  }
-  if (has_diagonal && kind == Kind::maxcut) warn("the diagonal was ignored, since no cut holds a loop");
-  if (has_diagonal && kind == Kind::ising) warn(constant_diagonal);
-
-  Problem problem = problem_from_matrix(kind, options.sense.value_or(usual_sense(kind)), size, array.values);
-  problem.warnings = std::move(array.warnings);
-  return problem;
+  // Bytes are used where they lie, in either order: every kind of matrix means what its transpose does.
+  array.check_length(input.name);
+  const std::span bytes(reinterpret_cast<const std::int8_t*>(array.data.data()), io::count_elements(array.shape));
+  return problem_from_array(input.name, array.shape, bytes, {}, options);
 }
 
 }  // namespace libgpu::ising

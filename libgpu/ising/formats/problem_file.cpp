@@ -54,7 +54,7 @@ Problem read_text(const io::Text& text, const ReadOptions& options, Format forma
 Problem read_any(io::Input input, const ReadOptions& options, std::optional<Format>& format) {
   if (format == Format::npy || (io::is_npy(input) && format.value_or(Format::table) == Format::table)) {
     format = Format::npy;
-    return problem_from_array(input.name, io::read_npy<double>(input), options);
+    return read_npy_matrix(input, options);
   }
   const io::Text text = io::decode_text(std::move(input));
   if (!format) format = detect_format(text, options);

@@ -42,6 +42,6 @@ Problem read_coo(const io::Text& text, const ReadOptions& options);
 Problem read_edge_list(const io::Text& text, const ReadOptions& options);
 Problem read_matrix_market(const io::Text& text, const ReadOptions& options);
 Problem read_table(const io::Text& text, const ReadOptions& options);
-Problem problem_from_array(const std::string& name, io::Array<double> array, const ReadOptions& options);
+Problem read_npy_matrix(const io::Input& input, const ReadOptions& options);
 
 }  // namespace libgpu::ising

@@ -1,0 +1,194 @@
+#include "libgpu/ising/modelling/encoding.hpp"
+
+#include <algorithm>
+#include <cmath>
+#include <numeric>
+#include <optional>
+
+#include "libgpu/core/fail.hpp"
+#include "libgpu/core/host_memory.hpp"
+
+namespace libgpu::ising {
+namespace {
+
+/// The largest step of which all weights are multiples, if they are integers or short decimals.
+std::optional<double> common_step(const std::vector<Coefficient>& terms) {
+  double scale = 1;
+  for (int decimals = 0; decimals <= 6; ++decimals, scale *= 10) {
+    std::int64_t divisor = 0;
+    const bool whole = std::ranges::all_of(terms, [&](const Coefficient& term) {
+      const double scaled = std::abs(term.weight) * scale;
+      if (scaled >= 0x1p50 || std::abs(scaled - std::round(scaled)) > 1e-13 * scaled) return false;
+      divisor = std::gcd(divisor, std::llround(scaled));
+      return true;
+    });
+    if (whole) return static_cast<double>(std::max<std::int64_t>(divisor, 1)) / scale;
+  }
+  return std::nullopt;
+}
+
+/// Other weights have no steps of their own, so their slack moves by this share of the largest.
+constexpr double real_step = 1.0 / 1024;
+
+}  // namespace
+
+/// A function of the bits. A term (i, i) is linear, since a bit is its own square.
+struct Encoding::Quadratic {
+  std::vector<Term> terms;
+  double offset = 0;
+
+  void add(double weight, const Sum& sum) {
+    offset += weight * sum.constant;
+    for (const Coefficient& bit : sum.bits) add(bit.index, bit.index, weight * bit.weight);
+  }
+
+  void add_product(double weight, const Sum& a, const Sum& b) {
+    const double more = static_cast<double>(a.bits.size()) * static_cast<double>(b.bits.size());
+    if (more > 1e6) require_host_memory(2 * more * sizeof(Term), "the square of a constraint");
+    add(weight * a.constant, b);
+    for (const Coefficient& first : a.bits) {
+      add(first.index, first.index, weight * first.weight * b.constant);
+      for (const Coefficient& second : b.bits) {
+        if (&a == &b && second.index > first.index) continue;
+        const double copies = &a == &b && second.index != first.index ? 2 : 1;
+        add(first.index, second.index, copies * weight * first.weight * second.weight);
+      }
+    }
+  }
+
+  /// The most that flipping each bit can change it by.
+  [[nodiscard]] std::vector<double> reach(Index bits) const {
+    std::vector<double> reach(bits);
+    for (const auto& [row, column, weight] : terms) {
+      reach[row] += std::abs(weight);
+      if (column != row) reach[column] += std::abs(weight);
+    }
+    return reach;
+  }
+
+ private:
+  void add(Index row, Index column, double weight) {
+    if (weight != 0) terms.push_back({static_cast<std::int32_t>(row), static_cast<std::int32_t>(column), weight});
+  }
+};
+
+double Encoding::Sum::value(std::span<const std::int8_t> values) const {
+  double total = constant;
+  for (const auto& [bit, weight] : bits) total += weight * values[bit];
+  return total;
+}
+
+Encoding::Encoding(const Program& program) : program_(program) {
+  for (const auto& [lower, upper] : program.bounds()) {
+    append_bits(variables_.emplace_back(Sum{static_cast<double>(lower), {}}), static_cast<double>(upper - lower), 1);
+  }
+  for (const Constraint& constraint : program.constraints()) residuals_.push_back(residual_of(constraint));
+  check_variable_count(bits_);
+}
+
+void Encoding::append_bits(Sum& sum, double range, double step) {
+  for (int place = 0; range > 0; ++place) {
+    const double weight = std::min(std::ldexp(1.0, place), range);
+    sum.bits.push_back({bits_++, weight * step});
+    range -= weight;
+  }
+}
+
+Encoding::Residual Encoding::residual_of(const Constraint& constraint) {
+  const std::optional<double> exact_step = common_step(constraint.terms);
+  double step = exact_step.value_or(0);
+  for (const Coefficient& term : constraint.terms) {
+    if (!exact_step) step = std::max(step, real_step * std::abs(term.weight));
+  }
+  const auto in_steps = [&](double weight) { return exact_step ? std::round(weight / step) : weight / step; };
+
+  Sum sum;
+  double least = 0;
+  double most = 0;
+  for (const auto& [variable, weight] : constraint.terms) {
+    sum.constant += in_steps(weight) * variables_[variable].constant;
+    for (const Coefficient& bit : variables_[variable].bits) {
+      sum.bits.push_back({bit.index, in_steps(weight) * bit.weight});
+      (weight < 0 ? least : most) += sum.bits.back().weight;
+    }
+  }
+  least += sum.constant;
+  most += sum.constant;
+  double lower = (constraint.lower - constraint.tolerance) / step;
+  double upper = (constraint.upper + constraint.tolerance) / step;
+  if (lower <= least && upper >= most) return {};
+  if (exact_step) {
+    lower = std::ceil(lower);
+    upper = std::floor(upper);
+  }
+  // Bounds that nothing meets become the nearest sum, so that the answer misses them by little.
+  lower = std::clamp(lower, least, most);
+  const double range = std::floor(std::clamp(upper, lower, most) - lower);
+
+  sum.constant -= lower;
+  Residual residual{.sum = {}, .own_bits = std::ssize(sum.bits), .two_values = exact_step && range == 1};
+  if (!residual.two_values) append_bits(sum, range, -1);
+  residual.sum = std::move(sum);
+  return residual;
+}
+
+std::vector<Index> Encoding::decode(std::span<const std::int8_t> bits) const {
+  require(std::ssize(bits) == bits_, "there are {} bits, but the model's QUBO has {}", bits.size(), bits_);
+  for (Index at = 0; at < bits_; ++at) {
+    require(bits[at] == 0 || bits[at] == 1, "bit {} is {}; it must be 0 or 1", at, int{bits[at]});
+  }
+  std::vector<Index> values;
+  values.reserve(variables_.size());
+  for (const Sum& variable : variables_) values.push_back(static_cast<Index>(variable.value(bits)));
+  return values;
+}
+
+double Encoding::residual(Index constraint, std::span<const std::int8_t> bits) const {
+  return residuals_[constraint].sum.value(bits);
+}
+
+Encoding::Quadratic Encoding::objective() const {
+  Quadratic objective{.terms = {}, .offset = program_.offset()};
+  for (Index i = 0; i < program_.variables(); ++i) objective.add(program_.linear()[i], variables_[i]);
+  for (const auto& [row, column, weight] : program_.quadratic()) {
+    objective.add_product(weight, variables_[row], variables_[column]);
+  }
+  return objective;
+}
+
+std::vector<Penalty> Encoding::safe_penalties() const {
+  double range = 0;
+  for (const Term& term : objective().terms) range += std::abs(term.weight);
+  // A power of two keeps integers exact, and scales with the objective.
+  return std::vector(residuals_.size(), Penalty{.square = range > 0 ? std::ldexp(2.0, std::ilogb(range)) : 1});
+}
+
+std::vector<Penalty> Encoding::gentle_penalties() const {
+  const std::vector<double> reach = objective().reach(bits_);
+  const double overall = std::reduce(reach.begin(), reach.end()) / static_cast<double>(std::max<Index>(bits_, 1));
+  std::vector<Penalty> penalties;
+  for (const Residual& residual : residuals_) {
+    double gains = 0;
+    double squares = 0;
+    for (const auto& [bit, weight] : std::span(residual.sum.bits).first(residual.own_bits)) {
+      gains += reach[bit];
+      squares += weight * weight;
+    }
+    if (gains == 0) gains = static_cast<double>(residual.own_bits) * (overall > 0 ? overall : 1);
+    penalties.push_back({.square = squares > 0 ? gains / (4 * squares) : 0});
+  }
+  return penalties;
+}
+
+Problem Encoding::to_problem(std::span<const Penalty> penalties) const {
+  Quadratic whole = objective();
+  for (std::size_t at = 0; at < residuals_.size(); ++at) {
+    const Residual& residual = residuals_[at];
+    const auto [square, slope] = penalties[at];
+    whole.add_product(program_.cost_sign() * square, residual.sum, residual.sum);
+    whole.add(program_.cost_sign() * (residual.two_values ? -square : slope), residual.sum);
+  }
+  return problem_from_terms(Kind::qubo, program_.sense(), bits_, std::move(whole.terms), {}, whole.offset);
+}
+
+}  // namespace libgpu::ising

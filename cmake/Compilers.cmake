@@ -5,7 +5,7 @@ set(CMAKE_CXX_EXTENSIONS OFF)
 set(CMAKE_POSITION_INDEPENDENT_CODE ON)
 set(CMAKE_CXX_VISIBILITY_PRESET hidden)
 set(CMAKE_VISIBILITY_INLINES_HIDDEN ON)
-set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
+set(CMAKE_EXPORT_COMPILE_COMMANDS ${PROJECT_IS_TOP_LEVEL})
 
 # Most of a file's time goes into its headers, so compiling a target's files together more than halves a clean build.
 if(NOT DEFINED CMAKE_UNITY_BUILD)
@@ -14,7 +14,10 @@ if(NOT DEFINED CMAKE_UNITY_BUILD)
 endif()
 
 # Only the inner loops repay the time that -O3 takes: see HOT in Layers.cmake.
-add_compile_options($<$<AND:$<COMPILE_LANGUAGE:CXX>,$<CONFIG:Release>>:-O2>)
+# A parent project that names no build type still gets a fast library.
+set(GPU_OPTIMISED $<OR:$<CONFIG:Release>,$<STREQUAL:$<CONFIG>,>>)
+add_compile_options($<$<AND:$<COMPILE_LANGUAGE:CXX>,${GPU_OPTIMISED}>:-O2>)
+add_compile_definitions($<${GPU_OPTIMISED}:NDEBUG>)
 
 set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin)
 set(CMAKE_LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/lib)

@@ -3,7 +3,7 @@ include(GoogleTest)
 
 add_library(test_support STATIC support/files.cpp)
 target_include_directories(test_support PUBLIC ${PROJECT_SOURCE_DIR})
-target_link_libraries(test_support PUBLIC GTest::gtest GTest::gmock GTest::gtest_main fmt::fmt)
+target_link_libraries(test_support PUBLIC GTest::gtest GTest::gmock GTest::gtest_main fmt::fmt-header-only)
 # The tests' own loops are the slow references, but their assertions are most of what the compiler sees.
 target_compile_options(test_support PUBLIC $<$<CONFIG:Release>:-O1>)
 
@@ -31,7 +31,7 @@ set_source_files_properties(gemm/harness.cpp mlp/reference.cpp tensor/reference.
 # What users get: libgpu.so through its headers, and gpucli as a process.
 gpu_add_tests(product_tests
   SOURCES
-    capi/core_test.cpp capi/gemm_test.cpp capi/ising_test.cpp
+    capi/core_test.cpp capi/gemm_test.cpp capi/ising_model_test.cpp capi/ising_test.cpp
     cli/cipher_test.cpp cli/common_test.cpp cli/gemm_test.cpp cli/ising_test.cpp cli/mlp_test.cpp cli/process.cpp cli/tensor_test.cpp
   USES gpu nlohmann_json::nlohmann_json Threads::Threads)
 add_dependencies(product_tests gpucli)
@@ -48,6 +48,12 @@ gpu_add_tests(mlp_tests SOURCES mlp/data_test.cpp mlp/reference.cpp mlp/support.
 gpu_add_tests(cipher_tests
   SOURCES cipher/match_test.cpp cipher/readers_test.cpp cipher/sets_test.cpp cipher/solve_test.cpp cipher/support.cpp
   USES gpu)
+
+gpu_add_tests(cpp_tests SOURCES bindings/cpp/eigen_test.cpp bindings/cpp/engines_test.cpp USES gpu Eigen3::Eigen)
+add_test(NAME cpp_covers_c COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/bindings/cpp/check_coverage ${PROJECT_SOURCE_DIR}/include)
+
+add_test(NAME gemm_without_openblas COMMAND unit_tests --gtest_filter=*/Gemm.*/cpu)
+set_tests_properties(gemm_without_openblas PROPERTIES ENVIRONMENT GPU_OPENBLAS=none)
 
 add_test(NAME exports COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/capi/check_exports $<TARGET_FILE:gpu> ${PROJECT_SOURCE_DIR}/include)
 add_test(NAME layers COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/check_layers ${PROJECT_SOURCE_DIR})

@@ -33,14 +33,15 @@ TEST(Problem, AFullMatrixMeansItsQuadraticForm) {
   const std::span<const double> entries(matrix.data(), 9);
   const Eigen::Vector3d x(1, 0, 1);
   const Eigen::Vector3d s(1, -1, 1);
-  EXPECT_EQ(problem_from_matrix(Kind::qubo, Sense::minimize, 3, entries).objective(Assignment{1, 0, 1}),
+  EXPECT_EQ(problem_from_matrix<double>(Kind::qubo, Sense::minimize, 3, entries).objective(Assignment{1, 0, 1}),
             x.dot(matrix * x));
-  EXPECT_EQ(problem_from_matrix(Kind::ising, Sense::minimize, 3, entries).objective(Assignment{1, -1, 1}),
+  EXPECT_EQ(problem_from_matrix<double>(Kind::ising, Sense::minimize, 3, entries).objective(Assignment{1, -1, 1}),
             -s.dot(matrix * s) / 2);
-  EXPECT_THAT(error_of(Status::bad_argument, [&] { problem_from_matrix(Kind::maxcut, Sense::maximize, 3, entries); }),
-              HasSubstr("symmetric or triangular"));
+  EXPECT_THAT(
+      error_of(Status::bad_argument, [&] { problem_from_matrix<double>(Kind::maxcut, Sense::maximize, 3, entries); }),
+      HasSubstr("symmetric or triangular"));
   for (const std::vector<double>& graph : {std::vector<double>{0, 5, 5, 0}, {0, 5, 0, 0}, {9, 0, 5, 0}}) {
-    EXPECT_EQ(problem_from_matrix(Kind::maxcut, Sense::maximize, 2, graph).objective(Assignment{1, -1}), 5);
+    EXPECT_EQ(problem_from_matrix<double>(Kind::maxcut, Sense::maximize, 2, graph).objective(Assignment{1, -1}), 5);
   }
 }
 

@@ -1,0 +1,107 @@
+// The float32 matrix product, for C++20. core.hpp states the conventions, and gemm.h documents each call.
+#pragma once
+
+#include <algorithm>
+
+#include "gpu/core.hpp"
+
+namespace gpu {
+
+enum class Precision : std::int32_t { float32 = GPU_PRECISION_FLOAT32, tf32 = GPU_PRECISION_TF32 };
+
+namespace gemm {
+
+enum class Layout : std::int32_t { row_major = GPU_LAYOUT_ROW_MAJOR, column_major = GPU_LAYOUT_COLUMN_MAJOR };
+
+enum class Algorithm : std::int32_t {
+  cublas = GPU_GEMM_ALGORITHM_CUBLAS,
+  basic = GPU_GEMM_ALGORITHM_BASIC,
+  gmem_coalesced = GPU_GEMM_ALGORITHM_GMEM_COALESCED,
+  sharedmem = GPU_GEMM_ALGORITHM_SHAREDMEM,
+  sharedmem_multioutput = GPU_GEMM_ALGORITHM_SHAREDMEM_MULTIOUTPUT,
+  sharedmem_multioutput_1stream = GPU_GEMM_ALGORITHM_SHAREDMEM_MULTIOUTPUT_1STREAM,
+  sharedmem_multioutput_multistream = GPU_GEMM_ALGORITHM_SHAREDMEM_MULTIOUTPUT_MULTISTREAM,
+  tuned = GPU_GEMM_ALGORITHM_TUNED,
+  split = GPU_GEMM_ALGORITHM_SPLIT,
+  automatic = GPU_GEMM_ALGORITHM_AUTO
+};
+
+inline std::string_view name_of(Algorithm algorithm) {
+  const char* name = gpu_gemm_algorithm_name(detail::code(algorithm));
+  detail::require(name != nullptr, "there is no such algorithm");
+  return name;
+}
+
+/// A view of a matrix in host or device memory, or of the first of a batch.
+template <class T>
+struct Matrix {
+  std::span<T> values{};
+  Index rows = 0;
+  Index columns = 0;
+  Layout layout = Layout::row_major;
+  Index leading = 0;  ///< From one stored row or column to the next; 0 if they touch.
+  Index stride = 0;   ///< From one matrix of a batch to the next; 0 shares it.
+
+  [[nodiscard]] Matrix transposed() const {
+    return {values,  columns, rows, layout == Layout::row_major ? Layout::column_major : Layout::row_major,
+            leading, stride};
+  }
+};
+
+struct Options {
+  float alpha = 1;
+  float beta = 0;
+  Index batches = 1;
+  Algorithm algorithm = Algorithm::automatic;
+  Precision precision = Precision::float32;
+  Index streams = 0;
+};
+
+}  // namespace gemm
+
+namespace detail {
+
+/// The leading dimension, once the whole batch is known to lie within the span.
+template <class T>
+Index checked_leading(const gemm::Matrix<T>& matrix, Index batches) {
+  const bool by_rows = matrix.layout == gemm::Layout::row_major;
+  const Index length = by_rows ? matrix.columns : matrix.rows;
+  const Index leading = matrix.leading == 0 ? std::max<Index>(length, 1) : matrix.leading;
+  const auto real = [](Index size) { return static_cast<double>(size); };
+  const double end = ((real(by_rows ? matrix.rows : matrix.columns) - 1) * real(leading)) + real(length) +
+                     ((real(batches) - 1) * real(matrix.stride));
+  require(matrix.stride >= 0 &&
+              (matrix.rows == 0 || matrix.columns == 0 || batches == 0 || end <= real(std::ssize(matrix.values))),
+          "a matrix reaches beyond its values");
+  return leading;
+}
+
+}  // namespace detail
+
+namespace gemm {
+
+/// c = alpha a b + beta c. Each of the three may have either layout.
+inline void multiply(const Context& context, const Matrix<const float>& a, const Matrix<const float>& b,
+                     const Matrix<float>& c, const Options& options = {}) {
+  detail::require(a.rows == c.rows && b.columns == c.columns && a.columns == b.rows,
+                  "the shapes of a product must be m by k, k by n and m by n");
+  auto given = detail::filled<gpu_gemm_options>(gpu_gemm_options_init);
+  given.algorithm = detail::code(options.algorithm);
+  given.precision = detail::code(options.precision);
+  given.streams = options.streams;
+  const auto turn = [&](Layout layout) { return layout == c.layout ? GPU_TRANSPOSE_NO : GPU_TRANSPOSE_YES; };
+  const Index lda = detail::checked_leading(a, options.batches);
+  const Index ldb = detail::checked_leading(b, options.batches);
+  const Index ldc = detail::checked_leading(c, options.batches);
+  check(options.batches == 1
+            ? gpu_sgemm(context.get(), detail::code(c.layout), turn(a.layout), turn(b.layout), c.rows, c.columns,
+                        a.columns, options.alpha, a.values.data(), lda, b.values.data(), ldb, options.beta,
+                        c.values.data(), ldc, &given)
+            : gpu_sgemm_strided_batched(context.get(), detail::code(c.layout), turn(a.layout), turn(b.layout), c.rows,
+                                        c.columns, a.columns, options.alpha, a.values.data(), lda, a.stride,
+                                        b.values.data(), ldb, b.stride, options.beta, c.values.data(), ldc, c.stride,
+                                        options.batches, &given));
+}
+
+}  // namespace gemm
+}  // namespace gpu

@@ -1,0 +1,253 @@
+// Max-Cut, QUBO and Ising problems, for C++20. core.hpp states the conventions, and ising.h documents each call.
+#pragma once
+
+#include "gpu/core.hpp"
+
+namespace gpu::ising {
+
+enum class Kind : std::int32_t {
+  automatic = GPU_ISING_KIND_AUTO,
+  maxcut = GPU_ISING_KIND_MAXCUT,
+  qubo = GPU_ISING_KIND_QUBO,
+  ising = GPU_ISING_KIND_ISING
+};
+enum class Sense : std::int32_t {
+  automatic = GPU_ISING_SENSE_AUTO,
+  minimize = GPU_ISING_SENSE_MINIMIZE,
+  maximize = GPU_ISING_SENSE_MAXIMIZE
+};
+enum class Algorithm : std::int32_t {
+  automatic = GPU_ISING_ALGORITHM_AUTO,
+  discrete = GPU_ISING_ALGORITHM_DISCRETE,
+  ballistic = GPU_ISING_ALGORITHM_BALLISTIC,
+  heated = GPU_ISING_ALGORITHM_HEATED,
+  generalized = GPU_ISING_ALGORITHM_GENERALIZED,
+  annealing = GPU_ISING_ALGORITHM_ANNEALING
+};
+enum class Ending : std::int32_t {
+  finished = GPU_ISING_ENDING_FINISHED,
+  optimal = GPU_ISING_ENDING_OPTIMAL,
+  target = GPU_ISING_ENDING_TARGET,
+  time_limit = GPU_ISING_ENDING_TIME_LIMIT,
+  cancelled = GPU_ISING_ENDING_CANCELLED
+};
+
+/// 0 or 1 for each variable of a QUBO, and otherwise -1 or 1.
+using Values = std::vector<std::int8_t>;
+
+/// What a problem has beside its pairs.
+struct ProblemOptions {
+  Sense sense = Sense::automatic;
+  std::vector<double> linear{};
+  double offset = 0;
+};
+
+struct ReadOptions {
+  Kind kind = Kind::automatic;
+  Sense sense = Sense::automatic;
+  std::string format{};
+  Index instance = 0;
+};
+
+class Problem : public detail::Owner<gpu_ising_problem> {
+ public:
+  using Owner::Owner;
+
+  static Problem dense(Kind kind, Index variables, std::span<const double> matrix, const ProblemOptions& options = {}) {
+    return from_matrix(gpu_ising_problem_create_dense, kind, variables, matrix, options);
+  }
+  static Problem dense(Kind kind, Index variables, std::span<const std::int8_t> matrix,
+                       const ProblemOptions& options = {}) {
+    return from_matrix(gpu_ising_problem_create_dense_int8, kind, variables, matrix, options);
+  }
+
+  /// Empty `weights` are all 1.
+  static Problem sparse(Kind kind, Index variables, std::span<const Index> rows, std::span<const Index> columns,
+                        std::span<const double> weights = {}, const ProblemOptions& options = {}) {
+    detail::require(rows.size() == columns.size() && (weights.empty() || weights.size() == rows.size()),
+                    "rows, columns and weights differ in length");
+    return Problem(detail::create<gpu_ising_problem>(
+        gpu_ising_problem_create_sparse, detail::code(kind), detail::code(options.sense), variables, std::ssize(rows),
+        rows.data(), columns.data(), weights.empty() ? nullptr : weights.data(), linear_of(options, variables),
+        options.offset));
+  }
+
+  static Problem read(const Path& path, const ReadOptions& options = {}) {
+    auto given = detail::filled<gpu_ising_read_options>(gpu_ising_read_options_init);
+    given.kind = detail::code(options.kind);
+    given.sense = detail::code(options.sense);
+    given.format = detail::text_or_null(options.format);
+    given.instance = options.instance;
+    return Problem(detail::create<gpu_ising_problem>(gpu_ising_problem_read, detail::text(path), &given));
+  }
+
+  static Problem generate(const std::string& family, Index variables, double degree = 0, std::uint64_t seed = 0) {
+    return Problem(
+        detail::create<gpu_ising_problem>(gpu_ising_problem_generate, detail::text(family), variables, degree, seed));
+  }
+
+  [[nodiscard]] gpu_ising_problem_info info() const {
+    return detail::filled<gpu_ising_problem_info>(gpu_ising_problem_get_info, get());
+  }
+  void write(const Path& path) const { check(gpu_ising_problem_write(get(), detail::text(path))); }
+
+  [[nodiscard]] double evaluate(std::span<const std::int8_t> values) const {
+    double objective = 0;
+    check(gpu_ising_solution_evaluate(get(), values.data(), std::ssize(values), &objective));
+    return objective;
+  }
+  [[nodiscard]] Values read_solution(const Path& path) const {
+    Values values(info().variables);
+    check(gpu_ising_solution_read(get(), detail::text(path), values.data(), std::ssize(values)));
+    return values;
+  }
+  void write_solution(const Path& path, std::span<const std::int8_t> values) const {
+    check(gpu_ising_solution_write(get(), detail::text(path), values.data(), std::ssize(values)));
+  }
+
+ private:
+  static const double* linear_of(const ProblemOptions& options, Index variables) {
+    if (options.linear.empty()) return nullptr;
+    detail::require(std::ssize(options.linear) == variables, "linear must have one term for each variable");
+    return options.linear.data();
+  }
+
+  template <class Function, class T>
+  static Problem from_matrix(Function function, Kind kind, Index variables, std::span<const T> matrix,
+                             const ProblemOptions& options) {
+    detail::require(detail::fills(matrix.size(), std::vector{variables, variables}),
+                    "the matrix must be square, with a row for each variable");
+    return Problem(detail::create<gpu_ising_problem>(function, detail::code(kind), detail::code(options.sense),
+                                                     variables, matrix.data(), linear_of(options, variables),
+                                                     options.offset));
+  }
+};
+
+/// A number left at 0 is chosen from the problem.
+struct Options {
+  Algorithm algorithm = Algorithm::automatic;
+  Index replicas = 0;
+  Index steps = 0;
+  double delta = 0;
+  double xi = 0;
+  double dt = 0;
+  double heat = 0;
+  double control = 0;
+  std::uint64_t seed = 0;
+  double time_limit = 0;
+  std::optional<double> target{};
+  Index top = 1;
+  std::optional<int> exact_up_to{};
+  Values start{};
+  Path checkpoint{};
+  Monitor monitor{};
+};
+
+}  // namespace gpu::ising
+
+namespace gpu::detail {
+
+inline gpu_ising_options convert(const ising::Options& options, Relay* relay) {
+  auto given = filled<gpu_ising_options>(gpu_ising_options_init);
+  given.algorithm = code(options.algorithm);
+  given.replicas = options.replicas;
+  given.steps = options.steps;
+  given.delta = options.delta;
+  given.xi = options.xi;
+  given.dt = options.dt;
+  given.heat = options.heat;
+  given.control = options.control;
+  given.seed = options.seed;
+  given.time_limit = options.time_limit;
+  set_if_given(given.target, options.target);
+  given.top = options.top;
+  set_if_given(given.exact_up_to, options.exact_up_to);
+  given.start = options.start.empty() ? nullptr : options.start.data();
+  given.start_count = std::ssize(options.start);
+  given.checkpoint_path = text_or_null(options.checkpoint);
+  given.progress = relay == nullptr ? nullptr : Relay::on_progress;
+  given.user_data = relay;
+  return given;
+}
+
+}  // namespace gpu::detail
+
+namespace gpu::ising {
+
+struct Solution {
+  double objective = 0;
+  Values values;
+};
+
+class Result : public detail::Owner<gpu_ising_result> {
+ public:
+  using Owner::Owner;
+
+  [[nodiscard]] gpu_ising_result_info info() const {
+    return detail::filled<gpu_ising_result_info>(gpu_ising_result_get_info, get());
+  }
+  [[nodiscard]] double objective() const { return info().objective; }
+  [[nodiscard]] Ending ending() const { return static_cast<Ending>(info().ending); }
+  /// Rank 0 is the best.
+  [[nodiscard]] Solution solution(Index rank = 0) const {
+    Solution found{.values = Values(info().variables)};
+    check(gpu_ising_result_get_solution(get(), rank, found.values.data(), std::ssize(found.values), &found.objective));
+    return found;
+  }
+  void plot(const Path& path, const std::string& title = {}) const {
+    check(gpu_ising_result_plot(get(), detail::text(path), detail::text(title)));
+  }
+};
+
+inline Result solve(const Context& context, const Problem& problem, const Options& options = {}) {
+  detail::Relay relay(options.monitor);
+  const gpu_ising_options given = detail::convert(options, &relay);
+  return Result(relay.create<gpu_ising_result>(gpu_ising_solve, context.get(), problem.get(), &given));
+}
+
+/// The bare dynamics. Positions and momenta go replica by replica.
+class Replicas : public detail::Owner<gpu_ising_replicas> {
+ public:
+  Replicas(const Context& context, const Problem& problem, const Options& options = {})
+      : Owner(open(context, problem, detail::convert(options, nullptr))) {}
+
+  [[nodiscard]] gpu_ising_replicas_info info() const {
+    return detail::filled<gpu_ising_replicas_info>(gpu_ising_replicas_get_info, get());
+  }
+  /// False if it was stopped.
+  bool run(const Monitor& monitor = {}) {
+    detail::Relay relay(monitor);
+    return relay.finish(gpu_ising_replicas_run(get(), detail::Relay::on_progress, &relay));
+  }
+
+  [[nodiscard]] std::vector<float> positions() const { return read<float>(gpu_ising_replicas_get_positions, size()); }
+  [[nodiscard]] std::vector<float> momenta() const { return read<float>(gpu_ising_replicas_get_momenta, size()); }
+  void set_positions(std::span<const float> values) {
+    check(gpu_ising_replicas_set_positions(get(), values.data(), std::ssize(values)));
+  }
+  void set_momenta(std::span<const float> values) {
+    check(gpu_ising_replicas_set_momenta(get(), values.data(), std::ssize(values)));
+  }
+  [[nodiscard]] std::vector<double> objectives() const {
+    return read<double>(gpu_ising_replicas_get_objectives, info().replicas);
+  }
+  [[nodiscard]] Values solution(Index replica) const {
+    return read<std::int8_t>(gpu_ising_replicas_get_solution, info().variables, replica);
+  }
+
+ private:
+  static detail::Handle<gpu_ising_replicas> open(const Context& context, const Problem& problem,
+                                                 const gpu_ising_options& options) {
+    return detail::create<gpu_ising_replicas>(gpu_ising_replicas_create, context.get(), problem.get(), &options);
+  }
+  [[nodiscard]] Index size() const { return info().replicas * info().variables; }
+
+  template <class T, class Function, class... Args>
+  [[nodiscard]] std::vector<T> read(Function function, Index count, Args... args) const {
+    std::vector<T> values(count);
+    check(function(get(), args..., values.data(), count));
+    return values;
+  }
+};
+
+}  // namespace gpu::ising

@@ -1,0 +1,193 @@
+// The MLP classifier, for C++20. core.hpp states the conventions, and mlp.h documents each call.
+#pragma once
+
+#include "gpu/core.hpp"
+#include "gpu/gemm.hpp"
+
+namespace gpu::mlp {
+
+enum class Optimizer : std::int32_t {
+  sgd = GPU_MLP_OPTIMIZER_SGD,
+  momentum = GPU_MLP_OPTIMIZER_MOMENTUM,
+  adam = GPU_MLP_OPTIMIZER_ADAM
+};
+enum class Schedule : std::int32_t {
+  constant = GPU_MLP_SCHEDULE_CONSTANT,
+  linear = GPU_MLP_SCHEDULE_LINEAR,
+  cosine = GPU_MLP_SCHEDULE_COSINE
+};
+enum class Scaling : std::int32_t {
+  automatic = GPU_MLP_SCALING_AUTO,
+  columns = GPU_MLP_SCALING_COLUMNS,
+  shared = GPU_MLP_SCALING_SHARED,
+  none = GPU_MLP_SCALING_NONE
+};
+enum class Kernel : std::int32_t {
+  automatic = GPU_MLP_KERNEL_AUTO,
+  fused = GPU_MLP_KERNEL_FUSED,
+  general = GPU_MLP_KERNEL_GENERAL
+};
+
+using Epoch = gpu_mlp_epoch;
+
+struct DataOptions {
+  Path labels{};
+  std::string label_column{};
+  std::string category_columns{};  ///< Separated by commas, as is the next.
+  std::string ignore_columns{};
+  std::optional<bool> header{};
+  bool test_part = false;
+};
+
+class Data : public detail::Owner<gpu_mlp_data> {
+ public:
+  using Owner::Owner;
+  /// Row-major. `labels` may be empty.
+  Data(Index rows, Index columns, std::span<const float> values, std::span<const Index> labels = {})
+      : Owner(open(rows, columns, values, labels)) {}
+
+  static Data read(const Path& path, const DataOptions& options = {}) {
+    auto given = detail::filled<gpu_mlp_data_options>(gpu_mlp_data_options_init);
+    given.labels_path = detail::text_or_null(options.labels);
+    given.label_column = detail::text_or_null(options.label_column);
+    given.category_columns = detail::text_or_null(options.category_columns);
+    given.ignore_columns = detail::text_or_null(options.ignore_columns);
+    if (options.header) given.header = *options.header ? GPU_MLP_HEADER_YES : GPU_MLP_HEADER_NO;
+    given.test_part = options.test_part ? 1 : 0;
+    return Data(detail::create<gpu_mlp_data>(gpu_mlp_data_read, detail::text(path), &given));
+  }
+
+  [[nodiscard]] gpu_mlp_data_info info() const {
+    return detail::filled<gpu_mlp_data_info>(gpu_mlp_data_get_info, get());
+  }
+
+ private:
+  static detail::Handle<gpu_mlp_data> open(Index rows, Index columns, std::span<const float> values,
+                                           std::span<const Index> labels) {
+    detail::require(detail::fills(values.size(), std::vector{rows, columns}), "the values do not fill the rows");
+    detail::require(labels.empty() || std::ssize(labels) == rows, "there must be a label for each row");
+    return detail::create<gpu_mlp_data>(gpu_mlp_data_create, rows, columns, values.data(),
+                                        labels.empty() ? nullptr : labels.data());
+  }
+};
+
+struct Layer {
+  Index inputs = 0;
+  Index outputs = 0;
+  std::vector<float> weights{};  ///< [outputs, inputs]
+  std::vector<float> bias{};
+};
+
+class Model : public detail::Owner<gpu_mlp_model> {
+ public:
+  using Owner::Owner;
+
+  static Model read(const Path& path) {
+    return Model(detail::create<gpu_mlp_model>(gpu_mlp_model_read, detail::text(path)));
+  }
+  void write(const Path& path) const { check(gpu_mlp_model_write(get(), detail::text(path))); }
+  void plot(const Path& path) const { check(gpu_mlp_model_write_plot(get(), detail::text(path))); }
+
+  [[nodiscard]] gpu_mlp_model_info info() const {
+    return detail::filled<gpu_mlp_model_info>(gpu_mlp_model_get_info, get());
+  }
+  [[nodiscard]] Strings classes() const { return detail::strings(info().class_names, info().classes); }
+  [[nodiscard]] Epoch epoch(Index index) const { return detail::filled<Epoch>(gpu_mlp_model_get_epoch, get(), index); }
+  [[nodiscard]] Layer layer(Index index) const {
+    const gpu_mlp_model_info self = info();
+    detail::require(index >= 0 && index < self.layers, "the model has no such layer");
+    Layer found{.inputs = self.widths[index], .outputs = self.widths[index + 1]};
+    found.weights.resize(found.inputs * found.outputs);
+    found.bias.resize(found.outputs);
+    check(gpu_mlp_model_get_layer(get(), index, found.weights.data(), std::ssize(found.weights), found.bias.data(),
+                                  found.outputs));
+    return found;
+  }
+};
+
+/// With `resume`, an option that is left empty is as that model was trained.
+struct Options {
+  std::optional<std::vector<Index>> hidden{};
+  std::optional<Index> epochs{};
+  std::optional<Index> batch{};
+  std::optional<Index> limit{};
+  std::optional<Optimizer> optimizer{};
+  std::optional<Schedule> schedule{};
+  std::optional<double> learning_rate{};
+  std::optional<double> momentum{};
+  std::optional<double> weight_decay{};
+  std::optional<double> holdout{};
+  std::optional<std::uint64_t> seed{};
+  std::optional<bool> shuffle{};
+  std::optional<Scaling> scaling{};
+  std::optional<Precision> precision{};
+  std::optional<Kernel> kernel{};
+  const Data* test = nullptr;
+  const Model* resume = nullptr;
+  std::function<void(const Epoch&)> on_epoch{};
+  Monitor monitor{};
+};
+
+/// A model that was stopped can be resumed.
+inline Model train(const Context& context, const Data& data, const Options& options = {}) {
+  auto given = options.resume == nullptr
+                   ? detail::filled<gpu_mlp_options>(gpu_mlp_options_init)
+                   : detail::filled<gpu_mlp_options>(gpu_mlp_model_get_options, options.resume->get());
+  if (options.hidden) {
+    given.hidden = options.hidden->data();
+    given.hidden_count = std::ssize(*options.hidden);
+  }
+  detail::set_if_given(given.epochs, options.epochs);
+  detail::set_if_given(given.batch, options.batch);
+  detail::set_if_given(given.limit, options.limit);
+  detail::set_if_given(given.optimizer, options.optimizer);
+  detail::set_if_given(given.schedule, options.schedule);
+  detail::set_if_given(given.learning_rate, options.learning_rate);
+  detail::set_if_given(given.momentum, options.momentum);
+  detail::set_if_given(given.weight_decay, options.weight_decay);
+  detail::set_if_given(given.holdout, options.holdout);
+  detail::set_if_given(given.seed, options.seed);
+  detail::set_if_given(given.shuffle, options.shuffle);
+  detail::set_if_given(given.scaling, options.scaling);
+  detail::set_if_given(given.precision, options.precision);
+  detail::set_if_given(given.kernel, options.kernel);
+  detail::require(options.test == nullptr || options.test->get() != nullptr, "the test data was moved from");
+  given.test = options.test == nullptr ? nullptr : options.test->get();
+
+  struct Watch : detail::Relay {
+    const Options& options;
+  } watch{detail::Relay(options.monitor), options};
+  given.user_data = static_cast<detail::Relay*>(&watch);
+  given.progress = detail::Relay::on_progress;
+  given.on_epoch = [](const Epoch* epoch, void* relay) {
+    auto& self = *static_cast<Watch*>(static_cast<detail::Relay*>(relay));
+    return self.call(self.options.on_epoch, *epoch);
+  };
+  return Model(watch.create<gpu_mlp_model>(gpu_mlp_train, context.get(), data.get(), &given));
+}
+
+class Predictions : public detail::Owner<gpu_mlp_predictions> {
+ public:
+  using Owner::Owner;
+
+  [[nodiscard]] gpu_mlp_predictions_info info() const {
+    return detail::filled<gpu_mlp_predictions_info>(gpu_mlp_predictions_get_info, get());
+  }
+  /// For each row, a place among the model's classes.
+  [[nodiscard]] std::vector<Index> predicted() const {
+    const gpu_mlp_predictions_info self = info();
+    return {self.predicted, self.predicted + self.rows};
+  }
+  /// [rows, classes]
+  [[nodiscard]] std::vector<float> probabilities() const {
+    const gpu_mlp_predictions_info self = info();
+    return {self.probabilities, self.probabilities + (self.rows * self.classes)};
+  }
+  void write(const Path& path) const { check(gpu_mlp_predictions_write(get(), detail::text(path))); }
+};
+
+inline Predictions predict(const Context& context, const Model& model, const Data& data) {
+  return Predictions(detail::create<gpu_mlp_predictions>(gpu_mlp_predict, context.get(), model.get(), data.get()));
+}
+
+}  // namespace gpu::mlp

@@ -1,0 +1,261 @@
+// Tensors with automatic gradients, for C++20. core.hpp states the conventions, and tensor.h documents each call.
+#pragma once
+
+#include <concepts>
+
+#include "gpu/core.hpp"
+
+namespace gpu {
+
+using Shape = std::vector<Index>;
+using Axes = std::vector<Index>;
+
+enum class Type : std::int32_t {
+  automatic = GPU_TENSOR_TYPE_AUTO,
+  float32 = GPU_TENSOR_TYPE_FLOAT32,
+  int64 = GPU_TENSOR_TYPE_INT64
+};
+
+template <class T>
+concept Element = std::same_as<T, float> || std::same_as<T, Index>;
+
+/// Down and across.
+struct Pair {
+  Index y = 0;
+  Index x = y;
+};
+
+/// Unlike the other wrappers it may be copied, and a copy is the same tensor, as in PyTorch. clone() copies the values.
+class Tensor {
+ public:
+  /// No tensor, such as the gradient of a leaf that has none.
+  Tensor() = default;
+  explicit Tensor(detail::Handle<gpu_tensor> handle) : handle_(std::move(handle)) {}
+  Tensor(const Context& context, const Shape& shape, std::span<const float> values)
+      : Tensor(from_values(context, shape, values)) {}
+  Tensor(const Context& context, const Shape& shape, std::span<const Index> values)
+      : Tensor(from_values(context, shape, values)) {}
+
+  static Tensor full(const Context& context, const Shape& shape, double value, Type type = Type::float32) {
+    return make(gpu_tensor_full, context.get(), detail::code(type), std::ssize(shape), shape.data(), value);
+  }
+  static Tensor zeros(const Context& context, const Shape& shape, Type type = Type::float32) {
+    return full(context, shape, 0, type);
+  }
+  static Tensor uniform(const Context& context, const Shape& shape, std::uint64_t seed, float low = 0, float high = 1) {
+    return make(gpu_tensor_random_uniform, context.get(), std::ssize(shape), shape.data(), low, high, seed);
+  }
+  static Tensor normal(const Context& context, const Shape& shape, std::uint64_t seed, float mean = 0,
+                       float deviation = 1) {
+    return make(gpu_tensor_random_normal, context.get(), std::ssize(shape), shape.data(), mean, deviation, seed);
+  }
+  static Tensor load(const Context& context, const Path& path, Type type = Type::automatic) {
+    return make(gpu_tensor_load, context.get(), detail::text(path), detail::code(type));
+  }
+  /// It owns `managed` unless it throws.
+  static Tensor from_dlpack(const Context& context, DLManagedTensor* managed) {
+    return make(gpu_tensor_from_dlpack, context.get(), managed);
+  }
+  /// Calls any C function whose last argument receives a tensor.
+  template <class Function, class... Args>
+  static Tensor make(Function function, Args... args) {
+    return Tensor(detail::create<gpu_tensor>(function, args...));
+  }
+
+  [[nodiscard]] gpu_tensor* get() const noexcept { return handle_.get(); }
+  explicit operator bool() const noexcept { return get() != nullptr; }
+  [[nodiscard]] gpu_tensor_info info() const { return detail::filled<gpu_tensor_info>(gpu_tensor_get_info, get()); }
+  [[nodiscard]] Shape shape() const {
+    const gpu_tensor_info self = info();
+    return {self.shape, self.shape + self.rank};
+  }
+
+  template <Element T = float>
+  [[nodiscard]] std::vector<T> values() const {
+    std::vector<T> values(info().size);
+    check(gpu_tensor_get_values(get(), type_of<T>, values.data(), std::ssize(values)));
+    return values;
+  }
+  [[nodiscard]] double item() const { return result_of<double>(gpu_tensor_get_item); }
+  [[nodiscard]] void* data() const { return result_of<void*>(gpu_tensor_get_data); }
+  /// The caller calls its deleter.
+  [[nodiscard]] DLManagedTensor* to_dlpack() const { return result_of<DLManagedTensor*>(gpu_tensor_to_dlpack); }
+  void save(const Path& path) const { check(gpu_tensor_save(get(), detail::text(path))); }
+
+  void set_values(std::span<const float> values) { write(values); }
+  void set_values(std::span<const Index> values) { write(values); }
+  void fill(double value) { check(gpu_tensor_fill(get(), value)); }
+  void assign(const Tensor& source) { check(gpu_tensor_assign(get(), source.get())); }
+  void select_set(Index axis, const Tensor& indices, float value) {
+    check(gpu_tensor_select_set(get(), axis, indices.get(), value));
+  }
+  Tensor& operator+=(const Tensor& other) { return change(gpu_tensor_add_in_place, other.get()); }
+  Tensor& operator-=(const Tensor& other) { return change(gpu_tensor_sub_in_place, other.get()); }
+  Tensor& operator*=(const Tensor& other) { return change(gpu_tensor_mul_in_place, other.get()); }
+  Tensor& operator/=(const Tensor& other) { return change(gpu_tensor_div_in_place, other.get()); }
+
+  [[nodiscard]] Tensor clone() const { return make(gpu_tensor_clone, get()); }
+  [[nodiscard]] Tensor contiguous() const { return make(gpu_tensor_contiguous, get()); }
+  [[nodiscard]] Tensor detach() const { return make(gpu_tensor_detach, get()); }
+  [[nodiscard]] Tensor to(Type type) const { return make(gpu_tensor_convert, get(), detail::code(type)); }
+  [[nodiscard]] Tensor to(const Context& context) const { return make(gpu_tensor_to_context, get(), context.get()); }
+
+  [[nodiscard]] Tensor reshape(const Shape& shape) const { return with(gpu_tensor_reshape, shape); }
+  [[nodiscard]] Tensor expand(const Shape& shape) const { return with(gpu_tensor_expand, shape); }
+  [[nodiscard]] Tensor permute(const Axes& axes) const { return with(gpu_tensor_permute, axes); }
+  [[nodiscard]] Tensor transpose(Index first = -2, Index second = -1) const {
+    return make(gpu_tensor_transpose, get(), first, second);
+  }
+  [[nodiscard]] Tensor slice(Index axis, Index start, Index stop = INT64_MAX, Index step = 1) const {
+    return make(gpu_tensor_slice, get(), axis, start, stop, step);
+  }
+  [[nodiscard]] Tensor repeat(Index axis, Index count) const { return make(gpu_tensor_repeat, get(), axis, count); }
+  [[nodiscard]] Tensor select(Index axis, const Tensor& indices) const {
+    return make(gpu_tensor_select, get(), axis, indices.get());
+  }
+
+  // Without axes, over all.
+  [[nodiscard]] Tensor sum(const Axes& axes = {}, bool keep = false) const { return with(gpu_tensor_sum, axes, keep); }
+  [[nodiscard]] Tensor mean(const Axes& axes = {}, bool keep = false) const {
+    return with(gpu_tensor_mean, axes, keep);
+  }
+  [[nodiscard]] Tensor max(const Axes& axes = {}, bool keep = false) const { return with(gpu_tensor_max, axes, keep); }
+  [[nodiscard]] Tensor argmax(const Axes& axes = {}, bool keep = false) const {
+    return with(gpu_tensor_argmax, axes, keep);
+  }
+
+  Tensor& set_requires_grad(bool required = true) { return change(gpu_tensor_set_requires_grad, required); }
+  void backward(const Tensor& grad = {}, bool retain_graph = false) const {
+    check(gpu_tensor_backward(get(), grad.get(), retain_graph ? 1 : 0));
+  }
+  [[nodiscard]] Tensor grad() const { return make(gpu_tensor_get_grad, get()); }
+  void zero_grad() { check(gpu_tensor_zero_grad(get())); }
+
+ private:
+  template <class T>
+  static constexpr gpu_tensor_type type_of = std::same_as<T, float> ? GPU_TENSOR_TYPE_FLOAT32 : GPU_TENSOR_TYPE_INT64;
+
+  template <class T>
+  static Tensor from_values(const Context& context, const Shape& shape, std::span<const T> values) {
+    detail::require(detail::fills(values.size(), shape), "the values do not fill the shape");
+    return make(gpu_tensor_create, context.get(), type_of<T>, std::ssize(shape), shape.data(), values.data());
+  }
+  template <class T>
+  void write(std::span<const T> values) {
+    check(gpu_tensor_set_values(get(), type_of<T>, values.data(), std::ssize(values)));
+  }
+  template <class T, class Function>
+  [[nodiscard]] T result_of(Function function) const {
+    T result{};
+    check(function(get(), &result));
+    return result;
+  }
+  template <class Function, class... Args>
+  [[nodiscard]] Tensor with(Function function, const std::vector<Index>& list, Args... args) const {
+    return make(function, get(), std::ssize(list), list.data(), args...);
+  }
+  template <class Function, class Argument>
+  Tensor& change(Function function, Argument argument) {
+    check(function(get(), argument));
+    return *this;
+  }
+
+  std::shared_ptr<gpu_tensor> handle_;
+};
+
+inline Tensor operator+(const Tensor& a, const Tensor& b) { return Tensor::make(gpu_tensor_add, a.get(), b.get()); }
+inline Tensor operator-(const Tensor& a, const Tensor& b) { return Tensor::make(gpu_tensor_sub, a.get(), b.get()); }
+inline Tensor operator*(const Tensor& a, const Tensor& b) { return Tensor::make(gpu_tensor_mul, a.get(), b.get()); }
+inline Tensor operator/(const Tensor& a, const Tensor& b) { return Tensor::make(gpu_tensor_div, a.get(), b.get()); }
+inline Tensor operator+(const Tensor& a, float b) { return Tensor::make(gpu_tensor_add_scalar, a.get(), b); }
+inline Tensor operator-(const Tensor& a, float b) { return Tensor::make(gpu_tensor_sub_scalar, a.get(), b); }
+inline Tensor operator*(const Tensor& a, float b) { return Tensor::make(gpu_tensor_mul_scalar, a.get(), b); }
+inline Tensor operator/(const Tensor& a, float b) { return Tensor::make(gpu_tensor_div_scalar, a.get(), b); }
+inline Tensor operator+(float a, const Tensor& b) { return b + a; }
+inline Tensor operator-(float a, const Tensor& b) { return Tensor::make(gpu_tensor_scalar_sub, a, b.get()); }
+inline Tensor operator*(float a, const Tensor& b) { return b * a; }
+inline Tensor operator/(float a, const Tensor& b) { return Tensor::make(gpu_tensor_scalar_div, a, b.get()); }
+inline Tensor operator-(const Tensor& a) { return Tensor::make(gpu_tensor_neg, a.get()); }
+
+// These write to `out`.
+inline void add(const Tensor& a, const Tensor& b, Tensor& out) {
+  check(gpu_tensor_add_into(a.get(), b.get(), out.get()));
+}
+inline void sub(const Tensor& a, const Tensor& b, Tensor& out) {
+  check(gpu_tensor_sub_into(a.get(), b.get(), out.get()));
+}
+inline void mul(const Tensor& a, const Tensor& b, Tensor& out) {
+  check(gpu_tensor_mul_into(a.get(), b.get(), out.get()));
+}
+inline void div(const Tensor& a, const Tensor& b, Tensor& out) {
+  check(gpu_tensor_div_into(a.get(), b.get(), out.get()));
+}
+
+inline Tensor pow(const Tensor& a, const Tensor& b) { return Tensor::make(gpu_tensor_pow, a.get(), b.get()); }
+inline Tensor pow(const Tensor& a, float b) { return Tensor::make(gpu_tensor_pow_scalar, a.get(), b); }
+inline Tensor sqrt(const Tensor& a) { return Tensor::make(gpu_tensor_sqrt, a.get()); }
+inline Tensor exp(const Tensor& a) { return Tensor::make(gpu_tensor_exp, a.get()); }
+inline Tensor log(const Tensor& a) { return Tensor::make(gpu_tensor_log, a.get()); }
+inline Tensor abs(const Tensor& a) { return Tensor::make(gpu_tensor_abs, a.get()); }
+inline Tensor tanh(const Tensor& a) { return Tensor::make(gpu_tensor_tanh, a.get()); }
+inline Tensor sigmoid(const Tensor& a) { return Tensor::make(gpu_tensor_sigmoid, a.get()); }
+inline Tensor relu(const Tensor& a) { return Tensor::make(gpu_tensor_relu, a.get()); }
+inline Tensor relu_backward(const Tensor& a, const Tensor& grad) {
+  return Tensor::make(gpu_tensor_relu_backward, a.get(), grad.get());
+}
+inline Tensor matmul(const Tensor& a, const Tensor& b) { return Tensor::make(gpu_tensor_matmul, a.get(), b.get()); }
+inline Tensor softmax(const Tensor& a, Index axis = -1) { return Tensor::make(gpu_tensor_softmax, a.get(), axis); }
+inline Tensor log_softmax(const Tensor& a, Index axis = -1) {
+  return Tensor::make(gpu_tensor_log_softmax, a.get(), axis);
+}
+inline Tensor cross_entropy(const Tensor& logits, const Tensor& labels) {
+  return Tensor::make(gpu_tensor_cross_entropy, logits.get(), labels.get());
+}
+inline Tensor conv2d(const Tensor& input, const Tensor& weights, const Tensor& bias = {}, Pair stride = {1},
+                     Pair padding = {}) {
+  return Tensor::make(gpu_tensor_conv2d, input.get(), weights.get(), bias.get(), stride.y, stride.x, padding.y,
+                      padding.x);
+}
+/// The stride is the window unless it is given.
+inline Tensor max_pool2d(const Tensor& input, Pair window, std::optional<Pair> stride = {}, Pair padding = {}) {
+  const Pair step = stride.value_or(window);
+  return Tensor::make(gpu_tensor_max_pool2d, input.get(), window.y, window.x, step.y, step.x, padding.y, padding.x);
+}
+
+namespace detail {
+
+inline std::vector<gpu_tensor*> handles(const std::vector<Tensor>& tensors) {
+  std::vector<gpu_tensor*> found;
+  found.reserve(tensors.size());
+  for (const Tensor& tensor : tensors) found.push_back(tensor.get());
+  return found;
+}
+
+}  // namespace detail
+
+inline Tensor concatenate(const std::vector<Tensor>& tensors, Index axis = 0) {
+  return Tensor::make(gpu_tensor_concatenate, std::ssize(tensors), detail::handles(tensors).data(), axis);
+}
+
+class TensorFile : public detail::Owner<gpu_tensor_file> {
+ public:
+  explicit TensorFile(const Path& path)
+      : Owner(detail::create<gpu_tensor_file>(gpu_tensor_file_read, detail::text(path))) {}
+
+  /// As safetensors.
+  static void write(const Path& path, const Strings& names, const std::vector<Tensor>& tensors) {
+    detail::require(names.size() == tensors.size(), "there must be a name for each tensor");
+    check(gpu_tensor_file_write(detail::text(path), std::ssize(names), detail::texts(names).data(),
+                                detail::handles(tensors).data()));
+  }
+
+  [[nodiscard]] gpu_tensor_file_info info() const {
+    return detail::filled<gpu_tensor_file_info>(gpu_tensor_file_get_info, get());
+  }
+  [[nodiscard]] Strings names() const { return detail::strings(info().names, info().count); }
+  [[nodiscard]] Tensor tensor(const Context& context, const std::string& name, Type type = Type::automatic) const {
+    return Tensor::make(gpu_tensor_file_get_tensor, get(), context.get(), detail::text(name), detail::code(type));
+  }
+};
+
+}  // namespace gpu

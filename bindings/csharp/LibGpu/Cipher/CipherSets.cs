@@ -3,7 +3,9 @@ namespace LibGpu;
 /// <summary>Sets of letters, where bit i of a set is letter i of an alphabet of 1 to 64.</summary>
 public static unsafe class CipherSets
 {
-    /// <summary>Translates every word by every mapping. Each span may be on the host or on the context's card.</summary>
+    /// <summary>
+    /// Translates every word by every mapping. Each span may be on the host or on the context's card.
+    /// </summary>
     /// <param name="context">The device.</param>
     /// <param name="letterCount">The size of the alphabet.</param>
     /// <param name="words">A set for each word.</param>

@@ -2,7 +2,9 @@ using System.Text;
 
 namespace LibGpu;
 
-/// <summary>A ciphertext with its layout: plain, numeric or IVTFF. It never changes and belongs to no context.</summary>
+/// <summary>
+/// A ciphertext with its layout: plain, numeric or IVTFF. It never changes and belongs to no context.
+/// </summary>
 public sealed unsafe class CipherText : IDisposable
 {
     private readonly CipherTextHandle handle;

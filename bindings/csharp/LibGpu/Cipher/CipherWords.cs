@@ -82,13 +82,13 @@ public sealed unsafe class CipherWords : IDisposable
     public CipherMatchResult Match(
         GpuContext context, CipherWords lexicon, CipherMatchOptions? options = null,
         IProgress<GpuProgress>? progress = null, CancellationToken cancellationToken = default) =>
-        Match(context, lexicon, new GivenKeys(), options, progress, cancellationToken);
+        Run(context, lexicon, new GivenKeys(), options, progress, cancellationToken);
 
     /// <summary>
     /// Scores given keys in place of a search. Each has, for every one of <see cref="Letters"/>, a place in the
     /// lexicon's alphabet.
     /// </summary>
-    /// <inheritdoc cref="Match(GpuContext, CipherWords, CipherMatchOptions, IProgress{GpuProgress}, CancellationToken)"/>
+    /// <inheritdoc cref="Match"/>
     public CipherMatchResult MatchKeys(
         GpuContext context, CipherWords lexicon, ReadOnlyGpuSpan<byte> keys, CipherMatchOptions? options = null,
         IProgress<GpuProgress>? progress = null, CancellationToken cancellationToken = default)
@@ -97,7 +97,7 @@ public sealed unsafe class CipherWords : IDisposable
         fixed (byte* first = &keys.First)
         {
             var given = new GivenKeys(CountKeys(keys.Length, nameof(keys)), Keys: (nint)first);
-            return Match(context, lexicon, given, options, progress, cancellationToken);
+            return Run(context, lexicon, given, options, progress, cancellationToken);
         }
     }
 
@@ -105,7 +105,7 @@ public sealed unsafe class CipherWords : IDisposable
     /// Scores given binary matrices in place of a search. Each has, for every one of <see cref="Letters"/>, a set of
     /// the lexicon's letters.
     /// </summary>
-    /// <inheritdoc cref="Match(GpuContext, CipherWords, CipherMatchOptions, IProgress{GpuProgress}, CancellationToken)"/>
+    /// <inheritdoc cref="Match"/>
     public CipherMatchResult MatchMatrices(
         GpuContext context, CipherWords lexicon, ReadOnlyGpuSpan<ulong> matrices, CipherMatchOptions? options = null,
         IProgress<GpuProgress>? progress = null, CancellationToken cancellationToken = default)
@@ -113,15 +113,15 @@ public sealed unsafe class CipherWords : IDisposable
         long count = CountKeys(matrices.Length, nameof(matrices));
         using Lease lease = matrices.Lease(Require.NotNull(context));
         fixed (ulong* first = &matrices.First)
-            return Match(context, lexicon, new(count, Matrices: (nint)first), options, progress, cancellationToken);
+            return Run(context, lexicon, new(count, Matrices: (nint)first), options, progress, cancellationToken);
     }
 
     /// <summary>Scores the keys in a file in place of a search: JSON, a line of letters for each, or .npy.</summary>
-    /// <inheritdoc cref="Match(GpuContext, CipherWords, CipherMatchOptions, IProgress{GpuProgress}, CancellationToken)"/>
+    /// <inheritdoc cref="Match"/>
     public CipherMatchResult MatchKeyFile(
         GpuContext context, CipherWords lexicon, string path, CipherMatchOptions? options = null,
         IProgress<GpuProgress>? progress = null, CancellationToken cancellationToken = default) =>
-        Match(context, lexicon, new GivenKeys(Path: Require.Text(path)), options, progress, cancellationToken);
+        Run(context, lexicon, new GivenKeys(Path: Require.Text(path)), options, progress, cancellationToken);
 
     /// <inheritdoc/>
     public void Dispose() => handle.Dispose();
@@ -130,7 +130,7 @@ public sealed unsafe class CipherWords : IDisposable
     private long CountKeys(long length, string name) =>
         length > 0 ? Require.Rows(length, Letters.Length, name) : throw new ArgumentException("It is empty.", name);
 
-    private CipherMatchResult Match(
+    private CipherMatchResult Run(
         GpuContext context, CipherWords lexicon, GivenKeys given, CipherMatchOptions? options,
         IProgress<GpuProgress>? progress, CancellationToken cancellationToken)
     {

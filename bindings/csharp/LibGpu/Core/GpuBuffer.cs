@@ -47,7 +47,9 @@ public sealed unsafe class GpuBuffer<T> : IDisposable where T : unmanaged
     /// <summary>Where it lives.</summary>
     public GpuMemoryKind Kind { get; }
 
-    /// <summary>The address of the first element, for other native code. Keep the buffer alive while it is used.</summary>
+    /// <summary>
+    /// The address of the first element, for other native code. Keep the buffer alive while it is used.
+    /// </summary>
     public nint Address
     {
         get
@@ -70,7 +72,9 @@ public sealed unsafe class GpuBuffer<T> : IDisposable where T : unmanaged
     /// <summary>Writes all of <paramref name="source"/> from element <paramref name="start"/> on, and waits.</summary>
     public void CopyFrom(ReadOnlyGpuSpan<T> source, long start = 0) => Move(source, Slice(start, source.Length));
 
-    /// <summary>Fills <paramref name="destination"/> from element <paramref name="start"/> on, after queued work.</summary>
+    /// <summary>
+    /// Fills <paramref name="destination"/> from element <paramref name="start"/> on, after queued work.
+    /// </summary>
     public void CopyTo(GpuSpan<T> destination, long start = 0) => Move(Slice(start, destination.Length), destination);
 
     /// <summary>A copy of all the elements.</summary>

@@ -3,11 +3,6 @@ namespace LibGpu;
 /// <summary>How to open a <see cref="GpuContext"/>.</summary>
 public sealed record GpuContextOptions
 {
-    /// <summary>
-    /// "auto" (the first usable card, or else the CPU), "cpu", "cuda" or "cuda:N". Asking for CUDA never falls back.
-    /// </summary>
-    public string Device { get; init; } = "auto";
-
     /// <summary>Host threads; null for one on each core.</summary>
     public int? Threads { get; init; }
 
@@ -19,7 +14,7 @@ public sealed record GpuContextOptions
 
     /// <summary>
     /// A <c>cudaStream_t</c> to queue work on, where 0 is the default stream. It must outlive the context and all that
-    /// is created on it. With null, the context has its own.
+    /// is created on it. With null, the context has its own. The CPU takes none.
     /// </summary>
     public nint? Stream { get; init; }
 }
@@ -39,20 +34,18 @@ public sealed unsafe class GpuContext : IDisposable
 {
     private readonly ContextHandle handle;
 
-    /// <summary>Opens "auto", "cpu", "cuda" or "cuda:N".</summary>
+    /// <summary>Opens a device.</summary>
+    /// <param name="device">
+    /// "auto" (the first usable card, or else the CPU), "cpu", "cuda" or "cuda:N". Asking for CUDA never falls back.
+    /// </param>
+    /// <param name="options">Null for the defaults.</param>
     /// <exception cref="NotSupportedException">The machine has no such device.</exception>
-    public GpuContext(string device = "auto") : this(new GpuContextOptions { Device = Require.Text(device) })
+    public GpuContext(string device = "auto", GpuContextOptions? options = null)
     {
-    }
-
-    /// <summary>Opens a device with options.</summary>
-    /// <exception cref="NotSupportedException">The machine has no such device.</exception>
-    public GpuContext(GpuContextOptions options)
-    {
-        ArgumentNullException.ThrowIfNull(options);
+        options ??= new();
         using var arena = new Arena();
         gpu_context_options_init(out var native, sizeof(gpu_context_options)).Check();
-        native.device = arena.Text(Require.NotNull(options.Device));
+        native.device = arena.Text(Require.NotNull(device), nameof(device));
         native.threads = options.Threads ?? native.threads;
         native.portable_kernels = options.PortableKernels ? 1 : 0;
         native.memory_limit = options.MemoryLimitBytes ?? native.memory_limit;

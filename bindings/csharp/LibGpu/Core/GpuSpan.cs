@@ -11,7 +11,9 @@ public readonly unsafe ref struct ReadOnlyGpuSpan<T> where T : unmanaged
     private readonly ref T first;
     private readonly GpuBuffer<T>? buffer;
 
-    /// <summary>Memory that other native code owns. Nothing can check that it is there, or on the right device.</summary>
+    /// <summary>
+    /// Memory that other native code owns. Nothing can check that it is there, or on the right device.
+    /// </summary>
     public ReadOnlyGpuSpan(void* address, long length) : this(ref Unsafe.AsRef<T>(address), length, null)
     {
     }

@@ -1,6 +1,8 @@
 namespace LibGpu;
 
-/// <summary>The elements that a batch of matrices occupies: in each, lines of one width, a leading dimension apart.</summary>
+/// <summary>
+/// The elements that a batch of matrices occupies: in each, lines of one width, a leading dimension apart.
+/// </summary>
 internal readonly record struct Footprint(long Lines, long Width, long Leading, long Stride, long Batches)
 {
     /// <summary>Negative sizes count as empty, and are left for the library to refuse in its own words.</summary>

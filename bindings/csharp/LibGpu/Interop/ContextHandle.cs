@@ -12,7 +12,9 @@ internal sealed class ContextHandle : Handle
     private bool inCall;
     private bool gradEnabled = true;
 
-    /// <summary>A call that needs two contexts enters the lower first, so that two such calls cannot deadlock.</summary>
+    /// <summary>
+    /// A call that needs two contexts enters the lower first, so that two such calls cannot deadlock.
+    /// </summary>
     public long Order { get; } = Interlocked.Increment(ref created);
 
     /// <summary>Waits for the context, and holds it for one call of the library.</summary>

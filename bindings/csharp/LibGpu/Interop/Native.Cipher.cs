@@ -27,7 +27,7 @@ internal static unsafe partial class Native
     public static partial Status gpu_cipher_key_write(CipherKeyHandle key, string path);
 
     [LibraryImport(Library)]
-    public static partial nint gpu_cipher_key_destroy(nint key);
+    public static partial void gpu_cipher_key_destroy(nint key);
 
     [LibraryImport(Library)]
     public static partial Status gpu_cipher_key_get_info(
@@ -42,7 +42,7 @@ internal static unsafe partial class Native
         string path, CipherSymbols symbols, CipherSpaces spaces, out CipherTextHandle text);
 
     [LibraryImport(Library)]
-    public static partial nint gpu_cipher_text_destroy(nint text);
+    public static partial void gpu_cipher_text_destroy(nint text);
 
     [LibraryImport(Library)]
     public static partial Status gpu_cipher_text_get_info(
@@ -71,7 +71,7 @@ internal static unsafe partial class Native
     public static partial Status gpu_cipher_model_write(CipherModelHandle model, string path);
 
     [LibraryImport(Library)]
-    public static partial nint gpu_cipher_model_destroy(nint model);
+    public static partial void gpu_cipher_model_destroy(nint model);
 
     [LibraryImport(Library)]
     public static partial Status gpu_cipher_model_get_info(
@@ -86,7 +86,7 @@ internal static unsafe partial class Native
         out CipherSolutionsHandle solutions);
 
     [LibraryImport(Library)]
-    public static partial nint gpu_cipher_solutions_destroy(nint solutions);
+    public static partial void gpu_cipher_solutions_destroy(nint solutions);
 
     [LibraryImport(Library)]
     public static partial Status gpu_cipher_solutions_get_info(
@@ -108,7 +108,7 @@ internal static unsafe partial class Native
         string path, in gpu_cipher_words_options options, out CipherWordsHandle words);
 
     [LibraryImport(Library)]
-    public static partial nint gpu_cipher_words_destroy(nint words);
+    public static partial void gpu_cipher_words_destroy(nint words);
 
     [LibraryImport(Library)]
     public static partial Status gpu_cipher_words_get_info(
@@ -123,7 +123,7 @@ internal static unsafe partial class Native
         out CipherMatchesHandle matches);
 
     [LibraryImport(Library)]
-    public static partial nint gpu_cipher_matches_destroy(nint matches);
+    public static partial void gpu_cipher_matches_destroy(nint matches);
 
     [LibraryImport(Library)]
     public static partial Status gpu_cipher_matches_get_info(

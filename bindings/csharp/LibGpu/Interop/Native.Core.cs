@@ -22,7 +22,7 @@ internal static unsafe partial class Native
     public static partial Status gpu_context_create(in gpu_context_options options, out ContextHandle context);
 
     [LibraryImport(Library)]
-    public static partial nint gpu_context_destroy(nint context);
+    public static partial void gpu_context_destroy(nint context);
 
     [LibraryImport(Library)]
     public static partial Status gpu_context_get_info(
@@ -45,7 +45,7 @@ internal static unsafe partial class Native
         ContextHandle context, GpuMemoryKind kind, long bytes, out BufferHandle buffer);
 
     [LibraryImport(Library)]
-    public static partial nint gpu_buffer_destroy(nint buffer);
+    public static partial void gpu_buffer_destroy(nint buffer);
 
     [LibraryImport(Library)]
     public static partial nint gpu_buffer_data(BufferHandle buffer);
@@ -60,7 +60,7 @@ internal static unsafe partial class Native
     public static partial Status gpu_array_read(string path, out ArrayHandle array);
 
     [LibraryImport(Library)]
-    public static partial nint gpu_array_destroy(nint array);
+    public static partial void gpu_array_destroy(nint array);
 
     [LibraryImport(Library)]
     public static partial Status gpu_array_get_info(ArrayHandle array, out gpu_array_info info, long struct_size);

@@ -34,7 +34,7 @@ internal static unsafe partial class Native
         string family, long variables, double degree, ulong seed, out IsingProblemHandle problem);
 
     [LibraryImport(Library)]
-    public static partial nint gpu_ising_problem_destroy(nint problem);
+    public static partial void gpu_ising_problem_destroy(nint problem);
 
     [LibraryImport(Library)]
     public static partial Status gpu_ising_problem_get_info(
@@ -60,7 +60,7 @@ internal static unsafe partial class Native
         ContextHandle context, IsingProblemHandle problem, in gpu_ising_options options, out IsingResultHandle result);
 
     [LibraryImport(Library)]
-    public static partial nint gpu_ising_result_destroy(nint result);
+    public static partial void gpu_ising_result_destroy(nint result);
 
     [LibraryImport(Library)]
     public static partial Status gpu_ising_result_get_info(
@@ -79,7 +79,7 @@ internal static unsafe partial class Native
         out IsingReplicasHandle replicas);
 
     [LibraryImport(Library)]
-    public static partial nint gpu_ising_replicas_destroy(nint replicas);
+    public static partial void gpu_ising_replicas_destroy(nint replicas);
 
     [LibraryImport(Library)]
     public static partial Status gpu_ising_replicas_get_info(

@@ -7,7 +7,7 @@ internal static unsafe partial class Native
     public static partial Status gpu_ising_model_create(IsingSense sense, out IsingModelHandle model);
 
     [LibraryImport(Library)]
-    public static partial nint gpu_ising_model_destroy(nint model);
+    public static partial void gpu_ising_model_destroy(nint model);
 
     [LibraryImport(Library)]
     public static partial Status gpu_ising_model_get_info(
@@ -48,7 +48,7 @@ internal static unsafe partial class Native
         ContextHandle context, IsingModelHandle model, in gpu_ising_options options, out IsingAnswersHandle answers);
 
     [LibraryImport(Library)]
-    public static partial nint gpu_ising_answers_destroy(nint answers);
+    public static partial void gpu_ising_answers_destroy(nint answers);
 
     [LibraryImport(Library)]
     public static partial Status gpu_ising_answers_get_info(

@@ -15,7 +15,7 @@ internal static unsafe partial class Native
         long rows, long columns, ReadOnlySpan<float> values, ReadOnlySpan<long> labels, out MlpDataHandle data);
 
     [LibraryImport(Library)]
-    public static partial nint gpu_mlp_data_destroy(nint data);
+    public static partial void gpu_mlp_data_destroy(nint data);
 
     [LibraryImport(Library)]
     public static partial Status gpu_mlp_data_get_info(
@@ -29,7 +29,7 @@ internal static unsafe partial class Native
         ContextHandle context, MlpDataHandle data, in gpu_mlp_options options, out MlpModelHandle model);
 
     [LibraryImport(Library)]
-    public static partial nint gpu_mlp_model_destroy(nint model);
+    public static partial void gpu_mlp_model_destroy(nint model);
 
     [LibraryImport(Library)]
     public static partial Status gpu_mlp_model_get_info(
@@ -61,7 +61,7 @@ internal static unsafe partial class Native
         ContextHandle context, MlpModelHandle model, MlpDataHandle data, out MlpPredictionsHandle predictions);
 
     [LibraryImport(Library)]
-    public static partial nint gpu_mlp_predictions_destroy(nint predictions);
+    public static partial void gpu_mlp_predictions_destroy(nint predictions);
 
     [LibraryImport(Library)]
     public static partial Status gpu_mlp_predictions_get_info(

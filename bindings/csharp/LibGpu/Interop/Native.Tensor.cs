@@ -24,7 +24,7 @@ internal static unsafe partial class Native
         out TensorHandle result);
 
     [LibraryImport(Library)]
-    public static partial nint gpu_tensor_destroy(nint tensor);
+    public static partial void gpu_tensor_destroy(nint tensor);
 
     [LibraryImport(Library)]
     public static partial Status gpu_tensor_get_info(TensorHandle tensor, out gpu_tensor_info info, long struct_size);
@@ -82,7 +82,7 @@ internal static unsafe partial class Native
         long count, nint* parameters, in gpu_optimizer_options options, out OptimizerHandle optimizer);
 
     [LibraryImport(Library)]
-    public static partial nint gpu_optimizer_destroy(nint optimizer);
+    public static partial void gpu_optimizer_destroy(nint optimizer);
 
     [LibraryImport(Library)]
     public static partial Status gpu_optimizer_step(OptimizerHandle optimizer);
@@ -103,13 +103,13 @@ internal static unsafe partial class Native
     public static partial Status gpu_recording_replay(RecordingHandle recording);
 
     [LibraryImport(Library)]
-    public static partial nint gpu_recording_destroy(nint recording);
+    public static partial void gpu_recording_destroy(nint recording);
 
     [LibraryImport(Library, StringMarshalling = StringMarshalling.Utf8)]
     public static partial Status gpu_tensor_file_read(string path, out TensorFileHandle file);
 
     [LibraryImport(Library)]
-    public static partial nint gpu_tensor_file_destroy(nint file);
+    public static partial void gpu_tensor_file_destroy(nint file);
 
     [LibraryImport(Library)]
     public static partial Status gpu_tensor_file_get_info(

@@ -1,6 +1,8 @@
 namespace LibGpu;
 
-/// <summary>A Max-Cut, QUBO or Ising problem. It never changes and belongs to no context, so threads may share it.</summary>
+/// <summary>
+/// A Max-Cut, QUBO or Ising problem. It never changes and belongs to no context, so threads may share it.
+/// </summary>
 /// <remarks>A solution has one value for each variable: 0 or 1 for a QUBO, and otherwise -1 or 1.</remarks>
 public sealed unsafe class IsingProblem : IDisposable
 {
@@ -68,7 +70,7 @@ public sealed unsafe class IsingProblem : IDisposable
 
     /// <summary>A problem from a square matrix of small integers, in an eighth of the memory.</summary>
     /// <inheritdoc cref="CreateDense(IsingKind, ReadOnlySpan{double}, ReadOnlySpan{double}, double, IsingSense)"/>
-    public static IsingProblem CreateDense(
+    public static IsingProblem CreateDenseInt8(
         IsingKind kind, ReadOnlySpan<sbyte> matrix, ReadOnlySpan<double> linear = default, double offset = 0,
         IsingSense sense = IsingSense.Auto) =>
         CreateDense(gpu_ising_problem_create_dense_int8, kind, matrix, linear, offset, sense);
@@ -139,7 +141,9 @@ public sealed unsafe class IsingProblem : IDisposable
     /// <param name="options">Null for the defaults, which need no tuning.</param>
     /// <param name="progress">Its value is the best objective so far.</param>
     /// <param name="cancellationToken">Stops the search.</param>
-    /// <exception cref="OperationCanceledException{TResult}">It holds the best <see cref="IsingResult"/> so far.</exception>
+    /// <exception cref="OperationCanceledException{TResult}">
+    /// It holds the best <see cref="IsingResult"/> so far.
+    /// </exception>
     public IsingResult Solve(
         GpuContext context, IsingOptions? options = null, IProgress<GpuProgress>? progress = null,
         CancellationToken cancellationToken = default)

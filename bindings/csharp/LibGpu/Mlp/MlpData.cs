@@ -36,7 +36,9 @@ public sealed record MlpDataOptions
     public bool TestPart { get; init; }
 }
 
-/// <summary>Samples, perhaps with labels. They never change and belong to no context, so threads may share them.</summary>
+/// <summary>
+/// Samples, perhaps with labels. They never change and belong to no context, so threads may share them.
+/// </summary>
 public sealed unsafe class MlpData : IDisposable
 {
     private readonly MlpDataHandle handle;
@@ -82,8 +84,8 @@ public sealed unsafe class MlpData : IDisposable
         Create(Require.Elements(values), values.GetLength(1), labels);
 
     /// <summary>
-    /// Reads a table in text, an array whose first axis is the samples (IDX, .npy, safetensors or raw .bin), or a folder
-    /// laid out as MNIST's is.
+    /// Reads a table in text, an array whose first axis is the samples (IDX, .npy, safetensors or raw .bin), or a
+    /// folder laid out as MNIST's is.
     /// </summary>
     public static MlpData Read(string path, MlpDataOptions? options = null)
     {

@@ -80,7 +80,7 @@ public sealed unsafe class IsingModel : IDisposable
         {
             gpu_ising_model_add_constraint(
                 HandleToChange, terms.Variables.Count, AsSpan(terms.Variables), AsSpan(terms.Weights),
-                constraint.Lower - terms.Constant, constraint.Upper - terms.Constant, out long index).Check();
+                terms.LessConstant(constraint.Lower), terms.LessConstant(constraint.Upper), out long index).Check();
             return checked((int)index);
         }
     }
@@ -164,6 +164,7 @@ public sealed unsafe class IsingModel : IDisposable
     // An objective takes two calls, so what the second would refuse must be found before the first.
     private Terms Expand(QuadraticExpression expression, string name)
     {
+        _ = Handle;
         Terms terms = new Terms(this).Expand(expression);
         return double.IsFinite(terms.Constant) && terms.Weights.TrueForAll(double.IsFinite)
             ? terms

@@ -52,7 +52,8 @@ public class QuadraticExpression
     public static QuadraticExpression operator -(QuadraticExpression a) => a * -1;
 
     /// <summary>A multiple.</summary>
-    public static QuadraticExpression operator *(QuadraticExpression a, double b) => new(Require.NotNull(a), b, null, 0);
+    public static QuadraticExpression operator *(QuadraticExpression a, double b) =>
+        new(Require.NotNull(a), b, null, 0);
 
     /// <summary>A multiple.</summary>
     public static QuadraticExpression operator *(double a, QuadraticExpression b) => Require.NotNull(b) * a;

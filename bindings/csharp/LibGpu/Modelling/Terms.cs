@@ -10,6 +10,9 @@ internal sealed class Terms(IsingModel model)
     private Terms? left;
     private Terms? right;
 
+    private int constantCount;
+    private double constantScale;
+
     public double Constant { get; private set; }
 
     /// <summary>Each comes once.</summary>
@@ -24,8 +27,8 @@ internal sealed class Terms(IsingModel model)
     public List<double> PairWeights { get; } = [];
 
     /// <summary>
-    /// Newest node first, so each has all its weight when its turn comes. A shared node is thus visited once, and a long
-    /// sum needs no deep stack.
+    /// Newest node first, so each has all its weight when its turn comes. A shared node is thus visited once, and a
+    /// long sum needs no deep stack.
     /// </summary>
     public Terms Expand(QuadraticExpression expression)
     {
@@ -40,11 +43,28 @@ internal sealed class Terms(IsingModel model)
                 AddProduct(Factor(ref left, node.First!), Factor(ref right, node.Second!), weight);
                 continue;
             }
-            Constant += node.Constant == 0 ? 0 : weight * node.Constant;
+            if (node.Constant != 0)
+            {
+                Constant += weight * node.Constant;
+                constantScale += Math.Abs(weight * node.Constant);
+                constantCount++;
+            }
             Visit(node.First, weight * node.FirstWeight);
             Visit(node.Second, weight * node.SecondWeight);
         }
         return this;
+    }
+
+    /// <summary>
+    /// A bound on the expression as one on its terms alone. The library keeps integer constraints exactly, so the
+    /// rounding of 4.1 - 0.1 to just under 4 must not cost x + 0.1 &lt;= 4.1 its largest value.
+    /// </summary>
+    public double LessConstant(double bound)
+    {
+        const double Epsilon = 2.3e-16;
+        double moved = bound - Constant, whole = Math.Round(moved);
+        int sums = constantCount - (bound == 0 ? 1 : 0);
+        return Math.Abs(moved - whole) <= sums * Epsilon * (constantScale + Math.Abs(bound)) ? whole : moved;
     }
 
     public double Evaluate(ImmutableArray<long> values)

@@ -6,16 +6,16 @@ public sealed unsafe partial class Tensor
     public static Tensor Create(GpuContext context, ReadOnlySpan<float> values) =>
         Create(context, values, [values.Length]);
 
-    /// <inheritdoc cref="Create(GpuContext, ReadOnlySpan{float})"/>
-    public static Tensor Create(GpuContext context, ReadOnlySpan<long> values) =>
-        Create(context, values, [values.Length]);
+    /// <summary>An int64 vector with a copy of the values, such as labels.</summary>
+    public static Tensor CreateInt64(GpuContext context, ReadOnlySpan<long> values) =>
+        CreateInt64(context, values, [values.Length]);
 
     /// <summary>A tensor with a copy of row-major values, which must be as many as the shape holds.</summary>
     public static Tensor Create(GpuContext context, ReadOnlySpan<float> values, ReadOnlySpan<long> shape) =>
         Create(context, TensorType.Float32, values, shape);
 
     /// <inheritdoc cref="Create(GpuContext, ReadOnlySpan{float}, ReadOnlySpan{long})"/>
-    public static Tensor Create(GpuContext context, ReadOnlySpan<long> values, ReadOnlySpan<long> shape) =>
+    public static Tensor CreateInt64(GpuContext context, ReadOnlySpan<long> values, ReadOnlySpan<long> shape) =>
         Create(context, TensorType.Int64, values, shape);
 
     /// <summary>A copy of a matrix.</summary>
@@ -51,7 +51,8 @@ public sealed unsafe partial class Tensor
         GpuContext context, ReadOnlySpan<long> shape, ulong seed, float mean = 0, float deviation = 1)
     {
         using var call = Enter(context);
-        Status status = gpu_tensor_random_normal(call.Context, shape.Length, shape, mean, deviation, seed, out var made);
+        Status status =
+            gpu_tensor_random_normal(call.Context, shape.Length, shape, mean, deviation, seed, out var made);
         return new(context, status, made);
     }
 

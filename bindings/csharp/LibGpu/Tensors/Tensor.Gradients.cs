@@ -23,7 +23,9 @@ public sealed partial class Tensor
     /// <summary>Adds the gradient of sum(grad * this) to each leaf behind it.</summary>
     /// <param name="grad">It may be null for a tensor with one element.</param>
     /// <param name="retainGraph">Keeps the values that were saved, for another pass.</param>
-    /// <exception cref="ArgumentException">One of those values was changed in place. No leaf is changed then.</exception>
+    /// <exception cref="ArgumentException">
+    /// One of those values was changed in place. No leaf is changed then.
+    /// </exception>
     public void Backward(Tensor? grad = null, bool retainGraph = false)
     {
         using var call = Enter();

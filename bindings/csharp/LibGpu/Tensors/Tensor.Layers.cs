@@ -22,7 +22,9 @@ public sealed partial class Tensor
     /// <summary>The mean over one axis.</summary>
     public Tensor Mean(int axis, bool keepAxes = false) => Mean([axis], keepAxes);
 
-    /// <summary>The maximum over some axes, or over all. It is NaN if any value is, and equals share the gradient.</summary>
+    /// <summary>
+    /// The maximum over some axes, or over all. It is NaN if any value is, and equals share the gradient.
+    /// </summary>
     /// <inheritdoc cref="Sum(ReadOnlySpan{int}, bool)"/>
     public Tensor Max(ReadOnlySpan<int> axes = default, bool keepAxes = false) =>
         Reduce(gpu_tensor_max, axes, keepAxes);

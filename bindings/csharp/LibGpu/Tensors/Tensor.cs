@@ -70,13 +70,13 @@ public sealed unsafe partial class Tensor : IDisposable
     public void CopyTo(Span<float> destination) => GetValues(TensorType.Float32, destination);
 
     /// <inheritdoc cref="CopyTo(Span{float})"/>
-    public void CopyTo(Span<long> destination) => GetValues(TensorType.Int64, destination);
+    public void CopyToInt64(Span<long> destination) => GetValues(TensorType.Int64, destination);
 
     /// <summary>Replaces all the values, row-major and converted, from a span of exactly their number.</summary>
     public void CopyFrom(ReadOnlySpan<float> source) => SetValues(TensorType.Float32, source);
 
     /// <inheritdoc cref="CopyFrom(ReadOnlySpan{float})"/>
-    public void CopyFrom(ReadOnlySpan<long> source) => SetValues(TensorType.Int64, source);
+    public void CopyFromInt64(ReadOnlySpan<long> source) => SetValues(TensorType.Int64, source);
 
     /// <summary>Replaces the values with another tensor's, broadcast and converted.</summary>
     public void CopyFrom(Tensor source) => Update(gpu_tensor_assign, Operand(source));

@@ -48,7 +48,8 @@ public sealed unsafe class TensorFile : IDisposable
     {
         Require.OptionalText(name);
         using var call = Tensor.Enter(context);
-        return new(context, gpu_tensor_file_get_tensor(handle.Live(this), call.Context, name, type, out var made), made);
+        Status status = gpu_tensor_file_get_tensor(handle.Live(this), call.Context, name, type, out var result);
+        return new(context, status, result);
     }
 
     /// <inheritdoc/>

@@ -1,6 +1,8 @@
 namespace LibGpu;
 
-/// <summary>A position or a range along one axis of a tensor, written as for an array: <c>2</c>, <c>^1</c>, <c>1..</c>.</summary>
+/// <summary>
+/// A position or a range along one axis of a tensor, written as for an array: <c>2</c>, <c>^1</c>, <c>1..</c>.
+/// </summary>
 public readonly struct TensorIndex
 {
     // Each end is a distance from the axis's start or from its end. The default is the whole axis.

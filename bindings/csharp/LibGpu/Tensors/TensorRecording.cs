@@ -51,7 +51,9 @@ public sealed class TensorRecording : IDisposable
         }
     }
 
-    /// <summary>Does the work again. On a card, an index out of range is reported by the next call that waits.</summary>
+    /// <summary>
+    /// Does the work again. On a card, an index out of range is reported by the next call that waits.
+    /// </summary>
     public void Replay()
     {
         using var call = context.Enter();

@@ -1,0 +1,173 @@
+using System.ComponentModel;
+using System.Diagnostics;
+using System.Reflection;
+using System.Reflection.Emit;
+using System.Runtime.CompilerServices;
+using System.Runtime.InteropServices;
+using System.Text.RegularExpressions;
+using static LibGpu.Tests.Headers;
+
+namespace LibGpu.Tests;
+
+/// <summary>Holds the binding to the headers.</summary>
+internal static class AbiTests
+{
+    public static void EveryFunctionIsDeclaredAndExported()
+    {
+        Same([], Functions.Select(function => function.Name).Except(Imports.Keys), "the undeclared functions");
+        Same([], Imports.Keys.Except(Functions.Select(function => function.Name)), "the functions that C lacks");
+        Marshal.PrelinkAll(Imports.Values.First().DeclaringType!);
+    }
+
+    public static void EveryFunctionIsCalledFromThePublicLayer()
+    {
+        var waiting = new Stack<MethodBase>(
+            Binding.GetExportedTypes().SelectMany(type => type.GetMembers()).OfType<MethodBase>());
+        var reached = new HashSet<MethodBase>();
+        while (waiting.TryPop(out MethodBase? method))
+        {
+            if (method.Module.Assembly != Binding || !reached.Add(method))
+                continue;
+            // Whoever receives a handle destroys it through an override, which no instruction names.
+            IEnumerable<MethodBase> overrides = method.GetParameters()
+                .Where(parameter => parameter.IsOut)
+                .SelectMany(parameter => parameter.ParameterType.GetElementType()!.GetMethods(Everything))
+                .Where(each => each.IsVirtual);
+            foreach (MethodBase next in Callees(method).Concat(overrides))
+                waiting.Push(next);
+        }
+        IEnumerable<string> uncalled = Functions.Select(each => each.Name).Except(reached.Select(each => each.Name));
+        Same([], uncalled);
+    }
+
+    public static void PrototypesMatch()
+    {
+        var check = new TypeCheck();
+        Dictionary<string, MethodInfo> imports = Imports;
+        foreach ((string name, string result, string list) in Functions)
+        {
+            ParameterInfo[] parameters = imports[name].GetParameters();
+            var declared = Declarations(list, ',');
+            Same(declared.Select(each => each.Name), parameters.Select(each => each.Name), $"the parameters of {name}");
+            check.Match(Declarations(result + " result", ',')[0].Type, Spell(imports[name].ReturnType), name);
+            foreach ((var expected, ParameterInfo actual) in declared.Zip(parameters))
+                check.Match(expected.Type, Spell(actual.ParameterType), $"{actual.Name} of {name}");
+        }
+    }
+
+    public static void StructsMatch()
+    {
+        var check = new TypeCheck();
+        var facts = new List<(string, long)>();
+        foreach (string[] found in Find(@"typedef struct (\w+) \{(.*?)\}"))
+        {
+            Type type = Binding.GetType("LibGpu.Interop." + found[1], throwOnError: true)!;
+            var declared = Declarations(found[2], ';');
+            Same(declared.Select(each => each.Name), type.GetFields().Select(each => each.Name), type.Name);
+            facts.Add(($"sizeof({type.Name})", Marshal.SizeOf(type)));
+            foreach ((var expected, FieldInfo field) in declared.Zip(type.GetFields()))
+            {
+                string actual = field.GetCustomAttribute<FixedBufferAttribute>() is { } array
+                    ? $"{Spell(array.ElementType)}[{array.Length}]"
+                    : Spell(field.FieldType);
+                check.Match(expected.Type, actual, $"{type.Name}.{field.Name}");
+                facts.Add(($"offsetof({type.Name}, {field.Name})", Marshal.OffsetOf(type, field.Name)));
+            }
+        }
+        HoldInC(facts);
+    }
+
+    public static void ConstantsMatch()
+    {
+        var facts = new List<(string, long)>();
+        string[][] enums = Find(@"typedef int32_t (\w+);\s*enum \{(.*?)\}");
+        Equal(Find(@"\benum\s*\{").Length, enums.Length);
+        foreach (string[] found in enums)
+        {
+            Type type = Binding.GetTypes().Single(each => each.IsEnum && Spell(each) == found[1]);
+            Equal(typeof(int), type.GetEnumUnderlyingType());
+            string[] constants = [.. Regex.Matches(found[2], @"GPU_\w+").Select(match => match.Value)];
+            Equal(constants.Length, Enum.GetNames(type).Length, $"the number of members of {type.Name}");
+            foreach (string constant in constants)
+            {
+                string prefixes = $"{found[1].ToUpperInvariant()}|GPU_MEMORY|GPU_ERROR|GPU";
+                string member = Regex.Replace(constant, $"^({prefixes})|_", "");
+                object value = Enum.Parse(type, member.Replace("CANCELLED", "CANCELED"), ignoreCase: true);
+                facts.Add((constant, (int)value));
+            }
+        }
+        HoldInC(facts);
+    }
+
+    /// <summary>Compiles a program that asserts each value.</summary>
+    private static void HoldInC(List<(string Expression, long Value)> facts)
+    {
+        using var folder = new Folder();
+        string source = folder.Write("facts.c", "#include <stddef.h>\n#include <gpu/gpu.h>\n" + string.Concat(
+            facts.Select(fact => $"_Static_assert({fact.Expression} == {fact.Value}, \"C# differs\");\n")));
+        var start = new ProcessStartInfo("cc", ["-std=c11", "-fsyntax-only", "-I", Headers.Folder, source])
+        {
+            RedirectStandardError = true,
+        };
+        try
+        {
+            using Process compiler = Process.Start(start)!;
+            string errors = compiler.StandardError.ReadToEnd();
+            compiler.WaitForExit();
+            True(compiler.ExitCode == 0, errors);
+        }
+        catch (Win32Exception) when (Environment.GetEnvironmentVariable("CI") != "true")
+        {
+            throw new SkipException("there is no cc");
+        }
+    }
+
+    /// <summary>The methods that a method calls or takes the address of.</summary>
+    private static IEnumerable<MethodBase> Callees(MethodBase method)
+    {
+        byte[] code = method.GetMethodBody()?.GetILAsByteArray() ?? [];
+        for (int at = 0; at < code.Length;)
+        {
+            OpCode op = Instructions[code[at] == 0xFE ? (short)(0xFE00 | code[at + 1]) : code[at]];
+            at += op.Size;
+            if (op.OperandType == OperandType.InlineMethod)
+            {
+                yield return method.Module.ResolveMethod(
+                    BitConverter.ToInt32(code, at), method.DeclaringType!.GetGenericArguments(),
+                    method.IsGenericMethod ? method.GetGenericArguments() : null)!;
+            }
+            at += op.OperandType switch
+            {
+                OperandType.InlineNone => 0,
+                OperandType.ShortInlineBrTarget or OperandType.ShortInlineI or OperandType.ShortInlineVar => 1,
+                OperandType.InlineVar => 2,
+                OperandType.InlineI8 or OperandType.InlineR => 8,
+                OperandType.InlineSwitch => 4 + (4 * BitConverter.ToInt32(code, at)),
+                _ => 4,
+            };
+        }
+    }
+
+    private static Dictionary<short, OpCode> Instructions { get; } =
+        typeof(OpCodes).GetFields().Select(field => (OpCode)field.GetValue(null)!).ToDictionary(op => op.Value);
+
+    /// <summary>Compares types, where a callback is its signature and an opaque pointer may be held as void*.</summary>
+    private sealed class TypeCheck
+    {
+        private readonly string[] opaque =
+            [.. Find(@"typedef struct (\w+) \1;").Select(found => found[1]), "DLManagedTensor"];
+
+        private readonly Dictionary<string, string> callbacks =
+            Find(@"typedef (\w+) \(\*(\w+)\)\((.*?)\);").ToDictionary(
+                found => found[2],
+                found => $"{found[1]}({string.Join(',', Declarations(found[3], ',').Select(each => each.Type))})");
+
+        public void Match(string expected, string actual, string what)
+        {
+            string target = expected.TrimEnd('*');
+            if (opaque.Contains(target) && actual.StartsWith("void", StringComparison.Ordinal))
+                expected = expected.Replace(target, "void");
+            Equal(callbacks.GetValueOrDefault(expected, expected), actual, what);
+        }
+    }
+}

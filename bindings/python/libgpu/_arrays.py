@@ -1,0 +1,98 @@
+"""Turns what callers pass into the arrays that the C ABI takes, and never changes a value silently."""
+
+import numbers
+import os
+import sys
+from collections.abc import Iterable
+from typing import Any
+
+import numpy as np
+
+from libgpu._errors import ArgumentError
+from libgpu._native.values import integer
+from libgpu._typing import Dynamic
+
+Array = np.ndarray[Any, np.dtype[Any]]
+Path = str | os.PathLike[str]
+Shape = int | Iterable[int]
+
+
+def is_sparse(value: object) -> bool:
+    # A caller who has a sparse matrix has imported SciPy, so the package never needs to.
+    sparse = sys.modules.get("scipy.sparse")
+    return sparse is not None and bool(sparse.issparse(value))
+
+
+def real_array(values: object, name: str) -> Array:
+    """As an array of booleans, integers or floats, with no copy if it is one."""
+    if "numpy.ma" in sys.modules and isinstance(values, np.ma.MaskedArray) and values.mask.any():
+        raise ArgumentError(f"{name} has masked entries; fill them first")
+    array: Array = np.asarray(values)
+    if array.dtype.kind == "O" and all(isinstance(item, numbers.Real) for item in array.flat):
+        array = np.array(array.tolist())
+        try:
+            array = array.astype(np.float64) if array.dtype.kind == "O" else array
+        except OverflowError:
+            raise ArgumentError(f"{name} holds a number that is too large for a float64") from None
+    if array.dtype.kind not in "biuf":
+        found = array.dtype if array.ndim else type(values).__name__
+        raise TypeError(f"{name} must be a dense array of real numbers, not {found}")
+    return array
+
+
+def c_array(values: Dynamic, dtype: Dynamic, name: str, *, rank: int | None = None) -> Array:
+    """As a contiguous, aligned array. Floats may be rounded, but integers must come out exact."""
+    array = real_array(values, name)
+    if rank is not None and array.ndim != rank:
+        raise ArgumentError(f"{name} has the shape {array.shape}; it must have {rank} {'axes' if rank > 1 else 'axis'}")
+    if array.dtype != dtype and np.dtype(dtype).kind in "iu" and not np.can_cast(array.dtype, dtype):
+        with np.errstate(invalid="ignore"):
+            exact = array.astype(dtype, order="C")
+        wrong = np.flatnonzero((exact != array) | ((exact < 0) != (array < 0)))
+        if wrong.size:
+            at = wrong[0]
+            raise ArgumentError(f"{name} holds {array.flat[at]} at index {at}, which {np.dtype(dtype)} cannot hold")
+        array = exact
+    return np.require(array, dtype, ("C", "A"))
+
+
+def integers(values: Dynamic, name: str) -> tuple[int, ...]:
+    """One integer or several, such as a shape."""
+    alone = not isinstance(values, Iterable) or (isinstance(values, np.ndarray) and values.ndim == 0)
+    return tuple(integer(value, name) for value in ((values,) if alone else values))
+
+
+def counted(values: object, name: str) -> tuple[int, Array]:
+    """Integers as the C ABI's count and array."""
+    try:
+        array = np.array(integers(values, name), np.int64)
+    except OverflowError:
+        raise ArgumentError(f"{name} holds an integer that int64 cannot") from None
+    return len(array), array
+
+
+def frozen(array: Array) -> Array:
+    array.flags.writeable = False
+    return array
+
+
+def view_of(
+    address: int, shape: tuple[int, ...], dtype: Dynamic, owner: object, strides: tuple[int, ...] | None = None
+) -> Array:
+    """An array over memory that lives as long as `owner`. The strides are in bytes."""
+    if 0 in shape:
+        return np.empty(shape, dtype)
+    interface = {
+        "version": 3,
+        "data": (address, False),
+        "shape": shape,
+        "strides": strides,
+        "typestr": np.dtype(dtype).str,
+    }
+    return np.asarray(_Memory(interface, owner))
+
+
+class _Memory:
+    def __init__(self, interface: dict[str, object], owner: object) -> None:
+        self.__array_interface__ = interface
+        self.owner = owner

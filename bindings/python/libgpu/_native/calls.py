@@ -1,0 +1,135 @@
+"""The C functions as Python ones, which check their arguments, take turns, raise errors and return their outputs."""
+
+import ctypes
+from collections.abc import Callable
+from contextlib import AbstractContextManager
+from typing import Any
+
+from libgpu._errors import ArgumentError, BusyError, error_of
+from libgpu._native.functions import PARAMETERS, RETURNS
+from libgpu._native.library import library
+from libgpu._native.pointer import GRAD_ENABLED, ContextPointer, Pointer, Turn
+from libgpu._native.types import ENUMS, HANDLES, STRUCTS
+from libgpu._native.values import Struct, ctype_of, decode, encoder_of, parse
+from libgpu._typing import CValue
+
+_MADE_ON_A_CONTEXT = {"buffer", "ising_replicas", "optimizer", "recording", "tensor"}
+_CANCELLED = ENUMS["status"]["error_cancelled"]
+
+
+def _declare(name: str, result: CValue, *parameters: CValue) -> CValue:
+    try:
+        return ctypes.CFUNCTYPE(result, *parameters)((name, library()))
+    except AttributeError:
+        raise ImportError(f"{library()._name} has no {name}, so it is older than this package") from None
+
+
+class Function:
+    """One C function. It takes the parameters that are not marked "out", and returns those that are."""
+
+    def __init__(self, name: str) -> None:
+        self._returns = RETURNS.get(name, "status")
+        self._tracks_gradients = name.startswith("gpu_tensor_")
+        self._inputs = []
+        self._outputs = []
+        types: list[Any] = []
+        for kind, parameter in parse(PARAMETERS[name]):
+            if kind.startswith("out "):
+                kind = kind[4:]
+                destroy = _declare(f"gpu_{kind}_destroy", None, ctypes.c_void_p) if kind in HANDLES else None
+                self._outputs.append((len(types), kind, ctype_of(kind), destroy))
+                types += [ctypes.c_void_p, ctypes.c_int64] if kind in STRUCTS else [ctypes.c_void_p]
+            else:
+                self._inputs.append((encoder_of(kind), parameter))
+                types.append(ctype_of(kind))
+        self.raw = _declare(name, ctype_of(self._returns), *types)
+
+    def __call__(self, *values: object, watch: AbstractContextManager[object] | None = None) -> CValue:
+        """`watch` is entered around the C call alone, and with it a cancelled call returns its outputs."""
+        held: list[Any] = []
+        try:
+            pairs = zip(self._inputs, values, strict=True)
+            arguments = [encode(value, name, held) for (encode, name), value in pairs]
+            turns: list[Turn] = []
+            context = None
+            for item in held:
+                if isinstance(item, Pointer) and item.turn is not None:
+                    context = item if isinstance(item, ContextPointer) else context or item.context
+                    if item.turn not in turns:
+                        turns.append(item.turn)
+            if context is not None and context.forks != ContextPointer.forks_so_far:
+                raise ArgumentError("the context was made before this process forked; start workers with 'spawn'")
+            # One order for all threads rules out a deadlock.
+            turns.sort(key=id)
+            return self._in_turn(turns, lambda: self._run(arguments, held, context, watch))
+        finally:
+            # A traceback would otherwise keep closed handles alive.
+            held.clear()
+
+    def _in_turn(self, turns: list[Turn], run: Callable[[], Any]) -> CValue:
+        if not turns:
+            return run()
+        turn = turns[0]
+        with turn.lock:
+            if turn.busy:
+                raise BusyError("a callback cannot use the context or the model of its own call; make another Context")
+            try:
+                turn.busy = True
+                return self._in_turn(turns[1:], run)
+            finally:
+                turn.busy = False
+
+    def _run(
+        self,
+        arguments: list[Any],
+        held: list[Any],
+        context: ContextPointer | None,
+        watch: AbstractContextManager[object] | None,
+    ) -> CValue:
+        if self._tracks_gradients and context is not None and context.grad_enabled != GRAD_ENABLED.get():
+            native.gpu_context_set_grad_enabled.raw(context.address, GRAD_ENABLED.get(), None)
+            context.grad_enabled = GRAD_ENABLED.get()
+        slots = []
+        for position, kind, ctype, _ in self._outputs:
+            if kind in STRUCTS:
+                slot: Any = Struct(kind)
+                slot.held += held
+                arguments[position:position] = ctypes.addressof(slot.raw), ctypes.sizeof(slot.raw)
+            else:
+                slot = ctype()
+                arguments.insert(position, ctypes.addressof(slot))
+            slots.append(slot)
+        if watch is None:
+            return self._finish(self.raw(*arguments), slots, context)
+        with watch:
+            status = self.raw(*arguments)
+            return self._finish(0 if status == _CANCELLED else status, slots, context)
+
+    def _finish(self, returned: object, slots: list[Any], context: ContextPointer | None) -> CValue:
+        if self._returns != "status":
+            return decode(self._returns, returned)
+        if returned != 0:
+            raise error_of(decode("status", returned), native.gpu_last_error())
+        outputs = []
+        for (_, kind, _, destroy), slot in zip(self._outputs, slots, strict=True):
+            output = slot if kind in STRUCTS else slot.value
+            if destroy is not None and output is not None:
+                output = (ContextPointer if kind == "context" else Pointer)(kind, output, destroy)
+                if context is not None and kind in _MADE_ON_A_CONTEXT:
+                    output.context, output.turn = context, context.turn
+            outputs.append(output)
+        return outputs[0] if len(outputs) == 1 else outputs or None
+
+
+class Native:
+    """Has every C function as an attribute. Each is prepared on first use, which keeps importing quick."""
+
+    def __getattr__(self, name: str) -> Function:
+        if name not in PARAMETERS:
+            raise AttributeError(name)
+        function = Function(name)
+        setattr(self, name, function)
+        return function
+
+
+native = Native()

@@ -1,0 +1,101 @@
+"""Breaking a substitution cipher."""
+
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, field
+from typing import Literal
+
+from libgpu._arrays import counted
+from libgpu._context import Context, resolve
+from libgpu._errors import ArgumentError
+from libgpu._native.calls import native
+from libgpu._native.values import integer, wrong_type
+from libgpu._progress import ProgressCallback, Watch, seconds_allowed
+from libgpu.cipher._keys import key_handle, key_of
+from libgpu.cipher._language import LanguageModel
+from libgpu.cipher._text import Ciphertext
+
+Ending = Literal["finished", "agreed", "time_limit", "cancelled"]
+Crib = str | tuple[str, int]
+_ANYWHERE = -1
+
+
+@dataclass(frozen=True)
+class Solution:
+    """One reading of a ciphertext."""
+
+    plaintext: str
+    key: dict[str, str] = field(repr=False)
+    score: float
+    """The log-probability of the text under the key, in nats for each symbol."""
+
+
+@dataclass(frozen=True)
+class Result(Solution):
+    """The best reading, and how the search went."""
+
+    solutions: tuple[Solution, ...] = field(repr=False)
+    """Best first."""
+    kind: Literal["simple", "homophonic"]
+    ending: Ending
+    chains: int
+    agreeing: int
+    """Independent chains that ended at nearly the best plaintext, counted up to 64."""
+    seconds: float
+
+
+def _placed(crib: Crib) -> tuple[str, int]:
+    if isinstance(crib, str):
+        return crib, _ANYWHERE
+    if not isinstance(crib, (tuple, list)) or len(crib) != 2:
+        raise wrong_type("each crib", "a string, or a string and its position", crib)
+    if integer(crib[1], "a crib's position") < 0:
+        raise ArgumentError(f"a crib's position is {crib[1]}; it counts symbols from 0")
+    return crib
+
+
+def solve(
+    text: Ciphertext | str,
+    *,
+    model: LanguageModel | None = None,
+    kind: Literal["auto", "simple", "homophonic"] = "auto",
+    cribs: str | Iterable[Crib] = (),
+    fixed: Mapping[str, str] | None = None,
+    top: int = 1,
+    time_limit: float | None = None,
+    chains: int | None = None,
+    rounds: int | None = None,
+    seed: int = 0,
+    progress: ProgressCallback | None = None,
+    device: str | None = None,
+    context: Context | None = None,
+) -> Result:
+    """Finds the likeliest key. Ctrl-C raises `libgpu.Interrupted`, whose `result` has the best so far.
+
+    Args:
+        model: The plaintext's language; English by default.
+        kind: In a "homophonic" cipher a letter may have several symbols. "auto" takes it for one if there are more
+            symbols than letters.
+        cribs: Plaintext that is known to occur, each perhaps paired with its position among the symbols.
+        fixed: The letters of some symbols.
+        top: How many of the best keys to return.
+        time_limit: Seconds; 30 unless `rounds` is given.
+        chains: In a round. With `rounds` too, a seed gives one answer on every device.
+        rounds: By default it goes on until the chains agree.
+        progress: Its value is the best score.
+    """
+    watch = Watch(progress)
+    placed = [_placed(crib) for crib in ([cribs] if isinstance(cribs, str) else cribs)]
+    count, positions = counted([position for _, position in placed], "cribs")
+    options = native.gpu_cipher_solve_options_init()
+    options.set(kind=kind, top=top, time_limit=seconds_allowed(time_limit), chains=chains, rounds=rounds, seed=seed)
+    options.set(crib_count=count, cribs=[words for words, _ in placed], crib_positions=positions)
+    options.set(fixed=None if fixed is None else key_handle(fixed, "fixed"), progress=watch.progress())
+    text = Ciphertext(text) if isinstance(text, str) else text
+    model = LanguageModel.english() if model is None else model
+
+    found = native.gpu_cipher_solve(resolve(device, context), text, model, options, watch=watch)
+    info = native.gpu_cipher_solutions_get_info(found)
+    entries = (native.gpu_cipher_solutions_get_solution(found, index) for index in range(info.count))
+    solutions = tuple(Solution(entry.plaintext, key_of(entry.borrow("key")), entry.score) for entry in entries)
+    figures = info.pick("kind", "ending", "chains", "agreeing", "seconds")
+    return watch.finish(Result(**vars(solutions[0]), solutions=solutions, **figures), info.warnings)

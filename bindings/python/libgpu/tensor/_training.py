@@ -1,0 +1,136 @@
+"""The gradient mode, optimizers and recordings."""
+
+import contextlib
+from collections.abc import Iterable, Iterator
+
+from libgpu._context import Context, ContextHandle, resolve
+from libgpu._errors import ArgumentError, Error
+from libgpu._native.calls import native
+from libgpu._native.pointer import GRAD_ENABLED
+from libgpu._native.values import wrong_type
+from libgpu.tensor._tensor import Tensor
+
+
+@contextlib.contextmanager
+def _grad_mode(enabled: bool) -> Iterator[None]:
+    token = GRAD_ENABLED.set(enabled)
+    try:
+        yield
+    finally:
+        GRAD_ENABLED.reset(token)
+
+
+def no_grad() -> "contextlib._GeneratorContextManager[None]":
+    """A block, or a decorator, in which this thread keeps nothing for gradients and may change leaves in place."""
+    return _grad_mode(False)
+
+
+def enable_grad() -> "contextlib._GeneratorContextManager[None]":
+    """A block, or a decorator, that undoes `no_grad` within it."""
+    return _grad_mode(True)
+
+
+class Optimizer(ContextHandle):
+    """What `SGD` and `Adam` share. They update distinct contiguous leaves with PyTorch's formulas."""
+
+    _learning_rate: float
+
+    def __init__(self) -> None:
+        raise TypeError("an Optimizer is made as an SGD or an Adam")
+
+    def _create(self, parameters: Iterable[Tensor], learning_rate: float, **fields: object) -> None:
+        if isinstance(parameters, Tensor):
+            raise wrong_type("parameters", "a collection of tensors", parameters)
+        leaves = list(parameters)
+        options = native.gpu_optimizer_options_init().set(learning_rate=learning_rate, **fields)
+        self._attach(native.gpu_optimizer_create(len(leaves), leaves, options))
+        self._learning_rate = options.learning_rate
+
+    def _describe(self) -> str:
+        return f"learning rate {self._learning_rate:g} on {self.device}"
+
+    @property
+    def learning_rate(self) -> float:
+        """It may be set at any time, and then holds for replays too."""
+        return self._learning_rate
+
+    @learning_rate.setter
+    def learning_rate(self, value: float) -> None:
+        native.gpu_optimizer_set_learning_rate(self, value)
+        self._learning_rate = float(value)
+
+    def step(self) -> None:
+        """Updates each parameter that has a gradient."""
+        native.gpu_optimizer_step(self)
+
+    def zero_grad(self) -> None:
+        """Forgets the parameters' gradients."""
+        native.gpu_optimizer_zero_grad(self)
+
+
+class SGD(Optimizer):
+    """Gradient descent, perhaps with momentum."""
+
+    def __init__(
+        self,
+        parameters: Iterable[Tensor],
+        learning_rate: float = 0.001,
+        *,
+        momentum: float = 0.0,
+        weight_decay: float = 0.0,
+        decoupled_weight_decay: bool = False,
+    ) -> None:
+        decay = {"weight_decay": weight_decay, "decoupled_weight_decay": bool(decoupled_weight_decay)}
+        self._create(parameters, learning_rate, algorithm="sgd", momentum=momentum, **decay)
+
+
+class Adam(Optimizer):
+    """Adam, which with `decoupled_weight_decay` is AdamW."""
+
+    def __init__(
+        self,
+        parameters: Iterable[Tensor],
+        learning_rate: float = 0.001,
+        *,
+        betas: tuple[float, float] = (0.9, 0.999),
+        epsilon: float = 1e-8,
+        weight_decay: float = 0.0,
+        decoupled_weight_decay: bool = False,
+    ) -> None:
+        beta1, beta2 = betas
+        decay = {"weight_decay": weight_decay, "decoupled_weight_decay": bool(decoupled_weight_decay)}
+        self._create(parameters, learning_rate, algorithm="adam", beta1=beta1, beta2=beta2, epsilon=epsilon, **decay)
+
+
+class Recording(ContextHandle):
+    """Tensor operations, backward passes and optimizer steps that are repeated with one launch. `record` makes one.
+
+    A replay works on the same tensors: `assign` new inputs to those before it, and read its results from those that
+    were made while recording. Whatever came from the host, such as a number or a seed, is a constant of the recording.
+    """
+
+    def __init__(self) -> None:
+        raise TypeError("a Recording is made by `with record() as recording:`")
+
+    def replay(self) -> None:
+        """Does the recorded work again."""
+        if self.closed:
+            raise ArgumentError("the Recording is closed, or its block has not ended well")
+        native.gpu_recording_replay(self)
+
+
+@contextlib.contextmanager
+def record(*, device: str | None = None, context: Context | None = None) -> Iterator[Recording]:
+    """A block whose work on the context runs as usual and is noted. Other threads wait for the context meanwhile."""
+    home = resolve(device, context)
+    recording = Recording.__new__(Recording)
+    with home.turn.lock:
+        native.gpu_recording_begin(home)
+        try:
+            yield recording
+        except BaseException:
+            # The block's own exception says more than one about an unfinished recording would.
+            with contextlib.suppress(Error):
+                native.gpu_recording_end(home)
+            raise
+        recording._attach(native.gpu_recording_end(home))

@@ -1,0 +1,38 @@
+import os
+
+import numpy as np
+import pytest
+
+import libgpu
+
+# Without this, scikit-learn skips one of its estimator checks. SciPy reads it as it is imported.
+os.environ.setdefault("SCIPY_ARRAY_API", "1")
+
+
+def pytest_configure(config):
+    # An exception that is lost in a callback or a finaliser is a failure.
+    config.addinivalue_line("filterwarnings", "error::pytest.PytestUnraisableExceptionWarning")
+    config.addinivalue_line("filterwarnings", "error::pytest.PytestUnhandledThreadExceptionWarning")
+
+
+@pytest.fixture
+def card():
+    if not any(device.backend == "cuda" for device in libgpu.devices()):
+        pytest.skip("there is no CUDA card")
+    return "cuda:0"
+
+
+@pytest.fixture(params=["cpu", "cuda"])
+def device(request):
+    return "cpu" if request.param == "cpu" else request.getfixturevalue("card")
+
+
+@pytest.fixture
+def context(device):
+    with libgpu.Context(device, threads=2) as made:
+        yield made
+
+
+@pytest.fixture
+def rng():
+    return np.random.default_rng(1)

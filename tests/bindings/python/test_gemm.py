@@ -1,0 +1,115 @@
+import itertools
+import tracemalloc
+
+import numpy as np
+import pytest
+from numpy.testing import assert_allclose, assert_array_equal
+
+import libgpu
+from libgpu import gemm
+
+
+def unaligned(array):
+    view = np.empty(array.nbytes + 1, np.uint8)[1:].view(np.float32).reshape(array.shape)
+    view[...] = array
+    return view
+
+
+# Each gives a writable array of the same values.
+LAYOUTS = [
+    np.array,
+    lambda array: np.array(array, order="F"),
+    lambda array: array.swapaxes(-1, -2).copy().swapaxes(-1, -2),
+    lambda array: array.swapaxes(0, 1).copy().swapaxes(0, 1),
+    lambda array: np.concatenate([array, array], -1)[..., : array.shape[-1]],
+    lambda array: array.repeat(2, -1)[..., ::2],
+    lambda array: array[::-1].copy()[::-1],
+    unaligned,
+]
+
+
+def whole(rng, *shape):
+    """Small integers, whose products are exact."""
+    return rng.integers(-8, 9, shape).astype(np.float32)
+
+
+@pytest.mark.parametrize(("batch", "m", "k", "n"), [((), 5, 7, 3), ((), 1, 4, 1), ((), 4, 1, 3), ((2,), 3, 4, 5)])
+def test_any_strides_give_the_same_product(batch, m, k, n, rng, context):
+    a, b, c = whole(rng, *batch, m, k), whole(rng, *batch, k, n), whole(rng, *batch, m, n)
+    for first, second, third in itertools.product(LAYOUTS, repeat=3):
+        out = third(c)
+        assert gemm(first(a), second(b), out=out, alpha=2, beta=-1, context=context) is out
+        assert_array_equal(out, 2 * a @ b - c)
+
+
+@pytest.mark.parametrize(
+    ("left", "right"),
+    [
+        ((4,), (4,)),
+        ((4,), (4, 3)),
+        ((3, 4), (4,)),
+        ((2, 3, 4), (4,)),
+        ((4,), (2, 4, 3)),
+        ((2, 3, 4), (4, 5)),
+        ((1, 3, 4), (2, 4, 5)),
+        ((1, 3, 4), (4, 5)),
+        ((3, 0), (0, 5)),
+        ((0, 4), (4, 5)),
+        ((0, 3, 4), (1, 4, 5)),
+    ],
+)
+def test_shapes_are_numpys(left, right, rng, context):
+    a, b = whole(rng, *left), whole(rng, *right)
+    assert_array_equal(gemm(a, b, context=context), np.asarray(a @ b), strict=True)
+
+
+def test_other_types_and_broadcast_views_are_converted(context):
+    assert gemm([[1, 2]], np.array([[3], [4]], ">f8"), context=context).tolist() == [[11]]
+    assert gemm(np.broadcast_to(np.float32(2), (2, 3)), np.ones(3, bool), context=context).tolist() == [6, 6]
+
+
+def test_views_that_blas_can_describe_are_not_copied(rng, context):
+    a, out = whole(rng, 400, 400), np.empty((400, 400), np.float32)
+    gemm(a[:2], a, context=context)
+    tracemalloc.start()
+    gemm(a.T[1:], a[:, 2:], out=out.T[1:, 2:], context=context)
+    peak = tracemalloc.get_traced_memory()[1]
+    tracemalloc.stop()
+    assert peak < a.nbytes / 4
+    assert_array_equal(out.T[1:, 2:], a.T[1:] @ a[:, 2:])
+
+
+def test_out_may_overlap_and_is_not_read_with_beta_0(rng, context):
+    a = whole(rng, 6, 5)
+    expected = a[1:] @ a[1:] + a[:5]
+    assert_array_equal(gemm(a[1:], a[1:], out=a[:5], beta=1, context=context), expected)
+    assert gemm([[2]], [[3]], out=np.full((1, 1), np.nan, np.float32), context=context) == 6
+
+
+@pytest.mark.parametrize("algorithm", libgpu.gemm_algorithms())
+def test_each_algorithm_is_accurate_on_a_card(algorithm, card, rng):
+    if algorithm == "split" and not libgpu.devices()[1].features.startswith("sm_90"):
+        pytest.skip("it needs a Hopper card")
+    a, b = rng.random((2, 300, 300), np.float32)
+    assert_allclose(gemm(a, b, algorithm=algorithm, streams=2, device=card), a.astype(float) @ b, rtol=1e-5)
+
+
+@pytest.mark.parametrize(
+    ("error", "message", "keywords"),
+    [
+        (ValueError, r"\(2, 2\) and \(3,\)", {"b": np.ones(3)}),
+        (ValueError, "cannot be multiplied", {"a": np.ones((2, 2, 2)), "b": np.ones((3, 2, 2))}),
+        (ValueError, "vector, a matrix", {"a": 1}),
+        (ValueError, "needs one", {"beta": 1}),
+        (ValueError, "out has the shape", {"out": np.ones(4, np.float32)}),
+        (ValueError, "read-only", {"out": np.broadcast_to(np.float32(1), (2, 2))}),
+        (ValueError, "needs a CUDA device", {"algorithm": "tuned"}),
+        (ValueError, "'float32', 'tf32'", {"precision": "half"}),
+        (TypeError, "float64", {"out": np.ones((2, 2))}),
+        (TypeError, "out must be", {"out": [[0, 0], [0, 0]]}),
+        (TypeError, "complex", {"a": np.eye(2) * 1j}),
+    ],
+)
+def test_bad_arguments_are_refused(error, message, keywords):
+    with pytest.raises(error, match=message):
+        gemm(**{"a": np.eye(2), "b": np.eye(2), "device": "cpu"} | keywords)

@@ -1,0 +1,197 @@
+import pickle
+import tracemalloc
+
+import networkx
+import numpy as np
+import pytest
+import scipy.sparse
+from numpy.testing import assert_allclose, assert_array_equal
+from support import every_point
+
+from libgpu import ising
+
+KINDS = ["maxcut", "qubo", "ising"]
+
+
+def objectives(kind, matrix, linear, points):
+    """Of each row of `points`, from the definitions."""
+    matrix, points = matrix.astype(float), points.astype(float)
+    products = np.einsum("pi,ij,pj->p", points, matrix, points)
+    if kind == "maxcut":
+        return (matrix.sum() - products) / 4 + points @ linear
+    return products + points @ linear if kind == "qubo" else -products / 2 - points @ linear
+
+
+def random_problem(kind, rng, size):
+    matrix = rng.integers(-9, 10, (size, size)) * (rng.random((size, size)) < 0.6)
+    return matrix + matrix.T if kind == "maxcut" else matrix, rng.integers(-5, 6, size)
+
+
+def points_of(kind, size):
+    return every_point(*[(0 if kind == "qubo" else -1, 1)] * size)
+
+
+FORMS = {
+    "list": np.ndarray.tolist,
+    "int8": lambda matrix: matrix.astype(np.int8),
+    "fortran": lambda matrix: np.asfortranarray(matrix, np.float32),
+    "strided": lambda matrix: matrix.repeat(2, axis=1).astype(">f8")[:, ::2],
+    "csr": scipy.sparse.csr_array,
+    "dok": scipy.sparse.dok_matrix,
+    "coo int8": lambda matrix: scipy.sparse.coo_array(matrix.astype(np.int8)),
+}
+
+
+@pytest.mark.parametrize("form", FORMS)
+@pytest.mark.parametrize("kind", KINDS)
+def test_every_form_of_a_matrix_means_the_same(kind, form, rng):
+    matrix, linear = random_problem(kind, rng, 6)
+    problem = ising.Problem(kind, FORMS[form](matrix), linear=linear, offset=2.5)
+    points = points_of(kind, 6)
+    assert_array_equal([problem.evaluate(point) for point in points], objectives(kind, matrix, linear, points) + 2.5)
+    assert (problem.kind, problem.num_variables, problem.format) == (kind, 6, None)
+    assert problem.num_couplings == np.count_nonzero(np.triu(matrix + matrix.T, 1))
+
+
+@pytest.mark.parametrize("form", [np.array, scipy.sparse.csr_array])
+def test_a_maxcut_matrix_is_symmetric_or_triangular(form):
+    upper = np.array([[5, 1, 2], [0, 0, 4], [0, 0, 0]])
+    for matrix in (upper, upper.T, upper + upper.T):
+        assert ising.Problem("maxcut", form(matrix)).evaluate([1, -1, -1]) == 3
+    with pytest.raises(ValueError, match="symmetric"):
+        ising.Problem("maxcut", form(upper + 2 * upper.T))
+
+
+def test_an_int8_matrix_is_not_widened():
+    matrix = np.ones((1000, 1000), np.int8)
+    tracemalloc.start()
+    ising.Problem("ising", matrix)
+    peak = tracemalloc.get_traced_memory()[1]
+    tracemalloc.stop()
+    assert peak < matrix.nbytes / 2
+
+
+@pytest.mark.parametrize("sense", ["minimize", "maximize"])
+@pytest.mark.parametrize("kind", KINDS)
+def test_the_best_solutions_are_those_of_brute_force(kind, sense, rng, context):
+    matrix, linear = random_problem(kind, rng, 10)
+    problem = ising.Problem(kind, matrix, linear=linear, sense=sense)
+    ranked = sorted(objectives(kind, matrix, linear, points_of(kind, 10)), reverse=sense == "maximize")
+    result = ising.solve(problem, top=4, context=context)
+    assert [solution.objective for solution in result.solutions] == ranked[:4]
+    assert result.ending == "optimal" and problem.sense == sense
+    assert objectives(kind, matrix, linear, result.values[None]) == result.objective == ranked[0]
+
+
+@pytest.mark.parametrize("algorithm", ["auto", "discrete", "ballistic", "heated", "generalized", "annealing"])
+def test_each_algorithm_reaches_the_optimum(algorithm, rng, context):
+    matrix, linear = random_problem("ising", rng, 12)
+    best = objectives("ising", matrix, linear, points_of("ising", 12)).min()
+    problem = ising.Problem("ising", matrix, linear=linear)
+    result = ising.solve(problem, algorithm=algorithm, exact_up_to=0, target=best, time_limit=20, context=context)
+    assert (result.objective, result.ending, result.target_reached) == (best, "target", True)
+
+
+def test_control_belongs_to_the_generalized_rule(context):
+    problem = ising.Problem.generate("complete", 50)
+
+    def positions(control):
+        replicas = ising.Replicas(problem, algorithm="generalized", control=control, steps=30, context=context)
+        replicas.run()
+        return replicas.positions
+
+    assert_array_equal(positions(0.1), positions(0.1))
+    assert (positions(0.1) != positions(0.9)).any()
+
+
+def test_a_checkpoint_keeps_the_best_solution(tmp_path, context):
+    problem, path = ising.Problem.generate("gaussian", 150), tmp_path / "search"
+    first = ising.solve(problem, steps=500, checkpoint=path, context=context)
+    assert path.exists()
+    assert ising.solve(problem, steps=1, replicas=1, checkpoint=path, context=context).objective >= first.objective
+
+
+def test_a_seed_and_a_start_are_kept(context, tmp_path):
+    problem = ising.Problem.generate("gaussian", 150, seed=3)
+    first, again = (ising.solve(problem, steps=200, replicas=32, seed=2**64 - 1, context=context) for _ in range(2))
+    assert_array_equal(first.values, again.values)
+    plot = tmp_path / "best.svg"
+    later = ising.solve(problem, steps=1, start=first.assignment, plot=plot, plot_title="A title", context=context)
+    assert later.objective >= first.objective and "A title" in plot.read_text()
+    assert pickle.loads(pickle.dumps(later)).assignment == later.assignment
+
+
+def test_a_graph_is_solved_by_node(context):
+    graph = networkx.grid_2d_graph(6, 7)
+    graph.add_node("alone")
+    graph.edges[(0, 0), (0, 1)]["weight"] = 2.5
+    result = ising.solve(ising.Problem("maxcut", graph), target=72.5, time_limit=20, context=context)
+    side = [node for node, spin in result.assignment.items() if spin == 1]
+    assert list(result.assignment) == list(graph)
+    assert result.objective == networkx.cut_size(graph, side, weight="weight") == 72.5
+    assert ising.Problem("maxcut", graph, weight=None).evaluate(result.assignment) == 71
+
+
+def test_parallel_edges_add_and_directed_ones_are_refused():
+    assert ising.Problem("maxcut", networkx.MultiGraph([(0, 1), (1, 0), (1, 1)])).evaluate([1, -1]) == 2
+    with pytest.raises(ValueError, match="directed"):
+        ising.Problem("maxcut", networkx.DiGraph([(0, 1)]))
+
+
+def test_a_dictionary_lists_terms():
+    problem = ising.Problem("qubo", {("a", "b"): 2, ("b", "a"): 3, ("a", "a"): -1}, linear={"c": -4, "b": 0.5})
+    assert problem.labels == ("a", "b", "c")
+    assert problem.evaluate({"c": 1, "b": 1, "a": 1}) == 0.5
+    assert ising.solve(problem).assignment == {"a": 1, "b": 0, "c": 1}
+    assert ising.Problem("ising", {(2, 0): 3, (1, 1): 1}).labels == (0, 1, 2)
+    assert ising.solve(ising.Problem("qubo", {}, offset=3)).objective == 3
+
+
+@pytest.mark.parametrize(
+    ("message", "call"),
+    [
+        ("square", lambda pair: ising.Problem("qubo", np.ones((2, 3)))),
+        ("3 terms", lambda pair: ising.Problem("qubo", np.eye(2), linear=[1, 2, 3])),
+        ("finite", lambda pair: ising.Problem("qubo", [[np.nan]])),
+        ("257 at index 1", lambda pair: pair.evaluate([0, 257])),
+        ("0.5 at index 0", lambda pair: pair.evaluate([0.5, 1])),
+        ("10 at index 1", lambda pair: ising.solve(pair, start=[0, 10])),
+        ("has 0 values", lambda pair: ising.solve(pair, start=[])),
+        ("lacks the variable 1", lambda pair: pair.evaluate({0: 1})),
+        ("no variable", lambda pair: pair.evaluate({0: 1, "1": 1})),
+        ("time_limit is 0", lambda pair: ising.solve(pair, time_limit=0)),
+    ],
+)
+def test_bad_values_are_refused(message, call):
+    with pytest.raises(ValueError, match=message):
+        call(ising.Problem("qubo", np.eye(2)))
+
+
+def test_problems_and_solutions_pass_through_files(tmp_path):
+    (tmp_path / "edges.txt").write_text("ann bob 2\nbob cy 3\n")
+    problem = ising.Problem.read(tmp_path / "edges.txt", kind="maxcut", format="edges")
+    assert (problem.labels, problem.format, problem.sense) == (("ann", "bob", "cy"), "edges", "maximize")
+    assert "cut" in problem.formula
+    problem.write_solution(tmp_path / "cut.json", {"ann": 1, "bob": -1, "cy": 1})
+    assert problem.read_solution(tmp_path / "cut.json").tolist() == [1, -1, 1]
+    problem.write(tmp_path / "graph.txt")
+    assert ising.Problem.read(tmp_path / "graph.txt").evaluate([1, -1, 1]) == 5
+
+
+def test_replicas_follow_the_rule(rng, context):
+    matrix, linear = random_problem("ising", rng, 8)
+    matrix = np.triu(matrix, 1) + np.triu(matrix, 1).T
+    problem = ising.Problem("ising", matrix, linear=linear)
+    replicas = ising.Replicas(problem, algorithm="discrete", replicas=3, steps=1, dt=0.25, xi=0.01, context=context)
+    assert (replicas.shape, replicas.steps, replicas.context) == ((3, 8), 1, context)
+    x, y = rng.uniform(-0.3, 0.3, (2, 3, 8))
+    replicas.positions, replicas.momenta = x, y
+    replicas.run()
+    y = y + 0.25 * (-x + 0.01 * (np.sign(x) @ matrix + linear))
+    assert_allclose(replicas.momenta, y, atol=1e-4)
+    assert_allclose(replicas.positions, x + 0.25 * y, atol=1e-4)
+    spins = np.where(replicas.positions < 0, -1, 1)
+    assert_array_equal(replicas.solution(2), spins[2])
+    assert_array_equal(replicas.objectives(), objectives("ising", matrix, linear, spins))
+    with pytest.raises(ValueError, match="shape"):
+        replicas.positions = x.T

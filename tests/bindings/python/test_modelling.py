@@ -1,0 +1,176 @@
+import pickle
+import runpy
+
+import numpy as np
+import pytest
+import scipy.sparse
+from numpy.testing import assert_allclose, assert_array_equal
+from support import CHECKOUT, every_point
+
+from libgpu import ising
+
+A = np.arange(12).reshape(3, 4) % 5 - 2
+Q = np.arange(16).reshape(4, 4) % 7 - 3.5
+
+# Each is given a vector of 4 and a matrix of 3 by 4, as variables and then as NumPy's numbers.
+FORMULAS = [
+    lambda x, m: x,
+    lambda x, m: 3 - x[-1] + np.float32(2) * m[1, 2],
+    lambda x, m: (+x - 1.5) / [1, 2, 4, 8] - m,
+    lambda x, m: A @ x + [1, 2, 3],
+    lambda x, m: [1, 0, 2] @ m,
+    lambda x, m: scipy.sparse.csr_array(A) @ x,
+    lambda x, m: x @ scipy.sparse.csr_matrix(Q) @ x,
+    lambda x, m: x @ Q @ x,
+    lambda x, m: A.T @ m + Q,
+    lambda x, m: m @ A.T,
+    lambda x, m: m @ x,
+    lambda x, m: (m + 1) @ (m.T - 2),
+    lambda x, m: x @ m.T,
+    lambda x, m: (m.sum(axis=0) - 1) ** 2,
+    lambda x, m: (A * m).sum(-1) * x[:3],
+    lambda x, m: np.sum(m[None, ::2, 1:], axis=(0, 2)),
+    lambda x, m: m.reshape(2, -1).T[[4, 0, 0]],
+    lambda x, m: m[A > 0],
+    lambda x, m: x[:, None] * x,
+    lambda x, m: (x * x + x + 1) * (0 * A + 2),
+    lambda x, m: sum(weight * item for weight, item in zip(Q[0], x, strict=True)),
+    lambda x, m: x[:0].sum() + -x[0],
+]
+
+
+@pytest.mark.parametrize("formula", FORMULAS)
+def test_an_expression_has_numpys_value(formula, rng):
+    model = ising.Model()
+    x, m = model.add_variables(4, lower=-9, upper=9), model.add_variables((3, 4), lower=-9, upper=9)
+    values = rng.integers(-9, 10, 16)
+    expression, expected = formula(x, m), formula(values[:4], values[4:].reshape(3, 4))
+    model.add_objective(expression.sum())
+    answer = model.evaluate(values)
+    assert expression.shape == np.shape(expected)
+    assert_allclose(answer[pickle.loads(pickle.dumps(expression))], expected)
+    assert_allclose(answer.objective, np.sum(expected))
+
+
+def test_constraints_report_their_violations():
+    model = ising.Model()
+    x = model.add_variables(4, lower=[0, 0, -3, -3], upper=5)
+    assert model.add_constraint(x.sum() + 1 == 3) == 0
+    assert model.add_constraint(np.array([0, 0, 9]) >= A @ x).tolist() == [1, 2, 3]
+    assert model.add_constraint(x[0] >= x[1] + 2) == 4
+    assert model.add_range(x[2:] + 1, 0, [np.inf, 2]).tolist() == [5, 6]
+    assert model.add_constraint(x[0] <= np.inf) == 7
+    values = np.array([1, 2, -3, 4])
+    answer = model.evaluate(values)
+    assert_array_equal(answer.violations, [2, *np.maximum(A @ values - [0, 0, 9], 0), 3, 2, 3, 0])
+    assert not answer.feasible and answer[x].dtype == np.int64 and type(answer[x[0]]) is int
+    assert repr(model) == "<Model: minimize, 4 variables, 8 constraints>"
+    assert repr(2 * x[0] * x[1] - x[3] <= 1) == "<Constraint 2 v1 v0 - 1 v3 - 1 <= 0>"
+
+
+def small_model():
+    """With its objectives that are feasible, best first."""
+    model = ising.Model("maximize")
+    x = model.add_variables(4, lower=-1, upper=2)
+    model.add_objective(x @ Q @ x + A[0] @ x)
+    model.add_constraint(x.sum() == 2)
+    model.add_constraint(A[1] @ x <= 1)
+    points = every_point(*[range(-1, 3)] * 4)
+    points = points[(points.sum(1) == 2) & (points @ A[1] <= 1)]
+    return model, x, sorted(((points @ Q + A[0]) * points).sum(1), reverse=True)
+
+
+def test_solving_finds_the_optimum_of_brute_force(context):
+    model, x, ranked = small_model()
+    result = model.solve(top=3, context=context)
+    assert result.feasible and result.objective == ranked[0] == result[x @ Q @ x + A[0] @ x]
+    assert result.answers[0].objective == ranked[0] and result.bits >= 8
+    assert all(answer.objective in ranked for answer in result.answers if answer.feasible)
+
+
+def test_the_qubo_has_the_same_optimum(context):
+    model, _, ranked = small_model()
+    answer = model.decode(ising.solve(model.to_problem(), context=context).values)
+    assert answer.feasible and answer.objective == ranked[0]
+
+
+@pytest.mark.filterwarnings("ignore::libgpu.GpuWarning")
+def test_a_model_with_no_feasible_answer_says_so(context):
+    model = ising.Model()
+    x = model.add_variables(2)
+    model.add_constraint(x.sum() >= 2)
+    model.add_constraint(x[0] == 0)
+    result = model.solve(context=context)
+    assert not result.feasible and result.violations.sum() == 1
+
+
+def test_thousands_of_variables_are_summed_one_by_one(rng):
+    model = ising.Model()
+    x, values = model.add_variables(5000), rng.integers(0, 2, 5000)
+    model.add_objective(sum(x[i] * x[i - 1] for i in range(5000)))
+    model.add_constraint(x[1:] + x[:-1] <= 1)
+    answer = model.evaluate(values)
+    assert answer.objective == values @ np.roll(values, 1)
+    assert_array_equal(answer.violations, values[1:] * values[:-1])
+
+
+@pytest.mark.parametrize(
+    ("error", "message", "call"),
+    [
+        (TypeError, "add_range", lambda model, x: model.add_constraint(0 <= x[0] <= 1)),
+        (TypeError, "not supported", lambda model, x: x[0] < 1),
+        (TypeError, "<=, == or >=", lambda model, x: x[0] != 1),
+        (TypeError, "comparison", lambda model, x: model.add_constraint(True)),
+        (TypeError, "real numbers", lambda model, x: x + "1"),
+        (TypeError, "real numbers", lambda model, x: 1 + x / x),
+        (TypeError, "numpy.dot", lambda model, x: np.dot([1, 2, 3], x)),
+        (ZeroDivisionError, "zero", lambda model, x: x / 0),
+        (ValueError, "quadratic at most", lambda model, x: x * x * x),
+        (ValueError, "must be linear", lambda model, x: model.add_constraint(x @ x <= 1)),
+        (ValueError, "single expression", lambda model, x: model.add_objective(x)),
+        (ValueError, "not finite", lambda model, x: model.add_constraint(x * [1, 1, np.nan] <= 1)),
+        (ValueError, "no value lies", lambda model, x: model.add_range(x, [0, 0, 2], 1)),
+        (ValueError, "in order", lambda model, x: model.add_variables(2, lower=[0, 2])),
+        (ValueError, "1.5", lambda model, x: model.add_variables(upper=1.5)),
+        (ValueError, "shapes", lambda model, x: A @ x),
+        (ValueError, "broadcast", lambda model, x: x + [1, 2]),
+        (ValueError, "different models", lambda model, x: x + ising.Model().add_variables(3)),
+        (ValueError, "another model", lambda model, x: model.add_objective(ising.Model().add_variables())),
+    ],
+)
+def test_a_mistake_is_refused_and_adds_nothing(error, message, call):
+    model = ising.Model()
+    x = model.add_variables(3)
+    with pytest.raises(error, match=message):
+        call(model, x)
+    assert (model.num_variables, model.num_constraints, model.evaluate([1, 1, 1]).objective) == (3, 0, 0)
+
+
+def test_an_answer_does_not_know_later_variables():
+    model = ising.Model()
+    model.add_variables()
+    answer = model.evaluate([1])
+    with pytest.raises(ValueError, match="after this answer"):
+        answer[model.add_variables()]
+
+
+def example(name):
+    return runpy.run_path(str(CHECKOUT / "bindings/python/examples" / name), run_name="__main__")
+
+
+def test_the_knapsack_example_is_optimal(capsys):
+    names = example("knapsack.py")
+    loads = every_point(*(range(stock + 1) for stock in names["STOCK"]))
+    loads = loads[loads @ names["WEIGHTS"] <= names["CAPACITY"]]
+    assert names["counts"] in loads.tolist()
+    assert f"value {(loads @ names['VALUES']).max()}," in capsys.readouterr().out
+
+
+def test_the_portfolio_example_is_optimal():
+    names = example("portfolio.py")
+    lots = every_point(*[range(6)] * 6)
+    lots = lots[(lots.sum(1) == 10) & ((lots @ names["SECTORS"].T).max(1) <= 5) & ((lots > 0).sum(1) <= 3)]
+    shares = lots / 10
+    utilities = ((names["RETURNS"] - names["RISK_AVERSION"] * shares @ names["COVARIANCE"]) * shares).sum(1)
+    assert names["counts"] == lots[utilities.argmax()].tolist()
+    assert_allclose(names["utility"], utilities.max())

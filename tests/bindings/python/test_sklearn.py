@@ -1,0 +1,30 @@
+import pickle
+
+import numpy as np
+import pytest
+from libgpu.sklearn import MLPClassifier
+from sklearn.utils.estimator_checks import check_estimator
+from support import blobs
+
+
+@pytest.mark.filterwarnings("ignore::libgpu.GpuWarning")
+def test_scikit_learns_own_checks(device):
+    results = check_estimator(MLPClassifier(device=device), on_fail=None, on_skip=None)
+    assert len(results) > 40
+    assert {result["check_name"]: result["exception"] for result in results if result["status"] == "failed"} == {}
+    # A check is only ever skipped for want of another package.
+    assert all("install" in str(result["exception"]) for result in results if result["status"] != "passed")
+
+
+def test_many_named_classes_keep_their_order_through_a_pickle(device):
+    features, names = np.tile(np.eye(12), (10, 1)), np.array([f"class {11 - at}" for at in range(12)] * 10)
+    classifier = pickle.loads(pickle.dumps(MLPClassifier(random_state=0, device=device).fit(features, names)))
+    assert classifier.predict(features).tolist() == names.tolist()
+    assert classifier.classes_[classifier.predict_proba(features).argmax(1)].tolist() == names.tolist()
+    assert classifier.loss_curve_[-1] < classifier.loss_curve_[0]
+
+
+def test_missing_values_are_filled(rng, device):
+    features, classes = blobs(rng)
+    features[::7, 4] = np.nan
+    assert MLPClassifier(16, random_state=0, device=device).fit(features, classes).score(features, classes) == 1

@@ -1,0 +1,234 @@
+import operator
+from concurrent.futures import ThreadPoolExecutor
+
+import numpy as np
+import pytest
+from numpy.lib.stride_tricks import sliding_window_view
+from numpy.testing import assert_allclose, assert_array_equal
+
+import libgpu
+from libgpu import tensor
+from libgpu.tensor import Tensor
+
+CONSTANT = np.array([1.0, 2.0, 0.5, 3.0])
+PICKS = np.array([[1], [0], [3]])
+
+
+def softmax(x):
+    return np.exp(x) / np.exp(x).sum(-1, keepdims=True)
+
+
+def windows(x, *shape):
+    return sliding_window_view(x, shape, axis=(-2, -1))
+
+
+# Each takes two matrices of 3 by 4. Where NumPy spells it otherwise, its own follows.
+OPERATIONS = [
+    (lambda a, b: (a + b[0]) * (a - b) / b**a,),
+    (lambda a, b: (a + 1) * 2 - 3 + a / 4 + b**2,),
+    (lambda a, b: 1 + 2 * a + (3 - b) * (4 / a) + 2**b,),
+    (lambda a, b: CONSTANT * a + (CONSTANT - b) * (CONSTANT / a) + np.float64(2) * b,),
+    (lambda a, b: abs(-a + 1.01),),
+    (lambda a, b: a @ b.T @ (a @ CONSTANT) + CONSTANT @ b.T,),
+    (lambda a, b: a.sum(0) + b.mean() + a.max(1, keepdims=True) + b.sum((0, 1)),),
+    (lambda a, b: a.reshape(2, -1)[1, ::2] * b[[2, -3, 2], 1],),
+    (lambda a, b: a.sqrt() + b.exp() * a.log(), lambda a, b: np.sqrt(a) + np.exp(b) * np.log(a)),
+    (lambda a, b: a.tanh() * b.sigmoid(), lambda a, b: np.tanh(a) / (1 + np.exp(-b))),
+    (lambda a, b: (a - b).relu(), lambda a, b: np.maximum(a - b, 0)),
+    (lambda a, b: a.softmax() * b.log_softmax(1), lambda a, b: softmax(a) * np.log(softmax(b))),
+    (lambda a, b: a[None].permute(2, 0, 1).transpose(0, -1).contiguous(), lambda a, b: a[:, None]),
+    (lambda a, b: a[0].expand(3, -1) * b.clone(), lambda a, b: a[0] * b),
+    (lambda a, b: tensor.concatenate([a.tile(2, 1), b], 1), lambda a, b: np.hstack([a, a, b])),
+    (lambda a, b: a.take_along_axis(PICKS, 1), lambda a, b: np.take_along_axis(a, PICKS, 1)),
+    (
+        lambda a, b: tensor.cross_entropy(a, PICKS[:, 0]),
+        lambda a, b: -np.log(np.take_along_axis(softmax(a), PICKS, 1)).mean(),
+    ),
+    (
+        lambda a, b: tensor.conv2d(a[None], b[None, None, :2, :3], b[2, :1], stride=(1, 2), padding=(1, 0)),
+        lambda a, b: (windows(np.pad(a, [(1, 1), (0, 0)]), 2, 3)[None, :, ::2] * b[:2, :3]).sum((3, 4)) + b[2, 0],
+    ),
+    (
+        lambda a, b: tensor.max_pool2d(a[None], (2, 3), stride=1),
+        lambda a, b: windows(a[None], 2, 3).max((3, 4)),
+    ),
+]
+
+
+@pytest.mark.parametrize("operation", OPERATIONS)
+def test_values_and_gradients_are_numpys(operation, rng, context):
+    ours, reference = operation[0], operation[-1]
+    inputs = rng.uniform(0.5, 1.5, (2, 3, 4)).astype(np.float32).astype(float)
+    leaves = [Tensor(values, requires_grad=True, context=context) for values in inputs]
+    result, expected = ours(*leaves), reference(*inputs)
+    assert result.shape == np.shape(expected)
+    assert_allclose(result.numpy(), expected, rtol=1e-4, atol=1e-5)
+
+    weights = rng.uniform(-1, 1, result.shape)
+    result.backward(weights)
+    nudges = 1e-6 * np.eye(inputs.size).reshape(-1, *inputs.shape)
+    slopes = [np.sum(weights * (reference(*inputs + nudge) - reference(*inputs - nudge))) / 2e-6 for nudge in nudges]
+    gradients = [np.zeros(leaf.shape) if leaf.grad is None else leaf.grad.numpy() for leaf in leaves]
+    assert_allclose(np.ravel(gradients), slopes, rtol=1e-3, atol=1e-3)
+
+
+KEYS = np.s_[
+    1, -1, (), ..., None, 1:, ::2, 5:9, 2:1, -99:99, 0 : 1 : 2**70, np.int8(1), [1, 0, -1], [], range(2), [[0], [1]]
+] + (np.s_[0, 1, 2], np.s_[..., 1], np.s_[:, None, 1::2], np.s_[1, ..., None], np.s_[:, [2, 0], 1:], np.s_[..., [3]])
+
+
+@pytest.mark.parametrize("key", KEYS, ids=str)
+def test_indexing_is_numpys(key, context):
+    array = np.arange(24, dtype=np.float32).reshape(2, 3, 4)
+    ours = Tensor(array, context=context)
+    assert_array_equal(ours[key].numpy(), np.asarray(array[key]), strict=True)
+    ours[key] = array[key] = -7
+    assert_array_equal(ours.numpy(), array)
+
+
+@pytest.mark.parametrize(
+    ("error", "key"),
+    [(IndexError, key) for key in (2, -3, 2**70, [2], (0, 0, 0), (..., ...), ([0], [0]), np.s_[::-1])]
+    + [(TypeError, key) for key in (True, 0.5, "a", [True, False], [0.0])],
+)
+def test_a_bad_index_is_refused(error, key):
+    with pytest.raises(error):
+        tensor.zeros((2, 3), device="cpu")[key]
+
+
+def test_views_share_and_updates_are_in_place(context):
+    array = np.arange(1, 7, dtype=np.float32).reshape(2, 3)
+    ours = Tensor(array, context=context)
+    for update in (operator.iadd, operator.isub, operator.imul, operator.itruediv):
+        for target in (array, ours):
+            update(target[0], 2)
+            update(target.T, target[:, 0] + 1)
+            target[1, :2] = [5, 6]
+            target[:, 1:] = np.float32([7])
+        assert_allclose(ours.numpy(), array, rtol=1e-6)
+    assert ours.T.strides == (1, 3) and ours[1].address == ours.address + 12
+    assert_allclose(ours[Tensor([1, 1], context=context)].numpy(), array[[1, 1]], rtol=1e-6)
+
+
+@pytest.mark.parametrize("name", ["add", "subtract", "multiply", "divide"])
+def test_arithmetic_into_an_output(name, context):
+    ours, expected = Tensor([2.0, 8.0], context=context), getattr(np, name)([2, 8], 4).tolist()
+    assert getattr(tensor, name)(ours, 4).tolist() == expected
+    assert getattr(tensor, name)(ours, 4, out=ours) is ours and ours.tolist() == expected
+
+
+def test_a_tensor_acts_as_python_expects(context):
+    ours = Tensor([[1, 5], [7, 2]], context=context)
+    assert (ours.dtype, ours.ndim, ours.size, len(ours), ours.device) == (np.int64, 2, 4, 2, context.device)
+    assert [row.tolist() for row in ours] == np.asarray(ours).tolist() == [[1, 5], [7, 2]]
+    assert (ours.argmax(1) == [1, 1]).tolist() == [True, False] and (ours > ours.T).sum() == 1
+    assert (int(ours[1, 0]), float(ours.mean()), bool(ours[0, 0] - 1)) == (7, 3.75, False)
+    assert ours.astype("float32").dtype == np.float32 and ours in {ours}
+    assert repr(ours[0]) == f"Tensor([1, 5], dtype='int64', device='{context.device}')"
+    assert tensor.relu_backward(ours - 2, ours * 1).tolist() == [[0, 5], [7, 0]]
+    with pytest.raises(ValueError, match="element"):
+        bool(ours)
+
+
+def test_large_integers_are_exact(context):
+    large = 2**60 + 1
+    assert Tensor(large, context=context).item() == tensor.full((), large, "int64", context=context).item() == large
+    ours = tensor.zeros(2, "int64", context=context)
+    ours[0], ours[1:] = large, [2.0**40 + 1.5]
+    assert ours.tolist() == [large, 2**40 + 1]
+
+
+def test_random_tensors_follow_their_seeds(context):
+    values = tensor.uniform(20000, -1, 3, seed=1, context=context).numpy()
+    assert values.min() >= -1 and values.max() < 3 and abs(values.mean() - 1) < 0.05
+    values = tensor.normal((100, 200), 5, 2, seed=1, context=context).numpy()
+    assert_allclose([values.mean(), values.std()], [5, 2], atol=0.06)
+    assert_array_equal(tensor.normal((100, 200), 5, 2, seed=1, context=context).numpy(), values)
+    assert (tensor.normal(8, context=context) != tensor.normal(8, context=context)).any()
+
+
+def test_tensors_of_two_contexts_mix_only_through_to(context):
+    here, there = tensor.ones(2, context=context), tensor.ones(2, device="cpu")
+    with pytest.raises(ValueError, match="is on"):
+        here + there
+    assert (here + there.to(context=context)).tolist() == (here.to("cpu") + there).tolist() == [2, 2]
+
+
+def test_no_grad_holds_for_its_own_thread_alone(context):
+    leaf = tensor.ones(2, requires_grad=True, context=context)
+    with ThreadPoolExecutor(1) as pool:
+        pool.submit(int).result()
+        with tensor.no_grad():
+            leaf -= 0.5
+            assert not (leaf * 2).requires_grad and pool.submit(lambda: (leaf * 2).requires_grad).result()
+            with tensor.enable_grad():
+                assert (leaf * 2).requires_grad
+    assert (leaf * 2).requires_grad and not leaf.detach().requires_grad
+    assert not tensor.no_grad()(leaf.exp)().requires_grad
+    with pytest.raises(ValueError, match="place"):
+        leaf -= 1
+
+
+def test_gradients_add_until_they_are_zeroed(context):
+    leaf = Tensor([3.0], requires_grad=True, context=context)
+    square = leaf * leaf
+    square.backward(retain_graph=True)
+    square.backward()
+    assert leaf.grad.item() == 12
+    leaf.zero_grad()
+    assert leaf.grad is None
+
+
+def test_sgd_follows_its_formula(context):
+    leaf, value, velocity = Tensor([1.0], requires_grad=True, context=context), 1.0, 0.0
+    optimizer = tensor.SGD([leaf], momentum=0.5, weight_decay=0.1)
+    for rate in (0.1, 0.2, 0.05):
+        optimizer.learning_rate = rate
+        optimizer.zero_grad()
+        (leaf * leaf).backward()
+        optimizer.step()
+        velocity = 0.5 * velocity + 2.1 * value
+        value -= rate * velocity
+    assert_allclose(leaf.item(), value, rtol=1e-5)
+
+
+def test_a_recorded_adam_step_follows_its_formula(context):
+    leaf, slope = Tensor([1.0], requires_grad=True, context=context), Tensor([1.0], context=context)
+    optimizer = tensor.Adam([leaf], 0.1, betas=(0.5, 0.8), epsilon=0.01, weight_decay=0.2, decoupled_weight_decay=True)
+    with tensor.record(context=context) as step:
+        optimizer.zero_grad()
+        (leaf * slope).backward()
+        optimizer.step()
+    for given in (-2, 3):
+        slope.assign([given])
+        step.replay()
+    value, first, second = 1.0, 0.0, 0.0
+    for count, given in enumerate((1, -2, 3), 1):
+        first, second = 0.5 * first + 0.5 * given, 0.8 * second + 0.2 * given**2
+        value = 0.98 * value - 0.1 * first / (1 - 0.5**count) / ((second / (1 - 0.8**count)) ** 0.5 + 0.01)
+    assert_allclose(leaf.item(), value, rtol=1e-5)
+
+
+def test_a_recording_ends_with_an_exception(context):
+    with pytest.raises(KeyError), tensor.record(context=context) as broken:
+        raise KeyError
+    with pytest.raises(ValueError, match="not ended well"):
+        broken.replay()
+    count = tensor.zeros((), context=context)
+    with tensor.record(context=context) as recording:
+        count += 1
+    recording.replay()
+    assert count.item() == 2
+
+
+def test_tensors_pass_through_files(tmp_path, context):
+    weights, steps = Tensor([[1.5, 2.5]], context=context), Tensor([2**60 + 1], context=context)
+    tensor.save(tmp_path / "w.npy", weights.T)
+    assert np.load(tmp_path / "w.npy").tolist() == tensor.load(tmp_path / "w.npy").tolist() == [[1.5], [2.5]]
+    path = tmp_path / "all.safetensors"
+    tensor.save_all(path, {"w": weights, "größe": steps})
+    loaded = tensor.load_all(path, context=context)
+    assert {name: item.tolist() for name, item in loaded.items()} == {"w": [[1.5, 2.5]], "größe": [2**60 + 1]}
+    assert tensor.load(path, "w", context=context).context == context
+    with pytest.raises(libgpu.Error, match="1.5"):
+        tensor.load(path, "w", dtype="int64")

@@ -32,9 +32,9 @@ ProgressCallback = Callable[[Progress], object]
 
 _CALLBACK = ctypes.CFUNCTYPE(ctypes.c_int32, ctypes.c_void_p, ctypes.c_void_p)
 _SIGNALS = tuple(signal.Signals)
-_running: dict["Watch", threading.Thread] = {}
+_running: dict["Watch", threading.Thread] = {}  # On threads other than the main one.
 _change = threading.Condition()
-_last_thread: threading.Thread | None = None  # The one that is ending the interpreter.
+_ending = threading.Event()
 
 
 class Watch:
@@ -47,6 +47,7 @@ class Watch:
     def __init__(self, progress: ProgressCallback | None) -> None:
         self._exception: BaseException | None = None
         self._stopped = False
+        self._over = False
         self._in_callback = False
         self._handlers: dict[int, Callable[[int, FrameType | None], object]] = {}
         self._progress = progress
@@ -101,18 +102,20 @@ class Watch:
         except BaseException as exception:
             self._stop(exception)
             # The caller's callback may be blocked, and there an exception is safe.
-            if self._in_callback:
+            if self._in_callback or self._over:
                 self._in_callback = False
                 raise
 
     def __enter__(self) -> None:
         thread = threading.current_thread()
-        with _change:
-            if _last_thread not in (None, thread):
-                raise SystemExit
-            _running[self] = thread
+        if thread is not threading.main_thread():
+            with _change:
+                if _ending.is_set():
+                    raise SystemExit
+                _running[self] = thread
+            return
         try:
-            for number in _SIGNALS if thread is threading.main_thread() else ():
+            for number in _SIGNALS:
                 handler = signal.getsignal(number)
                 if callable(handler):
                     self._handlers[number] = handler
@@ -122,12 +125,17 @@ class Watch:
             raise
 
     def __exit__(self, *failure: object) -> None:
-        with _change:
-            del _running[self]
-            _change.notify_all()
-        for number, handler in self._handlers.items():
-            if signal.getsignal(number) == self._on_signal:
-                signal.signal(number, handler)
+        if self in _running:
+            with _change:
+                del _running[self]
+                _change.notify_all()
+        try:
+            for number, handler in self._handlers.items():
+                if signal.getsignal(number) == self._on_signal:
+                    signal.signal(number, handler)
+        finally:
+            # A handler that is back in place may raise before the others are.
+            self._over = True
         if any(failure):
             self.finish(None)
 
@@ -139,9 +147,8 @@ def _progress_of(report: Struct) -> Progress:
 @atexit.register
 def _stop_daemon_threads() -> None:
     """Python ends a daemon thread when it next calls back, and unwinding it through C++ would abort the process."""
-    global _last_thread
     with _change:
-        _last_thread = threading.current_thread()
+        _ending.set()
         for watch in _running:
             watch._stop(SystemExit())
         # In a forked child, the parent's threads are no longer alive.

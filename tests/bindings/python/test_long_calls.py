@@ -1,5 +1,6 @@
 """Progress, Ctrl-C, threads, and the end of the process."""
 
+import gc
 import itertools
 import os
 import signal
@@ -155,6 +156,22 @@ def test_a_signal_handler_that_returns_does_not_stop_the_call(context, handler):
 
     solve(progress=progress, context=context)
     assert events == ["report", "signal", "report"]
+
+
+def test_ctrl_c_is_never_lost_among_short_calls(context, handler):
+    handler(signal.SIGALRM, signal.default_int_handler)
+    ones, problem = tensor.ones(2, context=context), ising.Problem("qubo", [[1]])
+    # Python itself drops a signal that lands in the finaliser of some earlier test's garbage.
+    gc.collect()
+    for delay in np.linspace(1e-5, 1e-3, 300):
+        with pytest.raises(KeyboardInterrupt):
+            signal.setitimer(signal.ITIMER_REAL, delay)
+            for _ in range(10**4):
+                ising.solve(problem, context=context)
+                sum([ones] * 20)
+    assert signal.getsignal(signal.SIGALRM) is signal.default_int_handler
+    with ThreadPoolExecutor(1) as pool:
+        assert pool.submit(ones.tolist).result(LIMIT) == [1, 1]
 
 
 def test_closing_during_a_call_is_safe(device):

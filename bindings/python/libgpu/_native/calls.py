@@ -24,6 +24,11 @@ def _declare(name: str, result: CValue, *parameters: CValue) -> CValue:
         raise ImportError(f"{library()._name} has no {name}, so it is older than this package") from None
 
 
+def _check(status: int) -> None:
+    if status != 0:
+        raise error_of(decode("status", status), native.gpu_last_error())
+
+
 class Function:
     """One C function. It takes the parameters that are not marked "out", and returns those that are."""
 
@@ -87,7 +92,9 @@ class Function:
         watch: AbstractContextManager[object] | None,
     ) -> CValue:
         if self._tracks_gradients and context is not None and context.grad_enabled != GRAD_ENABLED.get():
-            native.gpu_context_set_grad_enabled.raw(context.address, GRAD_ENABLED.get(), None)
+            # Unknown until the call is back, in case Ctrl-C lands in between.
+            context.grad_enabled = None
+            _check(native.gpu_context_set_grad_enabled.raw(context.address, GRAD_ENABLED.get(), None))
             context.grad_enabled = GRAD_ENABLED.get()
         slots = []
         for position, kind, ctype, _ in self._outputs:
@@ -105,11 +112,10 @@ class Function:
             status = self.raw(*arguments)
             return self._finish(0 if status == _CANCELLED else status, slots, context)
 
-    def _finish(self, returned: object, slots: list[Any], context: ContextPointer | None) -> CValue:
+    def _finish(self, returned: CValue, slots: list[Any], context: ContextPointer | None) -> CValue:
         if self._returns != "status":
             return decode(self._returns, returned)
-        if returned != 0:
-            raise error_of(decode("status", returned), native.gpu_last_error())
+        _check(returned)
         outputs = []
         for (_, kind, _, destroy), slot in zip(self._outputs, slots, strict=True):
             output = slot if kind in STRUCTS else slot.value

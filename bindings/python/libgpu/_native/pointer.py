@@ -1,6 +1,8 @@
 """Who owns a C handle, and who may use it when."""
 
 import contextvars
+import functools
+import operator
 import threading
 from collections.abc import Callable
 from typing import TYPE_CHECKING, Any
@@ -30,20 +32,18 @@ class Pointer:
     Each call holds a reference, so closing an object in another thread or in a callback cannot free it under the call.
     """
 
-    __slots__ = ("_destroy", "address", "context", "kind", "owner", "turn")
+    __slots__ = ("_release", "address", "context", "kind", "owner", "turn")
 
     def __init__(self, kind: str, address: int, destroy: Callable[[int], object] | None) -> None:
+        self._release = tuple if destroy is None else functools.partial(destroy, address)
         self.kind = kind
         self.address = address
-        self._destroy = destroy
         self.context: ContextPointer | None = None  # That it was created on.
         self.owner: object = None  # What must outlive it.
         self.turn: Turn | None = None
 
-    def __del__(self) -> None:
-        # No globals are used, since the interpreter may have cleared them on its way out.
-        if self._destroy is not None:
-            self._destroy(self.address)
+    # No Python code runs in this finaliser. If any did, a Ctrl-C that landed there would be printed and lost.
+    __del__ = property(operator.attrgetter("_release"))
 
 
 class ContextPointer(Pointer):
@@ -60,7 +60,7 @@ class ContextPointer(Pointer):
         self.turn: Turn = Turn()
         self.device = ""
         self.stream = 0
-        self.grad_enabled = True
+        self.grad_enabled: bool | None = True
         self.forks = ContextPointer.forks_so_far
         ContextPointer.any_made = True
 

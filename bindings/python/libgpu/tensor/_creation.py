@@ -1,6 +1,5 @@
 """Making tensors."""
 
-import numbers
 import os
 from typing import TYPE_CHECKING
 

@@ -121,7 +121,10 @@ class Recording(ContextHandle):
 
 @contextlib.contextmanager
 def record(*, device: str | None = None, context: Context | None = None) -> Iterator[Recording]:
-    """A block whose work on the context runs as usual and is noted. Other threads wait for the context meanwhile."""
+    """A block whose tensor operations on the context run as usual and are noted.
+
+    Other threads wait for the context meanwhile. Other engines are not recorded, so multiply with `@` and not `gemm`.
+    """
     home = resolve(device, context)
     recording = Recording.__new__(Recording)
     with home.turn.lock:

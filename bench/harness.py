@@ -1,13 +1,15 @@
 """What the benchmarks share: running gpucli, timing a peer and reporting the two side by side."""
 
 import argparse
+import gzip
 import json
 import os
 import statistics
 import subprocess
+import sys
 import tempfile
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from dataclasses import asdict, dataclass
 from pathlib import Path
 from typing import Any
@@ -31,6 +33,30 @@ def find_program(name: str) -> Path:
         if (folder / name).exists():
             return folder / name
     raise SystemExit(f"{name} is not built; run scripts/test first")
+
+
+def use_own_binding() -> None:
+    """Makes `import libgpu` find the package and the library of this bundle or checkout."""
+    top = Path(__file__).resolve().parent.parent
+    sys.path[:0] = [str(top / "python"), str(top / "bindings/python")]
+    os.environ.setdefault("GPU_LIBRARY", str(find_program("gpucli").parent.parent / "lib/libgpu.so.1"))
+
+
+def instance(options: argparse.Namespace, name: str) -> Path:
+    """The file in --data with this name, whatever its extensions."""
+    if options.data is None:
+        raise SystemExit("this part needs --data, a folder with the public instances")
+    for path in sorted(options.data.rglob(f"{name}*")):
+        if path.name == name or path.name.startswith(f"{name}."):
+            return Path(path)
+    raise SystemExit(f"{options.data} has no {name}")
+
+
+def gset_edges(path: Path) -> tuple[int, list[tuple[int, int, float]]]:
+    """The number of vertices, and each edge with its vertices numbered from 0."""
+    with (gzip.open if path.suffix == ".gz" else open)(path, "rt") as file:
+        size = int(file.readline().split()[0])
+        return size, [(int(i) - 1, int(j) - 1, float(weight)) for i, j, weight in map(str.split, file)]
 
 
 def gpucli(*arguments: object) -> dict[str, Any]:
@@ -76,7 +102,7 @@ def median_seconds(run: Callable[[], object], repeats: int = 5) -> float:
     return statistics.median(times)
 
 
-def main(description: str, parts: dict[str, Callable[[argparse.Namespace], list[Row]]]) -> None:
+def main(description: str, parts: dict[str, Callable[[argparse.Namespace], Iterable[Row]]]) -> None:
     """Runs the parts named on the command line, and prints a Markdown table."""
     parser = argparse.ArgumentParser(description=description)
     parser.add_argument("parts", nargs="+", choices=list(parts))
@@ -84,6 +110,7 @@ def main(description: str, parts: dict[str, Callable[[argparse.Namespace], list[
     parser.add_argument("--original", type=Path, help="the source of the program that this engine replaces")
     parser.add_argument("--device", default="auto", help="for the parts that run on any")
     parser.add_argument("--threads", type=int, default=len(os.sched_getaffinity(0)), help="for libgpu and its peer")
+    parser.add_argument("--seeds", type=int, default=100, help="for the parts that take a percentile")
     parser.add_argument("--json", type=Path, help="also write the rows here")
     options = parser.parse_args()
 

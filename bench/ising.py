@@ -1,32 +1,24 @@
 """The Ising solver beside compiled PyTorch on a card and the simulated-bifurcation package on the CPU."""
 
 import argparse
-import gzip
 import statistics
 import tempfile
 from pathlib import Path
 
 import numpy as np
 import torch
-from harness import Row, gpucli, main, median_seconds
+from harness import Row, gpucli, gset_edges, instance, main, median_seconds
 from torch_peer import graphed, seconds_on_card
 
 BEST_KNOWN = {"K2000": 33337, "G22": 13359}
 
 
-def instance(options: argparse.Namespace, name: str) -> Path:
-    if options.data is None:
-        raise SystemExit("this part needs --data, a folder with G22 and K2000")
-    return Path(next(path for path in options.data.rglob("*") if path.name.split(".")[0] == name))
-
-
 def couplings(path: Path) -> torch.Tensor:
     """J of a G-set file."""
-    with (gzip.open if path.suffix == ".gz" else open)(path, "rt") as file:
-        size = int(file.readline().split()[0])
-        edges = np.loadtxt(file, ndmin=2)
+    size, edges = gset_edges(path)
+    rows, columns, weights = np.array(edges).T
     upper = np.zeros((size, size), np.float32)
-    upper[edges[:, 0].astype(int) - 1, edges[:, 1].astype(int) - 1] = -edges[:, 2]
+    upper[rows.astype(int), columns.astype(int)] = -weights
     return torch.from_numpy(upper + upper.T)
 
 

@@ -14,7 +14,7 @@ using Values = std::vector<std::int8_t>;
 
 // Each in the order of its C constants.
 Words kinds() { return {"auto", "maxcut", "qubo", "ising"}; }
-Words algorithms() { return {"auto", "discrete", "ballistic", "heated"}; }
+Words algorithms() { return {"auto", "discrete", "ballistic", "heated", "generalized", "annealing"}; }
 constexpr std::array endings{"finished", "optimal", "target", "time_limit", "interrupted"};
 
 std::int32_t index_in(const Words& words, const std::string& word) {
@@ -110,33 +110,35 @@ struct Solve {
   std::string start;
   std::string out;
   std::string plot;
+  std::string checkpoint;
 
   std::vector<Option> options() {
     std::vector<Option> all = problem.options();
     all.insert(
         all.end(),
-        {{"--algorithm", &algorithm, "The update rule (default: auto, a mix)", algorithms()},
+        {{"--algorithm", &algorithm, "The update rule (default: auto, which tunes itself)", algorithms()},
          {"--replicas", &settings.replicas, "Searches run side by side (default: by size and device)", Range::positive},
          {"--steps", &settings.steps, "Steps of a run (default: runs that double in length)", Range::positive},
          {"--dt", &settings.dt, "Time step (default: just stable)", Range::positive},
          {"--xi", &settings.xi, "Coupling strength (default or 0: from the spectrum)", Range::not_negative},
          {"--delta", &settings.delta, "Detuning (default: 1)", Range::positive},
          {"--heat", &settings.heat, "Heating rate of the heated rule (default: 0.06)", Range::positive},
+         {"--control", &settings.control, "A of the generalized rule, up to 1 (default: tuned)", Range::positive},
          {"--time-limit", &settings.time_limit, "Search for this many seconds", Range::positive},
          {"--target", &target, "Stop at an objective this good"},
          {"--top", &top, "Report this many of the best distinct solutions", Range::positive},
          {"--exact-up-to", &exact_up_to, "Enumerate problems up to this size (default: 20, at most 24)",
           Range::not_negative},
          {"--start", &start, "A solution to search from"},
+         {"--checkpoint", &checkpoint, "Keep the search's standing in this file, and go on from it if it exists"},
          {"--out", &out, "Write the best solution: .npy, .json or text"},
          {"--plot", &plot, "Write the best value over time as SVG"}});
     return all;
   }
 
   void operator()(Session& session) {
-    Session::check_output(out);
-    Session::check_output(plot);
-    for (const std::string& path : {out, plot}) {
+    for (const std::string& path : {out, plot, checkpoint}) {
+      Session::check_output(path);
       std::error_code absent;
       if (std::filesystem::equivalent(path, problem.path, absent))
         throw UsageError(path + " is the problem itself; name another output");
@@ -150,6 +152,7 @@ struct Solve {
     settings.top = std::max<std::int64_t>(top, 1);
     settings.start = first.data();
     settings.start_count = std::ssize(first);
+    settings.checkpoint_path = checkpoint.empty() ? nullptr : checkpoint.c_str();
 
     const Handle<gpu_ising_result> result = search(session, loaded);
     const Values best = report(session, loaded, result.get());
@@ -165,6 +168,7 @@ struct Solve {
     gpu_ising_result* result = nullptr;
     const gpu_status status = gpu_ising_solve(session.context(), loaded.handle.get(), &settings, &result);
     if (status == GPU_ERROR_BAD_ARGUMENT) throw UsageError(gpu_last_error());
+    if (status == GPU_ERROR_BAD_FILE || status == GPU_ERROR_IO) check(status);
     if (result == nullptr) throw std::runtime_error(problem.path + ": " + gpu_last_error());
     return Handle<gpu_ising_result>(result);
   }
@@ -201,12 +205,14 @@ struct Solve {
     if (target) json["target_reached"] = info.target_reached != 0;
     json.update({{"ending", endings.at(info.ending)},
                  {"kernel", info.kernel},
+                 {"method", info.method},
                  {"replicas", info.replicas},
                  {"steps", info.steps},
                  {"seconds_to_best", info.seconds_to_best}});
     const std::string work = info.steps == 0 ? "" : fmt::format(", {} replicas, {} steps", info.replicas, info.steps);
     session.detail("search", fmt::format("{}{} on {}: {}", info.kernel, work, session.context_info().device,
                                          endings.at(info.ending)));
+    session.detail("found by", info.method);
     session.detail("seconds", fmt::format("{:.3f} (best after {:.3f})", info.seconds, info.seconds_to_best));
     return best;
   }

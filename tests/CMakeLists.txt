@@ -22,6 +22,7 @@ gpu_add_tests(unit_tests
     core/context_test.cpp core/divider_test.cpp core/memory_pool_test.cpp core/random_test.cpp
     gemm/gemm_test.cpp gemm/harness.cpp
     io/array_test.cpp io/files_test.cpp io/records_test.cpp
+    ising/annealer_test.cpp ising/search_test.cpp
     ising/formats_test.cpp ising/kernels_test.cpp ising/problem_test.cpp ising/reference.cpp ising/solver_test.cpp
   USES gpu_cipher gpu_gemm gpu_ising)
 # The float64 references.

@@ -133,7 +133,7 @@ typedef struct gpu_ising_options {
   double delta;
   double heat;
   double control;
-  uint64_t seed;       /* Without a time limit, a seed gives one answer on one kind of device, with any threads. */
+  uint64_t seed;       /* With no time limit or target, it gives one answer on one kind of device. */
   double time_limit;   /* Seconds, all of which are used unless the target is reached. */
   double target;       /* Stop at an objective this good; NaN, the default, for none. */
   int64_t top;         /* How many of the best distinct solutions to return: 1 by default. */

@@ -161,11 +161,51 @@ void Couplings::store_terms(const std::vector<Term>& merged) {
   storage_ = std::move(sparse);
 }
 
+Index Couplings::rows_per_task() const {
+  constexpr Index weights_per_task = 1 << 18;
+  return std::max<Index>(1, weights_per_task * size_ / std::max<Index>(1, 2 * pairs_));
+}
+
+void Couplings::multiply(std::span<const std::int16_t> vector, std::span<double> product, SimdLevel level,
+                         int threads) const {
+  if (bytes() == nullptr) return multiply(std::vector<double>(vector.begin(), vector.end()), product, level, threads);
+  int largest = 1;
+  for (const int value : vector) largest = std::max(largest, std::abs(value));
+  const Index without_overflow = (Index{1} << 24) / (largest + 1);
+  parallel_ranges(threads, size_, rows_per_task(), [&](Index begin, Index end) {
+    with_simd(level, [&](auto /*bytes*/) {
+      for (Index row = begin; row < end; ++row) {
+        const std::int8_t* weights = bytes() + (row * size_);
+        product[row] = 0;
+        for (Index first = 0; first < size_; first += without_overflow) {
+          std::int32_t sum = 0;
+          for (Index at = first, stop = std::min(size_, first + without_overflow); at < stop; ++at) {
+            sum += static_cast<std::int16_t>(weights[at]) * vector[at];
+          }
+          product[row] += sum;
+        }
+      }
+    });
+  });
+}
+
+void Couplings::add_row(Index row, double factor, std::span<double> sums, SimdLevel level) const {
+  const auto dense_row = [&](const auto& matrix) {
+    with_simd(level, [&](auto /*bytes*/) {
+      const auto* weights = matrix.data() + (row * size_);
+      double* to = sums.data();
+#pragma omp simd
+      for (Index column = 0; column < size_; ++column) to[column] += factor * static_cast<double>(weights[column]);
+    });
+  };
+  if (const auto* bytes = std::get_if<Dense<std::int8_t>>(&storage_)) return dense_row(*bytes);
+  if (const auto* reals = std::get_if<Dense<double>>(&storage_)) return dense_row(*reals);
+  for_each_in_row(row, [&](Index column, double weight) { sums[column] += factor * weight; });
+}
+
 void Couplings::multiply(std::span<const double> vector, std::span<double> product, SimdLevel level,
                          int threads) const {
-  constexpr Index weights_per_task = 1 << 18;
-  const Index grain = std::max<Index>(1, weights_per_task * size_ / std::max<Index>(1, 2 * pairs_));
-  parallel_ranges(threads, size_, grain, [&](Index begin, Index end) {
+  parallel_ranges(threads, size_, rows_per_task(), [&](Index begin, Index end) {
     const auto dense_rows = [&](const auto& matrix) {
       with_simd(level, [&](auto /*bytes*/) {
         for (Index row = begin; row < end; ++row) product[row] = dot(matrix.data() + (row * size_), vector);

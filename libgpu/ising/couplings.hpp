@@ -81,6 +81,11 @@ class Couplings {
   /// product = this * vector in float64, summed in an order that does not depend on `level` or `threads`.
   void multiply(std::span<const double> vector, std::span<double> product, SimdLevel level = SimdLevel::baseline,
                 int threads = 1) const;
+  /// The same for small integers, such as a solution's values. With weights in bytes, it is exact and much faster.
+  void multiply(std::span<const std::int16_t> vector, std::span<double> product, SimdLevel level,
+                int threads = 1) const;
+  /// sums += factor * this row.
+  void add_row(Index row, double factor, std::span<double> sums, SimdLevel level = SimdLevel::baseline) const;
 
  private:
   struct Sparse {
@@ -102,6 +107,7 @@ class Couplings {
   template <class T>
   void store(Dense<T> symmetric);
   void summarize();
+  [[nodiscard]] Index rows_per_task() const;
 
   Index size_ = 0;
   Index pairs_ = 0;

@@ -4,17 +4,15 @@
 #include <cstdint>
 #include <memory>
 #include <span>
-#include <string_view>
-#include <vector>
 
 #include "libgpu/core/context.hpp"
-#include "libgpu/core/pacer.hpp"
 #include "libgpu/ising/model.hpp"
-#include "libgpu/ising/rule.hpp"
+#include "libgpu/ising/population.hpp"
 
 namespace libgpu::ising {
 
-enum class Coordinate : std::uint8_t { position, momentum };
+/// Only a rounded drive has pumps.
+enum class Coordinate : std::uint8_t { position, momentum, pump };
 
 /// A family of kernels. Anything but `automatic` is for tests, which hold each kernel to the reference on any problem.
 enum class Layout : std::uint8_t { automatic, dense, sparse, sparse_in_memory };
@@ -25,16 +23,8 @@ struct EnsembleShape {
   Layout layout = Layout::automatic;
 };
 
-/// Borrows its context and model. Every call returns when its work is done.
-class Ensemble {
+class Ensemble : public Population {
  public:
-  Ensemble() = default;
-  Ensemble(const Ensemble&) = delete;
-  Ensemble& operator=(const Ensemble&) = delete;
-  virtual ~Ensemble() = default;
-
-  [[nodiscard]] virtual std::string_view kernel() const = 0;
-
   /// One for each replica.
   virtual void set_gains(std::span<const Gains> gains) = 0;
   /// `centre` is empty, or the spins to start near.
@@ -42,24 +32,9 @@ class Ensemble {
   /// Values go replica by replica.
   virtual void write(Coordinate coordinate, std::span<const float> values) = 0;
   virtual void read(Coordinate coordinate, std::span<float> values) = 0;
-
-  /// The result does not depend on how a run is cut into calls.
-  virtual void advance(const Schedule& schedule) = 0;
-
-  /// The model's energy of each replica's spins, in the kernel's own precision: for ranking, never for reporting.
-  virtual std::vector<double> energies() = 0;
-  virtual std::vector<std::int8_t> spins(Index replica) = 0;
+  /// Sets every spin's q, if it has one.
+  virtual void set_pumps(float q) = 0;
 };
-
-/// Runs the next piece, which ends at step `stop` at the latest, and moves `schedule.first` past it.
-inline void advance_a_piece(Pacer& pacer, Ensemble& ensemble, Schedule& schedule, Index stop,
-                            double seconds = Pacer::longest_piece) {
-  const auto piece = [&](Index steps) {
-    schedule.count = steps;
-    ensemble.advance(schedule);
-  };
-  schedule.first += pacer.run(stop - schedule.first, piece, seconds);
-}
 
 /// Picks the backend from the context, and the kernel from the model. The model has at least one spin.
 std::unique_ptr<Ensemble> make_ensemble(Context& context, const Model& model, const EnsembleShape& shape);

@@ -34,28 +34,38 @@ Model::Model(const Problem& problem) : couplings_(problem.couplings) {
     integral_ = found.largest / unit <= largest_exact_float && (found.integers || all_multiples_of(couplings_, unit));
     if (!integral_) unit = found.largest;
   }
-  divisor_ = problem.cost_sign() * problem.pair_factor() < 0 ? unit : -unit;
+  const SpinForm form = problem.spin_form();
+  divisor_ = std::copysign(unit, form.factor);
+  cost_unit_ = unit * std::abs(form.factor);
+  cost_at_zero_ = form.constant;
   largest_ = std::abs(coupling(found.largest));
   for (const Couplings::Row& row : found.rows) largest_row_sum_ = std::max(largest_row_sum_, row.magnitudes / unit);
 
   // A field beyond its row of couplings already decides its spin, so capping it far above that changes no optimum.
   const double cap = 1024 * (largest_row_sum_ + 1);
-  for (Index i = 0; i < spins(); ++i) {
-    const double linear = problem.linear[i] * problem.linear_factor() / problem.pair_factor();
-    const double field = problem.kind == Kind::qubo ? (2 * linear) + found.rows[i].sum : linear;
-    fields_.push_back(static_cast<float>(std::clamp(field / divisor_, -cap, cap)));
+  for (const double field : form.fields) {
+    fields_.push_back(static_cast<float>(std::clamp(in_energy(field), -cap, cap)));
+    cost_at_zero_ -= std::max(0.0, std::abs(field) - (cap * cost_unit_));
+    has_fields_ = has_fields_ || fields_.back() != 0;
   }
 }
 
-SparseRows::SparseRows(const Model& model) {
+double Model::energy_at(double cost) const {
+  const double energy = in_energy(cost - cost_at_zero_);
+  return energy + (std::abs(energy) * (integral_ && !has_fields_ ? 1e-12 : 1e-7));
+}
+
+SparseRows::SparseRows(const Model& model, std::span<const std::int32_t> order) {
+  std::vector<std::int32_t> number(order.size());
+  for (std::size_t i = 0; i < order.size(); ++i) number[order[i]] = static_cast<std::int32_t>(i);
   const Index entries = 2 * model.couplings().pairs();
   require_host_memory(8 * static_cast<double>(entries + model.spins()), "the couplings");
   starts.reserve(model.spins() + 1);
   columns.reserve(entries);
   weights.reserve(entries);
   for (Index row = 0; row < model.spins(); ++row) {
-    model.for_each_in_row(row, [&](Index column, double coupling) {
-      columns.push_back(static_cast<std::int32_t>(column));
+    model.for_each_in_row(order.empty() ? row : order[row], [&](Index column, double coupling) {
+      columns.push_back(order.empty() ? static_cast<std::int32_t>(column) : number[column]);
       weights.push_back(static_cast<float>(coupling));
     });
     starts.push_back(std::ssize(columns));

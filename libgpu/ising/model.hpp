@@ -2,6 +2,7 @@
 #pragma once
 
 #include <cmath>
+#include <span>
 #include <vector>
 
 #include "libgpu/ising/problem.hpp"
@@ -27,6 +28,13 @@ class Model {
   /// The largest sum of magnitudes in a row of J.
   [[nodiscard]] double largest_row_sum() const { return largest_row_sum_; }
 
+  [[nodiscard]] bool has_fields() const { return has_fields_; }
+
+  /// A change of the problem's cost, as one of energy.
+  [[nodiscard]] double in_energy(double cost) const { return cost / cost_unit_; }
+  /// The energy of spins that have this cost, with the slack that the kernels' rounding needs.
+  [[nodiscard]] double energy_at(double cost) const;
+
   /// The entry of J for a weight.
   [[nodiscard]] double coupling(double weight) const {
     const double scaled = weight / divisor_;
@@ -46,13 +54,17 @@ class Model {
   std::vector<float> fields_;
   double divisor_ = 1;
   bool integral_ = true;
+  bool has_fields_ = false;
+  double cost_unit_ = 1;
+  double cost_at_zero_ = 0;
   double largest_ = 0;
   double largest_row_sum_ = 0;
 };
 
 /// J by rows, in float32.
 struct SparseRows {
-  explicit SparseRows(const Model& model);
+  /// With an `order`, spin order[i] is renumbered i.
+  explicit SparseRows(const Model& model, std::span<const std::int32_t> order = {});
 
   std::vector<Index> starts{0};
   std::vector<std::int32_t> columns;

@@ -38,13 +38,31 @@ double Problem::pair_factor() const {
   }
 }
 
-double Problem::objective(std::span<const std::int8_t> values, SimdLevel level) const {
+SpinForm Problem::spin_form() const {
+  // A QUBO's x is (1 + s) / 2, and an edge is cut by (1 - s s) / 2.
+  const bool binary = kind == Kind::qubo;
+  SpinForm form{.constant = offset, .factor = -cost_sign() * pair_factor() / (binary ? 4 : 1), .fields = {}};
+  for (Index i = 0; i < variables(); ++i) {
+    const double row = couplings.summary().rows[i].sum;
+    form.fields.push_back(-cost_sign() * (binary ? ((2 * linear[i]) + row) / 4 : linear_factor() * linear[i]));
+    if (binary) form.constant += (linear[i] / 2) + (row / 8);
+    if (kind == Kind::maxcut) form.constant += row / 4;
+  }
+  form.constant *= cost_sign();
+  return form;
+}
+
+void Problem::spins_to_values(Assignment& spins) const {
+  for (std::int8_t& value : spins) value = std::max(value, low());
+}
+
+double Problem::objective(std::span<const std::int8_t> values, SimdLevel level, int threads) const {
   // A cut is summed over its own edges, from each vertex on one side to those on the other, so nothing cancels.
   const bool cut = kind == Kind::maxcut;
-  std::vector<double> partners(values.size());
+  std::vector<std::int16_t> partners(values.size());
   std::ranges::transform(values, partners.begin(), [&](std::int8_t v) { return cut ? (v == values[0] ? 0 : 1) : v; });
   std::vector<double> sums(values.size());
-  couplings.multiply(partners, sums, level);
+  couplings.multiply(partners, sums, level, threads);
 
   double pair_sum = 0;
   double linear_sum = 0;

@@ -28,6 +28,13 @@ Sense usual_sense(Kind kind);
 /// One value for each variable: 0 or 1 for a QUBO, else -1 or 1.
 using Assignment = std::vector<std::int8_t>;
 
+/// A problem's cost over spins: constant - sum (factor * w) s_i s_j - sum fields s_i.
+struct SpinForm {
+  double constant = 0;
+  double factor = 0;
+  std::vector<double> fields;
+};
+
 struct Problem {
   Kind kind = Kind::ising;
   Sense sense = Sense::minimize;
@@ -55,8 +62,13 @@ struct Problem {
   [[nodiscard]] double pair_factor() const;
   [[nodiscard]] double linear_factor() const { return kind == Kind::ising ? -1 : 1; }
 
+  [[nodiscard]] SpinForm spin_form() const;
+  /// From spins of -1 and 1 to values, in place.
+  void spins_to_values(Assignment& spins) const;
+
   /// From the original coefficients in float64, which is exact for integers while sums stay under 2^53.
-  [[nodiscard]] double objective(std::span<const std::int8_t> values, SimdLevel level = SimdLevel::baseline) const;
+  [[nodiscard]] double objective(std::span<const std::int8_t> values, SimdLevel level = SimdLevel::baseline,
+                                 int threads = 1) const;
   /// Refuses the wrong length or a value that the kind does not have. `what` names the vector.
   void check_assignment(std::span<const std::int8_t> values, std::string_view what) const;
 };

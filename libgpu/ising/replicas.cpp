@@ -5,6 +5,7 @@
 
 #include "libgpu/core/fail.hpp"
 #include "libgpu/core/parallel.hpp"
+#include "libgpu/ising/search/costs.hpp"
 
 namespace libgpu::ising {
 namespace {
@@ -25,17 +26,21 @@ Replicas::Replicas(Context& context, const Problem& problem, const Settings& set
       problem_(problem),
       model_(checked_model(problem, settings)),
       tuning_(model_, settings, context),
-      count_(settings.replicas > 0 ? settings.replicas : default_replicas(model_, tuning_.drive(), context.backend())),
+      count_(plan_bifurcation(model_, Machine(context, false), settings.replicas).replicas),
       steps_(settings.steps > 0 ? settings.steps : default_steps),
       ensemble_(make_ensemble(context, model_, {.replicas = count_, .drive = tuning_.drive()})) {
-  ensemble_->set_gains(tuning_.gains(count_));
+  ensemble_->set_gains(tuning_.gains(Breeder(tuning_.heredity(), count_, settings.seed).traits()));
   ensemble_->scatter({.seed = settings.seed, .first_stream = 0, .spread = tuning_.spread()}, {});
 }
 
 void Replicas::run(const ProgressCallback& progress) {
   const Stopwatch watch;
+  ensemble_->set_pumps(1);
   for (Schedule schedule{.total = steps_, .delta = tuning_.delta()}; schedule.first < steps_;) {
-    advance_a_piece(pacer_, *ensemble_, schedule, steps_);
+    schedule.first += pacer_.run(steps_ - schedule.first, [&](Index steps) {
+      schedule.count = steps;
+      ensemble_->advance(schedule);
+    });
     const Progress now{.fraction = static_cast<double>(schedule.first) / static_cast<double>(steps_),
                        .seconds = watch.seconds(),
                        .value = std::numeric_limits<double>::quiet_NaN()};
@@ -66,7 +71,7 @@ void Replicas::read(Coordinate coordinate, std::span<float> values) {
 Assignment Replicas::assignment(Index replica) {
   require(replica >= 0 && replica < count_, "replica is {}; it must be from 0 to {}", replica, count_ - 1);
   Assignment values = ensemble_->spins(replica);
-  for (std::int8_t& value : values) value = std::max(value, problem_.low());
+  problem_.spins_to_values(values);
   return values;
 }
 

@@ -9,8 +9,8 @@
 
 namespace libgpu::ising {
 
-/// What the couplings multiply.
-enum class Drive : std::uint8_t { signs, positions };
+/// What the couplings multiply. With rounded positions, which are -1, 0 or 1, each spin also has a pump of its own.
+enum class Drive : std::uint8_t { signs, rounded, positions };
 
 /// A replica's parameters, premultiplied by its time step.
 struct alignas(16) Gains {
@@ -18,6 +18,21 @@ struct alignas(16) Gains {
   float push = 0;   ///< dt * xi
   float drift = 0;  ///< dt * delta
   float heat = 0;   ///< dt * gamma
+  // For a rounded drive. With both at 0 it moves as a drive of signs does.
+  float control = 0;    ///< How much a spin near a wall holds its pump back.
+  float threshold = 0;  ///< Positions nearer to 0 are rounded to it.
+};
+
+/// One step of a spin's own pump, which is kept as q = 1 - p.
+struct OwnPump {
+  float pace = 0;  ///< 1 / the steps that are left.
+  float last_detuning = 0;
+
+  /// Returns p - delta.
+  GPU_HOST_DEVICE float raise(float& q, float x, float control) const {
+    q -= (1 - (control * x * x)) * (q * pace);
+    return last_detuning - q;
+  }
 };
 
 /// Steps [first, first + count) of a run in which the pump p rises from 0 at step 0 to 1 at step total - 1.
@@ -27,9 +42,26 @@ struct Schedule {
   Index total = 0;
   float delta = 1;
 
+  /// p.
+  [[nodiscard]] GPU_HOST_DEVICE float fraction(Index step) const {
+    return total > 1 ? static_cast<float>(step) / static_cast<float>(total - 1) : 0;
+  }
   /// p - delta.
-  [[nodiscard]] GPU_HOST_DEVICE float detuning(Index step) const {
-    return (total > 1 ? static_cast<float>(step) / static_cast<float>(total - 1) : 0) - delta;
+  [[nodiscard]] GPU_HOST_DEVICE float detuning(Index step) const { return fraction(step) - delta; }
+  [[nodiscard]] GPU_HOST_DEVICE OwnPump own_pump(Index step) const {
+    return {.pace = 1 / static_cast<float>(total - step), .last_detuning = 1 - delta};
+  }
+
+  /// Calls run(part, look) for consecutive parts, with `look` set where the energies are then worth comparing with a
+  /// target: some twenty times in the second half of a run.
+  template <class Run>
+  void between_looks(const Run& run) const {
+    const Index interval = greater_of(100, total / 40);
+    for (Schedule part = *this; part.first < first + count; part.first += part.count) {
+      const Index look = round_up(greater_of(part.first + 1, total / 2), interval);
+      part.count = lesser_of(look, first + count) - part.first;
+      run(part, part.first + part.count == look && look < total);
+    }
   }
 };
 
@@ -45,10 +77,14 @@ GPU_HOST_DEVICE inline void move(float& x, float& y, float field, float detuning
 /// The sign bit decides, so a spin is never 0.
 GPU_HOST_DEVICE inline float spin_of(float x) { return std::copysign(1.0F, x); }
 
-/// What a drive of this type holds for a position: a spin in a byte, or the position itself.
-template <class Value>
-GPU_HOST_DEVICE inline Value drive_of(float x) {
-  return static_cast<Value>(sizeof(Value) == 1 ? spin_of(x) : x);
+/// The mean of two signs, which kernels may keep as two bits.
+GPU_HOST_DEVICE inline float rounded_of(float x, float threshold) {
+  return (spin_of(x - threshold) + spin_of(x + threshold)) / 2;
+}
+
+GPU_HOST_DEVICE inline float drive_of(Drive drive, float x, float threshold) {
+  if (drive == Drive::positions) return x;
+  return drive == Drive::rounded ? rounded_of(x, threshold) : spin_of(x);
 }
 
 /// A fresh state for every replica.

@@ -7,27 +7,51 @@
 
 #include "libgpu/core/fail.hpp"
 #include "libgpu/core/host_memory.hpp"
-#include "libgpu/core/parallel.hpp"
-#include "libgpu/ising/local_search.hpp"
-#include "libgpu/ising/replicas.hpp"
+#include "libgpu/core/pacer.hpp"
+#include "libgpu/ising/search/checkpoint.hpp"
+#include "libgpu/ising/search/contest.hpp"
+#include "libgpu/ising/search/method.hpp"
+#include "libgpu/ising/search/standings.hpp"
 
 namespace libgpu::ising {
 namespace {
 
 constexpr double infinity = std::numeric_limits<double>::infinity();
 
-/// Rounds start this short and double, since the right length is not known and doubling wastes at most half.
-constexpr Index first_round_steps = 250;
-/// Without a limit, the search ends early once this many replicas, in three rounds at least, have ended on the best.
-constexpr Index convincing_hits = 24;
 /// A target with no time limit is given this many times the default work.
 constexpr double work_for_a_target = 8;
-/// The fewest replicas that are polished after a round, beyond the number of solutions asked for.
-constexpr Index spare_candidates = 3;
 constexpr Index most_solutions = 100'000;
-/// A warm replica starts with the pump half way up, where its spins can still move but are not forgotten.
-constexpr double warm_pump = 0.5;
-constexpr float warm_spread = 0.3F;
+/// What is spent on polishing a run, as a share of the run.
+constexpr double polish_share = 0.1;
+
+/// Without a limit, a search ends early once many replicas, in several runs, have ended on the best.
+class Agreement {
+ public:
+  void note(std::span<const double> energies, double tolerance) {
+    const double lowest = std::ranges::min(energies);
+    const double margin = tolerance * std::abs(lowest);
+    if (lowest < lowest_ - margin) *this = Agreement();
+    lowest_ = std::min(lowest_, lowest);
+    const auto hits = std::ranges::count_if(energies, [&](double energy) { return energy <= lowest_ + margin; });
+    hits_ += hits;
+    if (100 * hits > std::ssize(energies)) ++runs_;
+  }
+  [[nodiscard]] bool reached() const { return hits_ >= 24 && runs_ >= 3; }
+
+ private:
+  double lowest_ = infinity;
+  Index hits_ = 0;
+  Index runs_ = 0;
+};
+
+/// How well a run did: the mean of its few lowest energies.
+double score_of(std::span<const double> energies) {
+  std::vector<double> lowest(std::min<std::size_t>(energies.size(), 4));
+  std::ranges::partial_sort_copy(energies, lowest);
+  return std::accumulate(lowest.begin(), lowest.end(), 0.0) / static_cast<double>(lowest.size());
+}
+
+const char* name_of(const Entrant& entrant) { return entrant.anneals ? "annealing" : "bifurcation"; }
 
 class Search {
  public:
@@ -38,126 +62,226 @@ class Search {
         settings_(settings),
         goal_(goal),
         progress_(progress),
-        elite_(problem, goal.top, context.simd()) {}
+        machine_(context, goal.effort == 0 && (timed() || goal.target)),
+        standings_(context, problem, goal.top, [this] { return seconds_left() < 0; }) {}
 
   Result run() && {
-    if (goal_.start) polish({*goal_.start});
-    if (problem_.variables() <= goal_.exact_up_to) {
-      result_.kernel = "enumeration";
-      polish(enumerate_best(problem_, goal_.top + spare_candidates));
-      ending_ = Ending::optimal;
-    } else if (problem_.couplings.pairs() == 0) {
-      result_.kernel = "independent-variables";
-      polish({Assignment(problem_.variables(), 1)});
-      ending_ = Ending::optimal;
+    resume();
+    if (goal_.start) {
+      standings_.add({*goal_.start});
+      note_best("the start");
+    }
+    const auto is_small = [&] { return standings_.core().variables() <= goal_.exact_up_to; };
+    if (!is_small() && !ending_ && settings_.algorithm == Algorithm::automatic && goal_.top == 1) standings_.reduce();
+    const Problem& core = standings_.core();
+    if (is_small() || core.couplings.pairs() == 0) {
+      constexpr Index spares = 3;  // For the ties that rounding breaks.
+      result_.kernel = is_small() ? "enumeration" : "independent-variables";
+      standings_.add_to_core(is_small() ? enumerate_best(core, goal_.top + spares)
+                                        : std::vector(1, Assignment(core.variables(), 1)));
+      note_best(&core == &problem_ ? "enumeration" : "reduction");
+      ending_ = ending_ == Ending::target || result_.target_reached ? Ending::target : Ending::optimal;
     } else if (!ending_) {
       run_rounds();
     }
-    if (goal_.top > 1 && goal_.with_neighbours)
-      elite_.add_neighbours([&] { return ending_ == Ending::cancelled || seconds_left() < 0; });
-    note_best();
+    if (goal_.top > 1 && goal_.with_neighbours) {
+      standings_.elite().add_neighbours([&] { return ending_ == Ending::cancelled || seconds_left() < 0; });
+      note_best("a single flip");
+    }
+    save();
 
-    result_.solutions = elite_.solutions();
+    result_.solutions = standings_.elite().solutions();
     result_.ending = ending_.value_or(Ending::finished);
     result_.seconds = watch_.seconds();
     return std::move(result_);
   }
 
  private:
+  /// An entrant's method, which is made when it first runs.
+  struct Runner {
+    std::unique_ptr<Method> method;
+    Pacer pacer;
+    double seconds_per_step = 0;  ///< Over its last whole run, since a step's time may change along a run.
+  };
+
   [[nodiscard]] bool timed() const { return goal_.time_limit > 0; }
   [[nodiscard]] double seconds_left() const { return timed() ? goal_.time_limit - watch_.seconds() : infinity; }
 
-  void run_rounds() {
-    Replicas replicas(context_, problem_, settings_);
-    result_.replicas = replicas.count();
-    result_.kernel = replicas.ensemble().kernel();
-    result_.warnings = replicas.tuning().warnings();
-    planned_steps_ = plan_steps(replicas);
-
-    Index length = settings_.steps > 0 ? settings_.steps : first_round_steps;
-    for (Index round = 0; !ending_; ++round) {
-      if (settings_.steps == 0) {
-        // When there is no room for a longer round after this one, this one takes all that is left.
-        const double left =
-            timed() && goal_.effort == 0 ? affordable_steps() : static_cast<double>(planned_steps_ - result_.steps);
-        if (left < 3 * static_cast<double>(length)) length = std::max<Index>(1, static_cast<Index>(left));
-      }
-      run_round(replicas, round, length);
-      const bool convinced =
-          settings_.steps == 0 && !goal_.target && hits_ >= convincing_hits && rounds_with_hits_ >= 3;
-      if (!ending_ && (!timed() || goal_.effort > 0) && (convinced || result_.steps >= planned_steps_))
-        ending_ = Ending::finished;
-      if (settings_.steps == 0) length *= 2;
+  void resume() {
+    if (!goal_.checkpoint) return;
+    if (std::optional<Checkpoint> stored = file_.emplace(*goal_.checkpoint, problem_).read()) {
+      checkpoint_ = std::move(*stored);
+      std::vector<Assignment> candidates;
+      candidates.reserve(checkpoint_.solutions.size());
+      for (const Solution& solution : checkpoint_.solutions) candidates.push_back(solution.values);
+      if (candidates.empty()) return;
+      standings_.add(std::move(candidates));
+      note_best("the checkpoint");
     }
   }
 
-  /// The steps of a search without a time limit.
-  [[nodiscard]] Index plan_steps(const Replicas& replicas) const {
-    if (settings_.steps > 0 && !goal_.target) return settings_.steps;
-    const double work = default_work(context_.backend()) * (goal_.effort > 0 ? goal_.effort
-                                                            : goal_.target   ? work_for_a_target
-                                                                             : 1);
-    // However few the replicas, a step takes some time.
-    const Drive drive = replicas.tuning().drive();
-    const auto effective =
-        std::max(replicas.count(), default_replicas(replicas.model(), drive, context_.backend()) / 2);
-    const double steps = work / (static_cast<double>(effective) * step_work(replicas.model(), drive));
-    return static_cast<Index>(std::clamp(steps, 500.0, goal_.target ? 2e6 : 2.5e5));
+  void save() {
+    if (!file_) return;
+    checkpoint_.solutions = standings_.elite().solutions();
+    file_->write(checkpoint_);
+  }
+
+  void run_rounds() {
+    const Model& model = model_.emplace(standings_.core());
+    if (goal_.target) target_energy_ = model.energy_at(problem_.cost_sign() * *goal_.target);
+    Contest contest(model, settings_, machine_);
+    for (Entrant& entrant : contest.entrants()) {
+      const auto stored = std::ranges::find(checkpoint_.methods, name_of(entrant), &Checkpoint::Method::name);
+      if (stored == checkpoint_.methods.end() || settings_.steps > 0) continue;
+      // A few shorter runs first, to tune it again.
+      entrant.steps = std::max(entrant.steps, stored->steps / 8);
+      entrant.share = stored->share;
+    }
+    planned_cost_ = plan_cost(contest.entrants()[contest.leader()]);
+
+    std::vector<Runner> runners(contest.entrants().size());
+    for (Index round = 0; !ending_; ++round) {
+      const std::size_t turn = contest.next(std::min(planned_cost_ - spent_, seconds_left() * cost_per_second()));
+      Entrant& entrant = contest.entrants()[turn];
+      if (!runners[turn].method && !make_method(entrant, runners[turn], round > 0)) continue;
+      const Index steps = settings_.steps > 0 ? settings_.steps : steps_for(entrant, runners[turn]);
+      const std::optional<double> score = run_round(entrant, runners[turn], steps, goal_.start && round % 2 == 0);
+      if (score && machine_.exact) {
+        // A first run's mean may include the loading of its kernels.
+        const Runner& ran = runners[turn];
+        entrant.plan.step_cost = 1e6 * std::min(ran.seconds_per_step, 3 * ran.pacer.seconds_per_step());
+      }
+      if (score) contest.record(turn, steps, *score);
+
+      ++checkpoint_.rounds;
+      checkpoint_.methods.clear();
+      for (const Entrant& each : contest.entrants())
+        checkpoint_.methods.push_back({name_of(each), each.steps, each.share});
+      const bool convinced = !timed() && !goal_.target && settings_.steps == 0 && agreement_.reached();
+      // What is left would make a run too short to matter.
+      if (!ending_ && timed() && seconds_left() < std::min(0.02 * goal_.time_limit, 0.01) + harvest_seconds_)
+        ending_ = Ending::time_limit;
+      if (!ending_ && (convinced || spent_ + entrant.plan.step_cost / 2 >= planned_cost_)) ending_ = Ending::finished;
+    }
+  }
+
+  [[nodiscard]] double plan_cost(const Entrant& leader) const {
+    if (timed() && goal_.effort == 0) return infinity;
+    if (settings_.steps > 0 && !goal_.target) return static_cast<double>(settings_.steps) * leader.plan.step_cost;
+    const double effort = goal_.effort > 0 ? goal_.effort : goal_.target ? work_for_a_target : 1;
+    // However large the problem, it gets runs that are worth making.
+    return std::max(effort * machine_.default_cost(),
+                    static_cast<double>(4 * leader.plan.first_steps) * leader.plan.step_cost);
+  }
+
+  /// How the formulas for cost compare with this machine.
+  [[nodiscard]] double cost_per_second() const { return spent_ > 0 ? spent_ / stepping_seconds_ : 1e6; }
+
+  /// A challenger that does not fit in memory drops out.
+  bool make_method(Entrant& entrant, Runner& runner, bool optional) {
+    Settings settings = settings_;
+    settings.replicas = entrant.plan.replicas;
+    const double seconds = seconds_left() / 10;
+    try {
+      runner.method = entrant.anneals ? make_annealing(context_, standings_.core(), *model_, settings, seconds)
+                                      : make_bifurcation(context_, *model_, settings, seconds);
+    } catch (const Error& error) {
+      if (!optional || error.status() != Status::out_of_memory) throw;
+      entrant.spent = infinity;
+      return false;
+    }
+    for (std::string& warning : runner.method->warnings()) result_.warnings.push_back(std::move(warning));
+    return true;
   }
 
   /// The steps that fit before the time limit, with room to collect their result.
-  [[nodiscard]] double affordable_steps() const {
-    const double each = pacer_.seconds_per_step();
-    return each > 0 ? std::max(0.0, seconds_left() - harvest_seconds_) / each : infinity;
+  [[nodiscard]] double affordable_steps(double seconds_per_step) const {
+    return seconds_per_step > 0 ? std::max(0.0, seconds_left() - harvest_seconds_) / seconds_per_step : infinity;
   }
 
-  void run_round(Replicas& replicas, Index round, Index length) {
-    Schedule schedule{.total = length, .delta = replicas.tuning().delta()};
-    // With a start, every other round sets out from it.
-    const bool warm = goal_.start && round % 2 == 0;
-    if (warm) {
-      schedule.total = static_cast<Index>(static_cast<double>(length) / (1 - warm_pump));
-      schedule.first = schedule.total - length;
-    }
-    if (warm || round > 0) {
-      std::vector<std::int8_t> centre = warm ? *goal_.start : Assignment();
-      std::ranges::replace(centre, 0, -1);
-      replicas.ensemble().scatter({.seed = settings_.seed,
-                                   .first_stream = round * replicas.count(),
-                                   .spread = warm ? warm_spread : replicas.tuning().spread()},
-                                  centre);
-    }
+  /// When there is no room for a longer run after this one, this one takes all that is left.
+  [[nodiscard]] Index steps_for(const Entrant& entrant, const Runner& runner) const {
+    const double left =
+        std::min(affordable_steps(runner.seconds_per_step), (planned_cost_ - spent_) / entrant.plan.step_cost);
+    return left < 3 * static_cast<double>(entrant.steps) ? std::max<Index>(1, std::llround(left)) : entrant.steps;
+  }
 
-    // A long round is also sampled on its way, so that it shows progress and a target can end it.
-    const Index samples = std::clamp<Index>(length / 2000, 1, 8);
-    for (Index sample = samples - 1; sample >= 0 && !ending_; --sample) {
+  /// Returns its score, unless it was cut short.
+  std::optional<double> run_round(const Entrant& entrant, Runner& runner, Index steps, bool warm) {
+    Population& population = runner.method->population();
+    const Assignment centre = warm ? standings_.core_spins(*goal_.start) : Assignment();
+    Schedule schedule = runner.method->begin(checkpoint_.rounds, steps, centre);
+    const double cost = static_cast<double>(steps) * entrant.plan.step_cost;
+    const double stepping_before = stepping_seconds_;
+    const Index steps_before = result_.steps;
+    bool on_the_clock = affordable_steps(runner.seconds_per_step) < 1.5 * static_cast<double>(steps);
+
+    // A long run is also sampled in its second half, so that it shows progress.
+    const auto samples = static_cast<Index>(std::clamp(cost / 2e5, 1.0, 8.0));
+    std::vector<double> energies;
+    bool seen_target = false;
+    for (Index sample = samples - 1; sample >= 0 && !ending_ && !seen_target; --sample) {
       const auto stop = [&] { return schedule.total - (sample * (schedule.total / (2 * samples))); };
-      while (schedule.first < stop() && !ending_) {
-        const Index before = schedule.first;
-        advance_a_piece(pacer_, replicas.ensemble(), schedule, stop(), seconds_left());
-        result_.steps += schedule.count;
+      while (schedule.first < stop() && !ending_ && !seen_target) {
+        seen_target = advance(entrant, runner, schedule, stop());
         report();
-        if (schedule.first - before > 1 || pacer_.seconds_per_step() > 0.01) fit_to_time_limit(schedule);
+        const double each = runner.pacer.seconds_per_step();
+        if (schedule.count > 1 || each > 0.01) on_the_clock = fit_to_time_limit(schedule, each, on_the_clock);
       }
-      harvest(replicas, sample == 0);
+      const Stopwatch watch;
+      energies = population.energies();
+      const bool whole = sample == 0 && !ending_ && !seen_target;
+      const Index best = standings_.harvest(population, energies, whole ? polish_share * cost : 0);
+      if (note_best(fmt::format("{}, {} steps", runner.method->describe(best), steps))) {
+        result_.kernel = population.kernel();
+        result_.replicas = entrant.plan.replicas;
+      }
+      if (!whole || harvest_seconds_ == 0) harvest_seconds_ = watch.seconds();
+      // Rounding misled the kernel, which must not stop there again.
+      if (seen_target && !ending_) target_energy_ = std::nextafter(std::min(target_energy_, energies[best]), -infinity);
     }
+    if (result_.kernel.empty()) result_.kernel = population.kernel();
+    if (result_.replicas == 0) result_.replicas = entrant.plan.replicas;
+    if (ending_ || seen_target) return std::nullopt;
+    runner.seconds_per_step = (stepping_seconds_ - stepping_before) / static_cast<double>(result_.steps - steps_before);
+    runner.method->learn(energies);
+    agreement_.note(energies, model_->integral() ? 1e-9 : 1e-6);
+    return score_of(energies);
   }
 
-  /// Speeds the pump up if the round would not end in time: one that is cut off half way is worth little.
-  void fit_to_time_limit(Schedule& schedule) const {
+  /// Runs the next piece, and returns whether a replica was seen at the target.
+  bool advance(const Entrant& entrant, Runner& runner, Schedule& schedule, Index stop) {
+    const Stopwatch watch;
+    std::optional<Index> taken;
+    const auto piece = [&](Index steps) {
+      schedule.count = steps;
+      if (!goal_.target) return runner.method->population().advance(schedule);
+      taken = runner.method->population().advance_until(schedule, target_energy_);
+    };
+    schedule.first += runner.pacer.run(stop - schedule.first, piece, seconds_left());
+    result_.steps += taken.value_or(schedule.count);
+    spent_ += static_cast<double>(taken.value_or(schedule.count)) * entrant.plan.step_cost;
+    stepping_seconds_ += watch.seconds();
+    return taken.has_value();
+  }
+
+  /// Speeds the schedule up if the run would not end in time, since one that is cut off half way is worth little. With
+  /// `stretch`, it also slows one down that would end early. Returns whether it did either.
+  bool fit_to_time_limit(Schedule& schedule, double seconds_per_step, bool stretch) const {
     const auto remaining = static_cast<double>(schedule.total - schedule.first);
-    const double squeeze = std::max(1.0, affordable_steps()) / remaining;
-    if (squeeze >= 1) return;
-    schedule.first = static_cast<Index>(static_cast<double>(schedule.first) * squeeze);
-    schedule.total = schedule.first + std::max<Index>(1, static_cast<Index>(remaining * squeeze));
+    const double factor = std::min(2.0, std::max(1.0, affordable_steps(seconds_per_step)) / remaining);
+    if (remaining == 0 || (factor >= 1 && !stretch)) return false;
+    schedule.first = std::llround(static_cast<double>(schedule.first) * factor);
+    schedule.total = schedule.first + std::max<Index>(1, static_cast<Index>(remaining * factor));
+    return true;
   }
 
   void report() {
-    const double fraction = timed() ? watch_.seconds() / goal_.time_limit
-                                    : static_cast<double>(result_.steps) / static_cast<double>(planned_steps_);
+    const double fraction = std::max(timed() ? watch_.seconds() / goal_.time_limit : 0, spent_ / planned_cost_);
+    const Elite& elite = standings_.elite();
     const Progress now{.fraction = std::min(fraction, 1.0),
                        .seconds = watch_.seconds(),
-                       .value = elite_.empty() ? std::numeric_limits<double>::quiet_NaN() : elite_.best_objective()};
+                       .value = elite.empty() ? std::numeric_limits<double>::quiet_NaN() : elite.best_objective()};
     if (progress_ && progress_(now)) {
       ending_ = Ending::cancelled;
     } else if (seconds_left() <= harvest_seconds_) {
@@ -165,63 +289,16 @@ class Search {
     }
   }
 
-  /// Polishes the replicas with the lowest energies.
-  void harvest(Replicas& replicas, bool round_is_over) {
-    const Stopwatch watch;
-    const std::vector<double> energies = replicas.ensemble().energies();
-    std::vector<Index> order(energies.size());
-    std::iota(order.begin(), order.end(), 0);
-    std::ranges::stable_sort(order, {}, [&](Index replica) { return energies[replica]; });
-
-    const double lowest = energies[order[0]];
-    const double tolerance = replicas.model().integral() ? 1e-9 * std::abs(lowest) : 1e-6 * std::abs(lowest);
-    const bool improved = lowest < lowest_energy_ - tolerance;
-    if (improved) {
-      lowest_energy_ = lowest;
-      hits_ = rounds_with_hits_ = 0;
-    }
-    if (round_is_over && lowest <= lowest_energy_ + tolerance) {
-      hits_ += std::ranges::count_if(energies, [&](double energy) { return energy <= lowest_energy_ + tolerance; });
-      ++rounds_with_hits_;
-    }
-    if (!improved && !round_is_over && !ending_) return;
-
-    // Replicas of one energy are usually one solution, which is worth polishing once. Small problems afford more.
-    if (goal_.top == 1)
-      order.erase(std::ranges::unique(order, {}, [&](Index r) { return energies[r]; }).begin(), order.end());
-    const Index spares =
-        std::clamp<Index>(50'000 / (problem_.variables() + problem_.couplings.pairs()), spare_candidates, 64);
-    order.resize(std::min(std::ssize(order), round_is_over ? goal_.top + spares : 1));
-    std::vector<Assignment> candidates;
-    candidates.reserve(order.size());
-    for (const Index replica : order) candidates.push_back(replicas.assignment(replica));
-    polish(std::move(candidates));
-    if (round_is_over) harvest_seconds_ = watch.seconds();
-  }
-
-  void polish(std::vector<Assignment> candidates) {
-    const int threads = problem_.couplings.pairs() > 20'000 ? context_.threads() : 1;
-    // In batches, best first, so that a time limit can end a long list.
-    const Index batch = std::max<Index>(threads, 8);
-    for (Index first = 0; first < std::ssize(candidates) && (first == 0 || seconds_left() > 0); first += batch) {
-      std::vector<Solution> solutions(std::min(batch, std::ssize(candidates) - first));
-      parallel_for(threads, std::ssize(solutions), [&](Index i) {
-        solutions[i] = elite_.evaluate(descend(problem_, candidates[first + i], context_.simd()));
-      });
-      for (Solution& solution : solutions) elite_.offer(std::move(solution));
-    }
-    if (goal_.top > 1) {
-      for (Assignment& values : candidates) elite_.offer(elite_.evaluate(std::move(values)));
-    }
-    note_best();
-    result_.target_reached = goal_.target && problem_.cost_sign() * (elite_.best_objective() - *goal_.target) <= 0;
+  /// Returns whether the best objective is new. It is then in the checkpoint before anyone hears of it.
+  bool note_best(std::string method) {
+    const double best = standings_.elite().best_objective();
+    if (!result_.history.empty() && result_.history.back().y == best) return false;
+    result_.history.push_back({.x = watch_.seconds(), .y = best});
+    result_.method = std::move(method);
+    result_.target_reached = goal_.target && problem_.cost_sign() * (best - *goal_.target) <= 0;
     if (result_.target_reached && ending_ != Ending::cancelled) ending_ = Ending::target;
-  }
-
-  void note_best() {
-    if (result_.history.empty() || result_.history.back().y != elite_.best_objective()) {
-      result_.history.push_back({.x = watch_.seconds(), .y = elite_.best_objective()});
-    }
+    save();
+    return true;
   }
 
   Stopwatch watch_;
@@ -230,15 +307,19 @@ class Search {
   const Settings& settings_;
   const Goal& goal_;
   const ProgressCallback& progress_;
-  Elite elite_;
+  Machine machine_;
+  Standings standings_;
+  std::optional<Model> model_;
+  std::optional<CheckpointFile> file_;
+  Checkpoint checkpoint_;
   Result result_;
   std::optional<Ending> ending_;
-  Pacer pacer_;
-  Index planned_steps_ = 1;
+  Agreement agreement_;
+  double target_energy_ = -infinity;
+  double planned_cost_ = infinity;
+  double spent_ = 0;
+  double stepping_seconds_ = 0;
   double harvest_seconds_ = 0;
-  double lowest_energy_ = infinity;
-  Index hits_ = 0;
-  Index rounds_with_hits_ = 0;
 };
 
 }  // namespace

@@ -6,10 +6,11 @@
 #include <string>
 #include <vector>
 
+#include "libgpu/core/context.hpp"
 #include "libgpu/core/progress.hpp"
 #include "libgpu/io/plot.hpp"
-#include "libgpu/ising/elite.hpp"
-#include "libgpu/ising/tuning.hpp"
+#include "libgpu/ising/search/elite.hpp"
+#include "libgpu/ising/settings.hpp"
 
 namespace libgpu::ising {
 

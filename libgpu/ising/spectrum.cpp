@@ -6,12 +6,14 @@
 #include <numeric>
 #include <vector>
 
+#include "libgpu/core/progress.hpp"
 #include "libgpu/core/random.hpp"
 
 namespace libgpu::ising {
 namespace {
 
 constexpr int iterations = 20;
+constexpr int fewest_iterations = 5;
 
 /// The symmetric tridiagonal matrix that Lanczos builds. `beside[i]` joins rows i - 1 and i.
 struct Tridiagonal {
@@ -44,7 +46,8 @@ struct Tridiagonal {
 
 }  // namespace
 
-Spectrum estimate_spectrum(const Model& model, const Context& context) {
+Spectrum estimate_spectrum(const Model& model, const Context& context, double seconds) {
+  const Stopwatch watch;
   if (model.couplings().pairs() == 0) return {};
   const Index size = model.spins();
   const RandomStream random(0, 0);
@@ -52,16 +55,20 @@ Spectrum estimate_spectrum(const Model& model, const Context& context) {
   current.normalize();
   Eigen::VectorXd previous = Eigen::VectorXd::Zero(size);
   Eigen::VectorXd next(size);
+  std::vector<std::int16_t> levels(size);
 
   Tridiagonal reduced;
-  for (int iteration = 0; iteration < iterations; ++iteration) {
-    const auto length = static_cast<std::size_t>(size);
-    model.couplings().multiply({current.data(), length}, {next.data(), length}, context.simd(), context.threads());
-    next = next / model.divisor() - reduced.beside.back() * previous;
+  for (int iteration = 0; iteration < iterations && (iteration < fewest_iterations || watch.seconds() < seconds);
+       ++iteration) {
+    // Twelve bits of the vector are plenty, and make the product with a matrix of bytes several times as fast.
+    const double step = current.lpNorm<Eigen::Infinity>() / 2047;
+    std::ranges::transform(current, levels.begin(), [&](double value) { return nearest_integer(value / step); });
+    model.couplings().multiply(levels, {next.data(), levels.size()}, context.simd(), context.threads());
+    next = (next / model.divisor() * step) - (reduced.beside.back() * previous);
     reduced.diagonal.push_back(next.dot(current));
     next -= reduced.diagonal.back() * current;
     const double norm = next.norm();
-    if (norm < 1e-9 * model.largest()) break;
+    if (norm < 3e-3 * model.largest()) break;
     reduced.beside.push_back(norm);
     previous.swap(current);
     current = next / norm;

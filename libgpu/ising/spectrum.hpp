@@ -12,6 +12,7 @@ struct Spectrum {
 };
 
 /// A few Lanczos iterations. Both estimates lie inside the true range, usually within two percent of its ends.
-Spectrum estimate_spectrum(const Model& model, const Context& context);
+/// After `seconds` it settles for fewer.
+Spectrum estimate_spectrum(const Model& model, const Context& context, double seconds);
 
 }  // namespace libgpu::ising

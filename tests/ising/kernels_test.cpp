@@ -26,6 +26,7 @@ struct Case {
 struct State {
   std::vector<float> x;
   std::vector<float> y;
+  std::vector<float> q;  ///< Empty unless the drive is rounded.
   bool operator==(const State&) const = default;
 };
 
@@ -45,10 +46,13 @@ class Rig {
       gains_.push_back({.dt = dt,
                         .push = dt * static_cast<float>(xi),
                         .drift = dt * delta,
-                        .heat = replica % 3 == 0 ? 0 : 0.06F * dt});
+                        .heat = replica % 3 == 0 ? 0 : 0.06F * dt,
+                        .control = 0.15F * static_cast<float>(replica % 7),
+                        .threshold = 0.25F * static_cast<float>((replica + 2) % 4)});
     }
     ensemble_->set_gains(gains_);
     ensemble_->scatter({.seed = 5, .first_stream = 0, .spread = 1}, {});
+    ensemble_->set_pumps(0.7F);
   }
 
   Ensemble& ensemble() { return *ensemble_; }
@@ -57,9 +61,14 @@ class Rig {
   }
 
   State state() {
-    State now{std::vector<float>(shape_.spins * shape_.replicas), std::vector<float>(shape_.spins * shape_.replicas)};
+    State now{
+        std::vector<float>(shape_.spins * shape_.replicas), std::vector<float>(shape_.spins * shape_.replicas), {}};
     ensemble_->read(Coordinate::position, now.x);
     ensemble_->read(Coordinate::momentum, now.y);
+    if (shape_.drive == Drive::rounded) {
+      now.q.resize(now.x.size());
+      ensemble_->read(Coordinate::pump, now.q);
+    }
     return now;
   }
 
@@ -76,7 +85,9 @@ class Rig {
     for (const Index replica : sampled_replicas()) {
       const Index first = replica * shape_.spins;
       const auto drive = [&](Index i) {
-        return shape_.drive == Drive::signs ? std::copysign(1.0, before.x[first + i]) : before.x[first + i];
+        const double x = before.x[first + i];
+        if (shape_.drive == Drive::rounded && std::abs(x) < gains_[replica].threshold) return 0.0;
+        return shape_.drive == Drive::positions ? x : std::copysign(1.0, x);
       };
       std::vector<double> fields = plain_.linear;
       std::vector<double> squares(shape_.spins);
@@ -86,9 +97,15 @@ class Rig {
         squares[i] += weight * weight;
         squares[j] += weight * weight;
       }
-      const auto [dt, push, drift, heat] = gains_[replica];
-      const double pump = static_cast<double>(step) / (total - 1);
+      const auto [dt, push, drift, heat, control, threshold] = gains_[replica];
       for (Index i = 0; i < shape_.spins; ++i) {
+        double pump = static_cast<double>(step) / (total - 1);
+        if (shape_.drive == Drive::rounded) {
+          const double q = before.q[first + i];
+          pump = 1 - (q - ((1 - (control * std::pow(before.x[first + i], 2))) * q / static_cast<double>(total - step)));
+          if (std::abs(1 - pump - after.q[first + i]) > 2e-7)
+            FAIL() << "the pump of spin " << i << " in replica " << replica;
+        }
         const double old_y = before.y[first + i];
         double y = old_y + (dt * (pump - delta) * before.x[first + i]) + (push * fields[i] / model_.unit());
         double x = before.x[first + i] + (drift * y);
@@ -160,6 +177,7 @@ class Kernels : public OnTarget {
 
     rig.ensemble().write(Coordinate::position, start.x);
     rig.ensemble().write(Coordinate::momentum, start.y);
+    rig.ensemble().set_pumps(0.7F);
     rig.advance(first, steps);
     EXPECT_TRUE(rig.state() == before);
   }
@@ -173,7 +191,7 @@ RUN_ON(Kernels, kernel_sets());
 
 TEST_P(Kernels, FollowTheReferenceForEveryKindOfWeightAndDrive) {
   for (const Layout layout : layouts()) {
-    for (const Drive drive : {Drive::signs, Drive::positions}) {
+    for (const Drive drive : {Drive::signs, Drive::rounded, Drive::positions}) {
       for (const Weights weights :
            {Weights::ones, Weights::signs, Weights::small_integers, Weights::large_integers, Weights::reals}) {
         // Rows longer than 127 would overflow a byte.
@@ -188,6 +206,9 @@ TEST_P(Kernels, FollowTheReferenceWithEveryUseOfSharedMemory) {
   check({.spins = 1100, .replicas = 3, .degree = 20, .weights = Weights::small_integers, .layout = Layout::dense});
   check({.spins = 4100, .replicas = 3, .degree = 20, .weights = Weights::ones, .layout = Layout::dense});
   check({.spins = 130, .replicas = 8500, .degree = 20, .weights = Weights::ones, .layout = Layout::dense});
+  check({1100, 3, 20, Weights::small_integers, Layout::dense, Drive::rounded});
+  for (const Drive drive : {Drive::signs, Drive::rounded}) check({1030, 3, 1030, Weights::signs, Layout::dense, drive});
+  check({130, 8500, 20, Weights::signs, Layout::dense, Drive::rounded});
   for (const Index replicas : {150, 300, 600}) {
     for (const Weights weights : {Weights::signs, Weights::reals}) {
       check({.spins = replicas == 150 ? 1100 : 90,
@@ -195,6 +216,7 @@ TEST_P(Kernels, FollowTheReferenceWithEveryUseOfSharedMemory) {
              .degree = 3,
              .weights = weights,
              .layout = Layout::sparse});
+      check({replicas == 150 ? 1100 : 90, replicas / 2, 3, weights, Layout::sparse, Drive::rounded});
     }
   }
 }
@@ -207,6 +229,8 @@ TEST_P(Kernels, FollowTheReferenceAtAwkwardSizes) {
         if (GetParam().starts_with("cpu_") && spins * replicas > 100'000) continue;
         const double degree = layout == Layout::dense && spins <= 2001 ? static_cast<double>(spins) : 12;
         check({.spins = spins, .replicas = replicas, .degree = degree, .weights = Weights::signs, .layout = layout});
+        if (on_cuda() || spins * replicas < 100'000)
+          check({spins, replicas, degree, Weights::signs, layout, Drive::rounded});
         if (!on_cuda() && layout == Layout::dense && spins * replicas > 100'000) continue;
         check({.spins = spins, .replicas = replicas, .degree = 12, .weights = Weights::reals, .layout = layout});
         check({spins, replicas, 12, Weights::small_integers, layout, Drive::positions});
@@ -218,10 +242,30 @@ TEST_P(Kernels, FollowTheReferenceAtAwkwardSizes) {
 TEST_P(Kernels, FollowTheReferenceBeyondWhatTheChipHolds) {
   if (on_cuda()) {
     check({.spins = 17'100, .replicas = 130, .degree = 6, .weights = Weights::signs, .layout = Layout::dense});
+    check({17'100, 130, 6, Weights::signs, Layout::dense, Drive::rounded});
+    check({8192, 140, 6, Weights::signs, Layout::sparse, Drive::rounded});
     check({.spins = 300, .replicas = 6000, .degree = 50, .weights = Weights::reals, .layout = Layout::dense});
   }
   for (const Index spins : {4000, 16'384, 16'385}) {
     check({.spins = spins, .replicas = 140, .degree = 6, .weights = Weights::small_integers, .layout = Layout::sparse});
+  }
+}
+
+TEST_P(Kernels, StopWhereAReplicaIsSeenAtTheTarget) {
+  for (const Layout layout : layouts()) {
+    const Case shape{60, 5, 8, Weights::signs, layout, Drive::rounded};
+    const Schedule run{.first = 280, .count = 140, .total = 600};
+    Rig plain(context(), shape);
+    plain.ensemble().advance({.first = 280, .count = 20, .total = 600});
+    const double lowest = std::ranges::min(plain.ensemble().energies());
+
+    Rig watched(context(), shape);
+    EXPECT_EQ(watched.ensemble().advance_until(run, lowest), 20);
+    EXPECT_TRUE(watched.state() == plain.state());
+    const Schedule rest{.first = 300, .count = 120, .total = 600};
+    EXPECT_EQ(watched.ensemble().advance_until(rest, -1e9), std::nullopt);
+    plain.ensemble().advance(rest);
+    EXPECT_TRUE(watched.state() == plain.state());
   }
 }
 

@@ -64,7 +64,7 @@ TEST(Spectrum, IsCloseToTheTrueOneAndInsideIt) {
     const Model model(problem);
     const Eigen::VectorXd exact =
         Eigen::SelfAdjointEigenSolver<Eigen::MatrixXd>(matrix / model.unit(), Eigen::EigenvaluesOnly).eigenvalues();
-    const Spectrum spectrum = estimate_spectrum(model, *context);
+    const Spectrum spectrum = estimate_spectrum(model, *context, 60);
     EXPECT_THAT(spectrum.lowest / exact.minCoeff(), AllOf(Gt(0.96), Lt(1.000001)));
     EXPECT_THAT(spectrum.highest / exact.maxCoeff(), AllOf(Gt(0.96), Lt(1.000001)));
   }

@@ -48,8 +48,9 @@ PlainProblem random_problem(Index variables, double degree, Weights weights, boo
   PlainProblem problem;
   problem.variables = variables;
   std::geometric_distribution<int> gap(std::min(0.999999, degree / static_cast<double>(variables)));
+  const auto next = [&] { return degree >= static_cast<double>(variables) ? 1 : 1 + gap(random); };
   for (int i = 0; i < variables; ++i) {
-    for (Index j = i + 1 + gap(random); j < variables; j += 1 + gap(random)) {
+    for (Index j = i + next(); j < variables; j += next()) {
       problem.terms.push_back({i, static_cast<int>(j), weight()});
     }
     if (with_linear) problem.linear.push_back(weight());

@@ -149,14 +149,14 @@ TEST_P(Solver, FindsTheShortestTourOfFourCities) {
 
 TEST_P(Solver, TheOrderOfTermsAndTheThreadsDoNotChangeTheAnswer) {
   PlainProblem plain = random_problem(400, 8, Weights::reals, true, 6);
-  const Settings settings{.replicas = 70, .steps = 100, .seed = 3};
+  const Settings settings{.replicas = 70, .steps = 3, .seed = 3};  // Too short to reach the optimum.
   const Assignment first = run(plain.build(), settings).solutions[0].values;
   std::ranges::shuffle(plain.terms, std::mt19937(1));
   for (Term& term : plain.terms) std::swap(term.row, term.column);
   for (const int threads : {1, 5}) {
     EXPECT_EQ(solve(*open_target(GetParam(), threads), plain.build(), settings, {}, {}).solutions[0].values, first);
   }
-  EXPECT_NE(run(plain.build(), {.replicas = 70, .steps = 100, .seed = 4}).solutions[0].values, first);
+  EXPECT_NE(run(plain.build(), {.replicas = 70, .steps = 3, .seed = 4}).solutions[0].values, first);
 }
 
 TEST_P(Solver, DefaultsAreStableWhereALargeStepIsNotAndThatStepIsWarnedOf) {
@@ -222,7 +222,7 @@ TEST_P(Solver, RefusesMoreThanFits) {
   EXPECT_THAT(error_of(Status::out_of_memory, [&] { (void)run(problem, {.replicas = Index{1} << 60}); }),
               HasSubstr("replicas"));
   const auto capped = open_target(GetParam(), 0, 1 << 20);
-  EXPECT_THAT(error_of(Status::out_of_memory, [&] { solve(*capped, problem, {.replicas = 1000}, {}, {}); }),
+  EXPECT_THAT(error_of(Status::out_of_memory, [&] { solve(*capped, problem, {.replicas = 10'000}, {}, {}); }),
               HasSubstr("memory limit"));
   EXPECT_EQ(capped->pool().usage().in_use, 0);
 }

@@ -1,17 +1,15 @@
 // A search's standing as JSON; docs/formats.md describes it.
 #include <algorithm>
 #include <bit>
-#include <filesystem>
 #include <nlohmann/json.hpp>
 
 #include "libgpu/cipher/match/match.hpp"
-#include "libgpu/io/output.hpp"
+#include "libgpu/io/checkpoint.hpp"
 
 namespace libgpu::cipher {
 namespace {
 
-constexpr const char* checkpoint_format = "libgpu cipher match";
-constexpr int checkpoint_version = 1;
+constexpr io::CheckpointFormat checkpoint_format{.name = "libgpu cipher match", .version = 1, .subject = "a match"};
 
 /// FNV-1a of the letters and the words.
 std::string fingerprint_of(const WordList& list) {
@@ -33,12 +31,9 @@ nlohmann::json identity_of(const Matching& matching) {
           {"seed", matching.request.effort.seed}};
 }
 
-Standing standing_in(const nlohmann::json& json, const Matching& matching) {
+/// Empty if a value is out of range.
+std::optional<Standing> standing_in(const nlohmann::json& json, const Matching& matching) {
   const std::string& path = *matching.request.checkpoint;
-  if (json.at("format") != checkpoint_format || json.at("version") != checkpoint_version) {
-    fail(Status::bad_file, "{}: this is no checkpoint of a match in version {} of the format", path,
-         checkpoint_version);
-  }
   const nlohmann::json identity = identity_of(matching);
   for (const auto& [what, value] : identity.get_ref<const nlohmann::json::object_t&>()) {
     if (json.at("search").at(what) != value)
@@ -60,7 +55,7 @@ Standing standing_in(const nlohmann::json& json, const Matching& matching) {
   if (standing.best.empty() || !std::ranges::all_of(standing.best, is_sound) ||
       std::ssize(standing.control_hits) != matching.request.controls || !is_count(standing.rounds) ||
       !is_count(standing.keys >> 20) || !std::ranges::all_of(standing.control_hits, is_count)) {
-    fail(Status::bad_file, "{}: the checkpoint is damaged: a value is out of range", path);
+    return std::nullopt;
   }
   return standing;
 }
@@ -68,25 +63,19 @@ Standing standing_in(const nlohmann::json& json, const Matching& matching) {
 }  // namespace
 
 std::optional<Standing> read_checkpoint(const Matching& matching) {
-  const std::string& path = *matching.request.checkpoint;
-  if (std::error_code unknown; !std::filesystem::exists(path, unknown)) return std::nullopt;
-  const std::string bytes = io::read_input(path).bytes;
-  if (bytes.empty()) return std::nullopt;
-  try {
-    return standing_in(nlohmann::json::parse(bytes), matching);
-  } catch (const nlohmann::json::exception&) {
-    fail(Status::bad_file, "{}: this is no checkpoint of a match, or it is damaged; it was left as it is", path);
-  }
+  std::optional<Standing> standing;
+  io::read_checkpoint(*matching.request.checkpoint, checkpoint_format,
+                      [&](const nlohmann::json& json) { return (standing = standing_in(json, matching)).has_value(); });
+  return standing;
 }
 
 void write_checkpoint(const Matching& matching, const Standing& standing) {
-  nlohmann::json json{{"format", checkpoint_format},     {"version", checkpoint_version},
-                      {"search", identity_of(matching)}, {"rounds", standing.rounds},
-                      {"keys", standing.keys},           {"control_hits", standing.control_hits}};
+  nlohmann::json json{{"search", identity_of(matching)},
+                      {"rounds", standing.rounds},
+                      {"keys", standing.keys},
+                      {"control_hits", standing.control_hits}};
   for (const Match& match : standing.best) json["best"].push_back({{"hits", match.hits}, {"rows", match.rows}});
-  io::Output output(*matching.request.checkpoint);
-  output.write(json.dump() + "\n");
-  output.commit();
+  io::write_checkpoint(*matching.request.checkpoint, checkpoint_format, std::move(json));
 }
 
 }  // namespace libgpu::cipher

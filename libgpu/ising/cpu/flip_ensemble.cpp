@@ -1,5 +1,5 @@
 // The dense CPU kernel for a drive of signs. Few spins flip in a step, so it keeps each replica's J s and adds only
-// the rows of those that did.
+// the rows of those that did. A rounded position is two such signs of half the weight.
 #include <algorithm>
 #include <array>
 #include <bit>
@@ -29,11 +29,12 @@ class FlipEnsemble final : public HostEnsemble {
   static constexpr int panel = panel_bytes / sizeof(Weight);
 
  public:
-  FlipEnsemble(Context& context, const Model& model, Index replicas)
-      : HostEnsemble(context, model, replicas, 1, round_up(model.spins(), panel)),
+  FlipEnsemble(Context& context, const Model& model, Index replicas, Drive drive)
+      : HostEnsemble(context, model, replicas, drive, 1, round_up(model.spins(), panel)),
+        signs_(drive == Drive::rounded ? 2 : 1),
         panels_(context.pool(), rows_ * model.spins(), "the couplings"),
         sums_(context.pool(), x_.size(), "the replicas' fields"),
-        down_(context.pool(), replicas * rows_ / 64, "the replicas' spins"),
+        down_(context.pool(), replicas * signs_ * rows_ / 64, "the replicas' spins"),
         fields_(model.fields()),
         row_sums_(rows_),
         batch_(sizeof(Weight) == 1 ? 127 / std::max<Index>(1, static_cast<Index>(model.largest())) : rows_),
@@ -60,8 +61,7 @@ class FlipEnsemble final : public HostEnsemble {
     for_each_team([&](Index first, std::span<Flips> team) {
       if (stale_) refresh(first, team);
       for (Index step = schedule.first; step < schedule.first + schedule.count; ++step) {
-        for (Index member = 0; member < std::ssize(team); ++member)
-          move_replica(first + member, schedule.detuning(step));
+        for (Index member = 0; member < std::ssize(team); ++member) move_replica(first + member, schedule, step);
         if (!exact_ && (step + 1) % steps_between_refreshes == 0) {
           refresh(first, team);
         } else {
@@ -74,12 +74,18 @@ class FlipEnsemble final : public HostEnsemble {
 
   std::vector<double> energies() override {
     if (stale_) advance({});
+    const auto follow = [&](bool as_signs) {
+      if (drive_ == Drive::rounded)
+        for_each_team([&](Index first, std::span<Flips> team) { follow_flips(first, team, as_signs); });
+    };
+    follow(true);
     std::vector<double> energies(replicas_);
     for (Index replica = 0; replica < replicas_; ++replica) {
       for (Index spin = 0, at = replica * rows_; spin < model_.spins(); ++spin, ++at) {
         energies[replica] -= spin_of(x_.data()[at]) * ((0.5F * sums_.data()[at]) + fields_[spin]);
       }
     }
+    follow(false);
     return energies;
   }
 
@@ -93,7 +99,7 @@ class FlipEnsemble final : public HostEnsemble {
     const Index size = std::min(largest_team, ceil_div(replicas_, context_.threads()));
     parallel_ranges(context_.threads(), replicas_, size, [&](Index begin, Index end) {
       [[maybe_unused]] const FlushSubnormals flush;
-      std::vector<Flips> team(end - begin, Flips(model_.spins()));
+      std::vector<Flips> team(end - begin, Flips(signs_ * model_.spins()));
       work(begin, team);
     });
   }
@@ -102,29 +108,40 @@ class FlipEnsemble final : public HostEnsemble {
   void refresh(Index first, std::span<Flips> team) {
     for (Index replica = first; replica < first + std::ssize(team); ++replica) {
       std::ranges::copy(row_sums_, sums_.data() + (replica * rows_));
-      std::fill_n(down_.data() + (replica * rows_ / 64), rows_ / 64, 0);
+      std::fill_n(down_.data() + (replica * signs_ * rows_ / 64), signs_ * rows_ / 64, 0);
     }
     follow_flips(first, team);
   }
 
-  void move_replica(Index replica, float detuning) {
+  void move_replica(Index replica, const Schedule& schedule, Index step) {
     with_simd(context_.simd(), [&](auto /*bytes*/) {
       float* xs = x_.data() + (replica * rows_);
       float* ys = y_.data() + (replica * rows_);
       const float* sums = sums_.data() + (replica * rows_);
       const float* fields = fields_.data();
       const Gains gains = gains_[replica];
-      const float pump = detuning;
       const Index rows = rows_;
+      if (drive_ == Drive::rounded) {
+        const OwnPump pump = schedule.own_pump(step);
+        float* qs = q_.data() + (replica * rows_);
 #pragma omp simd
-      for (Index spin = 0; spin < rows; ++spin) move(xs[spin], ys[spin], sums[spin] + fields[spin], pump, gains);
+        for (Index spin = 0; spin < rows; ++spin) {
+          move(xs[spin], ys[spin], sums[spin] + fields[spin], pump.raise(qs[spin], xs[spin], gains.control), gains);
+        }
+      } else {
+        const float detuning = schedule.detuning(step);
+#pragma omp simd
+        for (Index spin = 0; spin < rows; ++spin) move(xs[spin], ys[spin], sums[spin] + fields[spin], detuning, gains);
+      }
     });
   }
 
   /// Brings the team's sums up to date with its positions.
-  void follow_flips(Index first, std::span<Flips> team) {
+  void follow_flips(Index first, std::span<Flips> team, bool as_signs = false) {
     with_simd(context_.simd(), [&](auto bytes) {
-      for (Index member = 0; member < std::ssize(team); ++member) find_flips(first + member, team[member]);
+      for (Index member = 0; member < std::ssize(team); ++member) {
+        find_flips(first + member, as_signs || signs_ == 1 ? 0 : gains_[first + member].threshold, team[member]);
+      }
       for (Index which = 0; which < rows_ / panel; ++which) {
         for (Index member = 0; member < std::ssize(team); ++member) {
           add_rows<bytes()>(panel_row(which, 0), team[member],
@@ -134,12 +151,14 @@ class FlipEnsemble final : public HostEnsemble {
     });
   }
 
-  /// Padding stays at +0, so it never flips.
-  void find_flips(Index replica, Flips& flips) {
+  void find_flips(Index replica, float threshold, Flips& flips) {
     std::array<Index, 2> counts{};
-    for (Index first = 0; first < rows_; first += 64) {
-      const std::uint64_t down = sign_bits(x_.data() + (replica * rows_) + first);
-      const std::uint64_t before = std::exchange(down_.data()[((replica * rows_) + first) / 64], down);
+    for (Index word = 0; word < ceil_div(model_.spins(), 64) * signs_; ++word) {
+      const Index first = (word >> (signs_ - 1)) * 64;
+      const std::uint64_t real = ~std::uint64_t{0} >> std::max<Index>(0, first + 64 - model_.spins());
+      const std::uint64_t down =
+          real & sign_bits(x_.data() + (replica * rows_) + first, word % 2 == 0 ? threshold : -threshold);
+      const std::uint64_t before = std::exchange(down_.data()[(replica * signs_ * rows_ / 64) + word], down);
       for (int way = 0; way < 2; ++way) {
         std::int32_t* rows = flips.rows[way].data();
         for (std::uint64_t left = way == 0 ? before & ~down : down & ~before; left != 0; left &= left - 1) {
@@ -150,25 +169,26 @@ class FlipEnsemble final : public HostEnsemble {
     flips.counts = counts;
   }
 
-  /// Of 64 floats.
-  static std::uint64_t sign_bits(const float* values) {
+  /// Of 64 floats, less `shift`.
+  static std::uint64_t sign_bits(const float* values, float shift) {
     std::array<std::uint32_t, 2> halves{};
     for (int half = 0; half < 2; ++half) {
       std::uint32_t bits = 0;
 #pragma omp simd reduction(| : bits)
-      for (int i = 0; i < 32; ++i) bits |= std::bit_cast<std::uint32_t>(values[(32 * half) + i]) >> 31 << i;
+      for (int i = 0; i < 32; ++i) bits |= std::bit_cast<std::uint32_t>(values[(32 * half) + i] - shift) >> 31 << i;
       halves[half] = bits;
     }
     return halves[0] | (std::uint64_t{halves[1]} << 32);
   }
 
-  /// sums += 2 * (rows that turned up - rows that turned down), in batches that cannot overflow a Weight.
+  /// sums += 2 / signs_ * (rows that turned up - rows that turned down), in batches that cannot overflow a Weight.
   template <int VectorBytes>
   void add_rows(const Weight* rows, const Flips& flips, float* sums) const {
     constexpr int width = VectorBytes / sizeof(Weight);
     constexpr int packs = panel / width;
     using Weights = Pack<Weight, width>;
     const auto [ups, downs] = flips.counts;
+    const float weight = signs_ == 1 ? 2 : 1;
     for (Index at = 0; at < ups + downs;) {
       std::array<Weights, packs> totals{};
       const Index stop = std::min(ups + downs, at + batch_);
@@ -186,13 +206,14 @@ class FlipEnsemble final : public HostEnsemble {
 #pragma GCC unroll 16
       for (int i = 0; i < packs; ++i) totals[i].store(&change[i * width]);
 #pragma omp simd
-      for (int column = 0; column < panel; ++column) sums[column] += 2 * static_cast<float>(change[column]);
+      for (int column = 0; column < panel; ++column) sums[column] += weight * static_cast<float>(change[column]);
     }
   }
 
+  Index signs_;  ///< That make up a drive.
   Buffer<Weight> panels_;
   Buffer<float> sums_;          ///< J s for the spins in down_.
-  Buffer<std::uint64_t> down_;  ///< One bit a spin.
+  Buffer<std::uint64_t> down_;  ///< One bit a sign.
   std::vector<float> fields_;
   std::vector<float> row_sums_;
   Index batch_;
@@ -201,13 +222,13 @@ class FlipEnsemble final : public HostEnsemble {
 
 }  // namespace
 
-std::unique_ptr<Ensemble> make_flip_ensemble(Context& context, const Model& model, Index replicas) {
+std::unique_ptr<Ensemble> make_flip_ensemble(Context& context, const Model& model, Index replicas, Drive drive) {
   // Beyond this, a byte holds so few rows that widening it costs more than bytes save.
   constexpr double largest_byte_weight = 15;
   if (model.integral() && model.largest() <= largest_byte_weight) {
-    return std::make_unique<FlipEnsemble<std::int8_t>>(context, model, replicas);
+    return std::make_unique<FlipEnsemble<std::int8_t>>(context, model, replicas, drive);
   }
-  return std::make_unique<FlipEnsemble<float>>(context, model, replicas);
+  return std::make_unique<FlipEnsemble<float>>(context, model, replicas, drive);
 }
 
 }  // namespace libgpu::ising

@@ -6,10 +6,11 @@
 
 namespace libgpu::ising {
 
-HostEnsemble::HostEnsemble(Context& context, const Model& model, Index replicas, Index lanes, Index rows)
+HostEnsemble::HostEnsemble(Context& context, const Model& model, Index replicas, Drive drive, Index lanes, Index rows)
     : context_(context),
       model_(model),
       replicas_(replicas),
+      drive_(drive),
       lanes_(lanes),
       rows_(rows),
       x_(context.pool(), groups() * lanes * rows, "the replicas' positions"),
@@ -18,9 +19,26 @@ HostEnsemble::HostEnsemble(Context& context, const Model& model, Index replicas,
   std::fill_n(x_.data(), x_.size(), 0.0F);
   y_ = Buffer<float>(context.pool(), x_.size(), "the replicas' momenta");
   std::fill_n(y_.data(), y_.size(), 0.0F);
+  q_ = Buffer<float>(context.pool(), drive == Drive::rounded ? x_.size() : 0, "the replicas' pumps");
+  set_pumps(1);
 }
 
-void HostEnsemble::set_gains(std::span<const Gains> gains) { std::ranges::copy(gains, gains_.begin()); }
+void HostEnsemble::set_pumps(float q) { std::fill_n(q_.data(), q_.size(), q); }
+
+std::optional<Index> HostEnsemble::advance_until(const Schedule& schedule, double energy) {
+  std::optional<Index> taken;
+  schedule.between_looks([&](const Schedule& part, bool look) {
+    if (taken) return;
+    advance(part);
+    if (look && std::ranges::min(energies()) <= energy) taken = part.first + part.count - schedule.first;
+  });
+  return taken;
+}
+
+void HostEnsemble::set_gains(std::span<const Gains> gains) {
+  std::ranges::copy(gains, gains_.begin());
+  stale_ = stale_ || drive_ == Drive::rounded;
+}
 
 void HostEnsemble::scatter(const Scatter& scatter, std::span<const std::int8_t> centre) {
   constexpr Index spins_per_task = 1024;
@@ -40,7 +58,7 @@ void HostEnsemble::scatter(const Scatter& scatter, std::span<const std::int8_t> 
 }
 
 void HostEnsemble::write(Coordinate coordinate, std::span<const float> values) {
-  float* state = (coordinate == Coordinate::position ? x_ : y_).data();
+  float* state = array_of(coordinate);
   for (Index replica = 0; replica < replicas_; ++replica) {
     float* first = state + index_of(replica, 0);
     for (Index spin = 0; spin < model_.spins(); ++spin)
@@ -50,7 +68,7 @@ void HostEnsemble::write(Coordinate coordinate, std::span<const float> values) {
 }
 
 void HostEnsemble::read(Coordinate coordinate, std::span<float> values) {
-  const float* state = (coordinate == Coordinate::position ? x_ : y_).data();
+  const float* state = array_of(coordinate);
   for (Index replica = 0; replica < replicas_; ++replica) {
     const float* first = state + index_of(replica, 0);
     for (Index spin = 0; spin < model_.spins(); ++spin)
@@ -61,7 +79,8 @@ void HostEnsemble::read(Coordinate coordinate, std::span<float> values) {
 std::vector<std::int8_t> HostEnsemble::spins(Index replica) {
   std::vector<std::int8_t> spins(model_.spins());
   const float* first = x_.data() + index_of(replica, 0);
-  for (Index spin = 0; spin < model_.spins(); ++spin) spins[spin] = drive_of<std::int8_t>(first[spin * lanes_]);
+  for (Index spin = 0; spin < model_.spins(); ++spin)
+    spins[spin] = static_cast<std::int8_t>(spin_of(first[spin * lanes_]));
   return spins;
 }
 

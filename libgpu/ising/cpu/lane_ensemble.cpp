@@ -16,9 +16,8 @@ class LaneEnsemble final : public HostEnsemble {
 
  public:
   LaneEnsemble(Context& context, const Model& model, Index replicas, Drive drive)
-      : HostEnsemble(context, model, replicas, Lanes, model.spins()),
+      : HostEnsemble(context, model, replicas, drive, Lanes, model.spins()),
         product_(model),
-        drive_(drive),
         drives_(context.pool(), 2 * x_.size(), "the replicas' spins") {}
 
   [[nodiscard]] std::string_view kernel() const override { return Product::name; }
@@ -49,14 +48,8 @@ class LaneEnsemble final : public HostEnsemble {
     stale_ = drive_ != Drive::signs;
     std::vector<double> energies(groups() * Lanes);
     parallel_for(context_.threads(), groups(), [&](Index group) {
-      const Value* spins = drive(group, 0);
-      double* energy = &energies[group * Lanes];
-      for_each_row(0, rows_, spins, [&](Index row, const float* sums) {
-        const float field = model_.fields()[row];
-#pragma omp simd
-        for (int lane = 0; lane < Lanes; ++lane) {
-          energy[lane] -= static_cast<float>(spins[(row * Lanes) + lane]) * ((0.5F * sums[lane]) + field);
-        }
+      with_simd(context_.simd(), [&](auto bytes) {
+        add_energies<Lanes, bytes()>(product_, model_.fields(), drive(group, 0), &energies[group * Lanes]);
       });
     });
     energies.resize(replicas_);
@@ -79,66 +72,65 @@ class LaneEnsemble final : public HostEnsemble {
   }
 
   void publish(Drive what) {
-    parallel_ranges(context_.threads(), x_.size(), 1 << 16, [&](Index begin, Index end) {
-      std::transform(x_.data() + begin, x_.data() + end, drive(0, 0) + begin,
-                     [&](float x) { return static_cast<Value>(what == Drive::signs ? spin_of(x) : x); });
-    });
-  }
-
-  /// Calls use(row, sums) with the lanes' J g(x) for each row in [begin, end).
-  template <class Use>
-  void for_each_row(Index begin, Index end, const Value* from, const Use& use) const {
-    with_simd(context_.simd(), [&](auto bytes) {
-      alignas(64) std::array<float, std::size_t{Product::band} * Lanes> sums;
-      for (Index first = begin; first < end; first += Product::band) {
-        product_.template sum<Lanes, bytes()>(first, from, sums.data());
-        for (Index row = first; row < std::min(end, first + Product::band); ++row) {
-          use(row, &sums[(row - first) * Lanes]);
+    parallel_ranges(context_.threads(), groups() * rows_, 1024, [&](Index begin, Index end) {
+      for (Index row = begin; row < end; ++row) {
+        const Gains* gains = &gains_[row / rows_ * Lanes];
+        for (Index lane = 0, at = row * Lanes; lane < Lanes; ++lane, ++at) {
+          drive(0, 0)[at] = static_cast<Value>(drive_of(what, x_.data()[at], gains[lane].threshold));
         }
       }
     });
   }
 
   void move_rows(Index group, Index begin, Index end, const Schedule& schedule, Index step) {
+    if (drive_ == Drive::rounded) return move_rows<true>(group, begin, end, schedule, step);
+    move_rows<false>(group, begin, end, schedule, step);
+  }
+
+  template <bool Rounded>
+  void move_rows(Index group, Index begin, Index end, const Schedule& schedule, Index step) {
     [[maybe_unused]] const FlushSubnormals flush;
-    alignas(64) std::array<std::array<float, Lanes>, 4> gains;
-    for (int lane = 0; lane < Lanes; ++lane) {
-      const auto& [dt, push, drift, heat] = gains_[(group * Lanes) + lane];
-      gains[0][lane] = dt;
-      gains[1][lane] = push;
-      gains[2][lane] = drift;
-      gains[3][lane] = heat;
-    }
-    const float detuning = schedule.detuning(schedule.first + step);
-    const float signs = drive_ == Drive::signs ? 1 : 0;
-    float* const group_x = x_.data() + (group * rows_ * Lanes);
-    float* const group_y = y_.data() + (group * rows_ * Lanes);
-    Value* const next = drive(group, step + 1);
-    for_each_row(begin, end, drive(group, step), [&](Index row, const float* sums) {
+    with_simd(context_.simd(), [&](auto bytes) {
       // Locals, because a store through a byte pointer might otherwise change any of them.
-      const float field = model_.fields()[row];
-      const float pump = detuning;
-      const float as_signs = signs;
-      const auto* gain = gains.data();
-      float* xs = group_x + (row * Lanes);
-      float* ys = group_y + (row * Lanes);
-      Value* out = next + (row * Lanes);
-#pragma omp simd
+      alignas(64) std::array<std::array<float, Lanes>, 6> gains;
       for (int lane = 0; lane < Lanes; ++lane) {
-        out[lane] = step_lane(xs[lane], ys[lane], sums[lane] + field, pump, gain, lane, as_signs);
+        const auto& [dt, push, drift, heat, control, threshold] = gains_[(group * Lanes) + lane];
+        const std::array values{dt, push, drift, heat, control, threshold};
+        for (std::size_t which = 0; which < values.size(); ++which) gains[which][lane] = values[which];
+      }
+      const float detuning = schedule.detuning(schedule.first + step);
+      const OwnPump pump = schedule.own_pump(schedule.first + step);
+      const float as_signs = drive_ == Drive::signs ? 1 : 0;
+      const Value* const from = drive(group, step);
+      Value* const next = drive(group, step + 1);
+      alignas(64) std::array<float, std::size_t{Product::band} * Lanes> band;
+      for (Index row = begin; row < end; ++row) {
+        if (row % Product::band == 0) product_.template sum<Lanes, bytes()>(row, from, band.data());
+        const float* sums = &band[row % Product::band * Lanes];
+        const float field = model_.fields()[row];
+        const Index at = ((group * rows_) + row) * Lanes;
+        float* xs = x_.data() + at;
+        float* ys = y_.data() + at;
+        float* qs = Rounded ? q_.data() + at : nullptr;
+        Value* out = next + (row * Lanes);
+#pragma omp simd
+        for (int lane = 0; lane < Lanes; ++lane) {
+          const float own = Rounded ? pump.raise(qs[lane], xs[lane], gains[4][lane]) : detuning;
+          out[lane] = step_lane<Rounded>(xs[lane], ys[lane], sums[lane] + field, own, gains.data(), lane, as_signs);
+        }
       }
     });
   }
 
+  template <bool Rounded>
   static Value step_lane(float& x, float& y, float field, float detuning, const std::array<float, Lanes>* gains,
                          int lane, float as_signs) {
     move(x, y, field, detuning, {gains[0][lane], gains[1][lane], gains[2][lane], gains[3][lane]});
-    if constexpr (sizeof(Value) == 1) return drive_of<Value>(x);
-    return static_cast<Value>(as_signs > 0 ? spin_of(x) : x);
+    if constexpr (Rounded) return static_cast<Value>(rounded_of(x, gains[5][lane]));
+    return static_cast<Value>(sizeof(Value) == 1 || as_signs > 0 ? spin_of(x) : x);
   }
 
   Product product_;
-  Drive drive_;
   Buffer<Value> drives_;
   Index current_ = 0;
 };
@@ -156,7 +148,7 @@ std::unique_ptr<Ensemble> make_lanes(Context& context, const Model& model, Index
 }  // namespace
 
 std::unique_ptr<Ensemble> make_sparse_lane_ensemble(Context& context, const Model& model, Index replicas, Drive drive) {
-  if (drive == Drive::signs && model.integral() && model.largest() <= 1) {
+  if (drive != Drive::positions && UnitProduct::suits(model)) {
     return make_lanes<UnitProduct>(context, model, replicas, drive);
   }
   return make_lanes<SparseProduct>(context, model, replicas, drive);

@@ -16,52 +16,70 @@
 
 namespace libgpu::ising {
 
-/// Couplings of +1 and -1 times signs: one byte addition for each coupling and replica.
+/// Couplings of +1 and -1 times signs or rounded positions: one byte addition for each coupling and replica.
 class UnitProduct {
  public:
   using Value = std::int8_t;
   static constexpr int band = 1;
   static constexpr const char* name = "cpu-sparse-int8";
 
-  explicit UnitProduct(const Model& model) {
-    columns_.reserve(2 * model.couplings().pairs());
+  static bool suits(const Model& model) { return model.integral() && model.largest() <= 1; }
+
+  explicit UnitProduct(const Model& model, std::span<const std::int32_t> order = {}) {
+    const SparseRows rows(model, order);
+    columns_.resize(rows.columns.size() + 1);
+    Index filled = 0;
     for (Index row = 0; row < model.spins(); ++row) {
-      for (const double sign : {1, -1}) {
-        model.for_each_in_row(row, [&](Index column, double coupling) {
-          if (coupling == sign) columns_.push_back(static_cast<std::int32_t>(column));
-        });
-        bounds_.push_back(std::ssize(columns_));
+      for (const float sign : {1.0F, -1.0F}) {
+        for (Index at = rows.starts[row]; at < rows.starts[row + 1]; ++at) {
+          columns_[filled] = rows.columns[at];
+          filled += rows.weights[at] == sign ? 1 : 0;
+        }
+        bounds_.push_back(filled);
       }
     }
   }
 
   template <int Lanes, int VectorBytes>
   void sum(Index row, const Value* drive, float* sums) const {
-    constexpr int width = std::min(Lanes, VectorBytes);
-    using Bytes = Pack<std::int8_t, width>;
-    constexpr Index most_in_a_byte = 127;
-    const Index negatives = bounds_[(2 * row) + 1];
-    const Index end = bounds_[(2 * row) + 2];
     std::fill_n(sums, Lanes, 0.0F);
-    for (Index at = bounds_[2 * row]; at < end;) {
-      std::array<Bytes, Lanes / width> counts{};
-      const Index stop = std::min(end, at + most_in_a_byte);
-      for (; at < std::min(stop, negatives); ++at) {
-        const Value* from = drive + (Index{columns_[at]} * Lanes);
-        for (int i = 0; i < Lanes / width; ++i) counts[i].lanes += Bytes::load(from + (i * width)).lanes;
-      }
-      for (; at < stop; ++at) {
-        const Value* from = drive + (Index{columns_[at]} * Lanes);
-        for (int i = 0; i < Lanes / width; ++i) counts[i].lanes -= Bytes::load(from + (i * width)).lanes;
-      }
-      std::array<std::int8_t, Lanes> bytes;
-      for (int i = 0; i < Lanes / width; ++i) counts[i].store(&bytes[i * width]);
+    for (Index at = bounds_[2 * row], end = bounds_[(2 * row) + 2]; at < end; at += most_in_a_byte) {
+      const auto bytes =
+          count<Lanes, VectorBytes>(at, bounds_[(2 * row) + 1], std::min(end, at + most_in_a_byte), drive);
 #pragma omp simd
       for (int lane = 0; lane < Lanes; ++lane) sums[lane] += static_cast<float>(bytes[lane]);
     }
   }
 
+  [[nodiscard]] bool is_short(Index row) const { return bounds_[(2 * row) + 2] - bounds_[2 * row] <= most_in_a_byte; }
+  template <int Lanes, int VectorBytes>
+  [[nodiscard]] std::array<std::int8_t, Lanes> short_sum(Index row, const Value* drive) const {
+    return count<Lanes, VectorBytes>(bounds_[2 * row], bounds_[(2 * row) + 1], bounds_[(2 * row) + 2], drive);
+  }
+
  private:
+  static constexpr Index most_in_a_byte = 127;
+
+  template <int Lanes, int VectorBytes>
+  std::array<std::int8_t, Lanes> count(Index at, Index negatives, Index end, const Value* drive) const {
+    constexpr int width = std::min(Lanes, VectorBytes);
+    using Bytes = Pack<std::int8_t, width>;
+    std::array<Bytes, Lanes / width> counts{};
+#pragma GCC unroll 4
+    for (const Index stop = std::min(end, negatives); at < stop; ++at) {
+      const Value* from = drive + (Index{columns_[at]} * Lanes);
+      for (int i = 0; i < Lanes / width; ++i) counts[i].lanes += Bytes::load(from + (i * width)).lanes;
+    }
+#pragma GCC unroll 4
+    for (; at < end; ++at) {
+      const Value* from = drive + (Index{columns_[at]} * Lanes);
+      for (int i = 0; i < Lanes / width; ++i) counts[i].lanes -= Bytes::load(from + (i * width)).lanes;
+    }
+    std::array<std::int8_t, Lanes> bytes;
+    for (int i = 0; i < Lanes / width; ++i) counts[i].store(&bytes[i * width]);
+    return bytes;
+  }
+
   std::vector<Index> bounds_{0};  ///< For each row, the end of its positive couplings and then of its negative ones.
   std::vector<std::int32_t> columns_;
 };
@@ -73,7 +91,7 @@ class SparseProduct {
   static constexpr int band = 1;
   static constexpr const char* name = "cpu-sparse-float";
 
-  explicit SparseProduct(const Model& model) : rows_(model) {}
+  explicit SparseProduct(const Model& model, std::span<const std::int32_t> order = {}) : rows_(model, order) {}
 
   template <int Lanes, int VectorBytes>
   void sum(Index row, const Value* drive, float* sums) const {
@@ -133,5 +151,21 @@ class DenseProduct {
   Index spins_;
   std::vector<float> bands_;  ///< Band by band, column by column.
 };
+
+/// Adds each lane's energy, for a drive of signs.
+template <int Lanes, int VectorBytes, class Product>
+void add_energies(const Product& product, std::span<const float> fields, const typename Product::Value* spins,
+                  double* energies) {
+  alignas(64) std::array<float, std::size_t{Product::band} * Lanes> sums;
+  for (Index row = 0; row < std::ssize(fields); ++row) {
+    if (row % Product::band == 0) product.template sum<Lanes, VectorBytes>(row, spins, sums.data());
+    const float* own = &sums[row % Product::band * Lanes];
+    const float field = fields[row];
+#pragma omp simd
+    for (int lane = 0; lane < Lanes; ++lane) {
+      energies[lane] -= static_cast<float>(spins[(row * Lanes) + lane]) * ((0.5F * own[lane]) + field);
+    }
+  }
+}
 
 }  // namespace libgpu::ising

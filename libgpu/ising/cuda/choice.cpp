@@ -7,9 +7,7 @@
 namespace libgpu::ising {
 namespace {
 
-bool fits_on_chip(const Model& model, Drive drive) {
-  return drive == Drive::signs && model.spins() <= on_chip::most_spins;
-}
+bool fits_on_chip(const Model& model, Drive drive) { return model.spins() <= on_chip::most_spins(drive); }
 
 // Rough microseconds for a step of 1,024 replicas on an H100.
 
@@ -18,7 +16,7 @@ double sparse_cost(const Model& model, Drive drive) {
   const auto entries = 2 * static_cast<double>(model.couplings().pairs());
   if (!fits_on_chip(model, drive)) return 3 + (spins * 6e-3) + (entries * 5e-4);
   // A larger graph leaves room for fewer replicas in a block, which then share each coupling less.
-  return (spins * 5e-4) + (entries * 7e-5 * std::max(1.0, spins / 3000));
+  return (spins * 5e-4) + (entries * (drive == Drive::signs ? 7e-5 : 14e-5) * std::max(1.0, spins / 3000));
 }
 
 double dense_cost(const Model& model, Drive drive, bool hopper) {
@@ -40,7 +38,7 @@ std::unique_ptr<Ensemble> make_cuda_ensemble(Context& context, const Model& mode
   if (dense && card.hopper_kernels()) return make_plane_ensemble(card, model, replicas, drive);
   if (dense) return make_stepwise_dense_ensemble(card, model, replicas, drive);
   if (layout != Layout::sparse_in_memory && fits_on_chip(model, drive))
-    return make_on_chip_ensemble(card, model, replicas);
+    return make_on_chip_ensemble(card, model, replicas, drive);
   return make_stepwise_sparse_ensemble(card, model, replicas, drive);
 }
 

@@ -4,35 +4,47 @@
 #include <cmath>
 
 namespace libgpu::ising {
-namespace {
 
-/// The largest power of two at which no energy can overflow 64 bits.
 float energy_scale(const Model& model) {
   double bound = 1;
   for (const float field : model.fields()) bound += model.largest_row_sum() + std::abs(field);
   return std::ldexp(1.0F, 60 - std::ilogb(bound));
 }
 
-}  // namespace
+long long tallied(double energy, float scale) {
+  return static_cast<long long>(std::clamp(std::floor(energy * scale), -0x1p63, 0x1p62));
+}
 
-DeviceEnsemble::DeviceEnsemble(cuda::Context& context, const Model& model, Index replicas, Index granule)
+DeviceEnsemble::DeviceEnsemble(cuda::Context& context, const Model& model, Index replicas, Drive drive, Index granule)
     : context_(context),
+      drive_(drive),
       state_{.spins = model.spins(), .stride = round_up(replicas, granule)},
       replicas_(replicas),
       energy_scale_(energy_scale(model)),
       x_(context.pool(), state_.spins * state_.stride, "the replicas' positions"),
       y_(context.pool(), x_.size(), "the replicas' momenta"),
+      q_(context.pool(), drive == Drive::rounded ? x_.size() : 0, "the replicas' pumps"),
+      reached_(context.pool(), 1, "the kernel's counters"),
       gains_(context.pool(), state_.stride, "the replicas' parameters"),
       fields_(context.upload(model.fields(), "the linear terms")),
       totals_(context.pool(), state_.stride, "the replicas' energies") {
   state_.x = x_.data();
   state_.y = y_.data();
+  state_.q = q_.data();
+  state_.reached = reached_.data();
   state_.gains = gains_.data();
   state_.fields = fields_.data();
   const auto scope = context_.enter();
   context_.clear(x_);
   context_.clear(y_);
   context_.clear(gains_);
+  context_.clear(reached_);
+  set_pumps(1);
+}
+
+void DeviceEnsemble::set_pumps(float q) {
+  const auto scope = context_.enter();
+  if (state_.q != nullptr) launch_set_pumps(state_, q, context_.stream());
 }
 
 void DeviceEnsemble::set_gains(std::span<const Gains> gains) {
@@ -64,6 +76,23 @@ void DeviceEnsemble::advance(const Schedule& schedule) {
   context_.synchronize();
 }
 
+std::optional<Index> DeviceEnsemble::advance_until(const Schedule& schedule, double energy) {
+  const auto scope = context_.enter();
+  const EnergyTally tally{.totals = totals_.data(), .scale = energy_scale_};
+  context_.clear(totals_);
+  schedule.between_looks([&](const Schedule& part, bool look) {
+    queue_steps(part);
+    if (!look) return;
+    queue_energies(tally);
+    launch_compare(state_, tally, replicas_, tallied(energy, energy_scale_), part.first + part.count,
+                   context_.stream());
+  });
+  const long long reached = context_.download(reached_)[0];
+  if (reached == 0) return std::nullopt;
+  context_.clear(reached_);
+  return reached - schedule.first;
+}
+
 std::vector<double> DeviceEnsemble::energies() {
   const auto scope = context_.enter();
   context_.clear(totals_);
@@ -81,7 +110,7 @@ std::vector<std::int8_t> DeviceEnsemble::spins(Index replica) {
   std::vector<float> positions(state_.spins);
   read_replicas(state_.x + replica, 1, positions);
   std::vector<std::int8_t> spins(state_.spins);
-  std::ranges::transform(positions, spins.begin(), drive_of<std::int8_t>);
+  std::ranges::transform(positions, spins.begin(), [](float x) { return static_cast<std::int8_t>(spin_of(x)); });
   return spins;
 }
 

@@ -1,6 +1,7 @@
 // The state that the CUDA kernels share.
 #pragma once
 
+#include <array>
 #include <memory>
 
 #include "libgpu/cuda/context.hpp"
@@ -10,30 +11,38 @@
 
 namespace libgpu::ising {
 
+/// The largest power of two at which no energy can overflow 64 bits.
+float energy_scale(const Model& model);
+/// The highest integer tally that stands for an energy as low as this.
+long long tallied(double energy, float scale);
+
 class DeviceEnsemble : public Ensemble {
  public:
   void set_gains(std::span<const Gains> gains) final;
   void scatter(const Scatter& scatter, std::span<const std::int8_t> centre) final;
   void write(Coordinate coordinate, std::span<const float> values) final;
   void read(Coordinate coordinate, std::span<float> values) final;
+  void set_pumps(float q) final;
   void advance(const Schedule& schedule) final;
+  std::optional<Index> advance_until(const Schedule& schedule, double energy) final;
   std::vector<double> energies() final;
   std::vector<std::int8_t> spins(Index replica) final;
 
  protected:
   /// The kernel takes replicas in multiples of `granule`.
-  DeviceEnsemble(cuda::Context& context, const Model& model, Index replicas, Index granule);
+  DeviceEnsemble(cuda::Context& context, const Model& model, Index replicas, Drive drive, Index granule);
 
   // Both queue their work on the context's stream, with the card current.
   virtual void queue_steps(const Schedule& schedule) = 0;
   virtual void queue_energies(const EnergyTally& tally) = 0;
 
   cuda::Context& context_;
+  Drive drive_;
   DeviceState state_;
 
  private:
   [[nodiscard]] float* array_of(Coordinate coordinate) const {
-    return coordinate == Coordinate::position ? state_.x : state_.y;
+    return std::array{state_.x, state_.y, state_.q}.at(static_cast<int>(coordinate));
   }
   void read_replicas(const float* first, Index replicas, std::span<float> values);
 
@@ -41,6 +50,8 @@ class DeviceEnsemble : public Ensemble {
   float energy_scale_;
   Buffer<float> x_;
   Buffer<float> y_;
+  Buffer<float> q_;
+  Buffer<long long> reached_;
   Buffer<Gains> gains_;
   Buffer<float> fields_;
   Buffer<unsigned long long> totals_;
@@ -63,8 +74,9 @@ std::unique_ptr<Ensemble> make_stepwise_sparse_ensemble(cuda::Context& context, 
                                                         Drive drive);
 std::unique_ptr<Ensemble> make_stepwise_dense_ensemble(cuda::Context& context, const Model& model, Index replicas,
                                                        Drive drive);
-/// A drive of signs and at most on_chip::most_spins spins.
-std::unique_ptr<Ensemble> make_on_chip_ensemble(cuda::Context& context, const Model& model, Index replicas);
+/// For no more spins than on_chip::most_spins allows the drive.
+std::unique_ptr<Ensemble> make_on_chip_ensemble(cuda::Context& context, const Model& model, Index replicas,
+                                                Drive drive);
 /// Needs Hopper.
 std::unique_ptr<Ensemble> make_plane_ensemble(cuda::Context& context, const Model& model, Index replicas, Drive drive);
 /// About how many 1-bit products a step of that ensemble takes.

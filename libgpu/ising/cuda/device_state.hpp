@@ -12,8 +12,11 @@ namespace libgpu::ising {
 struct DeviceState {
   float* x = nullptr;  ///< x[spin * stride + replica]
   float* y = nullptr;
+  float* q = nullptr;             ///< Null unless the drive is rounded.
   const Gains* gains = nullptr;   ///< One for each of the `stride` replicas.
   const float* fields = nullptr;  ///< h.
+  /// Not 0 once a replica has been seen at the target: the step before which. Kernels then leave the state alone.
+  long long* reached = nullptr;
   Index spins = 0;
   Index stride = 0;  ///< The replicas with the kernel's padding, which is moved like the rest and never read out.
 };
@@ -36,6 +39,10 @@ struct EnergyTally {
 
 // The launchers of state_kernels.cu. `centre` may be null; `rows` holds `replicas` rows of `state.spins` values.
 void launch_scatter(const DeviceState& state, const Scatter& scatter, const std::int8_t* centre, cudaStream_t stream);
+void launch_set_pumps(const DeviceState& state, float q, cudaStream_t stream);
+/// Sets `state.reached` to `step` if one of the first `replicas` totals is as low as `target`, and clears them all.
+void launch_compare(const DeviceState& state, const EnergyTally& tally, Index replicas, long long target, Index step,
+                    cudaStream_t stream);
 void launch_import(const DeviceState& state, float* coordinate, const float* rows, Index replicas, cudaStream_t stream);
 void launch_export(const DeviceState& state, const float* coordinate, float* rows, Index replicas, cudaStream_t stream);
 

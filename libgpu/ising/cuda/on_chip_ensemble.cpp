@@ -108,9 +108,9 @@ struct HostGraph {
 
 class OnChipEnsemble final : public DeviceEnsemble {
  public:
-  OnChipEnsemble(cuda::Context& context, const Model& model, Index replicas, const SparseRows& rows,
+  OnChipEnsemble(cuda::Context& context, const Model& model, Index replicas, Drive drive, const SparseRows& rows,
                  const HostGraph& graph)
-      : DeviceEnsemble(context, model, replicas, SparseView::replica_granule),
+      : DeviceEnsemble(context, model, replicas, drive, SparseView::replica_granule),
         rows_(context, rows),
         spins_(context.pool(), state_.spins * state_.stride, "the replicas' spins"),
         spin_at_(context.upload(graph.spin_at, "the couplings")),
@@ -120,7 +120,7 @@ class OnChipEnsemble final : public DeviceEnsemble {
         byte_weights_(context.upload(graph.byte_weights, "the couplings")),
         float_weights_(context.upload(graph.float_weights, "the couplings")) {
     // As many replicas as the registers hold, unless that leaves half of the card idle.
-    while (replicas_per_block_ > 1 && (replicas_per_block_ * spin_at_.size() > on_chip::most_spins ||
+    while (replicas_per_block_ > 1 && (replicas_per_block_ * spin_at_.size() > on_chip::most_spins(drive) ||
                                        2 * state_.stride / replicas_per_block_ <= context.multiprocessors())) {
       replicas_per_block_ /= 2;
     }
@@ -141,7 +141,7 @@ class OnChipEnsemble final : public DeviceEnsemble {
   }
 
   void queue_energies(const EnergyTally& tally) override {
-    launch_publish(state_, spins_.data(), context_.stream());
+    launch_publish(state_, Drive::signs, spins_.data(), context_.stream());
     launch_energies(rows_.view(), state_, spins_.data(), tally, context_.stream());
   }
 
@@ -153,14 +153,15 @@ class OnChipEnsemble final : public DeviceEnsemble {
   Buffer<std::uint16_t> neighbours_;
   Buffer<std::int8_t> byte_weights_;
   Buffer<float> float_weights_;
-  int replicas_per_block_ = on_chip::most_replicas;
+  int replicas_per_block_ = on_chip::byte_signs / on_chip::signs_of(drive_);
 };
 
 }  // namespace
 
-std::unique_ptr<Ensemble> make_on_chip_ensemble(cuda::Context& context, const Model& model, Index replicas) {
+std::unique_ptr<Ensemble> make_on_chip_ensemble(cuda::Context& context, const Model& model, Index replicas,
+                                                Drive drive) {
   const SparseRows rows(model);
-  return std::make_unique<OnChipEnsemble>(context, model, replicas, rows, HostGraph(rows, model));
+  return std::make_unique<OnChipEnsemble>(context, model, replicas, drive, rows, HostGraph(rows, model));
 }
 
 }  // namespace libgpu::ising

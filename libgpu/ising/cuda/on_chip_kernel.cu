@@ -14,12 +14,11 @@ __device__ inline int dot_bytes(unsigned a, int b, int sum) {
   return sum;
 }
 
-/// For each replica, the sum of the weights of a row's neighbours that are down. `down` has a byte for each place,
-/// with a bit for each replica.
-template <int Replicas, bool Wide>
+/// For each bit of `down`, which has a byte for each place, the sum of the weights of a row's neighbours that have it.
+template <int Bits, bool Wide>
 __device__ inline void sum_down_neighbours(const Graph& graph, int first, int last, const std::uint8_t* down,
-                                           float (&sums)[Replicas]) {
-  int shifted_sums[Replicas] = {};
+                                           float (&sums)[Bits]) {
+  int shifted_sums[Bits] = {};
 #pragma unroll 1
   for (int at = first; at < last; at += warp_size) {
     const uint2 places = __ldg(reinterpret_cast<const uint2*>(graph.neighbours) + at);
@@ -29,51 +28,59 @@ __device__ inline void sum_down_neighbours(const Graph& graph, int first, int la
       const float4 loaded = __ldg(reinterpret_cast<const float4*>(graph.float_weights) + at);
       const float weights[quad] = {loaded.x, loaded.y, loaded.z, loaded.w};
 #pragma unroll
-      for (int i = 0; i < quad * Replicas; ++i) {
-        if ((bits[i / Replicas] & (1U << (i % Replicas))) != 0) sums[i % Replicas] += weights[i / Replicas];
+      for (int i = 0; i < quad * Bits; ++i) {
+        if ((bits[i / Bits] & (1U << (i % Bits))) != 0) sums[i % Bits] += weights[i / Bits];
       }
     } else {
-      // One instruction takes a replica through four neighbours. Its bits are masked but not shifted down.
+      // One instruction takes one through four neighbours. Its bits are masked but not shifted down.
       const int weights = __ldg(reinterpret_cast<const int*>(graph.byte_weights) + at);
       const unsigned bytes = bits[0] + (bits[1] << 8) + (bits[2] << 16) + (bits[3] << 24);
 #pragma unroll
-      for (int replica = 0; replica < Replicas; ++replica) {
-        shifted_sums[replica] = dot_bytes(bytes & (0x01010101U << replica), weights, shifted_sums[replica]);
+      for (int bit = 0; bit < Bits; ++bit) {
+        shifted_sums[bit] = dot_bytes(bytes & (0x01010101U << bit), weights, shifted_sums[bit]);
       }
     }
   }
   if constexpr (!Wide) {
 #pragma unroll
-    for (int replica = 0; replica < Replicas; ++replica) {
-      sums[replica] = static_cast<float>(shifted_sums[replica] >> replica);
+    for (int bit = 0; bit < Bits; ++bit) {
+      sums[bit] = static_cast<float>(shifted_sums[bit] >> bit);
     }
   }
 }
 
-template <int Replicas>
-__device__ inline std::uint8_t down_bits(const float (&x)[Replicas]) {
+/// A bit for each replica, or with a rounded drive two: the replicas' signs about one threshold, then about the other.
+template <int Signs, int Replicas>
+__device__ inline std::uint8_t down_bits(const float (&x)[Replicas], const Gains* gains) {
   unsigned bits = 0;
 #pragma unroll
-  for (int replica = Replicas - 1; replica >= 0; --replica)
-    bits = __funnelshift_l(__float_as_uint(x[replica]), bits, 1);
+  for (int bit = (Signs * Replicas) - 1; bit >= 0; --bit) {
+    const float threshold = Signs == 1 ? 0 : gains[bit % Replicas].threshold;
+    bits =
+        __funnelshift_l(__float_as_uint(bit < Replicas ? x[bit] - threshold : x[bit % Replicas] + threshold), bits, 1);
+  }
   return static_cast<std::uint8_t>(bits);
 }
 
-template <int Replicas, bool Wide>
+template <int Replicas, int Signs, bool Wide>
 __global__ void __launch_bounds__(threads, 1) kernel(Graph graph, DeviceState state, Schedule schedule) {
-  constexpr int rows = oscillators / Replicas;
+  constexpr int rows = thread_signs / Signs / Replicas;
+  constexpr bool rounded = Signs == 2;
   __shared__ std::uint8_t down[2][rows * threads];
   __shared__ __align__(16) unsigned char gain_memory[Replicas * sizeof(Gains)];
   auto* gains = reinterpret_cast<Gains*>(gain_memory);
   const int thread = static_cast<int>(threadIdx.x);
   const int lane = thread % warp_size;
+  if (*state.reached != 0) return;
 
   for (Index first_replica = Index{blockIdx.x} * Replicas; first_replica < state.stride;
        first_replica += Index{gridDim.x} * Replicas) {
     // Load. An empty place has no neighbours and no field, so it rests at zero.
     float x[rows][Replicas];
     float y[rows][Replicas];
+    float q[rows][Replicas];
     if (thread < Replicas) gains[thread] = state.gains[first_replica + thread];
+    __syncthreads();
 #pragma unroll
     for (int row = 0; row < rows; ++row) {
       const int place = (row * threads) + thread;
@@ -82,8 +89,9 @@ __global__ void __launch_bounds__(threads, 1) kernel(Graph graph, DeviceState st
       for (int replica = 0; replica < Replicas; ++replica) {
         x[row][replica] = spin < 0 ? 0 : state.x[(spin * state.stride) + first_replica + replica];
         y[row][replica] = spin < 0 ? 0 : state.y[(spin * state.stride) + first_replica + replica];
+        q[row][replica] = spin < 0 || !rounded ? 0 : state.q[(spin * state.stride) + first_replica + replica];
       }
-      down[0][place] = down_bits(x[row]);
+      down[0][place] = down_bits<Signs>(x[row], gains);
     }
     __syncthreads();
 
@@ -91,20 +99,24 @@ __global__ void __launch_bounds__(threads, 1) kernel(Graph graph, DeviceState st
     const int steps = static_cast<int>(schedule.count);
     for (int step = 0; step < steps; ++step) {
       const float detuning = schedule.detuning(schedule.first + step);
+      const OwnPump pump = schedule.own_pump(schedule.first + step);
 #pragma unroll
       for (int row = 0; row < rows; ++row) {
         const int place = (row * threads) + thread;
         if (row * threads >= graph.places) break;
         const int slice = place / warp_size;
-        float sums[Replicas] = {};
-        sum_down_neighbours<Replicas, Wide>(graph, (__ldg(graph.slice_starts + slice) * warp_size) + lane,
-                                            __ldg(graph.slice_starts + slice + 1) * warp_size, down[step % 2], sums);
+        float sums[Signs * Replicas] = {};
+        sum_down_neighbours<Signs * Replicas, Wide>(graph, (__ldg(graph.slice_starts + slice) * warp_size) + lane,
+                                                    __ldg(graph.slice_starts + slice + 1) * warp_size, down[step % 2],
+                                                    sums);
         const float all_up = __ldg(graph.all_up_fields + place);
 #pragma unroll
         for (int replica = 0; replica < Replicas; ++replica) {
-          move(x[row][replica], y[row][replica], all_up - (2 * sums[replica]), detuning, gains[replica]);
+          const float field = all_up - (sums[replica] + sums[((Signs - 1) * Replicas) + replica]);
+          const float own = rounded ? pump.raise(q[row][replica], x[row][replica], gains[replica].control) : detuning;
+          move(x[row][replica], y[row][replica], field, own, gains[replica]);
         }
-        down[(step + 1) % 2][place] = down_bits(x[row]);
+        down[(step + 1) % 2][place] = down_bits<Signs>(x[row], gains);
       }
       __syncthreads();
     }
@@ -119,6 +131,7 @@ __global__ void __launch_bounds__(threads, 1) kernel(Graph graph, DeviceState st
       for (int replica = 0; replica < Replicas; ++replica) {
         state.x[(spin * state.stride) + first_replica + replica] = x[row][replica];
         state.y[(spin * state.stride) + first_replica + replica] = y[row][replica];
+        if (rounded) state.q[(spin * state.stride) + first_replica + replica] = q[row][replica];
       }
     }
     __syncthreads();
@@ -127,7 +140,11 @@ __global__ void __launch_bounds__(threads, 1) kernel(Graph graph, DeviceState st
 
 template <int Replicas>
 void launch_with(const Graph& graph, const DeviceState& state, const Schedule& schedule, cudaStream_t stream) {
-  const auto chosen = graph.float_weights == nullptr ? kernel<Replicas, false> : kernel<Replicas, true>;
+  const bool wide = graph.float_weights != nullptr;
+  auto chosen = wide ? kernel<Replicas, 1, true> : kernel<Replicas, 1, false>;
+  if constexpr (Replicas < byte_signs) {
+    if (state.q != nullptr) chosen = wide ? kernel<Replicas, 2, true> : kernel<Replicas, 2, false>;
+  }
   // A graph with fewer places than threads has them all in its first warps.
   const auto block = static_cast<unsigned>(lesser_of(round_up(state.spins, warp_size), threads));
   chosen<<<cuda::grid_for(state.stride / Replicas), block, 0, stream>>>(graph, state, schedule);

@@ -8,10 +8,14 @@
 namespace libgpu::ising::on_chip {
 
 constexpr int threads = 1024;
-/// Oscillators in a thread's registers: its rows times the block's replicas.
-constexpr int oscillators = 16;
-constexpr int most_replicas = 8;
-constexpr Index most_spins = Index{threads} * oscillators;
+/// Signs in a thread's registers: its rows times the block's replicas, and times two for a rounded drive.
+constexpr int thread_signs = 16;
+constexpr int byte_signs = 8;  ///< Those of one spin, for all of a block's replicas.
+
+constexpr int signs_of(Drive drive) { return drive == Drive::rounded ? 2 : 1; }
+constexpr Index most_spins(Drive drive) {
+  return drive == Drive::positions ? 0 : Index{threads} * thread_signs / signs_of(drive);
+}
 /// Couplings of one row in one load.
 constexpr int quad = 4;
 
@@ -27,7 +31,7 @@ struct Graph {
   int places = 0;                              ///< A multiple of `threads`.
 };
 
-/// `replicas_per_block` is a power of two up to most_replicas, and times `graph.places` at most most_spins.
+/// `replicas_per_block` is a power of two whose signs fit a byte, and times `graph.places` at most most_spins.
 void launch(const Graph& graph, const DeviceState& state, const Schedule& schedule, int replicas_per_block,
             cudaStream_t stream);
 

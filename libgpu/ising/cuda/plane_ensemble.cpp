@@ -2,6 +2,7 @@
 #include <algorithm>
 #include <bit>
 #include <cmath>
+#include <cstring>
 
 #include "libgpu/core/host_memory.hpp"
 #include "libgpu/core/parallel.hpp"
@@ -16,7 +17,15 @@ using namespace planes;
 /// Real weights are rounded to this many bits, relative to the largest of their row.
 constexpr int real_planes = 16;
 
-int planes_of(Drive drive) { return drive == Drive::signs ? 1 : position_planes; }
+int planes_of(Drive drive) {
+  if (drive == Drive::signs) return 1;
+  return drive == Drive::rounded ? rounded_planes : position_planes;
+}
+
+bool is_complete(const Model& model) {
+  return model.integral() && model.largest() == 1 &&
+         2 * model.couplings().pairs() == model.spins() * (model.spins() - 1);
+}
 
 /// J as two's-complement integers with a scale for each row.
 class SlicedCouplings {
@@ -24,23 +33,24 @@ class SlicedCouplings {
   SlicedCouplings(const Model& model, Drive drive, int threads)
       : tiles(ceil_div(model.spins(), tile_spins)), chunks(ceil_div(model.spins(), chunk_spins)), rows(model.spins()) {
     std::vector<unsigned> magnitudes(model.spins());
-    parallel_ranges(threads, model.spins(), tile_spins, [&](Index begin, Index end) {
-      for (Index row = begin; row < end; ++row) magnitudes[row] = choose_scale(model, drive, row);
-    });
-    planes = static_cast<int>(std::bit_width(std::ranges::max(magnitudes))) + 1;
+    for (Index row = 0; row < model.spins(); ++row) magnitudes[row] = choose_scale(model, drive, row);
+    complete = drive != Drive::positions && is_complete(model);
+    planes = complete ? 1 : static_cast<int>(std::bit_width(std::ranges::max(magnitudes))) + 1;
 
     const Index bytes = tiles * planes * chunks * coupling_chunk_bytes;
     require_host_memory(static_cast<double>(bytes), "the couplings");
     bits.resize(bytes);
     parallel_ranges(threads, model.spins(), tile_spins, [&](Index begin, Index end) {
       std::vector<std::int32_t> integers(chunks * chunk_spins);
-      for (Index row = begin; row < end; ++row) slice_row(model, row, integers);
+      std::vector<std::uint8_t> digits(integers.size());
+      for (Index row = begin; row < end; ++row) slice_row(model, row, integers, digits);
     });
   }
 
   Index tiles;
   Index chunks;
   int planes = 1;
+  bool complete = false;
   std::vector<Row> rows;
   std::vector<std::uint8_t> bits;
 
@@ -51,14 +61,9 @@ class SlicedCouplings {
 
   /// Returns a number as wide as the row's widest integer without its sign.
   unsigned choose_scale(const Model& model, Drive drive, Index row) {
-    double lowest = 0;
-    double highest = 0;
-    double magnitudes = 0;
-    model.for_each_in_row(row, [&](Index /*column*/, double coupling) {
-      lowest = std::min(lowest, coupling);
-      highest = std::max(highest, coupling);
-      magnitudes += std::abs(coupling);
-    });
+    const Couplings::Row& weights = model.couplings().summary().rows[row];
+    const auto [lowest, highest] = std::minmax({model.coupling(weights.lowest), model.coupling(weights.highest)});
+    const double magnitudes = weights.magnitudes / model.unit();
     const double finest = model.integral() ? 1 : std::max(-lowest, highest) / ((1 << (real_planes - 1)) - 1);
     // Sums are 32 bits wide. Half of the range is left for rounding, which at most doubles a magnitude.
     const double without_overflow = magnitudes * ((1 << planes_of(drive)) - 1) / 0x1p30;
@@ -67,27 +72,42 @@ class SlicedCouplings {
     return static_cast<unsigned>(std::max(rounded(highest, scale), ~rounded(lowest, scale)));
   }
 
-  void slice_row(const Model& model, Index row, std::vector<std::int32_t>& integers) {
-    std::ranges::fill(integers, 0);
-    std::int64_t sum = 0;
-    model.for_each_in_row(row, [&](Index column, double coupling) {
-      integers[column] = rounded(coupling, rows[row].scale);
-      sum += integers[column];
-    });
-    rows[row].sum = static_cast<float>(static_cast<double>(sum) * rows[row].scale);
+  void slice_row(const Model& model, Index row, std::vector<std::int32_t>& integers,
+                 std::vector<std::uint8_t>& digits) {
+    const std::int8_t* stored = model.couplings().bytes();
+    const Index spins = model.spins();
+    std::int32_t* values = integers.data();
+    if (stored != nullptr && model.unit() == 1 && rows[row].scale == 1) {
+      const auto sign = static_cast<int>(model.divisor());
+      stored += row * spins;
+#pragma omp simd
+      for (Index column = 0; column < spins; ++column) values[column] = sign < 0 ? -stored[column] : stored[column];
+      rows[row].sum = static_cast<float>(sign * model.couplings().summary().rows[row].sum);
+    } else {
+      std::ranges::fill(integers, 0);
+      std::int64_t sum = 0;
+      model.for_each_in_row(
+          row, [&](Index column, double coupling) { sum += values[column] = rounded(coupling, rows[row].scale); });
+      rows[row].sum = static_cast<float>(static_cast<double>(sum) * rows[row].scale);
+    }
 
     const Index plane_bytes = chunks * coupling_chunk_bytes;
     std::uint8_t* first =
         &bits[(row / tile_spins * planes * plane_bytes) + (Index{stored_row(static_cast<int>(row % tile_spins))} * 16)];
-    for (Index byte = 0; byte < ceil_div(model.spins(), 8); ++byte) {
-      std::uint8_t* to = first + (byte / 16 * tile_spins * 16) + (byte % 16);
-      for (int low = 0; low < planes; low += 8) {
-        // Eight planes of eight columns, a byte a column. The multiplication gathers one bit of each byte.
-        std::uint64_t block = 0;
-        for (int i = 0; i < 8; ++i)
-          block |= std::uint64_t{static_cast<std::uint8_t>(integers[(8 * byte) + i] >> low)} << (8 * i);
-        for (int plane = low; plane < std::min(planes, low + 8); ++plane, block >>= 1) {
-          to[plane * plane_bytes] = static_cast<std::uint8_t>((block & 0x0101010101010101) * 0x0102040810204080 >> 56);
+    for (int low = 0; low < planes; low += 8) {
+      std::uint8_t* bytes = digits.data();
+      const int shift = complete ? 1 : low;  // Of 1 and -1, only the second has that bit.
+#pragma omp simd
+      for (Index column = 0; column < spins; ++column)
+        bytes[column] = static_cast<std::uint8_t>(values[column] >> shift);
+      for (int plane = low; plane < std::min(planes, low + 8); ++plane) {
+        std::uint8_t* to = first + (plane * plane_bytes);
+        for (Index byte = 0; byte < ceil_div(spins, 8); ++byte) {
+          // Eight planes of eight columns, a byte a column. The multiplication gathers one bit of each byte.
+          std::uint64_t block = 0;
+          std::memcpy(&block, bytes + (8 * byte), sizeof block);
+          to[((byte >> 4) * tile_spins * 16) + (byte & 15)] =
+              static_cast<std::uint8_t>(((block >> (plane - low)) & 0x0101010101010101) * 0x0102040810204080 >> 56);
         }
       }
     }
@@ -100,23 +120,26 @@ void plan_passes(Operands& operands, int drive_planes) {
   operands.passes = 0;
   const int top = operands.coupling_planes - 1;
   std::int64_t previous = 0;
-  for (int level = top + drive_planes - 1; level >= 0; --level) {
-    for (int plane = std::min(level, top); plane >= 0 && level - plane < drive_planes; --plane) {
+  const auto level_of = [&](int drive_plane) { return drive_planes == rounded_planes ? 0 : drive_plane; };
+  for (int level = top + level_of(drive_planes - 1); level >= 0; --level) {
+    for (int drive_plane = 0; drive_plane < drive_planes; ++drive_plane) {
+      const int plane = level - level_of(drive_plane);
+      if (plane < 0 || plane > top) continue;
       const std::int64_t weight = (plane == top ? -1 : 1) * (std::int64_t{1} << level);
       operands.pass.at(operands.passes++) = {
           .coupling_plane = static_cast<std::uint8_t>(plane),
-          .drive_plane = static_cast<std::uint8_t>(level - plane),
+          .drive_plane = static_cast<std::uint8_t>(drive_plane),
           .rescale = static_cast<std::int8_t>(previous == 0 ? 1 : previous / weight)};
       previous = weight;
     }
   }
-  operands.last_weight = static_cast<float>(previous);
+  operands.last_weight = static_cast<float>(previous * (operands.complete ? 2 : 1));
 }
 
 class PlaneEnsemble final : public DeviceEnsemble {
  public:
   PlaneEnsemble(cuda::Context& context, const Model& model, Index replicas, Drive drive, const SlicedCouplings& sliced)
-      : DeviceEnsemble(context, model, replicas, Index{block_squads} * squad_replicas),
+      : DeviceEnsemble(context, model, replicas, drive, Index{block_squads} * squad_replicas),
         couplings_(context.upload(sliced.bits, "the couplings")),
         rows_(context.upload(sliced.rows, "the couplings")),
         arrivals_(context.pool(), state_.stride / squad_replicas, "the kernel's counters"),
@@ -128,7 +151,8 @@ class PlaneEnsemble final : public DeviceEnsemble {
                   .arrivals = arrivals_.data(),
                   .tiles = static_cast<int>(sliced.tiles),
                   .chunks = static_cast<int>(sliced.chunks),
-                  .coupling_planes = sliced.planes},
+                  .coupling_planes = sliced.planes,
+                  .complete = sliced.complete},
         measuring_(stepping_) {
     plan_passes(stepping_, planes_of(drive));
     plan_passes(measuring_, 1);
@@ -173,6 +197,7 @@ class PlaneEnsemble final : public DeviceEnsemble {
 }  // namespace
 
 int plane_passes(const Model& model, Drive drive) {
+  if (drive != Drive::positions && is_complete(model)) return planes_of(drive);
   const auto largest = static_cast<unsigned>(model.largest());
   return planes_of(drive) * (model.integral() ? static_cast<int>(std::bit_width(largest)) + 1 : real_planes);
 }

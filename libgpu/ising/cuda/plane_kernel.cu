@@ -16,18 +16,21 @@ using cuda::warpgroup_size;
 
 constexpr int threads = (block_squads + 1) * warpgroup_size;
 constexpr int squad_warps = warpgroup_size / warp_size;
-constexpr int coupling_slots = 10;
+constexpr int most_coupling_slots = 10;
 constexpr int drive_slots = 4;
 constexpr int own_spins = 32;  ///< A thread has these many spins of two replicas.
 constexpr int product_spins = 256;
 
+/// The pumps of a rounded drive do not fit the registers, and take the place of some couplings.
+constexpr int pump_slots = block_squads * squad_replicas * tile_spins * sizeof(float) / coupling_chunk_bytes;
+
 struct Shared {
-  std::uint8_t couplings[coupling_slots][coupling_chunk_bytes];
+  std::uint8_t couplings[most_coupling_slots][coupling_chunk_bytes];
   std::uint8_t drives[block_squads][drive_slots][drive_chunk_bytes];
   /// By stored row, the factor and offset that turn a sum into a field.
   float2 to_field[tile_spins];
-  Barrier couplings_full[coupling_slots];
-  Barrier couplings_free[coupling_slots];
+  Barrier couplings_full[most_coupling_slots];
+  Barrier couplings_free[most_coupling_slots];
   Barrier drive_full[block_squads][drive_slots];
   Barrier drive_free[block_squads][drive_slots];
 };
@@ -41,6 +44,7 @@ struct Work {
   const DeviceState& state;
   const Job& job;
   Shared& shared;
+  int coupling_slots;
 
   [[nodiscard]] __device__ int tile() const { return static_cast<int>(blockIdx.x % operands.tiles); }
   [[nodiscard]] __device__ int first_group() const { return static_cast<int>(blockIdx.x / operands.tiles); }
@@ -71,7 +75,7 @@ __device__ void feed_couplings(const Work& work) {
     full.arrive_expecting(coupling_chunk_bytes);
     cuda::bulk_load(work.shared.couplings[ring.slot], tile + (Index{chunk} * coupling_chunk_bytes),
                     coupling_chunk_bytes, full);
-    ring.advance(coupling_slots);
+    ring.advance(work.coupling_slots);
   };
   if (work.couplings_held()) {
     for (int chunk = 0; chunk < work.coupling_chunks(); ++chunk) send(chunk);
@@ -117,6 +121,7 @@ __device__ void feed_drive(const Work& work, int half) {
 }
 
 /// A thread of a squad: 32 consecutive spins of two replicas.
+template <bool Rounded, bool Complete>
 class Mover {
  public:
   __device__ Mover(const Work& work, int half) : work_(work), half_(half) {}
@@ -124,15 +129,31 @@ class Mover {
   __device__ void run(int group) {
     const int squad = (group * block_squads) + half_;
     exchange_state(squad, [](float& in_register, const float& in_memory) { in_register = in_memory; });
-    if (work_.steps() == 0) return publish(work_.drive(0, squad));
-
     const Gains gains[2] = {work_.state.gains[replica(squad, 0)], work_.state.gains[replica(squad, 1)]};
+    if (work_.steps() == 0) return publish(work_.drive(0, squad), gains);
+
+    const bool take_turns = work_.couplings_held() && work_.operands.passes > 1;
     for (int step = 0; step < work_.steps(); ++step) {
       const float detuning = work_.job.schedule.detuning(work_.job.schedule.first + step);
+      const OwnPump pump = work_.job.schedule.own_pump(work_.job.schedule.first + step);
+      // Squads that share the tensor cores both finish late. In turns, one's update runs beside the other's product.
+      if (take_turns && (half_ == 1 || step > 0)) cuda::wait_at_barrier(1 + half_, block_squads * warpgroup_size);
       multiply();
-      if (work_.measuring()) return tally(squad);
-      for_each_field([&](int r, int s, float field) { move(x_[r][s], y_[r][s], field, detuning, gains[r]); });
-      publish(work_.drive(step + 1, squad));
+      if (take_turns && (half_ == 0 || step + 1 < work_.steps()))
+        cuda::pass_barrier(2 - half_, block_squads * warpgroup_size);
+      if (!Rounded && work_.measuring()) return tally(squad, gains);
+      for_each_pair(gains, [&](int j, const float(&fields)[4]) {
+        float4 stored = Rounded ? pumps(j) : float4{};
+        float* const q[4] = {&stored.x, &stored.y, &stored.z, &stored.w};
+#pragma unroll
+        for (int i = 0; i < 4; ++i) {
+          float& x = x_[i / 2][(2 * j) + (i % 2)];
+          const float own = Rounded ? pump.raise(*q[i], x, gains[i / 2].control) : detuning;
+          move(x, y_[i / 2][(2 * j) + (i % 2)], fields[i], own, gains[i / 2]);
+        }
+        if (Rounded) pumps(j) = stored;
+      });
+      publish(work_.drive(step + 1, squad), gains);
       __syncwarp();
       if (lane() == 0) cuda::add_release(work_.operands.arrivals + squad, 1);
     }
@@ -147,12 +168,25 @@ class Mover {
   }
   __device__ static Index replica(int squad, int r) { return (Index{squad} * squad_replicas) + row_in_squad(r); }
 
-  /// Spins past the end have no couplings and no field, so they rest at zero.
+  /// Those of spins 2 j and 2 j + 1 in one replica, and then in the other.
+  [[nodiscard]] __device__ float4& pumps(int j) const {
+    auto* all = reinterpret_cast<float4*>(work_.shared.couplings[work_.coupling_slots]);
+    return all[(j * block_squads * warpgroup_size) + threadIdx.x];
+  }
+
+  [[nodiscard]] __device__ Index first_spin() const {
+    return (Index{work_.tile()} * tile_spins) + (quarter() * own_spins);
+  }
+  /// Spins past the end move like the rest, but are never published, tallied or stored.
+  [[nodiscard]] __device__ int real_spins() const {
+    return static_cast<int>(max(Index{0}, min(work_.state.spins - first_spin(), Index{own_spins})));
+  }
+
   template <class Copy>
   __device__ void exchange_state(int squad, const Copy& copy) {
     const DeviceState& state = work_.state;
-    const Index first = (Index{work_.tile()} * tile_spins) + (quarter() * own_spins);
-    const int real = static_cast<int>(min(state.spins - first, Index{own_spins}));
+    const Index first = first_spin();
+    const int real = real_spins();
     const Index stride = state.stride;
     float* xs = state.x + (first * stride) + replica(squad, 0);
     float* ys = state.y + (first * stride) + replica(squad, 0);
@@ -165,94 +199,149 @@ class Mover {
         copy(y_[r][s], ys[8 * r]);
       }
     }
+    const int pump_count = Rounded && work_.steps() > 0 ? 2 * own_spins : 0;
+#pragma unroll 8
+    for (int at = 0; at < pump_count; ++at) {
+      float& q = reinterpret_cast<float*>(&pumps(at / 4))[at % 4];
+      const int s = (at / 4 * 2) + (at % 2);
+      if (s >= real) q = 0;
+      if (s < real) copy(q, state.q[((first + s) * stride) + replica(squad, at / 2 % 2)]);
+    }
   }
 
   __device__ void multiply() {
     const Operands& operands = work_.operands;
-    Shared& shared = work_.shared;
-    const bool couplings_held = work_.couplings_held();
-    const bool drive_held = work_.drive_held();
     // Zeroed here and not by the first product, so that these registers are free while the drive is published.
 #pragma unroll
     for (int& sum : sums_) sum = 0;
+    levels_[0] = levels_[1] = 0;
+    // Two chunks that need no slot freed share one wait.
+    const bool paired = work_.couplings_held() && work_.drive_held() && operands.chunks % 2 == 0;
     for (int at = 0; at < operands.passes; ++at) {
       const Pass pass = operands.pass[at];
       if (pass.rescale != 1) {
 #pragma unroll
         for (int& sum : sums_) sum *= pass.rescale;
       }
+      if (paired) {
+        for (int chunk = 0; chunk < operands.chunks; chunk += 2) add_product<2>(pass, chunk);
+        continue;
+      }
       for (int chunk = 0; chunk < operands.chunks; ++chunk) {
-        const int couplings = couplings_held ? (pass.coupling_plane * operands.chunks) + chunk : couplings_.slot;
-        const int drive = drive_held ? (pass.drive_plane * operands.chunks) + chunk : drive_.slot;
-        shared.couplings_full[couplings].wait(couplings_.lap);
-        shared.drive_full[half_][drive].wait(drive_.lap);
-
-        const std::uint64_t a = cuda::plain_operand(shared.drives[half_][drive], squad_replicas);
-        const std::uint64_t b = cuda::plain_operand(shared.couplings[couplings], tile_spins);
-        cuda::pin_registers(sums_);
-        cuda::wgmma_fence();
-#pragma unroll
-        for (int k = 0; k < chunk_spins / product_spins; ++k) {
-          // A descriptor counts in 16 bytes, and a product takes 32 of each row.
-          cuda::wgmma_and_popc(sums_, a + (k * 2 * squad_replicas), b + (k * 2 * tile_spins));
-        }
-        cuda::wgmma_commit();
-        cuda::wgmma_wait<0>();
-        cuda::pin_registers(sums_);
-
-        if (!couplings_held) {
-          if (lane() == 0) shared.couplings_free[couplings].arrive();
-          couplings_.advance(coupling_slots);
-        }
-        if (!drive_held) {
-          if (lane() == 0) shared.drive_free[half_][drive].arrive();
-          drive_.advance(drive_slots);
-        }
+        add_product<1>(pass, chunk);
+        free_streamed_slots();
       }
     }
-    if (drive_held) {
-      if (lane() < work_.drive_chunks()) shared.drive_free[half_][lane()].arrive();
+    if (work_.drive_held()) {
+      if (lane() < work_.drive_chunks()) work_.shared.drive_free[half_][lane()].arrive();
       drive_.lap ^= 1;
     }
   }
 
-  /// Calls use(replica of the two, spin of the 32, field).
-  template <class Use>
-  __device__ void for_each_field(const Use& use) const {
+  template <int Chunks>
+  __device__ void add_product(Pass pass, int chunk) {
+    Shared& shared = work_.shared;
+    const int chunks = work_.operands.chunks;
+    const int couplings = work_.couplings_held() ? (pass.coupling_plane * chunks) + chunk : couplings_.slot;
+    const int drive = work_.drive_held() ? (pass.drive_plane * chunks) + chunk : drive_.slot;
 #pragma unroll
-    for (int j = 0; j < own_spins / 2; ++j) {
-      const float4 pair = reinterpret_cast<const float4*>(work_.shared.to_field)[(4 * j) + quarter()];
+    for (int i = 0; i < Chunks; ++i) {
+      shared.couplings_full[couplings + i].wait(couplings_.lap);
+      shared.drive_full[half_][drive + i].wait(drive_.lap);
+    }
+    const std::uint64_t a = cuda::plain_operand(shared.drives[half_][drive], squad_replicas);
+    const std::uint64_t b = cuda::plain_operand(shared.couplings[couplings], tile_spins);
+    cuda::pin_registers(sums_);
+    cuda::wgmma_fence();
 #pragma unroll
-      for (int r = 0; r < 2; ++r) {
-        use(r, 2 * j, (static_cast<float>(sums_[(4 * j) + (2 * r)]) * pair.x) + pair.y);
-        use(r, (2 * j) + 1, (static_cast<float>(sums_[(4 * j) + (2 * r) + 1]) * pair.z) + pair.w);
+    for (int k = 0; k < Chunks * chunk_spins / product_spins; ++k) {
+      // A descriptor counts in 16 bytes, and a product takes 32 of each row.
+      cuda::wgmma_and_popc(sums_, a + (k * 2 * squad_replicas), b + (k * 2 * tile_spins));
+    }
+    cuda::wgmma_commit();
+    if constexpr (Complete) {
+      const auto* words = reinterpret_cast<const std::uint32_t*>(shared.drives[half_][drive]) + quarter();
+#pragma unroll
+      for (int at = 0; at < 2 * Chunks * chunk_spins / tile_spins; ++at) {
+        levels_[at % 2] += __popc(words[4 * ((at / 2 * squad_replicas) + row_in_squad(at % 2))]);
       }
+      __syncwarp();  // One lane frees the slot for all.
+    }
+    cuda::wgmma_wait<0>();
+    cuda::pin_registers(sums_);
+  }
+
+  __device__ void free_streamed_slots() {
+    if (!work_.couplings_held()) {
+      if (lane() == 0) work_.shared.couplings_free[couplings_.slot].arrive();
+      couplings_.advance(work_.coupling_slots);
+    }
+    if (!work_.drive_held()) {
+      if (lane() == 0) work_.shared.drive_free[half_][drive_.slot].arrive();
+      drive_.advance(drive_slots);
     }
   }
 
-  __device__ void tally(int squad) const {
+  /// Calls use(j, fields) with the fields in the order of pumps(j).
+  template <class Use>
+  __device__ void for_each_pair(const Gains (&gains)[2], const Use& use) const {
+    float from_ones[2] = {};
+    for (int r = 0; r < 2 && Complete; ++r) {
+      int levels = levels_[r] + __shfl_xor_sync(cuda::whole_warp, levels_[r], 1);
+      levels += __shfl_xor_sync(cuda::whole_warp, levels, 2);
+      from_ones[r] = static_cast<float>(1 - ((Rounded ? 1 : 2) * levels));
+    }
+#pragma unroll
+    for (int j = 0; j < own_spins / 2; ++j) {
+      const float4 pair = reinterpret_cast<const float4*>(work_.shared.to_field)[(4 * j) + quarter()];
+      const auto field = [&](int i, float factor, float offset) {
+        if constexpr (Complete) {
+          const float x = x_[i / 2][(2 * j) + (i % 2)];
+          offset += from_ones[i / 2] - (Rounded ? rounded_of(x, gains[i / 2].threshold) : spin_of(x));
+        }
+        return (static_cast<float>(sums_[(4 * j) + i]) * factor) + offset;
+      };
+      use(j, {field(0, pair.x, pair.y), field(1, pair.z, pair.w), field(2, pair.x, pair.y), field(3, pair.z, pair.w)});
+    }
+  }
+
+  __device__ void tally(int squad, const Gains (&gains)[2]) const {
     long long shares[2] = {};
-    for_each_field([&](int r, int s, float field) { shares[r] += work_.job.tally.share(spin_of(x_[r][s]), field); });
+    for_each_pair(gains, [&](int j, const float(&fields)[4]) {
+#pragma unroll
+      for (int i = 0; i < 4; ++i) {
+        const int s = (2 * j) + (i % 2);
+        if (s < real_spins()) shares[i / 2] += work_.job.tally.share(spin_of(x_[i / 2][s]), fields[i]);
+      }
+    });
     for (int r = 0; r < 2; ++r) work_.job.tally.add(replica(squad, r), shares[r]);
   }
 
   /// Writes the drive's planes where the next step's copies expect them.
-  __device__ void publish(std::uint8_t* drive) const {
+  __device__ void publish(std::uint8_t* drive, const Gains (&gains)[2]) const {
     auto* words = reinterpret_cast<std::uint32_t*>(drive + (Index{work_.tile()} * squad_replicas * 16)) + quarter();
     const auto write_plane = [&](int plane, const auto& bit_on_top) {
 #pragma unroll
       for (int r = 0; r < 2; ++r) {
         std::uint32_t word = 0;
 #pragma unroll
-        for (int s = own_spins - 1; s >= 0; --s) word = __funnelshift_l(bit_on_top(x_[r][s]), word, 1);
-        words[(Index{plane} * work_.operands.chunks * drive_chunk_bytes / 4) + (4 * row_in_squad(r))] = word;
+        for (int s = own_spins - 1; s >= 0; --s) word = __funnelshift_l(bit_on_top(x_[r][s], r), word, 1);
+        words[(Index{plane} * work_.operands.chunks * drive_chunk_bytes / 4) + (4 * row_in_squad(r))] =
+            word & real_bits_;
       }
     };
-    if (work_.operands.drive_planes == 1) return write_plane(0, [](float x) { return __float_as_uint(x); });
+    if constexpr (Rounded) {
+      write_plane(0, [&](float x, int r) { return __float_as_uint(x - gains[r].threshold); });
+      write_plane(1, [&](float x, int r) { return __float_as_uint(x + gains[r].threshold); });
+    } else if (work_.operands.drive_planes == 1) {
+      write_plane(0, [](float x, int /*r*/) { return __float_as_uint(x); });
+    } else {
 #pragma unroll 1
-    for (int plane = 0; plane < position_planes; ++plane) {
-      // Adding 2^23 leaves the rounded level, 0 at x = 1 to 255 at x = -1, in the low bits.
-      write_plane(plane, [&](float x) { return __float_as_uint(((1 - x) * 127.5F) + 0x1p23F) << (31 - plane); });
+      for (int plane = 0; plane < position_planes; ++plane) {
+        // Adding 2^23 leaves the rounded level, 0 at x = 1 to 255 at x = -1, in the low bits.
+        write_plane(plane,
+                    [&](float x, int /*r*/) { return __float_as_uint(((1 - x) * 127.5F) + 0x1p23F) << (31 - plane); });
+      }
     }
   }
 
@@ -263,13 +352,15 @@ class Mover {
   float x_[2][own_spins] = {};
   float y_[2][own_spins] = {};
   int sums_[2 * own_spins] = {};
+  int levels_[2] = {};  ///< For a complete graph: the set bits in a quarter of each replica's drive.
+  std::uint32_t real_bits_ = __funnelshift_lc(~0U, 0, real_spins());
 };
 
 __device__ void prepare(const Work& work) {
   Shared& shared = work.shared;
   const int thread = static_cast<int>(threadIdx.x);
   if (thread == 0) {
-    for (int slot = 0; slot < coupling_slots; ++slot) {
+    for (int slot = 0; slot < most_coupling_slots; ++slot) {
       shared.couplings_full[slot].init(1);
       shared.couplings_free[slot].init(block_squads * squad_warps);
     }
@@ -284,7 +375,8 @@ __device__ void prepare(const Work& work) {
     float2 to_field{};
     if (spin < work.state.spins) {
       const Row row = work.operands.rows[spin];
-      const auto levels = static_cast<float>((1 << work.operands.drive_planes) - 1);
+      const auto levels =
+          static_cast<float>(work.operands.drive_planes == position_planes ? 255 : work.operands.drive_planes);
       to_field = {-2 * work.operands.last_weight * row.scale / levels,
                   row.sum + (work.state.fields[spin] * (work.measuring() ? 2.0F : 1.0F))};
     }
@@ -294,11 +386,14 @@ __device__ void prepare(const Work& work) {
   __syncthreads();
 }
 
+template <bool Rounded, bool Complete>
 __global__ void __launch_bounds__(threads, 1)
     kernel(const __grid_constant__ Operands operands, const __grid_constant__ DeviceState state,
            const __grid_constant__ Job job) {
   extern __shared__ __align__(128) std::uint8_t memory[];
-  const Work work{operands, state, job, *reinterpret_cast<Shared*>(memory)};
+  const Work work{operands, state, job, *reinterpret_cast<Shared*>(memory),
+                  most_coupling_slots - (Rounded ? pump_slots : 0)};
+  if (*state.reached != 0) return;
   prepare(work);
 
   const int role = cuda::warpgroup_index();
@@ -310,7 +405,7 @@ __global__ void __launch_bounds__(threads, 1)
     if (warp == block_squads) feed_couplings(work);
   } else {
     cuda::grow_registers<232>();
-    Mover mover(work, role);
+    Mover<Rounded, Complete> mover(work, role);
     for (int group = work.first_group(); group < work.groups(); group += work.teams()) mover.run(group);
   }
 }
@@ -319,7 +414,9 @@ __global__ void __launch_bounds__(threads, 1)
 
 void launch(const Operands& operands, const DeviceState& state, const Job& job, int multiprocessors,
             cudaStream_t stream) {
-  cuda::check(cudaFuncSetAttribute(kernel, cudaFuncAttributeMaxDynamicSharedMemorySize, sizeof(Shared)),
+  auto chosen = operands.complete ? kernel<false, true> : kernel<false, false>;
+  if (operands.drive_planes == rounded_planes) chosen = operands.complete ? kernel<true, true> : kernel<true, false>;
+  cuda::check(cudaFuncSetAttribute(chosen, cudaFuncAttributeMaxDynamicSharedMemorySize, sizeof(Shared)),
               "reserving shared memory");
   const Index groups = state.stride / (Index{block_squads} * squad_replicas);
   const bool waits = job.schedule.count > 1;
@@ -335,7 +432,7 @@ void launch(const Operands& operands, const DeviceState& state, const Job& job, 
                                   .stream = stream,
                                   .attrs = &together,
                                   .numAttrs = 1};
-  cuda::check(cudaLaunchKernelEx(&config, kernel, operands, state, job), "running the dense kernel");
+  cuda::check(cudaLaunchKernelEx(&config, chosen, operands, state, job), "running the dense kernel");
 }
 
 }  // namespace libgpu::ising::planes

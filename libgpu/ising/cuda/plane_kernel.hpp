@@ -17,6 +17,7 @@ constexpr int coupling_chunk_bytes = tile_spins * chunk_spins / 8;
 constexpr int drive_chunk_bytes = squad_replicas * chunk_spins / 8;
 constexpr int most_coupling_planes = 26;
 constexpr int position_planes = 8;  ///< A drive of positions is rounded to this many bits; a drive of signs has one.
+constexpr int rounded_planes = 2;   ///< These two have the same weight.
 
 /// The tensor cores give a thread columns 8j + 2q and 8j + 2q + 1 for each j, where q is its place among four. Rows of
 /// J are stored in an order that makes those 32 consecutive spins, whose bits are then one word.
@@ -47,6 +48,8 @@ struct Operands {
   int coupling_planes = 0;
   int drive_planes = 0;
   int passes = 0;
+  /// Every pair is coupled by 1 or -1. J is then all ones, less the identity and twice the one plane that is stored.
+  bool complete = false;
   float last_weight = 1;  ///< Of the last pass, which Horner's rule leaves to be applied.
   std::array<Pass, std::size_t{most_coupling_planes} * position_planes> pass{};
 };

@@ -16,6 +16,20 @@ __global__ void scatter_kernel(DeviceState state, Scatter scatter, const std::in
   }
 }
 
+__global__ void pump_kernel(DeviceState state, float q) {
+  for (Index at = cuda::thread_index(); at < state.spins * state.stride; at += cuda::thread_count()) state.q[at] = q;
+}
+
+/// One block.
+__global__ void compare_kernel(DeviceState state, EnergyTally tally, Index replicas, long long target, Index step) {
+  int reached = 0;
+  for (Index replica = threadIdx.x; replica < state.stride; replica += blockDim.x) {
+    if (replica < replicas && static_cast<long long>(tally.totals[replica]) <= target) reached = 1;
+    tally.totals[replica] = 0;
+  }
+  if (__syncthreads_or(reached) != 0 && threadIdx.x == 0 && *state.reached == 0) *state.reached = step;
+}
+
 /// to[row * to_stride + column] = from[column * from_stride + row]
 __global__ void transpose_kernel(float* to, Index to_stride, const float* from, Index from_stride, Index rows,
                                  Index columns) {
@@ -32,6 +46,17 @@ void launch_scatter(const DeviceState& state, const Scatter& scatter, const std:
   scatter_kernel<<<cuda::grid_for(ceil_div(state.spins * state.stride, block)), block, 0, stream>>>(state, scatter,
                                                                                                     centre);
   cuda::check_launch("placing the replicas");
+}
+
+void launch_set_pumps(const DeviceState& state, float q, cudaStream_t stream) {
+  pump_kernel<<<cuda::grid_for(ceil_div(state.spins * state.stride, block)), block, 0, stream>>>(state, q);
+  cuda::check_launch("setting the pumps");
+}
+
+void launch_compare(const DeviceState& state, const EnergyTally& tally, Index replicas, long long target, Index step,
+                    cudaStream_t stream) {
+  compare_kernel<<<1, block, 0, stream>>>(state, tally, replicas, target, step);
+  cuda::check_launch("looking for the target");
 }
 
 void launch_import(const DeviceState& state, float* coordinate, const float* rows, Index replicas,

@@ -26,8 +26,9 @@ class DeviceMatrix {
 template <class Matrix, class Value>
 class StepwiseEnsemble final : public DeviceEnsemble {
  public:
-  StepwiseEnsemble(cuda::Context& context, const Model& model, Index replicas, Matrix matrix, std::string_view name)
-      : DeviceEnsemble(context, model, replicas, decltype(matrix.view())::replica_granule),
+  StepwiseEnsemble(cuda::Context& context, const Model& model, Index replicas, Drive drive, Matrix matrix,
+                   std::string_view name)
+      : DeviceEnsemble(context, model, replicas, drive, decltype(matrix.view())::replica_granule),
         matrix_(std::move(matrix)),
         name_(name),
         drives_(context.pool(), 2 * state_.spins * state_.stride, "the replicas' spins") {}
@@ -38,16 +39,16 @@ class StepwiseEnsemble final : public DeviceEnsemble {
   void queue_steps(const Schedule& schedule) override {
     Value* drive = drives_.data();
     Value* next = drive + (drives_.size() / 2);
-    launch_publish(state_, drive, context_.stream());
-    for (Index step = schedule.first; step < schedule.first + schedule.count; ++step) {
-      launch_step(matrix_.view(), state_, drive, next, schedule.detuning(step), context_.stream());
+    launch_publish(state_, drive_, drive, context_.stream());
+    for (Schedule step = schedule; step.first < schedule.first + schedule.count; ++step.first) {
+      launch_step(matrix_.view(), state_, drive_, drive, next, step, context_.stream());
       std::swap(drive, next);
     }
   }
 
   void queue_energies(const EnergyTally& tally) override {
     auto* spins = reinterpret_cast<std::int8_t*>(drives_.data());
-    launch_publish(state_, spins, context_.stream());
+    launch_publish(state_, Drive::signs, spins, context_.stream());
     launch_energies(matrix_.view(), state_, spins, tally, context_.stream());
   }
 
@@ -59,10 +60,11 @@ class StepwiseEnsemble final : public DeviceEnsemble {
 template <class Matrix>
 std::unique_ptr<Ensemble> make_stepwise(cuda::Context& context, const Model& model, Index replicas, Drive drive,
                                         Matrix matrix, std::string_view name) {
-  if (drive == Drive::signs) {
-    return std::make_unique<StepwiseEnsemble<Matrix, std::int8_t>>(context, model, replicas, std::move(matrix), name);
+  if (drive != Drive::positions) {
+    return std::make_unique<StepwiseEnsemble<Matrix, std::int8_t>>(context, model, replicas, drive, std::move(matrix),
+                                                                   name);
   }
-  return std::make_unique<StepwiseEnsemble<Matrix, float>>(context, model, replicas, std::move(matrix), name);
+  return std::make_unique<StepwiseEnsemble<Matrix, float>>(context, model, replicas, drive, std::move(matrix), name);
 }
 
 }  // namespace

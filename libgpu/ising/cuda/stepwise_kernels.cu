@@ -11,17 +11,21 @@ constexpr int block = 256;
 // A use is called for each spin that a thread handles of one replica, and then finished for that replica.
 template <class Value>
 struct StepUse {
+  Drive kind;
   Value* next;
   float detuning;
+  OwnPump pump;
 
   __device__ void operator()(const DeviceState& state, Index spin, Index replica, float sum) const {
     const Index at = (spin * state.stride) + replica;
     float x = state.x[at];
     float y = state.y[at];
-    move(x, y, sum + state.fields[spin], detuning, state.gains[replica]);
+    const Gains gains = state.gains[replica];
+    move(x, y, sum + state.fields[spin], kind == Drive::rounded ? pump.raise(state.q[at], x, gains.control) : detuning,
+         gains);
     state.x[at] = x;
     state.y[at] = y;
-    next[at] = drive_of<Value>(x);
+    next[at] = static_cast<Value>(drive_of(kind, x, gains.threshold));
   }
   __device__ void finish(Index /*replica*/) const {}
 };
@@ -40,9 +44,9 @@ struct EnergyUse {
 };
 
 template <class Value>
-__global__ void publish_kernel(DeviceState state, Value* drive) {
+__global__ void publish_kernel(DeviceState state, Drive kind, Value* drive) {
   for (Index at = cuda::thread_index(); at < state.spins * state.stride; at += cuda::thread_count()) {
-    drive[at] = drive_of<Value>(state.x[at]);
+    drive[at] = static_cast<Value>(drive_of(kind, state.x[at], state.gains[at % state.stride].threshold));
   }
 }
 
@@ -50,6 +54,7 @@ __global__ void publish_kernel(DeviceState state, Value* drive) {
 template <class Value, class Use>
 __global__ void __launch_bounds__(block)
     product_kernel(SparseView couplings, DeviceState state, const Value* __restrict__ drive, Index bands, Use use) {
+  if (*state.reached != 0) return;
   for (Index task = cuda::thread_index(); task < bands * state.stride; task += cuda::thread_count()) {
     const Index replica = task % state.stride;
     for (Index spin = task / state.stride; spin < state.spins; spin += bands) {
@@ -77,6 +82,7 @@ __global__ void __launch_bounds__(block)
   __shared__ __align__(16) float weights[depth][tile];
   __shared__ __align__(16) float values[depth][tile];
 
+  if (*state.reached != 0) return;
   const int own_replica = static_cast<int>(threadIdx.x) % (tile / each) * each;
   const int own_spin = static_cast<int>(threadIdx.x) / (tile / each) * each;
   const Index replica_tiles = state.stride / tile;
@@ -137,15 +143,17 @@ void launch_product(const DenseView& couplings, const DeviceState& state, const 
 }  // namespace
 
 template <class Value>
-void launch_publish(const DeviceState& state, Value* drive, cudaStream_t stream) {
-  publish_kernel<<<cuda::grid_for(ceil_div(state.spins * state.stride, block)), block, 0, stream>>>(state, drive);
+void launch_publish(const DeviceState& state, Drive kind, Value* drive, cudaStream_t stream) {
+  publish_kernel<<<cuda::grid_for(ceil_div(state.spins * state.stride, block)), block, 0, stream>>>(state, kind, drive);
   cuda::check_launch("taking the spins");
 }
 
 template <class View, class Value>
-void launch_step(const View& couplings, const DeviceState& state, const Value* drive, Value* next, float detuning,
-                 cudaStream_t stream) {
-  launch_product(couplings, state, drive, StepUse<Value>{next, detuning}, stream);
+void launch_step(const View& couplings, const DeviceState& state, Drive kind, const Value* drive, Value* next,
+                 const Schedule& schedule, cudaStream_t stream) {
+  launch_product(couplings, state, drive,
+                 StepUse<Value>{kind, next, schedule.detuning(schedule.first), schedule.own_pump(schedule.first)},
+                 stream);
 }
 
 template <class View>
@@ -154,12 +162,16 @@ void launch_energies(const View& couplings, const DeviceState& state, const std:
   launch_product(couplings, state, spins, EnergyUse{tally}, stream);
 }
 
-template void launch_publish(const DeviceState&, std::int8_t*, cudaStream_t);
-template void launch_publish(const DeviceState&, float*, cudaStream_t);
-template void launch_step(const SparseView&, const DeviceState&, const std::int8_t*, std::int8_t*, float, cudaStream_t);
-template void launch_step(const SparseView&, const DeviceState&, const float*, float*, float, cudaStream_t);
-template void launch_step(const DenseView&, const DeviceState&, const std::int8_t*, std::int8_t*, float, cudaStream_t);
-template void launch_step(const DenseView&, const DeviceState&, const float*, float*, float, cudaStream_t);
+template void launch_publish(const DeviceState&, Drive, std::int8_t*, cudaStream_t);
+template void launch_publish(const DeviceState&, Drive, float*, cudaStream_t);
+template void launch_step(const SparseView&, const DeviceState&, Drive, const std::int8_t*, std::int8_t*,
+                          const Schedule&, cudaStream_t);
+template void launch_step(const SparseView&, const DeviceState&, Drive, const float*, float*, const Schedule&,
+                          cudaStream_t);
+template void launch_step(const DenseView&, const DeviceState&, Drive, const std::int8_t*, std::int8_t*,
+                          const Schedule&, cudaStream_t);
+template void launch_step(const DenseView&, const DeviceState&, Drive, const float*, float*, const Schedule&,
+                          cudaStream_t);
 template void launch_energies(const SparseView&, const DeviceState&, const std::int8_t*, const EnergyTally&,
                               cudaStream_t);
 template void launch_energies(const DenseView&, const DeviceState&, const std::int8_t*, const EnergyTally&,

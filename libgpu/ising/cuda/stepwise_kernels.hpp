@@ -23,14 +23,14 @@ struct DenseView {
   Index size = 0;
 };
 
-/// A drive is laid out like the positions. Value is std::int8_t for signs and float for positions.
+/// A drive is laid out like the positions. Value is float for positions, and otherwise std::int8_t.
 template <class Value>
-void launch_publish(const DeviceState& state, Value* drive, cudaStream_t stream);
+void launch_publish(const DeviceState& state, Drive kind, Value* drive, cudaStream_t stream);
 
-/// Reads `drive` and writes `next`, so all spins move at once.
+/// The schedule's first step. It reads `drive` and writes `next`, so all spins move at once.
 template <class View, class Value>
-void launch_step(const View& couplings, const DeviceState& state, const Value* drive, Value* next, float detuning,
-                 cudaStream_t stream);
+void launch_step(const View& couplings, const DeviceState& state, Drive kind, const Value* drive, Value* next,
+                 const Schedule& schedule, cudaStream_t stream);
 
 template <class View>
 void launch_energies(const View& couplings, const DeviceState& state, const std::int8_t* spins,

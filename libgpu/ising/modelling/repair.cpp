@@ -44,7 +44,7 @@ class Landscape::Walker {
   void move(Index variable, Index by) {
     const auto step = static_cast<double>(by);
     values_[variable] += by;
-    landscape_.pairs_.for_each_in_row(variable, [&](Index other, double weight) { slopes_[other] += step * weight; });
+    landscape_.pairs_.add_row(variable, step, slopes_);
     for (const auto& [at, weight] : landscape_.memberships_[variable]) sums_[at] += weight * step;
   }
 

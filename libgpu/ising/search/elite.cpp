@@ -1,24 +1,20 @@
-#include "libgpu/ising/elite.hpp"
+#include "libgpu/ising/search/elite.hpp"
 
 #include <algorithm>
 #include <numeric>
 
-#include "libgpu/ising/local_search.hpp"
+#include "libgpu/ising/search/local_search.hpp"
 
 namespace libgpu::ising {
 
 Elite::Elite(const Problem& problem, Index capacity, SimdLevel simd)
-    : problem_(problem),
-      capacity_(capacity),
-      simd_(simd),
-      sign_(problem.cost_sign()),
-      mirrored_(problem.mirror_symmetric()) {}
+    : problem_(problem), capacity_(capacity), simd_(simd), sign_(problem.cost_sign()) {}
 
-Solution Elite::evaluate(Assignment values) const {
-  if (mirrored_ && !values.empty() && values[0] < 0) {
+Solution evaluate(const Problem& problem, Assignment values, SimdLevel simd, int threads) {
+  if (!values.empty() && values[0] < 0 && problem.mirror_symmetric()) {
     for (std::int8_t& value : values) value = static_cast<std::int8_t>(-value);
   }
-  const double objective = problem_.objective(values, simd_);
+  const double objective = problem.objective(values, simd, threads);
   return {.objective = objective, .values = std::move(values)};
 }
 
@@ -47,7 +43,7 @@ void Elite::add_neighbours(const std::function<bool()>& stop) {
       if (full() && cost + around.change(*flip) >= ranked_.rbegin()->first) break;
       Assignment neighbour = values;
       neighbour[*flip] = around.flipped(*flip);
-      offer(evaluate(std::move(neighbour)));
+      offer(evaluate(problem_, std::move(neighbour), simd_));
     }
   }
 }

@@ -1,7 +1,8 @@
-#include "libgpu/ising/local_search.hpp"
+#include "libgpu/ising/search/local_search.hpp"
 
 #include <array>
 #include <queue>
+#include <utility>
 
 namespace libgpu::ising {
 namespace {
@@ -59,13 +60,14 @@ class Enumeration {
 
 }  // namespace
 
-Neighbourhood::Neighbourhood(const Problem& problem, Assignment values, SimdLevel simd)
+Neighbourhood::Neighbourhood(const Problem& problem, Assignment values, SimdLevel simd, int threads)
     : problem_(problem),
+      simd_(simd),
       values_(std::move(values)),
       sums_(values_.size()),
       pair_factor_(problem.cost_sign() * problem.pair_factor()),
       linear_factor_(problem.cost_sign() * problem.linear_factor()) {
-  problem.couplings.multiply(std::vector<double>(values_.begin(), values_.end()), sums_, simd);
+  problem.couplings.multiply(std::vector<std::int16_t>(values_.begin(), values_.end()), sums_, simd, threads);
 }
 
 double Neighbourhood::change(Index variable) const {
@@ -76,23 +78,56 @@ double Neighbourhood::change(Index variable) const {
 void Neighbourhood::flip(Index variable) {
   const double step = flipped(variable) - values_[variable];
   values_[variable] = flipped(variable);
-  problem_.couplings.for_each_in_row(variable, [&](Index other, double weight) { sums_[other] += step * weight; });
+  problem_.couplings.add_row(variable, step, sums_, simd_);
 }
 
-Assignment descend(const Problem& problem, Assignment values, SimdLevel simd) {
-  Neighbourhood around(problem, std::move(values), simd);
+void Neighbourhood::descend(const Stop& stop) {
   // The bound is far above what descents take. It is there because rounding can make a tie look like a gain both ways.
   constexpr int most_sweeps = 200;
+  constexpr Index work_between_questions = 1 << 20;
+  Index work = 0;
   bool improved = true;
   for (int sweep = 0; improved && sweep < most_sweeps; ++sweep) {
     improved = false;
-    for (Index variable = 0; variable < problem.variables(); ++variable) {
-      if (around.change(variable) >= 0) continue;
-      around.flip(variable);
+    for (Index variable = 0; variable < problem_.variables(); ++variable, ++work) {
+      if (change(variable) >= 0) continue;
+      flip(variable);
       improved = true;
+      work += problem_.couplings.summary().rows[variable].entries;
+      if (work > work_between_questions && std::exchange(work, 0) > 0 && stop()) return;
     }
   }
-  return around.values();
+}
+
+void Neighbourhood::borrow_from(const Assignment& other) {
+  // Where a solution and its mirror image are one, the places where the two agree form clusters too.
+  const bool mirrored = problem_.mirror_symmetric();
+  std::vector<std::int32_t> cluster;
+  std::vector<std::int8_t> state(values_.size());
+  enum : std::int8_t { outside, waiting, taken };
+  for (const bool differing : {true, false}) {
+    if (!differing && !mirrored) return;
+    for (std::size_t i = 0; i < state.size(); ++i) state[i] = (other[i] != values_[i]) == differing ? waiting : outside;
+    for (std::int32_t seed = 0; seed < problem_.variables(); ++seed) {
+      if (state[seed] != waiting) continue;
+      state[seed] = taken;
+      cluster.assign(1, seed);
+      double cost = 0;
+      for (std::size_t next = 0; next < cluster.size(); ++next) {
+        const Index member = cluster[next];
+        double inner = 0;  // Single flips count the couplings within the cluster, which in truth do not change.
+        problem_.couplings.for_each_in_row(member, [&](Index neighbour, double weight) {
+          if (state[neighbour] == outside) return;
+          inner += weight * (flipped(neighbour) - values_[neighbour]);
+          if (std::exchange(state[neighbour], taken) == waiting)
+            cluster.push_back(static_cast<std::int32_t>(neighbour));
+        });
+        cost += change(member) + (pair_factor_ * inner * (flipped(member) - values_[member]) / 2);
+      }
+      if (cost > 0 || (cost == 0 && 2 * cluster.size() > values_.size())) continue;
+      for (const std::int32_t member : cluster) flip(member);
+    }
+  }
 }
 
 std::vector<Assignment> enumerate_best(const Problem& problem, Index count) {

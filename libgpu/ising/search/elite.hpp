@@ -14,13 +14,14 @@ struct Solution {
   Assignment values;
 };
 
-/// Where flipping every spin changes nothing, a solution and its mirror are one, and the first variable is kept at 1.
+/// From the original coefficients. Where flipping every spin changes nothing, a solution and its mirror are one, and
+/// the first variable is made 1.
+Solution evaluate(const Problem& problem, Assignment values, SimdLevel simd, int threads = 1);
+
 class Elite {
  public:
   Elite(const Problem& problem, Index capacity, SimdLevel simd);
 
-  /// Evaluates `values` from the original coefficients. Safe to call from several threads.
-  [[nodiscard]] Solution evaluate(Assignment values) const;
   /// Keeps a solution from evaluate() if it is new and among the best.
   void offer(Solution solution);
   /// Offers the best single flips of each solution, until that changes nothing or `stop` says so. The second best
@@ -39,7 +40,6 @@ class Elite {
   Index capacity_;
   SimdLevel simd_;
   double sign_;
-  bool mirrored_;
   std::set<std::pair<double, Assignment>> ranked_;  ///< By cost.
 };
 

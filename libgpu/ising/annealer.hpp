@@ -1,0 +1,35 @@
+// The interface between the solver and each backend's annealing kernels.
+#pragma once
+
+#include <memory>
+#include <span>
+
+#include "libgpu/core/context.hpp"
+#include "libgpu/ising/cooling.hpp"
+#include "libgpu/ising/model.hpp"
+#include "libgpu/ising/population.hpp"
+
+namespace libgpu::ising {
+
+/// Its energies and spins are the best that each replica has been recorded with. energies() records the present ones.
+class Annealer : public Population {
+ public:
+  /// So many consecutive replicas share a Cooling.
+  [[nodiscard]] virtual Index group_size() const = 0;
+  /// One Cooling for each group. `centre` is empty for random spins, or else the spins to start from.
+  virtual void restart(const Noise& noise, std::span<const Cooling> coolings, std::span<const std::int8_t> centre) = 0;
+};
+
+/// Whether the couplings are so few and so small that a card can count them in bits, 32 replicas to a word.
+bool has_unit_couplings(const Model& model);
+
+/// Where a card keeps the spins. Anything but `automatic` is for tests.
+enum class Residence : std::uint8_t { automatic, memory };
+
+// The model has at least one coupling.
+std::unique_ptr<Annealer> make_annealer(Context& context, const Model& model, Index replicas,
+                                        Residence residence = Residence::automatic);
+std::unique_ptr<Annealer> make_cpu_annealer(Context& context, const Model& model, Index replicas);
+std::unique_ptr<Annealer> make_cuda_annealer(Context& context, const Model& model, Index replicas, Residence residence);
+
+}  // namespace libgpu::ising

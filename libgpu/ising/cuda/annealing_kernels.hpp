@@ -1,0 +1,83 @@
+// The annealing kernels. A spin is one word with a bit for each replica of a group, set where it is down. Spins of one
+// colour share no coupling, so they flip together.
+#pragma once
+
+#include <cuda_runtime_api.h>
+
+#include <cstdint>
+
+#include "libgpu/ising/cooling.hpp"
+
+namespace libgpu::ising::annealing {
+
+constexpr int unit_group = 32;     ///< Replicas in a word where couplings are counted in bits,
+constexpr int weighted_group = 8;  ///< and where they are summed in floats.
+constexpr int quad = 4;            ///< Couplings of one lane in one load.
+constexpr int most_warps = 32;
+/// On the chip a neighbour takes 16 bits with its sign, so that the graph stays in the first cache; otherwise 32.
+constexpr Index most_narrow_places = Index{1} << 15;
+
+/// What a warp does at once: consecutive places of one colour, each with a team of 2^team_bits lanes that share its
+/// row.
+struct alignas(16) Slice {
+  std::int32_t first_place = 0;
+  std::uint32_t first_quad = 0;  ///< In quads of the whole warp.
+  std::int32_t quads = 0;        ///< For each lane.
+  std::uint8_t places = 0;
+  std::uint8_t team_bits = 0;
+  std::uint8_t count_bits = 0;  ///< The width of its longest row's length.
+  bool ends_colour = false;     ///< Whether it is in the last turn of its colour.
+};
+
+struct Place {
+  float sum = 0;  ///< Of its row of J; with unit couplings, of their magnitudes.
+  float field = 0;
+};
+
+/// Spins are renumbered into places, by colour. A row is padded with couplings to its own place, which count nothing.
+struct Graph {
+  const Slice* slices = nullptr;  ///< [turn][warp]
+  const Place* places = nullptr;
+  const void* neighbours = nullptr;  ///< [quad][lane][4]: twice their places, plus 1 for a unit coupling of -1.
+  bool narrow = false;
+  const float* weights = nullptr;  ///< Laid out alike; null for unit couplings.
+  int place_count = 0;
+  int turns = 0;
+  int warps = 0;
+};
+
+/// Energies are integers, as in EnergyTally, and lack a constant that the host knows.
+struct Groups {
+  std::uint32_t* words = nullptr;  ///< [group][place], as is the next.
+  std::uint32_t* best = nullptr;
+  long long* lowest = nullptr;  ///< [group][32], as is the next.
+  long long* totals = nullptr;  ///< Zero between tallies.
+  const Cooling* coolings = nullptr;
+  long long* reached = nullptr;  ///< Not 0 once a replica is at the target: the step after which it was seen.
+  Index count = 0;
+  Index replicas = 0;
+  int size = 0;
+  float scale = 1;
+  Noise noise;
+};
+
+struct Job {
+  Schedule schedule;
+  long long target = 0;
+};
+
+/// `centre` is null, or has a spin for each place.
+void launch_restart(const Graph& graph, const Groups& groups, const std::int8_t* centre, cudaStream_t stream);
+
+/// One block holds a group in shared memory for all the sweeps.
+void launch_on_chip(const Graph& graph, const Groups& groups, const Job& job, cudaStream_t stream);
+/// Of the card that is current.
+Index most_places_on_chip();
+
+/// The whole card flips the turns from `first_turn` to `end_turn`, which are one colour, in the job's first sweep.
+void launch_colour(const Graph& graph, const Groups& groups, const Job& job, int first_turn, int end_turn,
+                   cudaStream_t stream);
+/// Records every replica after the job's first sweep.
+void launch_record(const Graph& graph, const Groups& groups, const Job& job, cudaStream_t stream);
+
+}  // namespace libgpu::ising::annealing

@@ -1,0 +1,152 @@
+// Feeds the kernels of annealing_kernels.cu.
+#include <limits>
+
+#include "libgpu/ising/annealer.hpp"
+#include "libgpu/ising/cuda/coloured_graph.hpp"
+#include "libgpu/ising/cuda/device_ensemble.hpp"
+
+namespace libgpu::ising {
+namespace {
+
+using annealing::ColouredGraph;
+
+constexpr long long no_target = std::numeric_limits<long long>::min();
+
+class DeviceAnnealer final : public Annealer {
+ public:
+  DeviceAnnealer(cuda::Context& context, const Model& model, Index replicas, Residence residence, ColouredGraph graph)
+      : context_(context),
+        on_chip_(residence == Residence::automatic && model.spins() <= annealing::most_places_on_chip()),
+        spin_at_(std::move(graph.spin_at)),
+        colour_turns_(std::move(graph.colour_turns)),
+        energy_offset_(graph.energy_offset),
+        slices_(context.upload(graph.slices, "the couplings")),
+        places_(context.upload(graph.places, "the couplings")),
+        narrow_(context.upload(on_chip_ ? std::vector<std::uint16_t>(graph.neighbours.begin(), graph.neighbours.end())
+                                        : std::vector<std::uint16_t>(),
+                               "the couplings")),
+        wide_(on_chip_ ? Buffer<std::uint32_t>() : context.upload(graph.neighbours, "the couplings")),
+        weights_(context.upload(graph.weights, "the couplings")),
+        graph_{.slices = slices_.data(),
+               .places = places_.data(),
+               .neighbours = on_chip_ ? static_cast<void*>(narrow_.data()) : wide_.data(),
+               .narrow = on_chip_,
+               .weights = weights_.data(),
+               .place_count = static_cast<int>(model.spins()),
+               .turns = colour_turns_.back(),
+               .warps = graph.warps} {
+    const bool unit = graph.weights.empty();
+    const int size = unit ? annealing::unit_group : annealing::weighted_group;
+    const Index count = ceil_div(replicas, size);
+    words_ = Buffer<std::uint32_t>(context.pool(), 2 * count * model.spins(), "the replicas' spins");
+    tallies_ = Buffer<long long>(context.pool(), (2 * count * annealing::unit_group) + 1, "the replicas' energies");
+    coolings_ = Buffer<Cooling>(context.pool(), count, "the replicas' parameters");
+    groups_ = {.words = words_.data(),
+               .best = words_.data() + (words_.size() / 2),
+               .lowest = tallies_.data(),
+               .totals = tallies_.data() + (tallies_.size() / 2),
+               .coolings = coolings_.data(),
+               .reached = tallies_.data() + tallies_.size() - 1,
+               .count = count,
+               .replicas = replicas,
+               .size = size,
+               .scale = unit ? 1 : energy_scale(model),
+               .noise = {}};
+  }
+
+  [[nodiscard]] std::string_view kernel() const override {
+    if (graph_.weights == nullptr) return on_chip_ ? "cuda-annealing-bits-on-chip" : "cuda-annealing-bits-stepwise";
+    return on_chip_ ? "cuda-annealing-float-on-chip" : "cuda-annealing-float-stepwise";
+  }
+  [[nodiscard]] Index group_size() const override { return groups_.size; }
+
+  void restart(const Noise& noise, std::span<const Cooling> coolings, std::span<const std::int8_t> centre) override {
+    const auto scope = context_.enter();
+    groups_.noise = noise;
+    context_.copy(coolings_.data(), coolings.data(), coolings_.bytes());
+    std::vector<std::int8_t> by_place(centre.size());
+    for (std::size_t place = 0; place < centre.size(); ++place) by_place[place] = centre[spin_at_[place]];
+    launch_restart(graph_, groups_, context_.upload(by_place, "the start").data(), context_.stream());
+    recorded_ = false;
+  }
+
+  void advance(const Schedule& schedule) override { run(schedule, no_target); }
+
+  std::optional<Index> advance_until(const Schedule& schedule, double energy) override {
+    return run(schedule, tallied(energy - energy_offset_, groups_.scale));
+  }
+
+  std::vector<double> energies() override {
+    const auto scope = context_.enter();
+    if (!std::exchange(recorded_, true)) launch_record(graph_, groups_, {{}, no_target}, context_.stream());
+    std::vector<long long> lowest(groups_.count * annealing::unit_group);
+    context_.copy(lowest.data(), groups_.lowest, std::ssize(lowest) * Index{sizeof(long long)});
+    std::vector<double> energies(groups_.replicas);
+    for (Index replica = 0; replica < groups_.replicas; ++replica) {
+      const long long total = lowest[(replica / groups_.size * annealing::unit_group) + (replica % groups_.size)];
+      energies[replica] = energy_offset_ + (static_cast<double>(total) / groups_.scale);
+    }
+    return energies;
+  }
+
+  std::vector<std::int8_t> spins(Index replica) override {
+    std::vector<std::uint32_t> words(spin_at_.size());
+    context_.copy(words.data(), groups_.best + (replica / groups_.size * graph_.place_count),
+                  std::ssize(words) * Index{sizeof(std::uint32_t)});
+    std::vector<std::int8_t> spins(words.size());
+    const auto bit = static_cast<int>(replica % groups_.size);
+    for (std::size_t place = 0; place < words.size(); ++place) {
+      spins[spin_at_[place]] = static_cast<std::int8_t>(1 - (2 * static_cast<int>((words[place] >> bit) & 1U)));
+    }
+    return spins;
+  }
+
+ private:
+  std::optional<Index> run(const Schedule& schedule, long long target) {
+    const auto scope = context_.enter();
+    cuda::check(cudaMemsetAsync(groups_.reached, 0, sizeof(long long), context_.stream()), "clearing memory");
+    if (on_chip_) {
+      launch_on_chip(graph_, groups_, {schedule, target}, context_.stream());
+    } else {
+      for (annealing::Job job{schedule, target}; job.schedule.first < schedule.first + schedule.count;
+           ++job.schedule.first) {
+        for (std::size_t colour = 1; colour < colour_turns_.size(); ++colour) {
+          launch_colour(graph_, groups_, job, colour_turns_[colour - 1], colour_turns_[colour], context_.stream());
+        }
+        if (is_recorded(schedule, job.schedule.first)) launch_record(graph_, groups_, job, context_.stream());
+      }
+    }
+    long long reached = 0;
+    context_.copy(&reached, groups_.reached, sizeof reached);
+    recorded_ = reached == 0 && schedule.count > 0 && is_recorded(schedule, schedule.first + schedule.count - 1);
+    return reached == 0 ? std::nullopt : std::optional<Index>(reached - schedule.first);
+  }
+
+  cuda::Context& context_;
+  bool on_chip_;
+  std::vector<std::int32_t> spin_at_;
+  std::vector<int> colour_turns_;
+  double energy_offset_;
+  Buffer<annealing::Slice> slices_;
+  Buffer<annealing::Place> places_;
+  Buffer<std::uint16_t> narrow_;
+  Buffer<std::uint32_t> wide_;
+  Buffer<float> weights_;
+  Buffer<std::uint32_t> words_;
+  Buffer<long long> tallies_;
+  Buffer<Cooling> coolings_;
+  annealing::Graph graph_;
+  annealing::Groups groups_;
+  bool recorded_ = false;  ///< Whether the present spins have been.
+};
+
+}  // namespace
+
+std::unique_ptr<Annealer> make_cuda_annealer(Context& context, const Model& model, Index replicas,
+                                             Residence residence) {
+  const auto scope = cuda::context_of(context).enter();
+  return std::make_unique<DeviceAnnealer>(cuda::context_of(context), model, replicas, residence,
+                                          ColouredGraph(model, has_unit_couplings(model)));
+}
+
+}  // namespace libgpu::ising

@@ -1,0 +1,52 @@
+// What a search has found: it turns the replicas' spins into polished solutions of the user's problem, and keeps the
+// best.
+#pragma once
+
+#include <optional>
+#include <span>
+#include <vector>
+
+#include "libgpu/core/context.hpp"
+#include "libgpu/ising/population.hpp"
+#include "libgpu/ising/search/elite.hpp"
+#include "libgpu/ising/search/local_search.hpp"
+#include "libgpu/ising/search/reduction.hpp"
+
+namespace libgpu::ising {
+
+/// Borrows its context and problem.
+class Standings {
+ public:
+  /// `stop` cuts long work short.
+  Standings(const Context& context, const Problem& problem, Index top, Stop stop);
+
+  /// From then on, the core is what a reduction leaves, if there is one. Only for the single best solution.
+  void reduce() { reduction_ = Reduction::of(problem_); }
+  /// The problem that is searched.
+  [[nodiscard]] const Problem& core() const { return reduction_ ? reduction_->core() : problem_; }
+  /// From values of the user's problem.
+  [[nodiscard]] Assignment core_spins(Assignment values) const;
+
+  /// Values of the user's problem, and of the core.
+  void add(std::vector<Assignment> candidates);
+  void add_to_core(std::vector<Assignment> candidates);
+  /// Takes from the replicas with the lowest energies, at about this cost in all. Returns the best replica.
+  Index harvest(Population& population, std::span<const double> energies, double cost);
+
+  [[nodiscard]] Elite& elite() { return elite_; }
+
+ private:
+  /// Each is taken down to a local minimum. The first is never left out.
+  [[nodiscard]] std::vector<Solution> polished(const Problem& problem, std::span<const Assignment> candidates) const;
+  void offer(const Solution& of_core);
+
+  const Context& context_;
+  const Problem& problem_;
+  Index top_;
+  Stop stop_;
+  Elite elite_;
+  std::optional<Reduction> reduction_;
+  std::optional<Solution> champion_;  ///< Of the core. Unlike the elite, it drifts among equals.
+};
+
+}  // namespace libgpu::ising

@@ -1,0 +1,135 @@
+// The parts of the search that run on the host.
+#include <algorithm>
+#include <cmath>
+#include <numeric>
+#include <random>
+
+#include "libgpu/ising/generate.hpp"
+#include "libgpu/ising/search/breeder.hpp"
+#include "libgpu/ising/search/contest.hpp"
+#include "libgpu/ising/search/local_search.hpp"
+#include "libgpu/ising/search/reduction.hpp"
+#include "libgpu/ising/solver.hpp"
+#include "tests/ising/reference.hpp"
+#include "tests/support/files.hpp"
+#include "tests/support/targets.hpp"
+
+namespace libgpu::ising {
+namespace {
+
+using namespace testing;
+
+Assignment random_values(const Problem& problem, unsigned seed) {
+  std::mt19937 random(seed);
+  Assignment values(problem.variables());
+  for (std::int8_t& value : values) value = random() % 2 == 0 ? problem.low() : std::int8_t{1};
+  return values;
+}
+
+TEST(Reduction, KeepsTheOptimumOfEveryKind) {
+  int reduced = 0;
+  for (unsigned seed = 0; seed < 90; ++seed) {
+    PlainProblem plain = random_problem(
+        13, 2 + (seed % 5), std::array{Weights::signs, Weights::small_integers, Weights::reals}[seed / 3 % 3],
+        seed % 4 != 0, seed);
+    plain.kind = std::array{Kind::maxcut, Kind::qubo, Kind::ising}[seed % 3];
+    plain.sense = seed % 2 == 0 ? Sense::minimize : Sense::maximize;
+    plain.offset = 1.5;
+    const Problem problem = plain.build();
+    const std::optional<Reduction> reduction = Reduction::of(problem);
+    if (!reduction) continue;
+    ++reduced;
+    const Problem& core = reduction->core();
+    EXPECT_LT(core.variables(), 13);
+    const Assignment best = enumerate_best(core, 1)[0];
+    EXPECT_NEAR(plain.objective(reduction->expand(best)), plain.brute_force()[0], 1e-9) << seed;
+    const Assignment any = random_values(core, seed);
+    EXPECT_NEAR(problem.cost_sign() * plain.objective(reduction->expand(any)), core.objective(any), 1e-9) << seed;
+    EXPECT_EQ(reduction->project(reduction->expand(any)), any);
+  }
+  EXPECT_GT(reduced, 60);
+}
+
+TEST(Borrowing, TakesTheBetterSideOfEachPart) {
+  for (unsigned seed = 0; seed < 30; ++seed) {
+    // Three parts that share no coupling, each a complete graph, so that its differences are one cluster.
+    PlainProblem whole{.kind = seed % 2 == 0 ? Kind::qubo : Kind::ising, .variables = 15, .terms = {}, .linear = {}};
+    for (int part = 0; part < 3; ++part) {
+      const PlainProblem one = random_problem(5, 5, Weights::reals, true, (3 * seed) + part);
+      for (const auto& [i, j, weight] : one.terms) whole.terms.push_back({i + (5 * part), j + (5 * part), weight});
+      whole.linear.insert(whole.linear.end(), one.linear.begin(), one.linear.end());
+    }
+    const Problem problem = whole.build();
+    const Assignment own = random_values(problem, seed);
+    const Assignment other = random_values(problem, seed + 100);
+    double best = INFINITY;
+    for (int choice = 0; choice < 8; ++choice) {
+      Assignment mixed = own;
+      for (int i = 0; i < 15; ++i) mixed[i] = ((choice >> (i / 5)) & 1) != 0 ? other[i] : own[i];
+      best = std::min(best, whole.objective(mixed));
+    }
+    Neighbourhood around(problem, own, SimdLevel::baseline);
+    around.borrow_from(other);
+    EXPECT_NEAR(whole.objective(around.values()), best, 1e-9) << seed;
+  }
+}
+
+TEST(Breeder, MovesToTheSettingThatScoresBest) {
+  Breeder breeder({.families = {{{0}, {1}}}, .mutation = {0.3}, .bounds = {{0}, {5}}}, 200, 1);
+  for (int generation = 0; generation < 12; ++generation) {
+    std::vector<double> scores;
+    for (const Traits& traits : breeder.traits()) scores.push_back(std::abs(traits[0] - 2.5));
+    breeder.breed(scores);
+  }
+  EXPECT_GT(std::ranges::count_if(breeder.traits(), [](const Traits& each) { return std::abs(each[0] - 2.5) < 0.35; }),
+            150);
+}
+
+TEST(Contest, EffortMovesToTheMethodThatDoesBetter) {
+  const Problem problem = generate_problem("maxcut", 500, 10, 1);
+  const Model model(problem);
+  for (const std::size_t better : {0, 1}) {
+    Contest contest(model, {}, Machine(*open_target("cpu"), false));
+    for (int round = 0; round < 30; ++round) {
+      const std::size_t turn = contest.next(INFINITY);
+      const Entrant& entrant = contest.entrants()[turn];
+      contest.record(turn, entrant.steps,
+                     -std::log(static_cast<double>(entrant.steps) * entrant.plan.step_cost) - (turn == better ? 3 : 0));
+    }
+    EXPECT_GT(contest.entrants()[better].spent, 10 * contest.entrants()[1 - better].spent);
+  }
+}
+
+TEST(Checkpoint, HoldsTheBestWheneverProgressIsReportedAndIsOfOneProblem) {
+  const auto context = open_target("cpu");
+  const Problem problem = generate_problem("qubo", 300, 20, 5);
+  const Scratch scratch;
+  Goal goal;
+  goal.checkpoint = scratch.path("run.json");
+  goal.top = 3;
+  // The copy is what a kill at that moment would leave.
+  double reported = NAN;
+  solve(*context, problem, {.replicas = 4}, goal, [&](const Progress& now) {
+    if (std::isnan(reported = now.value)) return false;
+    scratch.write("copy.json", scratch.read("run.json"));
+    return true;
+  });
+  goal.checkpoint = scratch.path("copy.json");
+  const Result resumed = solve(*context, problem, {.replicas = 1, .steps = 1}, goal, {});
+  EXPECT_EQ(resumed.history.front().y, reported);
+  EXPECT_EQ(resumed.solutions.size(), 3);
+
+  const auto refusal = [&](const Problem& other) {
+    return error_of(Status::bad_file, [&] { solve(*context, other, {}, goal, {}); });
+  };
+  const std::string before = scratch.read("copy.json");
+  EXPECT_THAT(refusal(generate_problem("qubo", 300, 20, 6)), HasSubstr("another problem"));
+  EXPECT_EQ(scratch.read("copy.json"), before);
+  scratch.write("copy.json", before.substr(0, before.size() / 2));
+  EXPECT_THAT(refusal(problem), HasSubstr("damaged"));
+  scratch.write("copy.json", std::string(before).insert(before.find("\"values\":\"") + 10, "1"));
+  EXPECT_THAT(refusal(problem), HasSubstr("out of range"));
+}
+
+}  // namespace
+}  // namespace libgpu::ising

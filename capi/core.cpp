@@ -46,9 +46,9 @@ static_assert(static_cast<int>(Status::bad_argument) == GPU_ERROR_BAD_ARGUMENT &
               static_cast<int>(Status::internal) == GPU_ERROR_INTERNAL);
 static_assert(static_cast<int>(Backend::cuda) == GPU_BACKEND_CUDA);
 
-gpu_status report(Status status, const char* message) noexcept {
-  copy_text(message, last_error);
-  return static_cast<gpu_status>(status);
+gpu_status report(Failure failure) noexcept {
+  copy_text(failure.message, last_error);
+  return static_cast<gpu_status>(failure.status);
 }
 
 ProgressCallback progress_of(gpu_progress_callback callback, void* user_data) {
@@ -110,11 +110,11 @@ gpu_status gpu_context_create(const gpu_context_options* options, gpu_context** 
     gpu_context*& created = fresh(context, "context");
     const gpu_context_options given = read_struct(options, default_context_options, "options");
     created =
-        new gpu_context{open_context({.device = parse_device(given.device == nullptr ? "auto" : given.device),
+        new gpu_context(open_context({.device = parse_device(given.device == nullptr ? "auto" : given.device),
                                       .threads = given.threads,
                                       .memory_limit = given.memory_limit,
                                       .portable_kernels = given.portable_kernels != 0,
-                                      .stream = given.adopt_stream != 0 ? std::optional(given.stream) : std::nullopt})};
+                                      .stream = given.adopt_stream != 0 ? std::optional(given.stream) : std::nullopt}));
   });
 }
 

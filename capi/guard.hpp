@@ -4,7 +4,6 @@
 #include <algorithm>
 #include <cstring>
 #include <memory>
-#include <new>
 #include <span>
 #include <string>
 #include <vector>
@@ -19,13 +18,19 @@ class Engine;
 }
 
 struct gpu_context {
+  explicit gpu_context(std::shared_ptr<libgpu::Context> opened) : context(std::move(opened)) {}
+  gpu_context(const gpu_context&) = delete;
+  gpu_context& operator=(const gpu_context&) = delete;
+  /// Releases its ranks, though other handles may keep the context alive.
+  ~gpu_context();
+
   std::shared_ptr<libgpu::Context> context;
   std::shared_ptr<libgpu::tensor::Engine> tensors = nullptr;  ///< Made on first use.
 };
 
 namespace libgpu::capi {
 
-gpu_status report(Status status, const char* message) noexcept;
+gpu_status report(Failure failure) noexcept;
 
 /// Runs `body`, and turns whatever it throws into a status and this thread's last error.
 template <class Body>
@@ -33,16 +38,8 @@ gpu_status guard(const Body& body) noexcept {
   try {
     body();
     return GPU_OK;
-  } catch (const Error& error) {
-    return report(error.status(), error.what());
-  } catch (const std::bad_alloc&) {
-    return report(Status::out_of_memory, "not enough host memory");
-  } catch (const std::length_error&) {
-    return report(Status::out_of_memory, "not enough host memory: a size is beyond any machine");
-  } catch (const std::exception& error) {
-    return report(Status::internal, error.what());
   } catch (...) {
-    return report(Status::internal, "an exception that is not the library's own, perhaps from a callback");
+    return report(present_failure());
   }
 }
 

@@ -63,6 +63,7 @@ gpu_mlp_options options_of(const Settings& settings, const gpu_mlp_model* resume
           .kernel = GPU_MLP_KERNEL_AUTO,
           .test = nullptr,
           .resume = resume,
+          .checkpoint_path = nullptr,
           .progress = nullptr,
           .on_epoch = nullptr,
           .user_data = nullptr};
@@ -99,6 +100,7 @@ Request request_of(const gpu_mlp_options& given) {
       .path = enum_of(given.kernel, Path::automatic, Path::general, "kernel"),
       .test = given.test == nullptr ? nullptr : &given.test->data,
       .resume = given.resume == nullptr ? nullptr : &given.resume->model,
+      .checkpoint = optional_text(given.checkpoint_path),
       .progress = progress_of(given.progress, given.user_data),
       .on_epoch = [given](const Model& model) {
         const gpu_mlp_epoch epoch = epoch_of(model, std::ssize(model.epochs) - 1);

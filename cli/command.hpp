@@ -1,4 +1,4 @@
-// How a command describes itself. Only main.cpp includes the parser, which is slow to compile.
+// How a command describes itself. Only program.cpp includes the parser, which is slow to compile.
 #pragma once
 
 #include <algorithm>

@@ -57,6 +57,7 @@ struct Train {
   bool no_shuffle = false;
   bool timing = false;
   std::string resume;
+  std::string checkpoint;
   std::string out;
   std::string plot;
 
@@ -87,6 +88,7 @@ struct Train {
          {"--precision", &precision.chosen, "tf32 allows 11-bit factors on the general path", precision.words},
          {"--kernel", &kernel.chosen, "The path on a card (default: auto)", kernel.words},
          {"--resume", &resume, "Carry on from this model, with its settings unless others are given"},
+         {"--checkpoint", &checkpoint, "Keep the model in this file as it trains, and go on from it if it exists"},
          {"--out", &out, "Write the model, also after Ctrl-C"},
          {"--plot", &plot, "Write the curves as SVG"},
          {"--timing", &timing, "Print where the time went"}});
@@ -136,6 +138,7 @@ struct Train {
     const DataFlags test_flags{test_labels, "", "", "", data.header};
     const auto test_samples = test.empty() ? nullptr : test_flags.read(session, test, true);
     settings.test = test_samples.get();
+    if (!checkpoint.empty()) settings.checkpoint_path = checkpoint.c_str();
 
     const Handle<gpu_mlp_model> model = train(session, samples.get(), settings);
     if (!out.empty()) check(gpu_mlp_model_write(model.get(), out.c_str()));
@@ -152,7 +155,8 @@ struct Train {
     gpu_mlp_model* model = nullptr;
     const gpu_status status = gpu_mlp_train(context, samples, &settings, &model);
     if (model == nullptr) check(status);
-    if (status == GPU_ERROR_CANCELLED && out.empty()) out = unused_path("interrupted", ".safetensors");
+    if (status == GPU_ERROR_CANCELLED && out.empty())
+      out = checkpoint.empty() ? unused_path("interrupted", ".safetensors") : checkpoint;
     return Handle<gpu_mlp_model>(model);
   }
 

@@ -4,6 +4,8 @@
 #include <cstdio>
 #include <utility>
 
+#include "program.hpp"
+
 namespace gpucli {
 namespace {
 
@@ -12,12 +14,7 @@ bool is_whole(double value) { return std::abs(value) <= 0x1p53 && value == std::
 }  // namespace
 
 gpu_context* Session::context() {
-  if (!context_) {
-    auto options = filled<gpu_context_options>(gpu_context_options_init);
-    options.device = flags_.device.c_str();
-    options.threads = flags_.threads;
-    context_ = create<gpu_context>(gpu_context_create, &options);
-  }
+  if (!context_) context_ = open_context(flags_.device, flags_.threads);
   return context_.get();
 }
 

@@ -6,6 +6,7 @@ find_package(Threads REQUIRED)
 find_package(ZLIB REQUIRED)
 find_package(CLI11 REQUIRED)
 find_package(nlohmann_json 3 REQUIRED)
+find_package(MPI QUIET COMPONENTS C)
 # fmt and utf8proc change their file names from one distribution to the next. They are compiled in, so that a wheel or a
 # NuGet package runs on any.
 find_library(UTF8PROC_STATIC_LIBRARY NAMES libutf8proc.a utf8proc REQUIRED)

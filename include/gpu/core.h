@@ -4,7 +4,7 @@
  * - A call that can fail returns a gpu_status, and gpu_last_error() then names the cause. The library never prints,
  *   exits or aborts.
  * - A handle is freed by its _destroy, which accepts NULL. Handles keep alive what they depend on, so they may be
- *   destroyed in any order and from any thread.
+ *   destroyed in any order and from any thread, though not while a call that was given them is running.
  * - Structs start with struct_size and only ever grow at the end. Fill an options struct with its _init, passing
  *   sizeof the struct, or pass NULL for all defaults. A _get_info takes sizeof the struct that it fills.
  * - Text is UTF-8. A string that the library returns lives as long as the handle it came from.
@@ -130,7 +130,8 @@ typedef struct gpu_progress {
   double value;    /* The engine's running figure, such as the best objective; NaN before there is one. */
 } gpu_progress;
 
-/* Called on the caller's thread, about fifty times a second. Return 0 to go on and anything else to cancel. */
+/* Called on the caller's thread, about fifty times a second. Return 0 to go on and anything else to cancel. It must
+ * not use the context of its own call. */
 typedef int32_t (*gpu_progress_callback)(const gpu_progress* progress, void* user_data);
 
 /* Fails as writing to `path` would, and changes nothing. For refusing a path before long work. */

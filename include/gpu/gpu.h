@@ -8,6 +8,7 @@
 #include "gpu/ising.h"
 #include "gpu/ising_model.h"
 #include "gpu/mlp.h"
+#include "gpu/ranks.h"
 #include "gpu/tensor.h"
 
 #endif

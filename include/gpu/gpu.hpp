@@ -8,5 +8,6 @@
 #include "gpu/ising.hpp"
 #include "gpu/ising_model.hpp"
 #include "gpu/mlp.hpp"
+#include "gpu/ranks.hpp"
 #include "gpu/tensor.hpp"
 #include "gpu/training.hpp"

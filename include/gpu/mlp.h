@@ -99,7 +99,8 @@ typedef struct gpu_mlp_options {
   gpu_precision precision;
   gpu_mlp_kernel kernel;
   const gpu_mlp_data* test;
-  const gpu_mlp_model* resume;    /* Its weights, optimizer, scaling and classes are the start. */
+  const gpu_mlp_model* resume; /* Its weights, optimizer, scaling and classes are the start. */
+  const char* checkpoint_path; /* The model is kept there as it trains. If it exists, it takes the place of `resume`. */
   gpu_progress_callback progress; /* Its value is the epoch's mean loss so far. */
   gpu_mlp_epoch_callback on_epoch;
   void* user_data; /* For both. */

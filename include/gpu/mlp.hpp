@@ -124,6 +124,7 @@ struct Options {
   std::optional<Kernel> kernel{};
   const Data* test = nullptr;
   const Model* resume = nullptr;
+  Path checkpoint{};
   std::function<void(const Epoch&)> on_epoch{};
   Monitor monitor{};
 };
@@ -153,6 +154,7 @@ inline Model train(const Context& context, const Data& data, const Options& opti
   detail::set_if_given(given.kernel, options.kernel);
   detail::require(options.test == nullptr || options.test->get() != nullptr, "the test data was moved from");
   given.test = options.test == nullptr ? nullptr : options.test->get();
+  given.checkpoint_path = detail::text_or_null(options.checkpoint);
 
   struct Watch : detail::Relay {
     const Options& options;

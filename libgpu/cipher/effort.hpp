@@ -7,6 +7,7 @@
 #include <optional>
 
 #include "libgpu/cipher/kernels/annealing.hpp"
+#include "libgpu/core/context.hpp"
 #include "libgpu/core/fail.hpp"
 #include "libgpu/core/pacer.hpp"
 
@@ -29,6 +30,12 @@ struct Effort {
     require(rounds >= 0, "rounds is {}; it must not be negative", rounds);
     require(top >= 1 && top <= most, "top is {}; it must be from 1 to {}", top, most);
     require(time_limit >= 0, "time_limit is {}; it must not be negative", time_limit);
+  }
+
+  /// Only a search whose amount of work is open grows with the ranks, so that any other gives one answer.
+  void choose_chains(const Context& context, Index on_a_card, Index on_a_cpu) {
+    if (chains > 0) return;
+    chains = (context.backend() == Backend::cuda ? on_a_card : on_a_cpu) * (rounds == 0 ? context.team().ranks() : 1);
   }
 };
 

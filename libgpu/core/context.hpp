@@ -10,6 +10,7 @@
 
 #include "libgpu/core/buffer.hpp"
 #include "libgpu/core/simd.hpp"
+#include "libgpu/core/team.hpp"
 
 namespace libgpu {
 
@@ -53,6 +54,8 @@ class Context {
   [[nodiscard]] MemoryPool& pool() { return pool_; }
   /// Host memory that the device copies from and to at full speed.
   [[nodiscard]] MemoryPool& staging_pool() { return staging_pool_; }
+  [[nodiscard]] Team& team() { return team_; }
+  [[nodiscard]] const Team& team() const { return team_; }
 
   /// The CUDA stream; null on the CPU.
   [[nodiscard]] virtual void* native_stream() const = 0;
@@ -90,6 +93,7 @@ class Context {
   SimdLevel simd_;
   MemoryPool pool_;
   MemoryPool staging_pool_;
+  Team team_;
 };
 
 DeviceInfo describe_cpu();

@@ -28,4 +28,12 @@ class Error : public std::runtime_error {
   Status status_;
 };
 
+struct Failure {
+  Status status;
+  const char* message;  ///< Lives as long as the exception.
+};
+
+/// Of the exception that is being handled, whatever its type.
+Failure present_failure() noexcept;
+
 }  // namespace libgpu

@@ -2,6 +2,7 @@
 
 #include <cstdlib>
 #include <string_view>
+#include "libgpu/cuda/graph.hpp"
 
 #include "libgpu/core/host_memory.hpp"
 
@@ -75,6 +76,7 @@ void Context::order_streams(void* earlier, void* later) {
 void Context::wait_for_borrowers() noexcept {
   int previous = 0;
   if (!own_stream_ || cudaGetDevice(&previous) != cudaSuccess) return;
+  const auto lock = hold_captures();
   cudaSetDevice(ordinal_);
   cudaDeviceSynchronize();
   cudaSetDevice(previous);

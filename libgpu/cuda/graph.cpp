@@ -2,10 +2,16 @@
 
 namespace libgpu::cuda {
 
+std::unique_lock<std::recursive_mutex> hold_captures() {
+  static std::recursive_mutex mutex;
+  return std::unique_lock(mutex);
+}
+
 Graph::Graph(Context& context, const std::function<void()>& queue) : context_(context), workspace_(context.pool()) {
   const DeviceScope scope = context.enter();
   context.counters();  // They are cleared on first use, which must really happen.
 
+  const auto lock = hold_captures();
   // On a stream of its own: the context's may be the default one, which cannot be captured, or be in use by its owner.
   const Stream stream = make_stream();
   cudaStream_t before = context.stream();

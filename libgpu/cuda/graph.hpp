@@ -2,10 +2,14 @@
 #pragma once
 
 #include <functional>
+#include <mutex>
 
 #include "libgpu/cuda/context.hpp"
 
 namespace libgpu::cuda {
+
+/// Waiting for a whole card spoils a capture on any thread, so both hold this.
+std::unique_lock<std::recursive_mutex> hold_captures();
 
 /// Borrows its context.
 class Graph {

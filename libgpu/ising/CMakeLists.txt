@@ -6,8 +6,8 @@ gpu_add_layer(ising
     formats/matrix_formats.cpp formats/problem_file.cpp formats/problem_writer.cpp formats/solution_file.cpp
     formats/term_list.cpp formats/triples.cpp
     modelling/encoding.cpp modelling/penalty_search.cpp modelling/program.cpp modelling/repair.cpp
-    search/breeder.cpp search/checkpoint.cpp search/contest.cpp search/costs.cpp search/elite.cpp search/methods.cpp
-    search/reduction.cpp search/standings.cpp
+    search/breeder.cpp search/checkpoint.cpp search/contest.cpp search/costs.cpp search/elite.cpp search/method.cpp
+    search/methods.cpp search/reduction.cpp search/standings.cpp
   HOT couplings.cpp cpu/flip_ensemble.cpp cpu/lane_annealer.cpp cpu/lane_ensemble.cpp search/local_search.cpp
   CUDA
     cuda/choice.cpp cuda/coloured_graph.cpp cuda/device_annealer.cpp cuda/device_ensemble.cpp

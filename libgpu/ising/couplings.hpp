@@ -5,6 +5,7 @@
 #include <cstdint>
 #include <limits>
 #include <span>
+#include <tuple>
 #include <variant>
 #include <vector>
 
@@ -87,11 +88,18 @@ class Couplings {
   /// sums += factor * this row.
   void add_row(Index row, double factor, std::span<double> sums, SimdLevel level = SimdLevel::baseline) const;
 
+  auto tied() {
+    return std::tie(size_, pairs_, summary_.smallest, summary_.largest, summary_.integers, summary_.common_divisor,
+                    summary_.rows, storage_);
+  }
+
  private:
   struct Sparse {
     std::vector<Index> starts;
     std::vector<std::int32_t> columns;
     std::vector<double> weights;
+
+    auto tied() { return std::tie(starts, columns, weights); }
   };
   template <class T>
   using Dense = std::vector<T>;

@@ -47,6 +47,9 @@ struct Problem {
   std::vector<std::string> warnings;
   bool negated = false;  ///< An Ising file had dimod's signs, so the weights and linear terms here are its negatives.
 
+  /// What other ranks need.
+  auto tied() { return std::tie(kind, sense, couplings, linear, offset); }
+
   [[nodiscard]] Index variables() const { return couplings.size(); }
   /// The value of a variable whose spin is down.
   [[nodiscard]] std::int8_t low() const { return kind == Kind::qubo ? 0 : -1; }

@@ -10,7 +10,7 @@
 #include "libgpu/core/pacer.hpp"
 #include "libgpu/ising/search/checkpoint.hpp"
 #include "libgpu/ising/search/contest.hpp"
-#include "libgpu/ising/search/method.hpp"
+#include "libgpu/ising/search/methods.hpp"
 #include "libgpu/ising/search/standings.hpp"
 
 namespace libgpu::ising {
@@ -50,8 +50,6 @@ double score_of(std::span<const double> energies) {
   std::ranges::partial_sort_copy(energies, lowest);
   return std::accumulate(lowest.begin(), lowest.end(), 0.0) / static_cast<double>(lowest.size());
 }
-
-const char* name_of(const Entrant& entrant) { return entrant.anneals ? "annealing" : "bifurcation"; }
 
 class Search {
  public:
@@ -97,9 +95,8 @@ class Search {
   }
 
  private:
-  /// An entrant's method, which is made when it first runs.
   struct Runner {
-    std::unique_ptr<Method> method;
+    bool made = false;  ///< An entrant's method is made when it first runs.
     Pacer pacer;
     double seconds_per_step = 0;  ///< Over its last whole run, since a step's time may change along a run.
   };
@@ -127,11 +124,11 @@ class Search {
   }
 
   void run_rounds() {
-    const Model& model = model_.emplace(standings_.core());
+    const Model& model = methods_.emplace(context_, standings_.core()).own().model();
     if (goal_.target) target_energy_ = model.energy_at(problem_.cost_sign() * *goal_.target);
     Contest contest(model, settings_, machine_);
     for (Entrant& entrant : contest.entrants()) {
-      const auto stored = std::ranges::find(checkpoint_.methods, name_of(entrant), &Checkpoint::Method::name);
+      const auto stored = std::ranges::find(checkpoint_.methods, name_of(entrant.approach), &Checkpoint::Method::name);
       if (stored == checkpoint_.methods.end() || settings_.steps > 0) continue;
       // A few shorter runs first, to tune it again.
       entrant.steps = std::max(entrant.steps, stored->steps / 8);
@@ -143,7 +140,8 @@ class Search {
     for (Index round = 0; !ending_; ++round) {
       const std::size_t turn = contest.next(std::min(planned_cost_ - spent_, seconds_left() * cost_per_second()));
       Entrant& entrant = contest.entrants()[turn];
-      if (!runners[turn].method && !make_method(entrant, runners[turn], round > 0)) continue;
+      runners[turn].made = runners[turn].made || make_method(entrant, round > 0);
+      if (!runners[turn].made) continue;
       const Index steps = settings_.steps > 0 ? settings_.steps : steps_for(entrant, runners[turn]);
       const std::optional<double> score = run_round(entrant, runners[turn], steps, goal_.start && round % 2 == 0);
       if (score && machine_.exact) {
@@ -156,7 +154,7 @@ class Search {
       ++checkpoint_.rounds;
       checkpoint_.methods.clear();
       for (const Entrant& each : contest.entrants())
-        checkpoint_.methods.push_back({name_of(each), each.steps, each.share});
+        checkpoint_.methods.push_back({name_of(each.approach), each.steps, each.share});
       const bool convinced = !timed() && !goal_.target && settings_.steps == 0 && agreement_.reached();
       // What is left would make a run too short to matter.
       if (!ending_ && timed() && seconds_left() < std::min(0.02 * goal_.time_limit, 0.01) + harvest_seconds_)
@@ -178,19 +176,19 @@ class Search {
   [[nodiscard]] double cost_per_second() const { return spent_ > 0 ? spent_ / stepping_seconds_ : 1e6; }
 
   /// A challenger that does not fit in memory drops out.
-  bool make_method(Entrant& entrant, Runner& runner, bool optional) {
+  bool make_method(Entrant& entrant, bool optional) {
     Settings settings = settings_;
     settings.replicas = entrant.plan.replicas;
-    const double seconds = seconds_left() / 10;
     try {
-      runner.method = entrant.anneals ? make_annealing(context_, standings_.core(), *model_, settings, seconds)
-                                      : make_bifurcation(context_, *model_, settings, seconds);
+      methods_->call(&Methods::make, entrant.approach, settings, seconds_left() / 10);
     } catch (const Error& error) {
       if (!optional || error.status() != Status::out_of_memory) throw;
+      methods_->call(&Methods::drop, entrant.approach);
       entrant.spent = infinity;
       return false;
     }
-    for (std::string& warning : runner.method->warnings()) result_.warnings.push_back(std::move(warning));
+    for (std::string& warning : methods_->own().method(entrant.approach).warnings())
+      result_.warnings.push_back(std::move(warning));
     return true;
   }
 
@@ -208,9 +206,10 @@ class Search {
 
   /// Returns its score, unless it was cut short.
   std::optional<double> run_round(const Entrant& entrant, Runner& runner, Index steps, bool warm) {
-    Population& population = runner.method->population();
+    const Approach approach = entrant.approach;
+    Method& method = methods_->own().method(approach);
     const Assignment centre = warm ? standings_.core_spins(*goal_.start) : Assignment();
-    Schedule schedule = runner.method->begin(checkpoint_.rounds, steps, centre);
+    Schedule schedule = methods_->call(&Methods::begin, approach, checkpoint_.rounds, steps, centre);
     const double cost = static_cast<double>(steps) * entrant.plan.step_cost;
     const double stepping_before = stepping_seconds_;
     const Index steps_before = result_.steps;
@@ -229,23 +228,24 @@ class Search {
         if (schedule.count > 1 || each > 0.01) on_the_clock = fit_to_time_limit(schedule, each, on_the_clock);
       }
       const Stopwatch watch;
-      energies = population.energies();
+      energies = methods_->call(&Methods::energies, approach);
       const bool whole = sample == 0 && !ending_ && !seen_target;
-      const Index best = standings_.harvest(population, energies, whole ? polish_share * cost : 0);
-      if (note_best(fmt::format("{}, {} steps", runner.method->describe(best), steps))) {
-        result_.kernel = population.kernel();
+      const auto spins_of = [&](Index replica) { return methods_->call(&Methods::spins, approach, replica); };
+      const Index best = standings_.harvest(spins_of, energies, whole ? polish_share * cost : 0);
+      if (note_best(fmt::format("{}, {} steps", method.describe(best), steps))) {
+        result_.kernel = method.population().kernel();
         result_.replicas = entrant.plan.replicas;
       }
       if (!whole || harvest_seconds_ == 0) harvest_seconds_ = watch.seconds();
       // Rounding misled the kernel, which must not stop there again.
       if (seen_target && !ending_) target_energy_ = std::nextafter(std::min(target_energy_, energies[best]), -infinity);
     }
-    if (result_.kernel.empty()) result_.kernel = population.kernel();
+    if (result_.kernel.empty()) result_.kernel = method.population().kernel();
     if (result_.replicas == 0) result_.replicas = entrant.plan.replicas;
     if (ending_ || seen_target) return std::nullopt;
     runner.seconds_per_step = (stepping_seconds_ - stepping_before) / static_cast<double>(result_.steps - steps_before);
-    runner.method->learn(energies);
-    agreement_.note(energies, model_->integral() ? 1e-9 : 1e-6);
+    methods_->call(&Methods::learn, approach, energies);
+    agreement_.note(energies, methods_->own().model().integral() ? 1e-9 : 1e-6);
     return score_of(energies);
   }
 
@@ -255,8 +255,8 @@ class Search {
     std::optional<Index> taken;
     const auto piece = [&](Index steps) {
       schedule.count = steps;
-      if (!goal_.target) return runner.method->population().advance(schedule);
-      taken = runner.method->population().advance_until(schedule, target_energy_);
+      taken = methods_->call(&Methods::advance, entrant.approach, schedule,
+                             goal_.target ? std::optional(target_energy_) : std::nullopt);
     };
     schedule.first += runner.pacer.run(stop - schedule.first, piece, seconds_left());
     result_.steps += taken.value_or(schedule.count);
@@ -309,7 +309,7 @@ class Search {
   const ProgressCallback& progress_;
   Machine machine_;
   Standings standings_;
-  std::optional<Model> model_;
+  std::optional<Divided<Methods>> methods_;
   std::optional<CheckpointFile> file_;
   Checkpoint checkpoint_;
   Result result_;

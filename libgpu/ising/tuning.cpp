@@ -62,7 +62,7 @@ Heredity Tuning::heredity() const {
   }
 }
 
-std::vector<Gains> Tuning::gains(const std::vector<Traits>& traits) const {
+std::vector<Gains> Tuning::gains(std::span<const Traits> traits) const {
   std::vector<Gains> gains;
   gains.reserve(traits.size());
   for (const auto& [strength, stride, gamma, control, threshold] : traits) {
@@ -81,7 +81,7 @@ std::vector<Gains> Tuning::gains(const std::vector<Traits>& traits) const {
 }
 
 std::string Tuning::describe(const Traits& traits) const {
-  const Gains own = gains({traits})[0];
+  const Gains own = gains({&traits, 1})[0];
   if (drive_ == Drive::positions) return "ballistic rule";
   if (own.threshold > 0.25) return fmt::format("generalized rule, control {:.2f}", own.control);
   return own.heat > 0.02 || settings_.algorithm == Algorithm::heated ? "heated rule" : "discrete rule";

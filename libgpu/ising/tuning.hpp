@@ -24,7 +24,7 @@ class Tuning {
   [[nodiscard]] float spread() const { return drive_ == Drive::signs ? 0.1F : 1; }
   /// What the algorithm leaves open.
   [[nodiscard]] Heredity heredity() const;
-  [[nodiscard]] std::vector<Gains> gains(const std::vector<Traits>& traits) const;
+  [[nodiscard]] std::vector<Gains> gains(std::span<const Traits> traits) const;
   /// Such as "heated rule".
   [[nodiscard]] std::string describe(const Traits& traits) const;
   [[nodiscard]] const std::vector<std::string>& warnings() const { return warnings_; }

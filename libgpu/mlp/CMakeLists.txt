@@ -1,6 +1,6 @@
 gpu_add_layer(mlp
   SOURCES
-    model_file.cpp predict.cpp settings.cpp train.cpp
+    model_file.cpp predict.cpp settings.cpp shared_learner.cpp train.cpp
     data/binding.cpp data/dataset.cpp data/files.cpp data/label_column.cpp data/learn_encoding.cpp data/table.cpp
   HOT cpu/learner.cpp data/encode.cpp
   CUDA cuda/choice.cpp cuda/card_learner.cpp cuda/fused_learner.cpp cuda/general_learner.cpp cuda/step_kernels.cu

@@ -17,6 +17,8 @@ struct Plan {
   tensor::UpdateRule rule{};
   gemm::Precision precision = gemm::Precision::float32;
   Path path = Path::automatic;
+
+  auto tied() { return std::tie(topology.widths, batch, form, rule, precision, path); }
 };
 
 /// A network on a device. It borrows its context and all examples.
@@ -31,6 +33,10 @@ class Learner {
   /// A step for each batch of `picks`, of which the last may be short. Writes each sample's loss before its step. How
   /// steps are divided among calls changes no bit.
   virtual void train(std::span<const Pick> picks, float rate, std::span<float> losses) = 0;
+  /// A step in two halves, between which ranks sum the gradient. That is of the batch's mean loss, is laid out as the
+  /// weights are, and starts with zeros as its padding. A card's fused path has no such halves.
+  virtual void differentiate(std::span<const Pick> batch, std::span<float> losses, std::span<float> gradient) = 0;
+  virtual void descend(std::span<const float> gradient, float rate) = 0;
   virtual void set_test(const Examples& examples) = 0;
   /// Of the test examples, a row each.
   virtual std::vector<float> logits() = 0;

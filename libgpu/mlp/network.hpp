@@ -4,7 +4,7 @@
 #include <memory>
 #include <vector>
 
-#include "libgpu/core/arithmetic.hpp"
+#include "libgpu/core/spread.hpp"
 #include "libgpu/mlp/pick.hpp"
 
 namespace libgpu::mlp {
@@ -33,12 +33,26 @@ struct State {
   std::vector<float> first;   ///< The velocity, or Adam's mean gradient; empty for plain SGD.
   std::vector<float> second;  ///< Adam's mean square; otherwise empty.
   Index steps = 0;
+
+  auto tied() { return std::tie(weights, first, second, steps); }
 };
 
 /// Encoded samples.
 struct Examples {
   Index rows = 0;
+  Index stride = 0;
   std::unique_ptr<float[]> inputs;  ///< Padded rows.
+
+  void spread(Team& team) {
+    libgpu::spread(team, rows);
+    libgpu::spread(team, stride);
+    const Index bytes = rows * stride * Index{sizeof(float)};
+    if (team.rank() > 0) {
+      require_host_memory(static_cast<double>(bytes), "the samples");
+      inputs = std::make_unique_for_overwrite<float[]>(rows * stride);
+    }
+    team.broadcast(inputs.get(), bytes, 0);
+  }
 };
 
 }  // namespace libgpu::mlp

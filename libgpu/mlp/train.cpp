@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <filesystem>
 #include <map>
 #include <numeric>
 
@@ -10,9 +11,10 @@
 #include "libgpu/core/pacer.hpp"
 #include "libgpu/core/random.hpp"
 #include "libgpu/io/array.hpp"
+#include "libgpu/io/output.hpp"
 #include "libgpu/io/plot.hpp"
-#include "libgpu/mlp/learner.hpp"
 #include "libgpu/mlp/predict.hpp"
+#include "libgpu/mlp/shared_learner.hpp"
 
 namespace libgpu::mlp {
 namespace {
@@ -85,24 +87,40 @@ class Run {
     prepare_examples(data);
     prepare_state();
     report_.preparing = watch_.seconds();
-    learner_ = make_learner(context, plan_of(model_, request.path), model_.state, training_);
-    learner_->set_test(test_);
+    learners_.emplace(context, plan_of(model_, request.path), model_.state, training_);
+    learner().set_test(test_);
     report_.transferring = watch_.seconds() - report_.preparing;
-    report_.kernel = learner_->kernel();
+    report_.kernel = learner().kernel();
   }
 
   Trained finish() && {
     while (std::ssize(model_.epochs) < model_.settings.epochs && !report_.cancelled) run_epoch();
-    const Stopwatch fetching;
-    model_.state = learner_->state();
-    report_.transferring += fetching.seconds();
-    for (const auto* values : {&model_.state.weights, &model_.state.first, &model_.state.second}) {
-      if (!std::ranges::all_of(*values, [](float value) { return std::isfinite(value); })) refuse_divergence();
-    }
+    fetch_state();
+    if (request_.checkpoint) write_model(*request_.checkpoint, model_);
     return {std::move(model_), std::move(report_)};
   }
 
  private:
+  Learner& learner() { return learners_->own().learner(); }
+
+  void fetch_state() {
+    const Stopwatch fetching;
+    model_.state = learner().state();
+    report_.transferring += fetching.seconds();
+    for (const auto* values : {&model_.state.weights, &model_.state.first, &model_.state.second}) {
+      if (!std::ranges::all_of(*values, [](float value) { return std::isfinite(value); })) refuse_divergence();
+    }
+  }
+
+  /// Each second, unless that would take over a twentieth of the time.
+  void keep_checkpoint() {
+    if (!request_.checkpoint || watch_.seconds() < next_checkpoint_) return;
+    const Stopwatch writing;
+    fetch_state();
+    write_model(*request_.checkpoint, model_);
+    next_checkpoint_ = watch_.seconds() + std::max(1.0, 20 * writing.seconds());
+  }
+
   void prepare_examples(const Dataset& data) {
     Warnings& warnings = report_.warnings;
     if (request_.resume != nullptr) model_ = *request_.resume;
@@ -194,12 +212,15 @@ class Run {
 
     while (model_.position < rows && !report_.cancelled) {
       report_.steps += pacer_.run(ceil_div(rows - model_.position, batch), [&](Index steps) {
-        losses.resize(std::min(steps * batch, rows - model_.position));
-        learner_->train(std::span(order).subspan(model_.position, losses.size()), settings.rate_in(epoch), losses);
+        const auto first = order.begin() + model_.position;
+        losses =
+            learners_->call(&SharedLearner::train, {first, first + std::min(steps * batch, rows - model_.position)},
+                            settings.rate_in(epoch));
       });
       model_.loss_sum = std::accumulate(losses.begin(), losses.end(), model_.loss_sum);
       model_.position += std::ssize(losses);
       if (!std::isfinite(model_.loss_sum)) refuse_divergence();
+      if (model_.position < rows) keep_checkpoint();
       report_progress();
     }
     const double seconds = stepping.seconds();
@@ -207,12 +228,13 @@ class Run {
     if (model_.position < rows) return;
 
     const Stopwatch testing;
-    const Score score = score_of(context_, learner_->logits(), test_labels_, model_.topology.classes());
+    const Score score = score_of(context_, learner().logits(), test_labels_, model_.topology.classes());
     report_.testing += testing.seconds();
     model_.epochs.push_back({model_.loss_sum / static_cast<double>(rows), score.loss, score.accuracy,
                              whole ? static_cast<double>(rows) / seconds : NAN});
     model_.position = 0;
     model_.loss_sum = 0;
+    keep_checkpoint();
     if (request_.on_epoch && request_.on_epoch(model_)) report_.cancelled = true;
   }
 
@@ -245,18 +267,24 @@ class Run {
   Examples test_;
   std::vector<Pick> picks_;
   std::vector<std::int32_t> test_labels_;
-  std::unique_ptr<Learner> learner_;
+  std::optional<Divided<SharedLearner>> learners_;
   Pacer pacer_;
+  double next_checkpoint_ = 0;
 };
 
 }  // namespace
 
-Trained train(Context& context, const Dataset& data, const Request& request) {
+Trained train(Context& context, const Dataset& data, Request request) {
+  std::optional<Model> stored;
+  if (request.checkpoint) {
+    io::check_writable(*request.checkpoint);
+    if (std::filesystem::exists(*request.checkpoint)) request.resume = &stored.emplace(read_model(*request.checkpoint));
+  }
   return Run(context, data, request).finish();
 }
 
 void plot_epochs(const std::string& path, const Model& model) {
-  const auto curve = [&](const char* name, double Epoch::* figure, double factor) {
+  const auto curve = [&](const char* name, double Epoch::*figure, double factor) {
     io::Curve line{.name = name, .points = {}};
     for (std::size_t i = 0; i < model.epochs.size(); ++i) {
       const double value = model.epochs[i].*figure;

@@ -12,6 +12,7 @@ struct Request {
   Path path = Path::automatic;
   const Dataset* test = nullptr;
   const Model* resume = nullptr;
+  std::optional<std::string> checkpoint;  ///< Takes the place of `resume` if it exists.
   ProgressCallback progress;
   /// After each epoch, with the model's history up to date. Returns true to cancel.
   std::function<bool(const Model&)> on_epoch;
@@ -35,7 +36,7 @@ struct Trained {
   Report report;
 };
 
-Trained train(Context& context, const Dataset& data, const Request& request);
+Trained train(Context& context, const Dataset& data, Request request);
 
 /// The curves of loss and accuracy, as SVG.
 void plot_epochs(const std::string& path, const Model& model);

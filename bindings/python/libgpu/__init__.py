@@ -30,6 +30,7 @@ from libgpu._memory import Buffer, pinned_empty
 from libgpu._names import publish as _publish
 from libgpu._native.calls import native as _c
 from libgpu._progress import Progress
+from libgpu._ranks import run_on_ranks
 
 __all__ = [
     "ArgumentError",
@@ -58,6 +59,7 @@ __all__ = [
     "mlp",
     "pinned_empty",
     "read_array",
+    "run_on_ranks",
     "tensor",
     "write_array",
 ]

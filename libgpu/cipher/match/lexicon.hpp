@@ -15,6 +15,7 @@ std::vector<Spelling> make_decoy(const WordList& lexicon, const RandomStream& ra
 /// The arrays behind Spellings and Lexicons. Lexicon 0 is the real one.
 class MatchTables {
  public:
+  MatchTables() = default;
   MatchTables(const WordList& words, const WordList& lexicon, bool exact, int controls, std::uint64_t seed,
               int threads);
 
@@ -23,9 +24,13 @@ class MatchTables {
   [[nodiscard]] Lexicons lexicons_on(Device& device) const;
   [[nodiscard]] const std::vector<std::uint8_t>& pair_costs() const { return pair_costs_; }
 
+  auto tied() {
+    return std::tie(exact_, lexicons_, slot_bits_, letters_, starts_, sets_, slots_, filters_, pair_costs_);
+  }
+
  private:
-  bool exact_;
-  int lexicons_;
+  bool exact_ = false;
+  int lexicons_ = 0;
   int slot_bits_ = 4;
   std::vector<std::uint8_t> letters_;
   std::vector<int> starts_{0};

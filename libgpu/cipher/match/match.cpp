@@ -102,8 +102,8 @@ Matched match(Context& context, const WordList& words, const WordList& lexicon, 
           "exact spellings need one letter for each symbol, and these keys are matrices");
   require(!request.checkpoint || batch.empty(), "a checkpoint is for a search, and not for a batch of keys");
   if (request.checkpoint) io::check_writable(*request.checkpoint);
-  if (effort.chains == 0) effort.chains = context.backend() == Backend::cuda ? 4096 : WordChains::team;
   if (effort.rounds == 0 && effort.time_limit == 0) effort.rounds = 3;
+  effort.choose_chains(context, 4096, WordChains::team);
 
   Supervisor supervisor(effort);
   const MatchTables tables(words, lexicon, request.exact, static_cast<int>(request.controls), effort.seed,

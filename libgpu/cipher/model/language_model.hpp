@@ -7,6 +7,7 @@
 #include <mutex>
 #include <span>
 #include <string>
+#include <tuple>
 #include <vector>
 
 #include "libgpu/core/arithmetic.hpp"
@@ -35,6 +36,8 @@ struct CostTable {
   Index size = 0;
   /// The table; and if rotated, behind it one for each earlier place of an n-gram, with that place as the last axis.
   std::vector<std::uint8_t> costs;
+
+  auto tied() { return std::tie(order, radix, size, costs); }
 };
 
 class LanguageModel {

@@ -7,7 +7,7 @@
 #include <array>
 #include <set>
 
-#include "libgpu/cipher/solve/stage.hpp"
+#include "libgpu/cipher/solve/stages.hpp"
 #include "libgpu/core/host_memory.hpp"
 #include "libgpu/io/letters.hpp"
 
@@ -21,6 +21,14 @@ constexpr double usual_time_limit = 30;
 using Tables = std::array<std::shared_ptr<const CostTable>, 3>;
 /// A cost and its key, so the best sorts first.
 using Candidate = std::pair<Index, Letters>;
+
+struct KeyChain {
+  Letters key;  ///< With its fixed symbols.
+  Letters locked;
+  double heat = 0;  ///< In nats.
+  Index cost = 0;
+  bool independent = true;  ///< It started from no other chain's result.
+};
 
 template <class Set>
 void keep_best(Set& best, Index most, Index cost, std::span<const std::uint8_t> key) {
@@ -40,16 +48,17 @@ class KeySearch {
         simple_(request.kind == Kind::simple),
         symbols_(static_cast<int>(text.symbols.size())),
         knowledge_(text, model, simple_, request.cribs, request.fixed),
-        device_(open_device(context)),
-        rough_{stage(*tables[0], 0), stage(*tables[1], 1)},
-        full_(stage(*tables[2], 2)) {}
+        windows_{Windows(text, tables[0]->order, simple_), Windows(text, tables[1]->order, simple_),
+                 Windows(text, tables[2]->order, simple_)},
+        stages_(context, windows_, *tables[0], *tables[1], *tables[2],
+                StageSettings{.letters = knowledge_.letters(), .simple = simple_, .seed = effort_.seed}) {}
 
   Solved run() {
     Solved solved;
     solved.kind = simple_ ? Kind::simple : Kind::homophonic;
     for (Index round = 0; effort_.rounds == 0 || round < effort_.rounds; ++round) {
       const Index before = best_.empty() ? INT64_MAX : best_.begin()->first;
-      supervisor_.note(round, best_.empty() ? NAN : full_.score_of(before));
+      supervisor_.note(round, best_.empty() ? NAN : stages_.own().score_of(before));
       run_round(round);
       solved.chains += effort_.chains;
       solved.agreeing = count_agreeing();
@@ -65,8 +74,22 @@ class KeySearch {
   }
 
  private:
-  [[nodiscard]] Stage stage(const CostTable& table, int number) const {
-    return {*device_, text_, table, knowledge_.letters(), simple_, RandomStream(effort_.seed, 0).bits(number)};
+  void anneal(int stage, std::vector<KeyChain>& chains, int sweeps) {
+    KeyChains packed;
+    for (const KeyChain& chain : chains) {
+      packed.keys.insert(packed.keys.end(), chain.key.begin(), chain.key.end());
+      packed.locked.insert(packed.locked.end(), chain.locked.begin(), chain.locked.end());
+      packed.heats.push_back(static_cast<int>(chain.heat * cost_per_nat * fine));
+    }
+    stages_.call(&Stages::load, stage, packed);
+    Cooling cooling{.first = 0, .count = 0, .length = sweeps, .quenched = 2, .last_share = 3 * fine / 4};
+    supervisor_.cool(cooling, pacers_.at(stage), [&] { stages_.call(&Stages::run, cooling); });
+
+    const auto [keys, costs] = stages_.call(&Stages::ends);
+    for (std::size_t i = 0; i < chains.size(); ++i) {
+      std::copy_n(&keys[i * chains[i].key.size()], chains[i].key.size(), chains[i].key.begin());
+      chains[i].cost = costs[i];
+    }
   }
 
   /// From `near`, or afresh if that is empty.
@@ -81,7 +104,7 @@ class KeySearch {
 
   /// Spreads the temperatures by a factor of `spread`, about one that rises with the evidence for each symbol.
   void warm(std::vector<KeyChain>& chains, double scale, double spread) const {
-    const double middle = scale * std::sqrt(static_cast<double>(full_.windows().all.size()) / symbols_);
+    const double middle = scale * std::sqrt(static_cast<double>(windows_.back().all.size()) / symbols_);
     for (std::size_t i = 0; i < chains.size(); ++i)
       chains[i].heat = middle * std::pow(spread, static_cast<double>(i % 8) / 7 - 0.5);
   }
@@ -93,14 +116,14 @@ class KeySearch {
     for (Index i = 0; i < effort_.chains; ++i) chains.push_back(start((round * effort_.chains) + i, {}));
     warm(chains, (simple_ ? 2.0 : 1.15) * (round % 2 == 0 ? 1 : 0.9), 1.4);
     // Where each symbol is rare, 3-grams say too little, so every other round starts under 4-grams.
-    rough_[round % 2].anneal(chains, static_cast<int>((simple_ ? 15 : 150) * growth), supervisor_);
+    anneal(static_cast<int>(round % 2), chains, static_cast<int>((simple_ ? 15 : 150) * growth));
 
     std::ranges::stable_sort(chains, {}, &KeyChain::cost);
     chains.resize(ceil_div(effort_.chains, 4));
     for (Index i = 0; i < ceil_div(effort_.chains, 8) && !best_.empty(); ++i)
       chains.push_back(start(i, best_.begin()->second));
     warm(chains, simple_ ? 1.0 : 0.7, 1.5);
-    full_.anneal(chains, static_cast<int>(20 * std::sqrt(growth)), supervisor_);
+    anneal(Stages::full, chains, static_cast<int>(20 * std::sqrt(growth)));
     for (const KeyChain& chain : chains) {
       keep_best(best_, effort_.top, chain.cost, chain.key);
       if (chain.independent) keep_best(best_fresh_, 64, chain.cost, chain.key);
@@ -109,7 +132,7 @@ class KeySearch {
 
   [[nodiscard]] Index count_agreeing() const {
     const Letters& best = best_.begin()->second;
-    const std::vector<int>& occurrences = full_.windows().occurrences;
+    const std::vector<int>& occurrences = windows_.back().occurrences;
     return std::ranges::count_if(best_fresh_, [&](const Candidate& other) {
       Index same = 0;
       Index all = 0;
@@ -134,13 +157,13 @@ class KeySearch {
         Letters moved = best;
         if (owner != no_symbol) moved[owner] = best[symbol];
         moved[symbol] = letter;
-        keep_best(best_, effort_.top, cost + full_.cost_of_move(best, symbol, letter, owner), moved);
+        keep_best(best_, effort_.top, cost + stages_.own().cost_of_move(best, symbol, letter, owner), moved);
       }
     }
   }
 
   [[nodiscard]] Solution solution_of(Index cost, const Letters& letters) const {
-    Solution solution{.key = {text_.symbols, {}}, .plaintext = {}, .score = full_.score_of(cost)};
+    Solution solution{.key = {text_.symbols, {}}, .plaintext = {}, .score = stages_.own().score_of(cost)};
     for (const int letter : std::span(letters).first(symbols_))
       solution.key.letters.push_back(letter == model_.gap() ? " " : io::to_upper(model_.alphabet[letter]));
     solution.plaintext = text_.render(solution.key.letters);
@@ -154,9 +177,9 @@ class KeySearch {
   bool simple_;
   int symbols_;
   Knowledge knowledge_;
-  std::unique_ptr<Device> device_;
-  std::array<Stage, 2> rough_;
-  Stage full_;
+  std::array<Windows, 3> windows_;
+  Divided<Stages> stages_;
+  std::array<Pacer, 3> pacers_;
   std::set<Candidate> best_;
   std::multiset<Candidate> best_fresh_;
 };
@@ -198,7 +221,7 @@ Solved solve(Context& context, const Ciphertext& text, const LanguageModel& mode
   require(request.kind != Kind::simple || symbols <= letters,
           "{}: it has too many symbols for a simple substitution, {} for {} letters; it may be homophonic", text.name,
           symbols, letters);
-  if (effort.chains == 0) effort.chains = context.backend() == Backend::cuda ? 2048 : 32;
+  effort.choose_chains(context, 2048, 32);
   if (effort.time_limit == 0 && effort.rounds == 0) effort.time_limit = usual_time_limit;
   require_host_memory(static_cast<double>(effort.top) * static_cast<double>(text.layout.size() + (64 * symbols)),
                       "the best keys");

@@ -1,6 +1,7 @@
 // A text's n-grams, listed by the symbols that are in them.
 #pragma once
 
+#include <tuple>
 #include <vector>
 
 #include "libgpu/cipher/kernels/letter_chains.hpp"
@@ -10,6 +11,7 @@ namespace libgpu::cipher {
 
 /// The arrays of LetterChains that come from the text.
 struct Windows {
+  Windows() = default;
   /// Of a long text, only enough to settle every symbol.
   Windows(const Ciphertext& text, int order, bool simple);
 
@@ -20,6 +22,10 @@ struct Windows {
   std::vector<int> surroundings_starts{0};
   std::vector<int> occurrences;
   std::vector<int> choice_costs;
+
+  auto tied() {
+    return std::tie(all, windows, window_starts, surroundings, surroundings_starts, occurrences, choice_costs);
+  }
 };
 
 }  // namespace libgpu::cipher

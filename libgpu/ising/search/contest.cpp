@@ -29,10 +29,11 @@ Contest::Contest(const Model& model, const Settings& settings, const Machine& ma
     : fixed_steps_(settings.steps > 0) {
   const bool open = settings.algorithm == Algorithm::automatic && !settings.shape_bifurcation();
   if (settings.algorithm != Algorithm::annealing) {
-    entrants_.push_back({.anneals = false, .plan = plan_bifurcation(model, machine, settings.replicas)});
+    entrants_.push_back(
+        {.approach = Approach::bifurcation, .plan = plan_bifurcation(model, machine, settings.replicas)});
   }
   if (open || settings.algorithm == Algorithm::annealing) {
-    entrants_.push_back({.anneals = true, .plan = plan_annealing(model, machine, settings.replicas)});
+    entrants_.push_back({.approach = Approach::annealing, .plan = plan_annealing(model, machine, settings.replicas)});
   }
   if (open) {
     // A sweep does more than a step of bifurcation, copes better with fields, and on a card moves more replicas.
@@ -40,7 +41,10 @@ Contest::Contest(const Model& model, const Settings& settings, const Machine& ma
     const bool annealing_leads = entrants_[1].plan.step_cost < worth * entrants_[0].plan.step_cost;
     entrants_[annealing_leads ? 0 : 1].share = challenger_share;
   }
-  for (Entrant& entrant : entrants_) entrant.steps = fixed_steps_ ? settings.steps : entrant.steps;
+  for (Entrant& entrant : entrants_) {
+    if (fixed_steps_) entrant.steps = settings.steps;
+    if (settings.replicas == 0) entrant.plan.replicas *= machine.ranks;
+  }
 }
 
 std::size_t Contest::leader() const {

@@ -8,7 +8,7 @@
 #include <vector>
 
 #include "libgpu/ising/search/costs.hpp"
-#include "libgpu/ising/settings.hpp"
+#include "libgpu/ising/search/method.hpp"
 
 namespace libgpu::ising {
 
@@ -18,7 +18,7 @@ struct Entrant {
     double score;
   };
 
-  bool anneals = false;
+  Approach approach = Approach::bifurcation;
   Plan plan;
   Index steps = plan.first_steps;  ///< Of its next run.
   double share = 1;

@@ -31,6 +31,7 @@ Index first_steps(const Machine& machine, double step_cost, Index fewest) {
 Machine::Machine(const Context& context, bool exact_threads)
     : card(context.backend() == Backend::cuda),
       processors(exact_threads ? context.threads() : 2),
+      ranks(exact_threads ? context.team().ranks() : 1),
       exact(exact_threads) {
   if (card) processors = context.device().processors;
 }

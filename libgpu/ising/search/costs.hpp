@@ -18,11 +18,12 @@ struct Plan {
 
 /// The device that costs are reckoned for.
 struct Machine {
-  /// Without `exact_threads`, a CPU counts as two threads whatever it has.
+  /// Without `exact_threads`, there is one rank and a CPU has two threads, whatever the truth.
   Machine(const Context& context, bool exact_threads);
 
   bool card;
-  Index processors;  ///< Multiprocessors or threads.
+  Index processors;  ///< Multiprocessors or threads, of one rank.
+  Index ranks;
   bool exact;
 
   /// The cost of a search that was given no limit.

@@ -14,7 +14,12 @@
 
 namespace libgpu::ising {
 
-/// Borrows its context and model.
+enum class Approach : std::uint8_t { bifurcation, annealing };
+
+inline const char* name_of(Approach approach) { return approach == Approach::annealing ? "annealing" : "bifurcation"; }
+
+/// Its population is one rank's share of the replicas, but it learns from and describes those of all ranks. It borrows
+/// its context and model.
 class Method {
  public:
   Method() = default;
@@ -35,9 +40,9 @@ class Method {
 };
 
 // `settings.replicas` is set. Each spends no more than about `seconds` on measuring the problem.
-std::unique_ptr<Method> make_bifurcation(Context& context, const Model& model, const Settings& settings,
+std::unique_ptr<Method> make_bifurcation(Context& context, const Model& model, const Settings& settings, Share share,
                                          double seconds);
 std::unique_ptr<Method> make_annealing(Context& context, const Problem& problem, const Model& model,
-                                       const Settings& settings, double seconds);
+                                       const Settings& settings, Share share, double seconds);
 
 }  // namespace libgpu::ising

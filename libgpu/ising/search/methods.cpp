@@ -1,134 +1,54 @@
-#include <algorithm>
-#include <cmath>
-#include <numeric>
+#include "libgpu/ising/search/methods.hpp"
 
-#include "libgpu/core/progress.hpp"
-#include "libgpu/ising/annealer.hpp"
-#include "libgpu/ising/search/method.hpp"
-#include "libgpu/ising/tuning.hpp"
+#include <limits>
 
 namespace libgpu::ising {
-namespace {
 
-/// Each round has room for so many replicas' streams.
-constexpr Index streams_per_round = Index{1} << 32;
-
-Schedule schedule_for(Index steps, bool warm) { return {.first = warm ? steps : 0, .total = warm ? 2 * steps : steps}; }
-
-class Bifurcation final : public Method {
- public:
-  Bifurcation(Context& context, const Model& model, const Settings& settings, double seconds)
-      : seed_(settings.seed),
-        tuning_(model, settings, context, seconds),
-        ensemble_(make_ensemble(context, model, {.replicas = settings.replicas, .drive = tuning_.drive()})),
-        breeder_(tuning_.heredity(), settings.replicas, settings.seed) {}
-
-  Population& population() override { return *ensemble_; }
-
-  Schedule begin(Index round, Index steps, std::span<const std::int8_t> centre) override {
-    constexpr float warm_spread = 0.3F;
-    const bool warm = !centre.empty();
-    ensemble_->set_gains(tuning_.gains(breeder_.traits()));
-    ensemble_->set_pumps(warm ? 0.5 : 1);
-    ensemble_->scatter(
-        {.seed = seed_, .first_stream = round * streams_per_round, .spread = warm ? warm_spread : tuning_.spread()},
-        centre);
-    Schedule schedule = schedule_for(steps, warm);
-    schedule.delta = tuning_.delta();
-    return schedule;
-  }
-
-  void learn(std::span<const double> energies) override { breeder_.breed(energies); }
-  [[nodiscard]] std::string describe(Index replica) const override {
-    return tuning_.describe(breeder_.traits()[replica]);
-  }
-  [[nodiscard]] std::vector<std::string> warnings() const override { return tuning_.warnings(); }
-
- private:
-  std::uint64_t seed_;
-  Tuning tuning_;
-  std::unique_ptr<Ensemble> ensemble_;
-  Breeder breeder_;
-};
-
-/// What a flip typically costs in a local minimum, which is the scale at which spins freeze. The couplings alone would
-/// mislead where fields cancel them, as in a penalty. The dearest flips are left out: those spins are simply decided.
-double typical_barrier(const Context& context, const Problem& problem, const Model& model, double seconds) {
-  const Stopwatch watch;
-  const RandomStream random(0, 0);
-  Assignment values(problem.variables());
-  for (Index i = 0; i < problem.variables(); ++i) values[i] = random.bits(i) % 2 == 0 ? problem.low() : std::int8_t{1};
-  Neighbourhood around(problem, std::move(values), context.simd(), context.threads());
-  around.descend([&] { return watch.seconds() > seconds; });
-
-  std::vector<double> barriers;
-  for (Index i = 0; i < problem.variables(); ++i) {
-    if (problem.couplings.summary().rows[i].entries > 0)
-      barriers.push_back(model.in_energy(std::abs(around.change(i))));
-  }
-  const auto end = barriers.begin() + ceil_div(4 * std::ssize(barriers), 5);
-  std::ranges::nth_element(barriers, end);
-  const double mean = std::accumulate(barriers.begin(), end, 0.0) / static_cast<double>(end - barriers.begin());
-  return std::max({mean, problem.couplings.summary().smallest / model.unit(), 1e-20});
+void Methods::make(Approach approach, const Settings& settings, double seconds) {
+  // A card anneals replicas in groups that share their random numbers.
+  constexpr Index largest_group = 32;
+  const bool anneals = approach == Approach::annealing;
+  Made& made = of(approach);
+  made.replicas = settings.replicas;
+  made.granule = anneals && context_.backend() == Backend::cuda ? largest_group : 1;
+  const Share share = context_.team().share_of(made.replicas, made.granule);
+  if (share.count == 0) return;
+  made.method = anneals ? make_annealing(context_, problem_, model_, settings, share, seconds)
+                        : make_bifurcation(context_, model_, settings, share, seconds);
 }
 
-/// The traits are the logarithms to base 2 of the first and last temperatures, over the typical barrier.
-Heredity annealing_heredity() {
-  const Family usual{.low = {-1.8, -4.2}, .high = {-0.8, -3.2}};
-  const Family wide{.low = {-3, -9}, .high = {1, -3}};
-  return {.families = {usual, usual, usual, wide}, .mutation = {0.25, 0.35}, .bounds = {{-16, -20}, {4, 2}}};
+Schedule Methods::begin(Approach approach, Index round, Index steps, const Assignment& centre) {
+  return of(approach).method ? method(approach).begin(round, steps, centre) : Schedule();
 }
 
-class Annealing final : public Method {
- public:
-  Annealing(Context& context, const Problem& problem, const Model& model, const Settings& settings, double seconds)
-      : seed_(settings.seed),
-        annealer_(make_annealer(context, model, settings.replicas)),
-        barrier_(typical_barrier(context, problem, model, seconds)),
-        breeder_(annealing_heredity(), ceil_div(settings.replicas, annealer_->group_size()), settings.seed) {}
-
-  Population& population() override { return *annealer_; }
-
-  Schedule begin(Index round, Index steps, std::span<const std::int8_t> centre) override {
-    std::vector<Cooling> coolings;
-    for (const Traits& traits : breeder_.traits()) {
-      coolings.push_back({.hot = static_cast<float>(barrier_) * std::exp2(traits[0]),
-                          .octaves = std::min(0.0F, traits[1] - traits[0])});
-    }
-    annealer_->restart({.seed = seed_, .first_stream = round * streams_per_round}, coolings, centre);
-    return schedule_for(steps, !centre.empty());
-  }
-
-  void learn(std::span<const double> energies) override {
-    // A group is judged by its best and by its mean alike.
-    std::vector<double> scores;
-    for (; !energies.empty(); energies = energies.subspan(std::min(annealer_->group_size(), std::ssize(energies)))) {
-      const auto group = energies.first(std::min(annealer_->group_size(), std::ssize(energies)));
-      scores.push_back(std::ranges::min(group) +
-                       (std::accumulate(group.begin(), group.end(), 0.0) / static_cast<double>(group.size())));
-    }
-    breeder_.breed(scores);
-  }
-
-  [[nodiscard]] std::string describe(Index /*replica*/) const override { return "annealing"; }
-
- private:
-  std::uint64_t seed_;
-  std::unique_ptr<Annealer> annealer_;
-  double barrier_;
-  Breeder breeder_;
-};
-
-}  // namespace
-
-std::unique_ptr<Method> make_bifurcation(Context& context, const Model& model, const Settings& settings,
-                                         double seconds) {
-  return std::make_unique<Bifurcation>(context, model, settings, seconds);
+void Methods::learn(Approach approach, const std::vector<double>& energies) {
+  if (of(approach).method) method(approach).learn(energies);
 }
 
-std::unique_ptr<Method> make_annealing(Context& context, const Problem& problem, const Model& model,
-                                       const Settings& settings, double seconds) {
-  return std::make_unique<Annealing>(context, problem, model, settings, seconds);
+std::optional<Index> Methods::advance(Approach approach, const Schedule& schedule, std::optional<double> target) {
+  std::vector<Index> taken;
+  if (of(approach).method && !target) {
+    method(approach).population().advance(schedule);
+  } else if (of(approach).method) {
+    if (const auto steps = method(approach).population().advance_until(schedule, *target)) taken.push_back(*steps);
+  }
+  if (target) taken = context_.team().join(std::move(taken));
+  return taken.empty() ? std::nullopt : std::optional(std::ranges::min(taken));
+}
+
+std::vector<double> Methods::energies(Approach approach) {
+  return context_.team().join(of(approach).method ? method(approach).population().energies() : std::vector<double>());
+}
+
+Assignment Methods::spins(Approach approach, Index replica) {
+  Team& team = context_.team();
+  const auto share_of = [&](int rank) { return team.share_of(of(approach).replicas, of(approach).granule, rank); };
+  int owner = team.ranks() - 1;
+  while (share_of(owner).first > replica) --owner;
+  Assignment spins;
+  if (owner == team.rank()) spins = method(approach).population().spins(replica - share_of(owner).first);
+  spread(team, spins, owner);
+  return spins;
 }
 
 }  // namespace libgpu::ising

@@ -60,7 +60,8 @@ void Standings::offer(const Solution& of_core) {
   if (gain > 0) add({reduction_->expand(of_core.values)});
 }
 
-Index Standings::harvest(Population& population, std::span<const double> energies, double cost) {
+Index Standings::harvest(const std::function<Assignment(Index replica)>& spins_of, std::span<const double> energies,
+                         double cost) {
   const Couplings& couplings = core().couplings;
   const double affordable = cost / (fetch_cost + (4 * pass_cost(couplings)));
   const bool borrows = 2 * couplings.pairs() <= most_neighbours_to_borrow * couplings.size();
@@ -73,7 +74,7 @@ Index Standings::harvest(Population& population, std::span<const double> energie
   std::ranges::partial_sort(order, ranked, {}, [&](Index replica) { return std::pair(energies[replica], replica); });
   order.erase(ranked, order.end());
   const auto values_of = [&](Index replica) {
-    Assignment values = population.spins(replica);
+    Assignment values = spins_of(replica);
     core().spins_to_values(values);
     return values;
   };

@@ -7,7 +7,6 @@
 #include <vector>
 
 #include "libgpu/core/context.hpp"
-#include "libgpu/ising/population.hpp"
 #include "libgpu/ising/search/elite.hpp"
 #include "libgpu/ising/search/local_search.hpp"
 #include "libgpu/ising/search/reduction.hpp"
@@ -31,7 +30,8 @@ class Standings {
   void add(std::vector<Assignment> candidates);
   void add_to_core(std::vector<Assignment> candidates);
   /// Takes from the replicas with the lowest energies, at about this cost in all. Returns the best replica.
-  Index harvest(Population& population, std::span<const double> energies, double cost);
+  Index harvest(const std::function<Assignment(Index replica)>& spins_of, std::span<const double> energies,
+                double cost);
 
   [[nodiscard]] Elite& elite() { return elite_; }
 

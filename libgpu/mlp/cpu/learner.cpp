@@ -1,5 +1,5 @@
 // Training on the CPU. All three products of a layer are one register tile, and a tile of gradients updates its weights
-// at once, so no gradient is ever stored. Every sum has one order, so the number of threads changes no result.
+// at once, so one rank alone stores no gradient. Every sum has one order, so the number of threads changes no result.
 #include "libgpu/mlp/learner.hpp"
 
 #include <algorithm>
@@ -55,15 +55,29 @@ class CpuLearner final : public Learner {
   void train(std::span<const Pick> picks, float rate, std::span<float> losses) override {
     for (Index first = 0; first < std::ssize(picks); first += plan_.batch) {
       const auto batch = picks.subspan(first, std::min(plan_.batch, std::ssize(picks) - first));
-      forward(std::ssize(batch), training_, [&](Index sample) { return batch[sample].row; });
-      judge(batch, losses.subspan(first));
-      tensor::StepCount count{state_.steps++, 1, 1};
-      if (plan_.rule.adam) plan_.rule.advance(count);
-      for (int layer = plan_.topology.layers() - 1; layer >= 0; --layer) {
-        if (layer > 0) pass_errors_down(layer);
-        update(layer, plan_.rule.stepper(rate, count));
-      }
+      const tensor::Stepper stepper = next_stepper(rate);
+      tensor::with_form(plan_.form,
+                        [&](auto form) { pass_through(batch, losses.subspan(first), updater<form>(stepper)); });
     }
+  }
+
+  void differentiate(std::span<const Pick> batch, std::span<float> losses, std::span<float> gradient) override {
+    pass_through(batch, losses, [to = gradient.data()](Index at, float value) { to[at] = value; });
+  }
+
+  void descend(std::span<const float> gradient, float rate) override {
+    constexpr Index grain = 1 << 14;
+    const tensor::Stepper stepper = next_stepper(rate);
+    parallel_ranges(context_.threads(), std::ssize(gradient), grain, [&](Index begin, Index end) {
+      [[maybe_unused]] const FlushSubnormals flush;
+      with_simd(context_.simd(), [&](auto /*bytes*/) {
+        tensor::with_form(plan_.form, [&](auto form) {
+          const auto update = updater<form>(stepper);
+#pragma omp simd
+          for (Index at = begin; at < end; ++at) update(at, gradient[at]);
+        });
+      });
+    });
   }
 
   void set_test(const Examples& examples) override { test_ = &examples; }
@@ -89,6 +103,38 @@ class CpuLearner final : public Learner {
     Buffer<float> buffer(context_.pool(), count, "the network");
     std::fill_n(buffer.data(), count, 0.0F);
     return buffer;
+  }
+
+  tensor::Stepper next_stepper(float rate) {
+    tensor::StepCount count{state_.steps++, 1, 1};
+    if (plan_.rule.adam) plan_.rule.advance(count);
+    return plan_.rule.stepper(rate, count);
+  }
+
+  /// Steps the weight at a place by its gradient.
+  template <tensor::UpdateForm Form>
+  struct Updater {
+    tensor::Stepper stepper;
+    float* weights;
+    float* first;
+    float* second;
+
+    void operator()(Index at, float gradient) const { stepper.apply<Form>(weights, gradient, first, second, at); }
+  };
+  template <tensor::UpdateForm Form>
+  Updater<Form> updater(const tensor::Stepper& stepper) {
+    return {stepper, weights_.data(), state_.first.data(), state_.second.data()};
+  }
+
+  /// Calls use(place, gradient) for each weight, once nothing else needs that weight.
+  template <class Use>
+  void pass_through(std::span<const Pick> batch, std::span<float> losses, const Use& use) {
+    forward(std::ssize(batch), training_, [&](Index sample) { return batch[sample].row; });
+    judge(batch, losses);
+    for (int layer = plan_.topology.layers() - 1; layer >= 0; --layer) {
+      if (layer > 0) pass_errors_down(layer);
+      use_gradient(layer, use);
+    }
   }
 
   [[nodiscard]] Index groups() const { return ceil_div(samples_, panel); }
@@ -190,7 +236,8 @@ class CpuLearner final : public Learner {
     });
   }
 
-  void update(int layer, const tensor::Stepper& stepper) {
+  template <class Use>
+  void use_gradient(int layer, const Use& use) const {
     const Activity& below = levels_[layer];
     const Activity& above = levels_[layer + 1];
     const Index stride = padded(below.width);
@@ -204,14 +251,10 @@ class CpuLearner final : public Learner {
                    below.rows.data() + (group * panel * stride) + column, stride,
                    std::min(panel, samples_ - (group * panel)));
         }
-        tensor::with_form(plan_.form, [&](auto form) {
-          tile.for_rows(units, [&, own = stepper, weights = weights_.data(), first_moments = state_.first.data(),
-                                second_moments = state_.second.data()](Index row, const float* gradient) {
-            const Index at = offset + ((first + row) * stride) + column;
+        tile.for_rows(units, [&, own = use](Index row, const float* gradient) {
+          const Index at = offset + ((first + row) * stride) + column;
 #pragma omp simd
-            for (int i = 0; i < tile.columns; ++i)
-              own.template apply<form>(weights, gradient[i], first_moments, second_moments, at + i);
-          });
+          for (int i = 0; i < tile.columns; ++i) own(at + i, gradient[i]);
         });
       }
     });

@@ -20,7 +20,15 @@ class FusedLearner final : public CardLearner {
 
   [[nodiscard]] const char* kernel() const override { return "cuda-fused"; }
 
+  void differentiate(std::span<const Pick> /*batch*/, std::span<float> /*losses*/,
+                     std::span<float> /*gradient*/) override {
+    refuse_halves();
+  }
+  void descend(std::span<const float> /*gradient*/, float /*rate*/) override { refuse_halves(); }
+
  private:
+  [[noreturn]] static void refuse_halves() { fail(Status::internal, "the fused path cannot halve a step"); }
+
   void queue_steps(Index count, float rate) override {
     if (plan_.rule.adam) {
       std::vector<tensor::StepCount> counts(ceil_div(count, plan_.batch));

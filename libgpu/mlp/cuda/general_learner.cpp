@@ -34,6 +34,23 @@ class GeneralLearner final : public CardLearner {
 
   [[nodiscard]] const char* kernel() const override { return "cuda-general"; }
 
+  void differentiate(std::span<const Pick> batch, std::span<float> losses, std::span<float> gradient) override {
+    const auto scope = context_.enter();
+    send(picks_.data(), batch);
+    context_.clear(cursors_);
+    queue_gradient(std::ssize(batch));
+    context_.copy(losses.data(), losses_.data(), static_cast<Index>(losses.size_bytes()));
+    context_.copy(gradient.data(), gradient_.data(), gradient_.bytes());
+  }
+
+  void descend(std::span<const float> gradient, float rate) override {
+    const auto scope = context_.enter();
+    send<float>(rate_.data(), {&rate, 1});
+    context_.copy(gradient_.data(), gradient.data(), gradient_.bytes());
+    queue_update();
+    ++steps_;
+  }
+
  private:
   /// The card idles for some microseconds between two graphs.
   static constexpr Index steps_in_a_run = 8;
@@ -81,6 +98,10 @@ class GeneralLearner final : public CardLearner {
 
   void queue_step(Index rows) {
     queue_gradient(rows);
+    queue_update();
+  }
+
+  void queue_update() {
     tensor::UpdateCall call{
         plan_.rule,
         1,

@@ -80,7 +80,7 @@ Examples encode(const Context& context, const Encoding& encoding, const Dataset&
   const Index stride = padded(width);
   require_host_memory(static_cast<double>(rows.size()) * static_cast<double>(stride) * sizeof(float),
                       "the encoded samples");
-  Examples examples{std::ssize(rows), std::make_unique_for_overwrite<float[]>(rows.size() * stride)};
+  Examples examples{std::ssize(rows), stride, std::make_unique_for_overwrite<float[]>(rows.size() * stride)};
   parallel_ranges(context.threads(), examples.rows, ceil_div(1 << 16, stride), [&](Index begin, Index end) {
     for (Index i = begin; i < end; ++i) {
       float* inputs = examples.inputs.get() + (i * stride);

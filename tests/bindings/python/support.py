@@ -21,14 +21,18 @@ PROSE = (
 )
 
 
-def run_python(source, *arguments, folder=None):
-    """In a process of its own, which finds the same package."""
-    command = [sys.executable, "-c", textwrap.dedent(source), *map(str, arguments)]
+def environment():
+    """With which another process finds the same package."""
     path = [str(Path(libgpu.__file__).resolve().parent.parent), *map(os.path.abspath, sys.path)]
-    environment = os.environ | {"PYTHONPATH": os.pathsep.join(path)}
-    if "GPU_LIBRARY" in environment:
-        environment["GPU_LIBRARY"] = os.path.abspath(environment["GPU_LIBRARY"])
-    return subprocess.run(command, capture_output=True, text=True, timeout=120, cwd=folder, env=environment)
+    variables = os.environ | {"PYTHONPATH": os.pathsep.join(path)}
+    if "GPU_LIBRARY" in variables:
+        variables["GPU_LIBRARY"] = os.path.abspath(variables["GPU_LIBRARY"])
+    return variables
+
+
+def run_python(source, *arguments, folder=None):
+    command = [sys.executable, "-c", textwrap.dedent(source), *map(str, arguments)]
+    return subprocess.run(command, capture_output=True, text=True, timeout=120, cwd=folder, env=environment())
 
 
 def output_of(source, *arguments, folder=None):

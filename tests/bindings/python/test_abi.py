@@ -18,7 +18,7 @@ from support import CHECKOUT
 import libgpu
 
 INCLUDE = Path(os.environ.get("GPU_INCLUDE_DIR", CHECKOUT / "include"))
-HEADERS = re.sub(r"/\*.*?\*/", "", "".join(path.read_text() for path in INCLUDE.glob("gpu/*.h")), flags=re.S)
+HEADERS = re.sub(r"/\*.*?\*/", "", "".join(path.read_text() for path in INCLUDE.glob("gpu/*.h") if path.stem != "mpi"), flags=re.S)
 FUNCTIONS = {
     name: (result, rest) for result, name, rest in re.findall(r"GPU_API ([\w *]+) (gpu_\w+)\(([^)]*)", HEADERS)
 }
@@ -79,9 +79,16 @@ def test_prototypes_match():
         assert (result, [kind for kind, _ in declared([parameters])]) == ("void", [name[: -len("_destroy")] + "*"])
 
 
-def test_callbacks_have_the_one_form_that_the_package_makes():
-    forms = re.findall(r"typedef (\w+) \(\*\w+_callback\)\(const (\w+)\* \w+, (.*?)\);", HEADERS)
-    assert sorted(forms) == [("int32_t", kind, "void* user_data") for kind in ("gpu_mlp_epoch", "gpu_progress")]
+def test_callbacks_have_the_forms_that_the_package_makes():
+    forms = re.findall(r"typedef int32_t \(\*\w+_callback\)\((.*?), void\* user_data\);", HEADERS)
+    assert len(forms) == len(re.findall(r"\(\*", HEADERS))
+    assert sorted(" ".join(kind for kind, _ in declared(form.split(","))) for form in forms) == [
+        "float* int64_t",
+        "gpu_mlp_epoch*",
+        "gpu_progress*",
+        "void* int64_t int32_t",
+        "void* void* int64_t",
+    ]
 
 
 def test_struct_fields_match():

@@ -13,7 +13,7 @@ import libgpu
 NAMES = {
     "libgpu": "ArgumentError Buffer BusyError Context Device DeviceError Error FileAccessError FileFormatError "
     "GpuWarning InternalError Interrupted MemoryUsage NoDeviceError OutOfMemoryError Progress check_writable cipher "
-    "default_context devices gemm gemm_algorithms ising mlp pinned_empty read_array tensor write_array",
+    "default_context devices gemm gemm_algorithms ising mlp pinned_empty read_array run_on_ranks tensor write_array",
     "libgpu.ising": "Answer Constraint Dynamics Expression Model ModelResult Problem Replicas Result Solution solve",
     "libgpu.tensor": "Adam Optimizer Recording SGD Tensor add concatenate conv2d cross_entropy divide enable_grad "
     "from_dlpack full load load_all max_pool2d multiply no_grad normal ones record relu_backward save save_all "
@@ -22,7 +22,7 @@ NAMES = {
     "libgpu.cipher": "Ciphertext LanguageModel Match MatchResult Result Solution WordList match pack_sets read_key "
     "solve translate translate_sets unpack_sets write_key",
 }
-OPTIONAL = ("cupy", "dimod", "networkx", "scipy", "sklearn", "torch")
+OPTIONAL = ("cupy", "dimod", "networkx", "safetensors", "scipy", "sklearn", "torch")
 
 
 @pytest.mark.parametrize("name", NAMES)
@@ -62,7 +62,7 @@ def test_the_command_is_the_real_program():
 
 
 def blocks():
-    for page in ("README.md", "docs/python.md"):
+    for page in ("README.md", *sorted(f"docs/{path.name}" for path in CHECKOUT.glob("docs/*.md"))):
         text = (CHECKOUT / page).read_text()
         for found in re.finditer(r"^```python\n(.*?)^```", text, re.S | re.M):
             line = text.count("\n", 0, found.start()) + 1
@@ -74,7 +74,7 @@ def test_example_in_the_manual(source, page, tmp_path, monkeypatch, capsys):
     """Each block stands alone, and a comment after a `print` is what it prints."""
     for name in set(OPTIONAL) & set(re.findall(r"^(?:import|from) (?:libgpu\.)?(\w+)", source, re.M)):
         module = pytest.importorskip(name)
-        if name == "torch" and not module.cuda.is_available():
+        if name == "torch" and "cuda" in source and not module.cuda.is_available():
             pytest.skip("PyTorch has no CUDA card")
     monkeypatch.chdir(tmp_path)
     exec(compile(source, page, "exec"), {"__name__": "__main__"})

@@ -53,6 +53,7 @@ internal unsafe struct gpu_mlp_options
     public MlpKernel kernel;
     public nint test;
     public nint resume;
+    public byte* checkpoint_path;
     public delegate* unmanaged<gpu_progress*, nint, int> progress;
     public delegate* unmanaged<gpu_mlp_epoch*, nint, int> on_epoch;
     public nint user_data;

@@ -112,6 +112,11 @@ public sealed record MlpOptions
     /// </summary>
     public MlpModel? Resume { get; init; }
 
+    /// <summary>
+    /// The model is kept in this file as it trains. If it exists, it takes the place of <see cref="Resume"/>.
+    /// </summary>
+    public string? CheckpointPath { get; init; }
+
     internal static unsafe MlpOptions From(in gpu_mlp_options native) => new()
     {
         Hidden = [.. Copy.Values(native.hidden, native.hidden_count).Select(width => checked((int)width))],
@@ -156,6 +161,7 @@ public sealed record MlpOptions
         native.kernel = Kernel;
         native.test = arena.Borrow(Test?.Handle);
         native.resume = arena.Borrow(Resume?.Handle);
+        native.checkpoint_path = arena.Text(CheckpointPath);
         native.progress = watcher.OnProgress;
         native.on_epoch = watcher.OnEpoch;
         native.user_data = watcher.UserData;

@@ -32,6 +32,10 @@ PARAMETERS = {
     "gpu_array_read": "path path, out array array",
     "gpu_array_get_info": "array array, out array_info info",
     "gpu_array_write": "path path, i64 rank, i64[] shape, f32[] values",
+    # ranks.h
+    "gpu_collectives_init": "out collectives collectives",
+    "gpu_context_join_ranks": "context? context, collectives collectives",
+    "gpu_context_release_ranks": "context context",
     # gemm.h
     "gpu_gemm_algorithm_name": "gemm_algorithm algorithm",
     "gpu_gemm_options_init": "out gemm_options options",

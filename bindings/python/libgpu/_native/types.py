@@ -88,6 +88,10 @@ STRUCTS = {
     ),
     "progress": "f64 fraction, f64 seconds, f64 value",
     "array_info": "i64 rank, i64[] shape, f32[] values, text warnings",
+    # ranks.h
+    "collectives": (
+        "i32 rank, i32 ranks, callback broadcast, callback all_gather, callback all_reduce, address user_data"
+    ),
     # gemm.h
     "gemm_options": "gemm_algorithm algorithm, precision precision, i64 streams",
     # ising.h
@@ -131,7 +135,7 @@ STRUCTS = {
         "i64 hidden_count, i64[] hidden, i64 epochs, i64 batch, i64 limit, mlp_optimizer optimizer, "
         "mlp_schedule schedule, f64 learning_rate, f64 momentum, f64 weight_decay, f64 holdout, u64 seed, i32 shuffle, "
         "mlp_scaling scaling, precision precision, mlp_kernel kernel, mlp_data test, mlp_model resume, "
-        "callback progress, callback on_epoch, address user_data"
+        "path checkpoint_path, callback progress, callback on_epoch, address user_data"
     ),
     "mlp_model_info": (
         "i64 layers, i64[] widths, i64 classes, text[] class_names, i64 features, i64 label_column, text label_name, "

@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from typing import TYPE_CHECKING, Literal
 
-from libgpu._arrays import Shape, counted
+from libgpu._arrays import Path, Shape, counted
 from libgpu._context import Context, resolve
 from libgpu._gemm import Precision
 from libgpu._native.calls import native
@@ -41,6 +41,7 @@ def train(
     kernel: Literal["auto", "fused", "general"] = "auto",
     test: Dataset | None = None,
     resume: Model | None = None,
+    checkpoint: Path | None = None,
     progress: ProgressCallback | None = None,
     on_epoch: Callable[[Epoch], object] | None = None,
     device: str | None = None,
@@ -66,6 +67,7 @@ def train(
         shuffle: True.
         limit: Only this many first rows are used.
         resume: Goes on from this model, with the same data and device to the very result of an unbroken run.
+        checkpoint: The model is kept in this file as it trains. If it exists, it takes the place of `resume`.
         progress: Its value is the epoch's mean loss so far.
         on_epoch: Called after each epoch. Raising StopIteration there ends the training.
     """
@@ -79,6 +81,7 @@ def train(
     options.set(epochs=epochs, batch=batch_size, optimizer=optimizer, learning_rate=learning_rate, schedule=schedule)
     options.set(momentum=momentum, weight_decay=weight_decay, holdout=holdout, scaling=scaling, precision=precision)
     options.set(seed=seed, shuffle=None if shuffle is None else bool(shuffle), limit=limit, kernel=kernel, test=test)
+    options.set(checkpoint_path=checkpoint)
     options.set(progress=watch.progress(), on_epoch=watch.relay("on_epoch", on_epoch, "mlp_epoch", epoch_of))
     trained = native.gpu_mlp_train(resolve(device, context), as_dataset(data, labels), options, watch=watch)
     return watch.finish(Model._adopt(trained), native.gpu_mlp_model_get_info(trained).warnings)

@@ -1,0 +1,104 @@
+// gpucli-mpi: rank 0 is gpucli, and the other ranks join its context when it opens one.
+#include <sched.h>
+
+#include <algorithm>
+#include <array>
+#include <csignal>
+#include <cstdlib>
+#include <vector>
+
+#include "gpu/mpi.h"
+#include "program.hpp"
+
+namespace gpucli {
+namespace {
+
+/// What rank 0 tells the others. With no device, it has ended without a context.
+struct Summons {
+  std::array<char, 32> device{};
+  int threads = 0;
+};
+
+/// Sent once, by whichever comes first of opening a context and ending.
+bool summoned = false;
+
+Summons summon(Summons summons) {
+  summoned = true;
+  MPI_Bcast(&summons, sizeof summons, MPI_BYTE, 0, MPI_COMM_WORLD);
+  return summons;
+}
+
+/// Each core that this rank may use is shared equally among the ranks that may.
+int share_of_cores(MPI_Comm machine) {
+  int ranks = 1;
+  MPI_Comm_size(machine, &ranks);
+  cpu_set_t own{};
+  sched_getaffinity(0, sizeof own, &own);
+  std::vector<cpu_set_t> all(ranks);
+  MPI_Allgather(&own, sizeof own, MPI_BYTE, all.data(), sizeof own, MPI_BYTE, machine);
+  double share = 1e-6;
+  for (int core = 0; core < CPU_SETSIZE; ++core) {
+    const auto users = std::ranges::count_if(all, [&](const cpu_set_t& each) { return CPU_ISSET(core, &each); });
+    if (CPU_ISSET(core, &own)) share += 1 / static_cast<double>(users);
+  }
+  return std::max(1, static_cast<int>(share));
+}
+
+/// The cards of a machine are dealt to its ranks in turn.
+std::string device_for(const std::string& asked, int local_rank) {
+  if (asked != "auto" && asked != "cuda") return asked;
+  std::int32_t devices = 0;
+  check(gpu_device_count(&devices));
+  return devices < 2 ? asked : filled<gpu_device_info>(gpu_device_get_info, 1 + (local_rank % (devices - 1))).id;
+}
+
+/// On the other ranks, it returns when rank 0 has ended.
+Handle<gpu_context> join(const Summons& summons) {
+  MPI_Comm machine = MPI_COMM_NULL;
+  MPI_Comm_split_type(MPI_COMM_WORLD, MPI_COMM_TYPE_SHARED, 0, MPI_INFO_NULL, &machine);
+  int local_rank = 0;
+  MPI_Comm_rank(machine, &local_rank);
+  const int cores = share_of_cores(machine);
+  MPI_Comm_free(&machine);
+
+  Handle<gpu_context> context;
+  try {
+    const bool chosen = summons.threads > 0 || std::getenv("OMP_NUM_THREADS") != nullptr;
+    context = open_own_context(device_for(summons.device.data(), local_rank), chosen ? summons.threads : cores);
+  } catch (const gpu::Error&) {
+    context = nullptr;  // Joining tells every rank why.
+  }
+  static MPI_Comm world = MPI_COMM_WORLD;
+  const gpu_collectives table = gpu_mpi_collectives(&world);
+  const gpu_status status = gpu_context_join_ranks(context.get(), &table);
+  if (table.rank == 0) check(status);
+  return context;
+}
+
+}  // namespace
+
+Handle<gpu_context> open_context(const std::string& device, int threads) {
+  Summons summons{.threads = threads};
+  device.copy(summons.device.data(), summons.device.size() - 1);
+  return join(summon(summons));
+}
+
+}  // namespace gpucli
+
+int main(int argc, char** argv) {
+  int provided = 0;
+  MPI_Init_thread(&argc, &argv, MPI_THREAD_FUNNELED, &provided);
+  int rank = 0;
+  MPI_Comm_rank(MPI_COMM_WORLD, &rank);
+  int status = 0;
+  if (rank == 0) {
+    status = gpucli::run_program("gpucli-mpi", argc, argv);
+    if (!gpucli::summoned) gpucli::summon({});
+  } else {
+    // A launcher signals every rank, and rank 0 needs the others to collect the best so far.
+    for (const int number : {SIGINT, SIGTERM}) std::signal(number, SIG_IGN);
+    if (const gpucli::Summons summons = gpucli::summon({}); summons.device[0] != '\0') gpucli::join(summons);
+  }
+  MPI_Finalize();
+  return status;
+}

@@ -1,0 +1,156 @@
+// Turns the commands' descriptions into a parser, runs the chosen one and sets the exit status.
+#include "program.hpp"
+
+#include <CLI/CLI.hpp>
+#include <algorithm>
+#include <charconv>
+#include <cmath>
+#include <cstdio>
+#include <iostream>
+#include <map>
+
+#include "common_flags.hpp"
+#include "gpu/core.h"
+#include "monitor.hpp"
+
+namespace gpucli {
+namespace {
+
+constexpr int exit_failed = 1;
+constexpr int exit_usage = 2;
+
+/// Refuses what the parser alone would wrap, clamp or read as octal, and NaN.
+template <class Number>
+CLI::Validator number_check(Range range) {
+  const auto complaint = [range](std::string& text) -> std::string {
+    const std::size_t sign = text.starts_with('+') ? 1 : 0;
+    Number value{};
+    const auto [stop, error] = std::from_chars(text.data() + sign, text.data() + text.size(), value);
+    if (error != std::errc() || stop != text.data() + text.size() || !std::isfinite(static_cast<double>(value))) {
+      return "'" + text + (std::is_integral_v<Number> ? "' is not a whole number within range" : "' is not a number");
+    }
+    if (range == Range::positive && value <= 0) return text + " is not positive";
+    if (range == Range::not_negative && std::signbit(static_cast<double>(value))) return text + " is negative";
+    if constexpr (std::is_integral_v<Number>) text = std::to_string(value);
+    return "";
+  };
+  return {complaint, ""};
+}
+
+std::string check_device(const std::string& device) {
+  const bool numbered = device.starts_with("cuda:") && device.size() > 5 &&
+                        device.find_first_not_of("0123456789", 5) == std::string::npos;
+  const bool known = numbered || device == "auto" || device == "cpu" || device == "cuda";
+  return known ? "" : "'" + device + "' is not auto, cpu, cuda or cuda:N";
+}
+
+void add_option(CLI::App& app, const Option& option) {
+  std::visit(
+      [&]<class T>(T* target) {
+        if constexpr (std::is_same_v<T, bool>) {
+          app.add_flag(option.name, *target, option.help);
+        } else {
+          CLI::Option* added = app.add_option(option.name, *target, option.help);
+          added->required(!option.name.starts_with('-'));
+          if (option.name.starts_with('-')) added->allow_extra_args(false);
+          if (const auto* words = std::get_if<std::vector<std::string>>(&option.allowed)) {
+            added->check(CLI::IsMember(*words));
+          } else if constexpr (std::is_same_v<T, std::int64_t> || std::is_same_v<T, std::vector<std::int64_t>>) {
+            if (std::is_class_v<T>) added->delimiter(',');
+            added->transform(number_check<std::int64_t>(std::get<Range>(option.allowed)));
+          } else if constexpr (std::is_constructible_v<T, double>) {
+            if (!std::is_same_v<T, std::vector<std::string>>)
+              added->check(number_check<double>(std::get<Range>(option.allowed)));
+          }
+        }
+      },
+      option.target);
+}
+
+void add_common_flags(CLI::App& app, CommonFlags& flags) {
+  const std::string group = "Every command";
+  app.add_option("--device", flags.device, "auto (the default), cpu, cuda or cuda:N")
+      ->check(check_device)
+      ->group(group);
+  app.add_option("--threads", flags.threads, "Host threads (default: one on each core)")
+      ->transform(number_check<std::int32_t>(Range::not_negative))
+      ->group(group);
+  app.add_option("--seed", flags.seed, "Seed of all random numbers (default: 0)")
+      ->transform(number_check<std::uint64_t>(Range::any))
+      ->group(group);
+  app.add_flag("--json", flags.json, "Print the result as one JSON object")->group(group);
+  app.add_flag("-q,--quiet", flags.quiet, "No progress bar, and only the main result")->group(group);
+}
+
+std::vector<Command> all_commands() {
+  std::vector<Command> commands{info_command(), demo_command()};
+  for (const auto& group : {ising_commands(),
+                            {gemm_multiply_command(), gemm_bench_command()},
+                            {tensor_apply_command(), tensor_show_command()},
+                            {mlp_train_command(), mlp_eval_command(), mlp_predict_command()},
+                            cipher_commands()}) {
+    commands.insert(commands.end(), group.begin(), group.end());
+  }
+  return commands;
+}
+
+int run(const char* name, int argc, char** argv) {
+  CLI::App app("Fast solvers and linear algebra, on a CUDA card or the CPU.", name);
+  app.set_version_flag("--version", gpu_version());
+  app.footer("Example:\n  gpucli demo");
+  app.require_subcommand(0, 1);
+  const std::map<std::string, std::string> group_help{{"ising", "Max-Cut, QUBO and Ising problems"},
+                                                      {"gemm", "Float32 matrix products"},
+                                                      {"tensor", "Operations on arrays in files"},
+                                                      {"mlp", "Classifiers for images and tables"},
+                                                      {"cipher", "Substitution ciphers"}};
+
+  CommonFlags flags;
+  const std::vector<Command> commands = all_commands();
+  std::map<std::string, CLI::App*> groups{{"", &app}};
+  std::map<const CLI::App*, const Command*> command_of;
+  for (const Command& command : commands) {
+    const std::string footer = "Example:\n  " + command.example;
+    CLI::App*& group = groups[command.group];
+    if (group == nullptr) group = app.add_subcommand(command.group, group_help.at(command.group))->footer(footer);
+    CLI::App* parser = group->add_subcommand(command.name, command.help)->footer(footer);
+    for (const Option& option : command.options) add_option(*parser, option);
+    add_common_flags(*parser, flags);
+    command_of[parser] = &command;
+  }
+
+  try {
+    app.parse(argc, argv);
+  } catch (const CLI::Success& success) {
+    return app.exit(success);
+  } catch (const CLI::ParseError& error) {
+    throw UsageError(error.what());
+  }
+  const CLI::App* chosen = &app;
+  while (!chosen->get_subcommands().empty()) chosen = chosen->get_subcommands().front();
+  if (!command_of.contains(chosen)) {
+    std::cerr << app.help();
+    return exit_usage;
+  }
+  for (const CLI::Option* option : chosen->get_options()) {
+    if (option->count() > 0 && option->nonpositional()) flags.given.push_back(option->get_name());
+  }
+  run_command(*command_of[chosen], flags);
+  return Monitor::signal_received() == 0 ? 0 : 128 + Monitor::signal_received();
+}
+
+}  // namespace
+
+int run_program(const char* name, int argc, char** argv) {
+  try {
+    return run(name, argc, argv);
+  } catch (const UsageError& error) {
+    std::fprintf(stderr, "gpucli: %s\nRun with --help for the usage.\n", error.what());
+    return exit_usage;
+  } catch (const std::exception& error) {
+    std::fprintf(stderr, "gpucli: %s\n", error.what());
+    return exit_failed;
+  }
+}
+
+}  // namespace gpucli

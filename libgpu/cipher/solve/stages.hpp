@@ -1,0 +1,65 @@
+// One rank's part of a solve: it anneals its share of a population of keys, under n-grams of one of three orders.
+#pragma once
+
+#include <array>
+
+#include "libgpu/cipher/device.hpp"
+#include "libgpu/cipher/model/language_model.hpp"
+#include "libgpu/cipher/solve/windows.hpp"
+#include "libgpu/core/divided.hpp"
+
+namespace libgpu::cipher {
+
+using Letters = std::vector<std::uint8_t>;
+
+/// Many keys, each with its fixed symbols, one after the other.
+struct KeyChains {
+  Letters keys;
+  Letters locked;
+  std::vector<int> heats;
+
+  auto tied() { return std::tie(keys, locked, heats); }
+};
+
+struct StageSettings {
+  int letters = 0;
+  bool simple = false;
+  std::uint64_t seed = 0;
+};
+
+class Stages {
+ public:
+  static constexpr Task task = Task::cipher_solve;
+  using Inputs = std::tuple<std::array<Windows, 3>, CostTable, CostTable, CostTable, StageSettings>;
+  static constexpr auto calls() { return std::tuple(&Stages::load, &Stages::run, &Stages::ends); }
+  /// The stage of the model's whole order.
+  static constexpr int full = 2;
+
+  Stages(Context& context, const std::array<Windows, 3>& windows, const CostTable& first, const CostTable& second,
+         const CostTable& third, const StageSettings& settings);
+
+  /// Each call draws new random numbers.
+  void load(int stage, const KeyChains& chains);
+  void run(const Cooling& cooling);
+  /// The keys, and their costs.
+  std::pair<Letters, std::vector<Index>> ends();
+
+  /// What changes in the full cost if `symbol` takes `letter` from `owner`, who may be no_symbol.
+  [[nodiscard]] int cost_of_move(const Letters& key, int symbol, int letter, int owner) const;
+  /// A full cost as the log-probability of the ciphertext for each n-gram.
+  [[nodiscard]] double score_of(Index cost) const;
+
+ private:
+  std::unique_ptr<Device> device_;
+  std::vector<int> noise_;
+  std::array<LetterChains, 3> on_device_{};
+  std::array<Index, 3> chains_run_{};
+  LetterChains on_host_{};
+  LetterChains job_{};
+  Buffer<std::uint8_t> keys_;
+  Buffer<std::uint8_t> locked_;
+  Buffer<int> heats_;
+  Buffer<Index> totals_;
+};
+
+}  // namespace libgpu::cipher

@@ -1,0 +1,29 @@
+// One rank's part of training: the whole network and all examples, and its share of each batch.
+#pragma once
+
+#include "libgpu/core/divided.hpp"
+#include "libgpu/mlp/learner.hpp"
+
+namespace libgpu::mlp {
+
+class SharedLearner {
+ public:
+  static constexpr Task task = Task::mlp_training;
+  using Inputs = std::tuple<Plan, State, Examples>;
+  static constexpr auto calls() { return std::tuple(&SharedLearner::train); }
+
+  SharedLearner(Context& context, const Plan& plan, const State& state, const Examples& training);
+
+  /// As Learner::train, and returns the losses.
+  std::vector<float> train(const std::vector<Pick>& picks, float rate);
+  /// Every rank's has the same state.
+  [[nodiscard]] Learner& learner() { return *learner_; }
+
+ private:
+  Team& team_;
+  Index batch_;
+  std::unique_ptr<Learner> learner_;
+  Buffer<float> gradient_;
+};
+
+}  // namespace libgpu::mlp

@@ -8,3 +8,6 @@ target_link_libraries(tensor_bench PRIVATE conv_net)
 
 add_executable(cipher_bench cipher.cpp)
 target_link_libraries(cipher_bench PRIVATE gpu fmt::fmt-header-only OpenMP::OpenMP_CXX)
+
+add_executable(overhead_bench overhead.cpp)
+target_link_libraries(overhead_bench PRIVATE gpu)

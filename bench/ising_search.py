@@ -140,15 +140,16 @@ def cpu_annealer(options: argparse.Namespace) -> Iterator[Row]:
 
 def time_limits(options: argparse.Namespace) -> Iterator[Row]:
     context = libgpu.Context(options.device, threads=options.threads)
-    sizes: list[tuple[ising.Family, int]] = [
-        ("maxcut", 1000),
-        ("qubo", 10_000),
-        ("torus", 90_000),
-        ("complete", 2000),
-        ("gaussian", 2000),
+    sizes: list[tuple[ising.Family, int, int | None]] = [
+        ("maxcut", 1000, None),
+        ("qubo", 10_000, None),
+        ("qubo", 2000, 1000),
+        ("torus", 90_000, None),
+        ("complete", 2000, None),
+        ("gaussian", 2000, None),
     ]
-    for family, size in sizes:
-        problem = ising.Problem.generate(family, size)
+    for family, size, degree in sizes:
+        problem = ising.Problem.generate(family, size, degree=degree)
         ising.solve(problem, time_limit=0.1, context=context)
         errors = []
         for limit in (0.05, 0.2, 1):
@@ -179,13 +180,13 @@ def huge_dense(options: argparse.Namespace) -> Iterator[Row]:
     spins = 100_000
     problem = ising.Problem.generate("complete", spins)
     with libgpu.Context(options.device) as context:
-        found = ising.solve(problem, time_limit=10, context=context)
+        found = ising.solve(problem, time_limit=5, context=context)
         # A cut is half the total weight less half the energy, and the total is of the order of the number of spins.
         note = (
             f"about {2 * found.objective / spins**1.5:.3f} of N^1.5 in energy, where the ground state has 0.763; "
             f"{found.seconds:.3g} s, {found.kernel}, {context.memory_usage().peak / 1e9:.1f} GB on {context.device}"
         )
-        yield Row("100,000 spins, dense ±1, a limit of 10 s", "cut", found.objective, note=note)
+        yield Row("100,000 spins, dense ±1, a limit of 5 s", "cut", found.objective, note=note)
 
 
 if __name__ == "__main__":

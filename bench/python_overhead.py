@@ -22,8 +22,8 @@ def compare(
     if bare() != 0:
         raise SystemExit(native.gpu_last_error())
     seconds: list[list[float]] = [[], []]
-    for _ in range(reps + 1):
-        for times, call in zip(seconds, (bound, bare), strict=True):
+    for turn in range(reps + 1):
+        for times, call in list(zip(seconds, (bound, bare), strict=True))[:: -1 if turn % 2 else 1]:
             start = time.perf_counter()
             call()
             context.synchronize()
@@ -65,13 +65,13 @@ def time_solve(context: libgpu.Context, steps: int, reps: int) -> None:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--device", default="auto")
-    parser.add_argument("--reps", type=int, default=9)
+    parser.add_argument("--reps", type=int, default=15)
     arguments = parser.parse_args()
     context = libgpu.Context(arguments.device)
     on_cpu = context.device == "cpu"
     print(context.device_name)
-    time_gemm(context, 2048 if on_cpu else 16384, arguments.reps)
-    time_solve(context, 200 if on_cpu else 50_000, arguments.reps)
+    time_gemm(context, 2048 if on_cpu else 12_288, arguments.reps)
+    time_solve(context, 200 if on_cpu else 10_000, arguments.reps)
 
 
 if __name__ == "__main__":

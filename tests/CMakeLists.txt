@@ -32,8 +32,9 @@ set_source_files_properties(gemm/harness.cpp mlp/reference.cpp tensor/reference.
 # What users get: libgpu.so through its headers, and gpucli as a process.
 gpu_add_tests(product_tests
   SOURCES
-    capi/core_test.cpp capi/gemm_test.cpp capi/ising_model_test.cpp capi/ising_test.cpp
-    cli/cipher_test.cpp cli/common_test.cpp cli/gemm_test.cpp cli/ising_test.cpp cli/mlp_test.cpp cli/process.cpp cli/tensor_test.cpp
+    capi/core_test.cpp capi/gemm_test.cpp capi/ising_model_test.cpp capi/ising_test.cpp capi/ranks_test.cpp
+    cli/cipher_test.cpp cli/common_test.cpp cli/gemm_test.cpp cli/ising_test.cpp cli/mlp_test.cpp
+    cli/mpi_test.cpp cli/process.cpp cli/tensor_test.cpp
   USES gpu nlohmann_json::nlohmann_json Threads::Threads)
 add_dependencies(product_tests gpucli)
 
@@ -58,3 +59,17 @@ set_tests_properties(gemm_without_openblas PROPERTIES ENVIRONMENT GPU_OPENBLAS=n
 
 add_test(NAME exports COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/capi/check_exports $<TARGET_FILE:gpu> ${PROJECT_SOURCE_DIR}/include)
 add_test(NAME layers COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/check_layers ${PROJECT_SOURCE_DIR})
+
+# gpu_add_script_test(name NEED COMMAND...): NEED is a program, without which it is skipped, or in CI fails.
+function(gpu_add_script_test name need)
+  add_test(NAME ${name} COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/if_present ${need} ${ARGN}
+           WORKING_DIRECTORY ${PROJECT_SOURCE_DIR})
+  set_tests_properties(${name} PROPERTIES SKIP_RETURN_CODE 77 TIMEOUT 1200 ENVIRONMENT
+    "GPU_BUILD_DIR=${PROJECT_BINARY_DIR};GPU_LIBRARY=$<TARGET_SONAME_FILE:gpu>;PYTHONPATH=${PROJECT_SOURCE_DIR}/bindings/python")
+endfunction()
+
+set(pytest ${PROJECT_BINARY_DIR}/python/bin/pytest)
+gpu_add_script_test(python ${pytest} ${pytest} -p no:cacheprovider tests/bindings/python)
+gpu_add_script_test(manual ${pytest} ${pytest} -p no:cacheprovider tests/manual)
+gpu_add_script_test(csharp dotnet tests/bindings/csharp/run ${PROJECT_BINARY_DIR})
+gpu_add_script_test(install pkg-config tests/install/from_build ${PROJECT_BINARY_DIR})

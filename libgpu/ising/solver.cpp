@@ -99,6 +99,7 @@ class Search {
     bool made = false;  ///< An entrant's method is made when it first runs.
     Pacer pacer;
     double seconds_per_step = 0;  ///< Over its last whole run, since a step's time may change along a run.
+    double start_seconds = 0;     ///< Of a run's first step, which may cost as much as many.
   };
 
   [[nodiscard]] bool timed() const { return goal_.time_limit > 0; }
@@ -126,7 +127,7 @@ class Search {
   void run_rounds() {
     const Model& model = methods_.emplace(context_, standings_.core()).own().model();
     if (goal_.target) target_energy_ = model.energy_at(problem_.cost_sign() * *goal_.target);
-    Contest contest(model, settings_, machine_);
+    Contest contest(model, settings_, machine_, seconds_left() * cost_per_second());
     for (Entrant& entrant : contest.entrants()) {
       const auto stored = std::ranges::find(checkpoint_.methods, name_of(entrant.approach), &Checkpoint::Method::name);
       if (stored == checkpoint_.methods.end() || settings_.steps > 0) continue;
@@ -157,8 +158,8 @@ class Search {
         checkpoint_.methods.push_back({name_of(each.approach), each.steps, each.share});
       const bool convinced = !timed() && !goal_.target && settings_.steps == 0 && agreement_.reached();
       // What is left would make a run too short to matter.
-      if (!ending_ && timed() && seconds_left() < std::min(0.02 * goal_.time_limit, 0.01) + harvest_seconds_)
-        ending_ = Ending::time_limit;
+      const double least = std::max(std::min(0.02 * goal_.time_limit, 0.01), runners[turn].start_seconds - 0.01);
+      if (!ending_ && timed() && seconds_left() < least + harvest_seconds_) ending_ = Ending::time_limit;
       if (!ending_ && (convinced || spent_ + entrant.plan.step_cost / 2 >= planned_cost_)) ending_ = Ending::finished;
     }
   }
@@ -209,6 +210,9 @@ class Search {
     const Approach approach = entrant.approach;
     Method& method = methods_->own().method(approach);
     const Assignment centre = warm ? standings_.core_spins(*goal_.start) : Assignment();
+    // A run's first steps may be far slower than the last one's last. Only quick steps on a card repay the risk.
+    if (!machine_.card || entrant.plan.step_cost > 100) runner.pacer = {};
+    const Stopwatch starting;
     Schedule schedule = methods_->call(&Methods::begin, approach, checkpoint_.rounds, steps, centre);
     const double cost = static_cast<double>(steps) * entrant.plan.step_cost;
     const double stepping_before = stepping_seconds_;
@@ -222,7 +226,11 @@ class Search {
     for (Index sample = samples - 1; sample >= 0 && !ending_ && !seen_target; --sample) {
       const auto stop = [&] { return schedule.total - (sample * (schedule.total / (2 * samples))); };
       while (schedule.first < stop() && !ending_ && !seen_target) {
+        const bool starts = result_.steps == steps_before;
         seen_target = advance(entrant, runner, schedule, stop());
+        if (starts && schedule.count == 1) runner.start_seconds = starting.seconds();
+        // Until one has been timed, a harvest counts as two steps. A card's first step also loads its kernel.
+        if (!harvest_timed_ && !machine_.card) harvest_seconds_ = 2 * runner.pacer.seconds_per_step();
         report();
         const double each = runner.pacer.seconds_per_step();
         if (schedule.count > 1 || each > 0.01) on_the_clock = fit_to_time_limit(schedule, each, on_the_clock);
@@ -236,7 +244,7 @@ class Search {
         result_.kernel = method.population().kernel();
         result_.replicas = entrant.plan.replicas;
       }
-      if (!whole || harvest_seconds_ == 0) harvest_seconds_ = watch.seconds();
+      if (!std::exchange(harvest_timed_, true) || !whole) harvest_seconds_ = watch.seconds();
       // Rounding misled the kernel, which must not stop there again.
       if (seen_target && !ending_) target_energy_ = std::nextafter(std::min(target_energy_, energies[best]), -infinity);
     }
@@ -320,6 +328,7 @@ class Search {
   double spent_ = 0;
   double stepping_seconds_ = 0;
   double harvest_seconds_ = 0;
+  bool harvest_timed_ = false;
 };
 
 }  // namespace

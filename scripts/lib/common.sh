@@ -6,7 +6,8 @@ build=${GPU_BUILD_DIR:-$root/build}
 
 say() { echo "libgpu: $*" >&2; }
 
-# Each need is "Debian package:what shows that it is there", which is a command, <a header> or a shared library.
+# Each need is "Debian package:what shows that it is there", which is a command, <a header>, a shared library or
+# a Python module.
 build_needs=(
   g++:c++ cmake:cmake ninja-build:ninja zlib1g-dev:'<zlib.h>' libeigen3-dev:'<eigen3/Eigen/Core>'
   libfmt-dev:'<fmt/core.h>' libfast-float-dev:'<fast_float/fast_float.h>' libcli11-dev:'<CLI/CLI.hpp>'
@@ -14,10 +15,15 @@ build_needs=(
   libdlpack-dev:'<dlpack/dlpack.h>'
 )
 test_needs=(libgtest-dev:'<gtest/gtest.h>' libgmock-dev:'<gmock/gmock.h>' binutils:nm gzip:gzip)
+mpi_needs=(openmpi-bin:mpirun libopenmpi-dev:mpicc)
+python_needs=(python3-venv:ensurepip.py)
+package_needs=(pkg-config:pkg-config dpkg-dev:dpkg-shlibdeps file:file git:git)
 
 is_present() {
   if [[ $1 == '<'* ]]; then
     printf '#if !__has_include(%s)\n#error\n#endif\n' "$1" | "${CXX:-c++}" -E -x c++ - >/dev/null 2>&1
+  elif [[ $1 == *.py ]]; then
+    python3 -c "import ${1%.py}" 2>/dev/null
   elif [[ $1 == *.so.* ]]; then
     [[ $(PATH=$PATH:/sbin:/usr/sbin ldconfig -p) == *"$1"* ]]
   else
@@ -41,6 +47,31 @@ provide() {
     "${as_root[@]}" apt-get update -qq || say "the package lists could not all be updated; trying those at hand"
     "${as_root[@]}" env DEBIAN_FRONTEND=noninteractive apt-get install -y -qq --no-install-recommends "${missing[@]}"
   } </dev/null >&2
+}
+
+# provide_python FOLDER REQUIREMENTS: a virtual environment with the packages of that file.
+provide_python() {
+  cmp -s "$2" "$1/requirements.txt" && return 0
+  provide "${python_needs[@]}" || return 1
+  say "installing Python packages in $1"
+  { python3 -m venv "$1" && "$1/bin/pip" install --quiet --disable-pip-version-check -r "$2"; } </dev/null >&2 &&
+    cp "$2" "$1/requirements.txt"
+}
+
+# Puts a .NET 8 SDK on PATH: the machine's own, or else conda-forge's or the distribution's.
+provide_dotnet() {
+  local manager folder=$build/dotnet
+  [[ $(dotnet --list-sdks 2>/dev/null) == *8.0.* ]] && return 0
+  manager=$(command -v micromamba mamba conda | head -n 1) || true
+  if [[ ! -x $folder/lib/dotnet/dotnet && -n $manager ]]; then
+    say "installing the .NET SDK in $folder"
+    "$manager" create --yes --quiet --prefix "$folder" --override-channels -c conda-forge dotnet-sdk=8 </dev/null >&2 || true
+  fi
+  if [[ -x $folder/lib/dotnet/dotnet ]]; then
+    export DOTNET_ROOT=$folder/lib/dotnet PATH=$folder/lib/dotnet:$PATH
+  else
+    apt-cache show dotnet-sdk-8.0 >/dev/null 2>&1 && provide dotnet-sdk-8.0:dotnet
+  fi
 }
 
 # Machine code for an H100 and for the cards of this machine, which then start without a compilation by the driver.
@@ -75,6 +106,7 @@ build_program() {
 # build_everything [CMAKE_OPTION...]
 build_everything() {
   provide "${build_needs[@]}" "${test_needs[@]}"
+  provide "${mpi_needs[@]}" || say "there is no MPI, so gpucli-mpi is not built"
   configure -DGPU_BUILD_TESTS=ON "$@"
   compile all
 }

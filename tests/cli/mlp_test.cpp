@@ -44,6 +44,17 @@ TEST_F(Cli, MlpResumesWithTheModelsOwnSettings) {
   EXPECT_THAT(shell("gpucli mlp train t.csv --resume half --hidden 10"), FieldsAre(1, "", HasSubstr("has [9]")));
 }
 
+TEST_F(Cli, MlpGoesOnFromACheckpointAndLeavesAnyOtherFileAlone) {
+  scratch_.write("xor.csv", "a,b,class\n0,0,n\n0,1,y\n1,0,y\n1,1,n\n");
+  const std::string train = "gpucli mlp train xor.csv --hidden 8 --holdout 0 --optimizer adam --epochs ";
+  EXPECT_EQ(json(train + "3 --checkpoint state")["steps"], 3);
+  EXPECT_EQ(json(train + "5 --checkpoint state")["steps"], 2);
+  EXPECT_EQ(json(train + "5 --out unbroken")["steps"], 5);
+  EXPECT_EQ(scratch_.read("state"), scratch_.read("unbroken"));
+  EXPECT_THAT(shell(train + "5 --checkpoint xor.csv"), FieldsAre(1, "", HasSubstr("xor.csv")));
+  EXPECT_THAT(scratch_.read("xor.csv"), StartsWith("a,b,class"));
+}
+
 TEST_F(Cli, MlpSavesOnCtrlCAndKeepsTheOldModelOnDivergence) {
   scratch_.write("t.csv", sides());
   scratch_.write("kept", "precious");

@@ -45,8 +45,8 @@ TEST_P(Solver, MatchesBruteForceForEveryKindSenseAndAlgorithm) {
         plain.offset = -2.5;
         const std::vector<double> exact = plain.brute_force();
         SCOPED_TRACE(seed++);
-        for (const Algorithm algorithm :
-             {Algorithm::automatic, Algorithm::discrete, Algorithm::ballistic, Algorithm::heated}) {
+        for (const Algorithm algorithm : {Algorithm::automatic, Algorithm::discrete, Algorithm::ballistic,
+                                          Algorithm::heated, Algorithm::generalized, Algorithm::annealing}) {
           // A long ballistic run forgets where it began, so that its replicas all try the same valley.
           const Index steps = algorithm == Algorithm::ballistic ? 6 : 100;
           const Solution found =

@@ -3,6 +3,7 @@
 #include <array>
 #include <atomic>
 #include <limits>
+#include <utility>
 
 #include "libgpu/core/parallel.hpp"
 #include "libgpu/ising/annealer.hpp"
@@ -107,17 +108,23 @@ class LaneAnnealer final : public Annealer {
 
   void restart(const Noise& noise, std::span<const Cooling> coolings, std::span<const std::int8_t> centre) override {
     noise_ = noise;
+    recorded_ = false;
     std::ranges::copy(coolings, coolings_.begin());
     std::ranges::fill(lowest_, std::numeric_limits<double>::infinity());
     parallel_for(context_.threads(), groups(), [&](Index group) {
-      for (int lane = 0; lane < Lanes; ++lane) {
-        const RandomStream start(noise.of((group * Lanes) + lane).bits(0), 0);
-        Value* spins = of_group(spins_, group) + lane;
-        std::uint64_t down = 0;
-        for (Index spin = 0; spin < model_.spins(); ++spin, down >>= 1U) {
-          if (spin % 64 == 0) down = start.bits(spin);
-          spins[spin * Lanes] =
-              static_cast<Value>(centre.empty() ? 1 - (2 * static_cast<int>(down & 1U)) : centre[order_[spin]]);
+      std::array<std::uint64_t, Lanes> seeds;
+      std::array<std::uint8_t, Lanes> bits{};
+      for (int lane = 0; lane < Lanes; ++lane) seeds[lane] = noise.of((group * Lanes) + lane).bits(0);
+      Value* spins = of_group(spins_, group);
+      for (Index spin = 0; spin < model_.spins(); ++spin, spins += Lanes) {
+        if (!centre.empty()) {
+          std::fill_n(spins, Lanes, centre[order_[spin]]);
+          continue;
+        }
+        for (int lane = 0; lane < Lanes && spin % 8 == 0; ++lane) bits[lane] = RandomStream(seeds[lane], 0).bits(spin);
+        for (int lane = 0; lane < Lanes; ++lane) {
+          spins[lane] = static_cast<Value>((bits[lane] & 1U) == 0 ? 1 : -1);
+          bits[lane] >>= 1U;
         }
       }
     });
@@ -133,11 +140,13 @@ class LaneAnnealer final : public Annealer {
         if (is_recorded(schedule, step) && record(group) <= energy) reached = step + 1 - schedule.first;
       }
     });
+    recorded_ = reached == 0 && schedule.count > 0 && is_recorded(schedule, schedule.first + schedule.count - 1);
     return reached == 0 ? std::nullopt : std::optional<Index>(reached);
   }
 
   std::vector<double> energies() override {
-    parallel_for(context_.threads(), groups(), [&](Index group) { record(group); });
+    if (!std::exchange(recorded_, true))
+      parallel_for(context_.threads(), groups(), [&](Index group) { record(group); });
     return {lowest_.begin(), lowest_.begin() + replicas_};
   }
 
@@ -232,6 +241,7 @@ class LaneAnnealer final : public Annealer {
   std::vector<Cooling> coolings_;
   std::vector<double> lowest_;
   Noise noise_;
+  bool recorded_ = false;  ///< Whether the present spins have been.
 };
 
 template <class Product>

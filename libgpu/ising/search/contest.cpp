@@ -25,7 +25,7 @@ std::optional<double> score_at(const Entrant& entrant, double cost) {
 
 }  // namespace
 
-Contest::Contest(const Model& model, const Settings& settings, const Machine& machine)
+Contest::Contest(const Model& model, const Settings& settings, const Machine& machine, double most_cost)
     : fixed_steps_(settings.steps > 0) {
   const bool open = settings.algorithm == Algorithm::automatic && !settings.shape_bifurcation();
   if (settings.algorithm != Algorithm::annealing) {
@@ -38,7 +38,11 @@ Contest::Contest(const Model& model, const Settings& settings, const Machine& ma
   if (open) {
     // A sweep does more than a step of bifurcation, copes better with fields, and on a card moves more replicas.
     const double worth = (model.has_fields() ? 30 : 4) * (machine.card ? 2.5 : 1);
-    const bool annealing_leads = entrants_[1].plan.step_cost < worth * entrants_[0].plan.step_cost;
+    const Plan& bifurcation = entrants_[0].plan;
+    const Plan& annealing = entrants_[1].plan;
+    // Setting up cannot be cut short.
+    const bool annealing_leads = annealing.step_cost < worth * bifurcation.step_cost &&
+                                 annealing.setup_cost < std::max(most_cost / 2, 2 * bifurcation.setup_cost);
     entrants_[annealing_leads ? 0 : 1].share = challenger_share;
   }
   for (Entrant& entrant : entrants_) {

@@ -4,6 +4,7 @@
 // share of the cost, and one that does worse than another at equal cost has its share halved.
 #pragma once
 
+#include <cmath>
 #include <cstdint>
 #include <vector>
 
@@ -32,7 +33,8 @@ struct Entrant {
 
 class Contest {
  public:
-  Contest(const Model& model, const Settings& settings, const Machine& machine);
+  /// `most_cost` is what a time limit leaves.
+  Contest(const Model& model, const Settings& settings, const Machine& machine, double most_cost = HUGE_VAL);
 
   [[nodiscard]] std::vector<Entrant>& entrants() { return entrants_; }
   /// The entrant whose turn it is, given the cost that is left. The end of a search belongs to the leader.

@@ -54,9 +54,10 @@ Plan plan_bifurcation(const Model& model, const Machine& machine, Index replicas
   const double step_cost = std::max(machine.card ? 3.0 : 1.0,
                                     each * static_cast<double>(std::max<Index>(replicas, machine.card ? 128 : 16)));
   return {.replicas = replicas,
-          .setup_cost = (machine.card ? 1500 : 100) + (20 * pass_cost(model.couplings())),
+          .setup_cost = (20 * pass_cost(model.couplings())) +
+                        (machine.card ? 1500 : 100 + (1e-2 * size.spins * static_cast<double>(replicas))),
           .step_cost = step_cost,
-          .first_steps = first_steps(machine, step_cost, 125)};
+          .first_steps = first_steps(machine, step_cost, 160)};
 }
 
 Plan plan_annealing(const Model& model, const Machine& machine, Index replicas) {
@@ -88,7 +89,7 @@ Plan plan_annealing(const Model& model, const Machine& machine, Index replicas) 
     step_cost = group * std::max(0.5, static_cast<double>(replicas) / 64 / processors);
   }
   return {.replicas = replicas,
-          .setup_cost = (machine.card ? 300 : 50) + (0.012 * size.entries) + (0.05 * size.spins),
+          .setup_cost = (machine.card ? 300 : 50) + (0.04 * size.entries) + (0.05 * size.spins),
           .step_cost = step_cost,
           .first_steps = first_steps(machine, step_cost, 32)};
 }

@@ -90,6 +90,19 @@ internal static class MisuseTests
         where method.GetParameters().All(parameter => !parameter.ParameterType.IsByRefLike)
         select method;
 
+    private sealed class Alone : ICollectives
+    {
+        public int Rank => 0;
+
+        public int RankCount => 1;
+
+        public void Broadcast(Span<byte> data, int root) => throw new NotSupportedException();
+
+        public void AllGather(ReadOnlySpan<byte> own, Span<byte> all) => throw new NotSupportedException();
+
+        public void AllReduce(Span<float> values) => throw new NotSupportedException();
+    }
+
     /// <summary>A valid value of each type.</summary>
     private sealed class Samples : IDisposable
     {
@@ -118,7 +131,7 @@ internal static class MisuseTests
                 CipherWords.Create("one two"), CipherModel.CreateEnglish(), new TensorScope(),
                 new float[1, 1], new double[1, 1], new long[] { 1, 1 }, new[] { 0, 1 }, new[] { tensor }, new[] { x },
                 new[] { "text" }, new TensorIndex[] { 0 }, new Dictionary<string, Tensor> { ["t"] = tensor },
-                () => { },
+                () => { }, new Action<GpuContext>(_ => { }), new Alone(),
             ];
         }
 

@@ -35,6 +35,7 @@ public static unsafe class GpuRanks
         ICollectives collectives, Action<GpuContext> work, string device = "auto", GpuContextOptions? options = null)
     {
         Require.NotNull(work);
+        Require.Text(device);
         var link = new Link(Require.NotNull(collectives));
         gpu_collectives_init(out var table, sizeof(gpu_collectives)).Check();
         table.rank = collectives.Rank;
@@ -68,7 +69,7 @@ public static unsafe class GpuRanks
         {
             return new GpuContext(device, options);
         }
-        catch (Exception)
+        catch (Exception error) when (error is SystemException or GpuDeviceException)
         {
             return null; // Joining tells every rank why.
         }

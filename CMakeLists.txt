@@ -4,6 +4,7 @@ project(gpu VERSION 1.0.0 DESCRIPTION "Fast solvers and linear algebra behind on
 set(GPU_CUDA AUTO CACHE STRING "Build the CUDA backend: ON, OFF, or AUTO for whenever a toolkit is found")
 option(GPU_BUILD_TESTS "Build the tests and benchmarks" ${PROJECT_IS_TOP_LEVEL})
 option(GPU_INSTALL "Make the rules for installing and packing" ${PROJECT_IS_TOP_LEVEL})
+set(GPU_SANITIZE "" CACHE STRING "Sanitizers for the host code, such as address,undefined")
 option(GPU_WARNINGS_AS_ERRORS "Treat compiler warnings as errors" OFF)
 
 if(PROJECT_IS_TOP_LEVEL AND NOT CMAKE_BUILD_TYPE)

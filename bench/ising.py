@@ -110,7 +110,7 @@ def cpu_steps(options: argparse.Namespace) -> list[Row]:
     return rows
 
 
-def memory(_: argparse.Namespace) -> list[Row]:
+def memory(options: argparse.Namespace) -> list[Row]:
     rows = []
     with tempfile.TemporaryDirectory() as folder:
         path = Path(folder) / "large"
@@ -118,6 +118,8 @@ def memory(_: argparse.Namespace) -> list[Row]:
             edges = gpucli("ising", "generate", family, "--size", 10**6, "--degree", 10, "--out", path)["couplings"]
             name = f"A million spins, {edges:,} {weights} edges, 64 replicas"
             for device in gpucli("info")["devices"][:2]:
+                if options.device not in ("auto", device["backend"]):
+                    continue
                 run = gpucli("ising", "solve", path, "--device", device["id"], "--replicas", 64, "--steps", 20)
                 on_card = run["memory"] if device["backend"] == "cuda" else 0
                 note = f"{device['id']}: the process's peak" + (

@@ -6,6 +6,7 @@ import math
 import statistics
 import time
 from collections.abc import Iterator
+from typing import Any
 
 import numpy as np
 from harness import Row, gset_edges, instance, main, use_own_binding
@@ -14,7 +15,7 @@ use_own_binding()
 import libgpu  # noqa: E402
 from libgpu import ising  # noqa: E402
 
-# Milliseconds to the best known cut with 99% certainty by discrete bifurcation, tuned for each graph (Goto et al. 2021).
+# Milliseconds to the best known cut with 99% certainty by discrete bifurcation, tuned for each graph (Goto 2021).
 PUBLISHED = {
     "G1": 33.3,
     "G6": 6.3,
@@ -38,8 +39,8 @@ def best_known(options: argparse.Namespace) -> dict[str, dict[str, str]]:
 
 def load(options: argparse.Namespace, name: str) -> tuple[ising.Problem, float]:
     known = best_known(options)[name]
-    sense: ising.Sense = "maximize" if known["sense"] == "max" else "minimize"
-    kind: ising.Kind = "qubo" if known["problem"] == "qubo" else "maxcut"
+    sense: Any = "maximize" if known["sense"] == "max" else "minimize"
+    kind: Any = "qubo" if known["problem"] == "qubo" else "maxcut"
     return ising.Problem.read(instance(options, name), kind=kind, sense=sense), float(known["best_known"])
 
 
@@ -140,7 +141,7 @@ def cpu_annealer(options: argparse.Namespace) -> Iterator[Row]:
 
 def time_limits(options: argparse.Namespace) -> Iterator[Row]:
     context = libgpu.Context(options.device, threads=options.threads)
-    sizes: list[tuple[ising.Family, int, int | None]] = [
+    sizes: list[tuple[Any, int, int | None]] = [
         ("maxcut", 1000, None),
         ("qubo", 10_000, None),
         ("qubo", 2000, 1000),

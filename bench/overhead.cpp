@@ -32,10 +32,7 @@ void time_gemm(const gpu::Context& context, gpu::Index n) {
   const gpu::Buffer<float> c(context, n * n);
   context.copy(a.span(), values);
   compare(
-      "gemm", context,
-      [&] {
-        gpu::gemm::multiply(context, {a.span(), n, n}, {a.span(), n, n}, {c.span(), n, n});
-      },
+      "gemm", context, [&] { gpu::gemm::multiply(context, {a.span(), n, n}, {a.span(), n, n}, {c.span(), n, n}); },
       [&] {
         gpu::check(gpu_sgemm(context.get(), GPU_LAYOUT_ROW_MAJOR, GPU_TRANSPOSE_NO, GPU_TRANSPOSE_NO, n, n, n, 1,
                              a.span().data(), n, a.span().data(), n, 0, c.span().data(), n, nullptr));

@@ -245,18 +245,18 @@ gpu_status gpu_ising_result_get_info(const gpu_ising_result* result, gpu_ising_r
   });
 }
 
-gpu_status gpu_ising_result_get_solution(const gpu_ising_result* result, int64_t rank, int8_t* values, int64_t count,
+gpu_status gpu_ising_result_get_solution(const gpu_ising_result* result, int64_t index, int8_t* values, int64_t count,
                                          double* objective) {
   return guard([&] {
     const std::vector<Solution>& solutions = deref(result, "result").result.solutions;
-    require(rank >= 0 && rank < std::ssize(solutions), "rank is {}; it must be from 0 to {}", rank,
+    require(index >= 0 && index < std::ssize(solutions), "index is {}; it must be from 0 to {}", index,
             solutions.size() - 1);
-    copy_out(solutions[rank].values, values, count, "values");
-    if (objective != nullptr) *objective = solutions[rank].objective;
+    copy_out(solutions[index].values, values, count, "values");
+    if (objective != nullptr) *objective = solutions[index].objective;
   });
 }
 
-gpu_status gpu_ising_result_plot(const gpu_ising_result* result, const char* path, const char* title) {
+gpu_status gpu_ising_result_write_plot(const gpu_ising_result* result, const char* path, const char* title) {
   return guard(
       [&] { plot_history(text_of(path, "path"), deref(result, "result").result, title == nullptr ? "" : title); });
 }

@@ -130,12 +130,12 @@ gpu_status gpu_ising_answers_get_info(const gpu_ising_answers* answers, gpu_isin
   });
 }
 
-gpu_status gpu_ising_answers_get_answer(const gpu_ising_answers* answers, int64_t rank, gpu_ising_answer* answer,
+gpu_status gpu_ising_answers_get_answer(const gpu_ising_answers* answers, int64_t index, gpu_ising_answer* answer,
                                         int64_t struct_size) {
   return guard([&] {
     const std::vector<Answer>& ranked = deref(answers, "answers").answers.ranked;
-    require(rank >= 0 && rank < std::ssize(ranked), "rank is {}; it must be from 0 to {}", rank, ranked.size() - 1);
-    const Answer& self = ranked[rank];
+    require(index >= 0 && index < std::ssize(ranked), "index is {}; it must be from 0 to {}", index, ranked.size() - 1);
+    const Answer& self = ranked[index];
     write_struct(answer, struct_size,
                  {0, self.objective, self.values.data(), self.violations.data(), self.feasible() ? 1 : 0, 0}, "answer");
   });

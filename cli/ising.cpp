@@ -158,7 +158,8 @@ struct Solve {
     const Values best = report(session, loaded, result.get());
     if (!out.empty()) check(gpu_ising_solution_write(loaded.handle.get(), out.c_str(), best.data(), std::ssize(best)));
     if (!plot.empty())
-      check(gpu_ising_result_plot(result.get(), plot.c_str(), std::filesystem::path(problem.path).filename().c_str()));
+      check(gpu_ising_result_write_plot(result.get(), plot.c_str(),
+                                        std::filesystem::path(problem.path).filename().c_str()));
   }
 
   Handle<gpu_ising_result> search(Session& session, const LoadedProblem& loaded) {

@@ -4,6 +4,7 @@
 #include <algorithm>
 #include <array>
 #include <csignal>
+#include <cstdio>
 #include <cstdlib>
 #include <vector>
 
@@ -85,7 +86,7 @@ Handle<gpu_context> open_context(const std::string& device, int threads) {
 
 }  // namespace gpucli
 
-int main(int argc, char** argv) {
+int main(int argc, char** argv) try {
   int provided = 0;
   MPI_Init_thread(&argc, &argv, MPI_THREAD_FUNNELED, &provided);
   int rank = 0;
@@ -101,4 +102,7 @@ int main(int argc, char** argv) {
   }
   MPI_Finalize();
   return status;
+} catch (const std::exception& error) {
+  std::fprintf(stderr, "gpucli: %s\n", error.what());
+  MPI_Abort(MPI_COMM_WORLD, 1);
 }

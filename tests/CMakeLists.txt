@@ -54,6 +54,16 @@ gpu_add_tests(cipher_tests
 gpu_add_tests(cpp_tests SOURCES bindings/cpp/eigen_test.cpp bindings/cpp/engines_test.cpp USES gpu Eigen3::Eigen)
 add_test(NAME cpp_covers_c COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/bindings/cpp/check_coverage ${PROJECT_SOURCE_DIR}/include)
 
+gpu_add_tests(reader_tests SOURCES fuzz/mutation_test.cpp fuzz/readers.cpp USES gpu)
+# Beside the programs, so that a bundle has them.
+file(MAKE_DIRECTORY ${PROJECT_BINARY_DIR}/share)
+file(CREATE_LINK ${CMAKE_CURRENT_SOURCE_DIR}/fuzz/seeds ${PROJECT_BINARY_DIR}/share/seeds SYMBOLIC)
+if(GPU_SANITIZE MATCHES fuzzer)
+  add_executable(fuzzer fuzz/fuzzer.cpp fuzz/readers.cpp support/files.cpp)
+  target_include_directories(fuzzer PRIVATE ${PROJECT_SOURCE_DIR})
+  target_link_libraries(fuzzer PRIVATE gpu fmt::fmt-header-only -fsanitize=fuzzer)
+endif()
+
 add_test(NAME gemm_without_openblas COMMAND unit_tests --gtest_filter=*/Gemm.*/cpu)
 set_tests_properties(gemm_without_openblas PROPERTIES ENVIRONMENT GPU_OPENBLAS=none)
 
@@ -70,6 +80,8 @@ endfunction()
 
 set(pytest ${PROJECT_BINARY_DIR}/python/bin/pytest)
 gpu_add_script_test(python ${pytest} ${pytest} -p no:cacheprovider tests/bindings/python)
+gpu_add_script_test(faults ${pytest} ${pytest} -p no:cacheprovider tests/faults tests/stored)
+gpu_add_script_test(abi abidiff tests/abi/check)
 gpu_add_script_test(manual ${pytest} ${pytest} -p no:cacheprovider tests/manual)
 gpu_add_script_test(csharp dotnet tests/bindings/csharp/run ${PROJECT_BINARY_DIR})
 gpu_add_script_test(install pkg-config tests/install/from_build ${PROJECT_BINARY_DIR})

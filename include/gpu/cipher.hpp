@@ -5,24 +5,24 @@
 
 namespace gpu::cipher {
 
-enum class Symbols : std::int32_t {
+enum class Symbols : std::uint8_t {
   automatic = GPU_CIPHER_SYMBOLS_AUTO,
   letters = GPU_CIPHER_SYMBOLS_LETTERS,
   characters = GPU_CIPHER_SYMBOLS_CHARACTERS,
   tokens = GPU_CIPHER_SYMBOLS_TOKENS
 };
-enum class Spaces : std::int32_t {
+enum class Spaces : std::uint8_t {
   automatic = GPU_CIPHER_SPACES_AUTO,
   words = GPU_CIPHER_SPACES_WORDS,
   none = GPU_CIPHER_SPACES_NONE,
   enciphered = GPU_CIPHER_SPACES_ENCIPHERED
 };
-enum class Kind : std::int32_t {
+enum class Kind : std::uint8_t {
   automatic = GPU_CIPHER_KIND_AUTO,
   simple = GPU_CIPHER_KIND_SIMPLE,
   homophonic = GPU_CIPHER_KIND_HOMOPHONIC
 };
-enum class Ending : std::int32_t {
+enum class Ending : std::uint8_t {
   finished = GPU_CIPHER_ENDING_FINISHED,
   agreed = GPU_CIPHER_ENDING_AGREED,
   time_limit = GPU_CIPHER_ENDING_TIME_LIMIT,
@@ -155,8 +155,8 @@ class Solutions : public detail::Owner<gpu_cipher_solutions> {
   }
   [[nodiscard]] Ending ending() const { return static_cast<Ending>(info().ending); }
   /// Rank 0 is the best.
-  [[nodiscard]] Solution solution(Index rank = 0) const {
-    const auto found = detail::filled<gpu_cipher_solution>(gpu_cipher_solutions_get_solution, get(), rank);
+  [[nodiscard]] Solution solution(Index index = 0) const {
+    const auto found = detail::filled<gpu_cipher_solution>(gpu_cipher_solutions_get_solution, get(), index);
     return {.plaintext = found.plaintext, .key = detail::convert(found.key), .score = found.score};
   }
 };

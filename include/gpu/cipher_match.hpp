@@ -67,7 +67,7 @@ class Words : public detail::Owner<gpu_cipher_words> {
   }
 };
 
-enum class Mode : std::int32_t { sets = GPU_CIPHER_MODE_SETS, exact = GPU_CIPHER_MODE_EXACT };
+enum class Mode : std::uint8_t { sets = GPU_CIPHER_MODE_SETS, exact = GPU_CIPHER_MODE_EXACT };
 
 struct MatchOptions {
   Mode mode = Mode::sets;
@@ -101,8 +101,8 @@ class Matches : public detail::Owner<gpu_cipher_matches> {
   }
   [[nodiscard]] Ending ending() const { return static_cast<Ending>(info().ending); }
   /// Rank 0 is the best.
-  [[nodiscard]] Match match(Index rank = 0) const {
-    const auto found = detail::filled<gpu_cipher_match_entry>(gpu_cipher_matches_get_entry, get(), rank);
+  [[nodiscard]] Match match(Index index = 0) const {
+    const auto found = detail::filled<gpu_cipher_match_entry>(gpu_cipher_matches_get_entry, get(), index);
     return {found.hits, found.index, detail::convert(found.key), detail::strings(found.translations, words_)};
   }
 

@@ -189,7 +189,7 @@ class Context : public detail::Owner<gpu_context> {
   }
 };
 
-enum class Memory : std::int32_t { device = GPU_MEMORY_DEVICE, host = GPU_MEMORY_HOST };
+enum class Memory : std::uint8_t { device = GPU_MEMORY_DEVICE, host = GPU_MEMORY_HOST };
 
 /// Uninitialised memory from a context's pool.
 template <class T>

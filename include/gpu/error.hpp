@@ -10,7 +10,7 @@
 
 namespace gpu {
 
-enum class Status : std::int32_t {
+enum class Status : std::uint8_t {
   bad_argument = GPU_ERROR_BAD_ARGUMENT,
   bad_file = GPU_ERROR_BAD_FILE,
   io = GPU_ERROR_IO,

@@ -7,13 +7,13 @@
 
 namespace gpu {
 
-enum class Precision : std::int32_t { float32 = GPU_PRECISION_FLOAT32, tf32 = GPU_PRECISION_TF32 };
+enum class Precision : std::uint8_t { float32 = GPU_PRECISION_FLOAT32, tf32 = GPU_PRECISION_TF32 };
 
 namespace gemm {
 
-enum class Layout : std::int32_t { row_major = GPU_LAYOUT_ROW_MAJOR, column_major = GPU_LAYOUT_COLUMN_MAJOR };
+enum class Layout : std::uint8_t { row_major = GPU_LAYOUT_ROW_MAJOR, column_major = GPU_LAYOUT_COLUMN_MAJOR };
 
-enum class Algorithm : std::int32_t {
+enum class Algorithm : std::uint8_t {
   cublas = GPU_GEMM_ALGORITHM_CUBLAS,
   basic = GPU_GEMM_ALGORITHM_BASIC,
   gmem_coalesced = GPU_GEMM_ALGORITHM_GMEM_COALESCED,

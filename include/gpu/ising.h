@@ -179,11 +179,11 @@ GPU_API gpu_status gpu_ising_solve(gpu_context* context, const gpu_ising_problem
 GPU_API void gpu_ising_result_destroy(gpu_ising_result* result);
 GPU_API gpu_status gpu_ising_result_get_info(const gpu_ising_result* result, gpu_ising_result_info* info,
                                              int64_t struct_size);
-/* Rank 0 is the best. `objective` may be NULL. */
-GPU_API gpu_status gpu_ising_result_get_solution(const gpu_ising_result* result, int64_t rank, int8_t* values,
+/* The best is at index 0. `objective` may be NULL. */
+GPU_API gpu_status gpu_ising_result_get_solution(const gpu_ising_result* result, int64_t index, int8_t* values,
                                                  int64_t count, double* objective);
 /* Writes the best objective over time as SVG. `title` may be NULL. */
-GPU_API gpu_status gpu_ising_result_plot(const gpu_ising_result* result, const char* path, const char* title);
+GPU_API gpu_status gpu_ising_result_write_plot(const gpu_ising_result* result, const char* path, const char* title);
 
 /* Replicas: the bare dynamics, with no restarts and no polishing ---------------------------------------------------*/
 

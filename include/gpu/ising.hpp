@@ -5,18 +5,18 @@
 
 namespace gpu::ising {
 
-enum class Kind : std::int32_t {
+enum class Kind : std::uint8_t {
   automatic = GPU_ISING_KIND_AUTO,
   maxcut = GPU_ISING_KIND_MAXCUT,
   qubo = GPU_ISING_KIND_QUBO,
   ising = GPU_ISING_KIND_ISING
 };
-enum class Sense : std::int32_t {
+enum class Sense : std::uint8_t {
   automatic = GPU_ISING_SENSE_AUTO,
   minimize = GPU_ISING_SENSE_MINIMIZE,
   maximize = GPU_ISING_SENSE_MAXIMIZE
 };
-enum class Algorithm : std::int32_t {
+enum class Algorithm : std::uint8_t {
   automatic = GPU_ISING_ALGORITHM_AUTO,
   discrete = GPU_ISING_ALGORITHM_DISCRETE,
   ballistic = GPU_ISING_ALGORITHM_BALLISTIC,
@@ -24,7 +24,7 @@ enum class Algorithm : std::int32_t {
   generalized = GPU_ISING_ALGORITHM_GENERALIZED,
   annealing = GPU_ISING_ALGORITHM_ANNEALING
 };
-enum class Ending : std::int32_t {
+enum class Ending : std::uint8_t {
   finished = GPU_ISING_ENDING_FINISHED,
   optimal = GPU_ISING_ENDING_OPTIMAL,
   target = GPU_ISING_ENDING_TARGET,
@@ -188,14 +188,14 @@ class Result : public detail::Owner<gpu_ising_result> {
   }
   [[nodiscard]] double objective() const { return info().objective; }
   [[nodiscard]] Ending ending() const { return static_cast<Ending>(info().ending); }
-  /// Rank 0 is the best.
-  [[nodiscard]] Solution solution(Index rank = 0) const {
+  /// The best is at index 0.
+  [[nodiscard]] Solution solution(Index index = 0) const {
     Solution found{.values = Values(info().variables)};
-    check(gpu_ising_result_get_solution(get(), rank, found.values.data(), std::ssize(found.values), &found.objective));
+    check(gpu_ising_result_get_solution(get(), index, found.values.data(), std::ssize(found.values), &found.objective));
     return found;
   }
-  void plot(const Path& path, const std::string& title = {}) const {
-    check(gpu_ising_result_plot(get(), detail::text(path), detail::text(title)));
+  void write_plot(const Path& path, const std::string& title = {}) const {
+    check(gpu_ising_result_write_plot(get(), detail::text(path), detail::text(title)));
   }
 };
 

@@ -88,8 +88,8 @@ GPU_API gpu_status gpu_ising_model_solve(gpu_context* context, const gpu_ising_m
 GPU_API void gpu_ising_answers_destroy(gpu_ising_answers* answers);
 GPU_API gpu_status gpu_ising_answers_get_info(const gpu_ising_answers* answers, gpu_ising_answers_info* info,
                                               int64_t struct_size);
-/* Rank 0 is the best. Feasible answers come first, and the others follow by how little they miss. */
-GPU_API gpu_status gpu_ising_answers_get_answer(const gpu_ising_answers* answers, int64_t rank,
+/* The best is at index 0. Feasible answers come first, and the others follow by how little they miss. */
+GPU_API gpu_status gpu_ising_answers_get_answer(const gpu_ising_answers* answers, int64_t index,
                                                 gpu_ising_answer* answer, int64_t struct_size);
 
 #ifdef __cplusplus

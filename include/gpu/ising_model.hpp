@@ -152,10 +152,10 @@ class Answers : public detail::Owner<gpu_ising_answers> {
     return detail::filled<gpu_ising_answers_info>(gpu_ising_answers_get_info, get());
   }
   [[nodiscard]] Ending ending() const { return static_cast<Ending>(info().ending); }
-  /// Rank 0 is the best.
-  [[nodiscard]] Answer answer(Index rank = 0) const {
+  /// The best is at index 0.
+  [[nodiscard]] Answer answer(Index index = 0) const {
     const gpu_ising_answers_info sizes = info();
-    const auto found = detail::filled<gpu_ising_answer>(gpu_ising_answers_get_answer, get(), rank);
+    const auto found = detail::filled<gpu_ising_answer>(gpu_ising_answers_get_answer, get(), index);
     return {.objective = found.objective,
             .values = {found.values, found.values + sizes.variables},
             .violations = {found.violations, found.violations + sizes.constraints}};

@@ -6,23 +6,23 @@
 
 namespace gpu::mlp {
 
-enum class Optimizer : std::int32_t {
+enum class Optimizer : std::uint8_t {
   sgd = GPU_MLP_OPTIMIZER_SGD,
   momentum = GPU_MLP_OPTIMIZER_MOMENTUM,
   adam = GPU_MLP_OPTIMIZER_ADAM
 };
-enum class Schedule : std::int32_t {
+enum class Schedule : std::uint8_t {
   constant = GPU_MLP_SCHEDULE_CONSTANT,
   linear = GPU_MLP_SCHEDULE_LINEAR,
   cosine = GPU_MLP_SCHEDULE_COSINE
 };
-enum class Scaling : std::int32_t {
+enum class Scaling : std::uint8_t {
   automatic = GPU_MLP_SCALING_AUTO,
   columns = GPU_MLP_SCALING_COLUMNS,
   shared = GPU_MLP_SCALING_SHARED,
   none = GPU_MLP_SCALING_NONE
 };
-enum class Kernel : std::int32_t {
+enum class Kernel : std::uint8_t {
   automatic = GPU_MLP_KERNEL_AUTO,
   fused = GPU_MLP_KERNEL_FUSED,
   general = GPU_MLP_KERNEL_GENERAL
@@ -86,7 +86,7 @@ class Model : public detail::Owner<gpu_mlp_model> {
     return Model(detail::create<gpu_mlp_model>(gpu_mlp_model_read, detail::text(path)));
   }
   void write(const Path& path) const { check(gpu_mlp_model_write(get(), detail::text(path))); }
-  void plot(const Path& path) const { check(gpu_mlp_model_write_plot(get(), detail::text(path))); }
+  void write_plot(const Path& path) const { check(gpu_mlp_model_write_plot(get(), detail::text(path))); }
 
   [[nodiscard]] gpu_mlp_model_info info() const {
     return detail::filled<gpu_mlp_model_info>(gpu_mlp_model_get_info, get());

@@ -10,7 +10,7 @@ namespace gpu {
 using Shape = std::vector<Index>;
 using Axes = std::vector<Index>;
 
-enum class Type : std::int32_t {
+enum class Type : std::uint8_t {
   automatic = GPU_TENSOR_TYPE_AUTO,
   float32 = GPU_TENSOR_TYPE_FLOAT32,
   int64 = GPU_TENSOR_TYPE_INT64

@@ -20,7 +20,7 @@ class NoGrad {
   std::int32_t before_ = 1;
 };
 
-enum class OptimizerAlgorithm : std::int32_t { sgd = GPU_OPTIMIZER_ALGORITHM_SGD, adam = GPU_OPTIMIZER_ALGORITHM_ADAM };
+enum class OptimizerAlgorithm : std::uint8_t { sgd = GPU_OPTIMIZER_ALGORITHM_SGD, adam = GPU_OPTIMIZER_ALGORITHM_ADAM };
 
 struct OptimizerOptions {
   OptimizerAlgorithm algorithm = OptimizerAlgorithm::sgd;

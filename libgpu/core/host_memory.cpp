@@ -39,10 +39,12 @@ Index available_host_memory() {
       available = std::min(available, *limit - (read_number("/proc/self/status", "VmRSS:").value_or(0) * 1024));
     }
   }
-  rlimit limit{};
-  if (getrlimit(RLIMIT_AS, &limit) == 0 && limit.rlim_cur < rlim_t{std::numeric_limits<Index>::max()}) {
-    const Index mapped = read_number("/proc/self/status", "VmSize:").value_or(0) * 1024;
-    available = std::min(available, static_cast<Index>(limit.rlim_cur) - mapped);
+  // Linux does not enforce the second, but a scheduler that sets it does.
+  for (const auto& [resource, in_use] : {std::pair{RLIMIT_AS, "VmSize:"}, {RLIMIT_RSS, "VmRSS:"}}) {
+    rlimit limit{};
+    if (getrlimit(resource, &limit) != 0 || limit.rlim_cur >= rlim_t{std::numeric_limits<Index>::max()}) continue;
+    const Index taken = read_number("/proc/self/status", in_use).value_or(0) * 1024;
+    available = std::min(available, static_cast<Index>(limit.rlim_cur) - taken);
   }
   return std::max<Index>(available, 0);
 }

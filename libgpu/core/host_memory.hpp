@@ -11,7 +11,7 @@ namespace libgpu {
 
 Index total_host_memory();
 
-/// What this process can still take, within the machine's memory, its control group and its address-space limit.
+/// What this process can still take, within the machine's memory, its control group and its `ulimit`s.
 Index available_host_memory();
 
 /// Throws out_of_memory, naming `purpose`, unless `bytes` fit. A double, so that callers need not guard a product.

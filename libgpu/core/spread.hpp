@@ -21,15 +21,14 @@ void spread(Team& team, T& value, int from = 0) {
   } else if constexpr (requires { value.tied(); }) {
     auto members = value.tied();
     spread(team, members, from);
-  } else if constexpr (requires { std::tuple_size<T>::value; }) {
+  } else if constexpr (requires { typename std::tuple_size<T>::type; }) {
     std::apply([&](auto&... each) { (spread(team, each, from), ...); }, value);
   } else if constexpr (requires { value.valueless_by_exception(); }) {
     std::size_t index = value.index();
     spread(team, index, from);
     [&]<std::size_t... Index>(std::index_sequence<Index...>) {
       ((index == Index && index != value.index() ? void(value.template emplace<Index>()) : void()), ...);
-    }
-    (std::make_index_sequence<std::variant_size_v<T>>());
+    }(std::make_index_sequence<std::variant_size_v<T>>());
     std::visit([&](auto& held) { spread(team, held, from); }, value);
   } else if constexpr (std::is_trivially_copyable_v<T>) {
     team.broadcast(&value, sizeof value, from);

@@ -56,7 +56,7 @@ Blas::Blas(cudaStream_t stream) {
   check_blas(status);
 }
 
-Blas::~Blas() { cublas().destroy(handle_); }
+Blas::~Blas() { cublas().destroy(handle_); }  // NOLINT(bugprone-exception-escape): the constructor has loaded it.
 
 void Blas::use_stream(cudaStream_t stream) { check_blas(cublas().set_stream(handle_, stream)); }
 

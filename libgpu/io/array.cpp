@@ -5,6 +5,7 @@
 
 #include "libgpu/core/fail.hpp"
 #include "libgpu/io/array_file.hpp"
+#include "libgpu/io/limits.hpp"
 #include "libgpu/io/npy.hpp"
 #include "libgpu/io/output.hpp"
 #include "libgpu/io/table.hpp"
@@ -53,8 +54,7 @@ void write_array(const std::string& path, std::span<const Index> shape, std::spa
 }
 
 Index count_elements(std::span<const Index> shape) {
-  constexpr std::size_t most_axes = 64;
-  require(shape.size() <= most_axes, "the rank is {}; it must be at most {}", shape.size(), most_axes);
+  require(std::ssize(shape) <= limits::axes, "the rank is {}; it must be at most {}", shape.size(), limits::axes);
   Index count = 1;
   Index without_zeros = 1;
   for (const Index length : shape) {

@@ -1,10 +1,10 @@
 #include "libgpu/io/checkpoint.hpp"
 
 #include <filesystem>
-#include <nlohmann/json.hpp>
 
 #include "libgpu/core/fail.hpp"
 #include "libgpu/io/input.hpp"
+#include "libgpu/io/json.hpp"
 #include "libgpu/io/output.hpp"
 
 namespace libgpu::io {
@@ -15,7 +15,7 @@ void read_checkpoint(const std::string& path, const CheckpointFormat& format,
   const std::string bytes = read_input(path).bytes;
   if (bytes.empty()) return;
   try {
-    const auto json = nlohmann::json::parse(bytes);
+    const auto json = parse_json(bytes, path);
     if (json.at("format") != format.name || json.at("version") != format.version) {
       fail(Status::bad_file, "{}: this is no checkpoint of {} in version {} of the format", path, format.subject,
            format.version);

@@ -13,6 +13,7 @@
 #include "libgpu/core/fail.hpp"
 #include "libgpu/core/host_memory.hpp"
 #include "libgpu/io/descriptor.hpp"
+#include "libgpu/io/limits.hpp"
 
 namespace libgpu::io {
 namespace {
@@ -36,8 +37,11 @@ char* extend(std::string& bytes, const std::string& name) {
 std::string read_all(int file, const std::string& name) {
   std::string bytes;
   struct stat status{};
-  if (fstat(file, &status) == 0 && S_ISREG(status.st_mode)) reserve(bytes, status.st_size + piece, name);
+  const Index known = fstat(file, &status) == 0 && S_ISREG(status.st_mode) ? status.st_size : 0;
   while (true) {
+    if (std::max(known, std::ssize(bytes)) > limits::file_bytes)
+      fail(Status::bad_file, "{}: it is larger than {}, which is the limit", name, format_bytes(limits::file_bytes));
+    reserve(bytes, known + piece, name);
     const ssize_t count = read(file, extend(bytes, name), piece);
     if (count < 0 && errno != EINTR) fail(Status::io, "{}: cannot read it: {}", name, last_system_error());
     bytes.resize(bytes.size() - piece + std::max<ssize_t>(count, 0));
@@ -52,8 +56,14 @@ std::string gunzip(std::string_view packed, const std::string& name) {
   constexpr int gzip_window = 16 + MAX_WBITS;
   if (inflateInit2(&stream, gzip_window) != Z_OK) throw std::bad_alloc();
   const std::unique_ptr<z_stream, int (*)(z_stream*)> owner(&stream, inflateEnd);
+  const Index most = limits::unpacked_bytes(std::ssize(packed));
   std::string bytes;
   while (true) {
+    if (std::ssize(bytes) >= most) {
+      fail(Status::bad_file,
+           "{}: it unpacks to more than {} and {} times its size, which is the limit; unpack it first", name,
+           format_bytes(limits::free_unpacked_bytes), limits::expansion);
+    }
     const auto offered = static_cast<uInt>(std::min(packed.size(), piece));
     stream.next_in = reinterpret_cast<const Bytef*>(packed.data());
     stream.avail_in = offered;

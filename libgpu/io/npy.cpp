@@ -36,6 +36,7 @@ std::vector<Index> parse_shape(const Input& input, std::string_view text) {
     text.remove_prefix(std::from_chars(text.data(), text.data() + text.size(), length).ptr - text.data());
     if (length < 0) damaged(input, "its shape holds something that is not a length");
     shape.push_back(length);
+    check_axes(shape, input.name);
   }
   return shape;
 }

@@ -6,6 +6,7 @@
 #include <string_view>
 
 #include "libgpu/io/output.hpp"
+#include "libgpu/io/text.hpp"
 
 namespace libgpu::io {
 namespace {
@@ -19,12 +20,12 @@ constexpr double bottom = height - 55;
 
 std::string escape_xml(std::string_view text) {
   std::string escaped;
-  for (const char c : text) {
+  for (const char c : printable(text)) {
     switch (c) {
       case '&': escaped += "&amp;"; break;
       case '<': escaped += "&lt;"; break;
       case '>': escaped += "&gt;"; break;
-      default: escaped += static_cast<unsigned char>(c) < ' ' ? ' ' : c;
+      default: escaped += c;
     }
   }
   return escaped;

@@ -207,8 +207,9 @@ bool Records::next() {
 }
 
 std::string Records::text(Index field) const {
-  std::string plain(fields_[field]);
-  for (std::size_t at = plain.find("\"\""); at != npos; at = plain.find("\"\"", at + 1)) plain.erase(at, 1);
+  const std::string_view stored = fields_[field];
+  std::string plain;
+  for (std::size_t at = 0; at < stored.size(); at += stored.substr(at).starts_with("\"\"") ? 2 : 1) plain += stored[at];
   return plain;
 }
 

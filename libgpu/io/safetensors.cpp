@@ -4,11 +4,11 @@
 #include <algorithm>
 #include <array>
 #include <cstring>
-#include <nlohmann/json.hpp>
 
 #include "libgpu/core/fail.hpp"
 #include "libgpu/core/host_memory.hpp"
 #include "libgpu/io/array.hpp"
+#include "libgpu/io/json.hpp"
 #include "libgpu/io/output.hpp"
 #include "libgpu/io/records.hpp"
 
@@ -83,7 +83,7 @@ Safetensors parse_safetensors(const Input& input) {
   const std::string_view rest = std::string_view(input.bytes).substr(length_bytes);
   const std::uint64_t length = header_length(input);
   if (length > rest.size()) bad_header(input, "the file is cut short");
-  const Json header = Json::parse(rest.substr(0, length), nullptr, false);
+  const Json header = parse_json(rest.substr(0, length), input.name);
   if (!header.is_object()) bad_header(input, "it is not a JSON object");
 
   Safetensors file;

@@ -11,6 +11,7 @@
 #include "libgpu/core/fail.hpp"
 #include "libgpu/core/host_memory.hpp"
 #include "libgpu/io/array.hpp"
+#include "libgpu/io/limits.hpp"
 
 namespace libgpu::io {
 namespace {
@@ -107,7 +108,13 @@ double StoredArray::promised_bytes() const {
   return bytes;
 }
 
+void check_axes(std::span<const Index> shape, const std::string& file) {
+  if (std::ssize(shape) > limits::axes)
+    fail(Status::bad_file, "{}: it has an array of more than {} axes, which is the limit", file, limits::axes);
+}
+
 void StoredArray::check_length(const std::string& file) const {
+  check_axes(shape, file);
   const auto held = static_cast<double>(data.size());
   if (promised_bytes() <= held) return;
   fail(Status::bad_file, "{}: the file is cut short: shape {} needs {}, and it holds {}", file, format_shape(shape),

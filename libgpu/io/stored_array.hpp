@@ -2,6 +2,7 @@
 #pragma once
 
 #include <cstdint>
+#include <span>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -33,5 +34,8 @@ struct StoredArray {
   template <class T>
   [[nodiscard]] std::vector<T> decode(const std::string& file) const;
 };
+
+/// Refuses more than the limit.
+void check_axes(std::span<const Index> shape, const std::string& file);
 
 }  // namespace libgpu::io

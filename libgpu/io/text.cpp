@@ -12,6 +12,7 @@
 
 #include "libgpu/core/fail.hpp"
 #include "libgpu/core/host_memory.hpp"
+#include "libgpu/io/limits.hpp"
 
 namespace libgpu::io {
 namespace {
@@ -68,6 +69,17 @@ void normalise_line_ends(std::string& text) {
   text.resize(kept);
 }
 
+void check_line_lengths(std::string_view text, const std::string& name) {
+  for (std::size_t start = 0; text.size() - start > limits::line_bytes;) {
+    const std::size_t end = text.substr(start, limits::line_bytes + 1).rfind('\n');
+    if (end == std::string_view::npos) {
+      fail(Status::bad_file, "{}:{}: the line is longer than {}, which is the limit", name,
+           1 + std::ranges::count(text.substr(0, start), '\n'), format_bytes(limits::line_bytes));
+    }
+    start += end + 1;
+  }
+}
+
 }  // namespace
 
 Text decode_text(Input input) {
@@ -81,9 +93,12 @@ Text decode_text(Input input) {
          "{}: this is not text in UTF-8, UTF-16 or Windows-1252, nor a binary format that is read here", input.name);
   }
   constexpr std::string_view byte_order_mark = "\xef\xbb\xbf";
-  while (text->starts_with(byte_order_mark)) text->erase(0, byte_order_mark.size());
+  std::string_view unmarked = *text;
+  while (unmarked.starts_with(byte_order_mark)) unmarked.remove_prefix(byte_order_mark.size());
+  text->erase(0, text->size() - unmarked.size());
   if (text->ends_with('\x1a')) text->pop_back();  // The end-of-file mark of DOS.
   normalise_line_ends(*text);
+  check_line_lengths(*text, input.name);
   return {.name = std::move(input.name), .content = std::move(*text)};
 }
 
@@ -94,6 +109,19 @@ std::vector<std::string_view> lines_of(std::string_view content) {
     content.remove_prefix(std::min(lines.back().size() + 1, content.size()));
   }
   return lines;
+}
+
+std::string printable(std::string_view bytes) {
+  std::string text;
+  while (!bytes.empty()) {
+    utf8proc_int32_t point = 0;
+    const utf8proc_ssize_t length =
+        utf8proc_iterate(reinterpret_cast<const utf8proc_uint8_t*>(bytes.data()), std::ssize(bytes), &point);
+    const bool sound = length > 0 && point != 0xfffe && point != 0xffff;
+    text += sound ? (point < ' ' ? " " : bytes.substr(0, length)) : "\xef\xbf\xbd";
+    bytes.remove_prefix(std::max<utf8proc_ssize_t>(length, 1));
+  }
+  return text;
 }
 
 std::string fold(std::string_view text) {

@@ -19,6 +19,9 @@ Text decode_text(Input input);
 
 std::vector<std::string_view> lines_of(std::string_view content);
 
+/// Any bytes as UTF-8 that XML can hold: a control character becomes a space, and what is no character U+FFFD.
+std::string printable(std::string_view bytes);
+
 /// `text` without what people vary in one name: case, width, the encoding of accents and a final full stop.
 std::string fold(std::string_view text);
 

@@ -1,11 +1,11 @@
 // Models as safetensors files; docs/formats.md describes them.
 #include <algorithm>
 #include <cmath>
-#include <nlohmann/json.hpp>
 
 #include "libgpu/core/fail.hpp"
 #include "libgpu/io/array.hpp"
 #include "libgpu/io/array_file.hpp"
+#include "libgpu/io/json.hpp"
 #include "libgpu/io/records.hpp"
 #include "libgpu/mlp/model.hpp"
 
@@ -116,7 +116,7 @@ std::string describe(const Model& model) {
 }
 
 void read_description(const std::string& text, Model& model) {
-  const Json json = Json::parse(text);
+  const Json json = io::parse_json(text, "the description");
   const int version = json.at("version");
   require(version == format_version, "its format is version {}, and this libgpu reads version {}", version,
           format_version);

@@ -284,7 +284,7 @@ Trained train(Context& context, const Dataset& data, Request request) {
 }
 
 void plot_epochs(const std::string& path, const Model& model) {
-  const auto curve = [&](const char* name, double Epoch::*figure, double factor) {
+  const auto curve = [&](const char* name, double Epoch::* figure, double factor) {
     io::Curve line{.name = name, .points = {}};
     for (std::size_t i = 0; i < model.epochs.size(); ++i) {
       const double value = model.epochs[i].*figure;

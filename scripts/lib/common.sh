@@ -17,7 +17,6 @@ build_needs=(
 test_needs=(libgtest-dev:'<gtest/gtest.h>' libgmock-dev:'<gmock/gmock.h>' binutils:nm gzip:gzip)
 mpi_needs=(openmpi-bin:mpirun libopenmpi-dev:mpicc)
 python_needs=(python3-venv:ensurepip.py)
-package_needs=(pkg-config:pkg-config dpkg-dev:dpkg-shlibdeps file:file git:git)
 
 is_present() {
   if [[ $1 == '<'* ]]; then

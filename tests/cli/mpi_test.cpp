@@ -17,6 +17,7 @@ constexpr const char* letter =
     "that you will come down before the winter, while the roads are still dry and the evenings are long enough to "
     "talk.";
 
+// NOLINTNEXTLINE(misc-multiple-inheritance): GoogleTest adds a parameter to a fixture in this way.
 class Mpi : public Cli, public WithParamInterface<std::string> {
  protected:
   void SetUp() override {

@@ -110,7 +110,8 @@ TEST(Checkpoint, HoldsTheBestWheneverProgressIsReportedAndIsOfOneProblem) {
   // The copy is what a kill at that moment would leave.
   double reported = NAN;
   solve(*context, problem, {.replicas = 4}, goal, [&](const Progress& now) {
-    if (std::isnan(reported = now.value)) return false;
+    reported = now.value;
+    if (std::isnan(reported)) return false;
     scratch.write("copy.json", scratch.read("run.json"));
     return true;
   });
@@ -127,7 +128,7 @@ TEST(Checkpoint, HoldsTheBestWheneverProgressIsReportedAndIsOfOneProblem) {
   EXPECT_EQ(scratch.read("copy.json"), before);
   scratch.write("copy.json", before.substr(0, before.size() / 2));
   EXPECT_THAT(refusal(problem), HasSubstr("damaged"));
-  scratch.write("copy.json", std::string(before).insert(before.find("\"values\":\"") + 10, "1"));
+  scratch.write("copy.json", std::string(before).insert(before.find(R"("values":")") + 10, "1"));
   EXPECT_THAT(refusal(problem), HasSubstr("out of range"));
 }
 

@@ -27,7 +27,7 @@ class Communicator(Protocol):
 
 
 def _view(address: int, size: int) -> Array:
-    return np.frombuffer((ctypes.c_uint8 * size).from_address(address), np.uint8)
+    return np.ctypeslib.as_array((ctypes.c_uint8 * size).from_address(address))
 
 
 def _callbacks(communicator: Communicator, failures: list[BaseException]) -> dict[str, CValue]:
@@ -60,7 +60,10 @@ def _callbacks(communicator: Communicator, failures: list[BaseException]) -> dic
 
 
 def run_on_ranks(
-    communicator: Communicator, work: Callable[[Context], T], device: str = "auto", **options: Any  # noqa: ANN401
+    communicator: Communicator,
+    work: Callable[[Context], T],
+    device: str = "auto",
+    **options: Any,  # noqa: ANN401
 ) -> T | None:
     """Divides the solves, cipher searches and training of `work` among the ranks of an mpi4py communicator.
 

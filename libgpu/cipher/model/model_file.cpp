@@ -10,6 +10,7 @@
 #include "libgpu/core/fail.hpp"
 #include "libgpu/core/host_memory.hpp"
 #include "libgpu/io/letters.hpp"
+#include "libgpu/io/limits.hpp"
 #include "libgpu/io/output.hpp"
 
 namespace libgpu::cipher {
@@ -96,8 +97,9 @@ std::unique_ptr<LanguageModel> parse_model(const std::string& name, std::string_
     fail(Status::bad_file, "{}: the model's format is version {}, and this libgpu reads version {}", name, version,
          ngram_format_version);
   }
-  constexpr std::uint64_t most_compression = 1032;  // Of deflate.
-  uLongf size = outer.number(most_compression * bytes.size());
+  constexpr Index most_compression = 1032;  // Of deflate.
+  uLongf size =
+      outer.number(std::min(most_compression * std::ssize(bytes), io::limits::unpacked_bytes(std::ssize(bytes))));
   require_host_memory(static_cast<double>(size), "reading " + name);
   std::string body(size, 0);
   const int result = uncompress(reinterpret_cast<Bytef*>(body.data()), &size,

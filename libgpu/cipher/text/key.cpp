@@ -1,12 +1,12 @@
 #include "libgpu/cipher/text/key.hpp"
 
 #include <algorithm>
-#include <nlohmann/json.hpp>
 #include <set>
 
 #include "libgpu/cipher/kernels/letter_chains.hpp"
 #include "libgpu/cipher/text/style.hpp"
 #include "libgpu/core/fail.hpp"
+#include "libgpu/io/json.hpp"
 #include "libgpu/io/letters.hpp"
 #include "libgpu/io/output.hpp"
 #include "libgpu/io/records.hpp"
@@ -88,7 +88,7 @@ SymbolKind Key::symbol_kind() const {
 Key read_key(const std::string& path) { return parse_key(io::decode_text(io::read_input(path))); }
 
 Key parse_key(const io::Text& text) {
-  const nlohmann::json json = nlohmann::json::parse(text.content, nullptr, false);
+  const nlohmann::json json = io::parse_json(text.content, text.name);
   if (!json.is_object() && text.content.starts_with('{') &&
       text.content.find('"') == text.content.find_first_not_of("{ \t\n")) {
     fail(Status::bad_file, "{}: its JSON is damaged", text.name);

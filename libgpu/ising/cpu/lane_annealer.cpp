@@ -72,7 +72,7 @@ std::vector<std::int32_t> sweep_order(const Model& model, bool by_sign) {
   for (const Couplings::Row& row : model.couplings().summary().rows) {
     const auto spin = static_cast<std::int32_t>(keyed.size());
     const Index balance = by_sign ? std::llround(model.coupling(row.sum)) + row.entries : 0;
-    keyed.emplace_back((std::uint64_t(row.entries) << 40) + (std::uint64_t(balance) << 16) + (random.bits(spin) >> 48),
+    keyed.emplace_back(static_cast<std::uint64_t>((row.entries << 40) + (balance << 16)) + (random.bits(spin) >> 48),
                        spin);
   }
   for (Index first = 0; first < model.spins(); first += block) {

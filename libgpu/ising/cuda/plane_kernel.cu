@@ -142,7 +142,7 @@ class Mover {
       if (take_turns && (half_ == 0 || step + 1 < work_.steps()))
         cuda::pass_barrier(2 - half_, block_squads * warpgroup_size);
       if (!Rounded && work_.measuring()) return tally(squad, gains);
-      for_each_pair(gains, [&](int j, const float(&fields)[4]) {
+      for_each_pair(gains, [&](int j, const float (&fields)[4]) {
         float4 stored = Rounded ? pumps(j) : float4{};
         float* const q[4] = {&stored.x, &stored.y, &stored.z, &stored.w};
 #pragma unroll
@@ -307,7 +307,7 @@ class Mover {
 
   __device__ void tally(int squad, const Gains (&gains)[2]) const {
     long long shares[2] = {};
-    for_each_pair(gains, [&](int j, const float(&fields)[4]) {
+    for_each_pair(gains, [&](int j, const float (&fields)[4]) {
 #pragma unroll
       for (int i = 0; i < 4; ++i) {
         const int s = (2 * j) + (i % 2);

@@ -1,9 +1,9 @@
 #include "libgpu/ising/formats/solution_file.hpp"
 
 #include <algorithm>
-#include <nlohmann/json.hpp>
 #include <unordered_map>
 
+#include "libgpu/io/json.hpp"
 #include "libgpu/io/npy.hpp"
 #include "libgpu/io/numbers.hpp"
 #include "libgpu/io/table.hpp"
@@ -43,7 +43,7 @@ std::vector<Entry> by_headings(std::vector<Entry> entries, const std::vector<std
 }
 
 std::vector<Entry> from_json(const io::Text& text, const Problem& problem) {
-  nlohmann::json json = nlohmann::json::parse(text.content, nullptr, false);
+  nlohmann::json json = io::parse_json(text.content, text.name);
   std::vector<std::string> names;
   if (json.is_object()) {
     for (const auto& name : json["names"]) names.push_back(name.is_string() ? name.get<std::string>() : name.dump());

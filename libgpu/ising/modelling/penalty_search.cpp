@@ -9,6 +9,7 @@
 
 #include "libgpu/core/fail.hpp"
 #include "libgpu/core/parallel.hpp"
+#include "libgpu/core/random.hpp"
 #include "libgpu/ising/modelling/encoding.hpp"
 #include "libgpu/ising/modelling/repair.hpp"
 

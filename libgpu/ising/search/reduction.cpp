@@ -81,7 +81,8 @@ bool Reduction::add_pass(const Problem& problem) {
 }
 
 Assignment Reduction::expand(Assignment spins) const {
-  for (auto pass = passes_.rbegin(); pass != passes_.rend(); ++pass) {
+  for (std::size_t left = passes_.size(); left > 0; --left) {
+    const Pass* pass = &passes_[left - 1];
     Assignment before(pass->kept.size() + pass->followers.size());
     for (std::size_t at = 0; at < spins.size(); ++at) before[pass->kept[at]] = spins[at];
     for (const auto& [variable, field, leaders, couplings] : pass->followers) {

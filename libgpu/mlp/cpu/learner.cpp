@@ -13,7 +13,6 @@
 namespace libgpu::mlp {
 namespace {
 
-using gemm::Scalars;
 using gemm::Tile;
 using gemm::tile_rows;
 

@@ -74,7 +74,8 @@ TEST_P(Cpp, ExpressionsMeanWhatTheySay) {
   model.add_constraint((2 * x) + 1 >= y);
   model.add_constraint(x + y == 8);
   double best = -1e9;
-  for (double a = -3; a <= 9; ++a) {
+  for (int whole = -3; whole <= 9; ++whole) {
+    const double a = whole;
     const double b = 8 - a;
     if (b >= 0 && b <= 7 && (2 * a) + 1 >= b) best = std::max(best, 2 * (((a + 1) * (2 - b)) - (a * a / 2) + (9 * b)));
   }

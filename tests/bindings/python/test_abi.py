@@ -18,7 +18,9 @@ from support import CHECKOUT
 import libgpu
 
 INCLUDE = Path(os.environ.get("GPU_INCLUDE_DIR", CHECKOUT / "include"))
-HEADERS = re.sub(r"/\*.*?\*/", "", "".join(path.read_text() for path in INCLUDE.glob("gpu/*.h") if path.stem != "mpi"), flags=re.S)
+HEADERS = re.sub(
+    r"/\*.*?\*/", "", "".join(path.read_text() for path in INCLUDE.glob("gpu/*.h") if path.stem != "mpi"), flags=re.S
+)
 FUNCTIONS = {
     name: (result, rest) for result, name, rest in re.findall(r"GPU_API ([\w *]+) (gpu_\w+)\(([^)]*)", HEADERS)
 }

@@ -15,7 +15,8 @@ def mpirun(ranks, *arguments):
         pytest.importorskip("mpi4py")
         if not shutil.which("mpirun"):
             pytest.skip("there is no MPI")
-    options = "--quiet --oversubscribe --bind-to none --mca pml ob1 --mca btl ^tcp,openib,ofi,uct".split()
+    options = ["--quiet", "--oversubscribe", "--bind-to", "none", "--mca", "pml", "ob1"]
+    options += ["--mca", "btl", "^tcp,openib,ofi,uct"]
     command = ["mpirun", *options, "-n", str(ranks), sys.executable, "-m", "mpi4py", *arguments]
     as_root = {"OMPI_ALLOW_RUN_AS_ROOT": "1", "OMPI_ALLOW_RUN_AS_ROOT_CONFIRM": "1"}
     finished = subprocess.run(command, capture_output=True, text=True, timeout=120, env=environment() | as_root)

@@ -68,10 +68,10 @@ internal static unsafe partial class Native
 
     [LibraryImport(Library)]
     public static partial Status gpu_ising_result_get_solution(
-        IsingResultHandle result, long rank, Span<sbyte> values, long count, out double objective);
+        IsingResultHandle result, long index, Span<sbyte> values, long count, out double objective);
 
     [LibraryImport(Library, StringMarshalling = StringMarshalling.Utf8)]
-    public static partial Status gpu_ising_result_plot(IsingResultHandle result, string path, string? title);
+    public static partial Status gpu_ising_result_write_plot(IsingResultHandle result, string path, string? title);
 
     [LibraryImport(Library)]
     public static partial Status gpu_ising_replicas_create(

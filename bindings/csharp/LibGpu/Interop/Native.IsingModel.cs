@@ -56,5 +56,5 @@ internal static unsafe partial class Native
 
     [LibraryImport(Library)]
     public static partial Status gpu_ising_answers_get_answer(
-        IsingAnswersHandle answers, long rank, out gpu_ising_answer answer, long struct_size);
+        IsingAnswersHandle answers, long index, out gpu_ising_answer answer, long struct_size);
 }

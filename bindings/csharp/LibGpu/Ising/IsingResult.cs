@@ -75,7 +75,7 @@ public sealed class IsingResult : IDisposable
 
     /// <summary>Writes the best objective over time as SVG.</summary>
     public void WritePlot(string path, string? title = null) =>
-        gpu_ising_result_plot(handle.Live(this), Require.Text(path), Require.OptionalText(title)).Check();
+        gpu_ising_result_write_plot(handle.Live(this), Require.Text(path), Require.OptionalText(title)).Check();
 
     /// <inheritdoc/>
     public void Dispose() => handle.Dispose();

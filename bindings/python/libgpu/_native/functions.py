@@ -72,8 +72,8 @@ PARAMETERS = {
     "gpu_ising_options_init": "out ising_options options",
     "gpu_ising_solve": "context context, ising_problem problem, ising_options options, out ising_result result",
     "gpu_ising_result_get_info": "ising_result result, out ising_result_info info",
-    "gpu_ising_result_get_solution": "ising_result result, i64 rank, i8[] values, i64 count, out f64 objective",
-    "gpu_ising_result_plot": "ising_result result, path path, text? title",
+    "gpu_ising_result_get_solution": "ising_result result, i64 index, i8[] values, i64 count, out f64 objective",
+    "gpu_ising_result_write_plot": "ising_result result, path path, text? title",
     "gpu_ising_replicas_create": (
         "context context, ising_problem problem, ising_options options, out ising_replicas replicas"
     ),
@@ -101,7 +101,7 @@ PARAMETERS = {
     "gpu_ising_model_decode": "ising_model model, i8[] bits, i64 bit_count, i64[] values, i64 value_count",
     "gpu_ising_model_solve": "context context, ising_model model, ising_options options, out ising_answers answers",
     "gpu_ising_answers_get_info": "ising_answers answers, out ising_answers_info info",
-    "gpu_ising_answers_get_answer": "ising_answers answers, i64 rank, out ising_answer answer",
+    "gpu_ising_answers_get_answer": "ising_answers answers, i64 index, out ising_answer answer",
     # tensor.h
     "gpu_tensor_create": "context context, tensor_type type, i64 rank, i64[] shape, address values, out tensor result",
     "gpu_tensor_full": "context context, tensor_type type, i64 rank, i64[] shape, f64 value, out tensor result",

@@ -128,7 +128,7 @@ def solve(
         objective = native.gpu_ising_result_get_solution(found, rank, values, len(values))
         solutions.append(Solution(objective, frozen(values), problem.labels))
     if plot is not None:
-        native.gpu_ising_result_plot(found, plot, plot_title)
+        native.gpu_ising_result_write_plot(found, plot, plot_title)
     result = Result(
         **vars(solutions[0]),
         solutions=tuple(solutions),

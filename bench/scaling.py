@@ -36,20 +36,22 @@ def on_ranks(ranks: int, *arguments: object) -> tuple[float, float]:
         return json.loads(output)["seconds"], max(int(path.read_text()) for path in Path(folder).iterdir())
 
 
-def scaling(_: argparse.Namespace) -> Iterator[Row]:
+def two_ranks(_: argparse.Namespace) -> Iterator[Row]:
     with tempfile.TemporaryDirectory() as folder:
         graph, cipher = Path(folder) / "graph", Path(folder) / "cipher"
         gpucli("ising", "generate", "maxcut", "--size", 5000, "--out", graph)
-        cipher.write_text(" ".join(str(3 * ord(letter) + at % 3) for at, letter in enumerate(2 * TEXT.replace(" ", ""))))
+        cipher.write_text(
+            " ".join(str(3 * ord(letter) + at % 3) for at, letter in enumerate(2 * TEXT.replace(" ", "")))
+        )
         for name, arguments in {
             "Ising, 5,000 spins, 256 replicas": ("ising", "solve", graph, "--replicas", 256, "--steps", 10_000),
             "Homophonic cipher, 128 chains": ("cipher", "solve", cipher, "--chains", 128, "--rounds", 7),
         }.items():
-            runs = [(on_ranks(2, *arguments), on_ranks(1, *arguments)) for _ in range(3)]
+            runs = [(on_ranks(2, *arguments), on_ranks(1, *arguments)) for _ in range(5)]
             for at, (unit, scale) in enumerate([("s", 1), ("MB of the largest rank", 1e6)]):
                 two, one = (statistics.median(run[side][at] for run in runs) / scale for side in range(2))
                 yield Row(name, unit, two, one, "two ranks; one rank")
 
 
 if __name__ == "__main__":
-    main(__doc__, {"scaling": scaling})
+    main(__doc__, {"two-ranks": two_ranks})

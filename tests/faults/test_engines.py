@@ -1,0 +1,145 @@
+"""Memory that runs out, a cancel at any point, and callers side by side."""
+
+import subprocess
+import sys
+from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
+
+import numpy as np
+import pytest
+
+import libgpu
+from libgpu import cipher, ising, mlp, tensor
+
+pytestmark = pytest.mark.filterwarnings("ignore::libgpu.GpuWarning")
+
+VALUES = np.random.default_rng(0).integers(-3, 4, (96, 96)).astype(np.float32)
+SECRET = "wkh ehvw zdb wr nhhs d vhfuhw lv wr whoo qrergb zkdwhyhu wkhb pdb vdb"
+LANGUAGE = cipher.LanguageModel(["the best way to keep a secret is to tell nobody whatever they may say"], order=3)
+
+
+def solve(context, family="complete", **options):
+    problem = ising.Problem.generate(family, 300)
+    result = ising.solve(problem, replicas=64, steps=60, context=context, **options)
+    assert result.objective == problem.evaluate(result.values)
+    return result.values.tolist()
+
+
+def anneal(context, **options):
+    return solve(context, "qubo", algorithm="annealing", **options)
+
+
+def train(context, **options):
+    model = mlp.train(VALUES, VALUES[:, 0] > 0, hidden=64, epochs=3, context=context, **options)
+    return model.layers()[0].weights.tolist()
+
+
+def decipher(context, **options):
+    return cipher.solve(SECRET, model=LANGUAGE, rounds=2, chains=8, context=context, **options).plaintext
+
+
+def match(context, **options):
+    words = cipher.WordList(SECRET)
+    return cipher.match(words, words, controls=3, rounds=2, chains=4, context=context, **options).key
+
+
+def differentiate(context):
+    x = tensor.Tensor(VALUES, requires_grad=True, context=context)
+    (x @ x).sum().backward()
+    assert (x.grad.numpy() == VALUES.sum(1)[None, :] + VALUES.sum(0)[:, None]).all()
+
+
+def multiply(context):
+    assert (libgpu.gemm(VALUES, VALUES, context=context) == VALUES @ VALUES).all()
+
+
+LONG_CALLS = [solve, anneal, train, decipher, match]
+ENGINES = [*LONG_CALLS, differentiate, multiply]
+
+
+@pytest.mark.parametrize("engine", ENGINES)
+def test_any_shortage_of_the_pool_is_an_error_that_leaks_nothing(engine, device):
+    expected = engine(libgpu.Context(device))
+    outcomes = []
+    for limit in (int(256 * 1.5**power) for power in range(36)):
+        with libgpu.Context(device, memory_limit=limit) as context:
+            held = []
+            for _ in range(2):
+                try:
+                    assert engine(context) == expected
+                    outcomes.append("done")
+                except libgpu.OutOfMemoryError as error:
+                    assert "not enough memory" in str(error)
+                    outcomes.append("refused")
+                context.synchronize()
+                held.append(context.memory_usage().in_use)
+            assert held[1] <= held[0]
+        if outcomes[-1] == "done":
+            break
+    assert outcomes[-1] == "done"
+    # On the CPU, a product takes nothing from the pool.
+    assert "refused" in outcomes or (engine, device) == (multiply, "cpu")
+
+
+@pytest.mark.parametrize("engine", LONG_CALLS)
+def test_a_cancel_at_any_report_leaves_the_context_usable(engine, context):
+    expected = engine(context)
+    for allowed in range(1000):
+        reports = iter(range(allowed))
+        stopped = []
+
+        def progress(_, reports=reports, stopped=stopped):
+            if next(reports, None) is None:
+                stopped.append(True)
+                raise StopIteration
+
+        engine(context, progress=progress)
+        assert len(stopped) <= 1
+        assert engine(context) == expected
+        if not stopped:
+            break
+    assert 0 < allowed < 999
+
+
+def repeat_all(device, times=3):
+    context = libgpu.Context(device, threads=2)
+    answers = [[engine(context) for engine in ENGINES] for _ in range(times)]
+    assert all(each == answers[0] for each in answers)
+    return answers[0]
+
+
+def test_eight_threads_with_a_context_each_get_the_answers_of_one(device):
+    with ThreadPoolExecutor(8) as pool:
+        assert list(pool.map(repeat_all, [device] * 8, timeout=300)) == [repeat_all(device, 1)] * 8
+
+
+def python(source):
+    command = [sys.executable, "-c", f"from test_engines import *\n{source}"]
+    return subprocess.Popen(command, cwd=Path(__file__).parent, stdout=subprocess.PIPE, text=True)
+
+
+def test_two_processes_on_one_device_get_the_answers_of_one(device):
+    processes = [python(f"print(repeat_all('{device}', 10))") for _ in range(2)]
+    assert [each.communicate(timeout=300)[0] for each in processes] == [f"{repeat_all(device, 1)}\n"] * 2
+
+
+def test_a_shortage_of_host_memory_is_an_error_and_the_context_goes_on():
+    source = """if True:
+        import resource
+        context = libgpu.Context("cpu", threads=1)
+        expected = [engine(context) for engine in ENGINES]
+        problem = ising.Problem.generate("maxcut", 20_000)
+        mapped = int(open("/proc/self/statm").read().split()[0]) * resource.getpagesize()
+        resource.setrlimit(resource.RLIMIT_AS, (mapped + (40 << 20), resource.RLIM_INFINITY))
+        for call in (
+            lambda: ising.solve(problem, algorithm="discrete", replicas=300, context=context),
+            lambda: ising.Problem.generate("gaussian", 2000),
+            lambda: mlp.train(VALUES, VALUES[:, 0] > 0, hidden=40_000, context=context),
+            lambda: tensor.zeros((4000, 4000), context=context),
+            lambda: cipher.solve(SECRET, kind="homophonic", context=context),
+        ):
+            with pytest.raises(libgpu.OutOfMemoryError):
+                call()
+        print([engine(context) for engine in ENGINES] == expected)
+    """
+    assert python(source).communicate(timeout=300)[0] == "True\n"

@@ -1,0 +1,142 @@
+"""A full disk, a kill during a save, and files past the limits."""
+
+import gzip
+import os
+import resource
+import signal
+import subprocess
+import xml.etree.ElementTree as ElementTree
+from pathlib import Path
+
+import numpy as np
+import pytest
+
+GPUCLI = Path(os.environ["GPU_LIBRARY"]).parent.parent / "bin/gpucli"
+TEXT = "wkh ehvw zdb wr nhhs d vhfuhw lv wr whoo qrergb"
+WRITERS = [
+    "ising generate maxcut --size 50 --out old",
+    "ising solve graph --steps 5 --out old",
+    "ising solve graph --steps 5 --plot old",
+    "gemm multiply table table --transpose-b --out old",
+    "tensor apply exp table --out old",
+    "mlp train table --label-column last --hidden 4 --epochs 1 --out old",
+    "mlp train table --label-column last --hidden 4 --epochs 1 --plot old",
+    "mlp predict network table --out old",
+    "cipher model text --out old",
+    "cipher solve text --rounds 1 --chains 1 --key-out old",
+    "cipher match text --lexicon text --rounds 1 --chains 1 --key-out old",
+]
+RESUMERS = [
+    "ising solve graph --steps 5 --checkpoint old",
+    "mlp train table --label-column last --hidden 4 --epochs 1 --checkpoint old",
+    "cipher match text --lexicon text --rounds 1 --chains 1 --checkpoint old",
+]
+
+
+def gpucli(arguments, folder, before=None):
+    command = [GPUCLI, *(arguments.split() if isinstance(arguments, str) else arguments), "--device", "cpu"]
+    return subprocess.run(command, cwd=folder, capture_output=True, errors="replace", timeout=60, preexec_fn=before)
+
+
+@pytest.fixture
+def folder(tmp_path):
+    (tmp_path / "text").write_text(TEXT)
+    (tmp_path / "table").write_text("".join(f"{row / 7} {row % 5 / 3} {row % 2}\n" for row in range(40)))
+    assert gpucli("ising generate maxcut --size 50 --out graph", tmp_path).returncode == 0
+    assert gpucli("mlp train table --label-column last --hidden 4 --epochs 1 --out network", tmp_path).returncode == 0
+    return tmp_path
+
+
+@pytest.mark.parametrize("killed", [False, True], ids=["full", "killed"])
+@pytest.mark.parametrize("command", WRITERS + RESUMERS)
+def test_a_write_that_is_cut_short_leaves_the_old_file(command, killed, folder):
+    """A limit on a file's size stands for the full disk. Its signal, unless ignored, kills in the middle of a write."""
+
+    def limit():
+        signal.signal(signal.SIGXFSZ, signal.SIG_DFL if killed else signal.SIG_IGN)
+        resource.setrlimit(resource.RLIMIT_CORE, (0, 0))
+        resource.setrlimit(resource.RLIMIT_FSIZE, (20, 20))
+
+    assert gpucli(command, folder).returncode == 0
+    old, names = (folder / "old").read_bytes(), set(os.listdir(folder))
+    finished = gpucli(command, folder, limit)
+    assert (folder / "old").read_bytes() == old
+    if killed:
+        assert finished.returncode == -signal.SIGXFSZ
+    else:
+        assert finished.returncode == 1
+        assert "old: cannot write it" in finished.stderr
+        assert set(os.listdir(folder)) == names
+    assert gpucli(command, folder).returncode == 0
+
+
+def with_little_memory():
+    resource.setrlimit(resource.RLIMIT_AS, (1 << 30, 1 << 30))
+
+
+def write_huge(path):
+    with path.open("wb") as file:
+        file.truncate(257 << 30)
+
+
+def write_bomb(path):
+    path.write_bytes(gzip.compress(b"0 " * (1 << 22)) * 200)
+
+
+def write_long_line(path):
+    with path.open("wb") as file:
+        file.write(b"1 2\n")
+        file.writelines(b"1 " * (1 << 19) for _ in range(257))
+
+
+def write_many_axes(path):
+    header = repr({"descr": "<f4", "fortran_order": False, "shape": (1,) * 65}).encode()
+    path.write_bytes(b"\x93NUMPY\1\0" + len(header).to_bytes(2, "little") + header + bytes(4))
+
+
+def write_promise(path):
+    np.save(path.with_suffix(".npy"), np.zeros((11111, 1), np.float32))
+    path.write_bytes(path.with_suffix(".npy").read_bytes().replace(b"(11111, 1), }    ", b"(11111, 99999), }"))
+
+
+@pytest.mark.parametrize(
+    ("write", "words"),
+    [
+        (write_huge, "larger than 256.0 GiB"),
+        (write_bomb, "250 times its size"),
+        (write_long_line, "input:2: the line is longer than 256.0 MiB"),
+        (write_many_axes, "more than 64 axes"),
+        (write_promise, "cut short"),
+    ],
+)
+def test_a_file_past_a_limit_is_refused_in_little_memory(write, words, folder):
+    write(folder / "input")
+    for command in ("ising solve input", "tensor show input", "mlp train input"):
+        finished = gpucli(f"{command} --threads 1", folder, with_little_memory)
+        assert (finished.returncode, words in finished.stderr, "input" in finished.stderr) == (1, True, True), finished
+    (folder / "input").unlink()
+
+
+@pytest.mark.parametrize(
+    "command",
+    [
+        "ising eval graph deep",
+        "ising solve graph --checkpoint deep",
+        "cipher translate text --key deep",
+        "cipher match text --lexicon text --checkpoint deep",
+        "tensor show framed",
+    ],
+)
+def test_deep_json_is_refused(command, folder):
+    deep = ('{"names":' + "[" * 500_000 + "]" * 500_000 + "}").encode()
+    (folder / "deep").write_bytes(deep)
+    (folder / "framed").write_bytes(len(deep).to_bytes(8, "little") + deep)
+    finished = gpucli(command, folder)
+    assert (finished.returncode, "nested more than 64 deep" in finished.stderr) == (1, True), finished
+
+
+def test_any_file_name_stays_text_in_a_plot(folder):
+    name = os.fsdecode(b'<g>&"\xff\x01\xef\xbf\xbf\xc3\xa9')
+    (folder / "graph").rename(folder / name)
+    assert gpucli(["ising", "solve", name, "--steps", "5", "--plot", "plot.svg"], folder).returncode == 0
+    assert '<g>&"� �é' in "".join(ElementTree.parse(folder / "plot.svg").getroot().itertext())

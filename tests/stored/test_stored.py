@@ -1,0 +1,53 @@
+"""Each folder has the files that one version of the formats wrote. They are never changed, and must always open."""
+
+import shutil
+from pathlib import Path
+
+import numpy as np
+import pytest
+
+import libgpu
+from libgpu import cipher, ising, mlp, tensor
+
+FIRST = Path(__file__).parent / "1"
+
+
+def test_arrays():
+    assert libgpu.read_array(FIRST / "array.npy").tolist() == [[0.5, -2]]
+    stored = tensor.load_all(FIRST / "tensors.safetensors", device="cpu")
+    assert {name: each.numpy().tolist() for name, each in stored.items()} == {"steps": [7], "weights": [[0.5, -2]]}
+
+
+def test_an_ising_problem_its_solution_and_its_checkpoint(tmp_path):
+    ring = ising.Problem.read(FIRST / "problem.gset")
+    assert ring.evaluate(ring.read_solution(FIRST / "solution.json")) == 4
+    checkpoint = shutil.copy(FIRST / "ising_checkpoint.json", tmp_path)
+    result = ising.solve(ring, target=4, exact_up_to=0, checkpoint=checkpoint, device="cpu")
+    assert (result.method, result.steps, result.objective) == ("the checkpoint", 0, 4)
+
+
+def test_a_network_predicts_and_goes_on_training(tmp_path):
+    (tmp_path / "table").write_text(
+        "size,colour,class\n1,red,small\n2,blue,small\n8,red,large\n9,blue,large\n,red,small"
+    )
+    data, model = mlp.Dataset.read(tmp_path / "table"), mlp.Model.read(FIRST / "network.safetensors")
+    assert (model.widths, model.classes.tolist(), len(model.history)) == ((3, 6, 2), ["large", "small"], 6)
+    as_written = [0.00295943, 0.01824057, 0.43929192, 0.4585708, 0.07513323]
+    np.testing.assert_allclose(model.predict(data, device="cpu").probabilities[:, 0], as_written, atol=1e-5)
+    recipe = {"hidden": 6, "optimizer": "adam", "learning_rate": 0.1, "holdout": 0, "device": "cpu"}
+    resumed = mlp.train(data, resume=model, epochs=8, device="cpu")
+    np.testing.assert_allclose(
+        resumed.layers()[0].weights, mlp.train(data, epochs=8, **recipe).layers()[0].weights, atol=1e-4
+    )
+
+
+@pytest.mark.filterwarnings("ignore::libgpu.GpuWarning")
+def test_a_language_a_key_and_a_match_checkpoint(tmp_path):
+    language = cipher.LanguageModel.read(FIRST / "language.ngrams")
+    assert (language.order, language.letters, language.credit) == (3, ("a", "b", "c"), "A test")
+    assert cipher.solve("xy yx xxy zxy", model=language, rounds=1, device="cpu").plaintext == "ab ba aab cab"
+    assert cipher.read_key(FIRST / "key.json") == {"A": "x", "B": "é"}
+    checkpoint = shutil.copy(FIRST / "match_checkpoint.json", tmp_path)
+    lists = cipher.WordList("xy yx xxy"), cipher.WordList("ab bba c")
+    result = cipher.match(*lists, controls=3, chains=50, rounds=1, checkpoint=checkpoint, device="cpu")
+    assert (result.hits, result.keys_tried) == (3, 60)

@@ -83,12 +83,20 @@ class Search {
       run_rounds();
     }
     if (goal_.top > 1 && goal_.with_neighbours) {
-      standings_.elite().add_neighbours([&] { return ending_ == Ending::cancelled || seconds_left() < 0; });
+      double next_report = watch_.seconds() + Pacer::longest_piece;
+      standings_.elite().add_neighbours([&] {
+        if (ending_ != Ending::cancelled && watch_.seconds() > next_report) {
+          next_report = watch_.seconds() + Pacer::longest_piece;
+          if (caller_cancels()) ending_ = Ending::cancelled;
+        }
+        return ending_ == Ending::cancelled || seconds_left() < 0;
+      });
       note_best("a single flip");
     }
     save();
 
     result_.solutions = standings_.elite().solutions();
+    if (result_.kernel.empty()) result_.kernel = "none";
     result_.ending = ending_.value_or(Ending::finished);
     result_.seconds = watch_.seconds();
     return std::move(result_);
@@ -107,20 +115,22 @@ class Search {
 
   void resume() {
     if (!goal_.checkpoint) return;
-    if (std::optional<Checkpoint> stored = file_.emplace(*goal_.checkpoint, problem_).read()) {
-      checkpoint_ = std::move(*stored);
-      std::vector<Assignment> candidates;
-      candidates.reserve(checkpoint_.solutions.size());
-      for (const Solution& solution : checkpoint_.solutions) candidates.push_back(solution.values);
-      if (candidates.empty()) return;
-      standings_.add(std::move(candidates));
-      note_best("the checkpoint");
+    checkpoint_ = file_.emplace(*goal_.checkpoint, problem_).read().value_or(Checkpoint());
+    // A run that asks for fewer solutions does not lose the others.
+    kept_.emplace(problem_, std::max(goal_.top, std::ssize(checkpoint_.solutions)), context_.simd());
+    std::vector<Assignment> candidates;
+    for (const Solution& solution : checkpoint_.solutions) {
+      kept_->offer(evaluate(problem_, candidates.emplace_back(solution.values), context_.simd()));
     }
+    if (candidates.empty()) return;
+    standings_.add(std::move(candidates));
+    note_best("the checkpoint");
   }
 
   void save() {
     if (!file_) return;
-    checkpoint_.solutions = standings_.elite().solutions();
+    for (Solution& solution : standings_.elite().solutions()) kept_->offer(std::move(solution));
+    checkpoint_.solutions = kept_->solutions();
     file_->write(checkpoint_);
   }
 
@@ -284,13 +294,17 @@ class Search {
     return true;
   }
 
-  void report() {
+  [[nodiscard]] bool caller_cancels() {
     const double fraction = std::max(timed() ? watch_.seconds() / goal_.time_limit : 0, spent_ / planned_cost_);
     const Elite& elite = standings_.elite();
     const Progress now{.fraction = std::min(fraction, 1.0),
                        .seconds = watch_.seconds(),
                        .value = elite.empty() ? std::numeric_limits<double>::quiet_NaN() : elite.best_objective()};
-    if (progress_ && progress_(now)) {
+    return progress_ && progress_(now);
+  }
+
+  void report() {
+    if (caller_cancels()) {
       ending_ = Ending::cancelled;
     } else if (seconds_left() <= harvest_seconds_) {
       ending_ = Ending::time_limit;
@@ -320,6 +334,7 @@ class Search {
   std::optional<Divided<Methods>> methods_;
   std::optional<CheckpointFile> file_;
   Checkpoint checkpoint_;
+  std::optional<Elite> kept_;  ///< In the checkpoint.
   Result result_;
   std::optional<Ending> ending_;
   Agreement agreement_;

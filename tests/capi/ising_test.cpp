@@ -92,7 +92,8 @@ TEST_P(IsingApi, ACancelledSolveStillGivesItsBest) {
   ASSERT_OK(gpu_ising_result_get_solution(result, 0, values.data(), 200, &reported));
   ASSERT_OK(gpu_ising_solution_evaluate(problem, values.data(), 200, &evaluated));
   EXPECT_EQ(reported, evaluated);
-  EXPECT_THAT(message_of(gpu_ising_result_get_solution(result, 1, values.data(), 200, nullptr)), HasSubstr("rank"));
+  EXPECT_THAT(message_of(gpu_ising_result_get_solution(result, 1, values.data(), 200, nullptr)),
+              HasSubstr("index is 1"));
   gpu_ising_result_destroy(result);
   gpu_ising_problem_destroy(problem);
 }

@@ -6,6 +6,7 @@
 
 #include "libgpu/ising/generate.hpp"
 #include "libgpu/ising/search/breeder.hpp"
+#include "libgpu/ising/search/checkpoint.hpp"
 #include "libgpu/ising/search/contest.hpp"
 #include "libgpu/ising/search/local_search.hpp"
 #include "libgpu/ising/search/reduction.hpp"
@@ -119,6 +120,11 @@ TEST(Checkpoint, HoldsTheBestWheneverProgressIsReportedAndIsOfOneProblem) {
   const Result resumed = solve(*context, problem, {.replicas = 1, .steps = 1}, goal, {});
   EXPECT_EQ(resumed.history.front().y, reported);
   EXPECT_EQ(resumed.solutions.size(), 3);
+
+  Goal fewer = goal;
+  fewer.top = 1;
+  solve(*context, problem, {.replicas = 1, .steps = 1}, fewer, {});
+  EXPECT_EQ(CheckpointFile(*goal.checkpoint, problem).read()->solutions.size(), 3);
 
   const auto refusal = [&](const Problem& other) {
     return error_of(Status::bad_file, [&] { solve(*context, other, {}, goal, {}); });

@@ -18,21 +18,19 @@ Solution evaluate(const Problem& problem, Assignment values, SimdLevel simd, int
   return {.objective = objective, .values = std::move(values)};
 }
 
-void Elite::offer(Solution solution) {
+bool Elite::offer(Solution solution) {
   const double cost = sign_ * solution.objective;
   // Of equals the earlier stays, so that a plateau cannot keep add_neighbours busy.
-  if (full() && cost >= ranked_.rbegin()->first) return;
-  ranked_.emplace(cost, std::move(solution.values));
+  if (full() && cost >= ranked_.rbegin()->first) return false;
+  const bool is_new = ranked_.emplace(cost, std::move(solution.values)).second;
   if (std::ssize(ranked_) > capacity_) ranked_.erase(std::prev(ranked_.end()));
+  return is_new;
 }
 
 void Elite::add_neighbours(const std::function<bool()>& stop) {
-  std::set<Assignment> visited;
-  while (!(full() && stop())) {
-    const auto next = std::ranges::find_if(ranked_, [&](const auto& entry) { return !visited.contains(entry.second); });
-    if (next == ranked_.end()) return;
-    const auto [cost, values] = *next;
-    visited.insert(values);
+  auto unvisited = ranked_;
+  while (!unvisited.empty() && !(full() && stop())) {
+    const auto [cost, values] = std::move(unvisited.extract(unvisited.begin()).value());
 
     const Neighbourhood around(problem_, values, simd_);
     std::vector<Index> flips(values.size());
@@ -43,7 +41,9 @@ void Elite::add_neighbours(const std::function<bool()>& stop) {
       if (full() && cost + around.change(*flip) >= ranked_.rbegin()->first) break;
       Assignment neighbour = values;
       neighbour[*flip] = around.flipped(*flip);
-      offer(evaluate(problem_, std::move(neighbour), simd_));
+      Solution found = evaluate(problem_, std::move(neighbour), simd_);
+      if (offer(found)) unvisited.emplace(sign_ * found.objective, std::move(found.values));
+      while (!unvisited.empty() && *unvisited.rbegin() > *ranked_.rbegin()) unvisited.erase(std::prev(unvisited.end()));
     }
   }
 }

@@ -22,8 +22,8 @@ class Elite {
  public:
   Elite(const Problem& problem, Index capacity, SimdLevel simd);
 
-  /// Keeps a solution from evaluate() if it is new and among the best.
-  void offer(Solution solution);
+  /// Keeps a solution from evaluate() if it is new and among the best, and returns whether it did.
+  bool offer(Solution solution);
   /// Offers the best single flips of each solution, until that changes nothing or `stop` says so. The second best
   /// solution is usually next to the best, where no descent would end.
   void add_neighbours(const std::function<bool()>& stop);

@@ -56,8 +56,11 @@ void Standings::add_to_core(std::vector<Assignment> candidates) {
 void Standings::offer(const Solution& of_core) {
   const double gain = champion_ ? core().cost_sign() * (champion_->objective - of_core.objective) : 1;
   if (gain >= 0) champion_ = of_core;
-  if (!reduction_) return elite_.offer(of_core);
-  if (gain > 0) add({reduction_->expand(of_core.values)});
+  if (!reduction_) {
+    elite_.offer(of_core);
+  } else if (gain > 0) {
+    add({reduction_->expand(of_core.values)});
+  }
 }
 
 Index Standings::harvest(const std::function<Assignment(Index replica)>& spins_of, std::span<const double> energies,

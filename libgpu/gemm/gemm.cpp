@@ -33,6 +33,28 @@ void check_matrix(const Call::Matrix& matrix, const Names& names, Index lines, I
           names.matrix, extent, names.leading, names.stride);
 }
 
+/// The values of a matrix's first batch.
+struct Footprint {
+  const float* data;
+  Index lines;
+  Index length;
+  Index leading;
+
+  [[nodiscard]] bool holds(const float* value) const {
+    const auto at = static_cast<Index>(
+        (reinterpret_cast<std::uintptr_t>(value) - reinterpret_cast<std::uintptr_t>(data)) / sizeof(float));
+    return at <= ((lines - 1) * leading) + length - 1 && at % leading < length;
+  }
+  [[nodiscard]] bool holds_a_corner_of(const Footprint& other) const {
+    const float* last = other.data + ((other.lines - 1) * other.leading);
+    return holds(other.data) || holds(other.data + other.length - 1) || holds(last) || holds(last + other.length - 1);
+  }
+  /// Never true of blocks that lie apart in one array.
+  [[nodiscard]] bool meets(const Footprint& other) const {
+    return holds_a_corner_of(other) || other.holds_a_corner_of(*this);
+  }
+};
+
 void check_options(const Context& context, const Options& options) {
   require(options.streams >= 0 && options.streams <= most_streams, "streams is {}; it must be from 1 to {}, or 0",
           options.streams, most_streams);
@@ -53,12 +75,13 @@ void check_call(const Call& call) {
   const auto check = [&](const Call::Matrix& matrix, const Names& names, Index rows, Index columns, bool used) {
     if (matrix.transposed != call.column_major) std::swap(rows, columns);
     check_matrix(matrix, names, rows, columns, call.batches, used);
+    return Footprint{matrix.data, rows, columns, matrix.leading};
   };
-  check(call.a, {"a", "lda", "stride_a"}, call.m, call.k, reads);
-  check(call.b, {"b", "ldb", "stride_b"}, call.k, call.n, reads);
-  check({call.c, call.ldc, call.stride_c}, {"c", "ldc", "stride_c"}, call.m, call.n, writes);
-  require(!reads || (call.c != call.a.data && call.c != call.b.data),
-          "c is also {}; the product cannot be made in place", call.c == call.a.data ? "a" : "b");
+  const Footprint a = check(call.a, {"a", "lda", "stride_a"}, call.m, call.k, reads);
+  const Footprint b = check(call.b, {"b", "ldb", "stride_b"}, call.k, call.n, reads);
+  const Footprint c = check({call.c, call.ldc, call.stride_c}, {"c", "ldc", "stride_c"}, call.m, call.n, writes);
+  if (reads && (c.meets(a) || c.meets(b)))
+    fail(Status::bad_argument, "c overlaps {}; the product cannot be made in place", c.meets(a) ? "a" : "b");
 
   if (writes && call.batches > 1) {
     const auto [lines, length] = call.column_major ? std::pair{call.n, call.m} : std::pair{call.m, call.n};

@@ -45,6 +45,13 @@ TEST_P(GemmApi, MultipliesInTheDevicesOwnMemory) {
   gpu_buffer_destroy(buffer);
 }
 
+TEST_P(GemmApi, BlocksOfOneArrayMayLieSideBySide) {
+  std::array<float, 12> rows{1, 2, 5, 6, 0, 0, 3, 4, 7, 8, 0, 0};
+  ASSERT_OK(gpu_sgemm(context_, GPU_LAYOUT_ROW_MAJOR, GPU_TRANSPOSE_NO, GPU_TRANSPOSE_NO, 2, 2, 2, 1, rows.data(), 6,
+                      &rows[2], 6, 0, &rows[4], 6, nullptr));
+  EXPECT_THAT(rows, ElementsAre(1, 2, 5, 6, 19, 22, 3, 4, 7, 8, 43, 50));
+}
+
 TEST_P(GemmApi, ABadArgumentIsNamedAndLeavesCUntouched) {
   const std::vector<std::pair<std::function<void(Arguments&)>, const char*>> faults{
       {[](Arguments& x) { x.lda = 2; }, "lda is 2"},
@@ -53,7 +60,8 @@ TEST_P(GemmApi, ABadArgumentIsNamedAndLeavesCUntouched) {
       {[](Arguments& x) { x.m = -1; }, "m is -1"},
       {[](Arguments& x) { x.a = nullptr; }, "a is NULL"},
       {[](Arguments& x) { x.c = nullptr; }, "c is NULL"},
-      {[](Arguments& x) { x.a = x.c; }, "c is also a"},
+      {[](Arguments& x) { x.a = x.c; }, "c overlaps a"},
+      {[](Arguments& x) { x.c = x.second.data() + 1; }, "c overlaps b"},
       {[](Arguments& x) { x.lda = INT64_MAX; }, "no memory holds"},
       {[](Arguments& x) { x.batches = 2, x.stride_c = 3; }, "stride_c is 3"},
       {[](Arguments& x) { x.layout = 0; }, "layout is 0"},

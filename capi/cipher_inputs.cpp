@@ -72,7 +72,7 @@ gpu_status gpu_cipher_key_create(int64_t count, const char* const* symbols, cons
     Key pairs;
     for (Index i = 0; i < count; ++i) {
       pairs.add(utf8_text(span_of(symbols, count, "symbols")[i], "a symbol"),
-                utf8_text(span_of(letters, count, "letters")[i], "a letter"), "the key");
+                utf8_text(span_of(letters, count, "letters")[i], "a letter"), "the key", Status::bad_argument);
     }
     created = new gpu_cipher_key{std::move(pairs)};
   });
@@ -94,10 +94,7 @@ void gpu_cipher_key_destroy(gpu_cipher_key* key) { delete key; }
 gpu_status gpu_cipher_key_get_info(const gpu_cipher_key* key, gpu_cipher_key_info* info, int64_t struct_size) {
   return guard([&] {
     const gpu_cipher_key& self = deref(key, "key");
-    write_struct(info, struct_size,
-                 {0, std::ssize(self.symbols), self.symbols.data(), self.letters.data(),
-                  static_cast<gpu_cipher_symbols>(self.key.symbol_kind()), 0},
-                 "info");
+    write_struct(info, struct_size, {0, std::ssize(self.symbols), self.symbols.data(), self.letters.data()}, "info");
   });
 }
 

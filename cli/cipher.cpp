@@ -5,8 +5,9 @@
 
 #include <algorithm>
 #include <charconv>
-#include <filesystem>
 #include <span>
+
+#include "gpu/core.hpp"
 
 namespace gpucli {
 namespace {
@@ -16,30 +17,12 @@ struct TextFlags {
   Choice symbols{symbol_words};
   Choice spaces{{"auto", "words", "none", "enciphered"}};
 
-  [[nodiscard]] Handle<gpu_cipher_text> read_quietly(gpu_cipher_symbols kind) const {
+  Handle<gpu_cipher_text> read(Session& session) const {
+    gpu_cipher_symbols kind = GPU_CIPHER_SYMBOLS_AUTO;
     gpu_cipher_spaces spacing = GPU_CIPHER_SPACES_AUTO;
     symbols.apply_to(kind);
     spaces.apply_to(spacing);
-    return create<gpu_cipher_text>(gpu_cipher_text_read, path.c_str(), kind, spacing);
-  }
-
-  /// The kind that the key suggests, if the key then fits the text better than as the text reads by itself.
-  [[nodiscard]] gpu_cipher_symbols kind_for(const gpu_cipher_key* key) const {
-    const gpu_cipher_symbols suggested = filled<gpu_cipher_key_info>(gpu_cipher_key_get_info, key).symbol_kind;
-    if (!std::filesystem::is_regular_file(path)) return suggested;  // A pipe can be read only once.
-    const auto fit = [&](gpu_cipher_symbols kind) {
-      const auto text = read_quietly(kind);
-      std::int64_t size = 0;
-      std::int64_t unknown = 0;
-      check(gpu_cipher_text_translate(text.get(), key, nullptr, 0, &size, &unknown));
-      return std::pair(filled<gpu_cipher_text_info>(gpu_cipher_text_get_info, text.get()).symbol_count - unknown,
-                       unknown == 0);
-    };
-    return fit(suggested) > fit(GPU_CIPHER_SYMBOLS_AUTO) ? suggested : gpu_cipher_symbols{GPU_CIPHER_SYMBOLS_AUTO};
-  }
-
-  Handle<gpu_cipher_text> read(Session& session, gpu_cipher_symbols kind) const {
-    auto text = read_quietly(kind);
+    auto text = create<gpu_cipher_text>(gpu_cipher_text_read, path.c_str(), kind, spacing);
     session.warn(filled<gpu_cipher_text_info>(gpu_cipher_text_get_info, text.get()).warnings);
     return text;
   }
@@ -50,12 +33,6 @@ struct TextFlags {
              symbols.words}};
   }
 };
-
-std::vector<const char*> pointers_to(const std::vector<std::string>& strings) {
-  std::vector<const char*> pointers(strings.size());
-  std::ranges::transform(strings, pointers.begin(), [](const std::string& each) { return each.c_str(); });
-  return pointers;
-}
 
 struct SolveCipher {
   TextFlags input;
@@ -104,16 +81,16 @@ struct SolveCipher {
       symbols.push_back(pair.substr(0, at));
       letters.push_back(pair.substr(at + 1));
     }
-    return create<gpu_cipher_key>(gpu_cipher_key_create, std::ssize(fixed), pointers_to(symbols).data(),
-                                  pointers_to(letters).data());
+    return create<gpu_cipher_key>(gpu_cipher_key_create, std::ssize(fixed), gpu::detail::texts(symbols).data(),
+                                  gpu::detail::texts(letters).data());
   }
 
   void operator()(Session& session) {
     const std::vector<std::int64_t> positions = take_positions();
-    const std::vector<const char*> crib_texts = pointers_to(cribs);
+    const std::vector<const char*> crib_texts = gpu::detail::texts(cribs);
     const auto known = fixed_key();
-    Session::check_output(effort.key_out);
-    const auto text = input.read(session, GPU_CIPHER_SYMBOLS_AUTO);
+    Session::check_outputs({effort.key_out}, {input.path, model_path});
+    const auto text = input.read(session);
     const auto model = model_path.empty() ? create<gpu_cipher_model>(gpu_cipher_model_create_english)
                                           : create<gpu_cipher_model>(gpu_cipher_model_read, model_path.c_str());
     auto settings = filled<gpu_cipher_solve_options>(gpu_cipher_solve_options_init);
@@ -179,11 +156,11 @@ struct BuildModel {
   void operator()(Session& session) const {
     if (out.empty()) throw UsageError("--out is required");
     if (order < 2 || order > 5) throw UsageError("--order must be from 2 to 5");
-    Session::check_output(out);
+    Session::check_outputs({out}, paths);
     Handle<gpu_cipher_model> model;
     session.timed([&] {
-      model = create<gpu_cipher_model>(gpu_cipher_model_create_from_files, std::ssize(paths), pointers_to(paths).data(),
-                                       order, credit.c_str());
+      model = create<gpu_cipher_model>(gpu_cipher_model_create_from_files, std::ssize(paths),
+                                       gpu::detail::texts(paths).data(), order, credit.c_str());
     });
     check(gpu_cipher_model_write(model.get(), out.c_str()));
     const auto info = filled<gpu_cipher_model_info>(gpu_cipher_model_get_info, model.get());
@@ -213,7 +190,7 @@ struct TranslateCipher {
   void operator()(Session& session) const {
     if (key_path.empty()) throw UsageError("--key is required");
     const auto key = create<gpu_cipher_key>(gpu_cipher_key_read, key_path.c_str());
-    const auto text = input.read(session, input.kind_for(key.get()));
+    const auto text = input.read(session);
     std::int64_t size = 0;
     std::int64_t unknown = 0;
     check(gpu_cipher_text_translate(text.get(), key.get(), nullptr, 0, &size, &unknown));

@@ -137,12 +137,7 @@ struct Solve {
   }
 
   void operator()(Session& session) {
-    for (const std::string& path : {out, plot, checkpoint}) {
-      Session::check_output(path);
-      std::error_code absent;
-      if (std::filesystem::equivalent(path, problem.path, absent))
-        throw UsageError(path + " is the problem itself; name another output");
-    }
+    Session::check_outputs({out, plot, checkpoint}, {problem.path});
     const LoadedProblem loaded = load(session, problem);
     const Values first = start.empty() ? Values() : loaded.read_solution(start);
     settings.algorithm = index_in(algorithms(), algorithm);

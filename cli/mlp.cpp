@@ -85,7 +85,7 @@ struct Predict : Answers {
   }
 
   void operator()(Session& session) {
-    Session::check_output(out);
+    Session::check_outputs({out}, {model_path, data_path, data.labels});
     compute(session);
     if (!out.empty()) check(gpu_mlp_predictions_write(handle.get(), out.c_str()));
     Json predictions = Json::array();

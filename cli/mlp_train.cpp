@@ -130,8 +130,7 @@ struct Train {
     if (test.empty() && !test_labels.empty()) throw UsageError("--test-labels needs --test");
     const auto start = resume.empty() ? nullptr : create<gpu_mlp_model>(gpu_mlp_model_read, resume.c_str());
     gpu_mlp_options settings = settings_from(start.get(), session.flags());
-    Session::check_output(out);
-    Session::check_output(plot);
+    Session::check_outputs({out, plot, checkpoint == out ? "" : checkpoint}, {path, data.labels, test, test_labels});
     const auto samples = data.read(session, path, false);
     if (test.empty() && filled<gpu_mlp_data_info>(gpu_mlp_data_get_info, samples.get()).has_test_part != 0) test = path;
     // The model finds its own columns in the test data.
@@ -217,7 +216,8 @@ struct Train {
     }
     if (Monitor::signal_received() != 0)
       return session.line("written", fmt::format("{0}; carry on with --resume {0}", out));
-    session.detail("written", out.empty() ? "nothing; --out keeps the model" : out);
+    const std::string& kept = out.empty() ? checkpoint : out;
+    session.detail("written", kept.empty() ? "nothing; --out keeps the model" : kept);
   }
 };
 

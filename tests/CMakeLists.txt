@@ -8,10 +8,11 @@ target_link_libraries(test_support PUBLIC GTest::gtest GTest::gmock GTest::gtest
 target_compile_options(test_support PUBLIC $<$<CONFIG:Release>:-O1>)
 
 function(gpu_add_tests name)
-  cmake_parse_arguments(PARSE_ARGV 1 tests "" "" "SOURCES;USES")
+  cmake_parse_arguments(PARSE_ARGV 1 tests "" "" "SOURCES;USES;PROPERTIES")
   add_executable(${name} ${tests_SOURCES})
   target_link_libraries(${name} PRIVATE test_support ${tests_USES})
-  gtest_discover_tests(${name} DISCOVERY_MODE PRE_TEST DISCOVERY_TIMEOUT 60 NO_PRETTY_VALUES PROPERTIES TIMEOUT 600)
+  gtest_discover_tests(${name} DISCOVERY_MODE PRE_TEST DISCOVERY_TIMEOUT 60 NO_PRETTY_VALUES
+                       PROPERTIES TIMEOUT 600 ${tests_PROPERTIES})
 endfunction()
 
 # The layers themselves, linked statically.
@@ -29,14 +30,19 @@ gpu_add_tests(unit_tests
 set_source_files_properties(gemm/harness.cpp mlp/reference.cpp tensor/reference.cpp
   PROPERTIES COMPILE_OPTIONS $<$<CONFIG:Release>:-O2>)
 
+add_library(process STATIC cli/process.cpp)
+target_link_libraries(process PUBLIC test_support gpu nlohmann_json::nlohmann_json)
+add_dependencies(process gpucli)
+
 # What users get: libgpu.so through its headers, and gpucli as a process.
 gpu_add_tests(product_tests
   SOURCES
     capi/core_test.cpp capi/gemm_test.cpp capi/ising_model_test.cpp capi/ising_test.cpp capi/ranks_test.cpp
     cli/cipher_test.cpp cli/common_test.cpp cli/gemm_test.cpp cli/ising_test.cpp cli/mlp_test.cpp
-    cli/mpi_test.cpp cli/process.cpp cli/tensor_test.cpp
-  USES gpu nlohmann_json::nlohmann_json Threads::Threads)
-add_dependencies(product_tests gpucli)
+    cli/tensor_test.cpp
+  USES process Threads::Threads)
+# More ranks than cores give way to every other process, and so starve beside one.
+gpu_add_tests(mpi_tests SOURCES cli/mpi_test.cpp USES process PROPERTIES RUN_SERIAL ON)
 
 gpu_add_tests(tensor_tests
   SOURCES

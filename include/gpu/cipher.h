@@ -45,9 +45,7 @@ typedef struct gpu_cipher_key_info {
   int64_t struct_size;
   int64_t count;
   const char* const* symbols;
-  const char* const* letters;     /* "" for none. */
-  gpu_cipher_symbols symbol_kind; /* How a text must be read to have such symbols. */
-  int32_t reserved;
+  const char* const* letters; /* "" for none. */
 } gpu_cipher_key_info;
 
 GPU_API gpu_status gpu_cipher_key_create(int64_t count, const char* const* symbols, const char* const* letters,
@@ -80,7 +78,8 @@ GPU_API void gpu_cipher_text_destroy(gpu_cipher_text* text);
 GPU_API gpu_status gpu_cipher_text_get_info(const gpu_cipher_text* text, gpu_cipher_text_info* info,
                                             int64_t struct_size);
 /* Applies a key. *size receives the bytes that the plaintext needs with its final zero, and it is written if `capacity`
- * is not 0. A symbol that the key lacks becomes _; *unknown receives how many different ones do, and may be NULL. */
+ * is not 0. A symbol that the key lacks becomes _; *unknown receives how many different ones do, and may be NULL.
+ * A text that was read with SYMBOLS_AUTO is taken to have the key's kind of symbol, if the key then fits it better. */
 GPU_API gpu_status gpu_cipher_text_translate(const gpu_cipher_text* text, const gpu_cipher_key* key, char* plaintext,
                                              int64_t capacity, int64_t* size, int64_t* unknown);
 
@@ -92,7 +91,7 @@ typedef struct gpu_cipher_model_info {
   int64_t order;
   int64_t letter_count;
   const char* const* letters;
-  int64_t corpus_letters;
+  int64_t corpus_letters; /* Without the first order - 1 of each text. */
   const char* credit;
 } gpu_cipher_model_info;
 

@@ -31,7 +31,7 @@ typedef int32_t gpu_status;
 enum {
   GPU_OK = 0,
   GPU_ERROR_BAD_ARGUMENT = 1,
-  GPU_ERROR_BAD_FILE = 2, /* The file was read, but its content is wrong or ambiguous. */
+  GPU_ERROR_BAD_FILE = 2, /* The content of a file, or of a text in its place, is wrong or ambiguous. */
   GPU_ERROR_IO = 3,
   GPU_ERROR_OUT_OF_MEMORY = 4,
   GPU_ERROR_NO_DEVICE = 5,

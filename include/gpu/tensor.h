@@ -132,7 +132,7 @@ GPU_API gpu_status gpu_tensor_repeat(const gpu_tensor* a, int64_t axis, int64_t 
  * indices of [rows, 1] along axis 1 pick one entry of each row, and along axis 0 they pick whole rows. An index that is
  * negative or too large is an error. */
 GPU_API gpu_status gpu_tensor_select(const gpu_tensor* a, int64_t axis, const gpu_tensor* indices, gpu_tensor** result);
-/* Sets those same entries of `a` to `value`. */
+/* Sets those same entries of `a`, which is float32, to `value`. */
 GPU_API gpu_status gpu_tensor_select_set(gpu_tensor* a, int64_t axis, const gpu_tensor* indices, float value);
 
 /* Reductions over `count` axes, or over all with a count of 0. With keep_axes not 0, they stay with length 1. */
@@ -244,7 +244,7 @@ GPU_API gpu_status gpu_tensor_file_get_tensor(const gpu_tensor_file* file, gpu_c
 /* Writes safetensors. */
 GPU_API gpu_status gpu_tensor_file_write(const char* path, int64_t count, const char* const* names,
                                          const gpu_tensor* const* tensors);
-/* The only array of a file, in one call. */
+/* The only array of a file, in one call, without its warnings. */
 GPU_API gpu_status gpu_tensor_load(gpu_context* context, const char* path, gpu_tensor_type type, gpu_tensor** result);
 /* In a format of gpu_array_write. In safetensors its name is "tensor". */
 GPU_API gpu_status gpu_tensor_save(const gpu_tensor* tensor, const char* path);

@@ -24,8 +24,9 @@ struct Model {
   Settings settings;
   std::vector<Epoch> epochs;
   Index training_rows = 0;
-  Index position = 0;   ///< How many samples of an unfinished epoch are done.
-  double loss_sum = 0;  ///< Over those.
+  Index training_hash = 0;  ///< Tells one set of training rows from another.
+  Index position = 0;       ///< How many samples of an unfinished epoch are done.
+  double loss_sum = 0;      ///< Over those.
 };
 
 // model_file.cpp

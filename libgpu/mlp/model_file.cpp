@@ -70,6 +70,7 @@ constexpr auto model_fields = [](auto& model, const auto& field) {
   field("label_name", model.encoding.label_name);
   field("steps", model.state.steps);
   field("training_rows", model.training_rows);
+  field("training_hash", model.training_hash);
   field("position", model.position);
   field("loss_sum", model.loss_sum);
 };

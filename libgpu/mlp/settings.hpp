@@ -32,6 +32,8 @@ struct Settings {
   std::uint64_t seed = 0;
   bool shuffle = true;
 
+  bool operator==(const Settings&) const = default;
+
   /// Refuses a value that makes no sense, and names it.
   void check() const;
   [[nodiscard]] float rate_in(Index epoch) const;

@@ -1,6 +1,7 @@
 #include "libgpu/mlp/train.hpp"
 
 #include <algorithm>
+#include <bit>
 #include <cmath>
 #include <filesystem>
 #include <map>
@@ -61,6 +62,16 @@ std::vector<float> random_weights(const Topology& topology, std::uint64_t seed) 
   return weights;
 }
 
+/// Of the classes, and of a million or so of the values. It has 53 bits, which any reader of JSON keeps.
+Index hash_of(const Examples& examples, std::span<const Pick> picks) {
+  std::uint64_t hash = 0;
+  const auto add = [&](std::uint32_t bits) { hash = (std::rotl(hash, 29) ^ bits) * 0x9e3779b97f4a7c15; };
+  for (const Pick& pick : picks) add(pick.label);
+  const Index values = examples.rows * examples.stride;
+  for (Index at = 0; at < values; at += (values >> 20) | 1) add(std::bit_cast<std::uint32_t>(examples.inputs[at]));
+  return static_cast<Index>(hash >> 11);
+}
+
 Plan plan_of(const Model& model, Path path) {
   const Settings& settings = model.settings;
   const bool adam = settings.optimizer == Optimizer::adam;
@@ -82,9 +93,11 @@ Plan plan_of(const Model& model, Path path) {
 
 class Run {
  public:
-  Run(Context& context, const Dataset& data, const Request& request) : context_(context), request_(request) {
+  Run(Context& context, const Dataset& data, const Request& request, bool from_checkpoint)
+      : context_(context), request_(request) {
     request.settings.check();
     prepare_examples(data);
+    if (from_checkpoint) check_same_run(*request.resume);
     prepare_state();
     report_.preparing = watch_.seconds();
     learners_.emplace(context, plan_of(model_, request.path), model_.state, training_);
@@ -96,12 +109,21 @@ class Run {
   Trained finish() && {
     while (std::ssize(model_.epochs) < model_.settings.epochs && !report_.cancelled) run_epoch();
     fetch_state();
-    if (request_.checkpoint) write_model(*request_.checkpoint, model_);
+    if (request_.checkpoint && report_.steps > 0) write_model(*request_.checkpoint, model_);
     return {std::move(model_), std::move(report_)};
   }
 
  private:
   Learner& learner() { return learners_->own().learner(); }
+
+  void check_same_run(const Model& stored) const {
+    Settings settings = stored.settings;
+    settings.epochs = model_.settings.epochs;
+    if (settings != model_.settings || stored.training_hash != model_.training_hash) {
+      fail(Status::bad_file, "{}: this checkpoint is of a run with other {}; repeat them, or name a new file",
+           *request_.checkpoint, settings != model_.settings ? "settings than these" : "training rows than these");
+    }
+  }
 
   void fetch_state() {
     const Stopwatch fetching;
@@ -146,6 +168,8 @@ class Run {
              labels.values->key(rows[row]));
       picks_.push_back({row, label});
     }
+
+    model_.training_hash = hash_of(training_, picks_);
 
     const Dataset& test = request_.test == nullptr ? data : *request_.test;
     const Binding test_binding = request_.test == nullptr ? binding : bind_data(encoding, test, warnings);
@@ -269,7 +293,7 @@ class Run {
   std::vector<std::int32_t> test_labels_;
   std::optional<Divided<SharedLearner>> learners_;
   Pacer pacer_;
-  double next_checkpoint_ = 0;
+  double next_checkpoint_ = 1;
 };
 
 }  // namespace
@@ -278,9 +302,11 @@ Trained train(Context& context, const Dataset& data, Request request) {
   std::optional<Model> stored;
   if (request.checkpoint) {
     io::check_writable(*request.checkpoint);
-    if (std::filesystem::exists(*request.checkpoint)) request.resume = &stored.emplace(read_model(*request.checkpoint));
+    std::error_code absent;
+    if (std::filesystem::file_size(*request.checkpoint, absent) > 0 && !absent)
+      request.resume = &stored.emplace(read_model(*request.checkpoint));
   }
-  return Run(context, data, request).finish();
+  return Run(context, data, request, stored.has_value()).finish();
 }
 
 void plot_epochs(const std::string& path, const Model& model) {

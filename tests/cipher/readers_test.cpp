@@ -26,7 +26,7 @@ std::string translated(const std::string& content, const std::string& key_file) 
   const auto key = owned(gpu_cipher_key_destroy, gpu_cipher_key_read, scratch.write("key", key_file).c_str());
   std::string plaintext(200, 0);
   int64_t size = 0;
-  const auto text = text_of(content, asked<gpu_cipher_key_info>(gpu_cipher_key_get_info, key.get()).symbol_kind);
+  const auto text = text_of(content);
   must(gpu_cipher_text_translate(text.get(), key.get(), plaintext.data(), 200, &size, nullptr));
   return plaintext.substr(0, size - 1);
 }
@@ -54,6 +54,14 @@ TEST(CipherReaders, StraysAndSeparatorsDoNotChangeTheKind) {
   EXPECT_EQ(reading_of("♠♥♦ ♥♠♠♦, ♦♦♥♠♥ ♠♥."), "14: ♠ ♥ ♦, words");
   EXPECT_EQ(reading_of("A B / C A B / B A"), "7: A B C, words");
   EXPECT_EQ(reading_of("ABBAC ABBAA BCCAB BACAB AB\n\nABBAC ABBAA BCCAB BACAB CAB"), "45: A B C");
+}
+
+TEST(CipherReaders, NumbersThatCountTheLinesAreNoSymbols) {
+  for (const char* content : {"1 ABBAC ABBAA\n2 BCCAB BACAB\n3 AB\n", "001: ABBAC ABBAA\n011: BCCAB BACAB\n\n021: AB",
+                              " 9.\tABBAC ABBAA\n10.\tBCCAB BACAB\n11.\tAB"})
+    EXPECT_EQ(reading_of(content), "22: A B C") << content;
+  EXPECT_EQ(reading_of("1 7 9\n2 9 7\n3 7 7\n"), "9: 1 2 3 7 9");
+  EXPECT_EQ(reading_of("1 a b\n2 b a\n4 a a\n"), "9: 1 2 4 a b");
 }
 
 TEST(CipherReaders, IvtffGivesItsFirstReadings) {
@@ -91,9 +99,10 @@ TEST(CipherReaders, AKeyInAnyFormTranslatesInTheTextsLayout) {
   for (const char* key :
        {R"({"key": {"A": "h", "B": "I"}, "score": 1})", "a h\nb i\n", "cipher,plain\r\na,h\r\nb,i\r\n",
         "# mine\nA = H\nb -> i", "a,h,\n,,\nb,i,\n", "sep=,\n\"a\",\"h\"\nb ,i"}) {
-    EXPECT_EQ(translated("Ab, ab!\nc", key), "Hi, hi!\n_") << key;
+    EXPECT_EQ(translated("Abba ab, ab!\nc", key), "Hiih hi, hi!\n_") << key;
   }
   EXPECT_EQ(translated("10 2\n10 3", "10 A\n2 B\n3 C"), "A B\nA C");
+  EXPECT_EQ(translated("ab abab ba", "ab X\nabab Y\nba Z"), "X Y Z") << "the key shows that these are tokens";
   EXPECT_EQ(translated("a#A", "a x\n# y\nA z"), "xyz");
   EXPECT_THAT([] { translated("ab", "a h\nb i\na j"); }, FailsWith("key:3: 'a' stands for both"));
 }

@@ -51,7 +51,15 @@ TEST_F(Cli, MlpGoesOnFromACheckpointAndLeavesAnyOtherFileAlone) {
   EXPECT_EQ(json(train + "5 --checkpoint state")["steps"], 2);
   EXPECT_EQ(json(train + "5 --out unbroken")["steps"], 5);
   EXPECT_EQ(scratch_.read("state"), scratch_.read("unbroken"));
-  EXPECT_THAT(shell(train + "5 --checkpoint xor.csv"), FieldsAre(1, "", HasSubstr("xor.csv")));
+  EXPECT_THAT(shell(train + "9 --checkpoint state --lr 0.5"), FieldsAre(1, "", HasSubstr("other settings")));
+  scratch_.write("xor.csv", "a,b,class\n0,0,y\n0,1,y\n1,0,n\n1,1,n\n");
+  EXPECT_THAT(shell(train + "9 --checkpoint state"), FieldsAre(1, "", HasSubstr("other training rows")));
+  EXPECT_EQ(scratch_.read("state"), scratch_.read("unbroken"));
+  scratch_.write("notes", "mine");
+  EXPECT_THAT(shell(train + "5 --checkpoint notes"), FieldsAre(1, "", HasSubstr("notes")));
+  EXPECT_EQ(scratch_.read("notes"), "mine");
+  EXPECT_THAT(shell(train + "5 --out ./xor.csv"), FieldsAre(2, "", HasSubstr("is an input")));
+  EXPECT_THAT(shell(train + "5 --out new --plot ./new"), FieldsAre(2, "", HasSubstr("two outputs")));
   EXPECT_THAT(scratch_.read("xor.csv"), StartsWith("a,b,class"));
 }
 

@@ -59,7 +59,7 @@ def test_a_write_that_is_cut_short_leaves_the_old_file(command, killed, folder):
 
     assert gpucli(command, folder).returncode == 0
     old, names = (folder / "old").read_bytes(), set(os.listdir(folder))
-    finished = gpucli(command, folder, limit)
+    finished = gpucli(command.replace("--epochs 1", "--epochs 2"), folder, limit)
     assert (folder / "old").read_bytes() == old
     if killed:
         assert finished.returncode == -signal.SIGXFSZ

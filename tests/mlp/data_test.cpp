@@ -99,6 +99,10 @@ TEST_P(MlpData, ClassesAreSortedByValueAndThenByName) {
   EXPECT_THAT(classes_from(clean_), ElementsAre("blue", "dark red"));
 }
 
+TEST_P(MlpData, InfinityAmongWordsIsAWord) {
+  EXPECT_THAT(classes_from("x,class\n1,CAV\n2,INF\n3,CAV\n4,INF\n"), ElementsAre("CAV", "INF"));
+}
+
 TEST_P(MlpData, AHeldBackShareTakesFromEachClassAndLeavesItARow) {
   options_.holdout = 0.5;
   const Model model = train(table(clean_ + "1,blue,7,owl\n"));

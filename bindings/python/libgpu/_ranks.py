@@ -75,8 +75,9 @@ def run_on_ranks(
     table.set(rank=communicator.Get_rank(), ranks=communicator.Get_size(), **_callbacks(communicator, failures))
     try:
         context = Context(device, **options)
-    except Error:
-        context = None  # Joining tells every rank why.
+    except Exception as error:
+        context = None  # Joining fails on every rank.
+        failures += [] if isinstance(error, Error) else [error]
     try:
         # Ctrl-C must not take a rank out of a collective call, so it is raised once the rank is released.
         watch = Watch(None)

@@ -144,6 +144,7 @@ Ciphertext parse_ciphertext(const io::Text& text, SymbolKind kind, Spacing spaci
   std::vector<std::string_view> lines = io::lines_of(content);
   const Style style = find_style(text.name, lines, kind, result.warnings);
   result.kind = style.kind;
+  if (kind == SymbolKind::automatic) result.source = text;
   result.spacing = spacing != Spacing::automatic ? spacing : (style.has_gaps ? Spacing::words : Spacing::none);
   for (const std::string_view line : lines) {
     if (style.kind == SymbolKind::letters) add_letters(builder, line);

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <cstdint>
+#include <optional>
 #include <span>
 #include <string>
 #include <vector>
@@ -27,6 +28,8 @@ struct Ciphertext {
   std::vector<int> sequence;         ///< Places among them, with gaps only if the spacing is by words.
   std::string layout;
   std::vector<std::string> warnings;
+  /// Kept if the kind was guessed, since a key may show another.
+  std::optional<io::Text> source;
 
   [[nodiscard]] std::int64_t length() const;
   /// With letters[i] for symbol i.

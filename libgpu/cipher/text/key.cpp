@@ -56,25 +56,8 @@ Key key_in_lines(const io::Text& text) {
   return key;
 }
 
-}  // namespace
-
-void Key::add(const std::string& symbol, const std::string& letter, const std::string& place) {
-  const std::string own = io::composed(symbol);
-  if (own.empty()) fail(Status::bad_file, "{}: a symbol is empty", place);
-  if (const auto known = std::ranges::find(symbols, own); known != symbols.end()) {
-    const std::string& first = letters[known - symbols.begin()];
-    if (first != letter)
-      fail(Status::bad_file, "{}: {} stands for both {} and {}", place, io::quoted(symbol), io::quoted(first),
-           io::quoted(letter));
-    return;
-  }
-  if (std::ssize(symbols) == most_symbols)
-    fail(Status::bad_file, "{}: there are too many symbols; the limit is {}", place, most_symbols);
-  symbols.push_back(own);
-  letters.push_back(letter);
-}
-
-SymbolKind Key::symbol_kind() const {
+/// How a text must be read to have such symbols.
+SymbolKind kind_of(const std::vector<std::string>& symbols) {
   std::set<std::string> folded;
   SymbolKind kind = SymbolKind::letters;
   for (const std::string& symbol : symbols) {
@@ -83,6 +66,48 @@ SymbolKind Key::symbol_kind() const {
       kind = SymbolKind::characters;
   }
   return kind;
+}
+
+/// The key's letter for each of the text's symbols, or "".
+std::vector<std::string> letters_for(const Ciphertext& text, const Key& key) {
+  std::vector<std::string> letters(text.symbols.size());
+  for (std::size_t i = 0; i < key.symbols.size(); ++i) {
+    const int symbol = text.find(key.symbols[i]);
+    if (symbol >= 0 && !key.letters[i].empty()) letters[symbol] = key.letters[i];
+  }
+  return letters;
+}
+
+/// How many symbols the key has, and whether that is all.
+std::pair<Index, bool> fit_of(const Ciphertext& text, const Key& key) {
+  const Index unknown = std::ranges::count(letters_for(text, key), std::string());
+  return {std::ssize(text.symbols) - unknown, unknown == 0};
+}
+
+/// Nothing if the text has no symbol of that kind.
+std::optional<Ciphertext> read_as(const io::Text& source, SymbolKind kind) try {
+  return parse_ciphertext(source, kind, Spacing::automatic);
+} catch (const Error& error) {
+  if (error.status() != Status::bad_file) throw;
+  return std::nullopt;
+}
+
+}  // namespace
+
+void Key::add(const std::string& symbol, const std::string& letter, const std::string& place, Status refusal) {
+  const std::string own = io::composed(symbol);
+  if (own.empty()) fail(refusal, "{}: a symbol is empty", place);
+  if (const auto known = std::ranges::find(symbols, own); known != symbols.end()) {
+    const std::string& first = letters[known - symbols.begin()];
+    if (first != letter)
+      fail(refusal, "{}: {} stands for both {} and {}", place, io::quoted(symbol), io::quoted(first),
+           io::quoted(letter));
+    return;
+  }
+  if (std::ssize(symbols) == most_symbols)
+    fail(refusal, "{}: there are too many symbols; the limit is {}", place, most_symbols);
+  symbols.push_back(own);
+  letters.push_back(letter);
 }
 
 Key read_key(const std::string& path) { return parse_key(io::decode_text(io::read_input(path))); }
@@ -110,16 +135,13 @@ void write_key(const std::string& path, const Key& key) {
 }
 
 std::string apply_key(const Ciphertext& text, const Key& key, std::int64_t& unknown) {
-  std::vector<std::string> letters(text.symbols.size(), "_");
-  std::vector<bool> known(letters.size());
-  for (std::size_t i = 0; i < key.symbols.size(); ++i) {
-    const int symbol = text.find(key.symbols[i]);
-    if (symbol < 0 || key.letters[i].empty()) continue;
-    letters[symbol] = key.letters[i];
-    known[symbol] = true;
-  }
-  unknown = std::ranges::count(known, false);
-  return text.render(letters);
+  const SymbolKind kind = kind_of(key.symbols);
+  const std::optional<Ciphertext> other = text.source && kind != text.kind ? read_as(*text.source, kind) : std::nullopt;
+  const Ciphertext& better = other && fit_of(*other, key) > fit_of(text, key) ? *other : text;
+  std::vector<std::string> letters = letters_for(better, key);
+  unknown = std::ranges::count(letters, std::string());
+  std::ranges::replace(letters, std::string(), std::string("_"));
+  return better.render(letters);
 }
 
 }  // namespace libgpu::cipher

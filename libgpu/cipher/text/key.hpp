@@ -2,6 +2,7 @@
 #pragma once
 
 #include "libgpu/cipher/text/ciphertext.hpp"
+#include "libgpu/core/error.hpp"
 
 namespace libgpu::cipher {
 
@@ -10,9 +11,8 @@ struct Key {
   std::vector<std::string> letters;
 
   /// Refuses a symbol that is empty or already has another letter. `place` starts the message.
-  void add(const std::string& symbol, const std::string& letter, const std::string& place);
-  /// How a text must be read to have such symbols.
-  [[nodiscard]] SymbolKind symbol_kind() const;
+  void add(const std::string& symbol, const std::string& letter, const std::string& place,
+           Status refusal = Status::bad_file);
 };
 
 /// JSON, or lines of a symbol and its letter.
@@ -21,7 +21,8 @@ Key parse_key(const io::Text& text);
 /// As JSON.
 void write_key(const std::string& path, const Key& key);
 
-/// A symbol that the key lacks becomes _, and is counted in `unknown`.
+/// A symbol that the key lacks becomes _, and is counted in `unknown`. A text whose kind of symbol was guessed is read
+/// as the key's kind, if the key then fits it better.
 std::string apply_key(const Ciphertext& text, const Key& key, std::int64_t& unknown);
 
 }  // namespace libgpu::cipher

@@ -1,6 +1,7 @@
 #include "libgpu/cipher/text/style.hpp"
 
 #include <algorithm>
+#include <charconv>
 #include <map>
 #include <ranges>
 #include <set>
@@ -167,6 +168,36 @@ bool is_title(const Lines& lines) {
           !style_of(rest, SymbolKind::automatic).has_gaps);
 }
 
+bool is_marked(std::string_view line) {
+  return line.substr(std::min(line.find_first_not_of(" \t"), line.size())).starts_with('#');
+}
+
+/// Cuts off the numbers that count the lines or letters of a text with no other digit. Returns whether it had them.
+bool drop_line_numbers(Lines& lines) {
+  Lines bare = lines;
+  std::vector<Index> numbers;
+  bool has_title = false;
+  for (std::string_view& line : bare) {
+    const std::size_t start = line.find_first_not_of(" \t");
+    if (start == std::string_view::npos || is_marked(line)) continue;
+    unsigned number = 0;
+    const auto [end, error] = std::from_chars(line.data() + start, line.data() + line.size(), number);
+    if (error != std::errc()) {
+      if (!numbers.empty() || std::exchange(has_title, true)) return false;
+      continue;
+    }
+    line.remove_prefix(end - line.data());
+    if (line.find_first_of(".:)") == 0) line.remove_prefix(1);
+    if (line.find_first_of(" \t") != 0 || has_digit(line)) return false;
+    line.remove_prefix(std::min(line.find_first_not_of(" \t"), line.size()));
+    numbers.push_back(number);
+  }
+  const auto is_uneven = [&](Index a, Index b) { return b <= a || b - a != numbers[1] - numbers[0]; };
+  if (numbers.size() < 3 || std::ranges::adjacent_find(numbers, is_uneven) != numbers.end()) return false;
+  lines = std::move(bare);
+  return true;
+}
+
 }  // namespace
 
 bool is_prose(const std::vector<std::string_view>& lines) {
@@ -204,9 +235,7 @@ std::vector<std::string_view> Style::tokens_of(std::string_view word) const {
 
 Style find_style(const std::string& name, std::vector<std::string_view>& lines, SymbolKind kind,
                  std::vector<std::string>& warnings) {
-  const auto is_marked = [](std::string_view line) {
-    return line.substr(std::min(line.find_first_not_of(" \t"), line.size())).starts_with('#');
-  };
+  if (drop_line_numbers(lines)) warnings.push_back(name + ": the numbers that start its lines were skipped");
   Lines body;
   std::ranges::copy_if(lines, std::back_inserter(body),
                        [&](std::string_view line) { return !is_marked(line) && !split_at(line).empty(); });

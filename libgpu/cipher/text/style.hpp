@@ -17,7 +17,7 @@ struct Style {
   [[nodiscard]] std::vector<std::string_view> tokens_of(std::string_view word) const;
 };
 
-/// Takes comments and a title out of `lines`. A `kind` that is given stands.
+/// Takes comments, a title and line numbers out of `lines`. A `kind` that is given stands.
 Style find_style(const std::string& name, std::vector<std::string_view>& lines, SymbolKind kind,
                  std::vector<std::string>& warnings);
 

@@ -27,8 +27,12 @@ class ColumnBuilder {
     if (!blank && !io::is_number(cell)) return add_word(record.text(field));
     const double value = blank ? NAN : record.number(field, "a value");
     if (std::abs(value) > std::numeric_limits<float>::max()) {
-      record.refuse("the value {} is infinite or too large for float32; a missing one is an empty cell",
-                    io::quoted(cell));
+      const auto cause =
+          fmt::format("{}:{}: the value {} is infinite or too large for float32; a missing one is an empty cell",
+                      record.name(), record.line(), io::quoted(cell));
+      if (cell.find_first_of("iI") != 0) fail(Status::bad_file, "{}", cause);
+      if (infinity_.empty()) infinity_ = cause;
+      return add_word(record.text(field));
     }
     if (cell.size() > 1 && cell[0] == '0' && cell.find_first_not_of("0123456789") == std::string_view::npos)
       column_.spellings.emplace(value, cell);
@@ -49,6 +53,7 @@ class ColumnBuilder {
       return word == "None" || word == "none" || word == "-" || word == ".";
     };
     const bool has_numbers = !std::ranges::all_of(column_.numbers, [](double value) { return std::isnan(value); });
+    if (has_numbers && !infinity_.empty()) fail(Status::bad_file, "{}", infinity_);
     if (has_numbers && std::ranges::all_of(column_.words, marks_a_gap)) column_.words.clear();
     column_.codes.resize(column_.words.empty() ? 0 : column_.numbers.size(), -1);
     return std::move(column_);
@@ -57,6 +62,7 @@ class ColumnBuilder {
  private:
   Column column_;
   std::unordered_map<std::string, std::int32_t> codes_;
+  std::string infinity_;  ///< The refusal of the first "inf", which among words is only a word.
 };
 
 /// What the first thousand rows show.

@@ -36,6 +36,8 @@ def test_training_and_errors_cross_ranks(device):
         world = MPI.COMM_WORLD
         with pytest.raises(libgpu.NoDeviceError, match="^rank 1: "):
             libgpu.run_on_ranks(world, print, ["cpu", "cuda:99"][world.rank])
+        with pytest.raises(libgpu.NoDeviceError):
+            libgpu.run_on_ranks(world, print, "cpu", threads=[1, "2"][world.rank])
         if world.rank == 0:
             with pytest.raises(ZeroDivisionError):
                 libgpu.run_on_ranks(world, lambda context: 1 / 0, "cpu")

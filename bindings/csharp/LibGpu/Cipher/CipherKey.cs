@@ -12,14 +12,10 @@ public sealed unsafe class CipherKey : IDisposable
         gpu_cipher_key_get_info(handle, out var info, sizeof(gpu_cipher_key_info)).Check();
         Letters = Copy.Texts(info.symbols, info.count).Zip(Copy.Texts(info.letters, info.count))
             .ToDictionary(StringComparer.Ordinal).AsReadOnly();
-        SymbolKind = info.symbol_kind;
     }
 
     /// <summary>Each symbol's letter, which is "" for none.</summary>
     public IReadOnlyDictionary<string, string> Letters { get; }
-
-    /// <summary>How a text must be read to have such symbols.</summary>
-    public CipherSymbols SymbolKind { get; }
 
     internal CipherKeyHandle Handle => handle.Live(this);
 

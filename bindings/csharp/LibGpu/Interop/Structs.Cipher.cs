@@ -8,8 +8,6 @@ internal unsafe struct gpu_cipher_key_info
     public long count;
     public byte** symbols;
     public byte** letters;
-    public CipherSymbols symbol_kind;
-    public int reserved;
 }
 
 internal unsafe struct gpu_cipher_text_info

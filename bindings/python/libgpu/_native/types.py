@@ -147,7 +147,7 @@ STRUCTS = {
         "i64[] confusion, f64 seconds, text warnings"
     ),
     # cipher.h
-    "cipher_key_info": "i64 count, text[] symbols, text[] letters, cipher_symbols symbol_kind, i32 reserved",
+    "cipher_key_info": "i64 count, text[] symbols, text[] letters",
     "cipher_text_info": (
         "i64 length, i64 symbol_count, text[] symbols, cipher_symbols symbol_kind, cipher_spaces spaces, text warnings"
     ),

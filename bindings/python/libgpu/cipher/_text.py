@@ -68,7 +68,7 @@ def translate(text: Ciphertext | str, key: Mapping[str, str]) -> str:
     """Applies a key. A symbol that the key lacks becomes _, with a warning."""
     handle = key_handle(key, "key")
     if isinstance(text, str):
-        text = Ciphertext(text, symbol_kind=native.gpu_cipher_key_get_info(handle).symbol_kind)
+        text = Ciphertext(text)
     size, unknown = native.gpu_cipher_text_translate(text, handle, None, 0)
     plaintext = np.empty(size, np.uint8)
     native.gpu_cipher_text_translate(text, handle, plaintext, size)

@@ -1,4 +1,5 @@
-// libgpu's products beside cuBLAS's, as rows of a Markdown table. Usage: gemm_bench [square] [error] [shapes] [host]
+// libgpu's products beside cuBLAS's, as the tab-separated rows of gemm.py. Usage: gemm_bench [square] [error] [shapes]
+// [host]
 #include <cublasXt.h>
 #include <cublas_v2.h>
 #include <cuda_runtime_api.h>
@@ -30,7 +31,7 @@ void check(int status, std::source_location where = std::source_location::curren
 }
 
 void row(const std::string& name, const char* unit, double ours, double peer, const std::string& note) {
-  fmt::print("| {} | {} | {:.4g} | {:.4g} | {:.3g} | {} |\n", name, unit, ours, peer, peer / ours, note);
+  fmt::print("{}\t{}\t{}\t{}\t{}\n", name, unit, ours, peer, note);
   std::fflush(stdout);
 }
 
@@ -308,7 +309,6 @@ int main(int argc, char** argv) {
     std::vector<std::string> names(argv + 1, argv + argc);
     if (names.empty()) names = {"square", "error", "shapes", "host"};
     Bench bench;
-    fmt::print("| Benchmark | Unit | libgpu | Peer | Peer / libgpu | Note |\n|---|---|---|---|---|---|\n");
     for (const std::string& name : names) {
       if (!parts.contains(name)) throw std::runtime_error("the parts are square, error, shapes and host");
       (bench.*parts.at(name))();

@@ -26,10 +26,23 @@ class Row:
     note: str = ""
 
 
+TOP = Path(__file__).resolve().parent.parent
+HEADING = "| Benchmark | Unit | libgpu | Peer | Peer / libgpu | Note |\n|---|---|---|---|---|---|"
+
+
+def figure(value: float, digits: int = 3) -> str:
+    """To so many digits, or whole if it has more."""
+    return f"{value:,.0f}" if abs(value) >= 10 ** (digits - 1) else f"{value:.{digits}g}"
+
+
+def markdown(row: Row) -> str:
+    peer = ("", "") if row.peer is None else (figure(row.peer, 4), figure(row.peer / row.libgpu))
+    return "| " + " | ".join((row.name, row.unit, figure(row.libgpu, 4), *peer, row.note)) + " |"
+
+
 def find_program(name: str) -> Path:
     """In the bundle or the checkout that this file is in."""
-    top = Path(__file__).resolve().parent.parent
-    for folder in (top / "bin", Path(os.environ.get("GPU_BUILD_DIR", top / "build")) / "bin"):
+    for folder in (TOP / "bin", Path(os.environ.get("GPU_BUILD_DIR", TOP / "build")) / "bin"):
         if (folder / name).exists():
             return folder / name
     raise SystemExit(f"{name} is not built; run scripts/test first")
@@ -37,8 +50,7 @@ def find_program(name: str) -> Path:
 
 def use_own_binding() -> None:
     """Makes `import libgpu` find the package and the library of this bundle or checkout."""
-    top = Path(__file__).resolve().parent.parent
-    sys.path[:0] = [str(top / "python"), str(top / "bindings/python")]
+    sys.path[:0] = [str(TOP / "python"), str(TOP / "bindings/python")]
     os.environ.setdefault("GPU_LIBRARY", str(find_program("gpucli").parent.parent / "lib/libgpu.so.1"))
 
 
@@ -78,10 +90,13 @@ def output_of(*command: object, folder: Path | None = None) -> str:
     ).stdout
 
 
+def figures_in(output: str) -> dict[str, float]:
+    """The "name value" lines that the benchmark programs print."""
+    return {name: float(value) for name, value in map(str.split, output.splitlines())}
+
+
 def figures_of(program: str, *arguments: object) -> dict[str, float]:
-    """The "name value" lines of one of the benchmark programs."""
-    lines = output_of(find_program(program), *arguments).splitlines()
-    return {name: float(value) for name, value in map(str.split, lines)}
+    return figures_in(output_of(find_program(program), *arguments))
 
 
 def build_original(source: Path, folder: Path) -> Path:
@@ -114,12 +129,11 @@ def main(description: str, parts: dict[str, Callable[[argparse.Namespace], Itera
     parser.add_argument("--json", type=Path, help="also write the rows here")
     options = parser.parse_args()
 
-    print("| Benchmark | Unit | libgpu | Peer | Peer / libgpu | Note |\n|---|---|---|---|---|---|")
+    print(HEADING)
     rows = []
     for part in options.parts:
         for row in parts[part](options):
-            peer = "| |" if row.peer is None else f"| {row.peer:.4g} | {row.peer / row.libgpu:.3g}"
-            print(f"| {row.name} | {row.unit} | {row.libgpu:.6g} {peer} | {row.note} |", flush=True)
+            print(markdown(row), flush=True)
             rows.append(asdict(row))
     if options.json:
         options.json.write_text(json.dumps(rows, indent=1) + "\n")

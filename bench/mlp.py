@@ -147,7 +147,7 @@ def memory(options: argparse.Namespace) -> list[Row]:
 def accuracy(options: argparse.Namespace) -> list[Row]:
     rows = []
     for flags in ["--limit 10000", "--optimizer momentum --lr 0.02 --schedule cosine"]:
-        run = gpucli("mlp", "train", mnist(options), *flags.split())
+        run = gpucli("mlp", "train", mnist(options), "--device", options.device, *flags.split())
         rows.append(
             Row(f"`{flags}`", "% right", 100 * run["test_accuracy"], note=f"{run['seconds']:.3f} s on {run['device']}")
         )

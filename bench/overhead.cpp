@@ -20,9 +20,7 @@ void compare(const char* name, const gpu::Context& context, const Wrapped& wrapp
     seconds[side].push_back(std::chrono::duration<double>(std::chrono::steady_clock::now() - start).count());
   }
   for (std::vector<double>& each : seconds) std::ranges::sort(each);
-  const double cpp = seconds[0][repeats / 2];
-  const double c = seconds[1][repeats / 2];
-  std::printf("%s: C++ %.3f ms, C %.3f ms, %+.2f%%\n", name, 1e3 * cpp, 1e3 * c, 100 * ((cpp / c) - 1));
+  std::printf("%s %g\n%s_bare %g\n", name, seconds[0][repeats / 2], name, seconds[1][repeats / 2]);
 }
 
 void time_gemm(const gpu::Context& context, gpu::Index n) {

@@ -69,8 +69,8 @@ static void Compare(string name, Action bound, Action bare)
         int side = (turn + (turn / 2)) % 2;
         long start = Stopwatch.GetTimestamp();
         (side == 0 ? bound : bare)();
-        times[side].Add(Stopwatch.GetElapsedTime(start).TotalMilliseconds);
+        times[side].Add(Stopwatch.GetElapsedTime(start).TotalSeconds);
     }
     double[] medians = [.. times.Select(each => each.Order().ElementAt(Repeats / 2))];
-    Console.WriteLine($"{name}: C# {medians[0]:F3} ms, C {medians[1]:F3} ms, {medians[0] / medians[1] - 1:+0.00%;-0.00%}");
+    Console.WriteLine(FormattableString.Invariant($"{name} {medians[0]}\n{name}_bare {medians[1]}"));
 }

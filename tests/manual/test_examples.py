@@ -21,6 +21,7 @@ PAGES = [CHECKOUT / "README.md", *sorted(CHECKOUT.glob("docs/*.md"))]
 SOURCES = {"c": r"/\* (\S+) \*/", "cpp": r"// (\S+)", "cmake": r"# (\S+)", "slurm": r"#!/bin/bash\n# (\S+)"}
 ELSEWHERE = {"python", "csharp", "text"}
 SMALLER = {"--time-limit 60": "--time-limit 0.3", "--size 4096": "--size 128", "--size 2048": "--size 128"}
+VARYING = ("seconds", "search", "found by")
 PLAIN = (
     "Dear friend, the treasure lies under the third stone beyond the old mill, where the river turns to the west. "
     "Come alone after dark and bring a lantern, for the path is steep and the keeper of the bridge is not our friend."
@@ -103,7 +104,7 @@ def run(script, folder):
 
 @pytest.mark.parametrize("page", [page for page in PAGES if blocks(page)], ids=lambda page: page.name)
 def test_the_examples_of_a_page_run(page, tmp_path):
-    """A console block's other lines are what its commands print, but for times."""
+    """A console block's other lines are what its commands print, but for times and the course of a search."""
     make_inputs(tmp_path)
     script, promised, written = "", [], []
     for language, text in blocks(page):
@@ -113,7 +114,7 @@ def test_the_examples_of_a_page_run(page, tmp_path):
             (tmp_path / written[-1]).write_text(text)
         elif language == "console":
             script += "".join(re.findall(r"^\$ (.*\n)", text, re.M))
-            promised += [line for line in text.splitlines() if not line.startswith(("$ ", "seconds"))]
+            promised += [line for line in text.splitlines() if not line.startswith(("$ ", *VARYING))]
         elif language == "sh":
             script += "" if text.startswith("pip install") else text
         else:

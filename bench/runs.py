@@ -1,0 +1,73 @@
+"""The runs behind the published figures. A name ends in the device that it runs on."""
+
+from dataclasses import dataclass
+
+
+@dataclass(frozen=True)
+class Run:
+    script: str
+    parts: str
+    original: str = ""  # The source of the program that it is timed beside.
+
+    @property
+    def engine(self) -> str:
+        """Also the name of its folder of data."""
+        return {"ising_search": "ising", "mlp": "mnist"}.get(self.script, self.script)
+
+
+def on_both(name: str, run: Run) -> dict[str, Run]:
+    return {f"{name}-cuda": run, f"{name}-cpu": run}
+
+
+RUNS = {
+    "ising-steps-cuda": Run("ising", "cuda-steps"),
+    "ising-steps-cpu": Run("ising", "cpu-steps"),
+    "ising-cuts-cuda": Run("ising", "cuda-cuts"),
+    "ising-memory-cuda": Run("ising", "memory"),
+    "ising-records-cuda": Run("ising_search", "records"),
+    "ising-large-cuda": Run("ising_search", "large-graphs"),
+    **on_both("ising-qubos", Run("ising_search", "qubos")),
+    "ising-annealer-cpu": Run("ising_search", "cpu-annealer"),
+    **on_both("ising-limits", Run("ising_search", "time-limits")),
+    "ising-size-cuda": Run("ising_search", "doubled-edges huge-dense"),
+    "gemm-square-cuda": Run("gemm", "square error host"),
+    "gemm-shapes-cuda": Run("gemm", "shapes"),
+    "tensor-cuda": Run("tensor", "large small conv"),
+    "tensor-cpu": Run("tensor", "cpu"),
+    "mlp-steps-cuda": Run("mlp", "original cuda memory", "v5.cu"),
+    "mlp-steps-cpu": Run("mlp", "cpu"),
+    **on_both("mlp-accuracy", Run("mlp", "accuracy")),
+    "cipher-keys-cuda": Run("cipher", "translate keys", "StaticCudaTranslator.cu"),
+    **on_both("cipher-famous", Run("cipher", "famous z408")),
+    "cipher-lengths-cpu": Run("cipher", "lengths"),
+    "cipher-match-cuda": Run("cipher", "match"),
+    "bindings-cuda": Run("bindings", "cpp csharp python"),
+    "loading-cpu": Run("bindings", "load"),
+    "ranks-cpu": Run("scaling", "two-ranks"),
+    "readers-cpu": Run("readers", "text"),
+}
+
+# Those in which the peer is a rival, and less is better.
+CONTESTS = [
+    "ising-steps-cuda",
+    "ising-steps-cpu",
+    "ising-records-cuda",
+    "ising-annealer-cpu",
+    "gemm-square-cuda",
+    "gemm-shapes-cuda",
+    "tensor-cuda",
+    "tensor-cpu",
+    "mlp-steps-cuda",
+    "mlp-steps-cpu",
+    "cipher-keys-cuda",
+]
+
+# The README's title for a row, its peer, its run, and how the row's name starts.
+HEADLINES = [
+    ("Ising step, K2000, 1,024 replicas", "compiled PyTorch", "ising-steps-cuda", "K2000"),
+    ("K2000's best known cut, 99 times in 100", "published discrete bifurcation", "ising-records-cuda", "K2000"),
+    ("Float32 product, n = 8,192", "cuBLAS", "gemm-square-cuda", "Default, n = 8192"),
+    ("Conv net training step, replayed", "PyTorch's CUDA graph", "tensor-cuda", "Conv net step, replayed"),
+    ("MLP step, 784-1024-10, batch 32", "PyTorch's CUDA graph", "mlp-steps-cuda", "784-1024-10, batch 32, sgd"),
+    ("Translating 100 cipher words", "the original program", "cipher-keys-cuda", "100 words, 10,000 mappings, pinned"),
+]

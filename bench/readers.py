@@ -60,8 +60,8 @@ READERS: dict[str, tuple[str, int, Callable[[int], Iterable[str]]]] = {
     "Ciphertext": ("cipher.Ciphertext.read(path)", 50_000, words),
     "Word list": ("cipher.WordList.read(path)", 50_000, words),
     "Corpus": ("cipher.LanguageModel.from_files(path)", 100_000, words),
-    "Key in lines": ("cipher.read_key(path)", 4000, lambda n: (f"{at} e" for at in range(n))),
-    "Key in JSON": ("cipher.read_key(path)", 4000, lambda n: [json.dumps({str(at): "e" for at in range(n)})]),
+    "Key in lines": ("cipher.read_key(path)", 400, lambda n: (f"{at} e" for at in range(n))),
+    "Key in JSON": ("cipher.read_key(path)", 400, lambda n: [json.dumps({str(at): "e" for at in range(n)})]),
 }
 
 

@@ -1,4 +1,4 @@
-/* Max-Cut, QUBO and Ising problems, solved by simulated bifurcation. core.h states the conventions. */
+/* Max-Cut, QUBO and Ising problems, solved by bifurcation and annealing. core.h states the conventions. */
 #ifndef GPU_ISING_H
 #define GPU_ISING_H
 

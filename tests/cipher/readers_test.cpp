@@ -98,7 +98,8 @@ TEST(CipherReaders, WordListsComeCommonestFirst) {
 TEST(CipherReaders, AKeyInAnyFormTranslatesInTheTextsLayout) {
   for (const char* key :
        {R"({"key": {"A": "h", "B": "I"}, "score": 1})", "a h\nb i\n", "cipher,plain\r\na,h\r\nb,i\r\n",
-        "# mine\nA = H\nb -> i", "a,h,\n,,\nb,i,\n", "sep=,\n\"a\",\"h\"\nb ,i"}) {
+        "# mine\nA = H\nb -> i", "a,h,\n,,\nb,i,\n", "sep=,\n\"a\",\"h\"\nb ,i", "Plain,Cipher\nh,a\n# mine\ni,b",
+        "A cipher\nletter symbol\nh a\ni b", "Caesar cipher\na h\nb i"}) {
     EXPECT_EQ(translated("Abba ab, ab!\nc", key), "Hiih hi, hi!\n_") << key;
   }
   EXPECT_EQ(translated("10 2\n10 3", "10 A\n2 B\n3 C"), "A B\nA C");

@@ -191,6 +191,28 @@ TEST(Solutions, NumberedPairsComeInAnyOrder) {
   }
 }
 
+TEST(Solutions, AHeaderPicksTheColumns) {
+  const Problem graph = parse("3 1\n1 2 1\n");
+  for (const char* text : {"value,variable\n-1,3\n1,1\n-1,2\n", "Node,note,Side\n2,x,0\n3,y,0\n1,z,1\n"}) {
+    EXPECT_THAT(read_solution({.name = "file", .bytes = text}, graph), ElementsAre(1, -1, -1)) << text;
+  }
+  const auto refusal = [&](const char* text) {
+    return error_of(Status::bad_file, [&] { read_solution({.name = "file", .bytes = text}, graph); });
+  };
+  EXPECT_THAT(refusal("node,side\n1,1\n2,1\n3,1\n4,1\n"), HasSubstr("4 values, but the problem has 3"));
+  EXPECT_THAT(refusal("node,side\n1,1\n2\n3,1\n"), HasSubstr("file:3: a variable or its value is missing"));
+  EXPECT_THAT(read_solution({.name = "file", .bytes = "value,name\n1,-1\n"}, parse("from,to\nname,value\n")),
+              ElementsAre(-1, 1));
+}
+
+TEST(Solutions, TheEncodingOfAccentsDoesNotMatter) {
+  for (const char* edges : {"from,to\n\u00C9mile,Fay\n", "from,to\nE\u0301mile,Fay\n"}) {
+    for (const char* text : {"\u00C9mile,1\nFay,-1\n", "E\u0301mile,1\nFay,-1\n", "-1\n1\n"}) {
+      EXPECT_THAT(read_solution({.name = "file", .bytes = text}, parse(edges)), ElementsAre(-1, 1)) << edges << text;
+    }
+  }
+}
+
 TEST(Formats, AMatrixKeepsTheNamesOfItsRows) {
   EXPECT_THAT(parse(",y,x,z,w\ny,0,1,0,0\nx,1,0,0,0\nz,0,0,0,2\nw,0,0,2,0\n").names, ElementsAre("y", "x", "z", "w"));
 }

@@ -40,16 +40,29 @@ std::vector<std::string_view> pair_in(std::string_view line) {
   return {items[0].substr(0, at), items[0].substr(at + 1)};
 }
 
+/// Whether a header, such as "plain,cipher", puts the letters before their symbols.
+bool heads_letters_first(const std::vector<std::string_view>& headings) {
+  if (headings.size() != 2) return false;
+  const std::string first = io::fold(headings[0]);
+  const std::string second = io::fold(headings[1]);
+  return (first.starts_with("plain") || first.starts_with("clear") || first == "letter") &&
+         (second.starts_with("cipher") || second == "symbol" || second == "code");
+}
+
 Key key_in_lines(const io::Text& text) {
   Key key;
+  bool letters_first = false;
   Index number = 0;
   for (const std::string_view line : io::lines_of(text.content)) {
     const std::string place = fmt::format("{}:{}", text.name, ++number);
     if (number == 1 && line.starts_with("sep=")) continue;  // A spreadsheet's hint.
-    const std::vector<std::string_view> pair = pair_in(line.substr(0, line.find_last_not_of(",; \t") + 1));
+    std::vector<std::string_view> pair = pair_in(line.substr(0, line.find_last_not_of(",; \t") + 1));
+    if (pair.empty() || (letters_first && pair[0].starts_with('#'))) continue;
+    if (letters_first) std::ranges::reverse(pair);
     const bool is_pair = pair.size() == 2 && io::graphemes_of(pair[1]).size() == 1;
     const bool is_heading = key.symbols.empty() && pair.size() >= 2;
-    if (pair.empty() || (!is_pair && (pair[0].starts_with('#') || is_heading))) continue;
+    if (!is_pair && is_heading && !letters_first) letters_first = heads_letters_first(pair);
+    if (!is_pair && (pair[0].starts_with('#') || is_heading)) continue;
     if (!is_pair) fail(Status::bad_file, "{}: {} is not a symbol and its letter", place, io::quoted(line));
     key.add(std::string(pair[0]), std::string(pair[1]), place);
   }

@@ -4,6 +4,7 @@
 #include <numeric>
 #include <unordered_map>
 
+#include "libgpu/io/letters.hpp"
 #include "libgpu/io/numbers.hpp"
 #include "libgpu/ising/formats/readers.hpp"
 #include "libgpu/ising/formats/term_list.hpp"
@@ -32,7 +33,9 @@ class Vertices {
     const Index count = std::ssize(names_);
     std::vector<std::int32_t> order(count);
     std::iota(order.begin(), order.end(), 0);
-    std::ranges::sort(order, {}, [&](std::int32_t v) { return std::tie(integers_[v], names_[v]); });
+    std::vector<std::string> composed(count);  // So that the encoding of accents does not matter either.
+    std::ranges::transform(names_, composed.begin(), io::composed);
+    std::ranges::sort(order, {}, [&](std::int32_t v) { return std::tie(integers_[v], composed[v], names_[v]); });
     const std::optional<Index> lowest = integers_[order.front()];
     const std::optional<Index> highest = integers_[order.back()];
     const Index texts = std::ranges::count(integers_, std::optional<Index>());

@@ -2,8 +2,10 @@
 
 #include <algorithm>
 #include <unordered_map>
+#include <unordered_set>
 
 #include "libgpu/io/json.hpp"
+#include "libgpu/io/letters.hpp"
 #include "libgpu/io/npy.hpp"
 #include "libgpu/io/numbers.hpp"
 #include "libgpu/io/table.hpp"
@@ -19,14 +21,30 @@ struct Entry {
 
 using EntriesByName = std::unordered_map<std::string, Entry>;
 
+void check_count(Index values, const Problem& problem, const std::string& file) {
+  if (values != problem.variables())
+    fail(Status::bad_file, "{}: it has {} values, but the problem has {} variables", file, values, problem.variables());
+}
+
 /// Variables are named as in the problem, or numbered from 0 or 1.
 std::vector<Entry> in_variable_order(const EntriesByName& by_name, const Problem& problem, const std::string& file) {
   const Index base = by_name.contains("0") ? 0 : 1;
+  // The two files may encode accents differently. A name that the problem has in both forms needs both.
+  std::unordered_map<std::string, EntriesByName::const_iterator> unclaimed;
+  if (!problem.names.empty()) {
+    const std::unordered_set<std::string_view> exact(problem.names.begin(), problem.names.end());
+    for (auto entry = by_name.begin(); entry != by_name.end(); ++entry) {
+      if (!exact.contains(entry->first)) unclaimed.emplace(io::composed(entry->first), entry);
+    }
+  }
   std::vector<Entry> entries;
   for (Index i = 0; i < problem.variables(); ++i) {
     const std::string name = problem.names.empty() ? std::to_string(i + base) : problem.names[i];
     auto found = by_name.find(name);
     if (found == by_name.end()) found = by_name.find("'" + name);  // As io::escape_field guards a formula.
+    if (found == by_name.end()) {
+      if (const auto other = unclaimed.extract(io::composed(name))) found = other.mapped();
+    }
     if (found == by_name.end()) fail(Status::bad_file, "{}: it has no value for variable {}", file, io::quoted(name));
     entries.push_back(found->second);
   }
@@ -58,16 +76,36 @@ std::vector<Entry> from_json(const io::Text& text, const Problem& problem) {
   return by_headings(std::move(entries), names, problem, text.name);
 }
 
-/// Lines of `variable value`, in any order.
-std::vector<Entry> from_pairs(io::Records records, const Problem& problem) {
+struct PairColumns {
+  Index variable = 0;
+  Index value = 1;
+};
+
+/// Those that a header names.
+std::optional<PairColumns> named_columns(const io::Records& header) {
+  const auto column_of = [&](std::initializer_list<std::string_view> headings) {
+    Index field = 0;
+    while (field < header.size() && std::ranges::count(headings, io::fold(header[field])) == 0) ++field;
+    return field;
+  };
+  const PairColumns columns{.variable = column_of({"variable", "vertex", "node", "name"}),
+                            .value = column_of({"value", "spin", "side"})};
+  return std::max(columns.variable, columns.value) < header.size() ? std::optional(columns) : std::nullopt;
+}
+
+/// Lines of a variable and its value, in any order.
+std::vector<Entry> from_pairs(io::Records records, PairColumns columns, const Problem& problem) {
   EntriesByName by_name;
   for (; records.valid(); records.next()) {
-    const std::optional<Index> number = records.try_integer(0);
-    const Entry entry{records.finite(1, "the value"), records.line()};
-    if (!by_name.try_emplace(number ? std::to_string(*number) : records.text(0), entry).second) {
-      records.refuse("variable {} is given twice", io::quoted(records[0]));
+    if (records.size() <= std::max(columns.variable, columns.value))
+      records.refuse("a variable or its value is missing");
+    const std::optional<Index> number = records.try_integer(columns.variable);
+    const Entry entry{records.finite(columns.value, "the value"), records.line()};
+    if (!by_name.try_emplace(number ? std::to_string(*number) : records.text(columns.variable), entry).second) {
+      records.refuse("variable {} is given twice", io::quoted(records[columns.variable]));
     }
   }
+  if (std::ssize(by_name) > problem.variables()) check_count(std::ssize(by_name), problem, records.name());
   return in_variable_order(by_name, problem, records.name());
 }
 
@@ -82,13 +120,19 @@ std::vector<Entry> from_text(const io::Text& text, const Problem& problem) {
   const auto is_pair = [&] { return records.size() == 2 && !records[0].empty() && io::is_number(records[1]); };
   while (records.next() && !records.all_numbers() && !is_pair()) {
     if (records.size() > 1 && io::is_number(records[0])) break;
+    // A problem's own variables may have the names of such headings.
+    if (const auto columns = named_columns(records);
+        columns && std::ranges::count(problem.names, records.text(columns->value)) == 0) {
+      records.next();
+      return from_pairs(records, *columns, problem);
+    }
     headings.resize(records.size());
     for (Index field = 0; field < records.size(); ++field) headings[field] = records.text(field);
   }
   Index rows = 0;
   bool pairs = true;
   for (io::Records all = records; all.valid(); all.next(), ++rows) pairs = pairs && all.size() == 2;
-  if (pairs && rows == problem.variables() && rows > 0) return from_pairs(records, problem);
+  if (pairs && rows == problem.variables() && rows > 0) return from_pairs(records, {}, problem);
 
   std::vector<Entry> entries;
   for (; records.valid(); records.next()) {
@@ -109,10 +153,7 @@ Assignment read_solution(io::Input input, const Problem& problem) {
   } else {
     entries = from_text(io::decode_text(std::move(input)), problem);
   }
-  if (std::ssize(entries) != problem.variables()) {
-    fail(Status::bad_file, "{}: it has {} values, but the problem has {} variables", name, entries.size(),
-         problem.variables());
-  }
+  check_count(std::ssize(entries), problem, name);
 
   const bool sides = problem.kind == Kind::maxcut && std::ranges::count(entries, -1, &Entry::value) == 0;
   Assignment values;

@@ -1,5 +1,6 @@
 #include "libgpu/core/host_memory.hpp"
 
+#include <sys/mman.h>
 #include <sys/resource.h>
 #include <unistd.h>
 
@@ -57,6 +58,17 @@ void require_host_memory(double bytes, std::string_view purpose) {
     fail(Status::out_of_memory, "not enough memory for {}: {} needed, {} available", purpose, format_bytes(bytes),
          format_bytes(available));
   }
+}
+
+bool can_map_host_memory(Index bytes) {
+  static const bool strict = read_number("/proc/sys/vm/overcommit_memory") == 2;
+  const auto is_limited = [](auto resource) {
+    rlimit limit{};
+    return getrlimit(resource, &limit) == 0 && limit.rlim_cur != RLIM_INFINITY;
+  };
+  if (!strict && !is_limited(RLIMIT_AS) && !is_limited(RLIMIT_DATA)) return true;
+  void* trial = mmap(nullptr, bytes, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
+  return trial != MAP_FAILED && munmap(trial, bytes) == 0;
 }
 
 std::string format_bytes(double bytes) {

@@ -17,6 +17,9 @@ Index available_host_memory();
 /// Throws out_of_memory, naming `purpose`, unless `bytes` fit. A double, so that callers need not guard a product.
 void require_host_memory(double bytes, std::string_view purpose);
 
+/// Whether the system would grant so much address space now. Only a `ulimit` or strict overcommit makes it refuse.
+bool can_map_host_memory(Index bytes);
+
 /// Such as "1.5 GiB".
 std::string format_bytes(double bytes);
 

@@ -114,13 +114,13 @@ def test_eight_threads_with_a_context_each_get_the_answers_of_one(device):
 
 
 def python(source):
-    command = [sys.executable, "-c", f"from test_engines import *\n{source}"]
+    command = ["timeout", "-s", "KILL", "300", sys.executable, "-c", f"from test_engines import *\n{source}"]
     return subprocess.Popen(command, cwd=Path(__file__).parent, stdout=subprocess.PIPE, text=True)
 
 
 def test_two_processes_on_one_device_get_the_answers_of_one(device):
     processes = [python(f"print(repeat_all('{device}', 10))") for _ in range(2)]
-    assert [each.communicate(timeout=300)[0] for each in processes] == [f"{repeat_all(device, 1)}\n"] * 2
+    assert [each.communicate()[0] for each in processes] == [f"{repeat_all(device, 1)}\n"] * 2
 
 
 def test_a_shortage_of_host_memory_is_an_error_and_the_context_goes_on():
@@ -142,4 +142,19 @@ def test_a_shortage_of_host_memory_is_an_error_and_the_context_goes_on():
                 call()
         print([engine(context) for engine in ENGINES] == expected)
     """
-    assert python(source).communicate(timeout=300)[0] == "True\n"
+    assert python(source).communicate()[0] == "True\n"
+
+
+@pytest.mark.parametrize("megabytes", [40, 150, 300, 450, 1000])
+@pytest.mark.parametrize("limit, mapped", [("RLIMIT_AS", 0), ("RLIMIT_DATA", 5)])
+def test_a_first_product_ends_however_little_address_space_is_left(limit, mapped, megabytes):
+    source = f"""if True:
+        import resource
+        context = libgpu.Context("cpu", threads=2)
+        square = np.tile(VALUES, (4, 4))
+        expected = square @ square
+        mapped = int(open("/proc/self/statm").read().split()[{mapped}]) * resource.getpagesize()
+        resource.setrlimit(resource.{limit}, (mapped + ({megabytes} << 20), resource.RLIM_INFINITY))
+        print((libgpu.gemm(square, square, context=context) == expected).all())
+    """
+    assert python(source).communicate()[0] == "True\n"

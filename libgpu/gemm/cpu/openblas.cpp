@@ -1,9 +1,12 @@
 // The product on the CPU. OpenBLAS computes blocks of C on the context's OpenMP threads and keeps its own threads idle,
 // so the two pools never fight and each context gets the threads that it asked for.
 #include <algorithm>
+#include <atomic>
 #include <cstdlib>
 #include <mutex>
+#include <thread>
 
+#include "libgpu/core/host_memory.hpp"
 #include "libgpu/core/parallel.hpp"
 #include "libgpu/core/shared_library.hpp"
 #include "libgpu/gemm/cpu/block.hpp"
@@ -16,13 +19,19 @@ namespace {
 constexpr Index largest_size = Index{1} << 30;
 /// It has buffers for a fixed number of callers.
 constexpr int most_callers = 48;
+/// It maps a buffer for each caller and each thread of its own, and tries for ever if that fails. With a thread's
+/// stack:
+constexpr Index bytes_per_thread = Index{144} << 20;
 
 /// Loaded on first use: it is 36 MB, and starts its threads as it loads.
 class OpenBlas {
  public:
-  /// Null on a machine that lacks it.
-  static OpenBlas* get() {
+  /// Null on a machine that lacks it, or has no room for the buffers of so many more callers.
+  static OpenBlas* get(int threads) {
+    static std::atomic<Index> threads_to_start = std::thread::hardware_concurrency();
+    if (!can_map_host_memory((threads_to_start + (Index{users_ + 1} * threads)) * bytes_per_thread)) return nullptr;
     static OpenBlas loaded;
+    threads_to_start = 0;
     return loaded.library_.problem().empty() ? &loaded : nullptr;
   }
 
@@ -70,7 +79,7 @@ class OpenBlas {
   int (*get_threads_)() = nullptr;
   void (*set_threads_)(int) = nullptr;
   std::mutex mutex_;
-  int users_ = 0;
+  static inline std::atomic<int> users_ = 0;
   int threads_before_ = 1;
 };
 
@@ -106,9 +115,9 @@ Blocks choose_blocks(const Product& p, int threads) {
 
 void multiply_on_cpu(Context& context, const Product& product) {
   if (product.k == 0) return scale_on_host(product, context.threads());
-  OpenBlas* blas = OpenBlas::get();
-  const auto single_threaded = blas == nullptr ? std::unique_lock<OpenBlas>() : std::unique_lock(*blas);
   const int threads = std::min(context.threads(), most_callers);
+  OpenBlas* blas = OpenBlas::get(threads);
+  const auto single_threaded = blas == nullptr ? std::unique_lock<OpenBlas>() : std::unique_lock(*blas);
   const auto [rows, columns, depth] = choose_blocks(product, threads);
   const Index across = ceil_div(product.n, columns);
   const Index blocks = ceil_div(product.m, rows) * across;

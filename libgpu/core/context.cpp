@@ -9,7 +9,6 @@
 namespace libgpu {
 namespace {
 
-/// OpenMP ends the process when it cannot start a thread, so absurd counts are refused.
 constexpr int most_threads = 1024;
 
 }  // namespace

@@ -8,6 +8,9 @@
 
 namespace libgpu {
 
+/// `wanted`, or fewer if the system has no more to give. OpenMP would end the process then.
+int startable_threads(int wanted);
+
 /// Calls body(task) for each task in [0, tasks), in any order. An exception from a task reaches the caller; leaving
 /// an OpenMP region, it would end the process.
 template <class Body>
@@ -17,7 +20,8 @@ void parallel_for(int threads, Index tasks, const Body& body) {
     return;
   }
   std::exception_ptr failure;
-#pragma omp parallel for num_threads(threads) schedule(dynamic)
+  const int team = startable_threads(threads);
+#pragma omp parallel for num_threads(team) schedule(dynamic)
   for (Index task = 0; task < tasks; ++task) {
     try {
       body(task);
@@ -42,7 +46,8 @@ template <class Body>
 void parallel_shares(int threads, Index count, const Body& body) {
   const int shares = static_cast<int>(std::min<Index>(threads, count));
   if (shares <= 1) return body(0, count);
-#pragma omp parallel for num_threads(threads) schedule(static, 1)
+  const int team = startable_threads(threads);
+#pragma omp parallel for num_threads(team) schedule(static, 1)
   for (int share = 0; share < shares; ++share) body(count * share / shares, count * (share + 1) / shares);
 }
 

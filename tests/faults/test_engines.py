@@ -1,5 +1,6 @@
 """Memory that runs out, a cancel at any point, and callers side by side."""
 
+import resource
 import subprocess
 import sys
 from concurrent.futures import ThreadPoolExecutor
@@ -113,6 +114,11 @@ def test_eight_threads_with_a_context_each_get_the_answers_of_one(device):
         assert list(pool.map(repeat_all, [device] * 8, timeout=300)) == [repeat_all(device, 1)] * 8
 
 
+def leave_room(megabytes, limit=resource.RLIMIT_AS):
+    pages = Path("/proc/self/statm").read_text().split()[0 if limit == resource.RLIMIT_AS else 5]
+    resource.setrlimit(limit, (int(pages) * resource.getpagesize() + (megabytes << 20), resource.RLIM_INFINITY))
+
+
 def python(source):
     command = ["timeout", "-s", "KILL", "300", sys.executable, "-c", f"from test_engines import *\n{source}"]
     return subprocess.Popen(command, cwd=Path(__file__).parent, stdout=subprocess.PIPE, text=True)
@@ -125,12 +131,10 @@ def test_two_processes_on_one_device_get_the_answers_of_one(device):
 
 def test_a_shortage_of_host_memory_is_an_error_and_the_context_goes_on():
     source = """if True:
-        import resource
         context = libgpu.Context("cpu", threads=1)
         expected = [engine(context) for engine in ENGINES]
         problem = ising.Problem.generate("maxcut", 20_000)
-        mapped = int(open("/proc/self/statm").read().split()[0]) * resource.getpagesize()
-        resource.setrlimit(resource.RLIMIT_AS, (mapped + (40 << 20), resource.RLIM_INFINITY))
+        leave_room(40)
         for call in (
             lambda: ising.solve(problem, algorithm="discrete", replicas=300, context=context),
             lambda: ising.Problem.generate("gaussian", 2000),
@@ -146,15 +150,24 @@ def test_a_shortage_of_host_memory_is_an_error_and_the_context_goes_on():
 
 
 @pytest.mark.parametrize("megabytes", [40, 150, 300, 450, 1000])
-@pytest.mark.parametrize("limit, mapped", [("RLIMIT_AS", 0), ("RLIMIT_DATA", 5)])
-def test_a_first_product_ends_however_little_address_space_is_left(limit, mapped, megabytes):
+@pytest.mark.parametrize("limit", [resource.RLIMIT_AS, resource.RLIMIT_DATA])
+def test_a_first_product_ends_however_little_address_space_is_left(limit, megabytes):
     source = f"""if True:
-        import resource
         context = libgpu.Context("cpu", threads=2)
         square = np.tile(VALUES, (4, 4))
         expected = square @ square
-        mapped = int(open("/proc/self/statm").read().split()[{mapped}]) * resource.getpagesize()
-        resource.setrlimit(resource.{limit}, (mapped + ({megabytes} << 20), resource.RLIM_INFINITY))
+        leave_room({megabytes}, {limit})
         print((libgpu.gemm(square, square, context=context) == expected).all())
+    """
+    assert python(source).communicate()[0] == "True\n"
+
+
+@pytest.mark.parametrize("megabytes", [6, 30, 100])
+def test_with_no_room_for_its_threads_a_context_does_without(megabytes):
+    source = f"""if True:
+        expected = [engine(libgpu.Context("cpu", threads=1)) for engine in LONG_CALLS]
+        context = libgpu.Context("cpu", threads=64)
+        leave_room({megabytes})
+        print([engine(context) for engine in LONG_CALLS] == expected)
     """
     assert python(source).communicate()[0] == "True\n"

@@ -76,9 +76,7 @@ def text(_: argparse.Namespace) -> Iterator[Row]:
                 path.write_text("\n".join(lines(count)) + "\n")
                 seconds, peak = map(float, output_of(sys.executable, "-c", finder + MEASURE, call, path).split())
                 figures.append((seconds, peak / 1e6, path.stat().st_size / 1e6))
-            note = " and ".join(
-                f"{size:.3g} MB in {seconds:.2g} s and {peak:.0f} MB" for seconds, peak, size in figures
-            )
+            note = "; ".join(f"{size:.3g} MB in {seconds:.2g} s and {peak:.0f} MB" for seconds, peak, size in figures)
             yield Row(name, "times as long at ten times the items", figures[1][0] / figures[0][0], note=note)
 
 

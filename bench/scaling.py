@@ -7,7 +7,8 @@ import statistics
 import subprocess
 import sys
 import tempfile
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 from harness import Row, find_program, gpucli, main
@@ -36,6 +37,22 @@ def on_ranks(ranks: int, *arguments: object) -> tuple[float, float]:
         return json.loads(output)["seconds"], max(int(path.read_text()) for path in Path(folder).iterdir())
 
 
+def apart(*arguments: object) -> float:
+    """The seconds of two unrelated processes at once, which shows what the machine's two cores can give."""
+    with ThreadPoolExecutor(2) as pool:
+        runs = [pool.submit(gpucli, *arguments, "--device", "cpu", "--threads", 1) for _ in range(2)]
+        return max(float(run.result()["seconds"]) for run in runs)
+
+
+def compare(name: str, command: Sequence[object], count: int) -> Iterator[Row]:
+    turns = [
+        (*on_ranks(2, *command, count), *on_ranks(1, *command, count), apart(*command, count // 2)) for _ in range(9)
+    ]
+    two, two_peak, one, one_peak, halves = map(statistics.median, zip(*turns, strict=True))
+    yield Row(name, "s", two, one, f"two unrelated processes, each with half the work: {halves:.3g} s")
+    yield Row(name, "MB of the largest rank", two_peak / 1e6, one_peak / 1e6)
+
+
 def two_ranks(_: argparse.Namespace) -> Iterator[Row]:
     with tempfile.TemporaryDirectory() as folder:
         graph, cipher = Path(folder) / "graph", Path(folder) / "cipher"
@@ -43,14 +60,10 @@ def two_ranks(_: argparse.Namespace) -> Iterator[Row]:
         cipher.write_text(
             " ".join(str(3 * ord(letter) + at % 3) for at, letter in enumerate(2 * TEXT.replace(" ", "")))
         )
-        for name, arguments in {
-            "Ising, 5,000 spins, 256 replicas": ("ising", "solve", graph, "--replicas", 256, "--steps", 10_000),
-            "Homophonic cipher, 128 chains": ("cipher", "solve", cipher, "--chains", 128, "--rounds", 7),
-        }.items():
-            runs = [(on_ranks(2, *arguments), on_ranks(1, *arguments)) for _ in range(5)]
-            for at, (unit, scale) in enumerate([("s", 1), ("MB of the largest rank", 1e6)]):
-                two, one = (statistics.median(run[side][at] for run in runs) / scale for side in range(2))
-                yield Row(name, unit, two, one, "two ranks; one rank")
+        yield from compare(
+            "Ising, 5,000 spins, 256 replicas", ["ising", "solve", graph, "--steps", 10_000, "--replicas"], 256
+        )
+        yield from compare("Homophonic cipher, 128 chains", ["cipher", "solve", cipher, "--rounds", 7, "--chains"], 128)
 
 
 if __name__ == "__main__":

@@ -2,6 +2,7 @@
 
 #include <utf8proc.h>
 
+#include <algorithm>
 #include <array>
 #include <cstdlib>
 #include <memory>
@@ -36,6 +37,10 @@ bool is_silent(std::int32_t code, utf8proc_category_t category) {
 
 }  // namespace
 
+bool is_ascii(std::string_view text) {
+  return std::ranges::all_of(text, [](unsigned char byte) { return byte < 0x80; });
+}
+
 bool is_utf8(std::string_view text) {
   while (!text.empty()) {
     if (take_code(text) < 0) return false;
@@ -43,7 +48,9 @@ bool is_utf8(std::string_view text) {
   return true;
 }
 
-std::string composed(std::string_view text) { return normalised(text, UTF8PROC_COMPOSE | UTF8PROC_STABLE); }
+std::string composed(std::string_view text) {
+  return is_ascii(text) ? std::string(text) : normalised(text, UTF8PROC_COMPOSE | UTF8PROC_STABLE);
+}
 
 std::vector<std::string_view> graphemes_of(std::string_view text) {
   std::vector<std::string_view> all;

@@ -9,6 +9,7 @@
 
 namespace libgpu::io {
 
+bool is_ascii(std::string_view text);
 bool is_utf8(std::string_view text);
 /// In Unicode's composed form (NFC).
 std::string composed(std::string_view text);

@@ -12,6 +12,7 @@
 
 #include "libgpu/core/fail.hpp"
 #include "libgpu/core/host_memory.hpp"
+#include "libgpu/io/letters.hpp"
 #include "libgpu/io/limits.hpp"
 
 namespace libgpu::io {
@@ -126,6 +127,7 @@ std::string printable(std::string_view bytes) {
 
 std::string fold(std::string_view text) {
   if (text.ends_with('.')) text.remove_suffix(1);
+  if (is_ascii(text)) return to_lower(text);
   utf8proc_uint8_t* folded = nullptr;
   constexpr int options = UTF8PROC_COMPOSE | UTF8PROC_COMPAT | UTF8PROC_CASEFOLD | UTF8PROC_IGNORE;
   const utf8proc_ssize_t length = utf8proc_map(reinterpret_cast<const utf8proc_uint8_t*>(text.data()), std::ssize(text),

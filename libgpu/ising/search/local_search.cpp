@@ -102,30 +102,35 @@ void Neighbourhood::descend(const Stop& stop) {
 void Neighbourhood::borrow_from(const Assignment& other) {
   // Where a solution and its mirror image are one, the places where the two agree form clusters too.
   const bool mirrored = problem_.mirror_symmetric();
-  std::vector<std::int32_t> cluster;
-  std::vector<std::int8_t> state(values_.size());
-  enum : std::int8_t { outside, waiting, taken };
+  const Index size = problem_.variables();
+  const int both_values = 1 + problem_.low();
+  // A neighbour is as likely inside as not, so the walk has no branches: bit 0 says inside, and bit 1 not yet reached.
+  enum : std::int16_t { outside = 0, taken = 1, waiting = 3 };
+  std::vector<std::int16_t> state(size);
+  std::vector<std::int32_t> cluster(size + 1);
   for (const bool differing : {true, false}) {
     if (!differing && !mirrored) return;
-    for (std::size_t i = 0; i < state.size(); ++i) state[i] = (other[i] != values_[i]) == differing ? waiting : outside;
-    for (std::int32_t seed = 0; seed < problem_.variables(); ++seed) {
+    for (Index i = 0; i < size; ++i) state[i] = (other[i] != values_[i]) == differing ? waiting : outside;
+    for (std::int32_t seed = 0; seed < size; ++seed) {
       if (state[seed] != waiting) continue;
       state[seed] = taken;
-      cluster.assign(1, seed);
+      cluster[0] = seed;
+      Index members = 1;
       double cost = 0;
-      for (std::size_t next = 0; next < cluster.size(); ++next) {
+      for (Index next = 0; next < members; ++next) {
         const Index member = cluster[next];
         double inner = 0;  // Single flips count the couplings within the cluster, which in truth do not change.
         problem_.couplings.for_each_in_row(member, [&](Index neighbour, double weight) {
-          if (state[neighbour] == outside) return;
-          inner += weight * (flipped(neighbour) - values_[neighbour]);
-          if (std::exchange(state[neighbour], taken) == waiting)
-            cluster.push_back(static_cast<std::int32_t>(neighbour));
+          const int was = state[neighbour];
+          inner += weight * ((was & taken) * (both_values - (2 * values_[neighbour])));
+          cluster[members] = static_cast<std::int32_t>(neighbour);
+          members += was >> 1;
+          state[neighbour] = static_cast<std::int16_t>(was & taken);
         });
         cost += change(member) + (pair_factor_ * inner * (flipped(member) - values_[member]) / 2);
       }
-      if (cost > 0 || (cost == 0 && 2 * cluster.size() > values_.size())) continue;
-      for (const std::int32_t member : cluster) flip(member);
+      if (cost > 0 || (cost == 0 && 2 * members > size)) continue;
+      for (const std::int32_t member : std::span(cluster).first(members)) flip(member);
     }
   }
 }

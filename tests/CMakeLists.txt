@@ -43,6 +43,9 @@ gpu_add_tests(product_tests
   USES process Threads::Threads)
 # More ranks than cores give way to every other process, and so starve beside one.
 gpu_add_tests(mpi_tests SOURCES cli/mpi_test.cpp USES process PROPERTIES RUN_SERIAL ON)
+file(STRINGS support/open_mpi.env open_mpi REGEX =)
+list(JOIN open_mpi " " open_mpi)
+target_compile_definitions(mpi_tests PRIVATE OPEN_MPI_ENVIRONMENT="${open_mpi}")
 
 gpu_add_tests(tensor_tests
   SOURCES

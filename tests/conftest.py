@@ -1,4 +1,5 @@
 import os
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -7,6 +8,8 @@ import libgpu
 
 # Without this, scikit-learn skips one of its estimator checks. SciPy reads it as it is imported.
 os.environ.setdefault("SCIPY_ARRAY_API", "1")
+OPEN_MPI = (Path(__file__).parent / "support/open_mpi.env").read_text()
+os.environ.update(line.split("=") for line in OPEN_MPI.splitlines() if "=" in line)
 
 
 def pytest_configure(config):

@@ -28,12 +28,11 @@ class Mpi : public Cli, public WithParamInterface<std::string> {
     }
   }
 
-  /// Open MPI's, through shared memory alone. A job that hangs is ended.
+  /// A job that hangs is ended.
   [[nodiscard]] std::string on(int ranks, const std::string& arguments) const {
     return fmt::format(
-        "OMPI_ALLOW_RUN_AS_ROOT=1 OMPI_ALLOW_RUN_AS_ROOT_CONFIRM=1 timeout -k 5 120 mpirun --quiet --oversubscribe "
-        "--bind-to none --mca pml ob1 --mca btl ^tcp,openib,ofi,uct -n {} gpucli-mpi {} --threads 1 --device {}",
-        ranks, arguments, GetParam());
+        "{} timeout -k 5 120 mpirun --quiet --bind-to none -n {} gpucli-mpi {} --threads 1 --device {}",
+        OPEN_MPI_ENVIRONMENT, ranks, arguments, GetParam());
   }
 
   /// Runs the job until `file` exists, then kills a rank that is not the first. Returns the job's status.

@@ -89,12 +89,6 @@ def run(script, folder):
         "UseSharedCompilation": "false",
         "GpuOutputDir": str(folder / "csharp"),
         "GpuNativeLibrary": str(BUILD / "lib/libgpu.so.1"),
-        "OMPI_ALLOW_RUN_AS_ROOT": "1",
-        "OMPI_ALLOW_RUN_AS_ROOT_CONFIRM": "1",
-        "OMPI_MCA_rmaps_base_oversubscribe": "1",
-        "PRTE_MCA_rmaps_default_mapping_policy": ":oversubscribe",
-        "OMPI_MCA_pml": "ob1",
-        "OMPI_MCA_btl": "^tcp,openib,ofi,uct",
     }
     command = ["bash", "-euo", "pipefail", "-c", script]
     finished = subprocess.run(command, cwd=folder, env=environment, capture_output=True, text=True, timeout=600)

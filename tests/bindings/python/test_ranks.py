@@ -15,11 +15,8 @@ def mpirun(ranks, *arguments):
         pytest.importorskip("mpi4py")
         if not shutil.which("mpirun"):
             pytest.skip("there is no MPI")
-    options = ["--quiet", "--oversubscribe", "--bind-to", "none", "--mca", "pml", "ob1"]
-    options += ["--mca", "btl", "^tcp,openib,ofi,uct"]
-    command = ["mpirun", *options, "-n", str(ranks), sys.executable, "-m", "mpi4py", *arguments]
-    as_root = {"OMPI_ALLOW_RUN_AS_ROOT": "1", "OMPI_ALLOW_RUN_AS_ROOT_CONFIRM": "1"}
-    finished = subprocess.run(command, capture_output=True, text=True, timeout=120, env=environment() | as_root)
+    command = ["mpirun", "--quiet", "--bind-to", "none", "-n", str(ranks), sys.executable, "-m", "mpi4py", *arguments]
+    finished = subprocess.run(command, capture_output=True, text=True, timeout=120, env=environment())
     assert finished.returncode == 0, finished.stderr
     return finished.stdout
 
@@ -46,9 +43,11 @@ def test_training_and_errors_cross_ranks(device):
         values = np.random.default_rng(0).standard_normal((90, 4))
         train = lambda context: libgpu.mlp.train(values, values[:, 0] > 0, hidden=8, context=context).history[-1].loss
         loss = libgpu.run_on_ranks(world, train, "{device}", threads=1)
-        print(loss and abs(loss - train(libgpu.Context("{device}"))) < 1e-5, end=" ")
+        verdicts = world.gather(loss and abs(loss - train(libgpu.Context("{device}"))) < 1e-5)
+        if world.rank == 0:
+            print(*verdicts)
     """
-    assert sorted(mpirun(2, "-c", source).split()) == ["None", "True"]
+    assert mpirun(2, "-c", source) == "True None\n"
 
 
 def test_an_exception_in_a_collective_call_is_the_cause():

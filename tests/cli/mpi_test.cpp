@@ -30,9 +30,8 @@ class Mpi : public Cli, public WithParamInterface<std::string> {
 
   /// A job that hangs is ended.
   [[nodiscard]] std::string on(int ranks, const std::string& arguments) const {
-    return fmt::format(
-        "{} timeout -k 5 120 mpirun --quiet --bind-to none -n {} gpucli-mpi {} --threads 1 --device {}",
-        OPEN_MPI_ENVIRONMENT, ranks, arguments, GetParam());
+    return fmt::format("{} timeout -k 5 120 mpirun --quiet --bind-to none -n {} gpucli-mpi {} --threads 1 --device {}",
+                       OPEN_MPI_ENVIRONMENT, ranks, arguments, GetParam());
   }
 
   /// Runs the job until `file` exists, then kills a rank that is not the first. Returns the job's status.

@@ -105,7 +105,10 @@ void Neighbourhood::borrow_from(const Assignment& other) {
   const Index size = problem_.variables();
   const int both_values = 1 + problem_.low();
   // A neighbour is as likely inside as not, so the walk has no branches: bit 0 says inside, and bit 1 not yet reached.
-  enum : std::int16_t { outside = 0, taken = 1, waiting = 3 };
+  // A store of one byte could alias the couplings, so a state has two.
+  constexpr std::int16_t outside = 0;
+  constexpr std::int16_t taken = 1;
+  constexpr std::int16_t waiting = 3;
   std::vector<std::int16_t> state(size);
   std::vector<std::int32_t> cluster(size + 1);
   for (const bool differing : {true, false}) {

@@ -53,18 +53,19 @@ void write_array(const std::string& path, std::span<const Index> shape, std::spa
   output.commit();
 }
 
+bool is_addressable(std::span<const Index> shape) {
+  Index room = Index{1} << 56;
+  for (const Index length : shape) room /= std::max<Index>(length, 1);
+  return room > 0;
+}
+
 Index count_elements(std::span<const Index> shape) {
   require(std::ssize(shape) <= limits::axes, "the rank is {}; it must be at most {}", shape.size(), limits::axes);
+  for (const Index length : shape) require(length >= 0, "a length is {}; it must not be negative", length);
+  if (!is_addressable(shape))
+    fail(Status::out_of_memory, "the shape {} is more than any memory holds", format_shape(shape));
   Index count = 1;
-  Index without_zeros = 1;
-  for (const Index length : shape) {
-    require(length >= 0, "a length is {}; it must not be negative", length);
-    if (length > (Index{1} << 56) / without_zeros) {
-      fail(Status::out_of_memory, "the shape {} is more than any memory holds", format_shape(shape));
-    }
-    without_zeros *= std::max<Index>(length, 1);
-    count *= length;
-  }
+  for (const Index length : shape) count *= length;
   return count;
 }
 

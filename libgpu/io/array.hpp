@@ -29,6 +29,9 @@ Array<T> read_text_array(Input input);
 template <class T>
 void write_array(const std::string& path, std::span<const Index> shape, std::span<const T> values);
 
+/// Whether the lengths, zeros aside, multiply to at most 2^56, so that no count or stride overflows.
+bool is_addressable(std::span<const Index> shape);
+
 /// Refuses a negative length, too many axes for a .npy file, and more elements than any memory holds.
 Index count_elements(std::span<const Index> shape);
 

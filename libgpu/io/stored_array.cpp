@@ -116,9 +116,13 @@ void check_axes(std::span<const Index> shape, const std::string& file) {
 void StoredArray::check_length(const std::string& file) const {
   check_axes(shape, file);
   const auto held = static_cast<double>(data.size());
-  if (promised_bytes() <= held) return;
-  fail(Status::bad_file, "{}: the file is cut short: shape {} needs {}, and it holds {}", file, format_shape(shape),
-       format_bytes(promised_bytes()), format_bytes(held));
+  if (promised_bytes() > held) {
+    fail(Status::bad_file, "{}: the file is cut short: shape {} needs {}, and it holds {}", file, format_shape(shape),
+         format_bytes(promised_bytes()), format_bytes(held));
+  }
+  // An empty array needs no bytes, whatever its other lengths.
+  if (!is_addressable(shape))
+    fail(Status::bad_file, "{}: the lengths of shape {} are too large to address", file, format_shape(shape));
 }
 
 template <class T>

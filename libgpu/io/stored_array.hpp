@@ -28,7 +28,7 @@ struct StoredArray {
   [[nodiscard]] bool holds_integers() const { return element > Element::f64; }
   /// The bytes that the shape promises, as a double since a damaged one may promise any number.
   [[nodiscard]] double promised_bytes() const;
-  /// Refuses data that is shorter than that. `file` is for the message, here and below.
+  /// Refuses data that is shorter than that, or a shape that overflows. `file` is for the message, here and below.
   void check_length(const std::string& file) const;
   /// Row-major. T is float, double or Index; a value that it cannot hold is refused.
   template <class T>

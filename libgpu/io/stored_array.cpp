@@ -122,7 +122,8 @@ void StoredArray::check_length(const std::string& file) const {
   }
   // An empty array needs no bytes, whatever its other lengths.
   if (!is_addressable(shape))
-    fail(Status::bad_file, "{}: the lengths of shape {} are too large to address", file, format_shape(shape));
+    fail(Status::bad_file, "{}: the lengths of shape {} are too large to address; the limit of their product is 2^56",
+         file, format_shape(shape));
 }
 
 template <class T>

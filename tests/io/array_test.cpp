@@ -60,7 +60,7 @@ TEST(Arrays, RankZeroEmptyAndFortranRankThree) {
 TEST(Arrays, DamageIsNamed) {
   const std::vector<std::pair<std::string, std::string>> cases{
       {npy("<f4", "(100000000000, 100000000000)", "1234"), "cut short"},
-      {npy("<f4", "(100000000000, 100000000000, 0)", ""), "too large to address"},
+      {npy("<f4", "(100000000000, 100000000000, 0)", ""), "too large to address; the limit of their product is 2^56"},
       {npy("<c8", "(1,)", "12345678"), "'c8'"},
       {npy("<f4", "(-1,)", ""), "not a length"},
       {npy("<f8", "(1,)", bytes_of<double>({1e300})), "too large for float32"},

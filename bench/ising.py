@@ -110,24 +110,5 @@ def cpu_steps(options: argparse.Namespace) -> list[Row]:
     return rows
 
 
-def memory(options: argparse.Namespace) -> list[Row]:
-    rows = []
-    with tempfile.TemporaryDirectory() as folder:
-        path = Path(folder) / "large"
-        for family, weights in [("maxcut", "unit"), ("ising", "real")]:
-            edges = gpucli("ising", "generate", family, "--size", 10**6, "--degree", 10, "--out", path)["couplings"]
-            name = f"A million spins, {edges:,} {weights} edges, 64 replicas"
-            for device in gpucli("info")["devices"][:2]:
-                if options.device not in ("auto", device["backend"]):
-                    continue
-                run = gpucli("ising", "solve", path, "--device", device["id"], "--replicas", 64, "--steps", 20)
-                on_card = run["memory"] if device["backend"] == "cuda" else 0
-                note = f"{device['id']}: the process's peak" + (
-                    f", with {on_card / 1e9:.2f} on the card" * (on_card > 0)
-                )
-                rows.append(Row(name, "GB", (run["resident"] + on_card) / 1e9, note=note))
-    return rows
-
-
 if __name__ == "__main__":
-    main(__doc__, {"cuda-steps": cuda_steps, "cuda-cuts": cuda_cuts, "cpu-steps": cpu_steps, "memory": memory})
+    main(__doc__, {"cuda-steps": cuda_steps, "cuda-cuts": cuda_cuts, "cpu-steps": cpu_steps})

@@ -162,34 +162,6 @@ def time_limits(options: argparse.Namespace) -> Iterator[Row]:
         yield Row(f"Time limits, {family}, {size:,} variables", "of the 5% or 20 ms allowed", worst, note=note)
 
 
-def doubled_edges(options: argparse.Namespace) -> Iterator[Row]:
-    for algorithm in ("discrete", "annealing"):
-        for degree in (10, 20, 40):
-            problem = ising.Problem.generate("maxcut", 200_000, degree=degree)
-            with libgpu.Context(options.device, threads=options.threads) as context:
-                steps = 100 if context.device == "cpu" else 2000
-                runs = [
-                    ising.solve(problem, algorithm=algorithm, replicas=64, steps=count, context=context)
-                    for count in (10, 10, 10 + steps)
-                ]
-                name = f"200,000 spins, {problem.num_couplings:,} edges, {algorithm}"
-                note = f"{runs[0].kernel}; the context's peak is {context.memory_usage().peak / 1e6:.0f} MB"
-                yield Row(name, "µs a step", 1e6 * (runs[2].seconds - runs[1].seconds) / steps, note=note)
-
-
-def huge_dense(options: argparse.Namespace) -> Iterator[Row]:
-    spins = 100_000
-    problem = ising.Problem.generate("complete", spins)
-    with libgpu.Context(options.device) as context:
-        found = ising.solve(problem, time_limit=5, context=context)
-        # A cut is half the total weight less half the energy, and the total is of the order of the number of spins.
-        note = (
-            f"about {2 * found.objective / spins**1.5:.3f} of N^1.5 in energy, where the ground state has 0.763; "
-            f"{found.seconds:.3g} s, {found.kernel}, {context.memory_usage().peak / 1e9:.1f} GB on {context.device}"
-        )
-        yield Row("100,000 spins, dense ±1, a limit of 5 s", "cut", found.objective, note=note)
-
-
 if __name__ == "__main__":
-    parts = (records, large_graphs, qubos, cpu_annealer, time_limits, doubled_edges, huge_dense)
+    parts = (records, large_graphs, qubos, cpu_annealer, time_limits)
     main(__doc__, {part.__name__.replace("_", "-"): part for part in parts})

@@ -12,7 +12,7 @@ class Run:
     @property
     def engine(self) -> str:
         """Also the name of its folder of data."""
-        return {"ising_search": "ising", "mlp": "mnist"}.get(self.script, self.script)
+        return "mnist" if self.script == "mlp" else self.script.split("_")[0]
 
 
 def on_both(name: str, run: Run) -> dict[str, Run]:
@@ -23,13 +23,13 @@ RUNS = {
     "ising-steps-cuda": Run("ising", "cuda-steps"),
     "ising-steps-cpu": Run("ising", "cpu-steps"),
     "ising-cuts-cuda": Run("ising", "cuda-cuts"),
-    "ising-memory-cuda": Run("ising", "memory"),
+    **on_both("ising-memory", Run("ising_size", "memory")),
     "ising-records-cuda": Run("ising_search", "records"),
     "ising-large-cuda": Run("ising_search", "large-graphs"),
     **on_both("ising-qubos", Run("ising_search", "qubos")),
     "ising-annealer-cpu": Run("ising_search", "cpu-annealer"),
     **on_both("ising-limits", Run("ising_search", "time-limits")),
-    "ising-size-cuda": Run("ising_search", "doubled-edges huge-dense"),
+    "ising-size-cuda": Run("ising_size", "doubled-edges huge-dense"),
     "gemm-square-cuda": Run("gemm", "square error host"),
     "gemm-shapes-cuda": Run("gemm", "shapes"),
     "tensor-cuda": Run("tensor", "large small conv"),

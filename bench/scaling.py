@@ -3,13 +3,13 @@
 import argparse
 import json
 import os
-import statistics
 import subprocess
 import sys
 import tempfile
 from collections.abc import Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
+from statistics import median
 
 from harness import Row, find_program, gpucli, main
 
@@ -48,9 +48,14 @@ def compare(name: str, command: Sequence[object], count: int) -> Iterator[Row]:
     turns = [
         (*on_ranks(2, *command, count), *on_ranks(1, *command, count), apart(*command, count // 2)) for _ in range(9)
     ]
-    two, two_peak, one, one_peak, halves = map(statistics.median, zip(*turns, strict=True))
-    yield Row(name, "s", two, one, f"two unrelated processes, each with half the work: {halves:.3g} s")
-    yield Row(name, "MB of the largest rank", two_peak / 1e6, one_peak / 1e6)
+    two, two_peak, one, one_peak, halves = zip(*turns, strict=True)
+    # Other tenants of a host only ever add time, and add more to whatever waits for the slower of two cores.
+    medians = f"medians {median(two):.3g} and {median(one):.3g}"
+    note = (
+        f"{medians}; two unrelated processes with half the work each, {min(halves):.3g} (median {median(halves):.3g})"
+    )
+    yield Row(name, "s, best of 9", min(two), min(one), note)
+    yield Row(name, "MB of the largest rank", median(two_peak) / 1e6, median(one_peak) / 1e6)
 
 
 def two_ranks(_: argparse.Namespace) -> Iterator[Row]:
@@ -64,6 +69,9 @@ def two_ranks(_: argparse.Namespace) -> Iterator[Row]:
             "Ising, 5,000 spins, 256 replicas", ["ising", "solve", graph, "--steps", 10_000, "--replicas"], 256
         )
         yield from compare("Homophonic cipher, 128 chains", ["cipher", "solve", cipher, "--rounds", 7, "--chains"], 128)
+        graph.write_text("2 1\n1 2 1\n")
+        two, one = (median(on_ranks(ranks, "ising", "solve", graph)[1] for _ in range(5)) / 1e6 for ranks in (2, 1))
+        yield Row("A graph of one edge", "MB of the largest rank", two, one, "what MPI itself takes for a second rank")
 
 
 if __name__ == "__main__":

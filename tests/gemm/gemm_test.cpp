@@ -1,5 +1,6 @@
 #include <bit>
 #include <cmath>
+#include <cstdlib>
 #include <limits>
 #include <random>
 
@@ -30,7 +31,10 @@ Entries scaled(const Entries& entries, const std::function<double(Index, Index)>
 
 class Gemm : public OnTarget {
  protected:
-  [[nodiscard]] bool has_split() const { return GetParam() == "cuda" && context().device().features == "sm_90"; }
+  [[nodiscard]] bool has_split() const {
+    return GetParam() == "cuda" && context().device().features == "sm_90" &&
+           std::getenv("GPU_PORTABLE_KERNELS") == nullptr;
+  }
 
   /// The portable target differs from the other only in what the automatic algorithm picks.
   [[nodiscard]] std::vector<Algorithm> algorithms() const {

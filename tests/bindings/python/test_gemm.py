@@ -1,4 +1,5 @@
 import itertools
+import os
 import tracemalloc
 
 import numpy as np
@@ -88,8 +89,9 @@ def test_out_may_overlap_and_is_not_read_with_beta_0(rng, context):
 
 @pytest.mark.parametrize("algorithm", libgpu.gemm_algorithms())
 def test_each_algorithm_is_accurate_on_a_card(algorithm, card, rng):
-    if algorithm == "split" and not libgpu.devices()[1].features.startswith("sm_90"):
-        pytest.skip("it needs a Hopper card")
+    hopper = libgpu.devices()[1].features.startswith("sm_90") and "GPU_PORTABLE_KERNELS" not in os.environ
+    if algorithm == "split" and not hopper:
+        pytest.skip("it needs Hopper's kernels")
     a, b = rng.random((2, 300, 300), np.float32)
     assert_allclose(gemm(a, b, algorithm=algorithm, streams=2, device=card), a.astype(float) @ b, rtol=1e-5)
 

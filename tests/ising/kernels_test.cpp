@@ -208,6 +208,7 @@ TEST_P(Kernels, FollowTheReferenceWithEveryUseOfSharedMemory) {
   check({.spins = 130, .replicas = 8500, .degree = 20, .weights = Weights::ones, .layout = Layout::dense});
   check({1100, 3, 20, Weights::small_integers, Layout::dense, Drive::rounded});
   for (const Drive drive : {Drive::signs, Drive::rounded}) check({1030, 3, 1030, Weights::signs, Layout::dense, drive});
+  check({2050, 3, 2050, Weights::signs, Layout::dense, Drive::rounded});  // Its drive streams through the chip.
   check({130, 8500, 20, Weights::signs, Layout::dense, Drive::rounded});
   for (const Index replicas : {150, 300, 600}) {
     for (const Weights weights : {Weights::signs, Weights::reals}) {

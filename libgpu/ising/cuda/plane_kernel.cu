@@ -96,9 +96,15 @@ __device__ void feed_drive(const Work& work, int half) {
   const Operands& operands = work.operands;
   const int slots = work.drive_held() ? work.drive_chunks() : drive_slots;
   RingCursor ring;
+  const auto claim_slot = [&] {
+    work.shared.drive_free[half][ring.slot].wait(ring.lap ^ 1);
+    if (operands.complete) cuda::fence_async_shared();
+  };
   for (int group = work.first_group(); group < work.groups(); group += work.teams()) {
     const int squad = (group * block_squads) + half;
     for (int step = 0; step < work.steps(); ++step) {
+      if (work.drive_held()) claim_slot();  // The first stands for all.
+
       // Wait for every tile to publish the step before.
       const unsigned expected = static_cast<unsigned>(step) * operands.tiles * squad_warps;
       cuda::spin_until([&] { return cuda::load_acquire(operands.arrivals + squad) >= expected; });
@@ -109,7 +115,7 @@ __device__ void feed_drive(const Work& work, int half) {
         const int plane = work.drive_held() ? pass : operands.pass[pass].drive_plane;
         for (int chunk = plane * operands.chunks; chunk < (plane + 1) * operands.chunks; ++chunk) {
           Barrier& full = work.shared.drive_full[half][ring.slot];
-          work.shared.drive_free[half][ring.slot].wait(ring.lap ^ 1);
+          if (!work.drive_held()) claim_slot();
           full.arrive_expecting(drive_chunk_bytes);
           cuda::bulk_load(work.shared.drives[half][ring.slot], drive + (Index{chunk} * drive_chunk_bytes),
                           drive_chunk_bytes, full);
@@ -233,7 +239,7 @@ class Mover {
       }
     }
     if (work_.drive_held()) {
-      if (lane() < work_.drive_chunks()) work_.shared.drive_free[half_][lane()].arrive();
+      free_drive_slot(0);
       drive_.lap ^= 1;
     }
   }
@@ -265,10 +271,14 @@ class Mover {
       for (int at = 0; at < 2 * Chunks * chunk_spins / tile_spins; ++at) {
         levels_[at % 2] += __popc(words[4 * ((at / 2 * squad_replicas) + row_in_squad(at % 2))]);
       }
-      __syncwarp();  // One lane frees the slot for all.
     }
     cuda::wgmma_wait<0>();
     cuda::pin_registers(sums_);
+  }
+
+  /// A lane speaks for its warp's products, but each answers for the bits that it has counted itself.
+  __device__ void free_drive_slot(int slot) const {
+    if (Complete || lane() == 0) work_.shared.drive_free[half_][slot].arrive();
   }
 
   __device__ void free_streamed_slots() {
@@ -277,7 +287,7 @@ class Mover {
       couplings_.advance(work_.coupling_slots);
     }
     if (!work_.drive_held()) {
-      if (lane() == 0) work_.shared.drive_free[half_][drive_.slot].arrive();
+      free_drive_slot(drive_.slot);
       drive_.advance(drive_slots);
     }
   }
@@ -366,7 +376,7 @@ __device__ void prepare(const Work& work) {
     }
     for (int at = 0; at < block_squads * drive_slots; ++at) {
       shared.drive_full[at / drive_slots][at % drive_slots].init(1);
-      shared.drive_free[at / drive_slots][at % drive_slots].init(squad_warps);
+      shared.drive_free[at / drive_slots][at % drive_slots].init(work.operands.complete ? warpgroup_size : squad_warps);
     }
   }
   if (thread < tile_spins) {

@@ -1,5 +1,5 @@
 // libgpu's products beside cuBLAS's, as the tab-separated rows of gemm.py. Usage: gemm_bench [square] [error] [shapes]
-// [host]
+// [drawn] [host]
 #include <cublasXt.h>
 #include <cublas_v2.h>
 #include <cuda_runtime_api.h>
@@ -65,6 +65,11 @@ std::vector<double> race(const std::vector<Work>& runners) {
 struct Shape {
   Index m, n, k, batches = 1;
   bool transpose_a = false;
+
+  [[nodiscard]] std::string name() const {
+    return fmt::format("{}{} × {} × {}{}", batches > 1 ? fmt::format("{} of ", batches) : "", m, n, k,
+                       transpose_a ? ", A transposed" : "");
+  }
 };
 
 class Bench {
@@ -185,10 +190,29 @@ class Bench {
                                    {1024, 1024, 1024, 16}};
     for (const Shape& shape : mixed) {
       const auto seconds = race({ours(shape), cublas(shape)});
-      row(fmt::format("{}{} × {} × {}{}", shape.batches > 1 ? fmt::format("{} of ", shape.batches) : "", shape.m,
-                      shape.n, shape.k, shape.transpose_a ? ", A transposed" : ""),
-          "µs", seconds[0] * 1e6, seconds[1] * 1e6, "m × n × k");
+      row(shape.name(), "µs", seconds[0] * 1e6, seconds[1] * 1e6, "");
     }
+  }
+
+  /// Shapes that nobody picked: each side is drawn from 4 to 4,096, evenly in its logarithm.
+  void drawn() {
+    fill(capacity, normal);
+    constexpr int count = 150;
+    Random random(1);
+    const auto side = [&] { return std::lround(std::exp2(std::uniform_real_distribution(2.0, 12.0)(random))); };
+    std::map<double, std::pair<Shape, std::vector<double>>> by_ratio;
+    std::array<double, 2> logarithms{};
+    for (int i = 0; i < count; ++i) {
+      const Shape shape{side(), side(), side()};
+      const auto seconds = race({ours(shape), cublas(shape)});
+      by_ratio[seconds[1] / seconds[0]] = {shape, seconds};
+      for (const int which : {0, 1}) logarithms[which] += std::log(seconds[which] * 1e6) / count;
+    }
+    row(fmt::format("Geometric mean of {} random shapes", count), "µs", std::exp(logarithms[0]),
+        std::exp(logarithms[1]),
+        fmt::format("{} are under 0.95", std::distance(by_ratio.begin(), by_ratio.lower_bound(0.95))));
+    const auto& [shape, seconds] = by_ratio.begin()->second;
+    row("The worst random shape, " + shape.name(), "µs", seconds[0] * 1e6, seconds[1] * 1e6, "");
   }
 
   void host() {
@@ -304,13 +328,16 @@ class Bench {
 
 int main(int argc, char** argv) {
   try {
-    const std::map<std::string, void (Bench::*)()> parts{
-        {"square", &Bench::square}, {"error", &Bench::error}, {"shapes", &Bench::shapes}, {"host", &Bench::host}};
+    const std::map<std::string, void (Bench::*)()> parts{{"square", &Bench::square},
+                                                         {"error", &Bench::error},
+                                                         {"shapes", &Bench::shapes},
+                                                         {"drawn", &Bench::drawn},
+                                                         {"host", &Bench::host}};
     std::vector<std::string> names(argv + 1, argv + argc);
-    if (names.empty()) names = {"square", "error", "shapes", "host"};
+    if (names.empty()) names = {"square", "error", "shapes", "drawn", "host"};
     Bench bench;
     for (const std::string& name : names) {
-      if (!parts.contains(name)) throw std::runtime_error("the parts are square, error, shapes and host");
+      if (!parts.contains(name)) throw std::runtime_error("the parts are square, error, shapes, drawn and host");
       (bench.*parts.at(name))();
     }
   } catch (const std::exception& error) {

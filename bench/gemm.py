@@ -14,4 +14,4 @@ def rows_of(part: str, _: argparse.Namespace) -> Iterator[Row]:
 
 
 if __name__ == "__main__":
-    main(__doc__, {part: partial(rows_of, part) for part in ("square", "error", "shapes", "host")})
+    main(__doc__, {part: partial(rows_of, part) for part in ("square", "error", "shapes", "drawn", "host")})

@@ -31,7 +31,7 @@ RUNS = {
     **on_both("ising-limits", Run("ising_search", "time-limits")),
     "ising-size-cuda": Run("ising_size", "doubled-edges huge-dense"),
     "gemm-square-cuda": Run("gemm", "square error host"),
-    "gemm-shapes-cuda": Run("gemm", "shapes"),
+    "gemm-shapes-cuda": Run("gemm", "shapes drawn"),
     "tensor-cuda": Run("tensor", "large small conv"),
     "tensor-cpu": Run("tensor", "cpu"),
     "mlp-steps-cuda": Run("mlp", "original cuda memory", "v5.cu"),

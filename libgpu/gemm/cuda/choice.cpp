@@ -23,6 +23,8 @@ bool fits(const Allocate& allocate) {
 
 /// Queues the small kernel if it would be done in about the time that cuBLAS takes to launch.
 bool try_small(cuda::Context& context, const Product& p) {
+  // cuBLAS has a kernel for a few long rows, which leave most of each tile empty.
+  if (2 * p.m <= small_tile && p.n > 2048 && p.k > 2 * small_depth) return false;
   const Index processors = context.multiprocessors();
   const Index tiles = p.batches * ceil_div(p.m, small_tile) * ceil_div(p.n, small_tile);
   const Index stages = ceil_div(p.k, small_depth);
@@ -33,7 +35,8 @@ bool try_small(cuda::Context& context, const Product& p) {
                 .depth = static_cast<int>(stages_each * small_depth)};
   // In units of a stage, which takes about a microsecond. A block's start and end take most of another.
   const double block_cost = 0.7 + (static_cast<double>(std::min(p.k, stages_each * small_depth)) / small_depth);
-  constexpr double launch_of_cublas = 9;
+  // It needs a second launch for a long sum over a few tiles.
+  const double launch_of_cublas = slices.count >= 8 ? 9 : (slices.count > 1 ? 5.5 : 5.2);
   if (static_cast<double>(ceil_div(tiles * slices.count, processors)) * block_cost > launch_of_cublas) return false;
 
   Buffer<float> partials;
@@ -50,8 +53,8 @@ bool try_small(cuda::Context& context, const Product& p) {
 /// A short sum over enough tiles to occupy the card, but so few that it is also over before cuBLAS has launched.
 bool is_shallow(const Product& p, Index processors) {
   const Index tiles = p.batches * ceil_div(p.m, shallow_tile) * ceil_div(p.n, shallow_tile);
-  return p.k <= 64 && std::min(p.m, p.n) > small_tile && 2 * tiles >= processors &&
-         tiles <= (p.k <= 32 ? 5 : 3) * processors;
+  const Index most_waves = p.k <= 32 && p.ldc % 4 == 0 ? 3 : 2;  // Only aligned rows are stored as vectors.
+  return p.k <= 64 && std::min(p.m, p.n) > small_tile && 2 * tiles >= processors && tiles <= most_waves * processors;
 }
 
 /// Compares rough times on an H100, in microseconds, with a margin in favour of cuBLAS.

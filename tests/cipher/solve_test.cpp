@@ -150,7 +150,9 @@ TEST_P(CipherSolve, WhatCannotBeIsRefused) {
 
 TEST_P(CipherSolve, ACancelOrATimeLimitStillGivesAKey) {
   options_.time_limit = 1e-9;
-  EXPECT_EQ(solve(substituted(letters_.substr(0, 40), 1)).info.ending, GPU_CIPHER_ENDING_TIME_LIMIT);
+  options_.chains = 9;
+  for (const std::string& text : {substituted(letters_.substr(0, 40), 1), homophonic(letters_.substr(0, 150), 4)})
+    EXPECT_EQ(solve(text).info.ending, GPU_CIPHER_ENDING_TIME_LIMIT);
   options_.progress = [](const gpu_progress*, void*) { return 1; };
   gpu_cipher_solutions* solutions = nullptr;
   ASSERT_EQ(gpu_cipher_solve(context_, text_of("ABC").get(), model_.get(), &options_, &solutions), GPU_ERROR_CANCELLED);

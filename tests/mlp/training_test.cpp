@@ -88,13 +88,18 @@ TEST_P(MlpTraining, AwkwardSizesFollowFloat64) {
   options_.optimizer = GPU_MLP_OPTIMIZER_MOMENTUM;
   check({1, 3, 2}, 1, 25, 3e-5);
   check({7, 8, 16}, 5, 9, 3e-5);
-  check({32, 9, 17}, 33, 3, 3e-5);
   check({130, 1050, 32}, 64, 2, 3e-4);
-  check({784, 20, 10}, 64, 2, 3e-5);
-  check({1183, 20, 3}, 32, 2, 3e-5);
   check({1184, 20, 3}, 9, 2, 3e-5);
   check({12, 70}, 40, 3, 3e-5);
   check({33, 40, 31, 64, 4}, 100, 10, 3e-5);
+}
+
+// Few steps, with room for three, two and one batch on the chip, so that it can run under a race checker.
+TEST_P(MlpTraining, FollowsFloat64WithEveryUseOfSharedMemory) {
+  options_.optimizer = GPU_MLP_OPTIMIZER_MOMENTUM;
+  check({32, 9, 17}, 33, 3, 3e-5);
+  check({1183, 20, 3}, 32, 2, 3e-5);
+  check({784, 20, 10}, 64, 2, 3e-5);
 }
 
 TEST_P(MlpTraining, ARunResumesToTheSameFileFromAnyPoint) {

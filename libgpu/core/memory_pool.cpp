@@ -38,10 +38,10 @@ MemoryPool::Block MemoryPool::take(Index bytes, std::string_view purpose) {
   } else {
     // Sizes that never come again must not pile up.
     shrink_cache_to(std::min(room - bytes, std::max(usage_.peak, always_worth_caching)));
-    if (usage_.cached <= room - bytes) block.data = source_.allocate(bytes);
+    if (usage_.cached <= room - bytes) block.data = allocate(bytes);
     if (block.data == nullptr && !gathered_) {
       shrink_cache_to(0);
-      block.data = source_.allocate(bytes);
+      block.data = allocate(bytes);
     }
     if (block.data == nullptr) {
       fail(Status::out_of_memory, "not enough memory on {} for {}: {} needed", source_.name, purpose,
@@ -62,7 +62,7 @@ void MemoryPool::give_back(Block block) noexcept {
     cache_.emplace(block.bytes, block.data);
     usage_.cached += block.bytes;
   } catch (const std::bad_alloc&) {
-    source_.release(block.data);
+    release(block.data);
   }
 }
 
@@ -75,6 +75,13 @@ void MemoryPool::trim() {
 MemoryPool::Usage MemoryPool::usage() const {
   const std::scoped_lock lock(mutex_);
   return usage_;
+}
+
+bool MemoryPool::holds(const void* pointer) const {
+  const std::scoped_lock lock(mutex_);
+  const auto below = sizes_.lower_bound(pointer);
+  return below != sizes_.end() &&
+         std::less<const void*>()(pointer, static_cast<const char*>(below->first) + below->second);
 }
 
 MemoryPool::Claim::Claim(MemoryPool& pool) : pool_(pool) {
@@ -110,10 +117,27 @@ void MemoryPool::Claim::gather(const std::function<void()>& work) {
   pool_.usage_.peak = std::max(pool_.usage_.peak, pool_.usage_.in_use);
 }
 
+void* MemoryPool::allocate(Index bytes) {
+  void* data = source_.allocate(bytes);
+  if (data == nullptr) return nullptr;
+  try {
+    sizes_.emplace(data, bytes);
+  } catch (const std::bad_alloc&) {
+    source_.release(data);
+    return nullptr;
+  }
+  return data;
+}
+
+void MemoryPool::release(void* data) {
+  sizes_.erase(data);
+  source_.release(data);
+}
+
 void MemoryPool::shrink_cache_to(Index bytes) {
   while (usage_.cached > bytes && !gathered_) {
     const auto largest = std::prev(cache_.end());
-    source_.release(largest->second);
+    release(largest->second);
     usage_.cached -= largest->first;
     cache_.erase(largest);
   }

@@ -65,14 +65,19 @@ class MemoryPool {
   void trim();
 
   [[nodiscard]] Usage usage() const;
+  /// Whether this points into a block of the pool, in use or cached.
+  [[nodiscard]] bool holds(const void* pointer) const;
   [[nodiscard]] Index limit() const { return limit_; }
 
  private:
+  void* allocate(Index bytes);
+  void release(void* data);
   void shrink_cache_to(Index bytes);
 
   Source source_;
   Index limit_;
   mutable std::mutex mutex_;
+  std::map<const void*, Index, std::greater<>> sizes_;  ///< Of every block that the source has given.
   std::multimap<Index, void*> cache_;
   Usage usage_;
   std::optional<std::set<void*>> gathered_;  ///< What was taken since a claim began to gather.

@@ -48,8 +48,9 @@ void for_each_run(const HostBlock& block, Index first, Index count, int threads,
 
 }  // namespace
 
-Residence residence_of(const Context& context, const void* pointer, const char* name) {
-  // The runtime's own query asks for much more, which shows in the time of a small product.
+Residence residence_of(Context& context, const void* pointer, const char* name) {
+  // Asking the driver shows in the time of a small product, and the runtime's own query asks it for much more.
+  if (context.pool().holds(pointer)) return Residence::card;
   static const auto query = [] {
     decltype(&cuPointerGetAttributes) function = nullptr;
     SharedLibrary{"libcuda.so.1"}.find(function, "cuPointerGetAttributes");

@@ -10,7 +10,7 @@ namespace libgpu::cuda {
 enum class Residence : std::uint8_t { pageable, pinned, card };
 
 /// Refuses memory of another card. `name` is the argument's.
-Residence residence_of(const Context& context, const void* pointer, const char* name);
+Residence residence_of(Context& context, const void* pointer, const char* name);
 
 /// `planes` times `rows` times `width` floats in host memory. On the card the same block has no gaps.
 struct HostBlock {

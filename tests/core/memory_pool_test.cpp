@@ -1,4 +1,5 @@
 #include <map>
+#include <utility>
 
 #include "libgpu/core/buffer.hpp"
 #include "tests/support/targets.hpp"
@@ -37,6 +38,22 @@ TEST(MemoryPool, ReusesAFreedBlockAndReleasesAllAtItsEnd) {
     EXPECT_EQ(pool.usage().peak, memory.held);
   }
   EXPECT_EQ(memory.held, 0);
+}
+
+TEST(MemoryPool, KnowsItsBlocksToTheByteUntilTheyAreReleased) {
+  std::vector<char> space(2048);
+  char* next = &space[256];
+  MemoryPool pool({"spaced", [&](Index bytes) { return std::exchange(next, next + bytes + 256); }, [](void*) {}}, 0);
+  const auto expect_held = [&](bool first) {
+    for (int at = 0; at < 2048; ++at)
+      ASSERT_EQ(pool.holds(&space[at]), (first && at >= 256 && at < 768) || (at >= 1024 && at < 1280)) << at;
+  };
+  const MemoryPool::Block block = pool.take(512, "a test");
+  const Buffer<char> other(pool, 256, "a test");
+  expect_held(true);
+  pool.give_back(block);
+  pool.trim();
+  expect_held(false);
 }
 
 TEST(MemoryPool, NeverHoldsMoreThanItsLimit) {

@@ -8,9 +8,11 @@ namespace libgpu::gemm {
 void multiply_on_cuda(Context& context, const Product& product, const Options& options) {
   using cuda::Residence;
   cuda::Context& card = cuda::context_of(context);
-  require(options.algorithm != Algorithm::split || card.hopper_kernels(),
-          "the algorithm split needs a Hopper card (sm_90) with its kernels enabled, and {} is {}; use auto",
-          card.device().id, card.device().features == "sm_90" ? "kept to the portable ones" : card.device().features);
+  if (options.algorithm == Algorithm::split && !card.hopper_kernels()) {
+    fail(Status::bad_argument,
+         "the algorithm split needs a Hopper card (sm_90) with its kernels enabled, and {} is {}; use auto",
+         card.device().id, card.device().features == "sm_90" ? "kept to the portable ones" : card.device().features);
+  }
   const auto scope = card.enter();
   const Residence c = cuda::residence_of(card, product.c, "c");
   if (product.k == 0 && c != Residence::card) {

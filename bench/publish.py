@@ -16,6 +16,7 @@ Results = dict[str, dict[str, Any]]
 BLOCK = re.compile(r"(<!-- figures: ([^>]*) -->\n).*?(<!-- end -->)", re.S)
 PAGES = ("README.md", "docs/benchmarks.md")
 CHART = "docs/speed.svg"
+TIE = 0.98
 
 
 def rows_of(results: Results, name: str) -> list[Row]:
@@ -36,7 +37,7 @@ def losses(results: Results) -> str:
         Row(row.name, row.unit, row.libgpu, row.peer, f"`{name}`")
         for name in CONTESTS
         for row in rows_of(results, name)
-        if row.peer is not None and row.peer < row.libgpu
+        if row.peer is not None and row.peer < TIE * row.libgpu
     )
 
 

@@ -138,17 +138,24 @@ class CpuLearner final : public Learner {
 
   [[nodiscard]] Index groups() const { return ceil_div(samples_, panel); }
 
-  /// Calls body(tile, first) for runs of a tile's rows that cover `count`. A thread gets the same runs each time, so
-  /// its weights stay in its cache.
+  /// Calls body(tile, row, column) with an empty tile for each place in a product. A thread gets the same rows each
+  /// time, so its weights stay in its cache, and takes them through a band of columns that fits beside them.
   template <class Body>
-  void for_tiles(Index count, Index depth, const Body& body) const {
+  void for_tiles(Index rows, Index columns, Index depth, const Body& body) const {
     constexpr Index least_work = 1 << 19;
-    const int threads = count * depth * groups() * panel < least_work ? 1 : context_.threads();
-    const Index rows = tile_rows(context_.simd());
-    parallel_shares(threads, ceil_div(count, rows), [&](Index begin, Index end) {
+    constexpr Index band_values = 1 << 16;
+    const int threads = rows * round_up(columns, panel) * depth < least_work ? 1 : context_.threads();
+    const Index band = round_up(ceil_div(band_values, depth), panel);
+    parallel_shares(threads, ceil_div(rows, tile_rows(context_.simd())), [&](Index begin, Index end) {
       [[maybe_unused]] const FlushSubnormals flush;
       with_simd(context_.simd(), [&](auto bytes) {
-        for (Index task = begin; task < end; ++task) body(Tile<bytes>(), task * rows);
+        using Own = Tile<bytes>;
+        for (Index first = 0; first < columns; first += band) {
+          for (Index task = begin; task < end; ++task) {
+            for (Index column = first; column < std::min(columns, first + band); column += Own::columns)
+              body(Own{}, task * Own::rows, column);
+          }
+        }
       });
     });
   }
@@ -180,20 +187,17 @@ class CpuLearner final : public Learner {
     const float* weights = weights_.data() + plan_.topology.offset(layer);
     const Index stride = padded(below.width);
     const float floor = layer + 1 == plan_.topology.layers() ? -INFINITY : 0;
-    for_tiles(above.width, below.width, [&](auto tile, Index first) {
+    for_tiles(above.width, samples_, below.width + 1, [&](auto tile, Index first, Index sample) {
       const Index units = std::min<Index>(tile.rows, above.width - first);
-      for (Index sample = 0; sample < samples_; sample += tile.columns) {
-        tile = {};
-        tile.add({weights + (first * stride), stride, 1, units},
-                 below.panels.data() + below.at(sample / panel, 0) + (sample % panel), panel, below.width + 1);
-        tile.for_rows(units, [&](Index row, const float* sums) {
-          float* out = above.panels.data() + above.at(sample / panel, first + row) + (sample % panel);
+      tile.add({weights + (first * stride), stride, 1, units},
+               below.panels.data() + below.at(sample / panel, 0) + (sample % panel), panel, below.width + 1);
+      tile.for_rows(units, [&](Index row, const float* sums) {
+        float* out = above.panels.data() + above.at(sample / panel, first + row) + (sample % panel);
 #pragma omp simd
-          for (int i = 0; i < tile.columns; ++i) out[i] = sums[i] <= floor ? floor : sums[i];
-          for (int i = 0; i < tile.columns; ++i)
-            above.rows.data()[((sample + i) * padded(above.width)) + first + row] = out[i];
-        });
-      }
+        for (int i = 0; i < tile.columns; ++i) out[i] = sums[i] <= floor ? floor : sums[i];
+        for (int i = 0; i < tile.columns; ++i)
+          above.rows.data()[((sample + i) * padded(above.width)) + first + row] = out[i];
+      });
     });
   }
 
@@ -218,20 +222,17 @@ class CpuLearner final : public Learner {
     const Activity& below = levels_[layer];
     const Activity& above = levels_[layer + 1];
     const float* weights = weights_.data() + plan_.topology.offset(layer);
-    for_tiles(below.width, above.width, [&](auto tile, Index first) {
+    for_tiles(below.width, samples_, above.width, [&](auto tile, Index first, Index sample) {
       const Index units = std::min<Index>(tile.rows, below.width - first);
-      for (Index sample = 0; sample < samples_; sample += tile.columns) {
-        tile = {};
-        tile.add({weights + first, 1, padded(below.width), units},
-                 above.errors.data() + above.at(sample / panel, 0) + (sample % panel), panel, above.width);
-        tile.for_rows(units, [&](Index row, const float* sums) {
-          const Index at = below.at(sample / panel, first + row) + (sample % panel);
-          const float* active = below.panels.data() + at;
-          float* out = below.errors.data() + at;
+      tile.add({weights + first, 1, padded(below.width), units},
+               above.errors.data() + above.at(sample / panel, 0) + (sample % panel), panel, above.width);
+      tile.for_rows(units, [&](Index row, const float* sums) {
+        const Index at = below.at(sample / panel, first + row) + (sample % panel);
+        const float* active = below.panels.data() + at;
+        float* out = below.errors.data() + at;
 #pragma omp simd
-          for (int i = 0; i < tile.columns; ++i) out[i] = active[i] <= 0 ? 0 : sums[i];
-        });
-      }
+        for (int i = 0; i < tile.columns; ++i) out[i] = active[i] <= 0 ? 0 : sums[i];
+      });
     });
   }
 
@@ -241,21 +242,18 @@ class CpuLearner final : public Learner {
     const Activity& above = levels_[layer + 1];
     const Index stride = padded(below.width);
     const Index offset = plan_.topology.offset(layer);
-    for_tiles(above.width, below.width, [&](auto tile, Index first) {
+    for_tiles(above.width, below.width + 1, groups() * panel, [&](auto tile, Index first, Index column) {
       const Index units = std::min<Index>(tile.rows, above.width - first);
-      for (Index column = 0; column <= below.width; column += tile.columns) {
-        tile = {};
-        for (Index group = 0; group < groups(); ++group) {
-          tile.add({above.errors.data() + above.at(group, first), panel, 1, units},
-                   below.rows.data() + (group * panel * stride) + column, stride,
-                   std::min(panel, samples_ - (group * panel)));
-        }
-        tile.for_rows(units, [&, own = use](Index row, const float* gradient) {
-          const Index at = offset + ((first + row) * stride) + column;
-#pragma omp simd
-          for (int i = 0; i < tile.columns; ++i) own(at + i, gradient[i]);
-        });
+      for (Index group = 0; group < groups(); ++group) {
+        tile.add({above.errors.data() + above.at(group, first), panel, 1, units},
+                 below.rows.data() + (group * panel * stride) + column, stride,
+                 std::min(panel, samples_ - (group * panel)));
       }
+      tile.for_rows(units, [&, own = use](Index row, const float* gradient) {
+        const Index at = offset + ((first + row) * stride) + column;
+#pragma omp simd
+        for (int i = 0; i < tile.columns; ++i) own(at + i, gradient[i]);
+      });
     });
   }
 

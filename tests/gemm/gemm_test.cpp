@@ -85,8 +85,12 @@ TEST_P(Gemm, WholeAlignedTilesInEveryOrientation) {
   check({.m = 1600, .n = 2150, .k = 70, .beta = 1});
 }
 
+TEST_P(Gemm, SmallProductsInStagesAndInSlices) {
+  for (const Index k : {200, 400}) check({.m = 40, .n = 33, .k = k, .batches = 2, .beta = 1});
+}
+
 TEST_P(Gemm, FewEntriesWithLongSums) {
-  for (const Index k : {400, 1500, 9000})
+  for (const Index k : {1500, 9000})
     check({.m = 40, .n = 33, .k = k, .batches = 2, .beta = 1, .transpose_a = k == 1500});
 }
 

@@ -69,5 +69,10 @@ HEADLINES = [
     ("Float32 product, n = 8,192", "cuBLAS", "gemm-square-cuda", "Default, n = 8192"),
     ("Conv net training step, replayed", "PyTorch's CUDA graph", "tensor-cuda", "Conv net step, replayed"),
     ("MLP step, 784-1024-10, batch 32", "PyTorch's CUDA graph", "mlp-steps-cuda", "784-1024-10, batch 32, sgd"),
-    ("Translating 100 words by one key", "the original program", "cipher-keys-cuda", "100 words, 10,000 mappings, pinned"),
+    (
+        "Translating 100 words, pinned memory",
+        "the original program",
+        "cipher-keys-cuda",
+        "100 words, 10,000 mappings, pinned",
+    ),
 ]

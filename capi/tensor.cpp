@@ -259,12 +259,12 @@ gpu_status gpu_tensor_file_write(const char* path, int64_t count, const char* co
   });
 }
 
-gpu_status gpu_tensor_load(gpu_context* context, const char* path, gpu_tensor_type type, gpu_tensor** result) {
+gpu_status gpu_tensor_read(gpu_context* context, const char* path, gpu_tensor_type type, gpu_tensor** result) {
   return deliver(
       result, [&] { return load(engine_of(context), gpu_tensor_file(path).file, std::nullopt, type_to_load(type)); });
 }
 
-gpu_status gpu_tensor_save(const gpu_tensor* tensor, const char* path) {
+gpu_status gpu_tensor_write(const gpu_tensor* tensor, const char* path) {
   return guard([&] { save(tensor_of(tensor, "tensor"), text_of(path, "path")); });
 }
 

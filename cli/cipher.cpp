@@ -1,5 +1,6 @@
 // gpucli cipher solve, model and translate
 #include "cipher.hpp"
+#include "outputs.hpp"
 
 #include <fmt/format.h>
 
@@ -89,7 +90,7 @@ struct SolveCipher {
     const std::vector<std::int64_t> positions = take_positions();
     const std::vector<const char*> crib_texts = gpu::detail::texts(cribs);
     const auto known = fixed_key();
-    Session::check_outputs({effort.key_out}, {input.path, model_path});
+    check_outputs({{effort.key_out, {".json"}}}, {input.path, model_path});
     const auto text = input.read(session);
     const auto model = model_path.empty() ? create<gpu_cipher_model>(gpu_cipher_model_create_english)
                                           : create<gpu_cipher_model>(gpu_cipher_model_read, model_path.c_str());
@@ -156,7 +157,7 @@ struct BuildModel {
   void operator()(Session& session) const {
     if (out.empty()) throw UsageError("--out is required");
     if (order < 2 || order > 5) throw UsageError("--order must be from 2 to 5");
-    Session::check_outputs({out}, paths);
+    check_outputs({{out, {".ngrams"}}}, paths);
     Handle<gpu_cipher_model> model;
     session.timed([&] {
       model = create<gpu_cipher_model>(gpu_cipher_model_create_from_files, std::ssize(paths),

@@ -35,7 +35,7 @@ struct EffortFlags {
 };
 
 inline const std::vector<std::string> symbol_words{"auto", "letters", "characters", "tokens"};
-inline const std::vector<std::string> ending_words{"finished", "agreed", "time limit", "interrupted"};
+inline const std::vector<std::string> ending_words{"finished", "agreed", "time_limit", "interrupted"};
 
 Json json_of(const gpu_cipher_key* key);
 /// Such as "a=X b=Y".

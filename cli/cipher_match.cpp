@@ -1,5 +1,6 @@
 // gpucli cipher match
 #include "cipher.hpp"
+#include "outputs.hpp"
 
 namespace gpucli {
 namespace {
@@ -46,7 +47,7 @@ struct MatchWords {
   void operator()(Session& session) const {
     if (lexicon_path.empty()) throw UsageError("--lexicon is required");
     if (controls != 0 && (controls < 3 || controls > 1000)) throw UsageError("--controls must be from 3 to 1000");
-    Session::check_outputs({effort.key_out, checkpoint}, {words_path, lexicon_path});
+    check_outputs({{effort.key_out, {".json"}}, {checkpoint}}, {words_path, lexicon_path, keys_path});
     auto for_words = filled<gpu_cipher_words_options>(gpu_cipher_words_options_init);
     auto for_lexicon = for_words;
     for_words.limit = limit;

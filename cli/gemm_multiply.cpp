@@ -8,6 +8,7 @@
 
 #include "gemm.hpp"
 #include "numbers.hpp"
+#include "outputs.hpp"
 
 namespace gpucli {
 namespace {
@@ -80,7 +81,7 @@ struct Multiply {
       throw UsageError("--alpha and --beta must be within the range of float32");
     }
     const gpu_gemm_options settings = how.settings(how.algorithm);
-    Session::check_output(out);
+    check_outputs({array_output(out)});
     const Matrix a(session, a_path, transpose_a, transpose_a);
     const Matrix b(session, b_path, transpose_b, !transpose_b);
     if (a.columns != b.rows || (a.batches && b.batches && a.batches != b.batches)) {

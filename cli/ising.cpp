@@ -4,6 +4,7 @@
 #include <filesystem>
 
 #include "monitor.hpp"
+#include "outputs.hpp"
 #include "session.hpp"
 
 namespace gpucli {
@@ -137,7 +138,8 @@ struct Solve {
   }
 
   void operator()(Session& session) {
-    Session::check_outputs({out, plot, checkpoint}, {problem.path});
+    check_outputs({{out, {".npy", ".json", ".csv", ".tsv", ".txt"}}, {plot, {".svg"}}, {checkpoint}}, {problem.path});
+    check_outputs({{plot}}, {start});  // A better solution may take the start's place.
     const LoadedProblem loaded = load(session, problem);
     const Values first = start.empty() ? Values() : loaded.read_solution(start);
     settings.algorithm = index_in(algorithms(), algorithm);
@@ -257,7 +259,7 @@ struct Generate {
   void operator()(Session& session) const {
     if (out.empty() && session.flags().json)
       throw UsageError("--json needs --out, since the problem would go to stdout");
-    Session::check_output(out);
+    check_outputs({{out, {".npy", ".txt"}}});
     Handle<gpu_ising_problem> made;
     session.timed([&] {
       made = create<gpu_ising_problem>(gpu_ising_problem_generate, family.c_str(), size, degree, session.flags().seed);

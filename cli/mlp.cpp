@@ -1,5 +1,6 @@
 // The reading of samples, and gpucli mlp eval and predict.
 #include "mlp.hpp"
+#include "outputs.hpp"
 
 #include <fmt/format.h>
 
@@ -85,7 +86,7 @@ struct Predict : Answers {
   }
 
   void operator()(Session& session) {
-    Session::check_outputs({out}, {model_path, data_path, data.labels});
+    check_outputs({{out, {".csv", ".tsv"}}}, {model_path, data_path, data.labels});
     compute(session);
     if (!out.empty()) check(gpu_mlp_predictions_write(handle.get(), out.c_str()));
     Json predictions = Json::array();

@@ -8,6 +8,7 @@
 
 #include "mlp.hpp"
 #include "monitor.hpp"
+#include "outputs.hpp"
 
 namespace gpucli {
 namespace {
@@ -130,7 +131,9 @@ struct Train {
     if (test.empty() && !test_labels.empty()) throw UsageError("--test-labels needs --test");
     const auto start = resume.empty() ? nullptr : create<gpu_mlp_model>(gpu_mlp_model_read, resume.c_str());
     gpu_mlp_options settings = settings_from(start.get(), session.flags());
-    Session::check_outputs({out, plot, checkpoint == out ? "" : checkpoint}, {path, data.labels, test, test_labels});
+    check_outputs({{out, {".safetensors"}}, {plot, {".svg"}}, {checkpoint == out ? "" : checkpoint}},
+                  {path, data.labels, test, test_labels});
+    check_outputs({{plot}}, {resume});  // The new model may take the old one's place.
     const auto samples = data.read(session, path, false);
     if (test.empty() && filled<gpu_mlp_data_info>(gpu_mlp_data_get_info, samples.get()).has_test_part != 0) test = path;
     // The model finds its own columns in the test data.
@@ -193,7 +196,7 @@ struct Train {
                  {"test_rows", info.test_rows},
                  {"steps", info.steps},
                  {"kernel", info.kernel},
-                 {"interrupted", Monitor::signal_received() != 0}});
+                 {"ending", Monitor::signal_received() == 0 ? "finished" : "interrupted"}});
 
     session.detail("data", fmt::format("{} rows of {} features and {} classes{}", info.training_rows, info.features,
                                        info.classes, info.label_column < 0 ? "" : ", from column " + label));

@@ -1,6 +1,8 @@
 // Turns the commands' descriptions into a parser, runs the chosen one and sets the exit status.
 #include "program.hpp"
 
+#include <fmt/ranges.h>
+
 #include <CLI/CLI.hpp>
 #include <algorithm>
 #include <charconv>
@@ -123,6 +125,8 @@ int run(const char* name, int argc, char** argv) {
     app.parse(argc, argv);
   } catch (const CLI::Success& success) {
     return app.exit(success);
+  } catch (const CLI::ExtrasError&) {  // Its own message lists them backwards.
+    throw UsageError(fmt::format("not expected: {}", fmt::join(app.remaining(true), " ")));
   } catch (const CLI::ParseError& error) {
     throw UsageError(error.what());
   }

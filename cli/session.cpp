@@ -2,7 +2,6 @@
 
 #include <cmath>
 #include <cstdio>
-#include <filesystem>
 #include <utility>
 
 #include "program.hpp"
@@ -20,27 +19,6 @@ gpu_context* Session::context() {
 }
 
 gpu_context_info Session::context_info() { return filled<gpu_context_info>(gpu_context_get_info, context()); }
-
-void Session::check_output(const std::string& path) {
-  if (!path.empty()) check(gpu_file_check_writable(path.c_str()));
-}
-
-void Session::check_outputs(std::vector<std::string> outputs, const std::vector<std::string>& inputs) {
-  namespace fs = std::filesystem;
-  std::erase(outputs, "");
-  std::error_code absent;
-  for (const std::string& path : outputs) {
-    check_output(path);
-    if (fs::is_other(path, absent)) continue;
-    const auto is_same = [&](const std::string& other) {
-      return fs::equivalent(path, other, absent) ||
-             (!other.empty() &&
-              fs::weakly_canonical(fs::absolute(path), absent) == fs::weakly_canonical(fs::absolute(other), absent));
-    };
-    if (std::ranges::any_of(inputs, is_same)) throw UsageError(path + " is an input; name another output");
-    if (std::ranges::count_if(outputs, is_same) > 1) throw UsageError(path + " is named for two outputs");
-  }
-}
 
 void Session::warn(std::string_view lines) {
   while (!lines.empty()) {

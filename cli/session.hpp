@@ -32,10 +32,6 @@ class Session {
   gpu_context* context();
   gpu_context_info context_info();
 
-  /// Refuses an output path before the work starts. Empty is no output.
-  static void check_output(const std::string& path);
-  /// The same for several, which must also differ from each other and from the inputs.
-  static void check_outputs(std::vector<std::string> outputs, const std::vector<std::string>& inputs);
   /// Prints each line of `lines` to stderr, and adds it to the JSON.
   void warn(std::string_view lines);
 

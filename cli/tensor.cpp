@@ -67,10 +67,9 @@ struct Show {
 
 }  // namespace
 
-TensorSource::TensorSource(Session& session, const std::string& argument) {
+TensorSource::TensorSource(Session& session, const std::string& argument) : path(argument) {
   // The file is the longest part before a colon that exists, so both it and the name may hold colons.
-  const auto exists = [](const std::string& path) { return path == "-" || access(path.c_str(), F_OK) == 0; };
-  std::string path = argument;
+  const auto exists = [](const std::string& part) { return part == "-" || access(part.c_str(), F_OK) == 0; };
   while (!exists(path) && path.find(':') != std::string::npos) path.resize(path.rfind(':'));
   if (!exists(path)) path = argument;
   if (path != argument) name = argument.substr(path.size() + 1);

@@ -13,6 +13,7 @@ struct TensorSource {
 
   [[nodiscard]] Tensor load(Session& session, gpu_tensor_type type) const;
 
+  std::string path;
   Handle<gpu_tensor_file> file;
   std::optional<std::string> name;
 };

@@ -5,6 +5,7 @@
 #include <limits>
 #include <map>
 
+#include "outputs.hpp"
 #include "tensor.hpp"
 
 namespace gpucli {
@@ -218,6 +219,7 @@ struct Apply {
 
   Tensor load(Session& session, const std::string& path, bool indices) const {
     const TensorSource source(session, path);
+    if (source.name) check_outputs({{out}}, {source.path});  // Its other arrays would be lost.
     if (request.type == "int64") {
       try {
         return source.load(session, GPU_TENSOR_TYPE_INT64);  // Large integers in text would not survive float32.
@@ -228,11 +230,23 @@ struct Apply {
     return source.load(session, indices ? GPU_TENSOR_TYPE_INT64 : GPU_TENSOR_TYPE_AUTO);
   }
 
+  /// A table has two axes, so in text a vector is a column.
+  void warn_of_columns(Session& session, const Tensor& result) const {
+    const Integers shape = shape_of(result);
+    if (info_of(result).size < 2) return;
+    if (name.ends_with("softmax") && request.axes.empty() && shape.back() == 1)
+      session.warn("the last axis has length 1, so each value is alone in its softmax; --axis 0 runs down a column");
+    const std::string format = extension_of(out);
+    if (shape.size() == 1 && !out.empty() && format != ".npy" && format != ".safetensors") {
+      session.warn(fmt::format("{} will read back as a column, [{}, 1]; .npy keeps a vector", out, shape[0]));
+    }
+  }
+
   void operator()(Session& session) {
     if (request.value && operations.contains(name + "_scalar")) name += "_scalar";
     const Operation& operation = operations.at(name);
     check_usage(operation, session.flags());
-    Session::check_output(out);
+    check_outputs({array_output(out)});
     for (const std::string& path : paths)
       request.tensors.push_back(load(session, path, operation.takes_indices && request.tensors.size() == 1));
 
@@ -241,7 +255,8 @@ struct Apply {
       result = operation.run(request);
       check(gpu_context_synchronize(session.context()));
     });
-    if (!out.empty()) check(gpu_tensor_save(result.get(), out.c_str()));
+    if (!out.empty()) check(gpu_tensor_write(result.get(), out.c_str()));
+    warn_of_columns(session, result);
     report_tensor(session, result);
     if (!out.empty()) return session.detail("written", out);
     if (!show_tensor(session, result)) session.warn("the result is too large to print; --out writes it");

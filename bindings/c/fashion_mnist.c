@@ -20,7 +20,7 @@ static gpu_tensor* load(gpu_context* context, const char* folder, const char* pa
   gpu_tensor* tensor = NULL;
 
   snprintf(path, sizeof path, "%s/%s-%s-ubyte.gz", folder, part, kind);
-  const gpu_status status = gpu_tensor_load(context, path, type, &tensor);
+  const gpu_status status = gpu_tensor_read(context, path, type, &tensor);
   if (status == GPU_ERROR_IO) {
     fprintf(stderr, "%s\nInstall dataset-fashion-mnist, or name the folder of its files.\n", gpu_last_error());
     exit(exit_no_data);

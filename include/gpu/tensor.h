@@ -245,9 +245,9 @@ GPU_API gpu_status gpu_tensor_file_get_tensor(const gpu_tensor_file* file, gpu_c
 GPU_API gpu_status gpu_tensor_file_write(const char* path, int64_t count, const char* const* names,
                                          const gpu_tensor* const* tensors);
 /* The only array of a file, in one call, without its warnings. */
-GPU_API gpu_status gpu_tensor_load(gpu_context* context, const char* path, gpu_tensor_type type, gpu_tensor** result);
+GPU_API gpu_status gpu_tensor_read(gpu_context* context, const char* path, gpu_tensor_type type, gpu_tensor** result);
 /* In a format of gpu_array_write. In safetensors its name is "tensor". */
-GPU_API gpu_status gpu_tensor_save(const gpu_tensor* tensor, const char* path);
+GPU_API gpu_status gpu_tensor_write(const gpu_tensor* tensor, const char* path);
 
 /* DLPack, which shares memory with other libraries. Neither call waits: the other side works on the context's stream,
  * or orders its own with gpu_context_order_before and _after. */

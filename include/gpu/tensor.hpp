@@ -49,8 +49,8 @@ class Tensor {
                        float deviation = 1) {
     return make(gpu_tensor_random_normal, context.get(), std::ssize(shape), shape.data(), mean, deviation, seed);
   }
-  static Tensor load(const Context& context, const Path& path, Type type = Type::automatic) {
-    return make(gpu_tensor_load, context.get(), detail::text(path), detail::code(type));
+  static Tensor read(const Context& context, const Path& path, Type type = Type::automatic) {
+    return make(gpu_tensor_read, context.get(), detail::text(path), detail::code(type));
   }
   /// It owns `managed` unless it throws.
   static Tensor from_dlpack(const Context& context, DLManagedTensor* managed) {
@@ -80,7 +80,7 @@ class Tensor {
   [[nodiscard]] void* data() const { return result_of<void*>(gpu_tensor_get_data); }
   /// The caller calls its deleter.
   [[nodiscard]] DLManagedTensor* to_dlpack() const { return result_of<DLManagedTensor*>(gpu_tensor_to_dlpack); }
-  void save(const Path& path) const { check(gpu_tensor_save(get(), detail::text(path))); }
+  void write(const Path& path) const { check(gpu_tensor_write(get(), detail::text(path))); }
 
   void set_values(std::span<const float> values) { write(values); }
   void set_values(std::span<const Index> values) { write(values); }

@@ -16,6 +16,9 @@ template <class T>
 Array<T> read_array(Input input) {
   if (!is_binary_array(input)) return read_text_array<T>(std::move(input));
   const ArrayFile file(std::move(input));
+  if (file.arrays().size() > 1)
+    fail(Status::bad_file, "{}: it holds {} arrays, and a file of one is needed here", file.name(),
+         file.arrays().size());
   const StoredArray& array = file.find(std::nullopt);
   return {.shape = array.shape, .values = array.decode<T>(file.name()), .warnings = {}};
 }

@@ -34,8 +34,8 @@ std::string follow_links(fs::path path) {
 Output::Output(const std::string& path) : name_(path), target_(follow_links(path)) {
   require(!path.empty() && path != "-", "the output path is '{}'; name a file, or /dev/stdout", path);
   // The name would promise what the file does not hold.
-  for (const char* other : {".gz", ".zip", ".npz", ".mtx", ".mat", ".h5", ".pt", ".pkl", ".parquet", ".xls", ".xlsx",
-                            ".png", ".jpg", ".pdf"}) {
+  for (const char* other : {".gz", ".zip", ".npz", ".mtx", ".mat", ".h5", ".pt", ".pth", ".onnx", ".pkl", ".parquet",
+                            ".xls", ".xlsx", ".png", ".jpg", ".pdf"}) {
     require(extension_of(path) != other, "{}: libgpu writes no {} files; choose another extension", path, other);
   }
   if (is_stream(path)) {

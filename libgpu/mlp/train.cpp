@@ -155,7 +155,9 @@ class Run {
     const Rows held = hold_back(rows, *labels.values, *settings.holdout, settings.seed);
     if (request_.resume == nullptr)
       model_.encoding = learn_encoding(context_, data, labels, rows, settings.scaling, warnings);
-    adopt(settings, std::ssize(rows));
+    if (request_.test != nullptr && !held.empty())
+      warn(warnings, "the {} rows held back are not used, since there is test data; a holdout of 0 trains on them",
+           held.size());
 
     const Encoding& encoding = model_.encoding;
     const Binding binding =
@@ -169,7 +171,7 @@ class Run {
       picks_.push_back({row, label});
     }
 
-    model_.training_hash = hash_of(training_, picks_);
+    adopt(settings, std::ssize(rows), hash_of(training_, picks_));
 
     const Dataset& test = request_.test == nullptr ? data : *request_.test;
     const Binding test_binding = request_.test == nullptr ? binding : bind_data(encoding, test, warnings);
@@ -180,14 +182,13 @@ class Run {
   }
 
   /// Takes the settings, and drops whatever of a resumed run they do not fit.
-  void adopt(const Settings& settings, Index rows) {
+  void adopt(const Settings& settings, Index rows, Index hash) {
     const Index done = std::ssize(model_.epochs);
     if (request_.resume != nullptr) {
       require(settings.hidden == model_.settings.hidden, "the hidden widths are {}, but the model to resume has {}",
               io::format_shape(settings.hidden), io::format_shape(model_.settings.hidden));
       const Settings& before = model_.settings;
-      if (settings.holdout > 0 &&
-          (settings.seed != before.seed || settings.holdout != before.holdout || rows != model_.training_rows)) {
+      if (settings.holdout > 0 && request_.test == nullptr && hash != model_.training_hash) {
         warn(report_.warnings,
              "other rows are held back than before, so the model may have been trained on some that test it");
       }
@@ -206,6 +207,7 @@ class Run {
     }
     model_.settings = settings;
     model_.training_rows = rows;
+    model_.training_hash = hash;
   }
 
   void prepare_state() {

@@ -17,6 +17,7 @@ TEST_F(Cli, CipherSolvesAndItsKeyTranslates) {
   EXPECT_LT(solved["solutions"][1]["score"], solved["score"]);
   EXPECT_EQ(json("gpucli cipher translate hidden --key key.json")["text"], proverb);
   EXPECT_THAT(shell("gpucli cipher solve hidden --crib aaa@0"), FieldsAre(1, "", HasSubstr("contradicts")));
+  EXPECT_EQ(json("gpucli cipher solve hidden --rounds 1000000 --time-limit 0.05")["ending"], "time_limit");
   EXPECT_EQ(shell("gpucli cipher solve hidden --crib a@b").status, 2);
   EXPECT_EQ(json("gpucli cipher model plain --order 3 --out own")["alphabet"], "abcdefghilmnoprstuwy");
   EXPECT_EQ(json("gpucli cipher solve hidden --model own")["plaintext"], proverb);

@@ -36,6 +36,22 @@ TEST_F(Cli, WrongUsageExitsWithTwo) {
   }
 }
 
+TEST_F(Cli, UnknownArgumentsAreListedInTheirOrder) {
+  EXPECT_THAT(shell("gpucli ising solve g.txt --timelimit 5").err, HasSubstr("not expected: --timelimit 5\n"));
+  EXPECT_THAT(shell("gpucli ising slove g.txt").err, HasSubstr("not expected: slove g.txt\n"));
+}
+
+TEST_F(Cli, AnOutputNamedAsAnotherFormatIsRefusedBeforeAnyInputIsRead) {
+  for (const std::string arguments :
+       {"ising solve absent --plot a.csv", "ising solve absent --out a.safetensors",
+        "ising generate maxcut --out a.json", "gemm multiply absent absent --out a.JSON",
+        "tensor apply relu absent --out a.svg", "mlp train absent --out a.npy", "mlp train absent --plot a.tsv",
+        "mlp predict absent absent --out a.json", "cipher solve absent --key-out a.csv",
+        "cipher model absent --out a.json", "cipher match absent --lexicon absent --key-out a.npy"}) {
+    EXPECT_THAT(shell("gpucli " + arguments), FieldsAre(2, "", HasSubstr("this output cannot be ."))) << arguments;
+  }
+}
+
 TEST_F(Cli, AMissingCardIsAFailure) {
   const Outcome outcome = shell("gpucli demo --device cuda:99");
   EXPECT_EQ(outcome.status, 1);

@@ -41,7 +41,7 @@ TEST_F(Cli, IsingRefusesBadOutputsAndFlagsBeforeTheWork) {
   const std::string solve = "gpucli ising generate maxcut >g.txt && gpucli ising solve g.txt --time-limit 500 ";
   EXPECT_THAT(shell(solve + "--out no/such.txt"), FieldsAre(1, "", HasSubstr("no/such.txt: cannot write")));
   for (const char* flags : {"--out g.txt", "--replicas 0", "--dt nan", "--minimize --maximize", "--format xml",
-                            "--algorithm magic", "--exact-up-to 99"}) {
+                            "--algorithm magic", "--start first --plot first", "--exact-up-to 99"}) {
     EXPECT_EQ(shell(solve + flags).status, 2) << flags;
   }
 }

@@ -42,6 +42,20 @@ TEST_F(Cli, MlpResumesWithTheModelsOwnSettings) {
   EXPECT_EQ(json("gpucli mlp train t.csv --resume half --epochs 4 --out half")["losses"].size(), 4);
   EXPECT_TRUE(scratch_.read("half") == scratch_.read("whole"));
   EXPECT_THAT(shell("gpucli mlp train t.csv --resume half --hidden 10"), FieldsAre(1, "", HasSubstr("has [9]")));
+  EXPECT_THAT(shell("gpucli mlp train t.csv --resume half --plot half"), FieldsAre(2, "", HasSubstr("is an input")));
+  EXPECT_THAT(shell("gpucli tensor apply relu half:0.weight --out half"), FieldsAre(2, "", HasSubstr("is an input")));
+  EXPECT_THAT(shell("gpucli gemm multiply half half"), FieldsAre(1, "", HasSubstr("a file of one is needed")));
+  EXPECT_TRUE(scratch_.read("half") == scratch_.read("whole"));
+}
+
+TEST_F(Cli, MlpWarnsOfHeldBackRowsThatItHasSeenOrDoesNotUse) {
+  scratch_.write("t.csv", sides());
+  ASSERT_EQ(shell("(head -1 t.csv; tail -n +2 t.csv | tac) >reversed.csv").status, 0);
+  EXPECT_EQ(json("gpucli mlp train t.csv --hidden 4 --epochs 1 --out m")["ending"], "finished");
+  EXPECT_THAT(shell("gpucli mlp train t.csv --resume m --epochs 2").err, Not(HasSubstr("held back")));
+  EXPECT_THAT(shell("gpucli mlp train reversed.csv --resume m --epochs 2").err, HasSubstr("other rows are held back"));
+  EXPECT_THAT(shell("gpucli mlp train t.csv --test reversed.csv --holdout 0.5 --hidden 4").err,
+              HasSubstr("rows held back are not used"));
 }
 
 TEST_F(Cli, MlpGoesOnFromACheckpointAndLeavesAnyOtherFileAlone) {

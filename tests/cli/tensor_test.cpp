@@ -23,6 +23,14 @@ TEST_F(Cli, TensorAppliesOperationsToFilesOfAnyFormat) {
   EXPECT_NEAR(json("gpucli tensor apply cross_entropy a.csv labels.txt")["values"][0], 0.860440, 1e-5);
 }
 
+TEST_F(Cli, TensorWarnsThatAVectorInTextIsAColumn) {
+  scratch_.write("a.csv", "1,2\n3,4\n");
+  EXPECT_EQ(shell("gpucli tensor apply sum a.csv --axis 0 --out s.npy").err, "");
+  EXPECT_THAT(shell("gpucli tensor apply sum a.csv --axis 0 --out s.csv").err, HasSubstr("as a column, [2, 1]"));
+  EXPECT_THAT(shell("gpucli tensor apply softmax s.csv").err, HasSubstr("--axis 0"));
+  EXPECT_EQ(shell("gpucli tensor apply softmax s.csv --axis 0").err, "");
+}
+
 TEST_F(Cli, TensorShowsOneArrayOrSaysWhatIsWrong) {
   scratch_.write("a.txt", "1 2 3\n4 5 -6\n");
   scratch_.write("kept.npy", "precious");

@@ -23,8 +23,8 @@ TEST_P(TensorExchange, FilesKeepShapeTypeAndValues) {
   const Tensor view = made(gpu_tensor_transpose, floats(reference::random({3, 2}, 1)), 0, 1);
   for (const Tensor& tensor : {view, full({}, 4), full({0, 3}, 1), integers({{3}, {1, -2, 3}})}) {
     for (const std::string& path : {scratch.path("t.npy"), scratch.path("t.safetensors")}) {
-      ASSERT_OK(gpu_tensor_save(tensor, path.c_str()));
-      const Tensor loaded = made(gpu_tensor_load, context_, path.c_str(), GPU_TENSOR_TYPE_AUTO);
+      ASSERT_OK(gpu_tensor_write(tensor, path.c_str()));
+      const Tensor loaded = made(gpu_tensor_read, context_, path.c_str(), GPU_TENSOR_TYPE_AUTO);
       EXPECT_TRUE(is_close(loaded.read(), tensor.read(), 0));
       EXPECT_EQ(loaded.info().type, tensor.info().type);
     }
@@ -73,7 +73,7 @@ TEST_P(TensorExchange, UnalignedSafetensorsOfAnyTypeAreRead) {
 TEST_P(TensorExchange, IdxFilesAreBigEndianAndMustBeWhole) {
   const Scratch scratch;
   const auto load = [&](const std::string& bytes) {
-    return made(gpu_tensor_load, context_, scratch.write("idx", bytes).c_str(), GPU_TENSOR_TYPE_AUTO);
+    return made(gpu_tensor_read, context_, scratch.write("idx", bytes).c_str(), GPU_TENSOR_TYPE_AUTO);
   };
   const std::string whole = "\0\0\x0b\2\0\0\0\1\0\0\0\2\1\0\xff\xfe"s;
   EXPECT_TRUE(is_close(load(whole).read(), {{1, 2}, {256, -2}}));

@@ -36,14 +36,14 @@ internal static class MlpTests
         double[][] expected = [.. Points.Chunk(2).Select(point => Forward(model, point))];
         using MlpPredictions predictions = model.Predict(context, data);
         Near(expected.SelectMany(row => row), predictions.Probabilities, 1e-3);
-        int[] cells = [.. Upto(Rows).Select(row => (Labels[row] == 7 ? 2 : 0) + predictions.Classes[row])];
+        int[] cells = [.. Upto(Rows).Select(row => (Labels[row] == 7 ? 2 : 0) + predictions.Predicted[row])];
         Same(Upto(4).Select(cell => cells.LongCount(each => each == cell)), predictions.Confusion);
         Near(cells.Count(cell => cell is 0 or 3) / (double)Rows, predictions.Accuracy!.Value);
         True(predictions.Accuracy > 0.9);
 
         using var unlabeled = MlpData.Create(new float[,] { { 0.7f, 0.7f }, { 0.7f, -0.7f } });
         using MlpPredictions blind = model.Predict(context, unlabeled);
-        Same([1, 0], blind.Classes);
+        Same([1, 0], blind.Predicted);
         True(blind is { Accuracy: null, Loss: null, Confusion.IsEmpty: true, LabeledRowCount: 0 });
     }
 
@@ -61,8 +61,10 @@ internal static class MlpTests
 
         using var read = MlpModel.Read(folder["model.safetensors"]);
         True(read.Report is null);
-        Equal(options with { Hidden = null, Resume = read }, read.GetResumeOptions() with { Hidden = null });
-        using var resumed = MlpModel.Train(context, data, read.GetResumeOptions());
+        True(read.GetResumeOptions() is { Epochs: 6, Momentum: 0.8, WeightDecay: 0.01, Holdout: 0.1, RowLimit: 250 });
+        using var resumed = MlpModel.Train(context, data, new() { Resume = read });
+        Equal(read.GetResumeOptions() with { Hidden = null, Resume = null },
+            resumed.GetResumeOptions() with { Hidden = null, Resume = null });
         using var unbroken = MlpModel.Train(context, data, options);
         Same(unbroken.GetLayer(0).Weights.Cast<float>(), resumed.GetLayer(0).Weights.Cast<float>());
     }

@@ -123,11 +123,11 @@ internal static unsafe partial class Native
     public static partial Status gpu_tensor_file_write(string path, long count, byte** names, nint* tensors);
 
     [LibraryImport(Library, StringMarshalling = StringMarshalling.Utf8)]
-    public static partial Status gpu_tensor_load(
+    public static partial Status gpu_tensor_read(
         ContextHandle context, string path, TensorType type, out TensorHandle result);
 
     [LibraryImport(Library, StringMarshalling = StringMarshalling.Utf8)]
-    public static partial Status gpu_tensor_save(TensorHandle tensor, string path);
+    public static partial Status gpu_tensor_write(TensorHandle tensor, string path);
 
     [LibraryImport(Library)]
     public static partial Status gpu_tensor_to_dlpack(TensorHandle tensor, out nint result);

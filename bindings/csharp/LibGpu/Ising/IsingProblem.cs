@@ -107,9 +107,9 @@ public sealed unsafe class IsingProblem : IDisposable
     /// <summary>A random problem.</summary>
     /// <param name="family">Its family.</param>
     /// <param name="variableCount">The number of variables.</param>
-    /// <param name="seed">The same seed gives the same problem.</param>
     /// <param name="degree">The mean number of neighbours in the sparse families; 10 by default.</param>
-    public static IsingProblem Generate(IsingFamily family, int variableCount, ulong seed = 0, double? degree = null)
+    /// <param name="seed">The same seed gives the same problem.</param>
+    public static IsingProblem Generate(IsingFamily family, int variableCount, double? degree = null, ulong seed = 0)
     {
         string name = family.ToString().ToLowerInvariant();
         return new(gpu_ising_problem_generate(name, variableCount, degree ?? 0, seed, out var handle), handle);

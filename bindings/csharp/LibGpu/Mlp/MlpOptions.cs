@@ -55,7 +55,7 @@ public enum MlpKernel
     General = 2,
 }
 
-/// <summary>The settings of training. Null stands for the default.</summary>
+/// <summary>The settings of training. Null stands for the default, or for the resumed model's setting.</summary>
 public sealed record MlpOptions
 {
     /// <summary>The hidden layers' widths; by default one of 1,024. With none, the model is linear.</summary>
@@ -71,10 +71,10 @@ public sealed record MlpOptions
     public long? RowLimit { get; init; }
 
     /// <summary>SGD by default.</summary>
-    public MlpOptimizer Optimizer { get; init; }
+    public MlpOptimizer? Optimizer { get; init; }
 
     /// <summary>Constant by default.</summary>
-    public MlpSchedule Schedule { get; init; }
+    public MlpSchedule? Schedule { get; init; }
 
     /// <summary>0.01 by default, or 0.001 for Adam.</summary>
     public double? LearningRate { get; init; }
@@ -83,33 +83,30 @@ public sealed record MlpOptions
     public double? Momentum { get; init; }
 
     /// <summary>Added to the gradient, or for Adam decoupled.</summary>
-    public double WeightDecay { get; init; }
+    public double? WeightDecay { get; init; }
 
     /// <summary>The share of each class kept out of training; by default 0.2, or 0 with test data.</summary>
     public double? Holdout { get; init; }
 
     /// <summary>Sets the first weights, the rows held back and their order.</summary>
-    public ulong Seed { get; init; }
+    public ulong? Seed { get; init; }
 
     /// <summary>False keeps the rows' order in every epoch.</summary>
-    public bool Shuffle { get; init; } = true;
+    public bool? Shuffle { get; init; }
 
     /// <summary>How numbers are standardised.</summary>
-    public MlpScaling Scaling { get; init; }
+    public MlpScaling? Scaling { get; init; }
 
     /// <summary>Of the general kernel's products.</summary>
-    public GpuPrecision Precision { get; init; }
+    public GpuPrecision? Precision { get; init; }
 
     /// <summary>The code that trains.</summary>
-    public MlpKernel Kernel { get; init; }
+    public MlpKernel? Kernel { get; init; }
 
     /// <summary>Data to measure each epoch on.</summary>
     public MlpData? Test { get; init; }
 
-    /// <summary>
-    /// A model whose weights, optimizer, scaling and classes are the start. <see cref="MlpModel.GetResumeOptions"/>
-    /// gives its settings too.
-    /// </summary>
+    /// <summary>A model to go on from, with its weights, optimizer, scaling, classes and settings.</summary>
     public MlpModel? Resume { get; init; }
 
     /// <summary>
@@ -139,6 +136,11 @@ public sealed record MlpOptions
     internal unsafe gpu_mlp_options ToNative(Arena arena, Watcher watcher)
     {
         gpu_mlp_options_init(out var native, sizeof(gpu_mlp_options)).Check();
+        if (Resume is not null)
+        {
+            arena.Borrow(Resume.Handle); // The settings point to it.
+            gpu_mlp_model_get_options(Resume.Handle, out native, sizeof(gpu_mlp_options)).Check();
+        }
         if (Hidden is not null)
         {
             long[] widths = [.. Hidden];
@@ -148,19 +150,18 @@ public sealed record MlpOptions
         native.epochs = Epochs ?? native.epochs;
         native.batch = BatchSize ?? native.batch;
         native.limit = RowLimit ?? native.limit;
-        native.optimizer = Optimizer;
-        native.schedule = Schedule;
+        native.optimizer = Optimizer ?? native.optimizer;
+        native.schedule = Schedule ?? native.schedule;
         native.learning_rate = LearningRate ?? native.learning_rate;
         native.momentum = Momentum ?? native.momentum;
-        native.weight_decay = WeightDecay;
+        native.weight_decay = WeightDecay ?? native.weight_decay;
         native.holdout = Holdout ?? native.holdout;
-        native.seed = Seed;
-        native.shuffle = Shuffle ? 1 : 0;
-        native.scaling = Scaling;
-        native.precision = Precision;
-        native.kernel = Kernel;
+        native.seed = Seed ?? native.seed;
+        native.shuffle = (Shuffle ?? native.shuffle != 0) ? 1 : 0;
+        native.scaling = Scaling ?? native.scaling;
+        native.precision = Precision ?? native.precision;
+        native.kernel = Kernel ?? native.kernel;
         native.test = arena.Borrow(Test?.Handle);
-        native.resume = arena.Borrow(Resume?.Handle);
         native.checkpoint_path = arena.Text(CheckpointPath);
         native.progress = watcher.OnProgress;
         native.on_epoch = watcher.OnEpoch;

@@ -11,7 +11,7 @@ public sealed class MlpPredictions : IDisposable
         using Lease lease = handle.Lease();
         gpu_mlp_predictions_get_info(handle, out var info, sizeof(gpu_mlp_predictions_info)).Check();
         long* predicted = info.predicted;
-        Classes = Copy.List(info.rows, row => (int)predicted[row]);
+        Predicted = Copy.List(info.rows, row => (int)predicted[row]);
         ClassCount = checked((int)info.classes);
         Probabilities = Copy.Values(info.probabilities, info.rows * info.classes);
         LabeledRowCount = info.labelled;
@@ -23,7 +23,7 @@ public sealed class MlpPredictions : IDisposable
     }
 
     /// <summary>For each row, a place in <see cref="MlpModel.ClassNames"/>.</summary>
-    public ImmutableArray<int> Classes { get; }
+    public ImmutableArray<int> Predicted { get; }
 
     /// <summary>The number of the model's classes.</summary>
     public int ClassCount { get; }

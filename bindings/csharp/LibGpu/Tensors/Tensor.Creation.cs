@@ -60,7 +60,7 @@ public sealed unsafe partial class Tensor
     public static Tensor Read(GpuContext context, string path, TensorType type = TensorType.Auto)
     {
         using var call = Enter(context);
-        gpu_tensor_load(call.Context, Require.Text(path), type, out var result).CheckRead(path);
+        gpu_tensor_read(call.Context, Require.Text(path), type, out var result).CheckRead(path);
         return new(context, Status.Ok, result);
     }
 

@@ -154,7 +154,7 @@ public sealed unsafe partial class Tensor : IDisposable
     public void Write(string path)
     {
         using var call = Enter();
-        gpu_tensor_save(Handle, Require.Text(path)).Check();
+        gpu_tensor_write(Handle, Require.Text(path)).Check();
     }
 
     /// <summary>Its type, shape and device, such as "Float32[2, 3] on cpu".</summary>

@@ -194,8 +194,8 @@ PARAMETERS = {
     "gpu_tensor_file_get_info": "tensor_file file, out tensor_file_info info",
     "gpu_tensor_file_get_tensor": "tensor_file file, context context, text? name, tensor_type type, out tensor result",
     "gpu_tensor_file_write": "path path, i64 count, text[] names, tensor[] tensors",
-    "gpu_tensor_load": "context context, path path, tensor_type type, out tensor result",
-    "gpu_tensor_save": "tensor tensor, path path",
+    "gpu_tensor_read": "context context, path path, tensor_type type, out tensor result",
+    "gpu_tensor_write": "tensor tensor, path path",
     "gpu_tensor_to_dlpack": "tensor tensor, out address result",
     "gpu_tensor_from_dlpack": "context context, address managed, out tensor result",
     # mlp.h

@@ -38,7 +38,7 @@ def load(
     home, kind = resolve(device, context), "auto" if dtype is None else type_name(dtype)
     # The call that does it all gives no warnings, but those are only about tables in text.
     if name is None and str(path).endswith(".npy"):
-        return Tensor._adopt(native.gpu_tensor_load(home, path, kind))
+        return Tensor._adopt(native.gpu_tensor_read(home, path, kind))
     return Tensor._adopt(native.gpu_tensor_file_get_tensor(_open(path)[0], home, name, kind))
 
 
@@ -50,7 +50,7 @@ def load_all(path: Path, *, device: str | None = None, context: Context | None =
 
 def save(path: Path, tensor: Tensor) -> None:
     """Writes .npy, .safetensors, .csv or .tsv by the extension, and otherwise text with spaces."""
-    native.gpu_tensor_save(tensor, path)
+    native.gpu_tensor_write(tensor, path)
 
 
 def save_all(path: Path, tensors: Mapping[str, Tensor]) -> None:

@@ -37,13 +37,3 @@ struct gpu_cipher_words {
   std::vector<const char*> letters = libgpu::capi::pointers_to(list.alphabet);
   std::string warnings = libgpu::capi::join_lines(list.warnings);
 };
-
-namespace libgpu::capi {
-
-inline std::string utf8_text(const char* text, const char* name) {
-  std::string own = text_of(text, name);
-  require(io::is_utf8(own), "{} is not UTF-8", name);
-  return own;
-}
-
-}  // namespace libgpu::capi

@@ -12,6 +12,7 @@
 #include "libgpu/core/context.hpp"
 #include "libgpu/core/fail.hpp"
 #include "libgpu/core/progress.hpp"
+#include "libgpu/io/letters.hpp"
 
 namespace libgpu::tensor {
 class Engine;
@@ -57,6 +58,12 @@ T*& fresh(T** handle, const char* name) {
 
 inline std::string text_of(const char* text, const char* name) { return &deref(text, name); }
 
+inline std::string utf8_text(const char* text, const char* name) {
+  std::string own = text_of(text, name);
+  require(io::is_utf8(own), "{} is not UTF-8", name);
+  return own;
+}
+
 inline std::optional<std::string> optional_text(const char* text) {
   return text == nullptr ? std::nullopt : std::optional<std::string>(text);
 }
@@ -66,6 +73,13 @@ std::span<T> span_of(T* data, std::int64_t count, const char* name) {
   require(count >= 0, "the length of {} is {}; it must not be negative", name, count);
   require(data != nullptr || count == 0, "{} is NULL", name);
   return {data, static_cast<std::size_t>(count)};
+}
+
+/// None for a null array.
+inline std::vector<std::string> optional_names(const char* const* names, std::int64_t count, const char* name) {
+  std::vector<std::string> own;
+  for (const char* each : span_of(names, names == nullptr ? 0 : count, name)) own.push_back(utf8_text(each, name));
+  return own;
 }
 
 /// Copies into the caller's array, whose length must be right.

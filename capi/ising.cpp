@@ -188,10 +188,12 @@ gpu_status gpu_ising_solution_evaluate(const gpu_ising_problem* problem, const i
   });
 }
 
-gpu_status gpu_ising_solution_read(const gpu_ising_problem* problem, const char* path, int8_t* values, int64_t count) {
+gpu_status gpu_ising_solution_read(const gpu_ising_problem* problem, const char* path, const char* const* names,
+                                   int8_t* values, int64_t count) {
   return guard([&] {
     const Problem& self = problem_of(problem);
-    copy_out(read_solution(io::read_input(text_of(path, "path")), self), values, count, "values");
+    copy_out(read_solution(io::read_input(text_of(path, "path")), self, optional_names(names, count, "names")), values,
+             count, "values");
   });
 }
 

@@ -129,12 +129,13 @@ gpu_status gpu_mlp_data_read(const char* path, const gpu_mlp_data_options* optio
 }
 
 gpu_status gpu_mlp_data_create(int64_t rows, int64_t columns, const float* values, const int64_t* labels,
-                               gpu_mlp_data** data) {
+                               const char* const* names, gpu_mlp_data** data) {
   return guard([&] {
     gpu_mlp_data*& created = fresh(data, "data");
     const auto cells = span_of(values, io::count_elements(std::array{rows, columns}), "values");
-    created =
-        new gpu_mlp_data{dataset_from(rows, columns, cells, span_of(labels, labels == nullptr ? 0 : rows, "labels"))};
+    Dataset samples = dataset_from(rows, columns, cells, span_of(labels, labels == nullptr ? 0 : rows, "labels"));
+    samples.matrix_names = optional_names(names, columns, "names");
+    created = new gpu_mlp_data{std::move(samples)};
   });
 }
 

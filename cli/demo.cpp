@@ -103,7 +103,7 @@ Outcome learn_a_circle(Session& session) {
   std::vector<std::int64_t> inside(count);
   std::ranges::generate(points, [&] { return std::uniform_real_distribution<float>(-1, 1)(random); });
   for (std::int64_t i = 0; i < count; ++i) inside[i] = std::hypot(points[2 * i], points[(2 * i) + 1]) < 0.8 ? 1 : 0;
-  const auto data = create<gpu_mlp_data>(gpu_mlp_data_create, count, 2, points.data(), inside.data());
+  const auto data = create<gpu_mlp_data>(gpu_mlp_data_create, count, 2, points.data(), inside.data(), nullptr);
   auto options = filled<gpu_mlp_options>(gpu_mlp_options_init);
   options.optimizer = GPU_MLP_OPTIMIZER_MOMENTUM;
   options.schedule = GPU_MLP_SCHEDULE_COSINE;

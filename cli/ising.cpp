@@ -47,7 +47,7 @@ struct LoadedProblem {
 
   [[nodiscard]] Values read_solution(const std::string& path) const {
     Values values(info.variables);
-    check(gpu_ising_solution_read(handle.get(), path.c_str(), values.data(), info.variables));
+    check(gpu_ising_solution_read(handle.get(), path.c_str(), nullptr, values.data(), info.variables));
     return values;
   }
 
@@ -87,11 +87,11 @@ LoadedProblem load(Session& session, const ProblemFlags& flags) {
 }
 
 /// Short solutions are shown whole. Of a long one, people want the file.
-std::string summarize(const Values& values, const char* const* names) {
+std::string summarize(const Values& values, const char* const* names, const char* flags) {
   constexpr std::size_t most_shown = 40;
   if (values.size() > most_shown) {
-    return fmt::format("{} of {} variables are 1; --out or --json gives them all", std::ranges::count(values, 1),
-                       values.size());
+    return fmt::format("{} of {} variables are 1; {} gives them all", std::ranges::count(values, 1), values.size(),
+                       flags);
   }
   std::string text;
   for (std::size_t i = 0; i < values.size(); ++i) {
@@ -186,7 +186,7 @@ struct Solve {
       Values values(info.variables);
       double objective = 0;
       check(gpu_ising_result_get_solution(result, rank, values.data(), info.variables, &objective));
-      const std::string shown = summarize(values, loaded.info.names);
+      const std::string shown = summarize(values, loaded.info.names, rank == 0 ? "--out or --json" : "--json");
       const Json entry =
           session.flags().json ? Json{{"objective", json_number(objective)}, {"solution", values}} : Json::object();
       if (rank == 0) {

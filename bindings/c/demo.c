@@ -80,7 +80,7 @@ static int learn_exclusive_or(gpu_context* context) {
   gpu_mlp_options options;
   gpu_mlp_predictions_info info;
 
-  check(gpu_mlp_data_create(4, 2, bits[0], differ, &data));
+  check(gpu_mlp_data_create(4, 2, bits[0], differ, NULL, &data));
   check(gpu_mlp_options_init(&options, sizeof options));
   options.epochs = 20;
   options.holdout = 0;

@@ -98,9 +98,10 @@ GPU_API gpu_status gpu_ising_problem_get_info(const gpu_ising_problem* problem, 
 /* From the original coefficients in float64, which is exact for integers while sums stay under 2^53. */
 GPU_API gpu_status gpu_ising_solution_evaluate(const gpu_ising_problem* problem, const int8_t* values, int64_t count,
                                                double* objective);
-/* Reads values in text, lines of `variable value`, .npy or JSON. */
-GPU_API gpu_status gpu_ising_solution_read(const gpu_ising_problem* problem, const char* path, int8_t* values,
-                                           int64_t count);
+/* Reads values in text, lines of `variable value`, .npy or JSON. `names` has `count` names by which the file calls the
+ * variables, or is NULL for the problem's own names or numbers. */
+GPU_API gpu_status gpu_ising_solution_read(const gpu_ising_problem* problem, const char* path, const char* const* names,
+                                           int8_t* values, int64_t count);
 /* Writes .npy or .json by the extension, and otherwise a line for each variable. */
 GPU_API gpu_status gpu_ising_solution_write(const gpu_ising_problem* problem, const char* path, const int8_t* values,
                                             int64_t count);

@@ -98,7 +98,7 @@ class Problem : public detail::Owner<gpu_ising_problem> {
   }
   [[nodiscard]] Values read_solution(const Path& path) const {
     Values values(info().variables);
-    check(gpu_ising_solution_read(get(), detail::text(path), values.data(), std::ssize(values)));
+    check(gpu_ising_solution_read(get(), detail::text(path), nullptr, values.data(), std::ssize(values)));
     return values;
   }
   void write_solution(const Path& path, std::span<const std::int8_t> values) const {

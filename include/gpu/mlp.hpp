@@ -67,7 +67,7 @@ class Data : public detail::Owner<gpu_mlp_data> {
     detail::require(detail::fills(values.size(), std::vector{rows, columns}), "the values do not fill the rows");
     detail::require(labels.empty() || std::ssize(labels) == rows, "there must be a label for each row");
     return detail::create<gpu_mlp_data>(gpu_mlp_data_create, rows, columns, values.data(),
-                                        labels.empty() ? nullptr : labels.data());
+                                        labels.empty() ? nullptr : labels.data(), nullptr);
   }
 };
 

@@ -81,7 +81,7 @@ bool MemoryPool::holds(const void* pointer) const {
   const std::scoped_lock lock(mutex_);
   const auto below = sizes_.lower_bound(pointer);
   return below != sizes_.end() &&
-         std::less<const void*>()(pointer, static_cast<const char*>(below->first) + below->second);
+         std::less()(static_cast<const char*>(pointer), static_cast<const char*>(below->first) + below->second);
 }
 
 MemoryPool::Claim::Claim(MemoryPool& pool) : pool_(pool) {

@@ -146,8 +146,8 @@ TEST_P(MlpData, EveryFormOfImagesTrainsAlike) {
   const std::vector<float> pixels{0, 9, 200, 4, 255, 3, 0, 1, 7, 7, 90, 2};
   const std::string bytes(pixels.begin(), pixels.end());
   options_.scaling = GPU_MLP_SCALING_SHARED;
-  const std::vector<double> expected = weights_from(
-      owned(gpu_mlp_data_destroy, gpu_mlp_data_create, 3, 4, pixels.data(), std::vector<int64_t>{3, 8, 3}.data()));
+  const std::vector<double> expected = weights_from(owned(
+      gpu_mlp_data_destroy, gpu_mlp_data_create, 3, 4, pixels.data(), std::vector<int64_t>{3, 8, 3}.data(), nullptr));
   const auto folder = [&](const char* samples, const std::string& content, const char* labels,
                           const std::string& classes) {
     const Scratch own;

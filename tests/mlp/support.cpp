@@ -12,7 +12,7 @@ Samples::Samples(int64_t rows, int64_t width, int64_t classes) : inputs(rows * w
     labels[row] = row < classes ? row : static_cast<int64_t>(random() % classes);
     inputs[(row * width) + (labels[row] % width)] += 3;
   }
-  data = owned(gpu_mlp_data_destroy, gpu_mlp_data_create, rows, width, inputs.data(), labels.data());
+  data = owned(gpu_mlp_data_destroy, gpu_mlp_data_create, rows, width, inputs.data(), labels.data(), nullptr);
 }
 
 gpu_mlp_model_info info_of(const Model& model) {

@@ -21,25 +21,31 @@ struct Entry {
 
 using EntriesByName = std::unordered_map<std::string, Entry>;
 
-void check_count(Index values, const Problem& problem, const std::string& file) {
-  if (values != problem.variables())
-    fail(Status::bad_file, "{}: it has {} values, but the problem has {} variables", file, values, problem.variables());
+struct Variables {
+  Index count = 0;
+  std::span<const std::string> names;  ///< Empty if they are numbered.
+};
+
+void check_count(Index values, const Variables& variables, const std::string& file) {
+  if (values != variables.count)
+    fail(Status::bad_file, "{}: it has {} values, but the problem has {} variables", file, values, variables.count);
 }
 
 /// Variables are named as in the problem, or numbered from 0 or 1.
-std::vector<Entry> in_variable_order(const EntriesByName& by_name, const Problem& problem, const std::string& file) {
+std::vector<Entry> in_variable_order(const EntriesByName& by_name, const Variables& variables,
+                                     const std::string& file) {
   const Index base = by_name.contains("0") ? 0 : 1;
   // The two files may encode accents differently. A name that the problem has in both forms needs both.
   std::unordered_map<std::string, EntriesByName::const_iterator> unclaimed;
-  if (!problem.names.empty()) {
-    const std::unordered_set<std::string_view> exact(problem.names.begin(), problem.names.end());
+  if (!variables.names.empty()) {
+    const std::unordered_set<std::string_view> exact(variables.names.begin(), variables.names.end());
     for (auto entry = by_name.begin(); entry != by_name.end(); ++entry) {
       if (!exact.contains(entry->first)) unclaimed.emplace(io::composed(entry->first), entry);
     }
   }
   std::vector<Entry> entries;
-  for (Index i = 0; i < problem.variables(); ++i) {
-    const std::string name = problem.names.empty() ? std::to_string(i + base) : problem.names[i];
+  for (Index i = 0; i < variables.count; ++i) {
+    const std::string name = variables.names.empty() ? std::to_string(i + base) : variables.names[i];
     auto found = by_name.find(name);
     if (found == by_name.end()) found = by_name.find("'" + name);  // As io::escape_field guards a formula.
     if (found == by_name.end()) {
@@ -53,14 +59,14 @@ std::vector<Entry> in_variable_order(const EntriesByName& by_name, const Problem
 
 /// Where the file gives a name for each value and the problem has names, those decide the order.
 std::vector<Entry> by_headings(std::vector<Entry> entries, const std::vector<std::string>& headings,
-                               const Problem& problem, const std::string& file) {
-  if (headings.size() != entries.size() || problem.names.size() != entries.size()) return entries;
+                               const Variables& variables, const std::string& file) {
+  if (headings.size() != entries.size() || variables.names.size() != entries.size()) return entries;
   EntriesByName by_name;
   for (std::size_t i = 0; i < entries.size(); ++i) by_name[headings[i]] = entries[i];
-  return in_variable_order(by_name, problem, file);
+  return in_variable_order(by_name, variables, file);
 }
 
-std::vector<Entry> from_json(const io::Text& text, const Problem& problem) {
+std::vector<Entry> from_json(const io::Text& text, const Variables& variables) {
   nlohmann::json json = io::parse_json(text.content, text.name);
   std::vector<std::string> names;
   if (json.is_object()) {
@@ -73,7 +79,7 @@ std::vector<Entry> from_json(const io::Text& text, const Problem& problem) {
   }
   std::vector<Entry> entries;
   for (const auto& item : json) entries.push_back({.value = item.get<double>()});
-  return by_headings(std::move(entries), names, problem, text.name);
+  return by_headings(std::move(entries), names, variables, text.name);
 }
 
 struct PairColumns {
@@ -94,7 +100,7 @@ std::optional<PairColumns> named_columns(const io::Records& header) {
 }
 
 /// Lines of a variable and its value, in any order.
-std::vector<Entry> from_pairs(io::Records records, PairColumns columns, const Problem& problem) {
+std::vector<Entry> from_pairs(io::Records records, PairColumns columns, const Variables& variables) {
   EntriesByName by_name;
   for (; records.valid(); records.next()) {
     if (records.size() <= std::max(columns.variable, columns.value))
@@ -105,14 +111,14 @@ std::vector<Entry> from_pairs(io::Records records, PairColumns columns, const Pr
       records.refuse("variable {} is given twice", io::quoted(records[columns.variable]));
     }
   }
-  if (std::ssize(by_name) > problem.variables()) check_count(std::ssize(by_name), problem, records.name());
-  return in_variable_order(by_name, problem, records.name());
+  if (std::ssize(by_name) > variables.count) check_count(std::ssize(by_name), variables, records.name());
+  return in_variable_order(by_name, variables, records.name());
 }
 
-std::vector<Entry> from_text(const io::Text& text, const Problem& problem) {
+std::vector<Entry> from_text(const io::Text& text, const Variables& variables) {
   const std::size_t first = text.content.find_first_not_of(" \t\n");
   if (first != std::string::npos && (text.content[first] == '{' || text.content[first] == '[')) {
-    return from_json(text, problem);
+    return from_json(text, variables);
   }
 
   io::Records records(text);
@@ -122,9 +128,9 @@ std::vector<Entry> from_text(const io::Text& text, const Problem& problem) {
     if (records.size() > 1 && io::is_number(records[0])) break;
     // A problem's own variables may have the names of such headings.
     if (const auto columns = named_columns(records);
-        columns && std::ranges::count(problem.names, records.text(columns->value)) == 0) {
+        columns && std::ranges::count(variables.names, records.text(columns->value)) == 0) {
       records.next();
-      return from_pairs(records, *columns, problem);
+      return from_pairs(records, *columns, variables);
     }
     headings.resize(records.size());
     for (Index field = 0; field < records.size(); ++field) headings[field] = records.text(field);
@@ -132,7 +138,7 @@ std::vector<Entry> from_text(const io::Text& text, const Problem& problem) {
   Index rows = 0;
   bool pairs = true;
   for (io::Records all = records; all.valid(); all.next(), ++rows) pairs = pairs && all.size() == 2;
-  if (pairs && rows == problem.variables() && rows > 0) return from_pairs(records, {}, problem);
+  if (pairs && rows == variables.count && rows > 0) return from_pairs(records, {}, variables);
 
   std::vector<Entry> entries;
   for (; records.valid(); records.next()) {
@@ -140,20 +146,24 @@ std::vector<Entry> from_text(const io::Text& text, const Problem& problem) {
       entries.push_back({records.finite(field, fmt::format("value {}", entries.size() + 1)), records.line()});
     }
   }
-  return by_headings(std::move(entries), rows == 1 ? headings : std::vector<std::string>(), problem, text.name);
+  return by_headings(std::move(entries), rows == 1 ? headings : std::vector<std::string>(), variables, text.name);
 }
 
 }  // namespace
 
-Assignment read_solution(io::Input input, const Problem& problem) {
+Assignment read_solution(io::Input input, const Problem& problem, std::span<const std::string> names) {
+  const Variables variables{problem.variables(), names.empty() ? problem.names : names};
+  require(names.empty() || std::ssize(names) == variables.count, "there are {} names for {} variables", names.size(),
+          variables.count);
+  require(std::unordered_set(names.begin(), names.end()).size() == names.size(), "two variables have one name");
   const std::string name = input.name;
   std::vector<Entry> entries;
   if (io::is_npy(input)) {
     for (const double value : io::read_npy<double>(input).values) entries.push_back({.value = value});
   } else {
-    entries = from_text(io::decode_text(std::move(input)), problem);
+    entries = from_text(io::decode_text(std::move(input)), variables);
   }
-  check_count(std::ssize(entries), problem, name);
+  check_count(std::ssize(entries), variables, name);
 
   const bool sides = problem.kind == Kind::maxcut && std::ranges::count(entries, -1, &Entry::value) == 0;
   Assignment values;

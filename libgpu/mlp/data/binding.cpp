@@ -12,12 +12,15 @@ namespace {
 class Names {
  public:
   explicit Names(const Dataset& data) {
-    for (Index i = 0; i < std::ssize(data.columns); ++i) {
-      exact_.emplace(data.columns[i].name, i);
-      folded_.emplace(io::fold(data.columns[i].name), i);
+    for (Index i = 0; i < data.width; ++i) {
+      const std::string name = data.name_of(i);
+      if (name.empty()) continue;
+      exact_.emplace(name, i);
+      folded_.emplace(io::fold(name), i);
     }
   }
 
+  [[nodiscard]] bool empty() const { return exact_.empty(); }
   [[nodiscard]] std::optional<Index> find(const std::string& name) const {
     if (name.empty()) return std::nullopt;
     if (exact_.count(name) == 1) return exact_.find(name)->second;
@@ -34,7 +37,8 @@ class Names {
 Labels labels_at(const Dataset& data, std::optional<Index> column) {
   if (data.labels) return {&*data.labels, std::nullopt};
   if (data.label_column) column = data.label_column;
-  return {column ? &data.columns[*column] : nullptr, column};
+  if (!column || !data.is_table()) return {};
+  return {&data.columns[*column], column};
 }
 
 std::optional<Binding> bind_by_name(const Encoding& encoding, const Dataset& data, Warnings& warnings) {
@@ -42,9 +46,7 @@ std::optional<Binding> bind_by_name(const Encoding& encoding, const Dataset& dat
   const auto is_nameless = [&](const Feature& feature) {
     return feature.name.empty() || names.is_repeated(feature.name);
   };
-  if (std::ranges::any_of(encoding.features, is_nameless) ||
-      std::ranges::all_of(data.columns, &std::string::empty, &Column::name))
-    return std::nullopt;
+  if (std::ranges::any_of(encoding.features, is_nameless) || names.empty()) return std::nullopt;
   if (std::ranges::none_of(encoding.features,
                            [&](const Feature& feature) { return names.find(feature.name).has_value(); })) {
     const auto heads_a_column = [&](const std::string& level) { return names.find(level).has_value(); };

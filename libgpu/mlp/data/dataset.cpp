@@ -44,9 +44,13 @@ std::string Dataset::place_of(Index row) const {
   return is_table() ? fmt::format("{}:{}", name, lines[row]) : fmt::format("{}: sample {}", name, row);
 }
 
+std::string Dataset::name_of(Index column) const {
+  if (is_table()) return columns[column].name;
+  return matrix_names.empty() ? std::string() : matrix_names[column];
+}
+
 std::string Dataset::title_of(Index column) const {
-  const bool named = is_table() && !columns[column].name.empty();
-  return "column " + (named ? io::quoted(columns[column].name) : std::to_string(column));
+  return "column " + (name_of(column).empty() ? std::to_string(column) : io::quoted(name_of(column)));
 }
 
 Dataset matrix_dataset(std::string name, Index rows, Index width, std::vector<float> values) {

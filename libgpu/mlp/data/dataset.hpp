@@ -51,9 +51,10 @@ struct Dataset {
   Index rows = 0;
   Index width = 0;
   std::vector<Column> columns;
-  std::vector<Index> lines;           ///< Of a table's rows.
-  std::optional<Index> label_column;  ///< As the user gave it.
-  std::vector<float> matrix;          ///< Row-major; NaN is missing.
+  std::vector<Index> lines;               ///< Of a table's rows.
+  std::optional<Index> label_column;      ///< As the user gave it.
+  std::vector<float> matrix;              ///< Row-major; NaN is missing.
+  std::vector<std::string> matrix_names;  ///< Of its columns, or none.
   bool images = false;
   std::optional<Column> labels;  ///< Given apart from the features.
   bool has_test_part = false;    ///< It came from a folder that also holds test data.
@@ -63,6 +64,8 @@ struct Dataset {
   [[nodiscard]] double number(Index row, Index column) const {
     return is_table() ? columns[column].numbers[row] : matrix[(row * width) + column];
   }
+  /// Empty if it has none.
+  [[nodiscard]] std::string name_of(Index column) const;
   // For messages.
   [[nodiscard]] std::string place_of(Index row) const;
   [[nodiscard]] std::string title_of(Index column) const;

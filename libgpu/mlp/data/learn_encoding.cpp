@@ -124,10 +124,9 @@ std::vector<std::string> levels_of(const Column& column, const Rows& rows) {
 }
 
 std::optional<Feature> feature_of(const Dataset& data, Index index, const Rows& rows, Warnings& warnings) {
-  Feature feature{.name = {}, .column = index, .levels = {}};
+  Feature feature{.name = data.name_of(index), .column = index, .levels = {}};
   if (!data.is_table()) return feature;
   const Column& column = data.columns[index];
-  feature.name = column.name;
   if (column.is_ignored) return std::nullopt;
   if (index == 0 && data.width > 2 && column.numbers_its_rows()) {
     warn(warnings, "{}: {} only numbers the rows, and was left out", data.name, data.title_of(index));

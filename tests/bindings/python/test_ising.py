@@ -3,6 +3,7 @@ import tracemalloc
 
 import networkx
 import numpy as np
+import pandas
 import pytest
 import scipy.sparse
 from numpy.testing import assert_allclose, assert_array_equal
@@ -176,6 +177,37 @@ def test_problems_and_solutions_pass_through_files(tmp_path):
     assert problem.read_solution(tmp_path / "cut.json").tolist() == [1, -1, 1]
     problem.write(tmp_path / "graph.txt")
     assert ising.Problem.read(tmp_path / "graph.txt").evaluate([1, -1, 1]) == 5
+
+
+def test_a_solution_file_names_the_nodes_of_a_graph(tmp_path):
+    (tmp_path / "numbers").write_text("node,side\n1,-1\n2,1\n3,1\n")
+    (tmp_path / "letters").write_text("c 1\na -1\nb 1\n")
+    numbered = ising.Problem("maxcut", networkx.Graph([(3, 1), (1, 2)]))
+    assert numbered.read_solution(tmp_path / "numbers").tolist() == [1, -1, 1]
+    assert ising.Problem("maxcut", networkx.path_graph("abc")).read_solution(tmp_path / "letters").tolist() == [
+        -1,
+        1,
+        1,
+    ]
+    with pytest.raises(ValueError, match="one name"):
+        ising.Problem("maxcut", {(1, "1"): 1, (1, 2): 1}).read_solution(tmp_path / "numbers")
+
+
+def test_pandas_objects_count_by_label():
+    frame = pandas.DataFrame([[0, -1], [2, 7]], index=["a", "b"], columns=["b", "a"])
+    problem = ising.Problem("qubo", frame, linear=pandas.Series({"b": 100, "a": 10}))
+    assert problem.labels == ("a", "b")
+    assert [problem.evaluate(values) for values in ([1, 0], [0, 1], [1, 1])] == [9, 102, 118]
+    assert problem.evaluate(pandas.Series({"b": 0, "a": 1})) == problem.evaluate(pandas.Series([1, 0])) == 9
+    assert ising.Problem("qubo", frame.reset_index(drop=True)).labels == ("b", "a")
+    assert ising.Problem("qubo", frame.to_numpy(), linear=pandas.Series({"x": 5, "y": 0})).evaluate([1, 0]) == 5
+    for message, couplings, linear in (
+        ("different labels", frame.rename(columns={"a": "c"}), None),
+        ("occurs twice", frame, pandas.Series([1, 2], ["a", "a"])),
+        ("not the variables' order", frame.to_numpy(), pandas.Series({1: 5, 0: 3})),
+    ):
+        with pytest.raises(ValueError, match=message):
+            ising.Problem("qubo", couplings, linear=linear)
 
 
 def test_replicas_follow_the_rule(rng, context):

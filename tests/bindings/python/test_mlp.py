@@ -1,6 +1,7 @@
 import pickle
 
 import numpy as np
+import pandas
 import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 from support import blobs
@@ -29,6 +30,18 @@ def test_predictions_are_those_of_the_weights(rng, context):
     assert (predictions.accuracy, predictions.labelled) == (1, 150)
     unlabelled = model.predict(features[:2], context=context)
     assert unlabelled.accuracy is unlabelled.loss is unlabelled.confusion is None
+
+
+def test_a_frames_columns_are_matched_by_name(tmp_path, rng):
+    frame = pandas.DataFrame(rng.normal(size=(80, 3)).astype(np.float32), columns=["a", "b", "c"])
+    whole = frame.assign(label=(frame.a > 0).astype(int))
+    whole.to_csv(tmp_path / "table.csv", index=False)
+    for data in (frame, whole.label), (mlp.Dataset.read(tmp_path / "table.csv"),):
+        model = mlp.train(*data, hidden=4)
+        expected = model.predict(frame.to_numpy()).probabilities
+        assert_array_equal(model.predict(whole[["label", "c", "b", "a"]]).probabilities, expected)
+        with pytest.raises(ValueError, match="no column 'b'"):
+            model.predict(frame.rename(columns={"b": "other"}))
 
 
 def test_a_stopped_run_resumes_to_the_same_weights(rng, context):

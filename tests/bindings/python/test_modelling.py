@@ -2,6 +2,7 @@ import pickle
 import runpy
 
 import numpy as np
+import pandas
 import pytest
 import scipy.sparse
 from numpy.testing import assert_allclose, assert_array_equal
@@ -86,6 +87,17 @@ def test_solving_finds_the_optimum_of_brute_force(context):
     assert result.feasible and result.objective == ranked[0] == result[x @ Q @ x + A[0] @ x]
     assert result.answers[0].objective == ranked[0] and result.bits >= 8
     assert all(answer.objective in ranked for answer in result.answers if answer.feasible)
+
+
+def test_pandas_leaves_arithmetic_to_the_expression():
+    items = pandas.DataFrame({"value": [60, 100, 120], "weight": [10, 20, 30]})
+    model = ising.Model("maximize")
+    x = model.add_variables(3, upper=2)
+    model.add_objective((items.value * x).sum())
+    model.add_constraint(x @ items.weight <= 50)
+    assert model.solve().objective == 260
+    model.add_constraint(pandas.Series([2, 1, 2]) >= x)
+    assert model.solve().objective == 240
 
 
 def test_the_qubo_has_the_same_optimum(context):

@@ -130,6 +130,14 @@ def test_a_tensor_acts_as_python_expects(context):
         bool(ours)
 
 
+def test_a_list_that_would_lose_gradients_is_refused():
+    x = Tensor([1.0, 2.0], requires_grad=True)
+    for lose in (lambda: Tensor([[1.0, x[0]]]), lambda: x * [x[0], x[1]]):
+        with pytest.raises(ValueError, match="concatenate"):
+            lose()
+    assert Tensor([x[1].detach(), 3.0]).numpy().tolist() == [2, 3]
+
+
 def test_large_integers_are_exact(context):
     large = 2**60 + 1
     assert Tensor(large, context=context).item() == tensor.full((), large, "int64", context=context).item() == large

@@ -46,7 +46,7 @@ internal static unsafe partial class Native
 
     [LibraryImport(Library, StringMarshalling = StringMarshalling.Utf8)]
     public static partial Status gpu_ising_solution_read(
-        IsingProblemHandle problem, string path, Span<sbyte> values, long count);
+        IsingProblemHandle problem, string path, byte** names, Span<sbyte> values, long count);
 
     [LibraryImport(Library, StringMarshalling = StringMarshalling.Utf8)]
     public static partial Status gpu_ising_solution_write(

@@ -12,7 +12,8 @@ internal static unsafe partial class Native
 
     [LibraryImport(Library)]
     public static partial Status gpu_mlp_data_create(
-        long rows, long columns, ReadOnlySpan<float> values, ReadOnlySpan<long> labels, out MlpDataHandle data);
+        long rows, long columns, ReadOnlySpan<float> values, ReadOnlySpan<long> labels, byte** names,
+        out MlpDataHandle data);
 
     [LibraryImport(Library)]
     public static partial void gpu_mlp_data_destroy(nint data);

@@ -167,7 +167,7 @@ public sealed unsafe class IsingProblem : IDisposable
     public sbyte[] ReadSolution(string path)
     {
         var solution = new sbyte[VariableCount];
-        gpu_ising_solution_read(Handle, Require.Text(path), solution, solution.Length).CheckRead(path);
+        gpu_ising_solution_read(Handle, Require.Text(path), null, solution, solution.Length).CheckRead(path);
         return solution;
     }
 

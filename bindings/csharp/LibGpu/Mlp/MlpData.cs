@@ -75,7 +75,8 @@ public sealed unsafe class MlpData : IDisposable
     public static MlpData Create(ReadOnlySpan<float> values, int columnCount, ReadOnlySpan<long> labels = default)
     {
         long rows = Require.Rows(values.Length, columnCount, nameof(values));
-        gpu_mlp_data_create(rows, columnCount, values, Require.LengthOrEmpty(labels, rows), out var handle).Check();
+        gpu_mlp_data_create(
+            rows, columnCount, values, Require.LengthOrEmpty(labels, rows), null, out var handle).Check();
         return new MlpData(handle);
     }
 

@@ -67,7 +67,7 @@ PARAMETERS = {
     "gpu_ising_problem_generate": "text family, i64 variables, f64 degree, u64 seed, out ising_problem problem",
     "gpu_ising_problem_get_info": "ising_problem problem, out ising_problem_info info",
     "gpu_ising_solution_evaluate": "ising_problem problem, i8[] values, i64 count, out f64 objective",
-    "gpu_ising_solution_read": "ising_problem problem, path path, i8[] values, i64 count",
+    "gpu_ising_solution_read": "ising_problem problem, path path, text[]? names, i8[] values, i64 count",
     "gpu_ising_solution_write": "ising_problem problem, path path, i8[] values, i64 count",
     "gpu_ising_options_init": "out ising_options options",
     "gpu_ising_solve": "context context, ising_problem problem, ising_options options, out ising_result result",
@@ -201,7 +201,7 @@ PARAMETERS = {
     # mlp.h
     "gpu_mlp_data_options_init": "out mlp_data_options options",
     "gpu_mlp_data_read": "path path, mlp_data_options options, out mlp_data data",
-    "gpu_mlp_data_create": "i64 rows, i64 columns, f32[] values, i64[] labels, out mlp_data data",
+    "gpu_mlp_data_create": "i64 rows, i64 columns, f32[] values, i64[] labels, text[]? names, out mlp_data data",
     "gpu_mlp_data_get_info": "mlp_data data, out mlp_data_info info",
     "gpu_mlp_options_init": "out mlp_options options",
     "gpu_mlp_train": "context context, mlp_data data, mlp_options options, out mlp_model model",

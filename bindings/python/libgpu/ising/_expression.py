@@ -22,8 +22,9 @@ class Expression:
     It is indexed, broadcast and multiplied as a NumPy array is, and `<=`, `==` and `>=` make a `Constraint`.
     """
 
-    # NumPy then leaves `weights @ x` and the like to this class.
+    # NumPy and pandas then leave `weights * x` and the like to this class.
     __array_ufunc__ = None
+    __pandas_priority__ = 5000
 
     _model: bytes | None
     _shape: tuple[int, ...]

@@ -7,6 +7,7 @@ import numpy as np
 
 from libgpu._arrays import Array, Path, c_array, real_array
 from libgpu._errors import ArgumentError, warn
+from libgpu._frames import aligned, by_label
 from libgpu._native.calls import native
 from libgpu._native.pointer import Handle, Pointer
 from libgpu._native.values import choose, real
@@ -26,6 +27,7 @@ Format = Literal["gset", "biqmac", "orlib", "qbsolv", "coo", "mtx", "dimacs", "e
 
 def _in_order(values: object, labels: Sequence[Hashable], name: str, missing: float | None) -> Dynamic:
     """Values that are given by label, in the order of the variables."""
+    values = by_label(values, labels, name)
     if not isinstance(values, Mapping):
         return values
     known = set(labels)
@@ -59,7 +61,7 @@ class Problem(Handle):
         couplings: A matrix, dense or SciPy's, which means `x @ Q @ x` or `-s @ J @ s / 2`, and for Max-Cut is symmetric
             or triangular. Or a NetworkX graph, or a dictionary from pairs of labels to weights. In those, the weights
             of a pair add up, and a pair `(i, i)` is a linear term, except that Max-Cut ignores it.
-        linear: One term for each variable, or a dictionary of them by label.
+        linear: One term for each variable, or a dictionary or Series of them by label.
         weight: The attribute that holds a graph's weights. An edge without it weighs 1, as all do with None.
     """
 
@@ -76,8 +78,9 @@ class Problem(Handle):
         head = choose(kind, ("maxcut", "qubo", "ising"), "kind"), "auto" if sense is None else sense
         terms = terms_of(kind, couplings, linear, weight)
         if terms is None:
-            matrix = real_array(couplings, "couplings")
-            labels: Sequence[Hashable] = range(check_square(matrix.shape))
+            matrix, names = aligned(couplings)
+            matrix = real_array(matrix, "couplings")
+            labels: Sequence[Hashable] = names or range(check_square(matrix.shape))
             # Every kind means the same by a matrix and by its transpose.
             matrix = matrix.T if matrix.flags.f_contiguous else matrix
             small = np.can_cast(matrix.dtype, np.int8)
@@ -167,13 +170,17 @@ class Problem(Handle):
         return float(native.gpu_ising_solution_evaluate(self, *self._solution(values, "values")))
 
     def write(self, path: Path) -> None:
-        """Writes .npy by the extension; otherwise G-set, qbsolv or dimod's COO by kind. Variables become numbers."""
+        """Writes .npy by the extension; otherwise G-set, qbsolv or dimod's COO by kind.
+
+        Variables become numbers. No format holds the sense, so give `read` any that is not the kind's default.
+        """
         native.gpu_ising_problem_write(self, path)
 
     def read_solution(self, path: Path) -> Array:
         """Reads values in text, lines of `variable value`, .npy or JSON."""
         values = np.empty(self.num_variables, np.int8)
-        native.gpu_ising_solution_read(self, path, values, len(values))
+        names = None if isinstance(self._labels, range) else [str(label) for label in self._labels]
+        native.gpu_ising_solution_read(self, path, names, values, len(values))
         return values
 
     def write_solution(self, path: Path, values: "Values") -> None:

@@ -7,6 +7,7 @@ import numpy as np
 
 from libgpu._arrays import Path, c_array
 from libgpu._errors import ArgumentError, warn
+from libgpu._frames import column_names
 from libgpu._native.calls import native
 from libgpu._native.pointer import Handle, Pointer
 from libgpu._native.values import integer
@@ -34,7 +35,8 @@ class Dataset(Handle):
     """A copy of some samples, perhaps with labels. Threads may share it.
 
     Args:
-        features: An array whose first axis is the samples. NaN is a missing value.
+        features: An array whose first axis is the samples. NaN is a missing value. A DataFrame's columns are
+            matched to a model by their names.
         labels: An integer for each sample.
     """
 
@@ -45,7 +47,8 @@ class Dataset(Handle):
         classes = None if labels is None else c_array(labels, np.int64, "labels", rank=1)
         if classes is not None and len(classes) != len(values):
             raise ArgumentError(f"there are {len(values)} samples, but {len(classes)} labels")
-        self._attach(native.gpu_mlp_data_create(len(values), np.prod(values.shape[1:]), values, classes))
+        names = column_names(features)
+        self._attach(native.gpu_mlp_data_create(len(values), np.prod(values.shape[1:]), values, classes, names))
 
     @classmethod
     def read(

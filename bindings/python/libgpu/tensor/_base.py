@@ -36,8 +36,17 @@ def beyond_double(value: object) -> bool:
     return isinstance(value, numbers.Integral) and abs(int(value)) >= 2**53
 
 
+def _holds_tracked(values: object) -> bool:
+    """Whether a list has a tensor that requires a gradient, at any depth."""
+    if not isinstance(values, (list, tuple)) or set(map(type, values)) <= {float, int}:
+        return False
+    return any(item.requires_grad if isinstance(item, TensorBase) else _holds_tracked(item) for item in values)
+
+
 def create(context: ContextPointer, values: object, dtype: "DTypeLike | None" = None) -> Pointer:
     array = real_array(values, "values")
+    if _holds_tracked(values):
+        raise ArgumentError("no gradient flows through a list of tensors; join them by concatenate, or detach them")
     name = ("float32" if array.dtype.kind == "f" else "int64") if dtype is None else type_name(dtype)
     array = c_array(array, name, "values")
     pointer: Pointer = native.gpu_tensor_create(context, name, *counted(array.shape, "shape"), array)

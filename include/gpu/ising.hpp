@@ -209,7 +209,10 @@ inline Result solve(const Context& context, const Problem& problem, const Option
 class Replicas : public detail::Owner<gpu_ising_replicas> {
  public:
   Replicas(const Context& context, const Problem& problem, const Options& options = {})
-      : Owner(open(context, problem, detail::convert(options, nullptr))) {}
+      : Owner(open(context, problem, detail::convert(options, nullptr))) {
+    detail::require(options.start.empty() && !options.monitor.progress && !options.monitor.stop.stop_possible(),
+                    "replicas take their start from set_positions, and their monitor in run");
+  }
 
   [[nodiscard]] gpu_ising_replicas_info info() const {
     return detail::filled<gpu_ising_replicas_info>(gpu_ising_replicas_get_info, get());

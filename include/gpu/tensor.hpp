@@ -30,6 +30,12 @@ class Tensor {
  public:
   /// No tensor, such as the gradient of a leaf that has none.
   Tensor() = default;
+  Tensor(const Tensor&) = default;
+  Tensor(Tensor&&) noexcept = default;
+  ~Tensor() = default;
+  /// Assigning changes no values, so a temporary view, where it would do nothing, does not take it.
+  Tensor& operator=(const Tensor&) & = default;
+  Tensor& operator=(Tensor&&) & noexcept = default;
   explicit Tensor(detail::Handle<gpu_tensor> handle) : handle_(std::move(handle)) {}
   Tensor(const Context& context, const Shape& shape, std::span<const float> values)
       : Tensor(from_values(context, shape, values)) {}

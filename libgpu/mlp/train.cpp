@@ -190,7 +190,7 @@ class Run {
       const Settings& before = model_.settings;
       if (settings.holdout > 0 && request_.test == nullptr && hash != model_.training_hash) {
         warn(report_.warnings,
-             "other rows are held back than before, so the model may have been trained on some that test it");
+             "the training rows differ from before, so the model may have been trained on some that are held back");
       }
       require(settings.scaling == before.scaling, "a resumed model keeps its scaling");
       if (done >= settings.epochs) {

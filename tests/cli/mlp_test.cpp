@@ -53,7 +53,7 @@ TEST_F(Cli, MlpWarnsOfHeldBackRowsThatItHasSeenOrDoesNotUse) {
   ASSERT_EQ(shell("(head -1 t.csv; tail -n +2 t.csv | tac) >reversed.csv").status, 0);
   EXPECT_EQ(json("gpucli mlp train t.csv --hidden 4 --epochs 1 --out m")["ending"], "finished");
   EXPECT_THAT(shell("gpucli mlp train t.csv --resume m --epochs 2").err, Not(HasSubstr("held back")));
-  EXPECT_THAT(shell("gpucli mlp train reversed.csv --resume m --epochs 2").err, HasSubstr("other rows are held back"));
+  EXPECT_THAT(shell("gpucli mlp train reversed.csv --resume m --epochs 2").err, HasSubstr("training rows differ"));
   EXPECT_THAT(shell("gpucli mlp train t.csv --test reversed.csv --holdout 0.5 --hidden 4").err,
               HasSubstr("rows held back are not used"));
 }
@@ -74,6 +74,8 @@ TEST_F(Cli, MlpGoesOnFromACheckpointAndLeavesAnyOtherFileAlone) {
   EXPECT_EQ(scratch_.read("notes"), "mine");
   EXPECT_THAT(shell(train + "5 --out ./xor.csv"), FieldsAre(2, "", HasSubstr("is an input")));
   EXPECT_THAT(shell(train + "5 --out new --plot ./new"), FieldsAre(2, "", HasSubstr("two outputs")));
+  EXPECT_THAT(shell("gpucli mlp train - --out xor.csv <xor.csv"), FieldsAre(2, "", HasSubstr("is an input")));
+  EXPECT_THAT(shell("gpucli mlp train . --out notes"), FieldsAre(2, "", HasSubstr("is in the input folder")));
   EXPECT_THAT(scratch_.read("xor.csv"), StartsWith("a,b,class"));
 }
 

@@ -21,9 +21,9 @@ def _check_distinct(labels: Sequence[Hashable], name: str) -> None:
 
 
 def column_names(table: Dynamic) -> list[str] | None:
-    """Those of a DataFrame, if all are strings."""
+    """Those of a DataFrame, unless they are only numbered from 0."""
     names = list(table.columns) if _is_pandas(table, "DataFrame") else []
-    return names if names and all(isinstance(name, str) for name in names) else None
+    return None if _is_numbering(names) else [str(name) for name in names]
 
 
 def by_label(values: Dynamic, labels: Sequence[Hashable], name: str) -> Dynamic:

@@ -24,6 +24,9 @@ TEST_P(CppEigen, ReplicasGiveTheEnergyOfTheirColumns) {
     EXPECT_NEAR(replicas.objectives()[at], -0.5 * spins.col(at).dot(couplings * spins.col(at)), 1e-9);
   }
   EXPECT_THAT([&] { set_positions(replicas, start.transpose()); }, Refuses("row for each variable"));
+  const auto problem = make_problem(gpu::ising::Kind::ising, couplings);
+  EXPECT_THAT([&] { gpu::ising::Replicas(context_, problem, {.start = gpu::ising::Values(30, 1)}); },
+              Refuses("set_positions"));
 }
 
 TEST(CppEigenProblems, ASparseMatrixMeansWhatTheDenseOneDoes) {

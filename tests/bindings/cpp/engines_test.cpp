@@ -101,6 +101,8 @@ TEST_P(Cpp, GemmTakesLayoutsAndBatchesAndChecksItsSpans) {
   EXPECT_EQ(name_of(gpu::gemm::Algorithm::tuned), "tuned");
 }
 
+static_assert(std::is_assignable_v<Tensor&, Tensor> && !std::is_assignable_v<Tensor, Tensor>);
+
 TEST_P(Cpp, TensorOperatorsMatchTheirFormulas) {
   const Tensor a(context_, {2}, std::vector<float>{1, 4});
   const Tensor b(context_, {2}, std::vector<float>{2, -1});

@@ -33,13 +33,13 @@ def test_predictions_are_those_of_the_weights(rng, context):
 
 
 def test_a_frames_columns_are_matched_by_name(tmp_path, rng):
-    frame = pandas.DataFrame(rng.normal(size=(80, 3)).astype(np.float32), columns=["a", "b", "c"])
+    frame = pandas.DataFrame(rng.normal(size=(80, 3)).astype(np.float32), columns=["a", "b", 2022])
     whole = frame.assign(label=(frame.a > 0).astype(int))
     whole.to_csv(tmp_path / "table.csv", index=False)
-    for data in (frame, whole.label), (mlp.Dataset.read(tmp_path / "table.csv"),):
+    for data in (frame, whole.label), (mlp.Dataset.read(tmp_path / "table.csv", header=True),):
         model = mlp.train(*data, hidden=4)
         expected = model.predict(frame.to_numpy()).probabilities
-        assert_array_equal(model.predict(whole[["label", "c", "b", "a"]]).probabilities, expected)
+        assert_array_equal(model.predict(whole[["label", 2022, "b", "a"]]).probabilities, expected)
         with pytest.raises(ValueError, match="no column 'b'"):
             model.predict(frame.rename(columns={"b": "other"}))
 

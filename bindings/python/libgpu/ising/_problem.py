@@ -177,7 +177,10 @@ class Problem(Handle):
         native.gpu_ising_problem_write(self, path)
 
     def read_solution(self, path: Path) -> Array:
-        """Reads values in text, lines of `variable value`, .npy or JSON."""
+        """Reads values in text, lines of `variable value`, .npy or JSON.
+
+        Where the problem has labels, `variable` is one of those, and never the number that `write` gave it.
+        """
         values = np.empty(self.num_variables, np.int8)
         names = None if isinstance(self._labels, range) else [str(label) for label in self._labels]
         native.gpu_ising_solution_read(self, path, names, values, len(values))

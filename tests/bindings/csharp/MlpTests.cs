@@ -61,12 +61,21 @@ internal static class MlpTests
 
         using var read = MlpModel.Read(folder["model.safetensors"]);
         True(read.Report is null);
-        True(read.GetResumeOptions() is { Epochs: 6, Momentum: 0.8, WeightDecay: 0.01, Holdout: 0.1, RowLimit: 250 });
-        using var resumed = MlpModel.Train(context, data, new() { Resume = read });
-        Equal(read.GetResumeOptions() with { Hidden = null, Resume = null },
-            resumed.GetResumeOptions() with { Hidden = null, Resume = null });
+        MlpOptions withDefaults = options with
+        {
+            Shuffle = true,
+            Precision = default(GpuPrecision),
+            Kernel = MlpKernel.Auto,
+        };
+        Equal(withDefaults with { Hidden = null, Resume = read }, read.GetResumeOptions() with { Hidden = null });
         using var unbroken = MlpModel.Train(context, data, options);
-        Same(unbroken.GetLayer(0).Weights.Cast<float>(), resumed.GetLayer(0).Weights.Cast<float>());
+        foreach (MlpOptions resuming in new[] { read.GetResumeOptions(), new() { Resume = read } })
+        {
+            using var resumed = MlpModel.Train(context, data, resuming);
+            Equal(withDefaults with { Hidden = null },
+                resumed.GetResumeOptions() with { Hidden = null, Resume = null });
+            Same(unbroken.GetLayer(0).Weights.Cast<float>(), resumed.GetLayer(0).Weights.Cast<float>());
+        }
     }
 
     public static void ATableKeepsItsNames(GpuContext context)

@@ -6,7 +6,6 @@
 #include "libgpu/cipher/model/language_model.hpp"
 #include "libgpu/cipher/text/key.hpp"
 #include "libgpu/cipher/text/word_list.hpp"
-#include "libgpu/io/letters.hpp"
 
 // The pointers are to the strings of vectors, which stay where they are when a handle is moved.
 

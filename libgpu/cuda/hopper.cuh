@@ -134,7 +134,7 @@ __device__ inline void wgmma_wait() {
   asm volatile("wgmma.wait_group.sync.aligned %0;" ::"n"(Pending) : "memory");
 }
 
-// Keeps the compiler from moving uses of accumulators across a wgmma_wait.
+// Keeps the compiler from moving uses of these values across a wgmma_wait or another of the instructions above.
 template <int Count>
 __device__ inline void pin_registers(int (&values)[Count]) {
 #pragma unroll

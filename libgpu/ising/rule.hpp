@@ -65,13 +65,26 @@ struct Schedule {
   }
 };
 
+/// The first half of move(), which may leave x beyond a wall. Returns the momentum that took it there.
+GPU_HOST_DEVICE inline float move_freely(float& x, float y, float field, float detuning, const Gains& gains) {
+  const float pushed = y + (gains.dt * detuning * x) + (gains.push * field);
+  x += gains.drift * pushed;
+  return pushed;
+}
+
+/// The second half.
+GPU_HOST_DEVICE inline void stop_at_wall(float& x, float& y, float pushed, const Gains& gains) {
+  const bool at_wall = std::fabs(x) > 1;
+  x = at_wall ? std::copysign(1.0F, x) : x;
+  y = (at_wall ? 0.0F : pushed) + (gains.heat * y);
+}
+
 /// Moves one oscillator. `field` is (J g(x) + h) for the positions before the step.
 GPU_HOST_DEVICE inline void move(float& x, float& y, float field, float detuning, const Gains& gains) {
-  const float pushed = y + (gains.dt * detuning * x) + (gains.push * field);
-  const float moved = x + (gains.drift * pushed);
-  const bool at_wall = std::fabs(moved) > 1;
-  x = at_wall ? std::copysign(1.0F, moved) : moved;
-  y = (at_wall ? 0.0F : pushed) + (gains.heat * y);
+  float moved = x;
+  const float pushed = move_freely(moved, y, field, detuning, gains);
+  stop_at_wall(moved, y, pushed, gains);
+  x = moved;
 }
 
 /// The sign bit decides, so a spin is never 0.

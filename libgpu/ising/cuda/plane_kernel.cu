@@ -148,25 +148,33 @@ class Mover {
       if (take_turns && (half_ == 0 || step + 1 < work_.steps()))
         cuda::pass_barrier(2 - half_, block_squads * warpgroup_size);
       if (!Rounded && work_.measuring()) return tally(squad, gains);
+      float pushed[2][own_spins];
       for_each_pair(gains, [&](int j, const float (&fields)[4]) {
         float4 stored = Rounded ? pumps(j) : float4{};
         float* const q[4] = {&stored.x, &stored.y, &stored.z, &stored.w};
 #pragma unroll
         for (int i = 0; i < 4; ++i) {
-          float& x = x_[i / 2][(2 * j) + (i % 2)];
-          const float own = Rounded ? pump.raise(*q[i], x, gains[i / 2].control) : detuning;
-          move(x, y_[i / 2][(2 * j) + (i % 2)], fields[i], own, gains[i / 2]);
+          const int r = i / 2;
+          const int s = (2 * j) + (i % 2);
+          const float own = Rounded ? pump.raise(*q[i], x_[r][s], gains[r].control) : detuning;
+          pushed[r][s] = move_freely(x_[r][s], y_[r][s], fields[i], own, gains[r]);
+          if (!publishes_first) stop_at_wall(x_[r][s], y_[r][s], pushed[r][s], gains[r]);
         }
         if (Rounded) pumps(j) = stored;
       });
       publish(work_.drive(step + 1, squad), gains);
       __syncwarp();
       if (lane() == 0) cuda::add_release(work_.operands.arrivals + squad, 1);
+      if (publishes_first) finish_step(pushed, gains);
     }
     exchange_state(squad, [](const float& in_register, float& in_memory) { in_memory = in_register; });
   }
 
  private:
+  /// A complete graph's signs take one product, so a step's time is mostly the exchange between blocks. What the signs
+  /// do not depend on is then done during that wait.
+  static constexpr bool publishes_first = Complete && !Rounded;
+
   __device__ static int lane() { return static_cast<int>(threadIdx.x) % warp_size; }
   __device__ static int quarter() { return static_cast<int>(threadIdx.x) % 4; }
   __device__ static int row_in_squad(int r) {
@@ -239,7 +247,7 @@ class Mover {
       }
     }
     if (work_.drive_held()) {
-      free_drive_slot(0);
+      if (!publishes_first || work_.measuring()) free_drive_slot(0);
       drive_.lap ^= 1;
     }
   }
@@ -289,6 +297,19 @@ class Mover {
     if (!work_.drive_held()) {
       free_drive_slot(drive_.slot);
       drive_.advance(drive_slots);
+    }
+  }
+
+  __device__ void finish_step(const float (&pushed)[2][own_spins], const Gains (&gains)[2]) {
+    if (work_.drive_held()) free_drive_slot(0);
+#pragma unroll
+    for (int r = 0; r < 2; ++r) {
+      // Pinned on both sides, or the compiler moves this out of the wait.
+      cuda::pin_registers(x_[r]);
+#pragma unroll
+      for (int s = 0; s < own_spins; ++s) stop_at_wall(x_[r][s], y_[r][s], pushed[r][s], gains[r]);
+      cuda::pin_registers(x_[r]);
+      cuda::pin_registers(y_[r]);
     }
   }
 
@@ -343,7 +364,7 @@ class Mover {
     if constexpr (Rounded) {
       write_plane(0, [&](float x, int r) { return __float_as_uint(x - gains[r].threshold); });
       write_plane(1, [&](float x, int r) { return __float_as_uint(x + gains[r].threshold); });
-    } else if (work_.operands.drive_planes == 1) {
+    } else if (Complete || work_.operands.drive_planes == 1) {
       write_plane(0, [](float x, int /*r*/) { return __float_as_uint(x); });
     } else {
 #pragma unroll 1

@@ -20,7 +20,7 @@ gpu_add_tests(unit_tests
   SOURCES
     support/targets.cpp
     cipher/cost_table_test.cpp
-    core/context_test.cpp core/divider_test.cpp core/memory_pool_test.cpp core/random_test.cpp
+    core/context_test.cpp core/divider_test.cpp core/memory_pool_test.cpp core/pacer_test.cpp core/random_test.cpp
     gemm/gemm_test.cpp gemm/harness.cpp
     io/array_test.cpp io/files_test.cpp io/records_test.cpp
     ising/annealer_test.cpp ising/search_test.cpp

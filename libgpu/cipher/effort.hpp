@@ -72,7 +72,7 @@ class Supervisor {
       run();
     };
     for (cooling.first = 0; cooling.first < cooling.length;) {
-      const double left = effort_.time_limit > 0 ? effort_.time_limit - seconds() : Pacer::longest_piece;
+      const double left = effort_.time_limit > 0 ? effort_.time_limit - seconds() : HUGE_VAL;
       cooling.first += static_cast<int>(pacer.run(cooling.length - cooling.first, piece, left));
       if (!check()) break;
     }

@@ -83,10 +83,10 @@ class Search {
       run_rounds();
     }
     if (goal_.top > 1 && goal_.with_neighbours) {
-      double next_report = watch_.seconds() + Pacer::longest_piece;
+      double next_report = watch_.seconds() + Pacer::usual_piece;
       standings_.elite().add_neighbours([&] {
         if (ending_ != Ending::cancelled && watch_.seconds() > next_report) {
-          next_report = watch_.seconds() + Pacer::longest_piece;
+          next_report = watch_.seconds() + Pacer::usual_piece;
           if (caller_cancels()) ending_ = Ending::cancelled;
         }
         return ending_ == Ending::cancelled || seconds_left() < 0;

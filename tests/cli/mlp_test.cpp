@@ -35,6 +35,17 @@ TEST_F(Cli, MlpTrainsEvaluatesAndPredicts) {
               ContainsRegex("epoch 2 .*test accuracy.*samples/s.*transfers"));
 }
 
+TEST_F(Cli, MlpJudgesOnACardWithoutStartingCublas) {
+  if (json("gpucli info")["devices"].size() < 2) GTEST_SKIP() << "no CUDA card";
+  scratch_.write("t.csv", sides());
+  ASSERT_EQ(shell("(cat t.csv; for _ in $(seq 9); do tail -n +2 t.csv; done) >many.csv").status, 0);
+  (void)json("gpucli mlp train t.csv --hidden 1024 --epochs 5 --device cpu --out m");
+  const Outcome judged = shell("LD_DEBUG=files gpucli mlp eval m many.csv --device cuda --json");
+  ASSERT_EQ(judged.status, 0) << judged.err;
+  EXPECT_THAT(judged.err, AllOf(HasSubstr("libcuda.so"), Not(HasSubstr("libcublas.so"))));
+  EXPECT_NEAR(nlohmann::json::parse(judged.out)["loss"], json("gpucli mlp eval m t.csv --device cpu")["loss"], 1e-5);
+}
+
 TEST_F(Cli, MlpResumesWithTheModelsOwnSettings) {
   scratch_.write("t.csv", sides());
   const std::string start = "gpucli mlp train t.csv --hidden 9 --momentum 0.8 --batch 7 --seed 3 ";

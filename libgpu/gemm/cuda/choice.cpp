@@ -22,9 +22,9 @@ bool fits(const Allocate& allocate) {
 }
 
 /// Queues the small kernel if it would be done in about the time that cuBLAS takes to launch.
-bool try_small(cuda::Context& context, const Product& p) {
+bool try_small(cuda::Context& context, const Product& p, const Options& options) {
   // cuBLAS has a kernel for a few long rows, which leave most of each tile empty.
-  if (2 * p.m <= small_tile && p.n > 2048 && p.k > 2 * small_depth) return false;
+  if (!options.avoid_cublas && 2 * p.m <= small_tile && p.n > 2048 && p.k > 2 * small_depth) return false;
   const Index processors = context.multiprocessors();
   const Index tiles = p.batches * ceil_div(p.m, small_tile) * ceil_div(p.n, small_tile);
   const Index stages = ceil_div(p.k, small_depth);
@@ -35,9 +35,9 @@ bool try_small(cuda::Context& context, const Product& p) {
                 .depth = static_cast<int>(stages_each * small_depth)};
   // In units of a stage, which takes about a microsecond. A block's start and end take most of another.
   const double block_cost = 0.7 + (static_cast<double>(std::min(p.k, stages_each * small_depth)) / small_depth);
-  // It needs a second launch for a long sum over a few tiles.
-  const double launch_of_cublas = slices.count >= 8 ? 9 : (slices.count > 1 ? 5.5 : 5.2);
-  if (static_cast<double>(ceil_div(tiles * slices.count, processors)) * block_cost > launch_of_cublas) return false;
+  // cuBLAS needs a second launch for a long sum over a few tiles, and the kernel that stands in for it is slower still.
+  const double affordable = slices.count >= 8 || options.avoid_cublas ? 9 : (slices.count > 1 ? 5.5 : 5.2);
+  if (static_cast<double>(ceil_div(tiles * slices.count, processors)) * block_cost > affordable) return false;
 
   Buffer<float> partials;
   const auto allocate = [&] {
@@ -76,10 +76,12 @@ bool split_pays(const Product& p, int multiprocessors) {
   return split < plain;
 }
 
+bool may_use_cublas(const Options& options) { return !options.avoid_cublas && cuda::Blas::problem().empty(); }
+
 bool wants_split(const cuda::Context& context, const Product& product, const Options& options) {
   if (options.algorithm != Algorithm::automatic) return options.algorithm == Algorithm::split;
   return context.hopper_kernels() && split_pays(product, context.multiprocessors()) &&
-         (options.precision == Precision::float32 || !cuda::Blas::problem().empty());
+         (options.precision == Precision::float32 || !may_use_cublas(options));
 }
 
 void queue_cublas(cuda::Context& context, const Product& p, Precision precision) {
@@ -114,7 +116,7 @@ void queue_product(cuda::Context& context, const Product& product, const Options
   if (product.k == 0) return launch_scale(product, stream);
   if (options.algorithm == Algorithm::automatic) {
     if (is_shallow(product, context.multiprocessors())) return launch_shallow(product, stream);
-    if (try_small(context, product)) return;
+    if (try_small(context, product, options)) return;
   }
   if (wants_split(context, product, options) && try_split(context, product, options)) return;
   switch (options.algorithm) {
@@ -127,8 +129,8 @@ void queue_product(cuda::Context& context, const Product& product, const Options
     case Algorithm::sharedmem_multioutput_multistream: return launch_multioutput(product, stream);
     case Algorithm::tuned: return launch_tuned(product, stream);
     default:
-      return cuda::Blas::problem().empty() ? queue_cublas(context, product, options.precision)
-                                           : launch_tuned(product, stream);
+      return may_use_cublas(options) ? queue_cublas(context, product, options.precision)
+                                     : launch_tuned(product, stream);
   }
 }
 

@@ -44,7 +44,8 @@ std::vector<float> CardLearner::logits() {
   const Buffer<float> packed(context_.pool(), test_rows_ * classes, "the logits");
   for (Index first = 0; first < test_rows_; first += rows_at_once_) {
     const Index rows = std::min(rows_at_once_, test_rows_ - first);
-    queue_forward(test_inputs_.data() + (first * padded(plan_.topology.widths[0])), rows, test_activities_);
+    queue_forward(test_inputs_.data() + (first * padded(plan_.topology.widths[0])), rows, test_activities_,
+                  {.avoid_cublas = true});
     const std::size_t bytes = classes * sizeof(float);
     cuda::check(
         cudaMemcpy2DAsync(packed.data() + (first * classes), bytes, test_activities_.back().data(),
@@ -77,27 +78,25 @@ std::vector<Buffer<float>> CardLearner::make_activities(Index rows) {
   return activities;
 }
 
-void CardLearner::queue_forward(const float* inputs, Index rows, const std::vector<Buffer<float>>& activities) {
+void CardLearner::queue_forward(const float* inputs, Index rows, const std::vector<Buffer<float>>& activities,
+                                const gemm::Options& options) {
   const Topology& topology = plan_.topology;
   for (int layer = 0; layer < topology.layers(); ++layer) {
     const Index stride = padded(topology.widths[layer]);
     const Index units = topology.widths[layer + 1];
     float* out = activities[layer].data();
-    queue_product({.m = rows,
-                   .n = units,
-                   .k = live_length(topology.widths[layer]),
-                   .a = {inputs, stride, 0, true},
-                   .b = {weights_.data() + topology.offset(layer), stride, 0, true},
-                   .c = out,
-                   .ldc = padded(units)});
+    const gemm::Product product{.m = rows,
+                                .n = units,
+                                .k = live_length(topology.widths[layer]),
+                                .a = {inputs, stride, 0, true},
+                                .b = {weights_.data() + topology.offset(layer), stride, 0, true},
+                                .c = out,
+                                .ldc = padded(units)};
+    gemm::queue_product(context_, product, options);
     if (layer + 1 < topology.layers())
       queue_map(tensor::operation<tensor::formulas::Relu>.value, out, nullptr, out, rows * padded(units));
     inputs = out;
   }
-}
-
-void CardLearner::queue_product(const gemm::Product& product) {
-  gemm::queue_product(context_, product, {.precision = plan_.precision});
 }
 
 void CardLearner::queue_map(const tensor::Formula& formula, const float* a, const float* b, float* out, Index count) {

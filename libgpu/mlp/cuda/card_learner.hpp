@@ -28,8 +28,8 @@ class CardLearner : public Learner {
   Buffer<float> zeros(Index count);
   /// Padded rows for each hidden layer and the logits, with their ones set.
   std::vector<Buffer<float>> make_activities(Index rows);
-  void queue_forward(const float* inputs, Index rows, const std::vector<Buffer<float>>& activities);
-  void queue_product(const gemm::Product& product);
+  void queue_forward(const float* inputs, Index rows, const std::vector<Buffer<float>>& activities,
+                     const gemm::Options& options);
   /// out = formula(a, b), on `count` adjacent values.
   void queue_map(const tensor::Formula& formula, const float* a, const float* b, float* out, Index count);
   /// Queues a copy to the card. `values` may change as soon as this returns.

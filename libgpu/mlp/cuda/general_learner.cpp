@@ -1,6 +1,7 @@
 // Any network on any card: the GEMM engine's products and the tensor engine's maps and update, replayed as graphs.
 #include <algorithm>
 
+#include "libgpu/gemm/cuda/on_card.hpp"
 #include "libgpu/mlp/cuda/card_learner.hpp"
 #include "libgpu/mlp/cuda/step_kernels.hpp"
 
@@ -63,11 +64,14 @@ class GeneralLearner final : public CardLearner {
     if (count > 0) queue_step(count);
   }
 
+  [[nodiscard]] gemm::Options product_options() const { return {.precision = plan_.precision}; }
+  void queue_product(const gemm::Product& product) { gemm::queue_product(context_, product, product_options()); }
+
   void queue_gradient(Index rows) {
     const Topology& topology = plan_.topology;
     const Batch batch{picks_.data(), cursors_.data(), rows};
     launch_gather(batch, inputs_.data(), padded(topology.widths[0]), batch_inputs_.data(), context_.stream());
-    queue_forward(batch_inputs_.data(), rows, activities_);
+    queue_forward(batch_inputs_.data(), rows, activities_, product_options());
     launch_judge(batch, activities_.back().data(), topology.classes(), padded(topology.classes()),
                  errors_.back().data(), losses_.data(), context_.stream());
 

@@ -19,7 +19,7 @@ from libgpu._native.types import ENUMS  # noqa: E402
 import libgpu  # noqa: E402
 from libgpu import ising, tensor  # noqa: E402
 
-REPEATS = 15
+REPEATS = 45
 LOAD = "import ctypes, sys, time; t = time.perf_counter(); ctypes.CDLL(sys.argv[1]); print(time.perf_counter() - t)"
 
 

@@ -10,7 +10,7 @@ namespace {
 /// They take turns, so that both meet the same clocks.
 template <class Wrapped, class Bare>
 void compare(const char* name, const gpu::Context& context, const Wrapped& wrapped, const Bare& bare) {
-  constexpr int repeats = 15;
+  constexpr int repeats = 45;
   std::vector<double> seconds[2];
   for (int turn = 0; turn < 2 * repeats; ++turn) {
     const int side = (turn + (turn / 2)) % 2;

@@ -62,7 +62,7 @@ static void Check(int status)
 // They take turns, so that both meet the same clocks.
 static void Compare(string name, Action bound, Action bare)
 {
-    const int Repeats = 15;
+    const int Repeats = 45;
     List<double>[] times = [[], []];
     for (int turn = 0; turn < 2 * Repeats; turn++)
     {

@@ -125,6 +125,9 @@ TEST_P(TensorValues, IntegersAreExactAndConvertInArithmetic) {
   Shape copies(4);
   ASSERT_OK(gpu_tensor_get_values(made(gpu_tensor_repeat, x, 0, 2), GPU_TENSOR_TYPE_INT64, copies.data(), 4));
   EXPECT_THAT(copies, ElementsAre(large[0], -7, large[0], -7));
+  const Tensor picked = made(gpu_tensor_select, x, 0, integers({{4}, {1, 0, 0, 1}}));
+  ASSERT_OK(gpu_tensor_get_values(picked, GPU_TENSOR_TYPE_INT64, copies.data(), 4));
+  EXPECT_THAT(copies, ElementsAre(-7, large[0], large[0], -7));
   EXPECT_THAT(made(gpu_tensor_div_scalar, x, 2.0F).values(), ElementsAre(0x1p59, -3.5));
   EXPECT_THAT(made(gpu_tensor_convert, floats({{2}, {2.9, -2.9}}), GPU_TENSOR_TYPE_INT64).values(), ElementsAre(2, -2));
   EXPECT_THAT(refusal(gpu_tensor_argmax, x, 0, nullptr, 0), HasSubstr("cannot tell"));

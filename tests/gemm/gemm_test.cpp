@@ -89,6 +89,18 @@ TEST_P(Gemm, SmallProductsInStagesAndInSlices) {
   for (const Index k : {200, 400}) check({.m = 40, .n = 33, .k = k, .batches = 2, .beta = 1});
 }
 
+// One algorithm each, so that it can run under a race checker.
+TEST_P(Gemm, SmallProductsInEveryFormOfTheTunedAndSplitKernels) {
+  const Algorithm algorithm = GetParam() == "cuda" ? Algorithm::tuned : Algorithm::automatic;
+  for (unsigned round = 0; round < 4; ++round) {
+    const Trial trial{.m = 132, .n = 136, .k = 72, .transpose_a = (round & 1U) != 0, .transpose_b = (round & 2U) != 0};
+    trial.expect_right(context(), {.algorithm = algorithm});
+  }
+  // More narrow tiles than an H100 has multiprocessors, which selects the wide form.
+  if (has_split())
+    Trial{.m = 130, .n = 130, .k = 70, .batches = 34}.expect_right(context(), {.algorithm = Algorithm::split});
+}
+
 TEST_P(Gemm, FewEntriesWithLongSums) {
   for (const Index k : {1500, 9000})
     check({.m = 40, .n = 33, .k = k, .batches = 2, .beta = 1, .transpose_a = k == 1500});

@@ -100,6 +100,11 @@ TEST_P(MlpTraining, FollowsFloat64WithEveryUseOfSharedMemory) {
   check({32, 9, 17}, 33, 3, 3e-5);
   check({1183, 20, 3}, 32, 2, 3e-5);
   check({784, 20, 10}, 64, 2, 3e-5);
+  // Each optimizer has a kernel of its own.
+  for (const gpu_mlp_optimizer optimizer : {GPU_MLP_OPTIMIZER_SGD, GPU_MLP_OPTIMIZER_ADAM}) {
+    options_.optimizer = optimizer;
+    check({20, 9, 5}, 32, 2, 3e-5);
+  }
 }
 
 TEST_P(MlpTraining, ARunResumesToTheSameFileFromAnyPoint) {

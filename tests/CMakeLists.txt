@@ -7,12 +7,19 @@ target_link_libraries(test_support PUBLIC GTest::gtest GTest::gmock GTest::gtest
 # The tests' own loops are the slow references, but their assertions are most of what the compiler sees.
 target_compile_options(test_support PUBLIC $<$<CONFIG:Release>:-O1>)
 
+# The limit is there to end a hang. Sanitizers slow the SIMD kernels some thirty times, to minutes in the largest test.
+if(GPU_SANITIZE)
+  set(test_seconds 1800)
+else()
+  set(test_seconds 600)
+endif()
+
 function(gpu_add_tests name)
   cmake_parse_arguments(PARSE_ARGV 1 tests "" "" "SOURCES;USES;PROPERTIES")
   add_executable(${name} ${tests_SOURCES})
   target_link_libraries(${name} PRIVATE test_support ${tests_USES})
   gtest_discover_tests(${name} DISCOVERY_MODE PRE_TEST DISCOVERY_TIMEOUT 60 NO_PRETTY_VALUES
-                       PROPERTIES TIMEOUT 600 ${tests_PROPERTIES})
+                       PROPERTIES TIMEOUT ${test_seconds} ${tests_PROPERTIES})
 endfunction()
 
 # The layers themselves, linked statically.

@@ -6,8 +6,8 @@ import subprocess
 from pathlib import Path
 
 import pytest
+from checkout import CHECKOUT
 
-CHECKOUT = Path(__file__).resolve().parents[2]
 PROGRAMS = Path(os.environ["GPU_LIBRARY"]).parent.parent / "bin"
 # Arguments 1 to 6 are the sanitizer's own. Like the real one, it fails a program that has no test to run.
 SANITIZER = """#!/bin/bash

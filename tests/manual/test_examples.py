@@ -11,11 +11,11 @@ from pathlib import Path
 
 import numpy as np
 import pytest
+from checkout import CHECKOUT
 
 import libgpu
 from libgpu import ising, mlp
 
-CHECKOUT = Path(__file__).resolve().parents[2]
 BUILD = Path(os.environ.get("GPU_BUILD_DIR", CHECKOUT / "build"))
 PAGES = [CHECKOUT / "README.md", *sorted(CHECKOUT.glob("docs/*.md"))]
 SOURCES = {"c": r"/\* (\S+) \*/", "cpp": r"// (\S+)", "cmake": r"# (\S+)", "slurm": r"#!/bin/bash\n# (\S+)"}

@@ -6,12 +6,11 @@ import runpy
 import shutil
 import subprocess
 import sys
-from pathlib import Path
 from xml.etree import ElementTree
 
 import pytest
+from checkout import CHECKOUT
 
-CHECKOUT = Path(__file__).resolve().parents[2]
 LISTS = runpy.run_path(str(CHECKOUT / "bench/runs.py"))
 
 

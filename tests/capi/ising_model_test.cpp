@@ -105,29 +105,31 @@ TEST_P(IsingModel, SmallProgramsMatchBruteForceByEveryRoute) {
   }
 }
 
-TEST_P(IsingModel, KnapsacksMatchDynamicProgramming) {
-  for (const int copies : {1, 3}) {
-    std::mt19937 random(copies);
-    constexpr int capacity = 700;
-    Model model(Sense::maximize);
-    std::vector<int> best(capacity + 1);
-    Expression load;
-    for (const Variable item : model.add_variables(60, 0, copies)) {
-      const int weight = 5 + static_cast<int>(random() % 60);
-      const int value = weight + static_cast<int>(random() % 30);
-      model.add_objective(value * item);
-      load += weight * item;
-      for (int copy = 0; copy < copies; ++copy) {
-        for (int room = capacity; room >= weight; --room)
-          best[room] = std::max(best[room], best[room - weight] + value);
-      }
+/// Sixty kinds of item, with `copies` of each.
+void expect_best_knapsack(gpu::Context& context, int copies) {
+  std::mt19937 random(copies);
+  constexpr int capacity = 700;
+  Model model(Sense::maximize);
+  std::vector<int> best(capacity + 1);
+  Expression load;
+  for (const Variable item : model.add_variables(60, 0, copies)) {
+    const int weight = 5 + static_cast<int>(random() % 60);
+    const int value = weight + static_cast<int>(random() % 30);
+    model.add_objective(value * item);
+    load += weight * item;
+    for (int copy = 0; copy < copies; ++copy) {
+      for (int room = capacity; room >= weight; --room) best[room] = std::max(best[room], best[room - weight] + value);
     }
-    model.add_constraint(load <= capacity);
-    const Answer answer = solve(context_, model).answer();
-    EXPECT_TRUE(answer.feasible());
-    EXPECT_EQ(answer.objective, best[capacity]);
   }
+  model.add_constraint(load <= capacity);
+  const Answer answer = solve(context, model).answer();
+  EXPECT_TRUE(answer.feasible());
+  EXPECT_EQ(answer.objective, best[capacity]);
 }
+
+TEST_P(IsingModel, AZeroOneKnapsackMatchesDynamicProgramming) { expect_best_knapsack(context_, 1); }
+
+TEST_P(IsingModel, ABoundedKnapsackMatchesDynamicProgramming) { expect_best_knapsack(context_, 3); }
 
 TEST_P(IsingModel, AnAssignmentMatchesEveryPermutation) {
   constexpr int size = 8;

@@ -11,8 +11,8 @@ gpu_add_layer(ising
   HOT couplings.cpp cpu/flip_ensemble.cpp cpu/lane_annealer.cpp cpu/lane_ensemble.cpp search/local_search.cpp
   CUDA
     cuda/choice.cpp cuda/coloured_graph.cpp cuda/device_annealer.cpp cuda/device_ensemble.cpp
-    cuda/on_chip_ensemble.cpp cuda/plane_ensemble.cpp cuda/stepwise_ensemble.cpp
-    cuda/annealing_kernels.cu cuda/on_chip_kernel.cu cuda/state_kernels.cu cuda/stepwise_kernels.cu
+    cuda/digit_ensemble.cpp cuda/on_chip_ensemble.cpp cuda/plane_ensemble.cpp cuda/stepwise_ensemble.cpp
+    cuda/annealing_kernels.cu cuda/digit_kernel.cu cuda/on_chip_kernel.cu cuda/state_kernels.cu cuda/stepwise_kernels.cu
   HOPPER cuda/plane_kernel.cu
   WITHOUT_CUDA no_cuda.cpp
   USES gpu_core gpu_cuda gpu_io Eigen3::Eigen)

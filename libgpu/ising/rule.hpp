@@ -95,9 +95,14 @@ GPU_HOST_DEVICE inline float rounded_of(float x, float threshold) {
   return (spin_of(x - threshold) + spin_of(x + threshold)) / 2;
 }
 
+/// For a drive other than positions.
+GPU_HOST_DEVICE inline float discrete_drive_of(Drive drive, float x, float threshold) {
+  return drive == Drive::rounded ? rounded_of(x, threshold) : spin_of(x);
+}
+
 GPU_HOST_DEVICE inline float drive_of(Drive drive, float x, float threshold) {
   if (drive == Drive::positions) return x;
-  return drive == Drive::rounded ? rounded_of(x, threshold) : spin_of(x);
+  return discrete_drive_of(drive, x, threshold);
 }
 
 /// A fresh state for every replica.

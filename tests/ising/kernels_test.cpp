@@ -21,7 +21,17 @@ struct Case {
   Weights weights;
   Layout layout;
   Drive drive = Drive::signs;
+  double widest = 0;  ///< If not 0, the first weight, and the negative of the last.
 };
+
+PlainProblem problem_of(const Case& shape) {
+  PlainProblem plain = random_problem(shape.spins, shape.degree, shape.weights, true, shape.spins + shape.replicas);
+  if (shape.widest != 0) {
+    plain.terms.front().weight = shape.widest;
+    plain.terms.back().weight = -shape.widest;
+  }
+  return plain;
+}
 
 struct State {
   std::vector<float> x;
@@ -34,7 +44,7 @@ class Rig {
  public:
   Rig(Context& context, const Case& shape)
       : shape_(shape),
-        plain_(random_problem(shape.spins, shape.degree, shape.weights, true, shape.spins + shape.replicas)),
+        plain_(problem_of(shape)),
         problem_(plain_.build()),
         model_(problem_),
         ensemble_(make_ensemble(context, model_, {shape.replicas, shape.drive, shape.layout})) {
@@ -199,6 +209,18 @@ TEST_P(Kernels, FollowTheReferenceForEveryKindOfWeightAndDrive) {
       }
     }
   }
+}
+
+TEST_P(Kernels, FollowTheReferenceWhereAWeightNeedsAnotherByte) {
+  // The largest numbers of one, two and three signed digits, and the next.
+  for (const double widest : {0x7f, 0x80, 0x7f7f, 0x7f80, 0x7f7f7f, 0x7f7f80}) {
+    SCOPED_TRACE(widest);
+    for (const Drive drive : {Drive::signs, Drive::rounded, Drive::positions})
+      check({70, 9, 20, Weights::small_integers, Layout::dense, drive, widest});
+  }
+  // Rows of real weights are scaled one by one.
+  for (const Drive drive : {Drive::signs, Drive::positions})
+    check({70, 9, 20, Weights::reals, Layout::dense, drive, 64});
 }
 
 // The smallest cases that take the remaining paths through shared memory, and so can run under a race checker.

@@ -19,11 +19,11 @@ double sparse_cost(const Model& model, Drive drive) {
   return (spins * 5e-4) + (entries * (drive == Drive::signs ? 7e-5 : 14e-5) * std::max(1.0, spins / 3000));
 }
 
-double dense_cost(const Model& model, Drive drive, bool hopper) {
+double dense_cost(const Model& model, Drive drive, bool in_planes) {
   const auto spins = static_cast<double>(model.spins());
-  if (!hopper) return 3 + (spins * 6e-3) + (spins * spins * 7e-5);
-  const auto depth = static_cast<double>(round_up(model.spins(), planes::chunk_spins));
   const double rows = std::max(spins, 2048.0);
+  if (!in_planes) return 5 + (spins * 4e-3) + (rows * spins * 6e-6 * digit_passes(model, drive));
+  const auto depth = static_cast<double>(round_up(model.spins(), planes::chunk_spins));
   return (rows * 1.6e-3) + (rows * depth * 1.9e-7 * plane_passes(model, drive));
 }
 
@@ -32,14 +32,14 @@ double dense_cost(const Model& model, Drive drive, bool hopper) {
 std::unique_ptr<Ensemble> make_cuda_ensemble(Context& context, const Model& model, const EnsembleShape& shape) {
   cuda::Context& card = cuda::context_of(context);
   const auto [replicas, drive, layout] = shape;
-  const bool dense = layout == Layout::automatic
-                         ? dense_cost(model, drive, card.hopper_kernels()) < sparse_cost(model, drive)
-                         : layout == Layout::dense;
-  if (dense && card.hopper_kernels()) return make_plane_ensemble(card, model, replicas, drive);
-  if (dense) return make_stepwise_dense_ensemble(card, model, replicas, drive);
+  const bool in_planes = card.hopper_kernels() && planes_hold(model, drive);
+  const bool dense = layout == Layout::automatic ? dense_cost(model, drive, in_planes) < sparse_cost(model, drive)
+                                                 : layout == Layout::dense;
+  if (dense && in_planes) return make_plane_ensemble(card, model, replicas, drive);
+  if (dense) return make_digit_ensemble(card, model, replicas, drive);
   if (layout != Layout::sparse_in_memory && fits_on_chip(model, drive))
     return make_on_chip_ensemble(card, model, replicas, drive);
-  return make_stepwise_sparse_ensemble(card, model, replicas, drive);
+  return make_stepwise_ensemble(card, model, replicas, drive);
 }
 
 }  // namespace libgpu::ising

@@ -69,11 +69,9 @@ class DeviceRows {
   Buffer<float> weights_;
 };
 
-// One launch a step, with the state in the card's memory. Any size, on any card.
-std::unique_ptr<Ensemble> make_stepwise_sparse_ensemble(cuda::Context& context, const Model& model, Index replicas,
-                                                        Drive drive);
-std::unique_ptr<Ensemble> make_stepwise_dense_ensemble(cuda::Context& context, const Model& model, Index replicas,
-                                                       Drive drive);
+/// For sparse couplings of any size.
+std::unique_ptr<Ensemble> make_stepwise_ensemble(cuda::Context& context, const Model& model, Index replicas,
+                                                 Drive drive);
 /// For no more spins than on_chip::most_spins allows the drive.
 std::unique_ptr<Ensemble> make_on_chip_ensemble(cuda::Context& context, const Model& model, Index replicas,
                                                 Drive drive);
@@ -81,5 +79,11 @@ std::unique_ptr<Ensemble> make_on_chip_ensemble(cuda::Context& context, const Mo
 std::unique_ptr<Ensemble> make_plane_ensemble(cuda::Context& context, const Model& model, Index replicas, Drive drive);
 /// About how many 1-bit products a step of that ensemble takes.
 int plane_passes(const Model& model, Drive drive);
+/// False for integer weights that it would have to round to keep its sums in 32 bits.
+bool planes_hold(const Model& model, Drive drive);
+/// For dense couplings on any card.
+std::unique_ptr<Ensemble> make_digit_ensemble(cuda::Context& context, const Model& model, Index replicas, Drive drive);
+/// How many 8-bit products a step of that ensemble takes.
+int digit_passes(const Model& model, Drive drive);
 
 }  // namespace libgpu::ising

@@ -22,6 +22,12 @@ int planes_of(Drive drive) {
   return drive == Drive::rounded ? rounded_planes : position_planes;
 }
 
+/// The least that 1 may stand for in a row whose magnitudes add up to this. Sums are 32 bits wide, and half of the
+/// range is left for rounding, which at most doubles a magnitude.
+double scale_without_overflow(double magnitudes, Drive drive) {
+  return magnitudes * ((1 << planes_of(drive)) - 1) / 0x1p30;
+}
+
 bool is_complete(const Model& model) {
   return model.integral() && model.largest() == 1 &&
          2 * model.couplings().pairs() == model.spins() * (model.spins() - 1);
@@ -65,9 +71,7 @@ class SlicedCouplings {
     const auto [lowest, highest] = std::minmax({model.coupling(weights.lowest), model.coupling(weights.highest)});
     const double magnitudes = weights.magnitudes / model.unit();
     const double finest = model.integral() ? 1 : std::max(-lowest, highest) / ((1 << (real_planes - 1)) - 1);
-    // Sums are 32 bits wide. Half of the range is left for rounding, which at most doubles a magnitude.
-    const double without_overflow = magnitudes * ((1 << planes_of(drive)) - 1) / 0x1p30;
-    const auto scale = static_cast<float>(std::max({finest, without_overflow, 1e-30}));
+    const auto scale = static_cast<float>(std::max({finest, scale_without_overflow(magnitudes, drive), 1e-30}));
     rows[row].scale = scale;
     return static_cast<unsigned>(std::max(rounded(highest, scale), ~rounded(lowest, scale)));
   }
@@ -200,6 +204,10 @@ int plane_passes(const Model& model, Drive drive) {
   if (drive != Drive::positions && is_complete(model)) return planes_of(drive);
   const auto largest = static_cast<unsigned>(model.largest());
   return planes_of(drive) * (model.integral() ? static_cast<int>(std::bit_width(largest)) + 1 : real_planes);
+}
+
+bool planes_hold(const Model& model, Drive drive) {
+  return !model.integral() || scale_without_overflow(model.largest_row_sum(), drive) <= 1;
 }
 
 std::unique_ptr<Ensemble> make_plane_ensemble(cuda::Context& context, const Model& model, Index replicas, Drive drive) {

@@ -1,4 +1,4 @@
-// Two products, sparse and dense, each ending in one of two uses of a field: a step, or a share of the energy.
+// A sparse product that ends in one of two uses of a field: a step, or a share of the energy.
 #include "libgpu/cuda/check.hpp"
 #include "libgpu/cuda/grid.cuh"
 #include "libgpu/ising/cuda/stepwise_kernels.hpp"
@@ -70,57 +70,6 @@ __global__ void __launch_bounds__(block)
   }
 }
 
-/// A block takes 64 spins by 64 replicas, and a thread 4 by 4 of them.
-template <class Value, class Use>
-__global__ void __launch_bounds__(block)
-    product_kernel(DenseView couplings, DeviceState state, const Value* __restrict__ drive, Use use) {
-  constexpr int tile = 64;
-  constexpr int depth = 16;
-  constexpr int each = 4;
-  static_assert(tile == DenseView::spin_granule && tile == DenseView::replica_granule);
-  static_assert((tile / each) * (tile / each) == block);
-  __shared__ __align__(16) float weights[depth][tile];
-  __shared__ __align__(16) float values[depth][tile];
-
-  if (*state.reached != 0) return;
-  const int own_replica = static_cast<int>(threadIdx.x) % (tile / each) * each;
-  const int own_spin = static_cast<int>(threadIdx.x) / (tile / each) * each;
-  const Index replica_tiles = state.stride / tile;
-  for (Index task = blockIdx.x; task < couplings.size / tile * replica_tiles; task += gridDim.x) {
-    const Index first_spin = task / replica_tiles * tile;
-    const Index first_replica = task % replica_tiles * tile;
-    float sums[each][each] = {};
-    for (Index first = 0; first < state.spins; first += depth) {
-      // Stage. J is symmetric, so its rows serve as its columns and both reads are coalesced.
-      for (int at = static_cast<int>(threadIdx.x); at < depth * tile; at += block) {
-        const Index k = first + (at / tile);
-        weights[at / tile][at % tile] = couplings.couplings[(k * couplings.size) + first_spin + (at % tile)];
-        values[at / tile][at % tile] =
-            k < state.spins ? static_cast<float>(drive[(k * state.stride) + first_replica + (at % tile)]) : 0.0F;
-      }
-      __syncthreads();
-      // Multiply.
-#pragma unroll
-      for (int k = 0; k < depth; ++k) {
-#pragma unroll
-        for (int i = 0; i < each * each; ++i) {
-          sums[i / each][i % each] += values[k][own_replica + (i / each)] * weights[k][own_spin + (i % each)];
-        }
-      }
-      __syncthreads();
-    }
-#pragma unroll
-    for (int r = 0; r < each; ++r) {
-#pragma unroll
-      for (int s = 0; s < each; ++s) {
-        const Index spin = first_spin + own_spin + s;
-        if (spin < state.spins) use(state, spin, first_replica + own_replica + r, sums[r][s]);
-      }
-      use.finish(first_replica + own_replica + r);
-    }
-  }
-}
-
 template <class Value, class Use>
 void launch_product(const SparseView& couplings, const DeviceState& state, const Value* drive, const Use& use,
                     cudaStream_t stream) {
@@ -132,14 +81,6 @@ void launch_product(const SparseView& couplings, const DeviceState& state, const
   cuda::check_launch("multiplying by sparse couplings");
 }
 
-template <class Value, class Use>
-void launch_product(const DenseView& couplings, const DeviceState& state, const Value* drive, const Use& use,
-                    cudaStream_t stream) {
-  const Index tiles = couplings.size / DenseView::spin_granule * (state.stride / DenseView::replica_granule);
-  product_kernel<<<cuda::grid_for(tiles), block, 0, stream>>>(couplings, state, drive, use);
-  cuda::check_launch("multiplying by dense couplings");
-}
-
 }  // namespace
 
 template <class Value>
@@ -148,16 +89,15 @@ void launch_publish(const DeviceState& state, Drive kind, Value* drive, cudaStre
   cuda::check_launch("taking the spins");
 }
 
-template <class View, class Value>
-void launch_step(const View& couplings, const DeviceState& state, Drive kind, const Value* drive, Value* next,
+template <class Value>
+void launch_step(const SparseView& couplings, const DeviceState& state, Drive kind, const Value* drive, Value* next,
                  const Schedule& schedule, cudaStream_t stream) {
   launch_product(couplings, state, drive,
                  StepUse<Value>{kind, next, schedule.detuning(schedule.first), schedule.own_pump(schedule.first)},
                  stream);
 }
 
-template <class View>
-void launch_energies(const View& couplings, const DeviceState& state, const std::int8_t* spins,
+void launch_energies(const SparseView& couplings, const DeviceState& state, const std::int8_t* spins,
                      const EnergyTally& tally, cudaStream_t stream) {
   launch_product(couplings, state, spins, EnergyUse{tally}, stream);
 }
@@ -168,13 +108,5 @@ template void launch_step(const SparseView&, const DeviceState&, Drive, const st
                           const Schedule&, cudaStream_t);
 template void launch_step(const SparseView&, const DeviceState&, Drive, const float*, float*, const Schedule&,
                           cudaStream_t);
-template void launch_step(const DenseView&, const DeviceState&, Drive, const std::int8_t*, std::int8_t*,
-                          const Schedule&, cudaStream_t);
-template void launch_step(const DenseView&, const DeviceState&, Drive, const float*, float*, const Schedule&,
-                          cudaStream_t);
-template void launch_energies(const SparseView&, const DeviceState&, const std::int8_t*, const EnergyTally&,
-                              cudaStream_t);
-template void launch_energies(const DenseView&, const DeviceState&, const std::int8_t*, const EnergyTally&,
-                              cudaStream_t);
 
 }  // namespace libgpu::ising

@@ -1,4 +1,4 @@
-// Portable kernels that take one launch a step and keep the state in the card's memory.
+// The sparse kernel that takes one launch a step and keeps the state in the card's memory.
 #pragma once
 
 #include <cstdint>
@@ -15,25 +15,16 @@ struct SparseView {
   const float* weights = nullptr;
 };
 
-struct DenseView {
-  static constexpr Index replica_granule = 64;
-  static constexpr Index spin_granule = 64;
-
-  const float* couplings = nullptr;  ///< Square and padded with zeros.
-  Index size = 0;
-};
-
 /// A drive is laid out like the positions. Value is float for positions, and otherwise std::int8_t.
 template <class Value>
 void launch_publish(const DeviceState& state, Drive kind, Value* drive, cudaStream_t stream);
 
 /// The schedule's first step. It reads `drive` and writes `next`, so all spins move at once.
-template <class View, class Value>
-void launch_step(const View& couplings, const DeviceState& state, Drive kind, const Value* drive, Value* next,
+template <class Value>
+void launch_step(const SparseView& couplings, const DeviceState& state, Drive kind, const Value* drive, Value* next,
                  const Schedule& schedule, cudaStream_t stream);
 
-template <class View>
-void launch_energies(const View& couplings, const DeviceState& state, const std::int8_t* spins,
+void launch_energies(const SparseView& couplings, const DeviceState& state, const std::int8_t* spins,
                      const EnergyTally& tally, cudaStream_t stream);
 
 }  // namespace libgpu::ising

@@ -1,9 +1,11 @@
 """The Ising solver beside compiled PyTorch on a card and the simulated-bifurcation package on the CPU."""
 
 import argparse
+import os
 import statistics
 import tempfile
 from pathlib import Path
+from unittest import mock
 
 import numpy as np
 import torch
@@ -54,7 +56,7 @@ def pytorch_step_time(matrix: torch.Tensor, replicas: int) -> float:
     return seconds_on_card(graphed(run), 2) / steps * 1e6
 
 
-def cuda_steps(options: argparse.Namespace) -> list[Row]:
+def steps_beside_pytorch(options: argparse.Namespace, shorter: int) -> list[Row]:
     rows = []
     with tempfile.TemporaryDirectory() as folder:
         gaussian = Path(folder) / "gaussian"
@@ -64,10 +66,19 @@ def cuda_steps(options: argparse.Namespace) -> list[Row]:
             ("2,000 spins, dense normal weights", gaussian, 50_000),
             ("G22", instance(options, "G22"), 200_000),
         ]:
-            ours, kernel = step_time(path, steps, "--device", "cuda", "--replicas", 1024)
+            ours, kernel = step_time(path, steps // shorter, "--device", "cuda", "--replicas", 1024)
             theirs = pytorch_step_time(couplings(path), 1024)
             rows.append(Row(f"{name}, 1,024 replicas", "µs a step", ours, theirs, f"{kernel}; compiled PyTorch"))
     return rows
+
+
+def cuda_steps(options: argparse.Namespace) -> list[Row]:
+    return steps_beside_pytorch(options, shorter=1)
+
+
+def portable_steps(options: argparse.Namespace) -> list[Row]:
+    with mock.patch.dict(os.environ, GPU_PORTABLE_KERNELS="1"):
+        return steps_beside_pytorch(options, shorter=4)
 
 
 def cuda_cuts(options: argparse.Namespace) -> list[Row]:
@@ -111,4 +122,7 @@ def cpu_steps(options: argparse.Namespace) -> list[Row]:
 
 
 if __name__ == "__main__":
-    main(__doc__, {"cuda-steps": cuda_steps, "cuda-cuts": cuda_cuts, "cpu-steps": cpu_steps})
+    main(
+        __doc__,
+        {"cuda-steps": cuda_steps, "portable-steps": portable_steps, "cuda-cuts": cuda_cuts, "cpu-steps": cpu_steps},
+    )

@@ -21,6 +21,7 @@ def on_both(name: str, run: Run) -> dict[str, Run]:
 
 RUNS = {
     "ising-steps-cuda": Run("ising", "cuda-steps"),
+    "ising-portable-cuda": Run("ising", "portable-steps"),
     "ising-steps-cpu": Run("ising", "cpu-steps"),
     "ising-cuts-cuda": Run("ising", "cuda-cuts"),
     **on_both("ising-memory", Run("ising_size", "memory")),
@@ -50,6 +51,7 @@ RUNS = {
 # Those in which the peer is a rival, and less is better.
 CONTESTS = [
     "ising-steps-cuda",
+    "ising-portable-cuda",
     "ising-steps-cpu",
     "ising-records-cuda",
     "ising-annealer-cpu",

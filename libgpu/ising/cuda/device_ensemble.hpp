@@ -3,6 +3,7 @@
 
 #include <array>
 #include <memory>
+#include <utility>
 
 #include "libgpu/cuda/context.hpp"
 #include "libgpu/ising/cuda/device_state.hpp"
@@ -56,6 +57,18 @@ class DeviceEnsemble : public Ensemble {
   Buffer<float> fields_;
   Buffer<unsigned long long> totals_;
 };
+
+/// Calls launch(drive, next, step) for kernels that take one launch a step. The halves of `drives` take turns to be
+/// read and written, and the first step reads the first.
+template <class Value, class Launch>
+void for_each_step(const Schedule& schedule, Buffer<Value>& drives, const Launch& launch) {
+  Value* drive = drives.data();
+  Value* next = drive + (drives.size() / 2);
+  for (Schedule step = schedule; step.first < schedule.first + schedule.count; ++step.first) {
+    launch(drive, next, step);
+    std::swap(drive, next);
+  }
+}
 
 /// J by rows on the card.
 class DeviceRows {

@@ -16,13 +16,10 @@ class StepwiseEnsemble final : public DeviceEnsemble {
 
  private:
   void queue_steps(const Schedule& schedule) override {
-    Value* drive = drives_.data();
-    Value* next = drive + (drives_.size() / 2);
-    launch_publish(state_, drive_, drive, context_.stream());
-    for (Schedule step = schedule; step.first < schedule.first + schedule.count; ++step.first) {
+    launch_publish(state_, drive_, drives_.data(), context_.stream());
+    for_each_step(schedule, drives_, [&](const Value* drive, Value* next, const Schedule& step) {
       launch_step(matrix_.view(), state_, drive_, drive, next, step, context_.stream());
-      std::swap(drive, next);
-    }
+    });
   }
 
   void queue_energies(const EnergyTally& tally) override {

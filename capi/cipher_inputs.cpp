@@ -69,12 +69,12 @@ gpu_status gpu_cipher_key_create(int64_t count, const char* const* symbols, cons
   return guard([&] {
     gpu_cipher_key*& created = fresh(key, "key");
     require(count > 0, "count is {}; a key has at least one symbol", count);
-    Key pairs;
+    KeyBuilder pairs;
     for (Index i = 0; i < count; ++i) {
       pairs.add(utf8_text(span_of(symbols, count, "symbols")[i], "a symbol"),
                 utf8_text(span_of(letters, count, "letters")[i], "a letter"), "the key", Status::bad_argument);
     }
-    created = new gpu_cipher_key{std::move(pairs)};
+    created = new gpu_cipher_key{pairs.key()};
   });
 }
 

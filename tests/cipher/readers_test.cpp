@@ -108,4 +108,12 @@ TEST(CipherReaders, AKeyInAnyFormTranslatesInTheTextsLayout) {
   EXPECT_THAT([] { translated("ab", "a h\nb i\na j"); }, FailsWith("key:3: 'a' stands for both"));
 }
 
+TEST(CipherReaders, AKeyHasUpToFourThousandSymbolsHoweverOftenEachIsGiven) {
+  std::string key;
+  for (int i = 0; i < 4000; ++i) key += std::to_string(i) + ' ' + static_cast<char>('A' + (i % 26)) + '\n';
+  EXPECT_EQ(translated("3999 0 27 4000", key + key), "V A B _");
+  EXPECT_THAT([&] { translated("0 1", key + "3999 Z"); }, FailsWith("key:4001: '3999' stands for both 'V' and 'Z'"));
+  EXPECT_THAT([&] { translated("0 1", key + "4000 Z"); }, FailsWith("key:4001: there are too many symbols"));
+}
+
 }  // namespace

@@ -21,8 +21,9 @@ Knowledge::Knowledge(const Ciphertext& text, const LanguageModel& model, bool si
       letters_(model.gap() + (text.spacing == Spacing::enciphered ? 1 : 0)),
       known_{std::vector(text.symbols.size(), unsettled), std::vector(letters_, no_symbol)} {
   std::ranges::remove_copy(text.sequence, std::back_inserter(symbols_), Ciphertext::gap);
-  for (std::size_t i = 0; fixed != nullptr && i < fixed->symbols.size(); ++i) {
-    const int symbol = text.find(fixed->symbols[i]);
+  const std::vector<int> places = fixed == nullptr ? std::vector<int>() : text.places_of(fixed->symbols);
+  for (std::size_t i = 0; i < places.size(); ++i) {
+    const int symbol = places[i];
     const std::vector<int> letter = fixed->letters[i] == " " && letters_ > model.gap()
                                         ? std::vector{model.gap()}
                                         : letters_of(fixed->letters[i], "the fixed letter");

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <map>
+#include <unordered_map>
 
 #include "libgpu/cipher/text/ivtff.hpp"
 #include "libgpu/cipher/text/style.hpp"
@@ -120,12 +121,18 @@ std::string Ciphertext::render(std::span<const std::string> letters) const {
   return text;
 }
 
-int Ciphertext::find(const std::string& symbol) const {
-  const std::string wanted = io::composed(symbol);
-  const auto found = std::ranges::find_if(symbols, [&](const std::string& own) {
-    return kind == SymbolKind::letters ? io::to_lower(own) == io::to_lower(wanted) : own == wanted;
-  });
-  return found == symbols.end() ? -1 : static_cast<int>(found - symbols.begin());
+std::vector<int> Ciphertext::places_of(std::span<const std::string> wanted) const {
+  const auto compared = [&](const std::string& symbol) {
+    return kind == SymbolKind::letters ? io::to_lower(symbol) : symbol;
+  };
+  std::unordered_map<std::string, int> own;
+  for (int place = 0; place < std::ssize(symbols); ++place) own.emplace(compared(symbols[place]), place);
+  std::vector<int> places;
+  for (const std::string& symbol : wanted) {
+    const auto found = own.find(compared(io::composed(symbol)));
+    places.push_back(found == own.end() ? -1 : found->second);
+  }
+  return places;
 }
 
 Ciphertext parse_ciphertext(const io::Text& text, SymbolKind kind, Spacing spacing) {

@@ -34,8 +34,8 @@ struct Ciphertext {
   [[nodiscard]] std::int64_t length() const;
   /// With letters[i] for symbol i.
   [[nodiscard]] std::string render(std::span<const std::string> letters) const;
-  /// The place of a symbol, in either case if case does not matter; -1 if it is not there.
-  [[nodiscard]] int find(const std::string& symbol) const;
+  /// The place of each symbol, in either case if case does not matter; -1 if it is not there.
+  [[nodiscard]] std::vector<int> places_of(std::span<const std::string> wanted) const;
 };
 
 /// Refuses a text without symbols.

@@ -16,12 +16,12 @@ namespace {
 
 Key key_in_json(const std::string& name, const nlohmann::json& whole) {
   const nlohmann::json& pairs = whole.contains("key") && whole["key"].is_object() ? whole["key"] : whole;
-  Key key;
+  KeyBuilder builder;
   for (const auto& [symbol, letter] : pairs.get_ref<const nlohmann::json::object_t&>()) {
     if (!letter.is_string()) fail(Status::bad_file, "{}: the letter of {} is not a string", name, io::quoted(symbol));
-    key.add(symbol, letter, name);
+    builder.add(symbol, letter, name);
   }
-  return key;
+  return builder.key();
 }
 
 /// As "a b", "a = b", "a -> b", or with no spaces "a=b", "a:b" or "a,b", of which both halves may be in quotes.
@@ -50,7 +50,7 @@ bool heads_letters_first(const std::vector<std::string_view>& headings) {
 }
 
 Key key_in_lines(const io::Text& text) {
-  Key key;
+  KeyBuilder builder;
   bool letters_first = false;
   Index number = 0;
   for (const std::string_view line : io::lines_of(text.content)) {
@@ -60,13 +60,13 @@ Key key_in_lines(const io::Text& text) {
     if (pair.empty() || (letters_first && pair[0].starts_with('#'))) continue;
     if (letters_first) std::ranges::reverse(pair);
     const bool is_pair = pair.size() == 2 && io::graphemes_of(pair[1]).size() == 1;
-    const bool is_heading = key.symbols.empty() && pair.size() >= 2;
+    const bool is_heading = builder.key().symbols.empty() && pair.size() >= 2;
     if (!is_pair && is_heading && !letters_first) letters_first = heads_letters_first(pair);
     if (!is_pair && (pair[0].starts_with('#') || is_heading)) continue;
     if (!is_pair) fail(Status::bad_file, "{}: {} is not a symbol and its letter", place, io::quoted(line));
-    key.add(std::string(pair[0]), std::string(pair[1]), place);
+    builder.add(std::string(pair[0]), std::string(pair[1]), place);
   }
-  return key;
+  return builder.key();
 }
 
 /// How a text must be read to have such symbols.
@@ -84,9 +84,9 @@ SymbolKind kind_of(const std::vector<std::string>& symbols) {
 /// The key's letter for each of the text's symbols, or "".
 std::vector<std::string> letters_for(const Ciphertext& text, const Key& key) {
   std::vector<std::string> letters(text.symbols.size());
-  for (std::size_t i = 0; i < key.symbols.size(); ++i) {
-    const int symbol = text.find(key.symbols[i]);
-    if (symbol >= 0 && !key.letters[i].empty()) letters[symbol] = key.letters[i];
+  const std::vector<int> places = text.places_of(key.symbols);
+  for (std::size_t i = 0; i < places.size(); ++i) {
+    if (places[i] >= 0 && !key.letters[i].empty()) letters[places[i]] = key.letters[i];
   }
   return letters;
 }
@@ -107,20 +107,21 @@ std::optional<Ciphertext> read_as(const io::Text& source, SymbolKind kind) try {
 
 }  // namespace
 
-void Key::add(const std::string& symbol, const std::string& letter, const std::string& place, Status refusal) {
+void KeyBuilder::add(const std::string& symbol, const std::string& letter, const std::string& place, Status refusal) {
   const std::string own = io::composed(symbol);
   if (own.empty()) fail(refusal, "{}: a symbol is empty", place);
-  if (const auto known = std::ranges::find(symbols, own); known != symbols.end()) {
-    const std::string& first = letters[known - symbols.begin()];
+  if (const auto known = places_.find(own); known != places_.end()) {
+    const std::string& first = key_.letters[known->second];
     if (first != letter)
       fail(refusal, "{}: {} stands for both {} and {}", place, io::quoted(symbol), io::quoted(first),
            io::quoted(letter));
     return;
   }
-  if (std::ssize(symbols) == most_symbols)
+  if (std::ssize(places_) == most_symbols)
     fail(refusal, "{}: there are too many symbols; the limit is {}", place, most_symbols);
-  symbols.push_back(own);
-  letters.push_back(letter);
+  places_.emplace(own, key_.symbols.size());
+  key_.symbols.push_back(own);
+  key_.letters.push_back(letter);
 }
 
 Key read_key(const std::string& path) { return parse_key(io::decode_text(io::read_input(path))); }

@@ -1,6 +1,8 @@
 // Which letter each symbol stands for.
 #pragma once
 
+#include <unordered_map>
+
 #include "libgpu/cipher/text/ciphertext.hpp"
 #include "libgpu/core/error.hpp"
 
@@ -9,10 +11,18 @@ namespace libgpu::cipher {
 struct Key {
   std::vector<std::string> symbols;
   std::vector<std::string> letters;
+};
 
+class KeyBuilder {
+ public:
   /// Refuses a symbol that is empty or already has another letter. `place` starts the message.
   void add(const std::string& symbol, const std::string& letter, const std::string& place,
            Status refusal = Status::bad_file);
+  [[nodiscard]] const Key& key() const { return key_; }
+
+ private:
+  Key key_;
+  std::unordered_map<std::string, std::size_t> places_;
 };
 
 /// JSON, or lines of a symbol and its letter.

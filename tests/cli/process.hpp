@@ -5,6 +5,7 @@
 #include <gtest/gtest.h>
 
 #include <nlohmann/json.hpp>
+#include <ostream>
 #include <string>
 
 #include "tests/support/files.hpp"
@@ -15,6 +16,11 @@ struct Outcome {
   int status = 0;
   std::string out;
   std::string err;
+
+  friend std::ostream& operator<<(std::ostream& stream, const Outcome& outcome) {
+    return stream << "status " << outcome.status << ", output " << PrintToString(outcome.out) << ", errors "
+                  << PrintToString(outcome.err);
+  }
 };
 
 class Cli : public Test {

@@ -196,7 +196,7 @@ bool Records::next() {
     position_ += line.size() + 1;
     const Index first_line = lines_read_ + 1;
     lines_read_ += 1 + std::ranges::count(line, '\n');
-    if (comment) continue;
+    if (comment && !keeps_comments_) continue;
     const char separator = separator_in(line);
     cells_ = split(line, separator, fields_);
     whole_line_ = trim(line);

@@ -24,6 +24,10 @@ class Records {
   /// From now on a line of this many cells whose # has no space after it is data, such as a colour or a heading.
   void expect_cells(Index cells) { row_cells_ = cells; }
 
+  /// From now on lines that look like comments are records too, for a reader that tells them from data by their shape.
+  void keep_comments() { keeps_comments_ = true; }
+  [[nodiscard]] bool looks_like_comment() const { return is_comment(whole_line_); }
+
   /// Moves to the next record; false at the end.
   bool next();
   /// Whether the cursor is on a record.
@@ -76,6 +80,7 @@ class Records {
   char separator_;
   Index tabs_;
   bool may_have_decimal_commas_;
+  bool keeps_comments_ = false;
   bool follows_empty_cells_ = false;
   std::size_t position_ = 0;
   Index line_ = 0;

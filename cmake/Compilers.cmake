@@ -7,6 +7,16 @@ set(CMAKE_CXX_VISIBILITY_PRESET hidden)
 set(CMAKE_VISIBILITY_INLINES_HIDDEN ON)
 set(CMAKE_EXPORT_COMPILE_COMMANDS ${PROJECT_IS_TOP_LEVEL})
 
+# ccache is used where it is installed, unless a parent project or the user chose a launcher.
+find_program(GPU_CCACHE ccache)
+if(GPU_CCACHE AND PROJECT_IS_TOP_LEVEL)
+  foreach(language C CXX CUDA)
+    if(NOT DEFINED CMAKE_${language}_COMPILER_LAUNCHER)
+      set(CMAKE_${language}_COMPILER_LAUNCHER ${GPU_CCACHE})
+    endif()
+  endforeach()
+endif()
+
 # Most of a file's time goes into its headers, so compiling a target's files together more than halves a clean build.
 if(NOT DEFINED CMAKE_UNITY_BUILD)
   set(CMAKE_UNITY_BUILD ON)

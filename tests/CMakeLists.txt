@@ -14,8 +14,13 @@ else()
   set(test_seconds 600)
 endif()
 
+# gpu_add_tests(name [FOLDERS ...] [SOURCES ...] [USES ...] [PROPERTIES ...]): every .cpp file of FOLDERS is compiled.
 function(gpu_add_tests name)
-  cmake_parse_arguments(PARSE_ARGV 1 tests "" "" "SOURCES;USES;PROPERTIES")
+  cmake_parse_arguments(PARSE_ARGV 1 tests "" "" "FOLDERS;SOURCES;USES;PROPERTIES")
+  foreach(folder IN LISTS tests_FOLDERS)
+    file(GLOB found CONFIGURE_DEPENDS ${folder}/*.cpp)
+    list(APPEND tests_SOURCES ${found})
+  endforeach()
   add_executable(${name} ${tests_SOURCES})
   target_link_libraries(${name} PRIVATE test_support ${tests_USES})
   gtest_discover_tests(${name} DISCOVERY_MODE PRE_TEST DISCOVERY_TIMEOUT 60 NO_PRETTY_VALUES
@@ -23,51 +28,32 @@ function(gpu_add_tests name)
 endfunction()
 
 # The layers themselves, linked statically.
-gpu_add_tests(unit_tests
-  SOURCES
-    support/targets.cpp
-    cipher/cost_table_test.cpp
-    core/context_test.cpp core/divider_test.cpp core/memory_pool_test.cpp core/pacer_test.cpp core/random_test.cpp
-    gemm/gemm_test.cpp gemm/harness.cpp
-    io/array_test.cpp io/files_test.cpp io/records_test.cpp
-    ising/annealer_test.cpp ising/search_test.cpp
-    ising/formats_test.cpp ising/kernels_test.cpp ising/problem_test.cpp ising/reference.cpp ising/solver_test.cpp
-  USES gpu_cipher gpu_gemm gpu_ising)
+gpu_add_tests(unit_tests FOLDERS cipher/internal core gemm io SOURCES support/targets.cpp USES gpu_cipher gpu_gemm)
+gpu_add_tests(ising_tests FOLDERS ising SOURCES support/targets.cpp USES gpu_ising)
 # The float64 references.
 set_source_files_properties(gemm/harness.cpp mlp/reference.cpp tensor/reference.cpp
   PROPERTIES COMPILE_OPTIONS $<$<CONFIG:Release>:-O2>)
 
-add_library(process STATIC cli/process.cpp)
+add_library(process STATIC support/process.cpp)
 target_link_libraries(process PUBLIC test_support gpu nlohmann_json::nlohmann_json)
 add_dependencies(process gpucli)
 
 # What users get: libgpu.so through its headers, and gpucli as a process.
-gpu_add_tests(product_tests
-  SOURCES
-    capi/core_test.cpp capi/gemm_test.cpp capi/ising_model_test.cpp capi/ising_test.cpp capi/ranks_test.cpp
-    cli/cipher_test.cpp cli/common_test.cpp cli/gemm_test.cpp cli/ising_test.cpp cli/mlp_test.cpp
-    cli/tensor_test.cpp
-  USES process Threads::Threads)
+gpu_add_tests(product_tests FOLDERS capi cli USES process Threads::Threads)
 # More ranks than cores give way to every other process, and so starve beside one.
-gpu_add_tests(mpi_tests SOURCES cli/mpi_test.cpp USES process PROPERTIES RUN_SERIAL ON)
+gpu_add_tests(mpi_tests FOLDERS mpi USES process PROPERTIES RUN_SERIAL ON)
 file(STRINGS support/open_mpi.env open_mpi REGEX =)
 list(JOIN open_mpi " " open_mpi)
 target_compile_definitions(mpi_tests PRIVATE OPEN_MPI_ENVIRONMENT="${open_mpi}")
 
-gpu_add_tests(tensor_tests
-  SOURCES
-    tensor/cases.cpp tensor/exchange_test.cpp tensor/reference.cpp tensor/support.cpp tensor/table_test.cpp
-    tensor/training_test.cpp tensor/values_test.cpp
-  USES gpu)
+gpu_add_tests(tensor_tests FOLDERS tensor USES gpu)
 target_include_directories(tensor_tests SYSTEM PRIVATE ${DLPACK_INCLUDE_DIR})
 
-gpu_add_tests(mlp_tests SOURCES mlp/data_test.cpp mlp/reference.cpp mlp/support.cpp mlp/training_test.cpp USES gpu)
+gpu_add_tests(mlp_tests FOLDERS mlp USES gpu)
 
-gpu_add_tests(cipher_tests
-  SOURCES cipher/match_test.cpp cipher/readers_test.cpp cipher/sets_test.cpp cipher/solve_test.cpp cipher/support.cpp
-  USES gpu)
+gpu_add_tests(cipher_tests FOLDERS cipher USES gpu)
 
-gpu_add_tests(cpp_tests SOURCES bindings/cpp/eigen_test.cpp bindings/cpp/engines_test.cpp USES gpu Eigen3::Eigen)
+gpu_add_tests(cpp_tests FOLDERS bindings/cpp USES gpu Eigen3::Eigen)
 add_test(NAME cpp_covers_c COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/bindings/cpp/check_coverage ${PROJECT_SOURCE_DIR}/include)
 
 gpu_add_tests(reader_tests SOURCES fuzz/mutation_test.cpp fuzz/readers.cpp USES gpu)

@@ -1,4 +1,4 @@
-// Ranks as threads, whose table can be made to fail. tests/cli/mpi_test.cpp has real processes.
+// Ranks as threads, whose table can be made to fail. tests/mpi has real processes.
 #include <atomic>
 #include <barrier>
 #include <cmath>

@@ -6,7 +6,7 @@
 
 #include "gpu/gpu.hpp"
 #include "tests/capi/support.hpp"
-#include "tests/cli/process.hpp"
+#include "tests/support/process.hpp"
 
 namespace {
 

@@ -28,7 +28,8 @@ function(gpu_add_tests name)
 endfunction()
 
 # The layers themselves, linked statically.
-gpu_add_tests(unit_tests FOLDERS cipher/internal core gemm io SOURCES support/targets.cpp USES gpu_cipher gpu_gemm)
+gpu_add_tests(unit_tests FOLDERS cipher/internal core gemm io SOURCES support/targets.cpp
+  USES gpu_cipher gpu_gemm Eigen3::Eigen)
 gpu_add_tests(ising_tests FOLDERS ising SOURCES support/targets.cpp USES gpu_ising)
 # The float64 references.
 set_source_files_properties(gemm/harness.cpp mlp/reference.cpp tensor/reference.cpp
@@ -83,6 +84,7 @@ endfunction()
 set(pytest ${PROJECT_BINARY_DIR}/python/bin/pytest)
 gpu_add_script_test(python ${pytest} ${pytest} -p no:cacheprovider tests/bindings/python)
 gpu_add_script_test(faults ${pytest} ${pytest} -p no:cacheprovider tests/faults tests/stored)
+gpu_add_script_test(generated ${pytest} scripts/generate --check)
 gpu_add_script_test(abi abidiff tests/abi/check)
 gpu_add_script_test(manual ${pytest} ${pytest} -p no:cacheprovider tests/manual)
 gpu_add_script_test(csharp dotnet tests/bindings/csharp/run ${PROJECT_BINARY_DIR})

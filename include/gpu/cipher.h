@@ -15,8 +15,8 @@ extern "C" {
 /* A mapping is a binary matrix as `letters` sets: row i is what letter i becomes. results[m * word_count + w] is the
  * union of the rows of mapping m that word w has. On a CUDA context each array may be in device or host memory. */
 GPU_API gpu_status gpu_cipher_sets_translate(gpu_context* context, int64_t letters, int64_t word_count,
-                                             const uint64_t* words, int64_t mapping_count, const uint64_t* mappings,
-                                             uint64_t* results);
+                                             GPU_ANY_MEMORY const uint64_t* words, int64_t mapping_count,
+                                             GPU_ANY_MEMORY const uint64_t* mappings, GPU_ANY_MEMORY uint64_t* results);
 /* Between `count` sets and as many rows of `letters` bytes, each 0 or 1, in host memory. */
 GPU_API gpu_status gpu_cipher_sets_pack(int64_t letters, int64_t count, const uint8_t* matrix, uint64_t* sets);
 GPU_API gpu_status gpu_cipher_sets_unpack(int64_t letters, int64_t count, const uint64_t* sets, uint8_t* matrix);
@@ -81,7 +81,7 @@ GPU_API gpu_status gpu_cipher_text_get_info(const gpu_cipher_text* text, gpu_cip
  * is not 0. A symbol that the key lacks becomes _; *unknown receives how many different ones do, and may be NULL.
  * A text that was read with SYMBOLS_AUTO is taken to have the key's kind of symbol, if the key then fits it better. */
 GPU_API gpu_status gpu_cipher_text_translate(const gpu_cipher_text* text, const gpu_cipher_key* key, char* plaintext,
-                                             int64_t capacity, int64_t* size, int64_t* unknown);
+                                             int64_t capacity, GPU_OUT int64_t* size, GPU_OUT int64_t* unknown);
 
 /* A language's n-grams, with and without the spaces between words. */
 typedef struct gpu_cipher_model gpu_cipher_model;
@@ -96,10 +96,10 @@ typedef struct gpu_cipher_model_info {
 } gpu_cipher_model_info;
 
 /* From texts, or from files of them. `order` is 2 to 5. `credit` is kept in the model, and may be NULL. */
-GPU_API gpu_status gpu_cipher_model_create(int64_t count, const char* const* texts, int64_t order, const char* credit,
-                                           gpu_cipher_model** model);
+GPU_API gpu_status gpu_cipher_model_create(int64_t count, const char* const* texts, int64_t order,
+                                           GPU_OPTIONAL const char* credit, gpu_cipher_model** model);
 GPU_API gpu_status gpu_cipher_model_create_from_files(int64_t count, const char* const* paths, int64_t order,
-                                                      const char* credit, gpu_cipher_model** model);
+                                                      GPU_OPTIONAL const char* credit, gpu_cipher_model** model);
 /* The one that is part of the library. */
 GPU_API gpu_status gpu_cipher_model_create_english(gpu_cipher_model** model);
 GPU_API gpu_status gpu_cipher_model_read(const char* path, gpu_cipher_model** model);

@@ -23,6 +23,13 @@
 #define GPU_API
 #endif
 
+/* These annotate parameters for the reader and for the generator of the bindings. They mean nothing to a compiler. */
+#ifndef GPU_OUT
+#define GPU_OUT        /* It points to one number, which the call sets. */
+#define GPU_OPTIONAL   /* This handle, string or list of strings may be NULL. */
+#define GPU_ANY_MEMORY /* This array may be in host memory or in the context's device memory. */
+#endif
+
 #ifdef __cplusplus
 extern "C" {
 #endif
@@ -60,7 +67,7 @@ typedef struct gpu_device_info {
 } gpu_device_info;
 
 /* Device 0 is the CPU, and the CUDA cards follow. A machine without a driver simply has none. */
-GPU_API gpu_status gpu_device_count(int32_t* count);
+GPU_API gpu_status gpu_device_count(GPU_OUT int32_t* count);
 GPU_API gpu_status gpu_device_get_info(int32_t index, gpu_device_info* info, int64_t struct_size);
 
 /* One device with its threads, stream and memory pool. */

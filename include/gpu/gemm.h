@@ -55,16 +55,17 @@ GPU_API gpu_status gpu_gemm_options_init(gpu_gemm_options* options, int64_t stru
  * through the card in tiles, so they may be larger than its memory or the context's memory_limit. On a CPU context all
  * three are in host memory. */
 GPU_API gpu_status gpu_sgemm(gpu_context* context, gpu_layout layout, gpu_transpose transpose_a,
-                             gpu_transpose transpose_b, int64_t m, int64_t n, int64_t k, float alpha, const float* a,
-                             int64_t lda, const float* b, int64_t ldb, float beta, float* c, int64_t ldc,
-                             const gpu_gemm_options* options);
+                             gpu_transpose transpose_b, int64_t m, int64_t n, int64_t k, float alpha,
+                             GPU_ANY_MEMORY const float* a, int64_t lda, GPU_ANY_MEMORY const float* b, int64_t ldb,
+                             float beta, GPU_ANY_MEMORY float* c, int64_t ldc, const gpu_gemm_options* options);
 
 /* The same for `batches` products, whose matrices lie a stride of floats apart. A stride of 0 shares A or B. */
 GPU_API gpu_status gpu_sgemm_strided_batched(gpu_context* context, gpu_layout layout, gpu_transpose transpose_a,
                                              gpu_transpose transpose_b, int64_t m, int64_t n, int64_t k, float alpha,
-                                             const float* a, int64_t lda, int64_t stride_a, const float* b, int64_t ldb,
-                                             int64_t stride_b, float beta, float* c, int64_t ldc, int64_t stride_c,
-                                             int64_t batches, const gpu_gemm_options* options);
+                                             GPU_ANY_MEMORY const float* a, int64_t lda, int64_t stride_a,
+                                             GPU_ANY_MEMORY const float* b, int64_t ldb, int64_t stride_b, float beta,
+                                             GPU_ANY_MEMORY float* c, int64_t ldc, int64_t stride_c, int64_t batches,
+                                             const gpu_gemm_options* options);
 
 #ifdef __cplusplus
 }

@@ -97,11 +97,11 @@ GPU_API gpu_status gpu_ising_problem_get_info(const gpu_ising_problem* problem, 
 
 /* From the original coefficients in float64, which is exact for integers while sums stay under 2^53. */
 GPU_API gpu_status gpu_ising_solution_evaluate(const gpu_ising_problem* problem, const int8_t* values, int64_t count,
-                                               double* objective);
+                                               GPU_OUT double* objective);
 /* Reads values in text, lines of `variable value`, .npy or JSON. `names` has `count` names by which the file calls the
  * variables, or is NULL for the problem's own names or numbers. */
-GPU_API gpu_status gpu_ising_solution_read(const gpu_ising_problem* problem, const char* path, const char* const* names,
-                                           int8_t* values, int64_t count);
+GPU_API gpu_status gpu_ising_solution_read(const gpu_ising_problem* problem, const char* path,
+                                           GPU_OPTIONAL const char* const* names, int8_t* values, int64_t count);
 /* Writes .npy or .json by the extension, and otherwise a line for each variable. */
 GPU_API gpu_status gpu_ising_solution_write(const gpu_ising_problem* problem, const char* path, const int8_t* values,
                                             int64_t count);
@@ -182,9 +182,10 @@ GPU_API gpu_status gpu_ising_result_get_info(const gpu_ising_result* result, gpu
                                              int64_t struct_size);
 /* The best is at index 0. `objective` may be NULL. */
 GPU_API gpu_status gpu_ising_result_get_solution(const gpu_ising_result* result, int64_t index, int8_t* values,
-                                                 int64_t count, double* objective);
+                                                 int64_t count, GPU_OUT double* objective);
 /* Writes the best objective over time as SVG. `title` may be NULL. */
-GPU_API gpu_status gpu_ising_result_write_plot(const gpu_ising_result* result, const char* path, const char* title);
+GPU_API gpu_status gpu_ising_result_write_plot(const gpu_ising_result* result, const char* path,
+                                               GPU_OPTIONAL const char* title);
 
 /* Replicas: the bare dynamics, with no restarts and no polishing ---------------------------------------------------*/
 

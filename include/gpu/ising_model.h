@@ -30,7 +30,7 @@ GPU_API gpu_status gpu_ising_model_get_info(const gpu_ising_model* model, gpu_is
 /* `count` integers from `lower` to `upper`, which lie within 2^31 of 0. *first receives the number of the first, and
  * `first` may be NULL. */
 GPU_API gpu_status gpu_ising_model_add_variables(gpu_ising_model* model, int64_t count, int64_t lower, int64_t upper,
-                                                 int64_t* first);
+                                                 GPU_OUT int64_t* first);
 /* Adds offset + sum weights[t] v[variables[t]] to the objective. */
 GPU_API gpu_status gpu_ising_model_add_linear(gpu_ising_model* model, int64_t terms, const int64_t* variables,
                                               const double* weights, double offset);
@@ -41,12 +41,13 @@ GPU_API gpu_status gpu_ising_model_add_quadratic(gpu_ising_model* model, int64_t
  * is kept exactly where the weights are integers, and otherwise to 1e-9 of its largest term. *index receives its
  * number, and `index` may be NULL. */
 GPU_API gpu_status gpu_ising_model_add_constraint(gpu_ising_model* model, int64_t terms, const int64_t* variables,
-                                                  const double* weights, double lower, double upper, int64_t* index);
+                                                  const double* weights, double lower, double upper,
+                                                  GPU_OUT int64_t* index);
 
 /* The objective of `values`, one for each variable, and by how much each constraint misses its bounds: 0 where it
  * holds. The counts are the arrays' lengths. */
 GPU_API gpu_status gpu_ising_model_evaluate(const gpu_ising_model* model, const int64_t* values, int64_t value_count,
-                                            double* objective, double* violations, int64_t violation_count);
+                                            GPU_OUT double* objective, double* violations, int64_t violation_count);
 
 /* The model as one QUBO, for other solvers. Its penalties are large enough that breaking a constraint with integer
  * weights never pays. */

@@ -41,7 +41,7 @@ GPU_API gpu_status gpu_mlp_data_read(const char* path, const gpu_mlp_data_option
 /* Copies row-major `values`, in which NaN is missing. `labels` are any integers up to 2^53 in size, or NULL.
  * `names` is NULL, or has one for each column, and then serves as a table's header does. */
 GPU_API gpu_status gpu_mlp_data_create(int64_t rows, int64_t columns, const float* values, const int64_t* labels,
-                                       const char* const* names, gpu_mlp_data** data);
+                                       GPU_OPTIONAL const char* const* names, gpu_mlp_data** data);
 GPU_API void gpu_mlp_data_destroy(gpu_mlp_data* data);
 GPU_API gpu_status gpu_mlp_data_get_info(const gpu_mlp_data* data, gpu_mlp_data_info* info, int64_t struct_size);
 

@@ -39,7 +39,7 @@ GPU_API gpu_status gpu_collectives_init(gpu_collectives* collectives, int64_t st
 /* Every rank calls it, all with a card or all with a CPU. Rank 0 returns once all have. The others work for it, and
  * return when it releases them. A rank that could not create its context passes NULL, and all then fail with
  * GPU_ERROR_NO_DEVICE and that rank's last error. The table is copied. */
-GPU_API gpu_status gpu_context_join_ranks(gpu_context* context, const gpu_collectives* collectives);
+GPU_API gpu_status gpu_context_join_ranks(GPU_OPTIONAL gpu_context* context, const gpu_collectives* collectives);
 /* On rank 0, whose context is then alone again. Destroying the context does this too. With no ranks it does nothing. */
 GPU_API gpu_status gpu_context_release_ranks(gpu_context* context);
 

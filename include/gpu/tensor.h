@@ -55,7 +55,7 @@ GPU_API gpu_status gpu_tensor_get_info(const gpu_tensor* tensor, gpu_tensor_info
 GPU_API gpu_status gpu_tensor_get_values(const gpu_tensor* tensor, gpu_tensor_type type, void* values, int64_t count);
 GPU_API gpu_status gpu_tensor_set_values(gpu_tensor* tensor, gpu_tensor_type type, const void* values, int64_t count);
 /* The value of a tensor with one element. */
-GPU_API gpu_status gpu_tensor_get_item(const gpu_tensor* tensor, double* value);
+GPU_API gpu_status gpu_tensor_get_item(const gpu_tensor* tensor, GPU_OUT double* value);
 /* The address of its first element on the device, for work on the context's stream. Autograd cannot see writes to it.
  */
 GPU_API gpu_status gpu_tensor_get_data(gpu_tensor* tensor, void** data);
@@ -159,9 +159,9 @@ GPU_API gpu_status gpu_tensor_log_softmax(const gpu_tensor* a, int64_t axis, gpu
 GPU_API gpu_status gpu_tensor_cross_entropy(const gpu_tensor* logits, const gpu_tensor* labels, gpu_tensor** result);
 /* `input` is [images, channels, y, x] or one image, `weights` [filters, channels, y, x], and `bias` [filters] or NULL.
  */
-GPU_API gpu_status gpu_tensor_conv2d(const gpu_tensor* input, const gpu_tensor* weights, const gpu_tensor* bias,
-                                     int64_t stride_y, int64_t stride_x, int64_t padding_y, int64_t padding_x,
-                                     gpu_tensor** result);
+GPU_API gpu_status gpu_tensor_conv2d(const gpu_tensor* input, const gpu_tensor* weights,
+                                     GPU_OPTIONAL const gpu_tensor* bias, int64_t stride_y, int64_t stride_x,
+                                     int64_t padding_y, int64_t padding_x, gpu_tensor** result);
 /* Over the last two axes. The padding is at most half the window, and never wins. */
 GPU_API gpu_status gpu_tensor_max_pool2d(const gpu_tensor* input, int64_t window_y, int64_t window_x, int64_t stride_y,
                                          int64_t stride_x, int64_t padding_y, int64_t padding_x, gpu_tensor** result);
@@ -173,13 +173,13 @@ GPU_API gpu_status gpu_tensor_set_requires_grad(gpu_tensor* tensor, int32_t requ
 /* Adds the gradient of sum(grad * tensor) to each leaf behind it. `grad` may be NULL for a tensor with one element.
  * The values that were kept for it are then freed, unless retain_graph is not 0. It fails, and changes no leaf, if one
  * of them has been changed in place. */
-GPU_API gpu_status gpu_tensor_backward(gpu_tensor* tensor, const gpu_tensor* grad, int32_t retain_graph);
+GPU_API gpu_status gpu_tensor_backward(gpu_tensor* tensor, GPU_OPTIONAL const gpu_tensor* grad, int32_t retain_graph);
 /* A view of a leaf's gradient, or NULL while it has none. */
 GPU_API gpu_status gpu_tensor_get_grad(const gpu_tensor* tensor, gpu_tensor** result);
 GPU_API gpu_status gpu_tensor_zero_grad(gpu_tensor* tensor);
 /* With 0, the context's operations keep nothing for gradients, and leaves may be changed in place. `previous` may be
  * NULL. */
-GPU_API gpu_status gpu_context_set_grad_enabled(gpu_context* context, int32_t enabled, int32_t* previous);
+GPU_API gpu_status gpu_context_set_grad_enabled(gpu_context* context, int32_t enabled, GPU_OUT int32_t* previous);
 
 /* Updates leaves from their gradients with PyTorch's formulas, up to 32 in one pass. */
 typedef struct gpu_optimizer gpu_optimizer;
@@ -239,8 +239,8 @@ GPU_API void gpu_tensor_file_destroy(gpu_tensor_file* file);
 GPU_API gpu_status gpu_tensor_file_get_info(const gpu_tensor_file* file, gpu_tensor_file_info* info,
                                             int64_t struct_size);
 /* With `name` NULL, the file's only array. A value that `type` cannot hold is an error. */
-GPU_API gpu_status gpu_tensor_file_get_tensor(const gpu_tensor_file* file, gpu_context* context, const char* name,
-                                              gpu_tensor_type type, gpu_tensor** result);
+GPU_API gpu_status gpu_tensor_file_get_tensor(const gpu_tensor_file* file, gpu_context* context,
+                                              GPU_OPTIONAL const char* name, gpu_tensor_type type, gpu_tensor** result);
 /* Writes safetensors. */
 GPU_API gpu_status gpu_tensor_file_write(const char* path, int64_t count, const char* const* names,
                                          const gpu_tensor* const* tensors);

@@ -2,7 +2,6 @@ using System.ComponentModel;
 using System.Diagnostics;
 using System.Reflection;
 using System.Reflection.Emit;
-using System.Runtime.CompilerServices;
 using System.Runtime.InteropServices;
 using System.Text.RegularExpressions;
 using static LibGpu.Tests.Headers;
@@ -12,12 +11,7 @@ namespace LibGpu.Tests;
 /// <summary>Holds the binding to the headers.</summary>
 internal static class AbiTests
 {
-    public static void EveryFunctionIsDeclaredAndExported()
-    {
-        Same([], Functions.Select(function => function.Name).Except(Imports.Keys), "the undeclared functions");
-        Same([], Imports.Keys.Except(Functions.Select(function => function.Name)), "the functions that C lacks");
-        Marshal.PrelinkAll(Imports.Values.First().DeclaringType!);
-    }
+    public static void EveryFunctionIsExported() => Marshal.PrelinkAll(Imports.Values.First().DeclaringType!);
 
     public static void EveryFunctionIsCalledFromThePublicLayer()
     {
@@ -36,44 +30,20 @@ internal static class AbiTests
             foreach (MethodBase next in Callees(method).Concat(overrides))
                 waiting.Push(next);
         }
-        IEnumerable<string> uncalled = Functions.Select(each => each.Name).Except(reached.Select(each => each.Name));
+        IEnumerable<string> uncalled = Imports.Keys.Except(reached.Select(each => each.Name));
         Same([], uncalled);
     }
 
-    public static void PrototypesMatch()
+    public static void StructsHaveTheCompilersLayout()
     {
-        var check = new TypeCheck();
-        Dictionary<string, MethodInfo> imports = Imports;
-        foreach ((string name, string result, string list) in Functions)
-        {
-            ParameterInfo[] parameters = imports[name].GetParameters();
-            var declared = Declarations(list, ',');
-            Same(declared.Select(each => each.Name), parameters.Select(each => each.Name), $"the parameters of {name}");
-            check.Match(Declarations(result + " result", ',')[0].Type, Spell(imports[name].ReturnType), name);
-            foreach ((var expected, ParameterInfo actual) in declared.Zip(parameters))
-                check.Match(expected.Type, Spell(actual.ParameterType), $"{actual.Name} of {name}");
-        }
-    }
-
-    public static void StructsMatch()
-    {
-        var check = new TypeCheck();
         var facts = new List<(string, long)>();
-        foreach (string[] found in Find(@"typedef struct (\w+) \{(.*?)\}"))
+        foreach (Type type in Binding.GetTypes().Where(each => each.Name.StartsWith("gpu_", StringComparison.Ordinal)))
         {
-            Type type = Binding.GetType("LibGpu.Interop." + found[1], throwOnError: true)!;
-            var declared = Declarations(found[2], ';');
-            Same(declared.Select(each => each.Name), type.GetFields().Select(each => each.Name), type.Name);
             facts.Add(($"sizeof({type.Name})", Marshal.SizeOf(type)));
-            foreach ((var expected, FieldInfo field) in declared.Zip(type.GetFields()))
-            {
-                string actual = field.GetCustomAttribute<FixedBufferAttribute>() is { } array
-                    ? $"{Spell(array.ElementType)}[{array.Length}]"
-                    : Spell(field.FieldType);
-                check.Match(expected.Type, actual, $"{type.Name}.{field.Name}");
+            foreach (FieldInfo field in type.GetFields())
                 facts.Add(($"offsetof({type.Name}, {field.Name})", Marshal.OffsetOf(type, field.Name)));
-            }
         }
+        True(facts.Count > 100, "the structs were not found");
         HoldInC(facts);
     }
 
@@ -150,24 +120,4 @@ internal static class AbiTests
 
     private static Dictionary<short, OpCode> Instructions { get; } =
         typeof(OpCodes).GetFields().Select(field => (OpCode)field.GetValue(null)!).ToDictionary(op => op.Value);
-
-    /// <summary>Compares types, where a callback is its signature and an opaque pointer may be held as void*.</summary>
-    private sealed class TypeCheck
-    {
-        private readonly string[] opaque =
-            [.. Find(@"typedef struct (\w+) \1;").Select(found => found[1]), "DLManagedTensor"];
-
-        private readonly Dictionary<string, string> callbacks =
-            Find(@"typedef (\w+) \(\*(\w+)\)\((.*?)\);").ToDictionary(
-                found => found[2],
-                found => $"{found[1]}({string.Join(',', Declarations(found[3], ',').Select(each => each.Type))})");
-
-        public void Match(string expected, string actual, string what)
-        {
-            string target = expected.TrimEnd('*');
-            if (opaque.Contains(target) && actual.StartsWith("void", StringComparison.Ordinal))
-                expected = expected.Replace(target, "void");
-            Equal(callbacks.GetValueOrDefault(expected, expected), actual, what);
-        }
-    }
 }

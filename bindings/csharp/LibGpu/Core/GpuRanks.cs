@@ -48,8 +48,8 @@ public static unsafe class GpuRanks
         try
         {
             using GpuContext? context = TryOpen(device, options);
-            using Lease lease = context?.Handle.Lease() ?? default;
-            gpu_context_join_ranks(context?.Handle.DangerousGetHandle() ?? 0, table).Check();
+            using var none = new ContextHandle();
+            gpu_context_join_ranks(context?.Handle ?? none, table).Check();
             if (context is not null && table.rank == 0)
                 Lead(context, work);
         }

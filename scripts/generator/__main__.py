@@ -1,0 +1,35 @@
+"""Writes each generated file whose content has changed, or with --check lists those files."""
+
+import argparse
+import sys
+from pathlib import Path
+
+from generator import csharp, python
+from generator.api import read_api
+
+ROOT = Path(__file__).resolve().parents[2]
+
+
+def main() -> int:
+    parser = argparse.ArgumentParser(prog="scripts/generate", description=__doc__)
+    parser.add_argument("--check", action="store_true", help="change nothing, and fail if a file is out of date")
+    parser.add_argument("--root", type=Path, default=ROOT, help="the checkout to work on")
+    arguments = parser.parse_args()
+
+    api = read_api(arguments.root / "include")
+    stale = []
+    for name, content in (python.files(api) | csharp.files(api)).items():
+        path = arguments.root / name
+        if path.exists() and path.read_text() == content:
+            continue
+        stale.append(name)
+        if not arguments.check:
+            path.parent.mkdir(parents=True, exist_ok=True)
+            path.write_text(content)
+    for name in stale:
+        print(f"{name} is out of date; run scripts/generate" if arguments.check else f"wrote {name}")
+    return 1 if arguments.check and stale else 0
+
+
+if __name__ == "__main__":
+    sys.exit(main())

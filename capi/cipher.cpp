@@ -131,7 +131,7 @@ gpu_status gpu_cipher_solutions_get_info(const gpu_cipher_solutions* solutions, 
     write_struct(info, struct_size,
                  {0, std::ssize(self.solutions), static_cast<gpu_cipher_kind>(self.kind),
                   static_cast<gpu_cipher_ending>(self.ending), self.chains, self.agreeing, self.seconds,
-                  solutions->warnings.c_str()},
+                  solutions->warnings.c_str(), self.confident ? 1 : 0, 0},
                  "info");
   });
 }
@@ -182,7 +182,7 @@ gpu_status gpu_cipher_matches_get_info(const gpu_cipher_matches* matches, gpu_ci
     write_struct(info, struct_size,
                  {0, std::ssize(self.best), std::ssize(standing.control_hits), standing.control_hits.data(),
                   self.significant ? 1 : 0, static_cast<gpu_cipher_ending>(self.ending), self.verdict.c_str(),
-                  standing.keys, standing.rounds, self.seconds, matches->warnings.c_str()},
+                  standing.keys, standing.rounds, self.seconds, matches->warnings.c_str(), self.converged ? 1 : 0, 0},
                  "info");
   });
 }

@@ -18,8 +18,10 @@ namespace {
 static_assert(static_cast<int>(SymbolKind::tokens) == GPU_CIPHER_SYMBOLS_TOKENS &&
               static_cast<int>(Spacing::enciphered) == GPU_CIPHER_SPACES_ENCIPHERED);
 
-constexpr gpu_cipher_words_options default_words_options{sizeof(gpu_cipher_words_options), GPU_CIPHER_SYMBOLS_AUTO, 0,
-                                                         0, nullptr};
+constexpr gpu_cipher_words_options default_words_options{
+    sizeof(gpu_cipher_words_options), GPU_CIPHER_SYMBOLS_AUTO, 0, 0, nullptr, 0, nullptr};
+constexpr gpu_cipher_text_options default_text_options{sizeof(gpu_cipher_text_options), GPU_CIPHER_SYMBOLS_AUTO,
+                                                       GPU_CIPHER_SPACES_AUTO, -1, nullptr};
 
 // The two sources of text.
 io::Text from_string(const char* content) { return io::decode_text({"the text", utf8_text(content, "the text")}); }
@@ -30,13 +32,26 @@ SymbolKind symbol_kind_of(gpu_cipher_symbols symbols) {
   return enum_of(symbols, SymbolKind::automatic, SymbolKind::tokens, "symbols");
 }
 
-gpu_status make_text(Source source, const char* given, gpu_cipher_symbols symbols, gpu_cipher_spaces spaces,
-                     gpu_cipher_text** text) {
+std::string text_or_empty(const char* text, const char* name) { return text == nullptr ? "" : utf8_text(text, name); }
+
+gpu_status make_text(Source source, const char* given, const gpu_cipher_text_options* options, gpu_cipher_text** text) {
   return guard([&] {
     gpu_cipher_text*& created = fresh(text, "text");
-    created = new gpu_cipher_text{parse_ciphertext(source(given), symbol_kind_of(symbols),
-                                                   enum_of(spaces, Spacing::automatic, Spacing::enciphered, "spaces"))};
+    const gpu_cipher_text_options own = read_struct(options, default_text_options, "options");
+    created = new gpu_cipher_text{parse_ciphertext(
+        source(given), {.kind = symbol_kind_of(own.symbols),
+                        .spacing = enum_of(own.spaces, Spacing::automatic, Spacing::enciphered, "spaces"),
+                        .title_lines = own.title_lines == -1 ? std::nullopt : std::optional(own.title_lines),
+                        .transcriber = text_or_empty(own.transcriber, "transcriber")})};
   });
+}
+
+gpu_status make_text(Source source, const char* given, gpu_cipher_symbols symbols, gpu_cipher_spaces spaces,
+                     gpu_cipher_text** text) {
+  gpu_cipher_text_options options = default_text_options;
+  options.symbols = symbols;
+  options.spaces = spaces;
+  return make_text(source, given, &options, text);
 }
 
 gpu_status make_model(Source source, int64_t count, const char* const* given, int64_t order, const char* credit,
@@ -45,7 +60,7 @@ gpu_status make_model(Source source, int64_t count, const char* const* given, in
     gpu_cipher_model*& created = fresh(model, "model");
     std::vector<io::Text> texts;
     for (const char* each : span_of(given, count, "the corpus")) texts.push_back(source(each));
-    created = new gpu_cipher_model{count_grams(texts, order, credit == nullptr ? "" : utf8_text(credit, "credit"))};
+    created = new gpu_cipher_model{count_grams(texts, order, text_or_empty(credit, "credit"))};
   });
 }
 
@@ -56,9 +71,11 @@ gpu_status make_words(Source source, const char* given, const gpu_cipher_words_o
     const gpu_cipher_words_options own = read_struct(options, default_words_options, "options");
     created = new gpu_cipher_words(
         parse_words(source(given), {.kind = symbol_kind_of(own.symbols),
-                                    .alphabet = own.alphabet == nullptr ? "" : utf8_text(own.alphabet, "alphabet"),
+                                    .alphabet = text_or_empty(own.alphabet, "alphabet"),
                                     .limit = own.limit,
-                                    .merge_finals = own.merge_finals != 0}));
+                                    .merge_finals = own.merge_finals != 0,
+                                    .column = own.column,
+                                    .transcriber = text_or_empty(own.transcriber, "transcriber")}));
   });
 }
 
@@ -96,6 +113,20 @@ gpu_status gpu_cipher_key_get_info(const gpu_cipher_key* key, gpu_cipher_key_inf
     const gpu_cipher_key& self = deref(key, "key");
     write_struct(info, struct_size, {0, std::ssize(self.symbols), self.symbols.data(), self.letters.data()}, "info");
   });
+}
+
+gpu_status gpu_cipher_text_options_init(gpu_cipher_text_options* options, int64_t struct_size) {
+  return guard([&] { write_struct(options, struct_size, default_text_options, "options"); });
+}
+
+gpu_status gpu_cipher_text_create_with_options(const char* content, const gpu_cipher_text_options* options,
+                                               gpu_cipher_text** text) {
+  return make_text(from_string, content, options, text);
+}
+
+gpu_status gpu_cipher_text_read_with_options(const char* path, const gpu_cipher_text_options* options,
+                                             gpu_cipher_text** text) {
+  return make_text(from_file, path, options, text);
 }
 
 gpu_status gpu_cipher_text_create(const char* content, gpu_cipher_symbols symbols, gpu_cipher_spaces spaces,

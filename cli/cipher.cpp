@@ -17,13 +17,16 @@ struct TextFlags {
   std::string path;
   Choice symbols{symbol_words};
   Choice spaces{{"auto", "words", "none", "enciphered"}};
+  std::int64_t title_lines = -1;
+  std::string transcriber;
 
   Handle<gpu_cipher_text> read(Session& session) const {
-    gpu_cipher_symbols kind = GPU_CIPHER_SYMBOLS_AUTO;
-    gpu_cipher_spaces spacing = GPU_CIPHER_SPACES_AUTO;
-    symbols.apply_to(kind);
-    spaces.apply_to(spacing);
-    auto text = create<gpu_cipher_text>(gpu_cipher_text_read, path.c_str(), kind, spacing);
+    auto settings = filled<gpu_cipher_text_options>(gpu_cipher_text_options_init);
+    symbols.apply_to(settings.symbols);
+    spaces.apply_to(settings.spaces);
+    settings.title_lines = title_lines;
+    settings.transcriber = gpu::detail::text_or_null(transcriber);
+    auto text = create<gpu_cipher_text>(gpu_cipher_text_read_with_options, path.c_str(), &settings);
     session.warn(filled<gpu_cipher_text_info>(gpu_cipher_text_get_info, text.get()).warnings);
     return text;
   }
@@ -31,7 +34,10 @@ struct TextFlags {
   std::vector<Option> options() {
     return {{"FILE", &path, "The ciphertext: letters, signs, numbers or IVTFF"},
             {"--symbols", &symbols.chosen, "Letters of either case, every character, or tokens between spaces",
-             symbols.words}};
+             symbols.words},
+            {"--title-lines", &title_lines, "Lines at the top that are no cipher (default: found from the text)",
+             Range::not_negative},
+            transcriber_option(transcriber)};
   }
 };
 
@@ -116,7 +122,8 @@ struct SolveCipher {
     session.warn(info.warnings);
     session.add_seconds(info.seconds);
     Json& json = session.json() = entry_of(best);
-    json.update({{"kind", kind.words[info.kind]},
+    json.update({{"confident", info.confident != 0},
+                 {"kind", kind.words[info.kind]},
                  {"length", text.length},
                  {"symbols", text.symbol_count},
                  {"spaces", input.spaces.words[text.spaces]},
@@ -130,6 +137,7 @@ struct SolveCipher {
                                symbol_words[text.symbol_kind], text.symbol_count, input.spaces.words[text.spaces]));
     session.detail("key", text_of(best.key));
     session.detail("score", fmt::format("{:.4f}", best.score));
+    session.detail("confident", info.confident != 0 ? "yes" : "no");
     session.detail("search", fmt::format("{} chains in {:.3f} s on {}: {}", info.chains, info.seconds,
                                          session.context_info().device, ending_words[info.ending]));
     for (std::int64_t index = 0; index < info.count && effort.top > 1; ++index) {

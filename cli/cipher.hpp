@@ -37,6 +37,10 @@ struct EffortFlags {
 inline const std::vector<std::string> symbol_words{"auto", "letters", "characters", "tokens"};
 inline const std::vector<std::string> ending_words{"finished", "agreed", "time_limit", "interrupted"};
 
+inline Option transcriber_option(std::string& code) {
+  return {"--transcriber", &code, "Whose lines of IVTFF to read, such as H (default: the one with the most)"};
+}
+
 Json json_of(const gpu_cipher_key* key);
 /// Such as "a=X b=Y".
 std::string text_of(const gpu_cipher_key* key);

@@ -15,6 +15,9 @@ struct MatchWords {
   Choice symbols{{"auto", "letters", "characters"}};
   std::string alphabet;
   std::string lexicon_alphabet;
+  std::int64_t column = 0;
+  std::int64_t lexicon_column = 0;
+  std::string transcriber;
   bool merge_finals = false;
   std::string checkpoint;
   EffortFlags effort;
@@ -30,6 +33,9 @@ struct MatchWords {
         {"--symbols", &symbols.chosen, "The words' symbols: letters of either case, or every character", symbols.words},
         {"--alphabet", &alphabet, "The words' symbols in the order of --keys (default: those that occur, sorted)"},
         {"--lexicon-alphabet", &lexicon_alphabet, "The same for the lexicon"},
+        {"--column", &column, "The words' column in a table, from 1 (default: found from the table)", Range::positive},
+        {"--lexicon-column", &lexicon_column, "The same for the lexicon", Range::positive},
+        transcriber_option(transcriber),
         {"--merge-finals", &merge_finals, "Spell the lexicon's Hebrew with 22 letters, not 27"},
         {"--checkpoint", &checkpoint, "Keep the search in this file, and go on from it if it exists"}};
     effort.add_options(all, "Search for this many seconds", "Rounds of chains in all (default: 3, or as time allows)");
@@ -51,6 +57,9 @@ struct MatchWords {
     auto for_words = filled<gpu_cipher_words_options>(gpu_cipher_words_options_init);
     auto for_lexicon = for_words;
     for_words.limit = limit;
+    for_words.column = column;
+    for_words.transcriber = transcriber.empty() ? nullptr : transcriber.c_str();
+    for_lexicon.column = lexicon_column;
     symbols.apply_to(for_words.symbols);
     for_lexicon.merge_finals = merge_finals ? 1 : 0;
     const auto words = read(session, words_path, for_words, alphabet);
@@ -82,6 +91,7 @@ struct MatchWords {
     json.update({{"words", words.count},
                  {"control_hits", std::vector(info.control_hits, info.control_hits + info.controls)},
                  {"significant", info.significant != 0},
+                 {"converged", info.converged != 0},
                  {"verdict", info.verdict},
                  {"mode", exact ? "exact" : "sets"},
                  {"keys", info.keys},

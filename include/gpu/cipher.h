@@ -70,6 +70,22 @@ typedef struct gpu_cipher_text_info {
   const char* warnings; /* A line each, here and below. */
 } gpu_cipher_text_info;
 
+typedef struct gpu_cipher_text_options {
+  int64_t struct_size;
+  gpu_cipher_symbols symbols;
+  gpu_cipher_spaces spaces;
+  /* How many lines at the top are no part of the cipher, not counting blank lines and # comments. With -1, the default,
+   * they are found from the text, and a line that could be either is an error. */
+  int64_t title_lines;
+  const char* transcriber; /* Whose lines of IVTFF to read, such as "H". NULL for the one with the most. */
+} gpu_cipher_text_options;
+
+GPU_API gpu_status gpu_cipher_text_options_init(gpu_cipher_text_options* options, int64_t struct_size);
+GPU_API gpu_status gpu_cipher_text_create_with_options(const char* content, const gpu_cipher_text_options* options,
+                                                       gpu_cipher_text** text);
+GPU_API gpu_status gpu_cipher_text_read_with_options(const char* path, const gpu_cipher_text_options* options,
+                                                     gpu_cipher_text** text);
+/* The same, with the other options at their defaults. */
 GPU_API gpu_status gpu_cipher_text_create(const char* content, gpu_cipher_symbols symbols, gpu_cipher_spaces spaces,
                                           gpu_cipher_text** text);
 GPU_API gpu_status gpu_cipher_text_read(const char* path, gpu_cipher_symbols symbols, gpu_cipher_spaces spaces,
@@ -153,6 +169,10 @@ typedef struct gpu_cipher_solutions_info {
   int64_t agreeing; /* Independent chains that ended at nearly the best plaintext, counted up to 64. */
   double seconds;   /* Without the model's table, which is made on first use and kept with the model. */
   const char* warnings;
+  /* Not 0 if the best reading fits the model's language, by more than a key of its size could make other text fit.
+   * Otherwise the warnings say why not, and what to try. */
+  int32_t confident;
+  int32_t reserved;
 } gpu_cipher_solutions_info;
 
 typedef struct gpu_cipher_solution {
@@ -175,7 +195,7 @@ GPU_API gpu_status gpu_cipher_solutions_get_solution(const gpu_cipher_solutions*
 
 /* Matching. */
 
-/* The different words of a list, a list with counts, a text or IVTFF, the commonest first. */
+/* The different words of a list, a table with counts, a text or IVTFF, the commonest first. */
 typedef struct gpu_cipher_words gpu_cipher_words;
 
 typedef struct gpu_cipher_words_options {
@@ -184,6 +204,8 @@ typedef struct gpu_cipher_words_options {
   int32_t merge_finals;       /* Not 0 to spell Hebrew's five final forms as their letters. */
   int64_t limit;              /* Only this many; 0 for all. */
   const char* alphabet;       /* Its letters in order. NULL for those that occur, by code point. */
+  int64_t column;             /* Of a table's words, from 1; 0 finds it. */
+  const char* transcriber;    /* As for a text. */
 } gpu_cipher_words_options;
 
 typedef struct gpu_cipher_words_info {
@@ -247,6 +269,10 @@ typedef struct gpu_cipher_matches_info {
   int64_t rounds;
   double seconds;
   const char* warnings;
+  /* 0 if too few chains ran to their end, or some given keys were not scored. A key that is not significant is then no
+   * evidence against the language. */
+  int32_t converged;
+  int32_t reserved;
 } gpu_cipher_matches_info;
 
 typedef struct gpu_cipher_match_entry {

@@ -69,6 +69,13 @@ struct Translation {
   Index unknown = 0;  ///< How many different symbols the key lacks.
 };
 
+struct TextOptions {
+  Symbols symbols = Symbols::automatic;
+  Spaces spaces = Spaces::automatic;
+  std::optional<Index> title_lines{};
+  std::string transcriber{};
+};
+
 class Text : public detail::Owner<gpu_cipher_text> {
  public:
   using Owner::Owner;
@@ -78,6 +85,11 @@ class Text : public detail::Owner<gpu_cipher_text> {
   static Text read(const Path& path, Symbols symbols = Symbols::automatic, Spaces spaces = Spaces::automatic) {
     return Text(detail::create<gpu_cipher_text>(gpu_cipher_text_read, detail::text(path), detail::code(symbols),
                                                 detail::code(spaces)));
+  }
+  Text(const std::string& content, const TextOptions& options)
+      : Owner(open(gpu_cipher_text_create_with_options, detail::text(content), options)) {}
+  static Text read(const Path& path, const TextOptions& options) {
+    return Text(open(gpu_cipher_text_read_with_options, detail::text(path), options));
   }
 
   [[nodiscard]] gpu_cipher_text_info info() const {
@@ -92,6 +104,17 @@ class Text : public detail::Owner<gpu_cipher_text> {
     check(gpu_cipher_text_translate(get(), handle.get(), result.plaintext.data(), size, &size, &result.unknown));
     result.plaintext.pop_back();
     return result;
+  }
+
+ private:
+  template <class Function>
+  static detail::Handle<gpu_cipher_text> open(Function function, const char* source, const TextOptions& options) {
+    auto given = detail::filled<gpu_cipher_text_options>(gpu_cipher_text_options_init);
+    given.symbols = detail::code(options.symbols);
+    given.spaces = detail::code(options.spaces);
+    detail::set_if_given(given.title_lines, options.title_lines);
+    given.transcriber = detail::text_or_null(options.transcriber);
+    return detail::create<gpu_cipher_text>(function, source, &given);
   }
 };
 
@@ -154,6 +177,7 @@ class Solutions : public detail::Owner<gpu_cipher_solutions> {
     return detail::filled<gpu_cipher_solutions_info>(gpu_cipher_solutions_get_info, get());
   }
   [[nodiscard]] Ending ending() const { return static_cast<Ending>(info().ending); }
+  [[nodiscard]] bool confident() const { return info().confident != 0; }
   /// Rank 0 is the best.
   [[nodiscard]] Solution solution(Index index = 0) const {
     const auto found = detail::filled<gpu_cipher_solution>(gpu_cipher_solutions_get_solution, get(), index);

@@ -38,6 +38,8 @@ struct WordsOptions {
   bool merge_finals = false;
   Index limit = 0;
   std::string alphabet{};
+  Index column = 0;
+  std::string transcriber{};
 };
 
 class Words : public detail::Owner<gpu_cipher_words> {
@@ -63,6 +65,8 @@ class Words : public detail::Owner<gpu_cipher_words> {
     given.merge_finals = options.merge_finals ? 1 : 0;
     given.limit = options.limit;
     given.alphabet = detail::text_or_null(options.alphabet);
+    given.column = options.column;
+    given.transcriber = detail::text_or_null(options.transcriber);
     return detail::create<gpu_cipher_words>(function, source, &given);
   }
 };
@@ -100,6 +104,7 @@ class Matches : public detail::Owner<gpu_cipher_matches> {
     return detail::filled<gpu_cipher_matches_info>(gpu_cipher_matches_get_info, get());
   }
   [[nodiscard]] Ending ending() const { return static_cast<Ending>(info().ending); }
+  [[nodiscard]] bool converged() const { return info().converged != 0; }
   /// Rank 0 is the best.
   [[nodiscard]] Match match(Index index = 0) const {
     const auto found = detail::filled<gpu_cipher_match_entry>(gpu_cipher_matches_get_entry, get(), index);

@@ -60,7 +60,8 @@ class CipherMatch : public WithContext {
   }
 
   Matched match(const std::string& words, gpu_context* context = nullptr) {
-    const gpu_cipher_words_options reading{sizeof reading, GPU_CIPHER_SYMBOLS_AUTO, 0, 0, "abcdefghijklmnopqrstuvwxyz"};
+    const gpu_cipher_words_options reading{
+        sizeof reading, GPU_CIPHER_SYMBOLS_AUTO, 0, 0, "abcdefghijklmnopqrstuvwxyz", 0, nullptr};
     return {owned(gpu_cipher_matches_destroy, gpu_cipher_match, context == nullptr ? context_ : context,
                   words_of(words, &reading).get(), words_of(as_lines(lexicon_, lexicon_.size()), &reading).get(),
                   &options_)};
@@ -140,6 +141,18 @@ TEST_P(CipherMatch, ASearchFindsAPlantedKeyAndPassesNoOtherLanguage) {
   const Matched foreign = match(as_lines(language(2, 100), 100));
   EXPECT_EQ(foreign.info.significant, 0);
   EXPECT_THAT(foreign.info.verdict, HasSubstr("no better"));
+}
+
+TEST_P(CipherMatch, ASearchThatIsCutShortSaysThatItHasNotConverged) {
+  const std::string foreign = as_lines(language(2, 40), 40);
+  EXPECT_EQ(match(foreign).info.converged, 1);
+  options_.chains = 1;
+  EXPECT_EQ(match(foreign).info.converged, 0);
+  options_.chains = 16;
+  options_.time_limit = 1e-9;
+  const Matched cut = match(substituted(as_lines(lexicon_, 3000), 5));
+  EXPECT_EQ(cut.info.converged, 0);
+  EXPECT_THAT(cut.info.verdict, AllOf(HasSubstr("has not converged"), Not(HasSubstr("no evidence"))));
 }
 
 TEST_P(CipherMatch, AKeyThatWasFittedBeforehandIsNoEvidence) {

@@ -7,8 +7,8 @@ namespace {
 using namespace testing;
 
 /// Its length, its symbols, and whether it shows its words.
-std::string reading_of(const std::string& content) {
-  const auto text = text_of(content);
+std::string reading_of(const std::string& content, const gpu_cipher_text_options* options = nullptr) {
+  const auto text = owned(gpu_cipher_text_destroy, gpu_cipher_text_create_with_options, content.c_str(), options);
   const auto info = asked<gpu_cipher_text_info>(gpu_cipher_text_get_info, text.get());
   std::string summary = std::to_string(info.length) + ":";
   for (int64_t i = 0; i < info.symbol_count; ++i) summary += std::string(" ") + info.symbols[i];
@@ -29,6 +29,12 @@ std::string translated(const std::string& content, const std::string& key_file) 
   const auto text = text_of(content);
   must(gpu_cipher_text_translate(text.get(), key.get(), plaintext.data(), 200, &size, nullptr));
   return plaintext.substr(0, size - 1);
+}
+
+std::string wrapped(const std::string& run, std::size_t width) {
+  std::string lines;
+  for (std::size_t at = 0; at < run.size(); at += width) lines += run.substr(at, width) + "\n";
+  return lines;
 }
 
 TEST(CipherReaders, TheKindOfSymbolIsFoundFromTheText) {
@@ -64,6 +70,98 @@ TEST(CipherReaders, NumbersThatCountTheLinesAreNoSymbols) {
   EXPECT_EQ(reading_of("1 a b\n2 b a\n4 a a\n"), "9: 1 2 4 a b");
 }
 
+TEST(CipherReaders, AStraySpaceLosesNoLine) {
+  const std::string letters = substituted(letters_in(passage).substr(0, 300), 1);
+  std::string signs = letters;
+  for (std::size_t at = 0; at < signs.size(); at += 3) signs[at] = "#%+9/kq"[at % 7];
+  for (const std::string& run : {letters, signs, letters_in(passage).substr(0, 300)}) {
+    for (const std::size_t width : {12, 17, 40, 300}) {
+      const std::string clean = wrapped(run, width);
+      for (const std::size_t at : {std::size_t{1}, width / 2, width - 1, (width + 4) % 300, clean.size() - 3}) {
+        for (const char* space : {" ", "\t", "\u00a0"})
+          EXPECT_EQ(reading_of(std::string(clean).insert(at, space)), reading_of(clean)) << width << ", " << at;
+      }
+    }
+  }
+  EXPECT_EQ(reading_of(std::string(letters).insert(30, "\n").insert(14, " ")), reading_of(letters));
+  EXPECT_THAT(reading_of("#" + wrapped(letters, 30)), StartsWith("300:"));
+  std::string spaced;
+  for (const char sign : signs) spaced += {sign == '/' ? '=' : sign, spaced.size() % 40 == 38 ? '\n' : ' '};
+  EXPECT_EQ(reading_of(std::string(spaced).erase(3, 1)), reading_of(spaced));
+}
+
+TEST(CipherReaders, TitlesAreSkippedAndUnclearOnesRefused) {
+  const std::string run = substituted(letters_in(passage).substr(0, 300), 1);
+  std::string blocks = wrapped(run, 5);
+  for (std::size_t at = 5; at < blocks.size(); at += 6) blocks[at] = at % 60 == 59 ? '\n' : ' ';
+  for (const std::string& body : {wrapped(run, 30), blocks, run + "\n"}) {
+    for (const std::string remark :
+         {"THE SECOND MESSAGE\n", "Cryptogram:\n", "Puzzle no. 7\nFrom the evening paper\n\n", "# 1969\n", "```text\n",
+          "#copied by hand\n"}) {
+      EXPECT_EQ(reading_of(remark + body), reading_of(body)) << remark;
+      EXPECT_EQ(reading_of(body + remark.substr(0, remark.find('\n'))), reading_of(body)) << remark;
+    }
+  }
+  const std::string unclear = "LIST IZ PARIZA\n" + wrapped(run, 30);
+  EXPECT_THAT([&] { reading_of(unclear); }, FailsWith(":1: .*--title-lines 1 to skip it, or 0 to keep it"));
+  auto options = asked<gpu_cipher_text_options>(gpu_cipher_text_options_init);
+  options.title_lines = 1;
+  EXPECT_THAT(reading_of(unclear, &options), StartsWith("300:"));
+  options.title_lines = 0;
+  EXPECT_THAT(reading_of(unclear, &options), StartsWith("312:"));
+  const std::string numbers = "115 73 24 807 7 73 115 24 24 7 115 73 24 807 7 73 115 24 24 7\n";
+  EXPECT_THAT([&] { reading_of(numbers + "Page 2\n" + numbers); }, FailsWith(":2: 'Page 2'.*--symbols tokens"));
+}
+
+TEST(CipherReaders, IvtffsHeaderSaysWhichCharactersAreGlyphs) {
+  const std::string line = "<f1r.1,@P0>  <%>!oy9.8a%m.[2|:3]o*.4o/\n/h#'<$>\n";
+  for (const std::string header : {"#=IVTFF v101 2.0 M 6\n", ""})
+    EXPECT_THAT(list_in(header + line), ElementsAre("!oy9", "8a%m", "2|o*", "4oh#'"));
+  EXPECT_THAT(list_in("#=IVTFF Eva- 1.5\n<f1r.1,@P0;H> da!!in.ch%%y.o*l.ar\n"), ElementsAre("dain", "ar"));
+  EXPECT_THAT(list_in("<f1r> {$I=H}\n<f1r.P.1;H> [d|s]ain-{plant}ol=\n"), ElementsAre("dain", "ol"));
+  EXPECT_EQ(reading_of("#=IVTFF STA1 2.0 M 5\n<f1r.1,@P0> A1B2.[A1:A2]Ba\n"), "4: A1 B2 Ba, words");
+  EXPECT_THAT([&] { list_in(line + "8am.oe\n"); }, FailsWith(":3: '8am.oe' has no locus"));
+}
+
+TEST(CipherReaders, IvtffGivesOneTranscribersLines) {
+  const std::string file =
+      "#=IVTFF Eva- 2.0\n<f1r.1,@P0;C> doin.al\n<f1r.1,@P0;H> dain.ol\n<f1r.2,+P0;H> chey\n"
+      "<f1r.3,+P0;H> ar\n<f1r.3,+P0;C> or\n";
+  EXPECT_THAT(list_in(file), ElementsAre("dain", "ol", "chey", "ar"));
+  EXPECT_THAT(reading_of(file), StartsWith("12:"));
+  auto options = asked<gpu_cipher_words_options>(gpu_cipher_words_options_init);
+  options.transcriber = "C";
+  EXPECT_THAT(list_in(file, &options), ElementsAre("doin", "al", "or"));
+  options.transcriber = "F";
+  EXPECT_THAT([&] { list_in(file, &options); }, FailsWith("no line by the transcriber 'F'; it has C, H"));
+  EXPECT_THAT(list_in("<f1r.1,@P0;H> dain\n<f1r.2,+P0;C> ol\n"), ElementsAre("dain", "ol"));
+}
+
+TEST(CipherReaders, ATableGivesItsWordsAndCountsWhateverItsOtherColumns) {
+  for (const char* content :
+       {"cat,7,noun\nthe,1200,det\nof,30,prep\n", "cat\tnoun\t7\nthe\tdet\t1200\nof\tprep\t30\n",
+        "cat 7 noun\nthe 1200 det\nof 30 prep\n", "cat,7,0.01\nthe,1200,0.9\nof,30,0.02\n",
+        "cat;7;noun\nthe;1.200;det\nof;30;prep\n", "cat,7,noun\nthe,1,200,det\nof,30,prep\n",
+        ",word,count\n0,cat,7\n1,the,1200\n2,of,30\n", "1,cat,7\n2,the,1200\n3,of,30\n",
+        "Lexicon of 1900\npos,word,length,freq\nnoun,cat,3,7\ndet,the,3,1200\nprep,of,2,30\n",
+        "cat,,noun\nthe,1200,det\nof,30\n", "cat\t7\ta small animal\nthe\t1200\tthe article\nof\t30\tfrom\n",
+        "\"cat\",\"0.5%\"\n\"the\",\"12%\"\n\"of\",\"3%\"\n", "word,gloss\nthe,le\nof,de\ncat,chat\n",
+        "```tsv\ncat\t７\nthe\t1 200\nof\t30\nTotal\t1 237\n```", "the,closed\nof,closed\ncat,closed\n"}) {
+    EXPECT_THAT(list_in(content), ElementsAre("the", "of", "cat")) << content;
+  }
+  EXPECT_THAT(list_in("the,1200,det"), ElementsAre("the"));
+  EXPECT_THAT(list_in("nan,5\ninfinity,9\nnull,7\n"), ElementsAre("infinity", "null", "nan"));
+  EXPECT_THAT(list_in("#oM 5\n8aM 9\n%aM 7\n"), ElementsAre("8aM", "%aM", "#oM"));
+  EXPECT_THAT(list_in("1 The cat sat\n2 Of the mat and hat\n3 The end\n"), SizeIs(8));
+  for (const char* content : {"a\t1\nice cream\t9\nb\t2\n", "a 1\nice cream 9\nb 2\n"})
+    EXPECT_THAT(list_in(content), ElementsAre("ice", "cream", "b", "a")) << content;
+  const std::string pairs = "the,le\nof,de\ncat,chat\n";
+  EXPECT_THAT([&] { list_in(pairs); }, FailsWith("2 columns.*--lexicon-column"));
+  auto options = asked<gpu_cipher_words_options>(gpu_cipher_words_options_init);
+  options.column = 2;
+  EXPECT_THAT(list_in(pairs, &options), ElementsAre("le", "de", "chat"));
+}
+
 TEST(CipherReaders, IvtffGivesItsFirstReadings) {
   const std::string file =
       "#=IVTFF Eva- 2.0 M 5\n# a.comment\n<f1r>      <! $Q=A $P=A>\n"
@@ -77,7 +175,7 @@ TEST(CipherReaders, IvtffGivesItsFirstReadings) {
 TEST(CipherReaders, HebrewLosesItsPointsAndKeepsItsFinals) {
   const std::string verse = "עַל־פְּנֵ֣י הַמָּֽ\u200dיִם׃ עַל ׀";
   EXPECT_THAT(list_in(verse), ElementsAre("על", "פני", "המים"));
-  const gpu_cipher_words_options merged{sizeof merged, GPU_CIPHER_SYMBOLS_AUTO, 1, 0, nullptr};
+  const gpu_cipher_words_options merged{sizeof merged, GPU_CIPHER_SYMBOLS_AUTO, 1, 0, nullptr, 0, nullptr};
   EXPECT_THAT(list_in(verse, &merged), Contains("המימ"));
 }
 
@@ -99,9 +197,10 @@ TEST(CipherReaders, AKeyInAnyFormTranslatesInTheTextsLayout) {
   for (const char* key :
        {R"({"key": {"A": "h", "B": "I"}, "score": 1})", "a h\nb i\n", "cipher,plain\r\na,h\r\nb,i\r\n",
         "# mine\nA = H\nb -> i", "a,h,\n,,\nb,i,\n", "sep=,\n\"a\",\"h\"\nb ,i", "Plain,Cipher\nh,a\n# mine\ni,b",
-        "A cipher\nletter symbol\nh a\ni b", "Caesar cipher\na h\nb i"}) {
+        "A cipher\nletter symbol\nh a\ni b", "Caesar cipher\na h\nb i", "Plain text,Cipher text\nh,a\ni,b"}) {
     EXPECT_EQ(translated("Abba ab, ab!\nc", key), "Hiih hi, hi!\n_") << key;
   }
+  EXPECT_THAT([] { translated("ab", "a hh\nb i"); }, FailsWith("key:1: 'a hh' is not a symbol and its letter"));
   EXPECT_EQ(translated("10 2\n10 3", "10 A\n2 B\n3 C"), "A B\nA C");
   EXPECT_EQ(translated("ab abab ba", "ab X\nabab Y\nba Z"), "X Y Z") << "the key shows that these are tokens";
   EXPECT_EQ(translated("a#A", "a x\n# y\nA z"), "xyz");

@@ -63,6 +63,7 @@ TEST_P(CipherSolve, ACryptogramKeepsItsLayoutAndCase) {
   EXPECT_EQ(solved.info.ending, GPU_CIPHER_ENDING_AGREED);
   EXPECT_EQ(solved.info.kind, GPU_CIPHER_KIND_SIMPLE);
   EXPECT_STREQ(solved.info.warnings, "");
+  EXPECT_EQ(solved.info.confident, 1);
   EXPECT_EQ(solve(substituted(passage + "\n" + passage + "\n" + passage, 2)).plaintext(),
             passage + "\n" + passage + "\n" + passage);
 }
@@ -80,6 +81,50 @@ TEST_P(CipherSolve, TextsWithoutSpacesAndWithHomophonesAreRead) {
   const Solved spaced{
       owned(gpu_cipher_solutions_destroy, gpu_cipher_solve, context_, text.get(), model_.get(), &options_)};
   EXPECT_THAT(spaced.plaintext(), HasSubstr(" OF THE LIGHTHOUSE HAD NOT "));
+}
+
+TEST_P(CipherSolve, OnlyARightReadingIsConfident) {
+  const std::string spanish =
+      "El guardian del faro no habia hablado con nadie durante once dias cuando la pequena barca aparecio debajo de "
+      "las "
+      "rocas. La miraba desde la galeria y se preguntaba quien seria tan loco como para cruzar el agua con ese tiempo.";
+  const std::string english = letters_.substr(0, 240);
+  std::mt19937 random(1);
+  std::string noise = english;
+  std::string vigenere = english;
+  std::string columns;
+  for (std::size_t at = 0; at < english.size(); ++at) {
+    noise[at] = static_cast<char>('A' + (random() % 26));
+    vigenere[at] = static_cast<char>('A' + ((english[at] + "KEY"[at % 3]) % 26));
+    columns += english[(at % 48 * 5) + (at / 48)];
+  }
+  options_.rounds = 2;
+  options_.chains = 16;
+  const auto confidence_in = [&](const std::string& letters) {
+    options_.kind = GPU_CIPHER_KIND_SIMPLE;
+    const int simple = solve(substituted(letters, 1)).info.confident;
+    options_.kind = GPU_CIPHER_KIND_HOMOPHONIC;
+    return std::pair{simple, solve(homophonic(letters, 12)).info.confident};
+  };
+  EXPECT_THAT(confidence_in(english), Pair(1, 1));
+  std::string refrain;
+  while (refrain.size() < 600) refrain += noise.substr(0, 15);
+  for (const std::string& other :
+       {letters_in(spanish), std::string(english.rbegin(), english.rend()), noise, vigenere, columns, refrain})
+    EXPECT_THAT(confidence_in(other), Pair(0, 0)) << other;
+  options_.kind = GPU_CIPHER_KIND_AUTO;
+  EXPECT_THAT(solve(substituted(spanish, 1)).info.warnings, HasSubstr("not confident: it does not read like"));
+}
+
+TEST_P(CipherSolve, AWrongCribIsNotConfident) {
+  options_.rounds = 2;
+  positions_ = {0};
+  cribs_ = {"the keeper"};
+  EXPECT_EQ(solve(substituted(passage, 1)).info.confident, 1);
+  cribs_ = {"the keepel"};
+  EXPECT_THAT(solve(substituted(passage, 1)).info.warnings, ContainsRegex("not confident.*crib"));
+  cribs_ = {"the keeper ob"};
+  EXPECT_THAT(solve(substituted(passage, 1)).info.warnings, HasSubstr("check the cribs"));
 }
 
 TEST_P(CipherSolve, FixedWorkGivesOneAnswerOnEveryDevice) {

@@ -10,9 +10,12 @@ constexpr const char* proverb =
 TEST_F(Cli, CipherSolvesAndItsKeyTranslates) {
   scratch_.write("plain", proverb);
   ASSERT_EQ(shell("tr a-zA-Z d-za-cD-ZA-C <plain >hidden").status, 0);
+  scratch_.write("short", "Wkrvh zkr zdlw");
   const auto solved =
       json("gpucli cipher solve --crib 'the post' --crib those@0 hidden --fix z=w --top 2 --key-out key.json");
   EXPECT_EQ(solved["plaintext"], proverb);
+  EXPECT_EQ(solved["confident"], true);
+  EXPECT_EQ(json("gpucli cipher solve short --rounds 2")["confident"], false);
   EXPECT_EQ(solved["key"]["w"], "T");
   EXPECT_LT(solved["solutions"][1]["score"], solved["score"]);
   EXPECT_EQ(json("gpucli cipher translate hidden --key key.json")["text"], proverb);
@@ -30,6 +33,7 @@ TEST_F(Cli, CipherMatchScoresAFileOfKeysAgainstControls) {
   const auto matched = json("gpucli cipher match words --lexicon lexicon --exact --keys keys");
   EXPECT_EQ(matched["hits"], 2);
   EXPECT_EQ(matched["words"], 3);
+  EXPECT_EQ(matched["converged"], true);
   EXPECT_EQ(matched["key"], (nlohmann::json{{"x", "b"}, {"y", "a"}}));
   EXPECT_EQ(matched["control_hits"].size(), 8);
   EXPECT_THAT(shell("gpucli cipher match words --lexicon lexicon").out,

@@ -37,6 +37,12 @@ StoredBatch batch_in_array(io::Input input, Index symbols, Index letters) {
   return batch;
 }
 
+/// In lower case, if the alphabet lacks it as it is.
+auto find_letter(const std::vector<std::string>& alphabet, std::string_view letter) {
+  const auto found = std::ranges::find(alphabet, letter);
+  return found != alphabet.end() ? found : std::ranges::find(alphabet, io::to_lower(letter));
+}
+
 /// One key, as a search writes it.
 StoredBatch batch_in_json(const io::Text& text, const WordList& words, const WordList& lexicon) {
   const Key key = parse_key(text);
@@ -45,7 +51,7 @@ StoredBatch batch_in_json(const io::Text& text, const WordList& words, const Wor
     const auto place = std::ranges::find(key.symbols, symbol);
     const auto found = place == key.symbols.end()
                            ? lexicon.alphabet.end()
-                           : std::ranges::find(lexicon.alphabet, key.letters[place - key.symbols.begin()]);
+                           : find_letter(lexicon.alphabet, key.letters[place - key.symbols.begin()]);
     if (found == lexicon.alphabet.end())
       fail(Status::bad_file, "{}: it gives {} no letter of the lexicon", text.name, io::quoted(symbol));
     batch.letters.push_back(found - lexicon.alphabet.begin());
@@ -54,7 +60,8 @@ StoredBatch batch_in_json(const io::Text& text, const WordList& words, const Wor
 }
 
 StoredBatch batch_in_text(const io::Text& text, const WordList& words, const WordList& lexicon) {
-  if (text.content.starts_with('{')) return batch_in_json(text, words, lexicon);
+  if (text.content.find('{') == text.content.find_first_not_of(" \t\n") && !text.content.empty())
+    return batch_in_json(text, words, lexicon);
   StoredBatch batch;
   Index number = 0;
   const std::string content = io::composed(text.content);
@@ -63,11 +70,10 @@ StoredBatch batch_in_text(const io::Text& text, const WordList& words, const Wor
     if (line.starts_with("# ")) continue;
     const std::size_t before = batch.letters.size();
     for (const std::string_view letter : io::graphemes_of(line)) {
-      auto found = std::ranges::find(lexicon.alphabet, letter);
-      if (found == lexicon.alphabet.end()) found = std::ranges::find(lexicon.alphabet, io::to_lower(letter));
+      const auto found = find_letter(lexicon.alphabet, letter);
       if (found != lexicon.alphabet.end()) {
         batch.letters.push_back(found - lexicon.alphabet.begin());
-      } else if (io::category_of(letter) != io::Category::space && letter != "," && letter != ";") {
+      } else if (io::category_of(letter) != io::Category::space && letter != "," && letter != ";" && letter != "\"") {
         fail(Status::bad_file, "{}:{}: {} is no letter of the lexicon", text.name, number, io::quoted(letter));
       }
     }

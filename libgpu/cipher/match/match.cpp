@@ -36,9 +36,17 @@ std::vector<Explained> explain(const Matching& matching, const std::vector<Match
   return all;
 }
 
+/// Whether so many chains have cooled to their end that one would have found a true key. A chain that is cut short is
+/// still hot, and its key is little better than a random one.
+bool has_converged(const Matching& matching, const Standing& standing) {
+  constexpr Index enough_chains = 16;
+  return standing.rounds >= ceil_div(enough_chains, matching.request.effort.chains);
+}
+
 /// A real lexicon has structure that its decoys lack, which is worth a few hits to any words. So the best key must beat
 /// them by far more than their spread, and find a good part of the words that they leave.
-void judge(Matched& matched, Index words) {
+void judge(const Matching& matching, Matched& matched) {
+  const Index words = std::ssize(matching.words.words);
   const std::vector<Index>& controls = matched.standing.control_hits;
   const Index hits = matched.best[0].match.hits;
   if (controls.empty()) {
@@ -56,11 +64,18 @@ void judge(Matched& matched, Index words) {
   const std::string figures = fmt::format("{} of {} words are found, against {} to {} in {} decoy lexicons", hits,
                                           words, lowest, highest, controls.size());
   if (matched.significant) {
-    matched.verdict = fmt::format("This key is well clear of its controls: {}.", figures);
+    matched.verdict = fmt::format("This key is well clear of its controls: {}.{}", figures,
+                                  matched.converged ? "" : " The search has not converged, so a better key may exist.");
+  } else if (!matched.converged) {
+    matched.verdict = fmt::format(
+        "The search has not converged, so it cannot yet tell whether this is the language: so far {}. Give it more "
+        "time, rounds or chains, or fewer words.",
+        figures);
   } else {
-    matched.verdict =
-        fmt::format("This key is {} its controls, so it is no evidence of the language: {}.",
-                    hits > highest ? "no better, beyond a small margin, than" : "no better than", figures);
+    matched.verdict = fmt::format(
+        "This key is {} its controls, so it is no evidence of the language: {}.{}",
+        hits > highest ? "no better, beyond a small margin, than" : "no better than", figures,
+        matching.request.exact ? "" : " Sets of letters can hide even a true language; try exact spellings.");
   }
 }
 
@@ -69,10 +84,11 @@ void confirm(const Matching& matching, Matched& matched) {
   const Standing searched = search_keys(matching);
   std::vector<Index>& controls = matched.standing.control_hits;
   for (std::size_t i = 0; i < controls.size(); ++i) controls[i] = std::max(controls[i], searched.control_hits[i]);
-  judge(matched, std::ssize(matching.words.words));
+  judge(matching, matched);
   if (matched.significant && searched.rounds == 0) {
     matched.significant = false;
-    matched.verdict = "The search of the decoys was cut short, so nothing says whether this key means anything.";
+    matched.converged = false;
+    matched.verdict = "The search of the decoys has not converged, so nothing says whether this key means anything.";
   }
 }
 
@@ -113,7 +129,10 @@ Matched match(Context& context, const WordList& words, const WordList& lexicon, 
   Matched matched;
   matched.standing = batch.empty() ? search_keys(matching) : score_batch(matching, batch);
   matched.best = explain(matching, matched.standing.best);
-  judge(matched, std::ssize(words.words));
+  matched.converged = batch.empty() ? has_converged(matching, matched.standing)
+                                    : matched.standing.keys * std::ssize(words.alphabet) ==
+                                          std::ssize(batch.letters) + std::ssize(batch.matrices);
+  judge(matching, matched);
   if (matched.significant && !batch.empty()) confirm(matching, matched);
   matched.ending = supervisor.ending().value_or(Ending::finished);
   if (constexpr std::size_t few = 30; words.words.size() < few) {

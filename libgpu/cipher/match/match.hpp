@@ -59,6 +59,7 @@ struct Matched {
   std::vector<Explained> best;
   Standing standing;
   bool significant = false;
+  bool converged = false;  ///< Enough work was done for a key that is not significant to count against the language.
   std::string verdict;
   Ending ending = Ending::finished;
   double seconds = 0;

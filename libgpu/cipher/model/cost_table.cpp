@@ -2,6 +2,7 @@
 #include <algorithm>
 #include <array>
 #include <cmath>
+#include <numeric>
 
 #include "libgpu/cipher/kernels/annealing.hpp"
 #include "libgpu/cipher/model/language_model.hpp"
@@ -102,7 +103,27 @@ void add_rotations(CostTable& table, int threads) {
   }
 }
 
+double gain_on(const std::vector<Gram>& grams, const CostTable& table) {
+  std::vector<double> counts(table.radix);
+  double total = 0;
+  double cost = 0;
+  for (const Gram& gram : grams) {
+    const auto count = static_cast<double>(gram.count);
+    counts[gram.letters % table.radix] += count;
+    total += count;
+    cost += count * table.costs[gram.letters];
+  }
+  return entropy_of(counts) - (cost / cost_per_nat / std::max(total, 1.0));
+}
+
 }  // namespace
+
+double entropy_of(std::span<const double> counts) {
+  const double total = std::reduce(counts.begin(), counts.end());
+  double entropy = 0;
+  for (const double count : counts) entropy -= count > 0 ? count / total * std::log(count / total) : 0;
+  return entropy;
+}
 
 CostTable make_cost_table(const LanguageModel& model, const TableForm& form, int threads) {
   CostTable table{.order = model.order, .radix = model.gap() + 1, .costs = {}};
@@ -128,6 +149,7 @@ CostTable make_cost_table(const LanguageModel& model, const TableForm& form, int
     const float cost = (nats * cost_per_nat) + 0.5F;
     costs[gram] = static_cast<std::uint8_t>(static_cast<int>(cost < 255 ? cost : 255));
   });
+  table.gain = gain_on(levels[0], table);
   if (form.rotated) add_rotations(table, threads);
   return table;
 }

@@ -36,8 +36,10 @@ struct CostTable {
   Index size = 0;
   /// The table; and if rotated, behind it one for each earlier place of an n-gram, with that place as the last axis.
   std::vector<std::uint8_t> costs;
+  /// The nats for each letter of the corpus that the table saves over the letters' frequencies alone.
+  double gain = 0;
 
-  auto tied() { return std::tie(order, radix, size, costs); }
+  auto tied() { return std::tie(order, radix, size, costs, gain); }
 };
 
 class LanguageModel {
@@ -68,6 +70,8 @@ void write_model(const std::string& path, const LanguageModel& model);
 std::unique_ptr<LanguageModel> english_model();
 
 // cost_table.cpp
+/// In nats, of the distribution that is in proportion to `counts`.
+double entropy_of(std::span<const double> counts);
 CostTable make_cost_table(const LanguageModel& model, const TableForm& form, int threads);
 
 }  // namespace libgpu::cipher

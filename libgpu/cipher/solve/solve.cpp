@@ -7,6 +7,7 @@
 #include <array>
 #include <set>
 
+#include "libgpu/cipher/solve/confidence.hpp"
 #include "libgpu/cipher/solve/stages.hpp"
 #include "libgpu/core/host_memory.hpp"
 #include "libgpu/io/letters.hpp"
@@ -71,6 +72,17 @@ class KeySearch {
     for (const auto& [cost, letters] : best_) solved.solutions.push_back(solution_of(cost, letters));
     solved.seconds = supervisor_.seconds();
     return solved;
+  }
+
+  /// For the best key of a search that has run.
+  [[nodiscard]] Evidence evidence() const {
+    const Letters& best = best_.begin()->second;
+    Evidence evidence = weigh_reading(stages_.own().on_host(), best);
+    for_each_move(best, Letters(best.size()), [&](int symbol, int letter, int owner) {
+      const double change = -stages_.own().cost_of_move(best, symbol, letter, owner);
+      evidence.best_change = std::max(evidence.best_change, change / cost_per_nat);
+    });
+    return evidence;
   }
 
  private:
@@ -144,22 +156,29 @@ class KeySearch {
     });
   }
 
-  /// Chains that agree leave no runners-up, so those come from single moves away from the best key.
-  void add_neighbours() {
-    const auto [cost, best] = *best_.begin();
-    const Letters locked = start(0, best).locked;
+  /// Calls visit(symbol, letter, owner) for each way to give a symbol a letter that moves no locked symbol. In a simple
+  /// key the letter's owner takes the symbol's old letter.
+  template <class Visit>
+  void for_each_move(const Letters& key, const Letters& locked, const Visit& visit) const {
     for (int symbol = 0; symbol < symbols_; ++symbol) {
-      if (locked[symbol] != 0) continue;
-      for (int letter = 0; letter < knowledge_.letters(); ++letter) {
-        const auto holder = static_cast<int>(std::ranges::find(best, letter) - best.begin());
-        const int owner = simple_ && holder < symbols_ ? holder : no_symbol;
-        if (owner != no_symbol && locked[owner] != 0) continue;
-        Letters moved = best;
-        if (owner != no_symbol) moved[owner] = best[symbol];
-        moved[symbol] = letter;
-        keep_best(best_, effort_.top, cost + stages_.own().cost_of_move(best, symbol, letter, owner), moved);
+      for (int letter = 0; letter < knowledge_.letters() && locked[symbol] == 0; ++letter) {
+        const int holder = simple_ ? static_cast<int>(std::ranges::find(key, letter) - key.begin()) : symbols_;
+        const int owner = holder < symbols_ ? holder : no_symbol;
+        if (owner == no_symbol || locked[owner] == 0) visit(symbol, letter, owner);
       }
     }
+  }
+
+  /// Chains that agree leave no runners-up, so those come from single moves away from the best key.
+  void add_neighbours() {
+    const Index cost = best_.begin()->first;
+    const Letters best = best_.begin()->second;
+    for_each_move(best, start(0, best).locked, [&](int symbol, int letter, int owner) {
+      Letters moved = best;
+      if (owner != no_symbol) moved[owner] = best[symbol];
+      moved[symbol] = letter;
+      keep_best(best_, effort_.top, cost + stages_.own().cost_of_move(best, symbol, letter, owner), moved);
+    });
   }
 
   [[nodiscard]] Solution solution_of(Index cost, const Letters& letters) const {
@@ -184,23 +203,25 @@ class KeySearch {
   std::multiset<Candidate> best_fresh_;
 };
 
-void add_warnings(Solved& solved, const Ciphertext& text, const LanguageModel& model, const CostTable& table) {
-  const Index symbols = std::ssize(text.symbols);
-  const Index needed =
-      solved.kind == Kind::simple ? (text.spacing == Spacing::words ? 60 : 80) : std::max<Index>(4 * symbols, 150);
-  if (text.length() < needed) {
-    solved.warnings.push_back(fmt::format(
-        "the text is too short to solve reliably: it has {} letters, and {} symbols need about {}; a crib helps",
-        text.length(), symbols, needed));
+/// Why the reading is not confident, and what to try.
+std::string advice_for(Doubt doubt, const Solved& solved, const Ciphertext& text, const SolveRequest& request) {
+  const bool constrained = !request.cribs.empty() || request.fixed != nullptr;
+  if (doubt == Doubt::too_short) {
+    return fmt::format("the text is too short to prove it, with {} letters for {} symbols; more of the text would help",
+                       text.length(), text.symbols.size());
   }
-  if (solved.ending == Ending::time_limit && solved.agreeing < agreement_needed) {
-    solved.warnings.emplace_back(
-        "the chains did not agree in time, so this is only the best guess; try a longer time limit, a crib, or another "
-        "model or kind");
-  } else if (solved.kind == Kind::simple && solved.solutions[0].score < -0.9 * std::log(model.gap())) {
-    solved.warnings.emplace_back(
-        "even the best key does not read like the model's language; try another model, or the homophonic kind");
+  if (doubt == Doubt::improvable) {
+    return constrained ? "another letter for one symbol reads much better; check the cribs and fixed letters"
+                       : "the search ended while the key was still improving; give it more time or rounds";
   }
+  return fmt::format(
+      "it does not read like the model's language; {}{}the text may be in another language, reversed, {}transposed or "
+      "in several alphabets",
+      solved.agreeing < agreement_needed ? "the chains did not agree, so a longer search may help, or " : "",
+      constrained ? "a crib or fixed letter may be wrong, or " : "", solved.kind == Kind::simple ? "homophonic, " : "");
+}
+
+void warn_of_lower_order(Solved& solved, const LanguageModel& model, const CostTable& table) {
   if (table.order < model.order) {
     solved.warnings.push_back(
         fmt::format("with {} letters the search uses {}-grams, since a table of {}-grams is too large", model.gap(),
@@ -230,8 +251,13 @@ Solved solve(Context& context, const Ciphertext& text, const LanguageModel& mode
     return model.table({order, text.spacing != Spacing::none, request.kind != Kind::simple}, context.threads());
   };
   const Tables tables{table(3), table(4), table(highest_order)};
-  Solved solved = KeySearch(context, text, model, request, tables).run();
-  add_warnings(solved, text, model, *tables[2]);
+  KeySearch search(context, text, model, request, tables);
+  Solved solved = search.run();
+  const Doubt doubt = doubt_about(search.evidence(), *tables[0]);
+  solved.confident = doubt == Doubt::none;
+  if (!solved.confident)
+    solved.warnings.push_back("this reading is not confident: " + advice_for(doubt, solved, text, request));
+  warn_of_lower_order(solved, model, *tables[2]);
   return solved;
 }
 

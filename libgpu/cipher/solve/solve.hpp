@@ -28,7 +28,8 @@ struct Solved {
   Kind kind = Kind::automatic;
   Ending ending = Ending::finished;
   Index chains = 0;
-  Index agreeing = 0;  ///< Independent chains that ended at nearly the best plaintext.
+  Index agreeing = 0;      ///< Independent chains that ended at nearly the best plaintext.
+  bool confident = false;  ///< The best reading passes the tests of confidence.hpp.
   double seconds = 0;
   std::vector<std::string> warnings;
 };

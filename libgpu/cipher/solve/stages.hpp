@@ -46,6 +46,8 @@ class Stages {
 
   /// What changes in the full cost if `symbol` takes `letter` from `owner`, who may be no_symbol.
   [[nodiscard]] int cost_of_move(const Letters& key, int symbol, int letter, int owner) const;
+  /// The text's n-grams and the table of the full order, in host memory.
+  [[nodiscard]] const LetterChains& on_host() const { return on_host_; }
   /// A full cost as the log-probability of the ciphertext for each n-gram.
   [[nodiscard]] double score_of(Index cost) const;
 

@@ -5,6 +5,7 @@
 #include <unordered_map>
 
 #include "libgpu/cipher/text/ivtff.hpp"
+#include "libgpu/cipher/text/remarks.hpp"
 #include "libgpu/cipher/text/style.hpp"
 #include "libgpu/core/fail.hpp"
 #include "libgpu/core/host_memory.hpp"
@@ -89,8 +90,8 @@ void add_tokens(TextBuilder& builder, std::string_view line, const Style& style)
   }
 }
 
-void add_ivtff(TextBuilder& builder, const io::Text& text) {
-  for (const std::vector<Symbols>& line : read_ivtff(text)) {
+void add_ivtff(TextBuilder& builder, const std::vector<std::vector<Symbols>>& lines) {
+  for (const std::vector<Symbols>& line : lines) {
     for (const Symbols& word : line) {
       for (const std::string& symbol : word)
         symbol == illegible ? builder.add_other(symbol, false) : builder.add_symbol(symbol, true);
@@ -135,23 +136,29 @@ std::vector<int> Ciphertext::places_of(std::span<const std::string> wanted) cons
   return places;
 }
 
-Ciphertext parse_ciphertext(const io::Text& text, SymbolKind kind, Spacing spacing) {
+Ciphertext parse_ciphertext(const io::Text& text, const TextOptions& options) {
+  require(options.title_lines.value_or(0) >= 0, "title_lines is {}; it must not be negative, or -1 to find them",
+          options.title_lines.value_or(0));
+  const Spacing spacing = options.spacing;
   require_host_memory(40.0 * static_cast<double>(text.content.size()), "reading " + text.name);
   Ciphertext result;
   result.name = text.name;
+  result.options = options;
   TextBuilder builder(result);
   if (is_ivtff(text)) {
     result.kind = SymbolKind::characters;
     result.spacing = spacing == Spacing::automatic ? Spacing::words : spacing;
-    add_ivtff(builder, text);
+    add_ivtff(builder, read_ivtff(text, options.transcriber, result.warnings));
     builder.finish();
     return result;
   }
+  check_no_transcriber(text, options.transcriber);
   const std::string content = io::composed(text.content);
   std::vector<std::string_view> lines = io::lines_of(content);
-  const Style style = find_style(text.name, lines, kind, result.warnings);
+  drop_remarks(text.name, lines, options, result.warnings);
+  const Style style = style_of(lines, options.kind);
   result.kind = style.kind;
-  if (kind == SymbolKind::automatic) result.source = text;
+  if (options.kind == SymbolKind::automatic) result.source = text;
   result.spacing = spacing != Spacing::automatic ? spacing : (style.has_gaps ? Spacing::words : Spacing::none);
   for (const std::string_view line : lines) {
     if (style.kind == SymbolKind::letters) add_letters(builder, line);

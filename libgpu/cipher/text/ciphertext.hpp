@@ -15,6 +15,13 @@ namespace libgpu::cipher {
 enum class SymbolKind : std::uint8_t { automatic, letters, characters, tokens };
 enum class Spacing : std::uint8_t { automatic, words, none, enciphered };
 
+struct TextOptions {
+  SymbolKind kind = SymbolKind::automatic;
+  Spacing spacing = Spacing::automatic;
+  std::optional<std::int64_t> title_lines = std::nullopt;  ///< Blank lines and # comments do not count.
+  std::string transcriber = {};                            ///< Of IVTFF.
+};
+
 struct Ciphertext {
   static constexpr int gap = -1;
   /// Where a symbol stood in the layout, and in which case its letter is written.
@@ -30,6 +37,7 @@ struct Ciphertext {
   std::vector<std::string> warnings;
   /// Kept if the kind was guessed, since a key may show another.
   std::optional<io::Text> source;
+  TextOptions options;  ///< As they were given.
 
   [[nodiscard]] std::int64_t length() const;
   /// With letters[i] for symbol i.
@@ -39,6 +47,6 @@ struct Ciphertext {
 };
 
 /// Refuses a text without symbols.
-Ciphertext parse_ciphertext(const io::Text& text, SymbolKind kind, Spacing spacing);
+Ciphertext parse_ciphertext(const io::Text& text, const TextOptions& options);
 
 }  // namespace libgpu::cipher

@@ -1,4 +1,4 @@
-// The Intermediate Voynich Transliteration File Format.
+// The Intermediate Voynich Transliteration File Format, and the older interlinear files that it grew from.
 #pragma once
 
 #include <string>
@@ -12,7 +12,14 @@ using Symbols = std::vector<std::string>;
 constexpr const char* illegible = "?";
 
 bool is_ivtff(const io::Text& text);
+
 /// The words of each line. Of alternative readings the first is taken, and an uncertain space counts as one.
-std::vector<std::vector<Symbols>> read_ivtff(const io::Text& text);
+/// Where several transcribers read the same lines, only one's are taken: those of `transcriber`, or if that is empty,
+/// of the one with the most lines.
+std::vector<std::vector<Symbols>> read_ivtff(const io::Text& text, const std::string& transcriber,
+                                             std::vector<std::string>& warnings);
+
+/// Refuses a transcriber for a text that is not IVTFF.
+void check_no_transcriber(const io::Text& text, const std::string& transcriber);
 
 }  // namespace libgpu::cipher

@@ -41,12 +41,24 @@ std::vector<std::string_view> pair_in(std::string_view line) {
 }
 
 /// Whether a header, such as "plain,cipher", puts the letters before their symbols.
-bool heads_letters_first(const std::vector<std::string_view>& headings) {
-  if (headings.size() != 2) return false;
-  const std::string first = io::fold(headings[0]);
-  const std::string second = io::fold(headings[1]);
-  return (first.starts_with("plain") || first.starts_with("clear") || first == "letter") &&
-         (second.starts_with("cipher") || second == "symbol" || second == "code");
+bool heads_letters_first(std::string_view line) {
+  const std::string folded = io::fold(line);
+  const auto place_of = [&](std::initializer_list<const char*> words) {
+    std::size_t first = std::string::npos;
+    for (const char* word : words) first = std::min(first, folded.find(word));
+    return first;
+  };
+  const std::size_t letters = place_of({"plain", "clear", "letter", "decoded", "decrypted"});
+  const std::size_t symbols = place_of({"cipher", "cypher", "symbol", "code", "crypt", "glyph", "sign", "number"});
+  const bool has_columns = split_at(line).size() == 2 || folded.find_first_of(",;\t=>:|", letters) < symbols;
+  return letters < symbols && symbols != std::string::npos && has_columns;
+}
+
+/// A title or header has a word after its first item. Anything else above the pairs is a damaged pair.
+bool is_heading(const std::vector<std::string_view>& items) {
+  const auto is_word = [](std::string_view item) { return io::graphemes_of(item).size() > 2; };
+  if (items.size() == 1) return is_word(items[0]) && !has_digit(items[0]);
+  return std::any_of(items.begin() + 1, items.end(), is_word) || (is_word(items[0]) && !has_digit(items[0]));
 }
 
 Key key_in_lines(const io::Text& text) {
@@ -56,13 +68,16 @@ Key key_in_lines(const io::Text& text) {
   for (const std::string_view line : io::lines_of(text.content)) {
     const std::string place = fmt::format("{}:{}", text.name, ++number);
     if (number == 1 && line.starts_with("sep=")) continue;  // A spreadsheet's hint.
+    if (is_fence(line)) continue;
     std::vector<std::string_view> pair = pair_in(line.substr(0, line.find_last_not_of(",; \t") + 1));
     if (pair.empty() || (letters_first && pair[0].starts_with('#'))) continue;
     if (letters_first) std::ranges::reverse(pair);
     const bool is_pair = pair.size() == 2 && io::graphemes_of(pair[1]).size() == 1;
-    const bool is_heading = builder.key().symbols.empty() && pair.size() >= 2;
-    if (!is_pair && is_heading && !letters_first) letters_first = heads_letters_first(pair);
-    if (!is_pair && (pair[0].starts_with('#') || is_heading)) continue;
+    if (!is_pair && pair[0].starts_with('#')) continue;
+    if (!is_pair && builder.key().symbols.empty() && is_heading(pair)) {
+      letters_first = letters_first || heads_letters_first(line);
+      continue;
+    }
     if (!is_pair) fail(Status::bad_file, "{}: {} is not a symbol and its letter", place, io::quoted(line));
     builder.add(std::string(pair[0]), std::string(pair[1]), place);
   }
@@ -98,8 +113,10 @@ std::pair<Index, bool> fit_of(const Ciphertext& text, const Key& key) {
 }
 
 /// Nothing if the text has no symbol of that kind.
-std::optional<Ciphertext> read_as(const io::Text& source, SymbolKind kind) try {
-  return parse_ciphertext(source, kind, Spacing::automatic);
+std::optional<Ciphertext> read_as(const io::Text& source, TextOptions options, SymbolKind kind) try {
+  options.kind = kind;
+  options.spacing = Spacing::automatic;
+  return parse_ciphertext(source, options);
 } catch (const Error& error) {
   if (error.status() != Status::bad_file) throw;
   return std::nullopt;
@@ -150,7 +167,8 @@ void write_key(const std::string& path, const Key& key) {
 
 std::string apply_key(const Ciphertext& text, const Key& key, std::int64_t& unknown) {
   const SymbolKind kind = kind_of(key.symbols);
-  const std::optional<Ciphertext> other = text.source && kind != text.kind ? read_as(*text.source, kind) : std::nullopt;
+  const std::optional<Ciphertext> other =
+      text.source && kind != text.kind ? read_as(*text.source, text.options, kind) : std::nullopt;
   const Ciphertext& better = other && fit_of(*other, key) > fit_of(text, key) ? *other : text;
   std::vector<std::string> letters = letters_for(better, key);
   unknown = std::ranges::count(letters, std::string());

@@ -1,14 +1,11 @@
 #include "libgpu/cipher/text/style.hpp"
 
 #include <algorithm>
-#include <charconv>
 #include <map>
 #include <ranges>
 #include <set>
 
-#include "libgpu/core/fail.hpp"
 #include "libgpu/io/letters.hpp"
-#include "libgpu/io/records.hpp"
 
 namespace libgpu::cipher {
 namespace {
@@ -16,8 +13,6 @@ namespace {
 using Lines = std::vector<std::string_view>;
 
 constexpr std::string_view between_numbers = ",;.-/|:?![]\"";
-
-bool has_digit(std::string_view text) { return text.find_first_of("0123456789") != std::string_view::npos; }
 
 bool is_numeric(std::string_view item) {
   return std::ranges::all_of(
@@ -77,7 +72,8 @@ struct Census {
   }
   /// But for a stray item or two. Morse has a number's dots and dashes, and no digit.
   [[nodiscard]] bool is_of_numbers() const { return 10 * numeric >= 9 * items && 3 * with_digits >= items; }
-  [[nodiscard]] bool has_spaces() const { return items >= 2 * lines; }
+  /// A stray space in a long run of symbols does not count.
+  [[nodiscard]] bool has_spaces() const { return items >= 2 * lines && symbols < 16 * items; }
 
   Index lines = 0;
   Index items = 0;
@@ -107,6 +103,14 @@ bool is_a_run_of_digits(const Lines& lines, const Census& census) {
          (census.longest() > 9 || (census.is_in_blocks() && census.longest() >= 5));
 }
 
+/// Single characters between spaces, of which a space or two has been lost.
+bool is_spaced_out(const Census& census) {
+  const Index single = census.by_length.contains(1) ? census.by_length.at(1) : 0;
+  return !census.is_of_numbers() && 50 * (census.items - single) <= census.items && census.longest() <= 3;
+}
+
+}  // namespace
+
 Style style_of(const Lines& lines, SymbolKind kind) {
   const Census census(lines);
   Style style{.kind = kind};
@@ -123,12 +127,13 @@ Style style_of(const Lines& lines, SymbolKind kind) {
   if (style.kind != SymbolKind::tokens) {
     // A list of words has one on each line, and no two lines of a wrapped text differ much.
     const bool is_a_list = census.symbols < 12 * census.items && 2 * census.most_of_one_length() < census.items;
-    style.has_gaps = (census.has_spaces() || is_a_list) && !census.is_in_blocks() && census.symbols < 16 * census.items;
+    style.has_gaps = (census.has_spaces() || is_a_list) && !census.is_in_blocks();
     style.is_punctuated = kind == SymbolKind::automatic && style.has_gaps && 5 * census.ascii < census.symbols &&
                           std::ranges::all_of(lines, has_only_punctuation_of_ascii);
     return style;
   }
   style.numbers = census.is_of_numbers();
+  style.single = kind == SymbolKind::automatic && is_spaced_out(census);
   Index marks = 0;
   Index signs = 0;
   Index compounds = 0;
@@ -142,63 +147,11 @@ Style style_of(const Lines& lines, SymbolKind kind) {
   }
   style.joined = style.numbers && 2 * compounds > census.items && census.has_spaces();
   // Among single characters a slash may be a symbol, unless it is the only sign and as common as a space.
-  const bool stands_out = style.numbers || census.longest() > 1 || (signs == marks && 10 * marks >= census.items);
+  const bool stands_out =
+      style.numbers || (census.longest() > 1 && !style.single) || (signs == marks && 10 * marks >= census.items);
   style.has_gaps = style.joined || (marks > 0 && stands_out);
   return style;
 }
-
-/// Whether a line that starts with # is written as the rest are, so that the # is a symbol.
-bool conforms(std::string_view line, const Style& style, const Census& body) {
-  const Census own({line});
-  if (style.kind == SymbolKind::letters || style.numbers) return false;
-  if (style.kind == SymbolKind::tokens) return own.longest() <= body.longest();
-  return own.items == 1 || (body.has_spaces() && (body.is_in_blocks() ? own.most_of_one_length() >= own.items - 1
-                                                                      : split_at(line)[0] != "#" || own.oddities > 0));
-}
-
-/// A first line of words, above a cipher that has none.
-bool is_title(const Lines& lines) {
-  if (lines.size() < 2) return false;
-  const Census first({lines[0]});
-  const Lines rest(lines.begin() + 1, lines.end());
-  const Census body(rest);
-  if (body.symbols < 4 * first.symbols || 2 * first.letters <= first.symbols) return false;
-  return body.is_of_numbers() ||
-         (first.items > 1 && first.longest() > 1 && (body.items == body.lines || body.longest() == 1) &&
-          !style_of(rest, SymbolKind::automatic).has_gaps);
-}
-
-bool is_marked(std::string_view line) {
-  return line.substr(std::min(line.find_first_not_of(" \t"), line.size())).starts_with('#');
-}
-
-/// Cuts off the numbers that count the lines or letters of a text with no other digit. Returns whether it had them.
-bool drop_line_numbers(Lines& lines) {
-  Lines bare = lines;
-  std::vector<Index> numbers;
-  bool has_title = false;
-  for (std::string_view& line : bare) {
-    const std::size_t start = line.find_first_not_of(" \t");
-    if (start == std::string_view::npos || is_marked(line)) continue;
-    unsigned number = 0;
-    const auto [end, error] = std::from_chars(line.data() + start, line.data() + line.size(), number);
-    if (error != std::errc()) {
-      if (!numbers.empty() || std::exchange(has_title, true)) return false;
-      continue;
-    }
-    line.remove_prefix(end - line.data());
-    if (line.find_first_of(".:)") == 0) line.remove_prefix(1);
-    if (line.find_first_of(" \t") != 0 || has_digit(line)) return false;
-    line.remove_prefix(std::min(line.find_first_not_of(" \t"), line.size()));
-    numbers.push_back(number);
-  }
-  const auto is_uneven = [&](Index a, Index b) { return b <= a || b - a != numbers[1] - numbers[0]; };
-  if (numbers.size() < 3 || std::ranges::adjacent_find(numbers, is_uneven) != numbers.end()) return false;
-  lines = std::move(bare);
-  return true;
-}
-
-}  // namespace
 
 bool is_prose(const std::vector<std::string_view>& lines) {
   const Census census(lines);
@@ -230,43 +183,10 @@ std::vector<std::string_view> Style::words_of(std::string_view line) const {
 }
 
 std::vector<std::string_view> Style::tokens_of(std::string_view word) const {
-  return split_at(word, numbers ? between_numbers : "");
-}
-
-Style find_style(const std::string& name, std::vector<std::string_view>& lines, SymbolKind kind,
-                 std::vector<std::string>& warnings) {
-  if (drop_line_numbers(lines)) warnings.push_back(name + ": the numbers that start its lines were skipped");
-  Lines body;
-  std::ranges::copy_if(lines, std::back_inserter(body),
-                       [&](std::string_view line) { return !is_marked(line) && !split_at(line).empty(); });
-  const std::string_view title = is_title(body) ? body[0] : std::string_view();
-  if (!title.empty()) body.erase(body.begin());
-  if (body.empty()) return style_of(lines, kind);
-
-  const Style style = style_of(body, kind);
-  const Census census(body);
-  Index number = 0;
-  Index comments = 0;
-  Index strays = 0;
-  std::erase_if(lines, [&](std::string_view line) {
-    ++number;
-    const auto warn = [&](std::string_view what, const char* fate) {
-      warnings.push_back(fmt::format("{}:{}: {} was {}", name, number, io::quoted(what), fate));
-    };
-    if (!title.empty() && line == title) {
-      warn(line, "skipped as a title");
-      return true;
-    }
-    const Lines tokens = style.numbers ? style.tokens_of(line) : Lines();
-    if ((is_marked(line) && !conforms(line, style, census)) || (!tokens.empty() && !has_digit(line))) {
-      if (comments++ == 0) warn(line, "skipped as a comment, as are any more like it");
-      return true;
-    }
-    if (const auto odd = std::ranges::find_if_not(tokens, is_numeric); odd != tokens.end() && strays++ == 0)
-      warn(*odd, "taken as a symbol although it is no number, as are any more like it");
-    return false;
-  });
-  return style;
+  if (!single) return split_at(word, numbers ? between_numbers : "");
+  Lines tokens = io::graphemes_of(word);
+  std::erase_if(tokens, [](std::string_view each) { return io::category_of(each) == io::Category::space; });
+  return tokens;
 }
 
 }  // namespace libgpu::cipher

@@ -12,14 +12,21 @@ struct Style {
   // Of tokens.
   bool numbers = false;  ///< Commas and the like separate them too.
   bool joined = false;   ///< As in 8-9 20-8-5-18-5, where spaces separate words.
+  bool single = false;   ///< Each is one character, even where the space between two is missing.
 
   [[nodiscard]] std::vector<std::string_view> words_of(std::string_view line) const;
   [[nodiscard]] std::vector<std::string_view> tokens_of(std::string_view word) const;
 };
 
-/// Takes comments, a title and line numbers out of `lines`. A `kind` that is given stands.
-Style find_style(const std::string& name, std::vector<std::string_view>& lines, SymbolKind kind,
-                 std::vector<std::string>& warnings);
+/// A `kind` that is given stands.
+Style style_of(const std::vector<std::string_view>& lines, SymbolKind kind);
+
+inline bool has_digit(std::string_view text) { return text.find_first_of("0123456789") != std::string_view::npos; }
+
+/// Markdown's mark around pasted text, such as ```text.
+inline bool is_fence(std::string_view line) {
+  return line.starts_with("```") && line.find_first_of("` ", 3) == std::string_view::npos;
+}
 
 /// Whether its words are of letters, and its other signs punctuation.
 bool is_prose(const std::vector<std::string_view>& lines);

@@ -1,16 +1,14 @@
 #include "libgpu/cipher/text/word_list.hpp"
 
 #include <algorithm>
-#include <cmath>
 #include <map>
-#include <span>
 
 #include "libgpu/cipher/text/ivtff.hpp"
 #include "libgpu/cipher/text/style.hpp"
+#include "libgpu/cipher/text/word_table.hpp"
 #include "libgpu/core/fail.hpp"
 #include "libgpu/core/host_memory.hpp"
 #include "libgpu/io/letters.hpp"
-#include "libgpu/io/numbers.hpp"
 #include "libgpu/io/records.hpp"
 
 namespace libgpu::cipher {
@@ -48,59 +46,18 @@ class Tally {
   std::vector<Entry> entries_;
 };
 
-struct CountedLine {
-  std::string_view text;
-  std::optional<double> count;
-};
-
-/// A word beside a number, on either side. Commas or spaces may group its thousands.
-CountedLine counted(std::string_view line) {
-  std::vector<std::string_view> items = split_at(line, ",;\"");
-  if (items.size() < 2 || io::is_number(items.front()) == io::is_number(items.back())) return {line, std::nullopt};
-  const auto place = io::is_number(items.front()) ? items.end() - 1 : items.begin();
-  const std::string_view word = *place;
-  items.erase(place);
-  std::string number(items[0]);
-  for (const std::string_view group : std::span(items).subspan(1)) {
-    if (group.size() != 3 || !io::is_number(group) || !io::is_number(items[0])) return {line, std::nullopt};
-    number += group;
-  }
-  return {word, io::parse_number(number).value_or(1)};
-}
-
-void tally_lines(const io::Text& text, SymbolKind kind, Tally& tally, std::vector<std::string>& warnings) {
-  const std::string content = io::composed(text.content);
-  std::vector<std::string_view> lines = io::lines_of(content);
-  std::erase_if(lines, [](std::string_view line) {
-    return split_at(line, ",;").empty() || (line.starts_with('#') && split_at(line).size() > 1);
-  });
-  std::vector<CountedLine> entries(lines.size());
-  std::ranges::transform(lines, entries.begin(), counted);
-  const auto has_count = [](const CountedLine& entry) { return entry.count.has_value(); };
-  const bool with_counts = 2 * std::ranges::count_if(entries, has_count) > std::ssize(entries);
-  // A header or a title stands above a list, whose own lines have one word.
-  const auto is_entry = [&](const CountedLine& entry) {
-    return with_counts ? has_count(entry) : split_at(entry.text).size() == 1;
-  };
-  if (with_counts || 10 * std::ranges::count_if(entries, is_entry) >= 9 * std::ssize(entries)) {
-    const auto first = std::ranges::find_if(entries, is_entry) - entries.begin();
-    if (first > 0) {
-      warnings.push_back(fmt::format("{}: {} was skipped as a heading{}", text.name, io::quoted(lines[0]),
-                                     first > 1 ? fmt::format(" of {} lines", first) : ""));
-    }
-    entries.erase(entries.begin(), entries.begin() + first);
-    lines.erase(lines.begin(), lines.begin() + first);
-  }
-  for (std::size_t i = 0; i < lines.size() && with_counts; ++i) lines[i] = entries[i].text;
-
+void tally_texts(const std::vector<CountedText>& entries, SymbolKind kind, Tally& tally) {
   require(kind != SymbolKind::tokens, "a word's symbols are letters or characters, not tokens");
-  if (kind == SymbolKind::automatic) kind = is_prose(lines) ? SymbolKind::letters : SymbolKind::characters;
-  for (std::size_t i = 0; i < lines.size(); ++i) {
-    const std::string line = kind == SymbolKind::letters ? io::plain_letters(lines[i]) : std::string(lines[i]);
+  if (kind == SymbolKind::automatic) {
+    std::vector<std::string_view> lines(entries.size());
+    std::ranges::transform(entries, lines.begin(), &CountedText::text);
+    kind = is_prose(lines) ? SymbolKind::letters : SymbolKind::characters;
+  }
+  for (const auto& [text, count] : entries) {
+    const std::string line = kind == SymbolKind::letters ? io::plain_letters(text) : text;
     for (const std::string_view word : split_at(line)) {
       const std::vector<std::string_view> symbols = io::graphemes_of(word);
-      tally.add({symbols.begin(), symbols.end()},
-                with_counts && std::isfinite(entries[i].count.value_or(1)) ? entries[i].count.value_or(1) : 1);
+      tally.add({symbols.begin(), symbols.end()}, count);
     }
   }
 }
@@ -120,8 +77,8 @@ std::vector<std::string> alphabet_of(const std::string& name, const std::vector<
   Index lost = 0;
   for (; std::ssize(alphabet) > largest_alphabet; alphabet.pop_back()) lost += counts.at(alphabet.back());
   if (200 * lost > total)
-    fail(Status::bad_file, "{}: it has too many symbols, {}; an alphabet has at most {}", name, counts.size(),
-         largest_alphabet);
+    fail(Status::bad_file, "{}: it has too many symbols, {}; an alphabet has at most {}, which --alphabet can name",
+         name, counts.size(), largest_alphabet);
   std::ranges::sort(alphabet);
   return alphabet;
 }
@@ -157,13 +114,15 @@ WordList parse_words(const io::Text& text, const WordOptions& options) {
   WordList list{.name = text.name, .alphabet = {}, .words = {}, .warnings = {}};
   Tally tally(options.merge_finals);
   if (is_ivtff(text)) {
-    for (const std::vector<Symbols>& line : read_ivtff(text)) {
+    for (const std::vector<Symbols>& line : read_ivtff(text, options.transcriber, list.warnings)) {
       for (const Symbols& word : line) {
         if (std::ranges::count(word, illegible) == 0) tally.add(word, 1);
       }
     }
   } else {
-    tally_lines(text, options.kind, tally, list.warnings);
+    check_no_transcriber(text, options.transcriber);
+    tally_texts(counted_texts({text.name, io::composed(text.content)}, options.column, list.warnings), options.kind,
+                tally);
   }
 
   const std::vector<const Symbols*> words = tally.commonest(options.limit);

@@ -16,6 +16,8 @@ struct WordOptions {
   std::string alphabet;  ///< Its graphemes in order; empty for those that occur, sorted.
   Index limit = 0;       ///< Of the commonest words; 0 for all.
   bool merge_finals = false;
+  Index column = 0;              ///< Of a table's words, from 1; 0 finds it.
+  std::string transcriber = {};  ///< Of IVTFF.
 };
 
 struct WordList {

@@ -20,6 +20,11 @@ internal static class CipherTests
         CipherSolveResult result = text.Solve(context, English, new() { Top = 2, Seed = 1 });
         Equal((Plain, CipherKind.Simple), (result.Best.Plaintext, result.Kind));
         True(result.Solutions.Length <= 2 && result.Best.Score < 0);
+        True(result.IsConfident);
+        using var backwards = CipherText.Create(
+            "Title\n" + string.Concat(Secret.Reverse()), new CipherTextOptions { TitleLines = 1 });
+        Equal(text.Length, backwards.Length);
+        True(!backwards.Solve(context, English, new() { Rounds = 1 }).IsConfident);
 
         CipherKey key = result.Best.Key;
         foreach (CipherSolution other in result.Solutions.Skip(1))

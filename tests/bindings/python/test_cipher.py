@@ -14,6 +14,9 @@ SECRET = shifted(PROSE)
 def test_english_is_broken_and_its_key_reused(context, tmp_path):
     result = cipher.solve(SECRET, top=2, context=context)
     assert (result.plaintext, result.kind) == (PROSE.lower(), "simple")
+    assert result.confident
+    with pytest.warns(libgpu.GpuWarning, match="not confident"):
+        assert not cipher.solve(SECRET[::-1], rounds=1, context=context).confident
     assert result.score == result.solutions[0].score >= result.solutions[-1].score
     cipher.write_key(tmp_path / "key.json", result.key)
     assert cipher.read_key(tmp_path / "key.json") == result.key
@@ -35,6 +38,15 @@ def test_a_text_is_described_and_translated(tmp_path):
     assert (len(text), sorted(text.symbols), text.symbol_kind) == (4, ["12", "300", "7"], "tokens")
     with pytest.warns(libgpu.GpuWarning, match="lacks 1"):
         assert cipher.translate(text, {"12": "é", "7": "t"}).replace(" ", "") == "été_"
+
+
+@pytest.mark.filterwarnings("ignore::libgpu.GpuWarning")
+def test_titles_transcribers_and_columns_can_be_named():
+    assert len(cipher.Ciphertext("abc de\nfgh ij", title_lines=1)) == 5
+    interlinear = "<f1r.1,@P0;H> dain.ol\n<f1r.1,@P0;C> or\n"
+    assert len(cipher.Ciphertext(interlinear, transcriber="C")) == 2
+    assert cipher.WordList(interlinear, transcriber="C").words == ("or",)
+    assert cipher.WordList("the,le\nof,de", column=2).words == ("le", "de")
 
 
 def test_a_language_model_passes_through_files(tmp_path):

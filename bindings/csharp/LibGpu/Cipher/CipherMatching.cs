@@ -78,6 +78,7 @@ public sealed class CipherMatchResult
         Matches = Copy.List(info.count, index => new CipherMatch(handle, index, words));
         ControlHits = Copy.Values(info.control_hits, info.controls);
         IsSignificant = info.significant != 0;
+        HasConverged = info.converged != 0;
         Verdict = Copy.Text(info.verdict);
         Ending = info.ending;
         KeysTried = info.keys;
@@ -100,6 +101,11 @@ public sealed class CipherMatchResult
 
     /// <summary>The same in plain words.</summary>
     public string Verdict { get; }
+
+    /// <summary>
+    /// If not, the search was too short for a key that is not significant to count against the language.
+    /// </summary>
+    public bool HasConverged { get; }
 
     /// <summary>Why the search ended.</summary>
     public CipherEnding Ending { get; }

@@ -78,6 +78,7 @@ public sealed class CipherSolveResult
     {
         gpu_cipher_solutions_get_info(handle, out var info, sizeof(gpu_cipher_solutions_info)).Check();
         Solutions = Copy.List(info.count, index => new CipherSolution(handle, index));
+        IsConfident = info.confident != 0;
         Kind = info.kind;
         Ending = info.ending;
         Chains = info.chains;
@@ -91,6 +92,11 @@ public sealed class CipherSolveResult
 
     /// <summary>The readings, the best first.</summary>
     public ImmutableArray<CipherSolution> Solutions { get; }
+
+    /// <summary>
+    /// Whether the best reading fits the language by more than chance could. If not, <see cref="Warnings"/> says why.
+    /// </summary>
+    public bool IsConfident { get; }
 
     /// <summary>The kind of substitution that was searched.</summary>
     public CipherKind Kind { get; }

@@ -15,6 +15,12 @@ public sealed record CipherWordsOptions
     /// <summary>The letters in order. Null for those that occur, by code point.</summary>
     public string? Alphabet { get; init; }
 
+    /// <summary>The column of the words in a table, from 1. Null finds it.</summary>
+    public int? Column { get; init; }
+
+    /// <summary>Whose lines of IVTFF to read, such as "H". Null for the one with the most.</summary>
+    public string? Transcriber { get; init; }
+
     internal unsafe gpu_cipher_words_options ToNative(Arena arena)
     {
         gpu_cipher_words_options_init(out var native, sizeof(gpu_cipher_words_options)).Check();
@@ -22,6 +28,8 @@ public sealed record CipherWordsOptions
         native.merge_finals = MergeFinals ? 1 : 0;
         native.limit = Limit ?? native.limit;
         native.alphabet = arena.Text(Alphabet);
+        native.column = Column ?? native.column;
+        native.transcriber = arena.Text(Transcriber);
         return native;
     }
 }

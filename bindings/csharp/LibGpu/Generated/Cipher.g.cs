@@ -29,6 +29,15 @@ internal static unsafe partial class Native
     public static partial Status gpu_cipher_key_get_info(CipherKeyHandle key, out gpu_cipher_key_info info, long struct_size);
 
     [LibraryImport(Library, StringMarshalling = StringMarshalling.Utf8)]
+    public static partial Status gpu_cipher_text_options_init(out gpu_cipher_text_options options, long struct_size);
+
+    [LibraryImport(Library, StringMarshalling = StringMarshalling.Utf8)]
+    public static partial Status gpu_cipher_text_create_with_options(string content, in gpu_cipher_text_options options, out CipherTextHandle text);
+
+    [LibraryImport(Library, StringMarshalling = StringMarshalling.Utf8)]
+    public static partial Status gpu_cipher_text_read_with_options(string path, in gpu_cipher_text_options options, out CipherTextHandle text);
+
+    [LibraryImport(Library, StringMarshalling = StringMarshalling.Utf8)]
     public static partial Status gpu_cipher_text_create(string content, CipherSymbols symbols, CipherSpaces spaces, out CipherTextHandle text);
 
     [LibraryImport(Library, StringMarshalling = StringMarshalling.Utf8)]
@@ -132,6 +141,16 @@ internal unsafe struct gpu_cipher_text_info
 }
 
 [StructLayout(LayoutKind.Sequential)]
+internal unsafe struct gpu_cipher_text_options
+{
+    public long struct_size;
+    public CipherSymbols symbols;
+    public CipherSpaces spaces;
+    public long title_lines;
+    public byte* transcriber;
+}
+
+[StructLayout(LayoutKind.Sequential)]
 internal unsafe struct gpu_cipher_model_info
 {
     public long struct_size;
@@ -172,6 +191,8 @@ internal unsafe struct gpu_cipher_solutions_info
     public long agreeing;
     public double seconds;
     public byte* warnings;
+    public int confident;
+    public int reserved;
 }
 
 [StructLayout(LayoutKind.Sequential)]
@@ -191,6 +212,8 @@ internal unsafe struct gpu_cipher_words_options
     public int merge_finals;
     public long limit;
     public byte* alphabet;
+    public long column;
+    public byte* transcriber;
 }
 
 [StructLayout(LayoutKind.Sequential)]
@@ -239,6 +262,8 @@ internal unsafe struct gpu_cipher_matches_info
     public long rounds;
     public double seconds;
     public byte* warnings;
+    public int converged;
+    public int reserved;
 }
 
 [StructLayout(LayoutKind.Sequential)]

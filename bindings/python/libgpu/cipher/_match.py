@@ -27,12 +27,20 @@ if TYPE_CHECKING:
         merge_finals: bool
         limit: int | None
         alphabet: str | None
+        column: int | None
+        transcriber: str | None
 
 
 def _reading(
-    symbol_kind: str = "auto", merge_finals: bool = False, limit: int | None = None, alphabet: str | None = None
+    symbol_kind: str = "auto",
+    merge_finals: bool = False,
+    limit: int | None = None,
+    alphabet: str | None = None,
+    column: int | None = None,
+    transcriber: str | None = None,
 ) -> Struct:
     options: Struct = native.gpu_cipher_words_options_init()
+    options.set(column=column, transcriber=transcriber)
     return options.set(symbols=symbol_kind, merge_finals=bool(merge_finals), limit=limit, alphabet=alphabet)
 
 
@@ -45,6 +53,8 @@ class WordList(Handle):
         merge_finals: Spells Hebrew's five final forms as their letters.
         limit: Keeps only this many words.
         alphabet: Its letters in order; by default those that occur, by code point.
+        column: Of the words in a table, from 1; by default found from the table.
+        transcriber: Whose lines of IVTFF to read, such as "H"; by default the one with the most.
     """
 
     def __init__(self, content: str | Iterable[str], **reading: "Unpack[Reading]") -> None:
@@ -110,6 +120,8 @@ class MatchResult(Match):
     """Whether the best key is well clear of those."""
     verdict: str
     """The same in plain words."""
+    converged: bool
+    """If not, the search was too short for a key that is not significant to count against the language."""
     ending: Ending
     keys_tried: int
     """Against the lexicon, and against each decoy."""
@@ -178,6 +190,7 @@ def match(
         matches=matches,
         control_hits=info.integers("control_hits", info.controls),
         significant=bool(info.significant),
+        converged=bool(info.converged),
         keys_tried=info.keys,
         **info.pick("verdict", "ending", "rounds", "seconds"),
     )

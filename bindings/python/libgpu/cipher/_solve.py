@@ -35,6 +35,8 @@ class Result(Solution):
 
     solutions: tuple[Solution, ...] = field(repr=False)
     """Best first."""
+    confident: bool
+    """Whether it fits the language by more than chance could. If not, a warning says why, and what to try."""
     kind: Literal["simple", "homophonic"]
     ending: Ending
     chains: int
@@ -98,4 +100,5 @@ def solve(
     entries = (native.gpu_cipher_solutions_get_solution(found, index) for index in range(info.count))
     solutions = tuple(Solution(entry.plaintext, key_of(entry.borrow("key")), entry.score) for entry in entries)
     figures = info.pick("kind", "ending", "chains", "agreeing", "seconds")
-    return watch.finish(Result(**vars(solutions[0]), solutions=solutions, **figures), info.warnings)
+    result = Result(**vars(solutions[0]), solutions=solutions, confident=bool(info.confident), **figures)
+    return watch.finish(result, info.warnings)

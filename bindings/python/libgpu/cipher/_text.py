@@ -1,7 +1,7 @@
 """Ciphertexts, and applying a key to one."""
 
 from collections.abc import Mapping
-from typing import Literal
+from typing import TYPE_CHECKING, Literal
 
 import numpy as np
 
@@ -9,10 +9,27 @@ from libgpu._arrays import Path
 from libgpu._errors import warn
 from libgpu._native.calls import native
 from libgpu._native.pointer import Handle, Pointer
+from libgpu._native.values import Struct
 from libgpu.cipher._keys import key_handle
 
 SymbolKind = Literal["auto", "letters", "characters", "tokens"]
 Spaces = Literal["auto", "words", "none", "enciphered"]
+
+if TYPE_CHECKING:
+    from typing_extensions import TypedDict, Unpack
+
+    class Reading(TypedDict, total=False):
+        symbol_kind: SymbolKind
+        spaces: Spaces
+        title_lines: int | None
+        transcriber: str | None
+
+
+def _reading(
+    symbol_kind: str = "auto", spaces: str = "auto", title_lines: int | None = None, transcriber: str | None = None
+) -> Struct:
+    options: Struct = native.gpu_cipher_text_options_init()
+    return options.set(symbols=symbol_kind, spaces=spaces, title_lines=title_lines, transcriber=transcriber)
 
 
 class Ciphertext(Handle):
@@ -23,15 +40,17 @@ class Ciphertext(Handle):
             what stands between white space.
         spaces: "words" if they show the plaintext's words; "none" if they mean nothing; or "enciphered" if they mean
             nothing and some symbols stand for the plaintext's.
+        title_lines: How many lines at the top are no part of the cipher; by default found from the text.
+        transcriber: Whose lines of IVTFF to read, such as "H"; by default the one with the most.
     """
 
-    def __init__(self, content: str, *, symbol_kind: SymbolKind = "auto", spaces: Spaces = "auto") -> None:
-        self._attach(native.gpu_cipher_text_create(content, symbol_kind, spaces))
+    def __init__(self, content: str, **reading: "Unpack[Reading]") -> None:
+        self._attach(native.gpu_cipher_text_create_with_options(content, _reading(**reading)))
 
     @classmethod
-    def read(cls, path: Path, *, symbol_kind: SymbolKind = "auto", spaces: Spaces = "auto") -> "Ciphertext":
-        """Reads a file in any common encoding."""
-        return cls._adopt(native.gpu_cipher_text_read(path, symbol_kind, spaces))
+    def read(cls, path: Path, **reading: "Unpack[Reading]") -> "Ciphertext":
+        """Reads a file in any common encoding, with the keywords of `Ciphertext`."""
+        return cls._adopt(native.gpu_cipher_text_read_with_options(path, _reading(**reading)))
 
     def _attach(self, pointer: Pointer) -> None:
         super()._attach(pointer)

@@ -1,5 +1,6 @@
 // All of gpu/tensor.h but the operations.
 #include "capi/tensor_handle.hpp"
+#include "libgpu/io/array.hpp"
 #include "libgpu/tensor/dlpack.hpp"
 #include "libgpu/tensor/files.hpp"
 #include "libgpu/tensor/optimizer.hpp"
@@ -17,12 +18,16 @@ struct gpu_tensor_file {
   explicit gpu_tensor_file(const char* path)
       : file(libgpu::io::read_input(libgpu::capi::text_of(path, "path"))),
         warnings(libgpu::capi::join_lines(file.warnings())) {
-    for (const auto& array : file.arrays()) names.push_back(array.name.c_str());
+    for (const auto& array : file.arrays()) {
+      names.push_back(array.name.c_str());
+      types.push_back(array.type_name());
+    }
   }
 
   libgpu::io::ArrayFile file;
   std::string warnings;
   std::vector<const char*> names;
+  std::vector<std::string> types;
 };
 
 namespace libgpu::capi {
@@ -67,6 +72,17 @@ void check_values(const tensor::Tensor& tensor, const void* values, std::int64_t
   require(values != nullptr || count == 0, "values is NULL");
 }
 
+template <class Managed>
+gpu_status import_dlpack(gpu_context* context, Managed* managed, gpu_tensor** result) {
+  return guard([&] {
+    gpu_tensor*& created = fresh(result, "result");
+    // The handle comes first, since nothing may fail once the tensor owns `managed`.
+    auto handle = std::make_unique<gpu_tensor>();
+    handle->tensor = from_dlpack(engine_of(context), deref(managed, "managed"));
+    created = handle.release();
+  });
+}
+
 std::optional<tensor::Type> type_to_load(gpu_tensor_type type) {
   return type == GPU_TENSOR_TYPE_AUTO ? std::nullopt : std::optional(type_of(type));
 }
@@ -88,6 +104,10 @@ gpu_status gpu_tensor_full(gpu_context* context, gpu_tensor_type type, int64_t r
                            gpu_tensor** result) {
   return deliver(result,
                  [&] { return tensor::filled(engine_of(context), dims_of(rank, shape), value, type_of(type)); });
+}
+
+gpu_status gpu_tensor_scalar_like(const gpu_tensor* like, int64_t value, gpu_tensor** result) {
+  return deliver(result, [&] { return scalar_like(tensor_of(like, "like"), value); });
 }
 
 gpu_status gpu_tensor_random_uniform(gpu_context* context, int64_t rank, const int64_t* shape, float low, float high,
@@ -115,7 +135,9 @@ gpu_status gpu_tensor_get_info(const gpu_tensor* tensor, gpu_tensor_info* info, 
                   .shape = self.shape().begin(),
                   .strides = self.strides().begin(),
                   .size = self.size(),
-                  .device = self.engine().context()->device().id.c_str()},
+                  .device = self.engine().context()->device().id.c_str(),
+                  .read_only = self.storage().read_only ? 1 : 0,
+                  .reserved = 0},
                  "info");
   });
 }
@@ -243,6 +265,36 @@ gpu_status gpu_tensor_file_get_info(const gpu_tensor_file* file, gpu_tensor_file
   });
 }
 
+gpu_status gpu_tensor_file_get_array(const gpu_tensor_file* file, const char* name, gpu_tensor_file_array* array,
+                                     int64_t struct_size) {
+  return guard([&] {
+    const io::StoredArray& found = deref(file, "file").file.find(optional_text(name));
+    if (found.unreadable_type.empty()) found.check_length(file->file.name());
+    write_struct(array, struct_size,
+                 {.struct_size = 0,
+                  .rank = std::ssize(found.shape),
+                  .shape = found.shape.data(),
+                  .stored_type = file->types[&found - file->file.arrays().data()].c_str(),
+                  .readable = found.unreadable_type.empty() ? 1 : 0,
+                  .of_integers = tensor::is_of_integers(file->file, found) ? 1 : 0},
+                 "array");
+  });
+}
+
+gpu_status gpu_tensor_file_get_float64(const gpu_tensor_file* file, const char* name, double* values, int64_t count) {
+  return guard([&] {
+    const io::ArrayFile& self = deref(file, "file").file;
+    copy_out(self.find(optional_text(name)).decode<double>(self.name()), values, count, "values");
+  });
+}
+
+gpu_status gpu_array_write_float64(const char* path, int64_t rank, const int64_t* shape, const double* values) {
+  return guard([&] {
+    const std::span lengths = span_of(shape, rank, "shape");
+    tensor::save_doubles(text_of(path, "path"), lengths, span_of(values, io::count_elements(lengths), "values"));
+  });
+}
+
 gpu_status gpu_tensor_file_get_tensor(const gpu_tensor_file* file, gpu_context* context, const char* name,
                                       gpu_tensor_type type, gpu_tensor** result) {
   return deliver(result, [&] {
@@ -275,12 +327,18 @@ gpu_status gpu_tensor_to_dlpack(const gpu_tensor* tensor, DLManagedTensor** resu
   });
 }
 
-gpu_status gpu_tensor_from_dlpack(gpu_context* context, DLManagedTensor* managed, gpu_tensor** result) {
+gpu_status gpu_tensor_to_dlpack_versioned(const gpu_tensor* tensor, DLManagedTensorVersioned** result) {
   return guard([&] {
-    gpu_tensor*& created = fresh(result, "result");
-    // The handle comes first, since nothing may fail once the tensor owns `managed`.
-    auto handle = std::make_unique<gpu_tensor>();
-    handle->tensor = from_dlpack(engine_of(context), deref(managed, "managed"));
-    created = handle.release();
+    DLManagedTensorVersioned*& created = fresh(result, "result");
+    created = to_versioned_dlpack(tensor_of(tensor, "tensor"));
   });
+}
+
+gpu_status gpu_tensor_from_dlpack(gpu_context* context, DLManagedTensor* managed, gpu_tensor** result) {
+  return import_dlpack(context, managed, result);
+}
+
+gpu_status gpu_tensor_from_dlpack_versioned(gpu_context* context, DLManagedTensorVersioned* managed,
+                                            gpu_tensor** result) {
+  return import_dlpack(context, managed, result);
 }

@@ -2,13 +2,16 @@
 #include <fmt/ranges.h>
 
 #include <algorithm>
+#include <array>
 #include <cmath>
 #include <limits>
 #include <span>
+#include <utility>
 
 #include "gemm.hpp"
 #include "numbers.hpp"
 #include "outputs.hpp"
+#include "tensor.hpp"
 
 namespace gpucli {
 namespace {
@@ -16,11 +19,7 @@ namespace {
 /// A matrix, or with rank 3 a batch of them. A vector is one row or one column.
 struct Matrix {
   Matrix(Session& session, const std::string& file, bool is_transposed, bool vector_is_column)
-      : path(file),
-        array(create<gpu_array>(gpu_array_read, file.c_str())),
-        info(filled<gpu_array_info>(gpu_array_get_info, array.get())),
-        transposed(is_transposed) {
-    session.warn(info.warnings);
+      : path(file), source(session, file), info(source.array()), transposed(is_transposed) {
     const std::vector shape(info.shape, info.shape + info.rank);
     if (shape.empty() || shape.size() > 3) {
       throw std::runtime_error(
@@ -40,15 +39,56 @@ struct Matrix {
   }
   [[nodiscard]] gpu_transpose transpose() const { return transposed ? GPU_TRANSPOSE_YES : GPU_TRANSPOSE_NO; }
   [[nodiscard]] std::int64_t stride() const { return batches ? rows * columns : 0; }
+  /// Whether float32 holds every value of its stored type.
+  [[nodiscard]] bool is_narrow() const {
+    const std::string_view stored = info.stored_type;
+    return stored == "float32" || stored.ends_with("16") || stored.ends_with("int8");
+  }
+
+  template <class T>
+  [[nodiscard]] std::vector<T> values() const {
+    std::vector<double> doubles = source.doubles();
+    if constexpr (std::is_same_v<T, double>) {
+      return doubles;
+    } else {
+      const auto overflows = [](double value) { return std::isfinite(value) && std::isinf(static_cast<float>(value)); };
+      if (const auto found = std::ranges::find_if(doubles, overflows); found != doubles.end())
+        throw std::runtime_error(fmt::format("{}: {} is too large for float32", path, *found));
+      return {doubles.begin(), doubles.end()};
+    }
+  }
+
+  /// As an int64 tensor of rank 3.
+  [[nodiscard]] Tensor integers(Session& session) const {
+    const std::array stored{batches.value_or(1), transposed ? columns : rows, leading};
+    Tensor tensor =
+        create<gpu_tensor>(gpu_tensor_reshape, source.load(session, GPU_TENSOR_TYPE_INT64).get(), 3, stored.data());
+    return transposed ? create<gpu_tensor>(gpu_tensor_transpose, tensor.get(), 1, 2) : std::move(tensor);
+  }
 
   std::string path;
-  Handle<gpu_array> array;
-  gpu_array_info info;
+  TensorSource source;
+  gpu_tensor_file_array info;
   bool transposed;
   std::optional<std::int64_t> batches;
   std::int64_t rows = 0;  ///< After any transposing, as is `columns`.
   std::int64_t columns = 0;
   std::int64_t leading = 0;
+};
+
+/// The operands, once their shapes are known to match.
+struct Operands {
+  const Matrix& a;
+  const Matrix& b;
+  const std::optional<Matrix>& c;
+  std::int64_t batches;
+  std::vector<std::int64_t> shape;  ///< Of the result.
+
+  void report(Session& session, const char* type) const {
+    session.json().update({{"shape", shape}, {"type", type}});
+    session.detail("shape", fmt::format("{}", shape));
+    session.detail("type", type);
+  }
 };
 
 struct Multiply {
@@ -59,27 +99,28 @@ struct Multiply {
   std::optional<double> beta;
   bool transpose_a = false;
   bool transpose_b = false;
+  std::string type;
   GemmFlags how;
   std::string out;
 
   std::vector<Option> options() {
-    std::vector<Option> all{{"A", &a_path, "A matrix, or a batch of them, as .npy or delimited text"},
-                            {"B", &b_path, "The other factor"},
-                            {"--c", &c_path, "The matrix that beta scales"},
-                            {"--alpha", &alpha, "Scales the product (default: 1)"},
-                            {"--beta", &beta, "Scales C (default: 1 with --c)"},
-                            {"--transpose-a", &transpose_a, "Use the transpose of A"},
-                            {"--transpose-b", &transpose_b, "Use the transpose of B"},
-                            {"--out", &out, "Write the result: .npy, .csv, .tsv or text"}};
+    std::vector<Option> all{
+        {"A", &a_path, "A matrix, or a batch of them, as .npy or delimited text"},
+        {"B", &b_path, "The other factor"},
+        {"--c", &c_path, "The matrix that beta scales"},
+        {"--alpha", &alpha, "Scales the product (default: 1)"},
+        {"--beta", &beta, "Scales C (default: 1 with --c)"},
+        {"--transpose-a", &transpose_a, "Use the transpose of A"},
+        {"--transpose-b", &transpose_b, "Use the transpose of B"},
+        {"--type", &type, "Of the arithmetic (default: int64 for integers, float32 for its files, else float64)",
+         std::vector<std::string>{"float32", "float64", "int64"}},
+        {"--out", &out, "Write the result: .npy, .csv, .tsv or text"}};
     how.add_options(all, "The algorithm, by number or name (default: auto)");
     return all;
   }
 
   void operator()(Session& session) const {
     if (c_path.empty() && beta.value_or(0) != 0) throw UsageError("--beta scales C, so it needs --c");
-    if (std::max(std::abs(alpha), std::abs(beta.value_or(0))) > std::numeric_limits<float>::max()) {
-      throw UsageError("--alpha and --beta must be within the range of float32");
-    }
     const gpu_gemm_options settings = how.settings(how.algorithm);
     check_outputs({array_output(out)});
     const Matrix a(session, a_path, transpose_a, transpose_a);
@@ -92,33 +133,99 @@ struct Multiply {
     if (batches) shape.push_back(*batches);
     if (a.info.rank > 1) shape.push_back(a.rows);
     if (b.info.rank > 1) shape.push_back(b.columns);
-    const double count =
-        static_cast<double>(batches.value_or(1)) * static_cast<double>(a.rows) * static_cast<double>(b.columns);
-    const auto size = static_cast<std::int64_t>(std::min(count, 0x1p58));
-    const Memory result(session, GPU_MEMORY_HOST, size);
-
-    if (!c_path.empty()) {
-      const Matrix c(session, c_path, false, b.columns == 1);
-      if (c.rows != a.rows || c.columns != b.columns || c.batches != batches) {
-        throw std::runtime_error(
-            fmt::format("the shapes do not match: C, {}, and the product is {}", c.describe(), shape));
-      }
-      std::copy_n(c.info.values, size, result.data);
+    std::optional<Matrix> c;
+    if (!c_path.empty()) c.emplace(session, c_path, false, b.columns == 1);
+    if (c && (c->rows != a.rows || c->columns != b.columns || c->batches != batches)) {
+      throw std::runtime_error(
+          fmt::format("the shapes do not match: C, {}, and the product is {}", c->describe(), shape));
     }
-    session.timed([&] {
-      check(gpu_sgemm_strided_batched(session.context(), GPU_LAYOUT_ROW_MAJOR, a.transpose(), b.transpose(), a.rows,
-                                      b.columns, a.columns, static_cast<float>(alpha), a.info.values, a.leading,
-                                      a.stride(), b.info.values, b.leading, b.stride(),
-                                      static_cast<float>(beta.value_or(c_path.empty() ? 0 : 1)), result.data, b.columns,
-                                      a.rows * b.columns, batches.value_or(1), &settings));
-    });
 
-    if (!out.empty()) check(gpu_array_write(out.c_str(), std::ssize(shape), shape.data(), result.data));
-    session.json()["shape"] = shape;
-    session.detail("shape", fmt::format("{}", shape));
+    for (const Matrix* each : {&a, &b, c ? &*std::as_const(c) : &a}) {
+      if (each->source.name) check_outputs({{out}}, {each->source.path});  // Its other arrays would be lost.
+    }
+    const Operands operands{a, b, c, batches.value_or(1), shape};
+    const std::string chosen = type.empty() ? type_for(operands, settings, session.flags()) : type;
+    bool shown = false;
+    if (chosen == "int64") shown = multiply_integers(session, operands);
+    if (chosen == "float32")
+      shown = multiply<float>(session, operands, settings, gpu_sgemm_strided_batched, gpu_array_write);
+    if (chosen == "float64")
+      shown = multiply<double>(session, operands, settings, gpu_dgemm_strided_batched, gpu_array_write_float64);
     if (!out.empty()) return session.detail("written", out);
-    if (size > most_shown) return session.warn("the result is too large to print; --out writes it");
-    show_values<float>(session, {result.data, static_cast<std::size_t>(size)}, b.columns);
+    if (!shown) session.warn("the result is too large to print; --out writes it");
+  }
+
+  [[nodiscard]] double scale_of_c() const { return beta.value_or(c_path.empty() ? 0 : 1); }
+
+  [[nodiscard]] bool has_whole_scalars() const {
+    return std::ranges::all_of(std::array{alpha, scale_of_c()},
+                               [](double each) { return each == std::trunc(each) && std::abs(each) < 0x1p53; });
+  }
+
+  /// The narrowest that rounds no operand, unless a flag asks for one of the float32 methods.
+  [[nodiscard]] std::string type_for(const Operands& operands, const gpu_gemm_options& settings,
+                                     const CommonFlags& flags) const {
+    const bool has_float64 =
+        settings.algorithm == GPU_GEMM_ALGORITHM_AUTO || settings.algorithm == GPU_GEMM_ALGORITHM_CUBLAS;
+    if (!has_float64 || std::ranges::count(flags.given, "--precision") > 0) return "float32";
+    const auto all = [&](auto holds) {
+      return holds(operands.a) && holds(operands.b) && (!operands.c || holds(*operands.c));
+    };
+    if (all([](const Matrix& each) { return each.info.of_integers != 0; }))
+      return has_whole_scalars() ? "int64" : "float64";
+    return all([](const Matrix& each) { return each.is_narrow(); }) ? "float32" : "float64";
+  }
+
+  /// Writes or prints the result, and returns whether it could.
+  template <class T, class Gemm, class Write>
+  bool multiply(Session& session, const Operands& operands, const gpu_gemm_options& settings, Gemm gemm,
+                Write write) const {
+    if (std::max(std::abs(alpha), std::abs(scale_of_c())) > std::numeric_limits<T>::max())
+      throw UsageError("--alpha and --beta must be within the range of float32");
+    const Matrix& a = operands.a;
+    const Matrix& b = operands.b;
+    const double count =
+        static_cast<double>(operands.batches) * static_cast<double>(a.rows) * static_cast<double>(b.columns);
+    const auto size = static_cast<std::int64_t>(std::min(count, 0x1p58));
+    const auto buffer =
+        create<gpu_buffer>(gpu_buffer_create, session.context(), GPU_MEMORY_HOST, size * std::int64_t{sizeof(T)});
+    auto* result = static_cast<T*>(gpu_buffer_data(buffer.get()));
+    if (operands.c) std::ranges::copy(operands.c->values<T>(), result);
+    const std::vector<T> left = a.values<T>();
+    const std::vector<T> right = b.values<T>();
+    session.timed([&] {
+      check(gemm(session.context(), GPU_LAYOUT_ROW_MAJOR, a.transpose(), b.transpose(), a.rows, b.columns, a.columns,
+                 static_cast<T>(alpha), left.data(), a.leading, a.stride(), right.data(), b.leading, b.stride(),
+                 static_cast<T>(scale_of_c()), result, b.columns, a.rows * b.columns, operands.batches, &settings));
+    });
+    if (!out.empty()) check(write(out.c_str(), std::ssize(operands.shape), operands.shape.data(), result));
+    operands.report(session, std::is_same_v<T, float> ? "float32" : "float64");
+    if (out.empty() && size <= most_shown) show_values<T>(session, {result, static_cast<std::size_t>(size)}, b.columns);
+    return size <= most_shown;
+  }
+
+  /// The same with int64 tensors, which are exact or refuse.
+  bool multiply_integers(Session& session, const Operands& operands) const {
+    if (!has_whole_scalars()) throw UsageError("with --type int64, --alpha and --beta must be whole numbers");
+    const auto scaled = [](Tensor tensor, double factor) {
+      if (factor == 1) return tensor;
+      const auto scalar = create<gpu_tensor>(gpu_tensor_scalar_like, tensor.get(), static_cast<std::int64_t>(factor));
+      return create<gpu_tensor>(gpu_tensor_mul, tensor.get(), scalar.get());
+    };
+    const Tensor a = operands.a.integers(session);
+    const Tensor b = operands.b.integers(session);
+    const Tensor c = operands.c ? scaled(operands.c->integers(session), scale_of_c()) : nullptr;
+    Tensor result;
+    session.timed([&] {
+      result = scaled(create<gpu_tensor>(gpu_tensor_matmul, a.get(), b.get()), alpha);
+      if (c) result = create<gpu_tensor>(gpu_tensor_add, result.get(), c.get());
+      check(gpu_context_synchronize(session.context()));
+    });
+    const auto shaped =
+        create<gpu_tensor>(gpu_tensor_reshape, result.get(), std::ssize(operands.shape), operands.shape.data());
+    if (!out.empty()) check(gpu_tensor_write(shaped.get(), out.c_str()));
+    operands.report(session, "int64");
+    return !out.empty() || show_tensor(session, result);
   }
 };
 

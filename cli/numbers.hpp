@@ -19,7 +19,7 @@ Json json_value(T value) {
   return std::isfinite(value) ? Json(value) : Json(std::isnan(value) ? "nan" : fmt::format("{}", value));
 }
 
-/// Adds `values` to the JSON, and prints them in rows. T is float or std::int64_t.
+/// Adds `values` to the JSON, and prints them in rows. T is float, double or std::int64_t.
 template <class T>
 void show_values(Session& session, std::span<const T> values, std::int64_t columns) {
   Json& list = session.json()["values"] = Json::array();

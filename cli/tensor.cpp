@@ -4,6 +4,8 @@
 #include <fmt/ranges.h>
 #include <unistd.h>
 
+#include <algorithm>
+
 #include "numbers.hpp"
 
 namespace gpucli {
@@ -14,25 +16,33 @@ const char* type_name(const Tensor& tensor) {
 }
 
 template <class T>
-void show_as(Session& session, const Tensor& tensor) {
+std::vector<T> values_of(const Tensor& tensor) {
   const gpu_tensor_info info = info_of(tensor);
   std::vector<T> values(info.size);
   check(gpu_tensor_get_values(tensor.get(), info.type, values.data(), info.size));
-  show_values<T>(session, values, info.rank == 0 ? 1 : info.shape[info.rank - 1]);
+  return values;
+}
+
+template <class T>
+void show_as(Session& session, const Tensor& tensor) {
+  const gpu_tensor_info info = info_of(tensor);
+  show_values<T>(session, values_of<T>(tensor), info.rank == 0 ? 1 : info.shape[info.rank - 1]);
 }
 
 struct Show {
   std::string path;
+  std::string type;
 
   std::vector<Option> options() {
-    return {{"FILE", &path, ".npy, safetensors, IDX or a table; FILE:NAME picks one array of several"}};
+    return {{"FILE", &path, ".npy, safetensors, IDX or a table; FILE:NAME picks one array of several"},
+            {"--type", &type, "Read it as this type; float32 may round integers (default: by its values)", type_words}};
   }
 
   void operator()(Session& session) const {
     const TensorSource source(session, path);
     const auto contents = filled<gpu_tensor_file_info>(gpu_tensor_file_get_info, source.file.get());
     if (!source.name && contents.count != 1) return list(session, source, std::span(contents.names, contents.count));
-    const Tensor tensor = source.load(session, GPU_TENSOR_TYPE_AUTO);
+    const Tensor tensor = source.load(session, source.type_for(type));
     report_tensor(session, tensor);
     if (info_of(tensor).size > 0) summarise(session, tensor);
     if (!show_tensor(session, tensor)) session.line("values", "too many to print; `tensor apply slice` gives a part");
@@ -41,10 +51,11 @@ struct Show {
   static void list(Session& session, const TensorSource& source, std::span<const char* const> names) {
     Json& tensors = session.json()["tensors"] = Json::array();
     for (const char* name : names) {
-      const auto tensor = create<gpu_tensor>(gpu_tensor_file_get_tensor, source.file.get(), session.context(), name,
-                                             GPU_TENSOR_TYPE_AUTO);
-      tensors.push_back({{"name", name}, {"shape", shape_of(tensor)}, {"type", type_name(tensor)}});
-      session.line(name, fmt::format("{} {}", shape_of(tensor), type_name(tensor)));
+      const auto array = filled<gpu_tensor_file_array>(gpu_tensor_file_get_array, source.file.get(), name);
+      const std::vector shape(array.shape, array.shape + array.rank);
+      const bool readable = array.readable != 0;
+      tensors.push_back({{"name", name}, {"shape", shape}, {"type", array.stored_type}, {"readable", readable}});
+      session.line(name, fmt::format("{} {}{}", shape, array.stored_type, readable ? "" : ", which cannot be read"));
     }
     if (names.empty()) session.line("", "no tensors");
   }
@@ -55,13 +66,21 @@ struct Show {
       check(gpu_tensor_get_item(create<gpu_tensor>(reduce, values.get(), 0, nullptr, 0).get(), &value));
       return static_cast<float>(value);
     };
-    for (const auto& [name, value] :
-         {std::pair{"min", 0 - over_all(gpu_tensor_max, create<gpu_tensor>(gpu_tensor_neg, tensor.get()))},
-          {"max", over_all(gpu_tensor_max, tensor)},
-          {"mean", over_all(gpu_tensor_mean, tensor)}}) {
+    const auto report = [&](const char* name, auto value) {
       session.json()[name] = json_value(value);
       session.detail(name, fmt::format("{}", value));
+    };
+    if (info_of(tensor).type == GPU_TENSOR_TYPE_INT64) {
+      const std::vector<std::int64_t> values = values_of<std::int64_t>(tensor);
+      long double sum = 0;
+      for (const std::int64_t value : values) sum += value;
+      report("min", std::ranges::min(values));
+      report("max", std::ranges::max(values));
+      return report("mean", static_cast<double>(sum / values.size()));
     }
+    report("min", 0 - over_all(gpu_tensor_max, create<gpu_tensor>(gpu_tensor_neg, tensor.get())));
+    report("max", over_all(gpu_tensor_max, tensor));
+    report("mean", over_all(gpu_tensor_mean, tensor));
   }
 };
 
@@ -78,8 +97,25 @@ TensorSource::TensorSource(Session& session, const std::string& argument) : path
 }
 
 Tensor TensorSource::load(Session& session, gpu_tensor_type type) const {
-  return create<gpu_tensor>(gpu_tensor_file_get_tensor, file.get(), session.context(), name ? name->c_str() : nullptr,
-                            type);
+  return create<gpu_tensor>(gpu_tensor_file_get_tensor, file.get(), session.context(), array_name(), type);
+}
+
+gpu_tensor_file_array TensorSource::array() const {
+  return filled<gpu_tensor_file_array>(gpu_tensor_file_get_array, file.get(), array_name());
+}
+
+std::vector<double> TensorSource::doubles() const {
+  const gpu_tensor_file_array stored = array();
+  std::int64_t count = stored.readable;
+  for (const std::int64_t length : std::span(stored.shape, stored.rank)) count *= length;
+  std::vector<double> values(count);
+  check(gpu_tensor_file_get_float64(file.get(), array_name(), values.data(), count));
+  return values;
+}
+
+gpu_tensor_type TensorSource::type_for(const std::string& flag) const {
+  if (flag == "float32") return GPU_TENSOR_TYPE_FLOAT32;
+  return flag == "int64" || array().of_integers != 0 ? GPU_TENSOR_TYPE_INT64 : GPU_TENSOR_TYPE_AUTO;
 }
 
 std::vector<std::int64_t> shape_of(const Tensor& tensor) {

@@ -2,6 +2,8 @@
 #include <fmt/ranges.h>
 
 #include <algorithm>
+#include <charconv>
+#include <cmath>
 #include <limits>
 #include <map>
 
@@ -21,7 +23,7 @@ struct Request {
   Integers window;
   Integers stride;
   Integers padding;
-  std::optional<double> value;
+  std::string value;  ///< As text, since a double would round a large integer.
   std::string type;
   std::int64_t count = 2;
   std::int64_t start = 0;
@@ -36,10 +38,20 @@ struct Request {
     return axes.empty() ? usual : axes[0];
   }
   [[nodiscard]] float scalar() const {
-    if (!value) throw UsageError("this operation needs --value");
-    if (std::abs(*value) > std::numeric_limits<float>::max())
-      throw UsageError("--value is beyond the range of float32");
-    return static_cast<float>(*value);
+    if (value.empty()) throw UsageError("this operation needs --value");
+    char* end = nullptr;
+    const double number = std::strtod(value.c_str(), &end);
+    if (*end != '\0' || !(std::abs(number) <= std::numeric_limits<float>::max()))
+      throw UsageError("--value must be a number within the range of float32");
+    return static_cast<float>(number);
+  }
+  /// The value as a tensor, if both it and the first operand are integers.
+  [[nodiscard]] Tensor integer() const {
+    std::int64_t number = 0;
+    const char* end = value.data() + value.size();
+    const auto [after, error] = std::from_chars(value.data() + (value.starts_with('+') ? 1 : 0), end, number);
+    if (error != std::errc() || after != end || info_of(tensors[0]).type != GPU_TENSOR_TYPE_INT64) return nullptr;
+    return create<gpu_tensor>(gpu_tensor_scalar_like, tensors[0].get(), number);
   }
   [[nodiscard]] const Integers& needed_shape() const {
     if (shape.empty()) throw UsageError("this operation needs --shape");
@@ -79,7 +91,8 @@ Tensor concatenated(const Request& r) {
 }
 
 Tensor with_selection_set(const Request& r) {
-  Tensor copy = call(gpu_tensor_convert, r[0], GPU_TENSOR_TYPE_FLOAT32);
+  // A fraction makes the result float32. Multiplying converts it, and refuses to round an integer.
+  Tensor copy = r.integer() ? call(gpu_tensor_clone, r[0]) : call(gpu_tensor_mul_scalar, r[0], 1.0F);
   check(gpu_tensor_select_set(copy.get(), r.axis(-1), r[1], r.scalar()));
   return copy;
 }
@@ -90,6 +103,18 @@ Tensor loss_of(const Request& r) {
   const bool in_a_line = info_of(r.tensors[0]).rank == 2 && labels.size() == 2 && std::ranges::count(labels, 1) > 0;
   const std::int64_t all = -1;
   return call(gpu_tensor_cross_entropy, r[0], in_a_line ? call(gpu_tensor_reshape, r[1], 1, &all).get() : r[1]);
+}
+
+/// Drops fractions in float64, since float32 would first round the whole part.
+Tensor truncated(Session& session, const TensorSource& source) {
+  const gpu_tensor_file_array array = source.array();
+  Integers integers;
+  for (const double value : source.doubles()) {
+    if (!(std::abs(value) < 0x1p63))
+      throw std::runtime_error(fmt::format("{}: int64 cannot hold {}", source.path, value));
+    integers.push_back(static_cast<std::int64_t>(value));
+  }
+  return call(gpu_tensor_create, session.context(), GPU_TENSOR_TYPE_INT64, array.rank, array.shape, integers.data());
 }
 
 Tensor convolved(const Request& r) {
@@ -109,11 +134,19 @@ std::map<std::string, Operation> all_operations() {
   using R = const Request&;
   const auto unary = [](auto f) { return Operation{1, 1, [f](R r) { return call(f, r[0]); }}; };
   const auto binary = [](auto f) { return Operation{2, 2, [f](R r) { return call(f, r[0], r[1]); }}; };
-  const auto scalar_last = [](auto f) {
-    return Operation{1, 1, [f](R r) { return call(f, r[0], r.scalar()); }, "--value"};
+  const auto scalar_last = [](auto f, auto exact) {
+    const auto run = [=](R r) {
+      const Tensor integer = r.integer();
+      return integer ? call(exact, r[0], integer.get()) : call(f, r[0], r.scalar());
+    };
+    return Operation{1, 1, run, "--value"};
   };
-  const auto scalar_first = [](auto f) {
-    return Operation{1, 1, [f](R r) { return call(f, r.scalar(), r[0]); }, "--value"};
+  const auto scalar_first = [](auto f, auto exact) {
+    const auto run = [=](R r) {
+      const Tensor integer = r.integer();
+      return integer ? call(exact, integer.get(), r[0]) : call(f, r.scalar(), r[0]);
+    };
+    return Operation{1, 1, run, "--value"};
   };
   const auto along = [](auto f) { return Operation{1, 1, [f](R r) { return call(f, r[0], r.axis(-1)); }, "--axis"}; };
   const auto shaping = [](auto f) {
@@ -133,13 +166,13 @@ std::map<std::string, Operation> all_operations() {
           {"pow", binary(gpu_tensor_pow)},
           {"matmul", binary(gpu_tensor_matmul)},
           {"relu_backward", binary(gpu_tensor_relu_backward)},
-          {"add_scalar", scalar_last(gpu_tensor_add_scalar)},
-          {"sub_scalar", scalar_last(gpu_tensor_sub_scalar)},
-          {"mul_scalar", scalar_last(gpu_tensor_mul_scalar)},
-          {"div_scalar", scalar_last(gpu_tensor_div_scalar)},
-          {"pow_scalar", scalar_last(gpu_tensor_pow_scalar)},
-          {"scalar_sub", scalar_first(gpu_tensor_scalar_sub)},
-          {"scalar_div", scalar_first(gpu_tensor_scalar_div)},
+          {"add_scalar", scalar_last(gpu_tensor_add_scalar, gpu_tensor_add)},
+          {"sub_scalar", scalar_last(gpu_tensor_sub_scalar, gpu_tensor_sub)},
+          {"mul_scalar", scalar_last(gpu_tensor_mul_scalar, gpu_tensor_mul)},
+          {"div_scalar", scalar_last(gpu_tensor_div_scalar, gpu_tensor_div)},
+          {"pow_scalar", scalar_last(gpu_tensor_pow_scalar, gpu_tensor_pow)},
+          {"scalar_sub", scalar_first(gpu_tensor_scalar_sub, gpu_tensor_sub)},
+          {"scalar_div", scalar_first(gpu_tensor_scalar_div, gpu_tensor_div)},
           {"sqrt", unary(gpu_tensor_sqrt)},
           {"exp", unary(gpu_tensor_exp)},
           {"log", unary(gpu_tensor_log)},
@@ -150,7 +183,7 @@ std::map<std::string, Operation> all_operations() {
           {"relu", unary(gpu_tensor_relu)},
           {"clone", unary(gpu_tensor_clone)},
           {"contiguous", unary(gpu_tensor_contiguous)},
-          {"convert", {1, 1, converted, "--type"}},
+          {"convert", {1, 1, converted}},
           {"sum", reducing(gpu_tensor_sum)},
           {"mean", reducing(gpu_tensor_mean)},
           {"max", reducing(gpu_tensor_max)},
@@ -192,7 +225,8 @@ struct Apply {
         {"--keep-axes", &request.keep_axes, "Reduced axes stay, with length 1"},
         {"--value", &request.value, "The scalar operand; add, sub, mul, div and pow take it in place of a second file"},
         {"--shape", &request.shape, "Of reshape and expand, such as 2,-1"},
-        {"--type", &request.type, "Of convert (default: float32)", std::vector<std::string>{"float32", "int64"}},
+        {"--type", &request.type,
+         "Of convert (default: float32), or to read the operands as; float32 may round integers", type_words},
         {"--count", &request.count, "Of repeat (default: 2)", Range::not_negative},
         {"--start", &request.start, "Of slice, as in Python"},
         {"--stop", &request.stop, "Of slice"},
@@ -210,7 +244,7 @@ struct Apply {
                                    operation.most_files > 1 ? "s" : "", paths.size()));
     }
     for (const Option& option : options()) {
-      if (option.name != "--out" && std::ranges::count(flags.given, option.name) > 0 &&
+      if (option.name != "--out" && option.name != "--type" && std::ranges::count(flags.given, option.name) > 0 &&
           operation.flags.find(option.name) == std::string::npos) {
         throw UsageError(fmt::format("{} takes no {}", name, option.name));
       }
@@ -220,22 +254,23 @@ struct Apply {
   Tensor load(Session& session, const std::string& path, bool indices) const {
     const TensorSource source(session, path);
     if (source.name) check_outputs({{out}}, {source.path});  // Its other arrays would be lost.
-    if (request.type == "int64") {
-      try {
-        return source.load(session, GPU_TENSOR_TYPE_INT64);  // Large integers in text would not survive float32.
-      } catch (const std::runtime_error&) {
-        return source.load(session, GPU_TENSOR_TYPE_FLOAT32);
-      }
-    }
-    return source.load(session, indices ? GPU_TENSOR_TYPE_INT64 : GPU_TENSOR_TYPE_AUTO);
+    if (indices) return source.load(session, GPU_TENSOR_TYPE_INT64);
+    if (name != "convert") return source.load(session, source.type_for(request.type));
+    if (request.type != "int64") return source.load(session, GPU_TENSOR_TYPE_FLOAT32);
+    return source.array().of_integers != 0 ? source.load(session, GPU_TENSOR_TYPE_INT64) : truncated(session, source);
+  }
+
+  /// A vector in text is a column, along whose last axis every softmax is 1.
+  void check_axis_of_softmax() const {
+    const Tensor& first = request.tensors[0];
+    if (name.ends_with("softmax") && request.axes.empty() && info_of(first).size > 1 && shape_of(first).back() == 1)
+      throw UsageError("the last axis has length 1, so --axis must be given; --axis 0 runs down a column");
   }
 
   /// A table has two axes, so in text a vector is a column.
   void warn_of_columns(Session& session, const Tensor& result) const {
     const Integers shape = shape_of(result);
     if (info_of(result).size < 2) return;
-    if (name.ends_with("softmax") && request.axes.empty() && shape.back() == 1)
-      session.warn("the last axis has length 1, so each value is alone in its softmax; --axis 0 runs down a column");
     const std::string format = extension_of(out);
     if (shape.size() == 1 && !out.empty() && format != ".npy" && format != ".safetensors") {
       session.warn(fmt::format("{} will read back as a column, [{}, 1]; .npy keeps a vector", out, shape[0]));
@@ -243,12 +278,13 @@ struct Apply {
   }
 
   void operator()(Session& session) {
-    if (request.value && operations.contains(name + "_scalar")) name += "_scalar";
+    if (!request.value.empty() && operations.contains(name + "_scalar")) name += "_scalar";
     const Operation& operation = operations.at(name);
     check_usage(operation, session.flags());
     check_outputs({array_output(out)});
     for (const std::string& path : paths)
       request.tensors.push_back(load(session, path, operation.takes_indices && request.tensors.size() == 1));
+    check_axis_of_softmax();
 
     Tensor result;
     session.timed([&] {

@@ -99,22 +99,23 @@ void set_positions(Replicas& replicas, const Eigen::MatrixBase<Derived>& positio
 
 namespace gemm {
 
-/// c = alpha a b + beta c. Blocks and transposes of float matrices are used where they lie.
+/// c = alpha a b + beta c. Blocks and transposes of float or double matrices are used where they lie.
 template <class A, class B, class C>
   requires std::is_base_of_v<Eigen::MatrixBase<std::remove_cvref_t<C>>, std::remove_cvref_t<C>>
 void multiply(const Context& context, const Eigen::MatrixBase<A>& a, const Eigen::MatrixBase<B>& b, C&& c,
               const Options& options = {}) {
-  const detail::Stored<A> left(a);
-  const detail::Stored<B> right(b);
+  using T = typename std::remove_cvref_t<C>::Scalar;
+  const detail::Stored<A, T> left(a);
+  const detail::Stored<B, T> right(b);
   detail::require(c.innerStride() == 1, "the entries of the result's rows or columns must touch");
-  multiply(context, detail::view_of<const float>(left), detail::view_of<const float>(right),
-           detail::view_of<float, std::remove_reference_t<C>>(c), options);
+  multiply(context, detail::view_of<const T>(left), detail::view_of<const T>(right),
+           detail::view_of<T, std::remove_reference_t<C>>(c), options);
 }
 
 template <class A, class B>
-Eigen::MatrixXf product(const Context& context, const Eigen::MatrixBase<A>& a, const Eigen::MatrixBase<B>& b,
-                        Options options = {}) {
-  Eigen::MatrixXf c(a.rows(), b.cols());
+Eigen::MatrixX<typename A::Scalar> product(const Context& context, const Eigen::MatrixBase<A>& a,
+                                           const Eigen::MatrixBase<B>& b, Options options = {}) {
+  Eigen::MatrixX<typename A::Scalar> c(a.rows(), b.cols());
   options.beta = 0;
   multiply(context, a, b, c, options);
   return c;
@@ -122,18 +123,21 @@ Eigen::MatrixXf product(const Context& context, const Eigen::MatrixBase<A>& a, c
 
 }  // namespace gemm
 
+/// Integers become int64, and all else float32.
 template <class Derived>
 Tensor to_tensor(const Context& context, const Eigen::MatrixBase<Derived>& matrix) {
-  const detail::RowMajor<float> stored = matrix.template cast<float>();
+  using T = std::conditional_t<std::is_integral_v<typename Derived::Scalar>, Index, float>;
+  const detail::RowMajor<T> stored = matrix.template cast<T>();
   return {context, {matrix.rows(), matrix.cols()}, detail::span_of(stored)};
 }
 
 /// A vector becomes a column.
-inline Eigen::MatrixXf to_matrix(const Tensor& tensor) {
+template <Element T = float>
+Eigen::MatrixX<T> to_matrix(const Tensor& tensor) {
   Shape shape = tensor.shape();
   detail::require(shape.size() <= 2, "a matrix has two axes at most");
   shape.resize(2, 1);
-  return detail::RowMajor<float>::Map(tensor.values().data(), shape[0], shape[1]);
+  return detail::RowMajor<T>::Map(tensor.values<T>().data(), shape[0], shape[1]);
 }
 
 namespace mlp {

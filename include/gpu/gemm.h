@@ -1,4 +1,4 @@
-/* The float32 matrix product. core.h states the conventions. */
+/* The matrix product, in float32 and float64. core.h states the conventions. */
 #ifndef GPU_GEMM_H
 #define GPU_GEMM_H
 
@@ -12,7 +12,11 @@ extern "C" {
 typedef int32_t gpu_layout;
 enum { GPU_LAYOUT_ROW_MAJOR = 101, GPU_LAYOUT_COLUMN_MAJOR = 102 };
 typedef int32_t gpu_transpose;
-enum { GPU_TRANSPOSE_NO = 111, GPU_TRANSPOSE_YES = 112 };
+enum {
+  GPU_TRANSPOSE_NO = 111,
+  GPU_TRANSPOSE_YES = 112,
+  GPU_TRANSPOSE_CONJUGATE = 113 /* The same as YES, since the matrices are real. */
+};
 
 /* All but AUTO need a CUDA context. */
 typedef int32_t gpu_gemm_algorithm;
@@ -53,7 +57,8 @@ GPU_API gpu_status gpu_gemm_options_init(gpu_gemm_options* options, int64_t stru
  * On a CUDA context each matrix may be in device, pinned or ordinary host memory. With all three on the device, the
  * call only queues the work on the context's stream. Otherwise it returns when C is complete; host matrices pass
  * through the card in tiles, so they may be larger than its memory or the context's memory_limit. On a CPU context all
- * three are in host memory. */
+ * three are in host memory. A context that is recording tensor operations refuses it, since no replay would repeat it.
+ */
 GPU_API gpu_status gpu_sgemm(gpu_context* context, gpu_layout layout, gpu_transpose transpose_a,
                              gpu_transpose transpose_b, int64_t m, int64_t n, int64_t k, float alpha,
                              GPU_ANY_MEMORY const float* a, int64_t lda, GPU_ANY_MEMORY const float* b, int64_t ldb,
@@ -65,6 +70,18 @@ GPU_API gpu_status gpu_sgemm_strided_batched(gpu_context* context, gpu_layout la
                                              GPU_ANY_MEMORY const float* a, int64_t lda, int64_t stride_a,
                                              GPU_ANY_MEMORY const float* b, int64_t ldb, int64_t stride_b, float beta,
                                              GPU_ANY_MEMORY float* c, int64_t ldc, int64_t stride_c, int64_t batches,
+                                             const gpu_gemm_options* options);
+
+/* Both in float64. The algorithm is AUTO, CUBLAS or BASIC, and the precision stays at its default. */
+GPU_API gpu_status gpu_dgemm(gpu_context* context, gpu_layout layout, gpu_transpose transpose_a,
+                             gpu_transpose transpose_b, int64_t m, int64_t n, int64_t k, double alpha,
+                             GPU_ANY_MEMORY const double* a, int64_t lda, GPU_ANY_MEMORY const double* b, int64_t ldb,
+                             double beta, GPU_ANY_MEMORY double* c, int64_t ldc, const gpu_gemm_options* options);
+GPU_API gpu_status gpu_dgemm_strided_batched(gpu_context* context, gpu_layout layout, gpu_transpose transpose_a,
+                                             gpu_transpose transpose_b, int64_t m, int64_t n, int64_t k, double alpha,
+                                             GPU_ANY_MEMORY const double* a, int64_t lda, int64_t stride_a,
+                                             GPU_ANY_MEMORY const double* b, int64_t ldb, int64_t stride_b, double beta,
+                                             GPU_ANY_MEMORY double* c, int64_t ldc, int64_t stride_c, int64_t batches,
                                              const gpu_gemm_options* options);
 
 #ifdef __cplusplus

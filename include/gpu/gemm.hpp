@@ -1,4 +1,5 @@
-// The float32 matrix product, for C++20. core.hpp states the conventions, and gemm.h documents each call.
+// The matrix product in float32 and float64, for C++20. core.hpp states the conventions, and gemm.h documents each
+// call.
 #pragma once
 
 #include <algorithm>
@@ -49,8 +50,8 @@ struct Matrix {
 };
 
 struct Options {
-  float alpha = 1;
-  float beta = 0;
+  double alpha = 1;
+  double beta = 0;
   Index batches = 1;
   Algorithm algorithm = Algorithm::automatic;
   Precision precision = Precision::float32;
@@ -76,6 +77,29 @@ Index checked_leading(const gemm::Matrix<T>& matrix, Index batches) {
   return leading;
 }
 
+template <class T, class Single, class Batched>
+void run_gemm(Single single, Batched batched, const Context& context, const gemm::Matrix<const T>& a,
+              const gemm::Matrix<const T>& b, const gemm::Matrix<T>& c, const gemm::Options& options) {
+  require(a.rows == c.rows && b.columns == c.columns && a.columns == b.rows,
+          "the shapes of a product must be m by k, k by n and m by n");
+  auto given = filled<gpu_gemm_options>(gpu_gemm_options_init);
+  given.algorithm = code(options.algorithm);
+  given.precision = code(options.precision);
+  given.streams = options.streams;
+  const auto turn = [&](gemm::Layout layout) { return layout == c.layout ? GPU_TRANSPOSE_NO : GPU_TRANSPOSE_YES; };
+  const Index lda = checked_leading(a, options.batches);
+  const Index ldb = checked_leading(b, options.batches);
+  const Index ldc = checked_leading(c, options.batches);
+  const auto alpha = static_cast<T>(options.alpha);
+  const auto beta = static_cast<T>(options.beta);
+  check(options.batches == 1
+            ? single(context.get(), code(c.layout), turn(a.layout), turn(b.layout), c.rows, c.columns, a.columns, alpha,
+                     a.values.data(), lda, b.values.data(), ldb, beta, c.values.data(), ldc, &given)
+            : batched(context.get(), code(c.layout), turn(a.layout), turn(b.layout), c.rows, c.columns, a.columns,
+                      alpha, a.values.data(), lda, a.stride, b.values.data(), ldb, b.stride, beta, c.values.data(), ldc,
+                      c.stride, options.batches, &given));
+}
+
 }  // namespace detail
 
 namespace gemm {
@@ -83,24 +107,13 @@ namespace gemm {
 /// c = alpha a b + beta c. Each of the three may have either layout.
 inline void multiply(const Context& context, const Matrix<const float>& a, const Matrix<const float>& b,
                      const Matrix<float>& c, const Options& options = {}) {
-  detail::require(a.rows == c.rows && b.columns == c.columns && a.columns == b.rows,
-                  "the shapes of a product must be m by k, k by n and m by n");
-  auto given = detail::filled<gpu_gemm_options>(gpu_gemm_options_init);
-  given.algorithm = detail::code(options.algorithm);
-  given.precision = detail::code(options.precision);
-  given.streams = options.streams;
-  const auto turn = [&](Layout layout) { return layout == c.layout ? GPU_TRANSPOSE_NO : GPU_TRANSPOSE_YES; };
-  const Index lda = detail::checked_leading(a, options.batches);
-  const Index ldb = detail::checked_leading(b, options.batches);
-  const Index ldc = detail::checked_leading(c, options.batches);
-  check(options.batches == 1
-            ? gpu_sgemm(context.get(), detail::code(c.layout), turn(a.layout), turn(b.layout), c.rows, c.columns,
-                        a.columns, options.alpha, a.values.data(), lda, b.values.data(), ldb, options.beta,
-                        c.values.data(), ldc, &given)
-            : gpu_sgemm_strided_batched(context.get(), detail::code(c.layout), turn(a.layout), turn(b.layout), c.rows,
-                                        c.columns, a.columns, options.alpha, a.values.data(), lda, a.stride,
-                                        b.values.data(), ldb, b.stride, options.beta, c.values.data(), ldc, c.stride,
-                                        options.batches, &given));
+  detail::run_gemm(gpu_sgemm, gpu_sgemm_strided_batched, context, a, b, c, options);
+}
+/// The same in float64. As a template it yields to the float form where braces could mean either.
+template <class = void>
+void multiply(const Context& context, const Matrix<const double>& a, const Matrix<const double>& b,
+              const Matrix<double>& c, const Options& options = {}) {
+  detail::run_gemm(gpu_dgemm, gpu_dgemm_strided_batched, context, a, b, c, options);
 }
 
 }  // namespace gemm

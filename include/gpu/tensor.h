@@ -2,8 +2,12 @@
  *
  * - A tensor has 0 to 8 axes and lives on its context's device. The tensors of one call share a context.
  * - On a card a call only queues its work. Reading values, and gpu_context_synchronize, wait for it.
- * - Operands broadcast as in NumPy, and a negative axis counts from the end. Arithmetic converts int64 operands, and
- *   its result is float32.
+ * - Operands broadcast as in NumPy, and a negative axis counts from the end.
+ * - Of int64 operands, add, sub, mul, pow, neg, abs, relu, sum, max and matmul give the exact int64, and a result that
+ *   it cannot hold is an error. On a GPU they may wait for that check. All other arithmetic gives float32, as does any
+ *   with a float32 operand or a float scalar.
+ * - An integer that float32 cannot hold is rounded only by gpu_tensor_convert, div, mean, sqrt, exp, log, tanh and
+ *   sigmoid. Anywhere else that is an error.
  * - Every `result` is a new handle for the caller to destroy, and is NULL after a failure. A view shares the memory of
  *   its source and keeps it alive.
  */
@@ -20,7 +24,7 @@ typedef struct gpu_tensor gpu_tensor;
 
 typedef int32_t gpu_tensor_type;
 enum {
-  GPU_TENSOR_TYPE_AUTO = 0, /* Only for reading files: int64 where integers are stored, and otherwise float32. */
+  GPU_TENSOR_TYPE_AUTO = 0, /* Only for reading files; see gpu_tensor_file_get_tensor. */
   GPU_TENSOR_TYPE_FLOAT32 = 1,
   GPU_TENSOR_TYPE_INT64 = 2
 };
@@ -34,6 +38,8 @@ typedef struct gpu_tensor_info {
   const int64_t* strides; /* In elements. */
   int64_t size;           /* The number of elements. */
   const char* device;     /* "cpu" or "cuda:N". */
+  int32_t read_only;      /* Not 0 if its memory was lent through DLPack for reading only. */
+  int32_t reserved;
 } gpu_tensor_info;
 
 /* Making tensors and moving values. `values` are row-major in host memory. */
@@ -43,6 +49,8 @@ GPU_API gpu_status gpu_tensor_create(gpu_context* context, gpu_tensor_type type,
                                      const void* values, gpu_tensor** result);
 GPU_API gpu_status gpu_tensor_full(gpu_context* context, gpu_tensor_type type, int64_t rank, const int64_t* shape,
                                    double value, gpu_tensor** result);
+/* A tensor of rank 0 with the context and type of `like`. Beside an int64 tensor it is an exact scalar operand. */
+GPU_API gpu_status gpu_tensor_scalar_like(const gpu_tensor* like, int64_t value, gpu_tensor** result);
 /* In [low, high). An element depends on the seed and its position alone, so each tensor needs a seed of its own. */
 GPU_API gpu_status gpu_tensor_random_uniform(gpu_context* context, int64_t rank, const int64_t* shape, float low,
                                              float high, uint64_t seed, gpu_tensor** result);
@@ -132,7 +140,7 @@ GPU_API gpu_status gpu_tensor_repeat(const gpu_tensor* a, int64_t axis, int64_t 
  * indices of [rows, 1] along axis 1 pick one entry of each row, and along axis 0 they pick whole rows. An index that is
  * negative or too large is an error. */
 GPU_API gpu_status gpu_tensor_select(const gpu_tensor* a, int64_t axis, const gpu_tensor* indices, gpu_tensor** result);
-/* Sets those same entries of `a`, which is float32, to `value`. */
+/* Sets those same entries of `a` to `value`, which for int64 is a whole number under 2^24. */
 GPU_API gpu_status gpu_tensor_select_set(gpu_tensor* a, int64_t axis, const gpu_tensor* indices, float value);
 
 /* Reductions over `count` axes, or over all with a count of 0. With keep_axes not 0, they stay with length 1. */
@@ -212,10 +220,11 @@ GPU_API gpu_status gpu_optimizer_set_learning_rate(gpu_optimizer* optimizer, dou
 
 /* A sequence of tensor operations, backward passes and optimizer steps that is repeated with one launch. Between _begin
  * and _end they run as usual and are noted. A replay does the same work on the same tensors: write new inputs into
- * those tensors before it, and read its results from those that were made while recording. What the caller computed on
- * the host, such as a scalar operand, a seed or a copy from another context, is a constant of the recording. Gradients
- * that it uses keep their memory, so _zero_grad also clears the views of them. On a card, an index that is out of range
- * in a replay is reported by the next call that waits. */
+ * those tensors before it, and read its results from those that were made while recording. What the caller gives from
+ * the host, such as a scalar operand, a seed or values, is a constant of the recording. What no replay could follow is
+ * an error while recording: reading or saving a tensor's values, taking its address, exporting it, and copying between
+ * contexts. Gradients that it uses keep their memory, so _zero_grad also clears the views of them. On a GPU, an index
+ * out of range or an overflow in a replay is reported by the next call that waits. */
 typedef struct gpu_recording gpu_recording;
 
 GPU_API gpu_status gpu_recording_begin(gpu_context* context);
@@ -238,7 +247,25 @@ GPU_API gpu_status gpu_tensor_file_read(const char* path, gpu_tensor_file** file
 GPU_API void gpu_tensor_file_destroy(gpu_tensor_file* file);
 GPU_API gpu_status gpu_tensor_file_get_info(const gpu_tensor_file* file, gpu_tensor_file_info* info,
                                             int64_t struct_size);
-/* With `name` NULL, the file's only array. A value that `type` cannot hold is an error. */
+
+typedef struct gpu_tensor_file_array {
+  int64_t struct_size;
+  int64_t rank;
+  const int64_t* shape;
+  /* Such as "float64" or "uint8"; "text" for a table; or the file's own name for a type that cannot be read. */
+  const char* stored_type;
+  int32_t readable;    /* 0 for such a type, as for float8. The file's other arrays can still be read. */
+  int32_t of_integers; /* Not 0 if integers are stored, or a table holds only whole numbers. */
+} gpu_tensor_file_array;
+
+/* With `name` NULL, these take the file's only array. */
+GPU_API gpu_status gpu_tensor_file_get_array(const gpu_tensor_file* file, GPU_OPTIONAL const char* name,
+                                             gpu_tensor_file_array* array, int64_t struct_size);
+/* Its `count` values, row-major, such as for gpu_dgemm. */
+GPU_API gpu_status gpu_tensor_file_get_float64(const gpu_tensor_file* file, GPU_OPTIONAL const char* name,
+                                               double* values, int64_t count);
+/* AUTO gives int64 for stored integers, and for whole numbers of which float32 would round some. Otherwise it gives
+ * float32, and such an integer among fractions is an error. FLOAT32 rounds, and INT64 refuses a fraction. */
 GPU_API gpu_status gpu_tensor_file_get_tensor(const gpu_tensor_file* file, gpu_context* context,
                                               GPU_OPTIONAL const char* name, gpu_tensor_type type, gpu_tensor** result);
 /* Writes safetensors. */
@@ -249,9 +276,13 @@ GPU_API gpu_status gpu_tensor_read(gpu_context* context, const char* path, gpu_t
 /* In a format of gpu_array_write. In safetensors its name is "tensor". */
 GPU_API gpu_status gpu_tensor_write(const gpu_tensor* tensor, const char* path);
 
+/* As gpu_array_write, in float64. */
+GPU_API gpu_status gpu_array_write_float64(const char* path, int64_t rank, const int64_t* shape, const double* values);
+
 /* DLPack, which shares memory with other libraries. Neither call waits: the other side works on the context's stream,
  * or orders its own with gpu_context_order_before and _after. */
 struct DLManagedTensor;
+struct DLManagedTensorVersioned;
 
 /* The memory lives until the result's deleter is called. The other side's work may still be using it then, so on a card
  * the deleter waits for the whole card, unless the context has adopted a stream. */
@@ -259,6 +290,11 @@ GPU_API gpu_status gpu_tensor_to_dlpack(const gpu_tensor* tensor, struct DLManag
 /* Of float32 or int64 on the context's device, with any strides. On success it owns `managed`, and calls its deleter
  * after the last use. Only memory that is not aligned to its elements is copied. */
 GPU_API gpu_status gpu_tensor_from_dlpack(gpu_context* context, struct DLManagedTensor* managed, gpu_tensor** result);
+/* The same for DLPack 1.x, which can mark memory as read-only. Such a tensor refuses every write, and leaves only by
+ * this form. */
+GPU_API gpu_status gpu_tensor_to_dlpack_versioned(const gpu_tensor* tensor, struct DLManagedTensorVersioned** result);
+GPU_API gpu_status gpu_tensor_from_dlpack_versioned(gpu_context* context, struct DLManagedTensorVersioned* managed,
+                                                    gpu_tensor** result);
 
 #ifdef __cplusplus
 }

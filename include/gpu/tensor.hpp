@@ -62,6 +62,9 @@ class Tensor {
   static Tensor from_dlpack(const Context& context, DLManagedTensor* managed) {
     return make(gpu_tensor_from_dlpack, context.get(), managed);
   }
+  static Tensor from_dlpack_versioned(const Context& context, DLManagedTensorVersioned* managed) {
+    return make(gpu_tensor_from_dlpack_versioned, context.get(), managed);
+  }
   /// Calls any C function whose last argument receives a tensor.
   template <class Function, class... Args>
   static Tensor make(Function function, Args... args) {
@@ -71,6 +74,7 @@ class Tensor {
   [[nodiscard]] gpu_tensor* get() const noexcept { return handle_.get(); }
   explicit operator bool() const noexcept { return get() != nullptr; }
   [[nodiscard]] gpu_tensor_info info() const { return detail::filled<gpu_tensor_info>(gpu_tensor_get_info, get()); }
+  [[nodiscard]] bool is_int64() const { return info().type == GPU_TENSOR_TYPE_INT64; }
   [[nodiscard]] Shape shape() const {
     const gpu_tensor_info self = info();
     return {self.shape, self.shape + self.rank};
@@ -86,6 +90,9 @@ class Tensor {
   [[nodiscard]] void* data() const { return result_of<void*>(gpu_tensor_get_data); }
   /// The caller calls its deleter.
   [[nodiscard]] DLManagedTensor* to_dlpack() const { return result_of<DLManagedTensor*>(gpu_tensor_to_dlpack); }
+  [[nodiscard]] DLManagedTensorVersioned* to_dlpack_versioned() const {
+    return result_of<DLManagedTensorVersioned*>(gpu_tensor_to_dlpack_versioned);
+  }
   void write(const Path& path) const { check(gpu_tensor_write(get(), detail::text(path))); }
 
   void set_values(std::span<const float> values) { write(values); }
@@ -100,6 +107,8 @@ class Tensor {
   Tensor& operator*=(const Tensor& other) { return change(gpu_tensor_mul_in_place, other.get()); }
   Tensor& operator/=(const Tensor& other) { return change(gpu_tensor_div_in_place, other.get()); }
 
+  /// Of rank 0, with this tensor's context and type.
+  [[nodiscard]] Tensor scalar_like(Index value) const { return make(gpu_tensor_scalar_like, get(), value); }
   [[nodiscard]] Tensor clone() const { return make(gpu_tensor_clone, get()); }
   [[nodiscard]] Tensor contiguous() const { return make(gpu_tensor_contiguous, get()); }
   [[nodiscard]] Tensor detach() const { return make(gpu_tensor_detach, get()); }
@@ -183,6 +192,26 @@ inline Tensor operator*(float a, const Tensor& b) { return b * a; }
 inline Tensor operator/(float a, const Tensor& b) { return Tensor::make(gpu_tensor_scalar_div, a, b.get()); }
 inline Tensor operator-(const Tensor& a) { return Tensor::make(gpu_tensor_neg, a.get()); }
 
+// With an integer, an int64 tensor stays exact.
+inline Tensor operator+(const Tensor& a, std::integral auto b) {
+  return a.is_int64() ? a + a.scalar_like(b) : a + static_cast<float>(b);
+}
+inline Tensor operator-(const Tensor& a, std::integral auto b) {
+  return a.is_int64() ? a - a.scalar_like(b) : a - static_cast<float>(b);
+}
+inline Tensor operator*(const Tensor& a, std::integral auto b) {
+  return a.is_int64() ? a * a.scalar_like(b) : a * static_cast<float>(b);
+}
+inline Tensor operator+(std::integral auto a, const Tensor& b) {
+  return b.is_int64() ? b.scalar_like(a) + b : static_cast<float>(a) + b;
+}
+inline Tensor operator-(std::integral auto a, const Tensor& b) {
+  return b.is_int64() ? b.scalar_like(a) - b : static_cast<float>(a) - b;
+}
+inline Tensor operator*(std::integral auto a, const Tensor& b) {
+  return b.is_int64() ? b.scalar_like(a) * b : static_cast<float>(a) * b;
+}
+
 // These write to `out`.
 inline void add(const Tensor& a, const Tensor& b, Tensor& out) {
   check(gpu_tensor_add_into(a.get(), b.get(), out.get()));
@@ -199,6 +228,9 @@ inline void div(const Tensor& a, const Tensor& b, Tensor& out) {
 
 inline Tensor pow(const Tensor& a, const Tensor& b) { return Tensor::make(gpu_tensor_pow, a.get(), b.get()); }
 inline Tensor pow(const Tensor& a, float b) { return Tensor::make(gpu_tensor_pow_scalar, a.get(), b); }
+inline Tensor pow(const Tensor& a, std::integral auto b) {
+  return a.is_int64() ? pow(a, a.scalar_like(b)) : pow(a, static_cast<float>(b));
+}
 inline Tensor sqrt(const Tensor& a) { return Tensor::make(gpu_tensor_sqrt, a.get()); }
 inline Tensor exp(const Tensor& a) { return Tensor::make(gpu_tensor_exp, a.get()); }
 inline Tensor log(const Tensor& a) { return Tensor::make(gpu_tensor_log, a.get()); }
@@ -262,6 +294,22 @@ class TensorFile : public detail::Owner<gpu_tensor_file> {
   [[nodiscard]] Tensor tensor(const Context& context, const std::string& name, Type type = Type::automatic) const {
     return Tensor::make(gpu_tensor_file_get_tensor, get(), context.get(), detail::text(name), detail::code(type));
   }
+  [[nodiscard]] gpu_tensor_file_array array(const std::string& name) const {
+    return detail::filled<gpu_tensor_file_array>(gpu_tensor_file_get_array, get(), detail::text(name));
+  }
+  [[nodiscard]] std::vector<double> float64_values(const std::string& name) const {
+    const gpu_tensor_file_array stored = array(name);
+    Index count = stored.readable;
+    for (const Index length : std::span(stored.shape, stored.rank)) count *= length;
+    std::vector<double> values(count);
+    check(gpu_tensor_file_get_float64(get(), detail::text(name), values.data(), count));
+    return values;
+  }
 };
+
+inline void write_array_float64(const Path& path, const Shape& shape, std::span<const double> values) {
+  detail::require(detail::fills(values.size(), shape), "the values do not fill the shape");
+  check(gpu_array_write_float64(detail::text(path), std::ssize(shape), shape.data(), values.data()));
+}
 
 }  // namespace gpu

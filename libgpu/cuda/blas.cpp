@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <limits>
+#include <utility>
 
 #include "libgpu/core/fail.hpp"
 #include "libgpu/core/shared_library.hpp"
@@ -20,6 +21,8 @@ struct Functions {
     library.find(describe, "cublasGetStatusString");
     library.find(sgemm, "cublasSgemm_v2");
     library.find(sgemm_batched, "cublasSgemmStridedBatched_64");
+    library.find(dgemm, "cublasDgemm_v2");
+    library.find(dgemm_batched, "cublasDgemmStridedBatched_64");
   }
 
   std::string name = fmt::format("libcublas.so.{}", CUBLAS_VER_MAJOR);
@@ -31,12 +34,18 @@ struct Functions {
   decltype(&cublasGetStatusString) describe = nullptr;
   decltype(&cublasSgemm_v2) sgemm = nullptr;
   decltype(&cublasSgemmStridedBatched_64) sgemm_batched = nullptr;
+  decltype(&cublasDgemm_v2) dgemm = nullptr;
+  decltype(&cublasDgemmStridedBatched_64) dgemm_batched = nullptr;
 };
 
 const Functions& cublas() {
   static const Functions functions;
   return functions;
 }
+
+/// The single product and the batched one.
+auto products_of(float /*type*/) { return std::pair{cublas().sgemm, cublas().sgemm_batched}; }
+auto products_of(double /*type*/) { return std::pair{cublas().dgemm, cublas().dgemm_batched}; }
 
 void check_blas(cublasStatus_t status) {
   if (status == CUBLAS_STATUS_SUCCESS) return;
@@ -60,21 +69,28 @@ Blas::~Blas() { cublas().destroy(handle_); }  // NOLINT(bugprone-exception-escap
 
 void Blas::use_stream(cudaStream_t stream) { check_blas(cublas().set_stream(handle_, stream)); }
 
-void Blas::sgemm(Index m, Index n, Index k, Index batches, float alpha, const Matrix& a, const Matrix& b, float beta,
-                 float* c, Index ldc, Index stride_c, bool tf32) {
+template <class T>
+void Blas::gemm(Index m, Index n, Index k, Index batches, T alpha, const Matrix<T>& a, const Matrix<T>& b, T beta, T* c,
+                Index ldc, Index stride_c, bool tf32) {
   if (tf32 != tf32_)
     check_blas(cublas().set_math_mode(handle_, tf32 ? CUBLAS_TF32_TENSOR_OP_MATH : CUBLAS_DEFAULT_MATH));
   tf32_ = tf32;
   const cublasOperation_t op_a = a.transposed ? CUBLAS_OP_T : CUBLAS_OP_N;
   const cublasOperation_t op_b = b.transposed ? CUBLAS_OP_T : CUBLAS_OP_N;
+  const auto [single, batched] = products_of(T{});
   if (batches == 1 && std::max({m, n, k, a.leading, b.leading, ldc}) <= std::numeric_limits<int>::max()) {
     const auto narrow = [](Index size) { return static_cast<int>(size); };
-    check_blas(cublas().sgemm(handle_, op_a, op_b, narrow(m), narrow(n), narrow(k), &alpha, a.data, narrow(a.leading),
-                              b.data, narrow(b.leading), &beta, c, narrow(ldc)));
+    check_blas(single(handle_, op_a, op_b, narrow(m), narrow(n), narrow(k), &alpha, a.data, narrow(a.leading), b.data,
+                      narrow(b.leading), &beta, c, narrow(ldc)));
   } else {
-    check_blas(cublas().sgemm_batched(handle_, op_a, op_b, m, n, k, &alpha, a.data, a.leading, a.stride, b.data,
-                                      b.leading, b.stride, &beta, c, ldc, stride_c, batches));
+    check_blas(batched(handle_, op_a, op_b, m, n, k, &alpha, a.data, a.leading, a.stride, b.data, b.leading, b.stride,
+                       &beta, c, ldc, stride_c, batches));
   }
 }
+
+template void Blas::gemm(Index, Index, Index, Index, float, const Matrix<float>&, const Matrix<float>&, float, float*,
+                         Index, Index, bool);
+template void Blas::gemm(Index, Index, Index, Index, double, const Matrix<double>&, const Matrix<double>&, double,
+                         double*, Index, Index, bool);
 
 }  // namespace libgpu::cuda

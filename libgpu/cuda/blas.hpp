@@ -15,8 +15,9 @@ namespace libgpu::cuda {
 class Blas {
  public:
   /// A column-major matrix, or several of them `stride` apart.
+  template <class T>
   struct Matrix {
-    const float* data;
+    const T* data;
     Index leading;
     Index stride;
     bool transposed;
@@ -32,8 +33,10 @@ class Blas {
   ~Blas();
 
   void use_stream(cudaStream_t stream);
-  void sgemm(Index m, Index n, Index k, Index batches, float alpha, const Matrix& a, const Matrix& b, float beta,
-             float* c, Index ldc, Index stride_c, bool tf32);
+  /// T is float or double.
+  template <class T>
+  void gemm(Index m, Index n, Index k, Index batches, T alpha, const Matrix<T>& a, const Matrix<T>& b, T beta, T* c,
+            Index ldc, Index stride_c, bool tf32);
 
  private:
   cublasContext* handle_ = nullptr;

@@ -12,16 +12,16 @@
 namespace libgpu::cuda {
 namespace {
 
-constexpr Index chunk_floats = Index{2} << 20;
+constexpr Index chunk_bytes = Index{8} << 20;
 
 bool planes_follow_on(const HostBlock& block) {
   return block.planes == 1 || block.plane_stride == block.rows * block.row_stride;
 }
 
-void copy_direct(const HostBlock& block, float* card, cudaMemcpyKind direction, cudaStream_t stream) {
+void copy_direct(const HostBlock& block, void* card, cudaMemcpyKind direction, cudaStream_t stream) {
   const bool up = direction == cudaMemcpyHostToDevice;
-  const std::size_t width = block.width * sizeof(float);
-  const std::size_t pitch = block.row_stride * sizeof(float);
+  const std::size_t width = block.width;
+  const std::size_t pitch = block.row_stride;
   const std::size_t rows = block.rows * block.planes;
   void* to = up ? card : block.data;
   const void* from = up ? block.data : card;
@@ -31,10 +31,10 @@ void copy_direct(const HostBlock& block, float* card, cudaMemcpyKind direction, 
         "copying a matrix");
 }
 
-/// Calls visit(host pointer, offset from `first`, length) on the runs that make up `count` floats of the gapless order.
+/// Calls visit(host pointer, offset from `first`, length) on the runs that make up `count` bytes of the gapless order.
 template <class Visit>
 void for_each_run(const HostBlock& block, Index first, Index count, int threads, const Visit& visit) {
-  parallel_ranges(threads, count, Index{1} << 15, [&](Index begin, Index end) {
+  parallel_ranges(threads, count, Index{1} << 17, [&](Index begin, Index end) {
     while (begin < end) {
       const Index row = (first + begin) / block.width;
       const Index column = (first + begin) % block.width;
@@ -71,7 +71,7 @@ Residence residence_of(Context& context, const void* pointer, const char* name) 
 }
 
 bool HostBlock::is_direct() const {
-  constexpr Index largest_pitch = std::numeric_limits<int>::max() / sizeof(float);
+  constexpr Index largest_pitch = std::numeric_limits<int>::max();
   return pinned && planes_follow_on(*this) && (row_stride == width || row_stride <= largest_pitch);
 }
 
@@ -81,36 +81,37 @@ Transfer::~Transfer() {
   }
 }
 
-void Transfer::upload(float* to, const HostBlock& from, cudaStream_t stream) {
+void Transfer::upload(void* to, const HostBlock& from, cudaStream_t stream) {
   if (from.is_direct()) return copy_direct(from, to, cudaMemcpyHostToDevice, stream);
-  for (Index first = 0; first < from.size(); first += chunk_floats) {
-    const Index count = std::min(chunk_floats, from.size() - first);
+  for (Index first = 0; first < from.size(); first += chunk_bytes) {
+    const Index count = std::min(chunk_bytes, from.size() - first);
     const Chunk& chunk = take_chunk();
     for_each_run(from, first, count, context_.threads(),
-                 [&](const float* run, Index at, Index length) { std::copy_n(run, length, chunk.memory.data() + at); });
-    check(cudaMemcpyAsync(to + first, chunk.memory.data(), count * sizeof(float), cudaMemcpyHostToDevice, stream),
+                 [&](const char* run, Index at, Index length) { std::copy_n(run, length, chunk.memory.data() + at); });
+    check(cudaMemcpyAsync(static_cast<char*>(to) + first, chunk.memory.data(), count, cudaMemcpyHostToDevice, stream),
           "copying a matrix");
     record(chunk.copied, stream);
   }
 }
 
-void Transfer::download(const HostBlock& to, const float* from, cudaStream_t stream) {
-  if (to.is_direct()) return copy_direct(to, const_cast<float*>(from), cudaMemcpyDeviceToHost, stream);
+void Transfer::download(const HostBlock& to, const void* from, cudaStream_t stream) {
+  if (to.is_direct()) return copy_direct(to, const_cast<void*>(from), cudaMemcpyDeviceToHost, stream);
   // Each chunk is emptied while the next one fills.
   const Chunk* filled = nullptr;
-  for (Index first = 0; first < to.size() + chunk_floats; first += chunk_floats) {
+  for (Index first = 0; first < to.size() + chunk_bytes; first += chunk_bytes) {
     const Chunk* filling = first < to.size() ? &take_chunk() : nullptr;
     if (filling != nullptr) {
-      const std::size_t bytes = std::min(chunk_floats, to.size() - first) * sizeof(float);
-      check(cudaMemcpyAsync(filling->memory.data(), from + first, bytes, cudaMemcpyDeviceToHost, stream),
+      const std::size_t bytes = std::min(chunk_bytes, to.size() - first);
+      check(cudaMemcpyAsync(filling->memory.data(), static_cast<const char*>(from) + first, bytes,
+                            cudaMemcpyDeviceToHost, stream),
             "copying a matrix");
       record(filling->copied, stream);
     }
     if (filled != nullptr) {
       check(cudaEventSynchronize(filled->copied.get()), "copying a matrix");
-      const Index start = first - chunk_floats;
-      for_each_run(to, start, std::min(chunk_floats, to.size() - start), context_.threads(),
-                   [&](float* run, Index at, Index length) { std::copy_n(filled->memory.data() + at, length, run); });
+      const Index start = first - chunk_bytes;
+      for_each_run(to, start, std::min(chunk_bytes, to.size() - start), context_.threads(),
+                   [&](char* run, Index at, Index length) { std::copy_n(filled->memory.data() + at, length, run); });
     }
     filled = filling;
   }
@@ -121,7 +122,7 @@ Transfer::Chunk& Transfer::take_chunk() {
   if (chunk.copied) {
     check(cudaEventSynchronize(chunk.copied.get()), "copying a matrix");
   } else {
-    chunk = {.memory = Buffer<float>(context_.staging_pool(), chunk_floats, "staging a copy"), .copied = make_event()};
+    chunk = {.memory = Buffer<char>(context_.staging_pool(), chunk_bytes, "staging a copy"), .copied = make_event()};
   }
   return chunk;
 }

@@ -12,9 +12,9 @@ enum class Residence : std::uint8_t { pageable, pinned, card };
 /// Refuses memory of another card. `name` is the argument's.
 Residence residence_of(Context& context, const void* pointer, const char* name);
 
-/// `planes` times `rows` times `width` floats in host memory. On the card the same block has no gaps.
+/// `planes` times `rows` times `width` bytes in host memory. On the card the same block has no gaps.
 struct HostBlock {
-  float* data = nullptr;
+  char* data = nullptr;
   Index width = 0;
   Index rows = 0;
   Index planes = 0;
@@ -38,13 +38,13 @@ class Transfer {
   ~Transfer();
 
   /// Queues the copy. A block that is not direct has been read by the time this returns.
-  void upload(float* to, const HostBlock& from, cudaStream_t stream);
+  void upload(void* to, const HostBlock& from, cudaStream_t stream);
   /// Queues the copy of a direct block, and waits for that of any other.
-  void download(const HostBlock& to, const float* from, cudaStream_t stream);
+  void download(const HostBlock& to, const void* from, cudaStream_t stream);
 
  private:
   struct Chunk {
-    Buffer<float> memory;
+    Buffer<char> memory;
     Event copied;
   };
   /// The next of the ring, once its last copy is over.

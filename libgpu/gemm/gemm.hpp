@@ -1,4 +1,4 @@
-// The float32 matrix product, with the meaning that BLAS gives it.
+// The matrix product in float32 or float64, with the meaning that BLAS gives it.
 #pragma once
 
 #include <cstdint>
@@ -35,9 +35,10 @@ struct Options {
 };
 
 /// The arguments of a strided batched BLAS call.
-struct Call {
+template <class T>
+struct CallOf {
   struct Matrix {
-    const float* data = nullptr;
+    const T* data = nullptr;
     Index leading = 0;
     Index stride = 0;
     bool transposed = false;
@@ -48,23 +49,28 @@ struct Call {
   Index n = 0;
   Index k = 0;
   Index batches = 1;
-  float alpha = 1;
-  float beta = 0;
+  T alpha = 1;
+  T beta = 0;
   Matrix a;
   Matrix b;
-  float* c = nullptr;
+  T* c = nullptr;
   Index ldc = 0;
   Index stride_c = 0;
 };
+using Call = CallOf<float>;
 
 /// Checks every argument before it touches C. With all three matrices on the card it only queues the work.
-void multiply(Context& context, const Call& call, const Options& options = {});
+template <class T = float>
+void multiply(Context& context, const CallOf<T>& call, const Options& options = {});
 
 // The backends, for products with something to write. Where k is 0 they scale C.
-void multiply_on_cpu(Context& context, const Product& product);
-void multiply_on_cuda(Context& context, const Product& product, const Options& options);
+template <class T = float>
+void multiply_on_cpu(Context& context, const ProductOf<T>& product);
+template <class T>
+void multiply_on_cuda(Context& context, const ProductOf<T>& product, const Options& options);
 
 /// C = beta C in host memory.
-void scale_on_host(const Product& product, int threads);
+template <class T>
+void scale_on_host(const ProductOf<T>& product, int threads);
 
 }  // namespace libgpu::gemm

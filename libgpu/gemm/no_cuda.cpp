@@ -4,8 +4,12 @@
 
 namespace libgpu::gemm {
 
-void multiply_on_cuda(Context& /*context*/, const Product& /*product*/, const Options& /*options*/) {
+template <class T>
+void multiply_on_cuda(Context& /*context*/, const ProductOf<T>& /*product*/, const Options& /*options*/) {
   throw Error(Status::no_device, "this libgpu was built without a CUDA toolkit");
 }
+
+template void multiply_on_cuda(Context&, const ProductOf<float>&, const Options&);
+template void multiply_on_cuda(Context&, const ProductOf<double>&, const Options&);
 
 }  // namespace libgpu::gemm

@@ -28,6 +28,7 @@ class ArrayFile {
  private:
   Input input_;
   std::vector<double> table_;
+  std::vector<Index> integers_;  ///< In place of a table that float64 cannot hold.
   Safetensors content_;
   std::vector<std::string> warnings_;
 };

@@ -4,6 +4,7 @@
 #include <algorithm>
 #include <array>
 #include <cstring>
+#include <optional>
 
 #include "libgpu/core/fail.hpp"
 #include "libgpu/core/host_memory.hpp"
@@ -31,13 +32,10 @@ std::uint64_t header_length(const Input& input) {
   fail(Status::bad_file, "{}: the safetensors header is damaged: {}", input.name, cause);
 }
 
-Element element_named(const Input& input, const std::string& name, const std::string& type) {
+std::optional<Element> element_named(const std::string& type) {
   constexpr std::array names{"F16", "BF16", "F32", "F64", "I8", "I16", "I32", "I64", "U8", "U16", "U32", "U64"};
   const auto* found = std::ranges::find(names, type == "BOOL" ? "U8" : type);
-  if (found == names.end()) {
-    fail(Status::bad_file, "{}: {} has the type {}; only booleans, integers and floats of 16 bits or more are read",
-         input.name, io::quoted(name), io::quoted(type));
-  }
+  if (found == names.end()) return std::nullopt;
   return static_cast<Element>(found - names.begin());
 }
 
@@ -52,12 +50,17 @@ std::vector<Index> counts_of(const Input& input, const std::string& name, const 
 
 StoredArray parse_entry(const Input& input, const std::string& name, const Json& entry, std::string_view data) {
   if (!entry.contains("dtype") || !entry["dtype"].is_string()) bad_header(input, io::quoted(name) + " has no dtype");
+  const std::string type = entry["dtype"];
+  if (type.empty()) bad_header(input, io::quoted(name) + " has no dtype");
+  const std::optional<Element> element = element_named(type);
   StoredArray array{.name = name,
                     .shape = counts_of(input, name, entry, "shape"),
-                    .element = element_named(input, name, entry["dtype"]),
-                    .data = {}};
+                    .element = element.value_or(Element::f32),
+                    .data = {},
+                    .unreadable_type = element ? "" : type};
   const std::vector<Index> offsets = counts_of(input, name, entry, "data_offsets");
-  if (offsets.size() != 2 || static_cast<double>(offsets[1] - offsets[0]) != array.promised_bytes()) {
+  if (offsets.size() != 2 || offsets[1] < offsets[0] ||
+      (element && static_cast<double>(offsets[1] - offsets[0]) != array.promised_bytes())) {
     bad_header(input,
                fmt::format("the offsets of {} do not span its shape {}", io::quoted(name), format_shape(array.shape)));
   }
@@ -69,7 +72,9 @@ StoredArray parse_entry(const Input& input, const std::string& name, const Json&
   return array;
 }
 
-Index bytes_to_write(const ArrayToWrite& array) { return count_elements(array.shape) * (array.integers ? 8 : 4); }
+bool is_wide(const ArrayToWrite& array) { return array.integers || array.doubles; }
+
+Index bytes_to_write(const ArrayToWrite& array) { return count_elements(array.shape) * (is_wide(array) ? 8 : 4); }
 
 }  // namespace
 
@@ -101,15 +106,16 @@ Safetensors parse_safetensors(const Input& input) {
 
 void write_safetensors(const std::string& path, std::vector<ArrayToWrite> arrays, const Metadata& metadata) {
   // With the wider type first, every array is aligned and there is no gap, which the format forbids.
-  std::ranges::stable_partition(arrays, &ArrayToWrite::integers);
+  std::ranges::stable_partition(arrays, is_wide);
   Json header = Json::object();
   Index offset = 0;
   for (const ArrayToWrite& array : arrays) {
     require(array.name != metadata_key, "{}: the name {} is the format's own", path, metadata_key);
     require(!header.contains(array.name), "{}: the name {} is given twice", path, io::quoted(array.name));
     const Index end = offset + bytes_to_write(array);
-    header[array.name] = {
-        {"dtype", array.integers ? "I64" : "F32"}, {"shape", array.shape}, {"data_offsets", {offset, end}}};
+    header[array.name] = {{"dtype", array.integers ? "I64" : (array.doubles ? "F64" : "F32")},
+                          {"shape", array.shape},
+                          {"data_offsets", {offset, end}}};
     offset = end;
   }
   if (!metadata.empty()) header[metadata_key] = metadata;

@@ -27,6 +27,7 @@ struct ArrayToWrite {
   std::vector<Index> shape;
   /// Writes the values, row-major. Only one array is held at a time.
   std::function<void(void*)> fetch;
+  bool doubles = false;  ///< Its floats are float64.
 };
 
 void write_safetensors(const std::string& path, std::vector<ArrayToWrite> arrays, const Metadata& metadata);

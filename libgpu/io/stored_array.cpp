@@ -12,6 +12,7 @@
 #include "libgpu/core/host_memory.hpp"
 #include "libgpu/io/array.hpp"
 #include "libgpu/io/limits.hpp"
+#include "libgpu/io/records.hpp"
 
 namespace libgpu::io {
 namespace {
@@ -102,6 +103,13 @@ Index bytes_of(Element element) {
   return with_element(element, [](auto value) { return Index{sizeof value}; });
 }
 
+std::string StoredArray::type_name() const {
+  constexpr std::array names{"float16", "bfloat16", "float32", "float64", "int8",   "int16",
+                             "int32",   "int64",    "uint8",   "uint16",  "uint32", "uint64"};
+  if (!unreadable_type.empty()) return unreadable_type;
+  return from_text ? "text" : names.at(static_cast<std::size_t>(element));
+}
+
 double StoredArray::promised_bytes() const {
   auto bytes = static_cast<double>(bytes_of(element));
   for (const Index length : shape) bytes = std::min(bytes * static_cast<double>(length), 1e100);
@@ -128,6 +136,11 @@ void StoredArray::check_length(const std::string& file) const {
 
 template <class T>
 std::vector<T> StoredArray::decode(const std::string& file) const {
+  if (!unreadable_type.empty()) {
+    fail(Status::bad_file,
+         "{}: {} has the type {}; only booleans, integers and real floats of 16 bits or more are read", file,
+         io::quoted(name), io::quoted(unreadable_type));
+  }
   check_length(file);
   const bool reorder = column_major && shape.size() > 1;
   const double count = promised_bytes() / static_cast<double>(bytes_of(element));
@@ -141,6 +154,11 @@ std::vector<T> StoredArray::decode(const std::string& file) const {
       const auto stored = std::bit_cast<Stored>(raw);
       if (!convert_element(stored, values[at]))
         refuse_element(file, at, static_cast<double>(stored), std::is_integral_v<T>);
+      if constexpr (std::is_integral_v<T> && std::is_same_v<Stored, double>) {
+        if (from_text && std::abs(stored) >= 0x1p53)
+          fail(Status::bad_file, "{}: element {} is about {}; write so large an integer in plain digits", file, at,
+               stored);
+      }
     }
   });
   if (reorder) return to_row_major(values, shape);

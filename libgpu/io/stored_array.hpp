@@ -24,8 +24,12 @@ struct StoredArray {
   bool big_endian = false;
   bool column_major = false;
   std::string_view data;
+  std::string unreadable_type = {};  ///< The file's name for a type that is no Element. Decoding is then refused.
+  bool from_text = false;            ///< If its element is f64, integers from 2^53 on have been rounded.
 
   [[nodiscard]] bool holds_integers() const { return element > Element::f64; }
+  /// Such as "int32", or "text".
+  [[nodiscard]] std::string type_name() const;
   /// The bytes that the shape promises, as a double since a damaged one may promise any number.
   [[nodiscard]] double promised_bytes() const;
   /// Refuses data that is shorter than that, or a shape that overflows. `file` is for the message, here and below.

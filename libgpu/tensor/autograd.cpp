@@ -116,6 +116,7 @@ Tensor track_view(const Tensor& source, const Layout& layout, const char* name, 
 }
 
 void check_writable(const char* name, const Tensor& target, bool tracked) {
+  require(!target.storage().read_only, "{}: the output's memory is read-only; clone it first", name);
   if (target.layout().overlaps_itself()) {
     fail(Status::bad_argument, "{}: the output of shape {} repeats its elements, as after expand; clone it first", name,
          target.shape().text());
@@ -152,7 +153,8 @@ void note_overwritten(const Tensor& target, std::shared_ptr<Node> node) {
 void set_requires_gradient(const Tensor& tensor, bool required) {
   const std::shared_ptr<Node>& node = node_of(tensor);
   if (required == (node != nullptr)) return;
-  require(tensor.type() == Type::float32, "only a float32 tensor can have a gradient, and this one is int64");
+  require(tensor.type() == Type::float32, "only a float32 tensor can have a gradient, and this one is {}",
+          name_of(tensor.type()));
   require(!node || node->is_leaf(), "this tensor is the result of {}, and no leaf; detach gives one without a gradient",
           node ? node->name : "");
   History& history = tensor.history();

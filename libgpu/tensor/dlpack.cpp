@@ -7,21 +7,61 @@
 #include "libgpu/core/fail.hpp"
 #include "libgpu/tensor/map.hpp"
 
+#ifndef DLPACK_MAJOR_VERSION
+// Headers from before DLPack 1.0, such as Debian 12's, lack this part of its ABI.
+struct DLManagedTensorVersioned {
+  struct {
+    std::uint32_t major;
+    std::uint32_t minor;
+  } version;
+  void* manager_ctx;
+  void (*deleter)(DLManagedTensorVersioned* self);
+  std::uint64_t flags;
+  DLTensor dl_tensor;
+};
+#endif
+
 namespace libgpu::tensor {
 namespace {
 
+constexpr std::uint64_t read_only_flag = 1;
+
+DLDataType dlpack_type_of(Type type) {
+  return {static_cast<std::uint8_t>(is_integer(type) ? kDLInt : kDLFloat),
+          static_cast<std::uint8_t>(8 * bytes_of(type)), 1};
+}
+
+template <class Managed>
 struct Export {
   Tensor tensor;
   Layout layout;
-  DLManagedTensor managed;
+  Managed managed{};
 };
 
-void end_export(DLManagedTensor* managed) {
-  const std::unique_ptr<Export> owner(static_cast<Export*>(managed->manager_ctx));
+template <class Managed>
+void end_export(Managed* managed) {
+  const std::unique_ptr<Export<Managed>> owner(static_cast<Export<Managed>*>(managed->manager_ctx));
   owner->tensor.engine().context()->wait_for_borrowers();
 }
 
+template <class Managed>
+Managed* start_export(const Tensor& tensor) {
+  auto owner = std::make_unique<Export<Managed>>(Export<Managed>{tensor.detached(), tensor.layout()});
+  const DeviceChoice device = parse_device(tensor.engine().context()->device().id);
+  owner->managed.dl_tensor = {.data = tensor.expose(),
+                              .device = {device.backend == Backend::cuda ? kDLCUDA : kDLCPU, device.ordinal},
+                              .ndim = tensor.rank(),
+                              .dtype = dlpack_type_of(tensor.type()),
+                              .shape = &owner->layout.shape[0],
+                              .strides = &owner->layout.strides[0],
+                              .byte_offset = 0};
+  owner->managed.manager_ctx = owner.get();
+  owner->managed.deleter = end_export<Managed>;
+  return &owner.release()->managed;
+}
+
 /// Another library's memory, which goes back once our queued work is done with it.
+template <class Managed>
 struct Loan {
   explicit Loan(std::shared_ptr<Context> borrower) : context(std::move(borrower)) {}
   Loan(const Loan&) = delete;
@@ -33,7 +73,7 @@ struct Loan {
   }
 
   std::shared_ptr<Context> context;
-  DLManagedTensor* managed = nullptr;
+  Managed* managed = nullptr;
 };
 
 std::string device_id(const DLDevice& device) {
@@ -43,8 +83,12 @@ std::string device_id(const DLDevice& device) {
 }
 
 Type type_of(const DLDataType& type) {
-  if (type.lanes == 1 && type.code == kDLFloat && type.bits == 32) return Type::float32;
-  if (type.lanes == 1 && type.code == kDLInt && type.bits == 64) return Type::int64;
+  std::optional<Type> found;
+  for_each_type([&](Type each, const char* /*name*/, auto /*element*/) {
+    const DLDataType own = dlpack_type_of(each);
+    if (own.code == type.code && own.bits == type.bits && own.lanes == type.lanes) found = each;
+  });
+  if (found) return *found;
   constexpr std::array names{"int", "uint", "float", "handle", "bfloat", "complex", "bool"};
   fail(Status::bad_argument, "the DLPack tensor holds {}{}{}; only float32 and int64 can be shared",
        type.code < names.size() ? names.at(type.code) : "an unknown type of width ", type.bits,
@@ -66,7 +110,7 @@ Layout layout_of(const DLTensor& source) {
 
 /// No kernel can load an element that straddles its alignment.
 Tensor aligned_copy(Engine& engine, const char* first, Layout layout, Type type) {
-  const auto once = off_the_record(engine);
+  engine.check_not_recording("copying a DLPack tensor that is not aligned");
   const auto [lowest, highest] = layout.extent();
   const Tensor span = Tensor::empty(engine, {highest + 1 - lowest}, type);
   engine.copy(span.output<void>(), first + (lowest * bytes_of(type)), span.size() * bytes_of(type));
@@ -74,28 +118,8 @@ Tensor aligned_copy(Engine& engine, const char* first, Layout layout, Type type)
   return copy_of(span.alias(layout));
 }
 
-}  // namespace
-
-DLManagedTensor* to_dlpack(const Tensor& tensor) {
-  auto owner = std::make_unique<Export>();
-  owner->tensor = tensor.detached();
-  owner->layout = tensor.layout();
-  const DeviceChoice device = parse_device(tensor.engine().context()->device().id);
-  const bool floats = tensor.type() == Type::float32;
-  owner->managed = {.dl_tensor = {.data = tensor.expose(),
-                                  .device = {device.backend == Backend::cuda ? kDLCUDA : kDLCPU, device.ordinal},
-                                  .ndim = tensor.rank(),
-                                  .dtype = {static_cast<std::uint8_t>(floats ? kDLFloat : kDLInt),
-                                            static_cast<std::uint8_t>(8 * bytes_of(tensor.type())), 1},
-                                  .shape = &owner->layout.shape[0],
-                                  .strides = &owner->layout.strides[0],
-                                  .byte_offset = 0},
-                    .manager_ctx = owner.get(),
-                    .deleter = end_export};
-  return &owner.release()->managed;
-}
-
-Tensor from_dlpack(Engine& engine, DLManagedTensor& managed) {
+template <class Managed>
+Tensor borrow(Engine& engine, Managed& managed, bool read_only) {
   const DLTensor& source = managed.dl_tensor;
   const std::string& own = engine.context()->device().id;
   require(device_id(source.device) == own, "the DLPack tensor is on {}, and the context is on {}",
@@ -106,15 +130,39 @@ Tensor from_dlpack(Engine& engine, DLManagedTensor& managed) {
   require(source.data != nullptr || empty, "the DLPack tensor's data is NULL");
   char* first = empty ? nullptr : static_cast<char*>(source.data) + source.byte_offset;
 
-  const auto loan = std::make_shared<Loan>(engine.context());
+  const auto loan = std::make_shared<Loan<Managed>>(engine.context());
   Tensor tensor = reinterpret_cast<std::uintptr_t>(first) % bytes_of(type) != 0
                       ? aligned_copy(engine, first, layout, type)
                       : Tensor(std::make_shared<Storage>(Storage{.engine = engine.shared_from_this(),
                                                                  .memory = std::shared_ptr<void>(loan, first),
-                                                                 .exposed = true}),
+                                                                 .exposed = true,
+                                                                 .read_only = read_only}),
                                layout, type);
   loan->managed = &managed;
   return tensor;
+}
+
+}  // namespace
+
+DLManagedTensor* to_dlpack(const Tensor& tensor) {
+  require(!tensor.storage().read_only,
+          "the tensor is read-only, which only versioned DLPack can say; use that, or clone it");
+  return start_export<DLManagedTensor>(tensor);
+}
+
+DLManagedTensorVersioned* to_versioned_dlpack(const Tensor& tensor) {
+  auto* managed = start_export<DLManagedTensorVersioned>(tensor);
+  managed->version = {1, 0};
+  managed->flags = tensor.storage().read_only ? read_only_flag : 0;
+  return managed;
+}
+
+Tensor from_dlpack(Engine& engine, DLManagedTensor& managed) { return borrow(engine, managed, false); }
+
+Tensor from_dlpack(Engine& engine, DLManagedTensorVersioned& managed) {
+  require(managed.version.major == 1, "the DLPack tensor has version {}.{}; only version 1 is known",
+          managed.version.major, managed.version.minor);
+  return borrow(engine, managed, (managed.flags & read_only_flag) != 0);
 }
 
 }  // namespace libgpu::tensor

@@ -32,7 +32,7 @@ std::shared_ptr<void> spare_temporary(const Tape& tape, Index bytes) {
 Engine::Engine(std::shared_ptr<Context> context)
     : context_(std::move(context)),
       kernels_(context_->backend() == Backend::cuda ? make_cuda_kernels(*context_) : make_cpu_kernels(*context_)),
-      fault_(context_->staging_pool(), 1, "the report of a bad index") {
+      fault_(context_->staging_pool(), 1, "the report of a fault") {
   *fault_.data() = {};
 }
 
@@ -79,7 +79,7 @@ void Engine::flush() {
 void Engine::synchronize() {
   flush();
   context_->synchronize();
-  report_index_fault();
+  report_fault("a replay, whose results are void");
 }
 
 void Engine::copy(void* to, const void* from, Index bytes) {
@@ -87,11 +87,24 @@ void Engine::copy(void* to, const void* from, Index bytes) {
   context_->copy(to, from, bytes);
 }
 
-void Engine::report_index_fault() {
-  const IndexFault fault = std::exchange(*fault_.data(), {});
-  require(fault.raised == 0,
+void Engine::check_not_recording(const char* action) const {
+  require(!tape,
+          "{} is refused while recording, because no replay would do it again with the new values; do it before or "
+          "after the recording",
+          action);
+}
+
+void Engine::report_fault(const char* operation) {
+  const Fault fault = std::exchange(*fault_.data(), {});
+  require(fault.kind != Fault::Kind::bad_index,
           "a replay met the index {}, which is out of range for an axis of length {}; its results are void",
-          fault.index, fault.limit);
+          fault.value, fault.limit);
+  require(fault.kind != Fault::Kind::overflow,
+          "{}: a result is no integer that int64 holds; make the operands float32 (--type) for a rounded one",
+          operation);
+  require(fault.kind != Fault::Kind::rounding,
+          "{}: float32 cannot hold the integer {}; keep to int64, or make it float32 first (--type) to round it",
+          operation, fault.value);
 }
 
 }  // namespace libgpu::tensor

@@ -24,6 +24,7 @@ struct Storage {
   std::shared_ptr<void> memory;  ///< Points to the first element. A recording may own it too.
   std::uint64_t version = 0;     ///< Counts writes, so that backward can tell that a value has changed.
   bool exposed = false;          ///< Code outside the library has its address.
+  bool read_only = false;        ///< Its owner lent it on that condition.
   /// No integer in it lies outside these, where that is known. It spares a check of indices the wait for the card.
   std::optional<std::pair<Index, Index>> bounds = std::nullopt;
 
@@ -56,7 +57,7 @@ class Engine : public std::enable_shared_from_this<Engine> {
 
   [[nodiscard]] const std::shared_ptr<Context>& context() const { return context_; }
   [[nodiscard]] Kernels& kernels() const { return *kernels_; }
-  [[nodiscard]] IndexFault* index_fault() const { return fault_.data(); }
+  [[nodiscard]] Fault* fault() const { return fault_.data(); }
 
   /// Uninitialised.
   std::shared_ptr<Storage> allocate(Index bytes);
@@ -73,7 +74,19 @@ class Engine : public std::enable_shared_from_this<Engine> {
   /// Queues the maps that are waiting.
   void flush();
 
-  // These wait for all work, and report an index that a replay found out of range.
+  /// Refuses what would have one outcome for all replays, whatever their inputs.
+  void check_not_recording(const char* action) const;
+
+  /// Runs a call that may note a fault, and waits to report it under the operation's name.
+  template <class Call>
+  void run_checked(const char* operation, const Call& call) {
+    synchronize();
+    run(call);
+    context_->synchronize();
+    report_fault(operation);
+  }
+
+  // These wait for all work, and report a fault of a replay.
   void synchronize();
   void copy(void* to, const void* from, Index bytes);
 
@@ -82,11 +95,11 @@ class Engine : public std::enable_shared_from_this<Engine> {
   std::unique_ptr<Tape> tape;    ///< Null unless recording.
 
  private:
-  void report_index_fault();
+  void report_fault(const char* operation);
 
   std::shared_ptr<Context> context_;
   std::unique_ptr<Kernels> kernels_;
-  Buffer<IndexFault> fault_;
+  Buffer<Fault> fault_;
   std::vector<SmallMap> waiting_;
   std::vector<std::shared_ptr<void>> waiting_memory_;
 };

@@ -1,8 +1,13 @@
 #include "libgpu/tensor/files.hpp"
 
+#include <algorithm>
+#include <cmath>
+
 #include "libgpu/core/fail.hpp"
 #include "libgpu/core/host_memory.hpp"
 #include "libgpu/io/array.hpp"
+#include "libgpu/io/numbers.hpp"
+#include "libgpu/io/output.hpp"
 #include "libgpu/tensor/ops/ops.hpp"
 
 namespace libgpu::tensor {
@@ -16,6 +21,36 @@ std::vector<T> values_of(const Tensor& tensor) {
   return values;
 }
 
+bool all_are_exact_integers(const std::vector<double>& values) {
+  return std::ranges::all_of(values,
+                             [](double value) { return value == std::trunc(value) && std::abs(value) < 0x1p53; });
+}
+
+/// Whether it is an integer that float32 would turn into another, and not a round figure such as 1e11, which the
+/// nearest float32 is also written as.
+bool loses_digits(double value) { return io::parse_number(fmt::format("{}", static_cast<float>(value))) != value; }
+
+Type type_for(const io::ArrayFile& file, const io::StoredArray& array) {
+  if (array.holds_integers()) return Type::int64;
+  if (array.element != io::Element::f64) return Type::float32;
+  // Every large double is whole, but only in text does one beyond 2^53 stand for an integer.
+  const double limit = array.from_text ? 0x1p63 : 0x1p53;
+  const auto is_rounded = [&](double value) {
+    return value == std::trunc(value) && std::abs(value) < limit && !fits_float32(static_cast<Index>(value));
+  };
+  const std::vector<double> values = array.decode<double>(file.name());
+  if (std::ranges::none_of(values, is_rounded)) return Type::float32;
+  if (all_are_exact_integers(values)) return Type::int64;
+  const auto lost =
+      std::ranges::find_if(values, [&](double value) { return is_rounded(value) && loses_digits(value); });
+  if (lost == values.end()) return Type::float32;
+  fail(
+      Status::bad_file,
+      "{}: float32 cannot hold element {}, which is {}, and int64 cannot hold all the others; ask for the type float32 "
+      "(--type) to round it",
+      file.name(), lost - values.begin(), *lost);
+}
+
 }  // namespace
 
 Tensor load(Engine& engine, const io::ArrayFile& file, const std::optional<std::string>& name,
@@ -25,16 +60,36 @@ Tensor load(Engine& engine, const io::ArrayFile& file, const std::optional<std::
     fail(Status::bad_file, "{}: its rank is {}; a tensor has at most {} axes", file.name(), array.shape.size(),
          most_axes);
   }
-  if (type ? *type == Type::int64 : array.holds_integers()) {
-    return from_host(engine, Dims(array.shape), Type::int64, array.decode<Index>(file.name()).data());
-  }
-  return from_host(engine, Dims(array.shape), Type::float32, array.decode<float>(file.name()).data());
+  Tensor tensor;
+  const Type chosen = type ? *type : type_for(file, array);
+  with_type(chosen, [&]<class T>(T /*element*/) {
+    tensor = from_host(engine, Dims(array.shape), chosen, array.decode<T>(file.name()).data());
+  });
+  return tensor;
+}
+
+bool is_of_integers(const io::ArrayFile& file, const io::StoredArray& array) {
+  return array.holds_integers() || (array.from_text && all_are_exact_integers(array.decode<double>(file.name())));
+}
+
+void save_doubles(const std::string& path, std::span<const Index> shape, std::span<const double> values) {
+  if (io::extension_of(path) != ".safetensors") return io::write_array(path, shape, values);
+  const auto fetch = [&](void* to) { std::ranges::copy(values, static_cast<double*>(to)); };
+  io::write_safetensors(
+      path, {{.name = "tensor", .shape = {shape.begin(), shape.end()}, .fetch = fetch, .doubles = true}}, {});
 }
 
 void save(const Tensor& tensor, const std::string& path) {
-  if (tensor.type() == Type::int64)
-    return io::write_array<Index>(path, tensor.shape().span(), values_of<Index>(tensor));
-  io::write_array<float>(path, tensor.shape().span(), values_of<float>(tensor));
+  const std::string extension = io::extension_of(path);
+  with_type(tensor.type(), [&]<class T>(T /*element*/) {
+    const std::vector<T> values = values_of<T>(tensor);
+    // The shortest text of a large float32, such as 123456790, is another integer than its value.
+    const auto is_large = [](T value) { return std::abs(static_cast<double>(value)) > float32_integers; };
+    if (std::is_floating_point_v<T> && extension != ".npy" && extension != ".safetensors" &&
+        std::ranges::any_of(values, is_large))
+      return io::write_array<double>(path, tensor.shape().span(), std::vector<double>(values.begin(), values.end()));
+    io::write_array<T>(path, tensor.shape().span(), values);
+  });
 }
 
 void save(std::span<const std::string> names, std::span<const Tensor> tensors, const std::string& path) {
@@ -42,7 +97,7 @@ void save(std::span<const std::string> names, std::span<const Tensor> tensors, c
   for (std::size_t i = 0; i < tensors.size(); ++i) {
     const Tensor& tensor = tensors[i];
     arrays.push_back({.name = names[i],
-                      .integers = tensor.type() == Type::int64,
+                      .integers = is_integer(tensor.type()),
                       .shape = {tensor.shape().begin(), tensor.shape().end()},
                       .fetch = [&](void* values) { read_to_host(tensor, tensor.type(), values); }});
   }

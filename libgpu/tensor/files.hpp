@@ -10,10 +10,16 @@
 
 namespace libgpu::tensor {
 
-/// Without a name, the file's only array. Without a type, int64 for stored integers and otherwise float32.
+/// Without a name, the file's only array. Without a type, it is int64 for stored integers, and for whole numbers of
+/// which float32 would round some. Otherwise it is float32, and such an integer among fractions is refused.
 Tensor load(Engine& engine, const io::ArrayFile& file, const std::optional<std::string>& name,
             std::optional<Type> type);
 
+/// Whether integers are stored, or it is text that holds only whole numbers.
+bool is_of_integers(const io::ArrayFile& file, const io::StoredArray& array);
+
+/// As io::write_array, which does not write them as safetensors.
+void save_doubles(const std::string& path, std::span<const Index> shape, std::span<const double> values);
 /// As io::write_array writes it.
 void save(const Tensor& tensor, const std::string& path);
 /// As safetensors.

@@ -55,10 +55,9 @@ Loop loop_over(const Tensor& out, std::span<const Tensor> inputs) {
 }
 
 template <class To, class From>
-void convert(const Tensor& to, const Tensor& from, From constant = 0) {
+Convert<To, From> conversion(const Tensor& to, const Tensor& from, From constant = 0) {
   const Loop loop = loop_over(to, std::span(&from, 1));
-  to.engine().run(
-      Task(Convert<To, From>{{loop.size}, loop, to.output<To>(), from ? from.input<From>() : nullptr, constant}));
+  return {{loop.size}, loop, to.output<To>(), from ? from.input<From>() : nullptr, constant};
 }
 
 }  // namespace
@@ -93,11 +92,16 @@ void map_into(const Tensor& out, const Formula& formula, Operand a, Operand b, O
 
 void store(const Tensor& to, const Tensor& from) {
   if (to.size() == 0) return;
-  if (to.type() == Type::float32 && from.type() == Type::float32) return map_into(to, copy_formula, from);
-  if (is_hazard(from, to)) return store(to, copy_of(from));
-  if (to.type() == Type::float32) return convert<float, Index>(to, from);
-  if (from.type() == Type::float32) return convert<Index, float>(to, from);
-  convert<Index, Index>(to, from);
+  with_type(to.type(), [&]<class To>(To /*element*/) {
+    with_type(from.type(), [&]<class From>(From /*element*/) {
+      if constexpr (std::is_same_v<To, float> && std::is_same_v<From, float>) {
+        map_into(to, copy_formula, from);
+      } else {
+        const Tensor source = is_hazard(from, to) ? copy_of(from) : from;
+        to.engine().run(Task(conversion<To, From>(to, source)));
+      }
+    });
+  });
 }
 
 Tensor copy_of(const Tensor& a, Type type) {
@@ -112,8 +116,41 @@ Tensor copy_of(const Tensor& a) { return copy_of(a, a.type()); }
 
 void store(const Tensor& to, double value) {
   if (to.type() == Type::float32) return map_into(to, copy_formula, static_cast<float>(value));
-  require(value == std::trunc(value) && std::abs(value) <= 0x1p53, "an int64 tensor cannot be filled with {}", value);
-  if (to.size() > 0) convert<Index, Index>(to, {}, static_cast<Index>(value));
+  // From 2^53 on, the double may itself be a rounded integer.
+  require(value == std::trunc(value) && std::abs(value) < 0x1p53, "an int64 tensor cannot be filled with {}", value);
+  if (to.size() > 0) to.engine().run(Task(conversion<Index, Index>(to, {}, static_cast<Index>(value))));
+}
+
+Tensor as_float(const char* operation, const Tensor& a) {
+  if (a.type() == Type::float32) return a;
+  Engine& engine = a.engine();
+  // Known bounds spare the wait for the check, but a replay may bring other values.
+  if (a.size() == 0 || (!engine.tape && a.is_within(-float32_integers, float32_integers)))
+    return copy_of(a, Type::float32);
+  Tensor floats = Tensor::empty(engine, a.shape());
+  Convert<float, Index> call = conversion<float, Index>(floats, a);
+  call.rounding = engine.fault();
+  engine.run_checked(operation, Task(call));
+  return floats;
+}
+
+void store_exactly(const char* operation, const Tensor& to, const Tensor& from) {
+  store(to, is_integer(to.type()) ? from : as_float(operation, from));
+}
+
+Tensor map_integers(const Operation& operation, const Dims& shape, const Tensor& a, const Tensor& b) {
+  Engine& engine = a.engine();
+  Tensor out = Tensor::empty(engine, shape, Type::int64);
+  if (out.size() == 0) return out;
+  const Loop loop = loop_over(out, std::array{a, b});
+  engine.run_checked(operation.name, Task(IntegerMap{{loop.size},
+                                                     loop,
+                                                     operation.value.number,
+                                                     out.output<Index>(),
+                                                     a.input<Index>(),
+                                                     b ? b.input<Index>() : nullptr,
+                                                     engine.fault()}));
+  return out;
 }
 
 Tensor filled(Engine& engine, const Dims& shape, double value, Type type) {

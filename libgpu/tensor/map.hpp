@@ -19,8 +19,15 @@ struct Operand {
 /// out = formula(a, b, g). All are float32 and broadcast to the shape of `out`, which they may overlap in any way.
 void map_into(const Tensor& out, const Formula& formula, Operand a, Operand b = {}, Operand g = {});
 
+/// The exact form of `operation` on int64 tensors, as a new one. `b` may be no tensor. Overflow is refused.
+Tensor map_integers(const Operation& operation, const Dims& shape, const Tensor& a, const Tensor& b);
+
 /// Broadcasts, and converts between types.
 void store(const Tensor& to, const Tensor& from);
+/// The same, but an integer that `to` cannot hold is refused in the operation's name, and `to` is then unchanged.
+void store_exactly(const char* operation, const Tensor& to, const Tensor& from);
+/// The tensor itself if it is float32. An integer that float32 cannot hold is refused.
+Tensor as_float(const char* operation, const Tensor& a);
 void store(const Tensor& to, double value);
 
 /// A contiguous copy, with no history.

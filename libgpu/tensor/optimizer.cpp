@@ -41,6 +41,7 @@ void check_parameters(std::span<const Tensor> parameters) {
     require(node_of(parameter) && node_of(parameter)->is_leaf(), "parameter {} is not a leaf that requires a gradient",
             i);
     require(parameter.layout().is_contiguous(), "parameter {} is not contiguous", i);
+    require(!parameter.storage().read_only, "parameter {} is in read-only memory; clone it first", i);
     for (Index earlier = 0; earlier < i; ++earlier) {
       require(!parameter.overlaps(parameters[earlier]), "parameters {} and {} share memory", earlier, i);
     }

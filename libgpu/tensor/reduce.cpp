@@ -5,20 +5,28 @@
 namespace libgpu::tensor {
 namespace {
 
+Type result_type(Reduction reduction, Type type) {
+  if (reduction == Reduction::argmax) return Type::int64;
+  return reduction == Reduction::mean ? Type::float32 : type;
+}
+
 /// Reduces the adjacent axes from `first` up to `last` of a contiguous tensor.
 Tensor reduce_run(Reduction reduction, const Tensor& a, int first, int last, float divisor) {
   Dims shape = a.shape();
   for (int axis = first; axis < last; ++axis) shape[axis] = 1;
   const bool positions = reduction == Reduction::argmax;
-  Tensor out = Tensor::empty(a.engine(), shape, positions ? Type::int64 : Type::float32);
+  Tensor out = Tensor::empty(a.engine(), shape, result_type(reduction, a.type()));
   const Index length = a.shape().product(first, last);
-  a.engine().run(ReduceCall{.reduction = reduction,
-                            .from = a.input(),
-                            .to = out.output<void>(),
-                            .outer = shape.product(0, first),
-                            .length = length,
-                            .inner = shape.product(last),
-                            .divisor = divisor});
+  const ReduceCall call{.reduction = reduction,
+                        .from = a.input<void>(),
+                        .to = out.output<void>(),
+                        .outer = shape.product(0, first),
+                        .length = length,
+                        .inner = shape.product(last),
+                        .divisor = divisor,
+                        .type = a.type(),
+                        .fault = a.engine().fault()};
+  reduction == Reduction::sum&& is_integer(a.type()) ? a.engine().run_checked("sum", call) : a.engine().run(call);
   if (positions) out.storage().bounds = {0, length - 1};
   return out;
 }
@@ -41,11 +49,11 @@ Tensor reduce(Reduction reduction, const Tensor& a, AxisSet axes, float divisor)
     Dims shape = a.shape();
     for (int axis = 0; axis < a.rank(); ++axis) shape[axis] = axes[axis] ? 1 : shape[axis];
     return reduction == Reduction::argmax ? Tensor::empty(a.engine(), shape, Type::int64)
-                                          : filled(a.engine(), shape, 0 / divisor);
+                                          : filled(a.engine(), shape, 0 / divisor, result_type(reduction, a.type()));
   }
-  // In memory order, a transposed tensor needs no copy.
-  const Dims order =
-      reduction == Reduction::argmax && axes.count() > 1 ? kept_axes_first(a.rank(), axes) : a.layout().memory_order();
+  // In memory order, a transposed tensor needs no copy. Positions and exact totals need a single pass.
+  const bool in_one_pass = reduction == Reduction::argmax || is_integer(a.type());
+  const Dims order = in_one_pass && axes.count() > 1 ? kept_axes_first(a.rank(), axes) : a.layout().memory_order();
   Tensor result = packed(a.alias(a.layout().permuted(order)));
   const auto is_reduced = [&](int axis) { return axes[order[axis]] && result.shape()[axis] > 1; };
   const auto end_of_next_run = [&](int axis) {

@@ -5,7 +5,8 @@
 
 namespace libgpu::tensor {
 
-/// Of a float32 tensor. The reduced axes stay, with length 1. Only a sum may be of nothing.
+/// The reduced axes stay, with length 1. Only a sum or mean may be of nothing. `divisor` divides a sum or mean of
+/// floats.
 Tensor reduce(Reduction reduction, const Tensor& a, AxisSet axes, float divisor = 1);
 
 /// Undoes a broadcast from `shape`.

@@ -42,6 +42,7 @@ void* Tensor::use(bool writes) const {
 }
 
 void* Tensor::expose() const {
+  engine().check_not_recording("sharing a tensor's memory");
   engine().flush();
   storage().exposed = true;
   return address();
@@ -65,6 +66,11 @@ bool Tensor::overlaps(const Tensor& other) const {
   const auto [begin, end] = bytes(*this);
   const auto [other_begin, other_end] = bytes(other);
   return begin < other_end && other_begin < end;
+}
+
+bool Tensor::is_within(Index low, Index high) const {
+  const Storage& own = storage();
+  return !own.exposed && own.bounds && own.bounds->first >= low && own.bounds->second <= high;
 }
 
 bool Tensor::is_whole() const { return state_->whole; }

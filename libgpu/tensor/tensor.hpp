@@ -5,15 +5,10 @@
 #include <memory>
 
 #include "libgpu/tensor/engine.hpp"
+#include "libgpu/tensor/kernels/types.hpp"
 #include "libgpu/tensor/shape.hpp"
 
 namespace libgpu::tensor {
-
-/// The values are those of gpu_tensor_type.
-enum class Type : std::uint8_t { float32 = 1, int64 = 2 };
-
-constexpr Index bytes_of(Type type) { return type == Type::float32 ? sizeof(float) : sizeof(Index); }
-constexpr const char* name_of(Type type) { return type == Type::float32 ? "float32" : "int64"; }
 
 struct History;
 
@@ -49,7 +44,7 @@ class Tensor {
   [[nodiscard]] T* output() const {
     return static_cast<T*>(use(true));
   }
-  /// The same for code outside the library, whose work on the stream then follows all of ours.
+  /// The same for code outside the library, whose work on the stream then follows all of ours. Not while recording.
   [[nodiscard]] void* expose() const;
 
   /// The same memory under another layout, with no history.
@@ -58,6 +53,8 @@ class Tensor {
   [[nodiscard]] void* address() const;
   /// Whether the two may have memory in common.
   [[nodiscard]] bool overlaps(const Tensor& other) const;
+  /// Whether its integers are known, without reading them, to lie from `low` to `high`.
+  [[nodiscard]] bool is_within(Index low, Index high) const;
   /// Whether it is all of its storage, in order.
   [[nodiscard]] bool is_whole() const;
   /// Whether it is all of a storage that nothing else refers to.

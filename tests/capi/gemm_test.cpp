@@ -45,6 +45,22 @@ TEST_P(GemmApi, MultipliesInTheDevicesOwnMemory) {
   gpu_buffer_destroy(buffer);
 }
 
+TEST_P(GemmApi, Float64KeepsItsDigitsAndAConjugateIsATranspose) {
+  const std::array<double, 4> a{4097, 1, 0, 2};
+  std::array<double, 4> c{};
+  ASSERT_OK(gpu_dgemm(context_, GPU_LAYOUT_ROW_MAJOR, 113, GPU_TRANSPOSE_NO, 2, 2, 2, 1, a.data(), 2, a.data(), 2, 0,
+                      c.data(), 2, nullptr));
+  EXPECT_THAT(c, ElementsAre(16785409, 4097, 4097, 5));
+  EXPECT_THAT(message_of(gpu_dgemm(context_, GPU_LAYOUT_ROW_MAJOR, GPU_TRANSPOSE_NO, GPU_TRANSPOSE_NO, 2, 2, 2, 1,
+                                   c.data(), 2, a.data(), 2, 0, c.data(), 2, nullptr)),
+              HasSubstr("c overlaps a"));
+  Arguments floats;
+  floats.transpose_a = GPU_TRANSPOSE_CONJUGATE;
+  floats.lda = 2;
+  ASSERT_OK(floats.call(context_));
+  EXPECT_EQ(floats.result[0], 1 + (1 * 7) + (3 * 9) + (5 * 11));
+}
+
 TEST_P(GemmApi, BlocksOfOneArrayMayLieSideBySide) {
   std::array<float, 12> rows{1, 2, 5, 6, 0, 0, 3, 4, 7, 8, 0, 0};
   ASSERT_OK(gpu_sgemm(context_, GPU_LAYOUT_ROW_MAJOR, GPU_TRANSPOSE_NO, GPU_TRANSPOSE_NO, 2, 2, 2, 1, rows.data(), 6,

@@ -14,6 +14,22 @@ TEST_F(Cli, GemmMultipliesFilesOfAnyFormat) {
   EXPECT_EQ(scratch_.read("c.tsv"), "24\t36\n64\t76\n");
 }
 
+TEST_F(Cli, GemmRoundsNoOperand) {
+  scratch_.write("small.csv", "4097\n");
+  scratch_.write("large.csv", "1000000001\n");
+  scratch_.write("half.csv", "4097.5\n");
+  const auto product = [&](const std::string& arguments) {
+    return shell("gpucli gemm multiply --quiet " + arguments).out;
+  };
+  EXPECT_EQ(product("small.csv small.csv"), "16785409\n");
+  EXPECT_EQ(product("large.csv large.csv --c small.csv --alpha 2 --beta -1"), "2000000003999995905\n");
+  EXPECT_EQ(product("half.csv half.csv"), "16789506.25\n");
+  EXPECT_EQ(product("small.csv small.csv --type float32"), "16785408\n");
+  EXPECT_EQ(json("gpucli gemm multiply half.csv half.csv --out p.safetensors")["type"], "float64");
+  EXPECT_EQ(product("p.safetensors small.csv"), "68786607106.25\n");
+  EXPECT_THAT(shell("gpucli gemm multiply large.csv large.csv --alpha 10"), FieldsAre(1, "", HasSubstr("int64 holds")));
+}
+
 TEST_F(Cli, GemmNamesBothShapesWhenTheyDoNotMatch) {
   scratch_.write("a.txt", "1 2 3\n4 5 6\n");
   scratch_.write("kept.txt", "precious");
@@ -22,7 +38,7 @@ TEST_F(Cli, GemmNamesBothShapesWhenTheyDoNotMatch) {
   EXPECT_THAT(shell("gpucli gemm multiply a.txt a.txt --transpose-b --c a.txt"),
               FieldsAre(1, "", HasSubstr("C, a.txt is 2 by 3")));
   EXPECT_EQ(shell("gpucli gemm multiply a.txt a.txt --transpose-b --beta 2").status, 2);
-  EXPECT_EQ(shell("gpucli gemm multiply a.txt a.txt --transpose-b --alpha 1e40").status, 2);
+  EXPECT_EQ(shell("gpucli gemm multiply a.txt a.txt --transpose-b --type float32 --alpha 1e40").status, 2);
   EXPECT_THAT(shell("gpucli gemm multiply a.txt a.txt --transpose-b --out c.mtx"), FieldsAre(1, "", HasSubstr(".mtx")));
   EXPECT_EQ(scratch_.read("kept.txt"), "precious");
 }

@@ -23,12 +23,32 @@ TEST_F(Cli, TensorAppliesOperationsToFilesOfAnyFormat) {
   EXPECT_NEAR(json("gpucli tensor apply cross_entropy a.csv labels.txt")["values"][0], 0.860440, 1e-5);
 }
 
-TEST_F(Cli, TensorWarnsThatAVectorInTextIsAColumn) {
+TEST_F(Cli, TensorSaysThatAVectorInTextIsAColumn) {
   scratch_.write("a.csv", "1,2\n3,4\n");
   EXPECT_EQ(shell("gpucli tensor apply sum a.csv --axis 0 --out s.npy").err, "");
   EXPECT_THAT(shell("gpucli tensor apply sum a.csv --axis 0 --out s.csv").err, HasSubstr("as a column, [2, 1]"));
-  EXPECT_THAT(shell("gpucli tensor apply softmax s.csv").err, HasSubstr("--axis 0"));
+  EXPECT_THAT(shell("gpucli tensor apply softmax s.csv"), FieldsAre(2, "", HasSubstr("--axis 0")));
   EXPECT_EQ(shell("gpucli tensor apply softmax s.csv --axis 0").err, "");
+}
+
+TEST_F(Cli, TensorKeepsIntegersExact) {
+  scratch_.write("days.csv", "20240101,4097\n");
+  scratch_.write("small.csv", "4097\n");
+  scratch_.write("mixed.csv", "20240101,0.5\n");
+  const auto apply = [&](const std::string& arguments) {
+    return shell("gpucli tensor apply --quiet " + arguments).out;
+  };
+  EXPECT_EQ(apply("transpose days.csv"), "20240101\n4097\n");
+  EXPECT_EQ(apply("sum days.csv"), "20244198\n");
+  EXPECT_EQ(apply("mul small.csv small.csv"), "16785409\n");
+  EXPECT_EQ(apply("add small.csv --value 9007199254740993"), "9007199254745090\n");
+  EXPECT_EQ(apply("mul small.csv --value 0.5"), "2048.5\n");
+  EXPECT_EQ(apply("convert mixed.csv --type int64"), "20240101 0\n");
+  EXPECT_EQ(apply("transpose mixed.csv --type float32"), "20240100\n0.5\n");
+  const auto shown = json("gpucli tensor show days.csv");
+  EXPECT_EQ(shown["values"], (std::vector{20240101, 4097}));
+  EXPECT_EQ(shown["max"], 20240101);
+  EXPECT_THAT(shell("gpucli tensor show mixed.csv"), FieldsAre(1, "", HasSubstr("--type")));
 }
 
 TEST_F(Cli, TensorShowsOneArrayOrSaysWhatIsWrong) {

@@ -45,6 +45,50 @@ TEST_P(TensorExchange, SafetensorsAreWrittenAsTheFormatSays) {
                                            "\2\0\0\0\0\0\0\0\0\0\x80\x3f"s));
 }
 
+TEST_P(TensorExchange, AnArrayOfAnUnknownTypeBlocksNoOther) {
+  const Scratch scratch;
+  const std::string whole = safetensors(R"({"e":{"dtype":"F8_E4M3","shape":[2],"data_offsets":[0,2]},)"
+                                        R"("u":{"dtype":"U8","shape":[1],"data_offsets":[2,3]}})",
+                                        "ab\7");
+  const auto file = owned(gpu_tensor_file_destroy, gpu_tensor_file_read, scratch.write("m", whole).c_str());
+  const auto get = [&](const char* name) {
+    return made(gpu_tensor_file_get_tensor, file.get(), context_, name, GPU_TENSOR_TYPE_AUTO);
+  };
+  EXPECT_THAT(get("u").values(), ElementsAre(7));
+  EXPECT_THAT([&] { get("e"); }, FailsWith("'e' has the type 'F8_E4M3'"));
+  gpu_tensor_file_array array;
+  ASSERT_OK(gpu_tensor_file_get_array(file.get(), "e", &array, sizeof array));
+  EXPECT_THAT(array, FieldsAre(_, 1, Pointee(2), StrEq("F8_E4M3"), 0, 0));
+}
+
+TEST_P(TensorExchange, NothingLeavesARecordingThatAReplayCouldNotFollow) {
+  const Scratch scratch;
+  const Tensor x = full({1}, 1);
+  const auto other = owned(gpu_context_destroy, gpu_context_create, nullptr);
+  const Tensor foreign = made(gpu_tensor_to_context, x, other.get());
+  const auto refused = HasSubstr("refused while recording");
+  float value = 0;
+  double item = 0;
+  void* address = nullptr;
+  DLManagedTensorVersioned* managed = nullptr;
+  ASSERT_OK(gpu_recording_begin(context_));
+  EXPECT_THAT(message_of(gpu_tensor_get_values(x, GPU_TENSOR_TYPE_FLOAT32, &value, 1)), refused);
+  EXPECT_THAT(message_of(gpu_tensor_get_item(x, &item)), refused);
+  EXPECT_THAT(message_of(gpu_tensor_get_data(x, &address)), refused);
+  EXPECT_THAT(message_of(gpu_tensor_to_dlpack_versioned(x, &managed)), refused);
+  EXPECT_THAT(message_of(gpu_tensor_write(x, scratch.path("x.npy").c_str())), refused);
+  EXPECT_THAT(refusal(gpu_tensor_to_context, x, other.get()), refused);
+  EXPECT_THAT(refusal(gpu_tensor_to_context, foreign, context_), refused);
+  EXPECT_THAT(message_of(gpu_dgemm(context_, GPU_LAYOUT_ROW_MAJOR, GPU_TRANSPOSE_NO, GPU_TRANSPOSE_NO, 1, 1, 0, 1,
+                                   nullptr, 1, nullptr, 1, 0, &item, 1, nullptr)),
+              HasSubstr("cannot be recorded"));
+  const Tensor doubled = made(gpu_tensor_add, x, x);
+  const auto recording = owned(gpu_recording_destroy, gpu_recording_end, context_);
+  ASSERT_OK(gpu_tensor_fill(x, 4));
+  ASSERT_OK(gpu_recording_replay(recording.get()));
+  EXPECT_THAT(doubled.values(), ElementsAre(8));
+}
+
 TEST_P(TensorExchange, UnalignedSafetensorsOfAnyTypeAreRead) {
   const Scratch scratch;
   const std::string header = R"({"__metadata__":{"format":"pt"},"u":{"dtype":"U8","shape":[1],"data_offsets":[0,1]},)"

@@ -130,7 +130,8 @@ TEST_P(TensorValues, IntegersAreExactAndConvertInArithmetic) {
   EXPECT_THAT(copies, ElementsAre(-7, large[0], large[0], -7));
   EXPECT_THAT(made(gpu_tensor_div_scalar, x, 2.0F).values(), ElementsAre(0x1p59, -3.5));
   EXPECT_THAT(made(gpu_tensor_convert, floats({{2}, {2.9, -2.9}}), GPU_TENSOR_TYPE_INT64).values(), ElementsAre(2, -2));
-  EXPECT_THAT(refusal(gpu_tensor_argmax, x, 0, nullptr, 0), HasSubstr("cannot tell"));
+  EXPECT_THAT(made(gpu_tensor_argmax, x, 0, nullptr, 0).values(),
+              ElementsAre(std::ranges::max_element(large) - large.begin()));
   EXPECT_THAT(message_of(gpu_tensor_fill(x, 0.5)), HasSubstr("cannot be filled with 0.5"));
 }
 

@@ -2,7 +2,7 @@
 
 import ctypes
 from collections.abc import Callable
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -16,8 +16,10 @@ from libgpu._typing import Dynamic
 _CPU, _CUDA, _CUDA_HOST = 1, 2, 3
 _LEGACY_STREAM = 1  # The protocol's name for the default stream. CUDA's cudaStreamLegacy has the same value.
 _NO_ORDERING = -1
-_IS_COPIED = 2
+_READ_ONLY, _IS_COPIED = 1, 2
 _FLOAT = 2
+_VERSION = (1, 0)
+_NUMPY_HAS_VERSIONS = np.lib.NumpyVersion(np.__version__) >= "2.1.0"
 
 
 class Description(ctypes.Structure):
@@ -36,8 +38,10 @@ class Description(ctypes.Structure):
         ("byte_offset", ctypes.c_uint64),
     )
 
-    def is_float32(self) -> bool:
-        return (self.code, self.bits, self.lanes) == (_FLOAT, 32, 1)
+    def float_type(self) -> "np.dtype[Any] | None":
+        """None unless it is float32 or float64."""
+        is_plain = (self.code, self.lanes) == (_FLOAT, 1) and self.bits in (32, 64)
+        return np.dtype(f"float{self.bits}") if is_plain else None
 
     def layout(self) -> tuple[int, tuple[int, ...], tuple[int, ...] | None]:
         """The first element's address, the shape, and the strides in bytes if there are any."""
@@ -69,8 +73,9 @@ _is_named = _python_function("PyCapsule_IsValid", ctypes.c_int)
 _rename = _python_function("PyCapsule_SetName", ctypes.c_int)
 _Deleter = ctypes.CFUNCTYPE(None, ctypes.c_void_p)
 _FRESH, _USED = b"dltensor", b"used_dltensor"
+_FRESH_VERSIONED, _USED_VERSIONED = b"dltensor_versioned", b"used_dltensor_versioned"
 # A capsule borrows its name, and may outlive this module.
-ctypes.pythonapi["Py_IncRef"](ctypes.py_object((_FRESH, _USED)))
+ctypes.pythonapi["Py_IncRef"](ctypes.py_object((_FRESH, _USED, _FRESH_VERSIONED, _USED_VERSIONED)))
 
 
 def device_code(device: str) -> tuple[int, int]:
@@ -85,32 +90,60 @@ def device_of(producer: object) -> str:
     return f"cuda:{index}" if kind == _CUDA else "cpu"
 
 
-def borrow(producer: object, context: ContextPointer) -> tuple[object, Description]:
-    """A capsule, which keeps the memory alive, and its content. The context's work will follow the producer's."""
+class Loan(NamedTuple):
+    """A capsule, which keeps the memory alive, and its content."""
+
+    capsule: object
+    managed: _Managed | _ManagedVersioned
+
+    @property
+    def read_only(self) -> bool:
+        return isinstance(self.managed, _ManagedVersioned) and bool(self.managed.flags & _READ_ONLY)
+
+
+def borrow(producer: object, context: ContextPointer) -> Loan:
+    """The context's work will follow the producer's."""
     if not hasattr(producer, "__dlpack__"):
         raise wrong_type("the array", "an object with __dlpack__", producer)
     device = device_of(producer)
     if device != context.device:
         raise ArgumentError(f"the array is on {device}, and the context is on {context.device}")
-    capsule = producer.__dlpack__() if device == "cpu" else producer.__dlpack__(stream=context.stream or _LEGACY_STREAM)
-    if not _is_named(capsule, _FRESH):
+    ordering = {} if device == "cpu" else {"stream": context.stream or _LEGACY_STREAM}
+    try:
+        capsule = producer.__dlpack__(max_version=_VERSION, **ordering)
+    except TypeError:  # The protocol's way to tell that a producer predates DLPack 1.0.
+        capsule = producer.__dlpack__(**ordering)
+    if _is_named(capsule, _FRESH):
+        return Loan(capsule, _Managed.from_address(_pointer_in(capsule, _FRESH)))
+    if not _is_named(capsule, _FRESH_VERSIONED):
         raise wrong_type("the result of __dlpack__", "an unused DLPack capsule", capsule)
-    return capsule, Description.from_address(_pointer_in(capsule, _FRESH))
+    managed = _ManagedVersioned.from_address(_pointer_in(capsule, _FRESH_VERSIONED))
+    if managed.version[0] != _VERSION[0]:
+        raise BufferError(f"the array came as DLPack {managed.version[0]}, although version 1 was asked for")
+    return Loan(capsule, managed)
 
 
 def import_tensor(producer: object, context: ContextPointer) -> Pointer:
-    capsule, description = borrow(producer, context)
+    if isinstance(producer, np.ndarray) and not producer.flags.writeable and not _NUMPY_HAS_VERSIONS:
+        producer = producer.copy()  # That NumPy cannot lend it.
+    capsule, managed = borrow(producer, context)
+    if isinstance(managed, _ManagedVersioned):
+        fresh, used, adopt = _FRESH_VERSIONED, _USED_VERSIONED, native.gpu_tensor_from_dlpack_versioned
+    else:
+        fresh, used, adopt = _FRESH, _USED, native.gpu_tensor_from_dlpack
     # Renamed first, so that a KeyboardInterrupt can at worst leak the memory, and never give it two owners.
-    _rename(capsule, _USED)
+    _rename(capsule, used)
     try:
-        tensor: Pointer = native.gpu_tensor_from_dlpack(context, ctypes.addressof(description))
+        tensor: Pointer = adopt(context, ctypes.addressof(managed))
     except Error:
-        _rename(capsule, _FRESH)
+        _rename(capsule, fresh)
         raise
     return tensor
 
 
-def export_tensor(tensor: Pointer, dtype: object, stream: int | None, *, versioned: bool, copied: bool) -> object:
+def export_tensor(
+    tensor: Pointer, dtype: object, stream: int | None, max_version: tuple[int, int] | None, *, copied: bool
+) -> object:
     """A capsule whose memory is ready for work on `stream`.
 
     A destructor written in Python would lose a pending exception, and crash once the interpreter is ending. So NumPy
@@ -121,8 +154,12 @@ def export_tensor(tensor: Pointer, dtype: object, stream: int | None, *, version
     stream = None if stream is None else integer(stream, "stream")
     if stream not in (None, _NO_ORDERING) and (context.device == "cpu" or (stream or 0) < 0):
         raise ArgumentError(f"stream is {stream}, which means nothing on {context.device}")
-    address = native.gpu_tensor_to_dlpack(tensor)
-    managed = _Managed.from_address(address)
+    versioned = max_version is not None and max_version[0] >= _VERSION[0] and _NUMPY_HAS_VERSIONS
+    read_only = native.gpu_tensor_get_info(tensor).read_only
+    if read_only and not versioned:
+        raise BufferError("the tensor is read-only, which only DLPack 1.0 can say; ask for that, or clone the tensor")
+    address = native.gpu_tensor_to_dlpack_versioned(tensor) if versioned else native.gpu_tensor_to_dlpack(tensor)
+    managed = (_ManagedVersioned if versioned else _Managed).from_address(address)
     loan = Pointer("dlpack", address, _Deleter(managed.deleter))
     loan.context = context
     if stream != _NO_ORDERING:
@@ -130,10 +167,10 @@ def export_tensor(tensor: Pointer, dtype: object, stream: int | None, *, version
 
     first, shape, strides = managed.tensor.layout()
     carrier: Any = view_of(first, shape, dtype, loan, strides)
-    if versioned and np.lib.NumpyVersion(np.__version__) >= "2.1.0":
-        capsule = carrier.__dlpack__(max_version=(1, 0))
-        header = _ManagedVersioned.from_address(_pointer_in(capsule, b"dltensor_versioned"))
-        header.flags |= _IS_COPIED if copied else 0
+    if versioned:
+        capsule = carrier.__dlpack__(max_version=_VERSION)
+        header = _ManagedVersioned.from_address(_pointer_in(capsule, _FRESH_VERSIONED))
+        header.flags |= (_IS_COPIED if copied else 0) | (_READ_ONLY if read_only else 0)
         description = header.tensor
     else:
         capsule = carrier.__dlpack__()

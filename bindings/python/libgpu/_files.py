@@ -7,23 +7,36 @@ import numpy as np
 from libgpu._arrays import Array, Path, c_array, counted
 from libgpu._errors import warn
 from libgpu._native.calls import native
+from libgpu._native.values import choose
 
 if TYPE_CHECKING:
-    from numpy.typing import ArrayLike
+    from numpy.typing import ArrayLike, DTypeLike
 
 
-def read_array(path: Path) -> Array:
-    """Reads .npy, IDX, safetensors with one array, or a table in text, as float32. Any of them may be gzipped."""
+def _is_float64(dtype: "DTypeLike") -> bool:
+    return choose(np.dtype(dtype).name, ("float32", "float64"), "dtype") == "float64"
+
+
+def read_array(path: Path, dtype: "DTypeLike" = "float32") -> Array:
+    """Reads .npy, IDX, safetensors with one array, or a table in text, as float32 or float64. It may be gzipped."""
+    if _is_float64(dtype):
+        file = native.gpu_tensor_file_read(path)
+        warn(native.gpu_tensor_file_get_info(file).warnings)
+        stored = native.gpu_tensor_file_get_array(file, None)
+        doubles = np.empty(stored.integers("shape", stored.rank) if stored.readable else 0, np.float64)
+        native.gpu_tensor_file_get_float64(file, None, doubles, doubles.size)
+        return doubles
     info = native.gpu_array_get_info(native.gpu_array_read(path))
     warn(info.warnings)
     values: Array = info.array("values", *info.integers("shape", info.rank))
     return values
 
 
-def write_array(path: Path, values: "ArrayLike") -> None:
-    """Writes float32 as .npy, .safetensors, .csv or .tsv by the extension, and otherwise as text with spaces."""
-    array = c_array(values, np.float32, "values")
-    native.gpu_array_write(path, *counted(array.shape, "shape"), array)
+def write_array(path: Path, values: "ArrayLike", dtype: "DTypeLike" = "float32") -> None:
+    """Writes .npy, .safetensors, .csv or .tsv by the extension, and otherwise text with spaces."""
+    write = native.gpu_array_write_float64 if _is_float64(dtype) else native.gpu_array_write
+    array = c_array(values, dtype, "values")
+    write(path, *counted(array.shape, "shape"), array)
 
 
 def check_writable(path: Path) -> None:

@@ -1,14 +1,14 @@
-"""The float32 matrix product."""
+"""The matrix product, in float32, float64 or int64."""
 
 import functools
 import itertools
 import sys
-from typing import Literal, NamedTuple
+from typing import Any, Literal, NamedTuple
 
 import numpy as np
 
 from libgpu import _dlpack
-from libgpu._arrays import real_array
+from libgpu._arrays import Array, c_array, real_array
 from libgpu._context import Context, ContextHandle, resolve
 from libgpu._errors import ArgumentError
 from libgpu._matrices import Form, Matrices
@@ -27,26 +27,63 @@ class _Factor(NamedTuple):
     shape: tuple[int, ...]  # As it was given.
 
 
-def _factor(array: object, name: str, on_card: bool, context: ContextPointer) -> _Factor:
-    """It is copied only if BLAS cannot describe it."""
-    if on_card:
-        matrices = Matrices.on_card(array, name, context)
-    else:
-        array = real_array(array, name).astype(np.float32, copy=False)
-        matrices = Matrices.on_host(array)
+def _lend(array: object, name: str, on_card: bool, context: ContextPointer) -> Matrices | Array:
+    return Matrices.on_card(array, name, context) if on_card else real_array(array, name)
+
+
+def _type_of_product(factors: list["np.dtype[Any]"], out: Matrices | None, scalars: list[float]) -> str:
+    """As NumPy's, but float32 at least, and int64 for all integers."""
+    types = factors if out is None else [*factors, out.dtype]
+    if all(each.kind in "biu" for each in types) and all(each.is_integer() for each in scalars):
+        return "int64"
+    if all(each.kind in "biu" for each in factors):
+        return "float64"
+    return "float32" if np.result_type(np.float32, *types) == np.float32 else "float64"
+
+
+def _check_shapes(a: tuple[int, ...], b: tuple[int, ...]) -> tuple[int, ...]:
+    """Returns the product's."""
+    for name, shape in (("a", a), ("b", b)):
+        if len(shape) not in (1, 2, 3):
+            raise ArgumentError(f"{name} has the shape {shape}; it must be a vector, a matrix or a batch of them")
+    batches = {*a[:-2], *b[:-2]}
+    if a[-1] != b[-2:][0] or len(batches - {1}) > 1:
+        raise ArgumentError(f"the shapes {a} and {b} cannot be multiplied")
+    return tuple(batches - {1} or batches) + a[-2:-1] + b[1:][-1:]
+
+
+def _integer_product(a: Array, b: Array, out: Array | None, alpha: float, beta: float, context: Context) -> Array:
+    """Exact, or refused: int64 tensors see to that."""
+    from libgpu.tensor import Tensor
+
+    product = Tensor(a, "int64", context=context) @ Tensor(b, "int64", context=context)
+    product = product if alpha == 1 else product * int(alpha)
+    product = product if beta == 0 else product + Tensor(np.asarray(out), "int64", context=context) * int(beta)
+    if out is None:
+        return product.numpy()
+    out[...] = c_array(product.numpy(), out.dtype, "the product")
+    return out
+
+
+def _factor(array: object, lent: Matrices | Array, name: str, dtype: str, context: ContextPointer) -> _Factor:
+    """It is copied only if its type differs, or BLAS cannot describe it."""
+    matrices = lent if isinstance(lent, Matrices) else Matrices.on_host(lent.astype(dtype, copy=False))
+    if matrices.dtype != dtype:
+        raise TypeError(f"{name} is {matrices.dtype} on a GPU, and the product is {dtype}; give all arrays one type")
     shape = matrices.shape
-    if len(shape) not in (1, 2, 3):
-        raise ArgumentError(f"{name} has the shape {shape}; it must be a vector, a matrix or a batch of them")
     if len(shape) == 1:
         matrices = matrices.with_axis(0 if name == "a" else 1)
     form = matrices.form()
     if form is not None:
         return _Factor(matrices, form, shape)
-    if not on_card:
-        return _factor(np.array(array, order="C"), name, on_card, context)
+    if not isinstance(lent, Matrices):
+        return _factor(array, np.array(lent, dtype, order="C"), name, dtype, context)
+    if dtype != "float32":
+        raise ArgumentError(f"{name} is float64 on a GPU, so its rows or columns must be contiguous")
     from libgpu.tensor import from_dlpack
 
-    return _factor(from_dlpack(array, context=Context._adopt(context)).clone(), name, on_card, context)
+    copy = from_dlpack(array, context=Context._adopt(context)).clone()
+    return _factor(copy, Matrices.on_card(copy, name, context), name, dtype, context)
 
 
 def _library_of(array: object) -> str | None:
@@ -56,14 +93,16 @@ def _library_of(array: object) -> str | None:
     return None
 
 
-def _empty_like(array: Dynamic, shape: tuple[int, ...], context: ContextPointer) -> Dynamic:
+def _empty_like(array: Dynamic, shape: tuple[int, ...], dtype: str, context: ContextPointer) -> Dynamic:
     """An array of the same library, whose allocator then knows when it can be reused."""
     library = _library_of(array)
     if library == "torch":
         return array.new_empty(shape)
     if library == "cupy":
         with array.device:
-            return sys.modules["cupy"].empty(shape, np.float32)
+            return sys.modules["cupy"].empty(shape, dtype)
+    if dtype != "float32":
+        raise ArgumentError("a float64 product of this library's arrays on a GPU needs out")
     from libgpu.tensor import zeros
 
     return zeros(shape, context=Context._adopt(context))
@@ -95,25 +134,27 @@ def _multiply(
     transposes = ["no" if factor.form.transposed == form.transposed else "yes" for factor in (a, b)]
     head = context, "column_major" if form.transposed else "row_major", *transposes, *c.shape[-2:], a.shape[-1], alpha
     left, right = (a.matrices.address, a.form.leading), (b.matrices.address, b.form.leading)
+    is_double = c.dtype == np.float64
     if len(c.shape) == 2:
-        native.gpu_sgemm(*head, *left, *right, beta, c.address, form.leading, options)
+        single = native.gpu_dgemm if is_double else native.gpu_sgemm
+        single(*head, *left, *right, beta, c.address, form.leading, options)
     else:
         factors = *left, a.form.batch_stride, *right, b.form.batch_stride
         result = c.address, form.leading, form.batch_stride
-        native.gpu_sgemm_strided_batched(*head, *factors, beta, *result, c.shape[0], options)
+        batched = native.gpu_dgemm_strided_batched if is_double else native.gpu_sgemm_strided_batched
+        batched(*head, *factors, beta, *result, c.shape[0], options)
     return True
 
 
-def _destination(out: object, on_card: bool, context: ContextPointer) -> Matrices:
-    if on_card:
-        return Matrices.on_card(out, "out", context)
-    if not isinstance(out, np.ndarray):
+def _destination(out: object, on_card: bool, shape: tuple[int, ...], context: ContextPointer) -> Matrices:
+    if not on_card and not isinstance(out, np.ndarray):
         raise wrong_type("out", "a NumPy array or an array on a card", out)
-    if out.dtype != np.float32:
-        raise TypeError(f"out must be float32, not {out.dtype}")
-    if not out.flags.writeable:
+    result = Matrices.on_card(out, "out", context) if on_card else Matrices.on_host(real_array(out, "out"))
+    if result.read_only:
         raise ArgumentError("out is read-only")
-    return Matrices.on_host(out)
+    if result.shape != shape:
+        raise ArgumentError(f"out has the shape {result.shape}, but the product has {shape}")
+    return result
 
 
 @functools.cache
@@ -135,17 +176,19 @@ def gemm(
     device: str | None = None,
     context: Context | None = None,
 ) -> Dynamic:
-    """Computes `alpha * a @ b + beta * out` in float32.
+    """Computes `alpha * a @ b + beta * out`.
+
+    The type is NumPy's for the arrays: float32, float64, or for integers int64, which is exact or else refused.
 
     Arrays on a card, such as PyTorch's and CuPy's, are used where they are. The product is then only queued, in order
     with their library's current stream, and no gradient flows through it.
 
     Args:
-        a: A vector, a matrix or a batch of matrices. Host arrays of other real types are rounded to float32.
+        a: A vector, a matrix or a batch of matrices.
         b: The same. A single matrix is shared by the other's batch.
-        out: A float32 NumPy array or an array on the card, to hold the result. With `beta` 0 it is not read.
-        algorithm: One of `gemm_algorithms()`.
-        precision: "tf32" lets "auto" and "cublas" round the factors to 11 bits.
+        out: A NumPy array or an array on the card, to hold the result. With `beta` 0 it is not read.
+        algorithm: One of `gemm_algorithms()`. All but "auto" and "cublas" round the factors to float32.
+        precision: "tf32" lets "auto" and "cublas" round the factors to 11 bits, in a float32 product.
         streams: How many panels host matrices are cut into on their way through a card.
         device: By default that of the arrays if any is on a card, and otherwise "auto".
 
@@ -159,27 +202,35 @@ def gemm(
         context = shared[0].context
     home = resolve(device, context, next(itertools.compress(places, on_card), "auto"))
     options = native.gpu_gemm_options_init().set(algorithm=algorithm, precision=precision, streams=streams)
-    left, right = _factor(a, "a", a_on_card, home), _factor(b, "b", b_on_card, home)
-    batches = {*left.shape[:-2], *right.shape[:-2]}
-    if left.shape[-1] != right.matrices.shape[-2] or len(batches - {1}) > 1:
-        raise ArgumentError(f"the shapes {left.shape} and {right.shape} cannot be multiplied")
-    batch, rows, columns = tuple(batches - {1} or batches), left.shape[-2:-1], right.shape[1:][-1:]
-    shape = batch + rows + columns
+    first, second = _lend(a, "a", a_on_card, home), _lend(b, "b", b_on_card, home)
+    shape = _check_shapes(first.shape, second.shape)
+    scalars = [real(alpha, "alpha"), real(beta, "beta")]
+    if out is None and beta != 0:
+        raise ArgumentError("beta multiplies out, so it needs one")
+    result = None if out is None else _destination(out, out_on_card, shape, home)
+    wants_float32 = precision == "tf32" or algorithm not in ("auto", "cublas")
+    dtype = "float32" if wants_float32 else _type_of_product([first.dtype, second.dtype], result, scalars)
+    if dtype == "int64":
+        return _integer_product(np.asarray(first), np.asarray(second), out, alpha, beta, Context._adopt(home))
 
-    if out is None:
-        if real(beta, "beta") != 0:
-            raise ArgumentError("beta multiplies out, so it needs one")
-        out, out_on_card = _empty_like(shared[0], shape, home) if shared else np.empty(shape, np.float32), bool(shared)
-    result = _destination(out, out_on_card, home)
-    if result.shape != shape:
-        raise ArgumentError(f"out has the shape {result.shape}, but the product has {shape}")
-    result = result if rows else result.with_axis(len(batch))
-    result = result if columns else result.with_axis(len(batch) + 1)
+    left, right = _factor(a, first, "a", dtype, home), _factor(b, second, "b", dtype, home)
+    if result is None:
+        out, out_on_card = (
+            _empty_like(shared[0], shape, dtype, home) if shared else np.empty(shape, dtype),
+            bool(shared),
+        )
+        result = _destination(out, out_on_card, shape, home)
+    if result.dtype != dtype and (out_on_card or result.dtype.kind != "f"):
+        raise TypeError(f"out is {result.dtype}, and the product is {dtype}")
+    has_rows, has_columns = len(first.shape) > 1, len(second.shape) > 1
+    batch_axes = len(shape) - has_rows - has_columns
+    result = result if has_rows else result.with_axis(batch_axes)
+    result = result if has_columns else result.with_axis(batch_axes + 1)
 
-    if not _multiply(home, left, right, result, alpha, beta, options):
+    if result.dtype != dtype or not _multiply(home, left, right, result, alpha, beta, options):
         if out_on_card:
             raise ArgumentError("out is on a card, so its rows or columns must be contiguous, and apart from a and b")
-        spare = np.array(out, order="C")
+        spare = np.array(out, dtype, order="C")
         _multiply(home, left, right, Matrices.on_host(spare.reshape(result.shape)), alpha, beta, options)
         out[...] = spare
     # Arrays of one library share its current stream, but each libgpu tensor has its context's.

@@ -1,15 +1,13 @@
 """Strided arrays, on the host or a card, as BLAS sees them."""
 
 import math
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from libgpu import _dlpack
 from libgpu._arrays import Array
 from libgpu._native.pointer import ContextPointer
-
-_FLOAT_BYTES = 4
 
 
 class Form(NamedTuple):
@@ -19,26 +17,29 @@ class Form(NamedTuple):
 
 
 class Matrices(NamedTuple):
-    """A vector, a matrix or a batch of matrices of float32."""
+    """A vector, a matrix or a batch of matrices of float32 or float64."""
 
     address: int
     shape: tuple[int, ...]
     strides: tuple[int, ...]  # In bytes.
     owner: object
+    dtype: "np.dtype[Any]"
+    read_only: bool
 
     @staticmethod
     def on_host(array: Array) -> "Matrices":
-        return Matrices(array.ctypes.data, array.shape, array.strides, array)
+        return Matrices(array.ctypes.data, array.shape, array.strides, array, array.dtype, not array.flags.writeable)
 
     @staticmethod
     def on_card(array: object, name: str, context: ContextPointer) -> "Matrices":
-        capsule, description = _dlpack.borrow(array, context)
-        if not description.is_float32():
-            raise TypeError(f"{name} is on a card, so it must be float32")
-        address, shape, strides = description.layout()
+        loan = _dlpack.borrow(array, context)
+        dtype = loan.managed.tensor.float_type()
+        if dtype is None:
+            raise TypeError(f"{name} is on a GPU, so it must be float32 or float64")
+        address, shape, strides = loan.managed.tensor.layout()
         if strides is None:
-            strides = tuple(_FLOAT_BYTES * math.prod(shape[axis + 1 :]) for axis in range(len(shape)))
-        return Matrices(address, shape, strides, capsule)
+            strides = tuple(dtype.itemsize * math.prod(shape[axis + 1 :]) for axis in range(len(shape)))
+        return Matrices(address, shape, strides, loan, dtype, loan.read_only)
 
     def with_axis(self, axis: int) -> "Matrices":
         shape, strides = self.shape, self.strides
@@ -52,14 +53,15 @@ class Matrices(NamedTuple):
             return Form(False, max(columns, 1), 0)
         # The stride of an axis of length 1 is never used, and may be anything.
         batch, down, across = batch * (batches > 1), down * (rows > 1), across * (columns > 1)
-        if batch < 0 or (self.address | batch | down | across) % _FLOAT_BYTES:
+        size = self.dtype.itemsize
+        if batch < 0 or (self.address | batch | down | across) % size:
             return None
         for transposed, lines, between, length, within in (
-            (False, rows, down // _FLOAT_BYTES, columns, across),
-            (True, columns, across // _FLOAT_BYTES, rows, down),
+            (False, rows, down // size, columns, across),
+            (True, columns, across // size, rows, down),
         ):
-            if (length == 1 or within == _FLOAT_BYTES) and (lines == 1 or between >= length):
-                return Form(transposed, max(between, length), batch // _FLOAT_BYTES)
+            if (length == 1 or within == size) and (lines == 1 or between >= length):
+                return Form(transposed, max(between, length), batch // size)
         return None
 
     def writable_form(self) -> Form | None:
@@ -81,4 +83,4 @@ class Matrices(NamedTuple):
     def _end(self) -> int:
         """Of one that has a form, and so steps only forwards."""
         reaches = [(length - 1) * stride for length, stride in zip(self.shape, self.strides, strict=True)]
-        return self.address + sum(reaches) + _FLOAT_BYTES
+        return self.address + sum(reaches) + self.dtype.itemsize

@@ -22,13 +22,13 @@ class CudaDevice final : public Device {
   void upload(void* to, const void* from, Index bytes) override {
     const auto scope = card_.enter();
     if (!wants_staging(from, bytes)) return Device::upload(to, from, bytes);
-    transfer_.upload(static_cast<float*>(to), block_of(from, bytes), card_.stream());
+    transfer_.upload(to, block_of(from, bytes), card_.stream());
   }
 
   void download(void* to, const void* from, Index bytes) override {
     const auto scope = card_.enter();
     if (!wants_staging(to, bytes)) return Device::download(to, from, bytes);
-    transfer_.download(block_of(to, bytes), static_cast<const float*>(from), card_.stream());
+    transfer_.download(block_of(to, bytes), from, card_.stream());
   }
 
  private:
@@ -41,17 +41,15 @@ class CudaDevice final : public Device {
 
   [[nodiscard]] bool wants_staging(const void* host, Index bytes) const {
     constexpr Index least = 1 << 20;
-    return bytes >= least && (reinterpret_cast<std::uintptr_t>(host) | bytes) % sizeof(float) == 0 &&
-           cuda::residence_of(card_, host, "an array") == cuda::Residence::pageable;
+    return bytes >= least && cuda::residence_of(card_, host, "an array") == cuda::Residence::pageable;
   }
 
   static cuda::HostBlock block_of(const void* host, Index bytes) {
-    const Index width = bytes / Index{sizeof(float)};
-    return {.data = static_cast<float*>(const_cast<void*>(host)),
-            .width = width,
+    return {.data = static_cast<char*>(const_cast<void*>(host)),
+            .width = bytes,
             .rows = 1,
             .planes = 1,
-            .row_stride = width};
+            .row_stride = bytes};
   }
 
   cuda::Context& card_;

@@ -18,6 +18,7 @@ struct Block {
 };
 
 /// With the library's own kernel.
-void multiply_block(const Product& p, const Block& block, SimdLevel simd);
+template <class T>
+void multiply_block(const ProductOf<T>& p, const Block& block, SimdLevel simd);
 
 }  // namespace libgpu::gemm

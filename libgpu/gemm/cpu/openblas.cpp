@@ -5,6 +5,7 @@
 #include <cstdlib>
 #include <mutex>
 #include <thread>
+#include <tuple>
 
 #include "libgpu/core/host_memory.hpp"
 #include "libgpu/core/parallel.hpp"
@@ -47,22 +48,27 @@ class OpenBlas {
     if (--users_ == 0) set_threads_(threads_before_);
   }
 
-  void multiply(const Product& p, const Block& block) const {
+  template <class T>
+  void multiply(const ProductOf<T>& p, const Block& block) const {
     const auto [batch, row, rows, column, columns, first, depth] = block;
     constexpr int row_major = 101;
     constexpr int as_it_is = 111;
     constexpr int transposed = 112;
     // A leading dimension past the limit is never stepped over, because such a block has one stored line.
     const auto narrow = [](Index size) { return static_cast<int>(std::min(size, largest_size)); };
-    sgemm_(row_major, p.a.along_k ? as_it_is : transposed, p.b.along_k ? transposed : as_it_is, narrow(rows),
-           narrow(columns), narrow(depth), p.alpha, p.a.at(batch, row, first), narrow(p.a.leading),
-           p.b.at(batch, column, first), narrow(p.b.leading), first == 0 ? p.beta : 1, p.c_at(batch, row, column),
-           narrow(p.ldc));
+    std::get<Gemm<T>>(gemms_)(row_major, p.a.along_k ? as_it_is : transposed, p.b.along_k ? transposed : as_it_is,
+                              narrow(rows), narrow(columns), narrow(depth), p.alpha, p.a.at(batch, row, first),
+                              narrow(p.a.leading), p.b.at(batch, column, first), narrow(p.b.leading),
+                              first == 0 ? p.beta : 1, p.c_at(batch, row, column), narrow(p.ldc));
   }
 
  private:
+  template <class T>
+  using Gemm = void (*)(int, int, int, int, int, int, T, const T*, int, const T*, int, T, T*, int);
+
   OpenBlas() {
-    library_.find(sgemm_, "cblas_sgemm");
+    library_.find(std::get<Gemm<float>>(gemms_), "cblas_sgemm");
+    library_.find(std::get<Gemm<double>>(gemms_), "cblas_dgemm");
     library_.find(get_threads_, "openblas_get_num_threads");
     library_.find(set_threads_, "openblas_set_num_threads");
   }
@@ -74,8 +80,7 @@ class OpenBlas {
   }
 
   SharedLibrary library_ = open();
-  void (*sgemm_)(int, int, int, int, int, int, float, const float*, int, const float*, int, float, float*,
-                 int) = nullptr;
+  std::tuple<Gemm<float>, Gemm<double>> gemms_{};
   int (*get_threads_)() = nullptr;
   void (*set_threads_)(int) = nullptr;
   std::mutex mutex_;
@@ -90,7 +95,8 @@ struct Blocks {
 };
 
 /// One block for each thread, as near to square as may be, since each block packs its own rows of A and columns of B.
-Blocks choose_blocks(const Product& p, int threads) {
+template <class T>
+Blocks choose_blocks(const ProductOf<T>& p, int threads) {
   constexpr double least_work = 1 << 20;
   const double work = static_cast<double>(p.m) * static_cast<double>(p.n) * static_cast<double>(p.k);
   const auto parts =
@@ -111,10 +117,8 @@ Blocks choose_blocks(const Product& p, int threads) {
   return best;
 }
 
-}  // namespace
-
-void multiply_on_cpu(Context& context, const Product& product) {
-  if (product.k == 0) return scale_on_host(product, context.threads());
+template <class T>
+void multiply_in_blocks(Context& context, const ProductOf<T>& product) {
   const int threads = std::min(context.threads(), most_callers);
   OpenBlas* blas = OpenBlas::get(threads);
   const auto single_threaded = blas == nullptr ? std::unique_lock<OpenBlas>() : std::unique_lock(*blas);
@@ -139,5 +143,15 @@ void multiply_on_cpu(Context& context, const Product& product) {
     }
   });
 }
+
+}  // namespace
+
+template <class T>
+void multiply_on_cpu(Context& context, const ProductOf<T>& product) {
+  product.k == 0 ? scale_on_host(product, context.threads()) : multiply_in_blocks(context, product);
+}
+
+template void multiply_on_cpu(Context&, const ProductOf<float>&);
+template void multiply_on_cpu(Context&, const ProductOf<double>&);
 
 }  // namespace libgpu::gemm

@@ -6,15 +6,16 @@
 
 namespace libgpu::gemm {
 
-void multiply_block(const Product& p, const Block& block, SimdLevel simd) {
+template <class T>
+void multiply_block(const ProductOf<T>& p, const Block& block, SimdLevel simd) {
   constexpr Index panel_depth = 256;
   constexpr Index band_rows = 384;  // Of A, which stay in the cache while the panels go by.
   with_simd(simd, [&](auto bytes) {
-    using Sums = Tile<bytes()>;
-    alignas(64) float panel[panel_depth * Sums::columns];
+    using Sums = Tile<bytes(), T>;
+    alignas(64) T panel[panel_depth * Sums::columns];
     for (Index first = block.first; first < block.first + block.depth; first += panel_depth) {
       const Index depth = std::min(panel_depth, block.first + block.depth - first);
-      Product part = p;
+      ProductOf<T> part = p;
       if (first > 0) part.beta = 1;
       for (Index top = block.row; top < block.row + block.rows; top += band_rows) {
         const Index bottom = std::min(top + band_rows, block.row + block.rows);
@@ -30,8 +31,8 @@ void multiply_block(const Product& p, const Block& block, SimdLevel simd) {
             tile.add(
                 {p.a.at(block.batch, row, first), p.a.along_k ? p.a.leading : 1, p.a.along_k ? 1 : p.a.leading, rows},
                 panel, Sums::columns, depth);
-            tile.for_rows(rows, [&](Index line, const float* sums) {
-              float* entries = p.c_at(block.batch, row + line, left);
+            tile.for_rows(rows, [&](Index line, const T* sums) {
+              T* entries = p.c_at(block.batch, row + line, left);
               for (Index column = 0; column < width; ++column) part.write(entries + column, sums[column]);
             });
           }
@@ -40,5 +41,8 @@ void multiply_block(const Product& p, const Block& block, SimdLevel simd) {
     }
   });
 }
+
+template void multiply_block(const ProductOf<float>&, const Block&, SimdLevel);
+template void multiply_block(const ProductOf<double>&, const Block&, SimdLevel);
 
 }  // namespace libgpu::gemm

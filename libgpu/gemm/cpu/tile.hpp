@@ -10,23 +10,24 @@ namespace libgpu::gemm {
 constexpr int tile_rows(SimdLevel level) { return level == SimdLevel::avx512 ? 8 : 6; }
 
 /// The factor whose values are broadcast.
+template <class T>
 struct Scalars {
-  const float* data;
+  const T* data;
   Index row_step;
   Index depth_step;
   Index rows;  ///< That exist. The last stands in for the rest.
 };
 
-template <int Bytes>
+template <int Bytes, class T = float>
 struct Tile {
   static constexpr int rows = tile_rows(Bytes == 64 ? SimdLevel::avx512 : SimdLevel::avx2);
-  static constexpr int lanes = Bytes / sizeof(float);
+  static constexpr int lanes = Bytes / sizeof(T);
   static constexpr int columns = 2 * lanes;
-  using Lanes = Pack<float, lanes>;
+  using Lanes = Pack<T, lanes>;
 
   /// Adds a times b, whose rows lie `step` apart.
-  void add(const Scalars& a, const float* b, Index step, Index depth) {
-    const float* lines[rows];
+  void add(const Scalars<T>& a, const T* b, Index step, Index depth) {
+    const T* lines[rows];
     for (int row = 0; row < rows; ++row) lines[row] = a.data + (lesser_of(row, a.rows - 1) * a.row_step);
     for (Index k = 0, at = 0; k < depth; ++k, at += a.depth_step, b += step) {
       const Lanes left = Lanes::load(b);
@@ -42,7 +43,7 @@ struct Tile {
   /// Calls visit(row, its sums) for the first `count` rows.
   template <class Visit>
   void for_rows(Index count, const Visit& visit) const {
-    alignas(Bytes) float values[rows][columns];
+    alignas(Bytes) T values[rows][columns];
 #pragma GCC unroll 8
     for (int row = 0; row < rows; ++row) {
       sums[row][0].store(values[row]);

@@ -84,11 +84,12 @@ bool wants_split(const cuda::Context& context, const Product& product, const Opt
          (options.precision == Precision::float32 || !may_use_cublas(options));
 }
 
-void queue_cublas(cuda::Context& context, const Product& p, Precision precision) {
+template <class T>
+void queue_cublas(cuda::Context& context, const ProductOf<T>& p, Precision precision) {
   // Column-major, C's transpose is B's transpose times A's.
-  context.blas().sgemm(p.n, p.m, p.k, p.batches, p.alpha, {p.b.data, p.b.leading, p.b.stride, p.b.along_k},
-                       {p.a.data, p.a.leading, p.a.stride, !p.a.along_k}, p.beta, p.c, p.ldc, p.stride_c,
-                       precision == Precision::tf32);
+  context.blas().gemm<T>(p.n, p.m, p.k, p.batches, p.alpha, {p.b.data, p.b.leading, p.b.stride, p.b.along_k},
+                         {p.a.data, p.a.leading, p.a.stride, !p.a.along_k}, p.beta, p.c, p.ldc, p.stride_c,
+                         precision == Precision::tf32);
 }
 
 bool try_split(cuda::Context& context, const Product& product, const Options& options) {
@@ -132,6 +133,13 @@ void queue_product(cuda::Context& context, const Product& product, const Options
       return may_use_cublas(options) ? queue_cublas(context, product, options.precision)
                                      : launch_tuned(product, stream);
   }
+}
+
+void queue_product(cuda::Context& context, const ProductOf<double>& product, const Options& options) {
+  if (product.k == 0) return launch_scale(product, context.stream());
+  if (options.algorithm == Algorithm::cublas || (options.algorithm == Algorithm::automatic && may_use_cublas(options)))
+    return queue_cublas(context, product, options.precision);
+  launch_basic(product, context.stream());
 }
 
 }  // namespace libgpu::gemm

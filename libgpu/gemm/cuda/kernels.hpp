@@ -1,4 +1,5 @@
-// The launchers of the float32 kernels. All matrices are on the card, and k is positive unless said otherwise.
+// The launchers of the kernels, of which the templates take float or double. All matrices are on the card, and k is
+// positive unless said otherwise.
 #pragma once
 
 #include <cuda_runtime_api.h>
@@ -10,7 +11,8 @@
 namespace libgpu::gemm {
 
 // ladder.cu, from the slowest up.
-void launch_basic(const Product& product, cudaStream_t stream);
+template <class T>
+void launch_basic(const ProductOf<T>& product, cudaStream_t stream);
 void launch_coalesced(const Product& product, cudaStream_t stream);
 void launch_shared(const Product& product, cudaStream_t stream);
 void launch_multioutput(const Product& product, cudaStream_t stream);
@@ -53,6 +55,7 @@ struct Slices {
 /// For products in which latency is what counts: k and the number of blocks are under 65,536.
 void launch_small(const Product& product, const Slices& slices, cudaStream_t stream);
 /// C = beta C.
-void launch_scale(const Product& product, cudaStream_t stream);
+template <class T>
+void launch_scale(const ProductOf<T>& product, cudaStream_t stream);
 
 }  // namespace libgpu::gemm

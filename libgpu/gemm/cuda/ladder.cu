@@ -11,16 +11,18 @@ constexpr int side = 32;
 using SquareTiles = Tiles<side, side>;
 
 /// One entry of C, straight from its definition: two loads from global memory for every multiply-add.
-__device__ void compute_entry(const Product& product, Index batch, Index row, Index column) {
+template <class T>
+__device__ void compute_entry(const ProductOf<T>& product, Index batch, Index row, Index column) {
   if (row >= product.m || column >= product.n) return;
-  float sum = 0;
+  T sum = 0;
   for (Index k = 0; k < product.k; ++k) sum += *product.a.at(batch, row, k) * *product.b.at(batch, column, k);
   product.write(product.c_at(batch, row, column), sum);
 }
 
 /// 1. One thread for each entry. The 32 threads of a warp differ in threadIdx.x, which here picks the row. Their
 /// loads from A and their stores to C are then a whole row apart, and each needs a memory transaction of its own.
-__global__ void __launch_bounds__(side* side) basic_kernel(Product product, SquareTiles tiles) {
+template <class T>
+__global__ void __launch_bounds__(side* side) basic_kernel(ProductOf<T> product, SquareTiles tiles) {
   for (Index number = blockIdx.x; number < tiles.count(); number += gridDim.x) {
     const Tile tile = tiles[number];
     compute_entry(product, tile.batch, tile.row + threadIdx.x, tile.column + threadIdx.y);
@@ -107,8 +109,9 @@ __global__ void multioutput_kernel(Product product, WideTiles tiles) {
   }
 }
 
-template <class KernelTiles>
-void launch(void (*kernel)(Product, KernelTiles), int threads_a_side, const Product& product, cudaStream_t stream) {
+template <class T, class KernelTiles>
+void launch(void (*kernel)(ProductOf<T>, KernelTiles), int threads_a_side, const ProductOf<T>& product,
+            cudaStream_t stream) {
   const KernelTiles tiles(product);
   kernel<<<tiles.grid(), dim3(threads_a_side, threads_a_side), 0, stream>>>(product, tiles);
   cuda::check_launch("multiplying matrices");
@@ -116,7 +119,13 @@ void launch(void (*kernel)(Product, KernelTiles), int threads_a_side, const Prod
 
 }  // namespace
 
-void launch_basic(const Product& product, cudaStream_t stream) { launch(basic_kernel, side, product, stream); }
+template <class T>
+void launch_basic(const ProductOf<T>& product, cudaStream_t stream) {
+  launch(basic_kernel<T>, side, product, stream);
+}
+template void launch_basic(const ProductOf<float>&, cudaStream_t);
+template void launch_basic(const ProductOf<double>&, cudaStream_t);
+
 void launch_coalesced(const Product& product, cudaStream_t stream) { launch(coalesced_kernel, side, product, stream); }
 void launch_shared(const Product& product, cudaStream_t stream) { launch(shared_kernel, side, product, stream); }
 void launch_multioutput(const Product& product, cudaStream_t stream) {

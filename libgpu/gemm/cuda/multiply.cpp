@@ -5,7 +5,8 @@
 
 namespace libgpu::gemm {
 
-void multiply_on_cuda(Context& context, const Product& product, const Options& options) {
+template <class T>
+void multiply_on_cuda(Context& context, const ProductOf<T>& product, const Options& options) {
   using cuda::Residence;
   cuda::Context& card = cuda::context_of(context);
   if (options.algorithm == Algorithm::split && !card.hopper_kernels()) {
@@ -19,7 +20,7 @@ void multiply_on_cuda(Context& context, const Product& product, const Options& o
     card.synchronize();
     return scale_on_host(product, card.threads());
   }
-  const auto factor = [&](const Operand& operand) {
+  const auto factor = [&](const OperandOf<T>& operand) {
     return product.k == 0 ? Residence::card : cuda::residence_of(card, operand.data, "a or b");
   };
   const Residences residences{factor(product.a), factor(product.b), c};
@@ -27,5 +28,8 @@ void multiply_on_cuda(Context& context, const Product& product, const Options& o
     return queue_product(card, product, options);
   stream_product(card, product, residences, options);
 }
+
+template void multiply_on_cuda(Context&, const ProductOf<float>&, const Options&);
+template void multiply_on_cuda(Context&, const ProductOf<double>&, const Options&);
 
 }  // namespace libgpu::gemm

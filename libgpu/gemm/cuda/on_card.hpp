@@ -8,10 +8,15 @@ namespace libgpu::gemm {
 
 /// Queues the product on the context's stream.
 void queue_product(cuda::Context& context, const Product& product, const Options& options);
+void queue_product(cuda::Context& context, const ProductOf<double>& product, const Options& options);
 
 /// The device memory that queue_product would like besides the matrices. With less, the automatic algorithm takes a
 /// kernel that needs none.
 Index wanted_workspace(const cuda::Context& context, const Product& product, const Options& options);
+inline Index wanted_workspace(const cuda::Context& /*context*/, const ProductOf<double>& /*product*/,
+                              const Options& /*options*/) {
+  return 0;
+}
 
 // split.cpp
 Index split_workspace(const Product& product);

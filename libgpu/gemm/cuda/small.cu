@@ -147,7 +147,8 @@ __global__ void __launch_bounds__(threads, 2) small_kernel(Product product, Slic
   }
 }
 
-__global__ void scale_kernel(Product product) {
+template <class T>
+__global__ void scale_kernel(ProductOf<T> product) {
   for (Index at = cuda::thread_index(); at < product.batches * product.m * product.n; at += cuda::thread_count()) {
     const Index row = at / product.n;
     product.scale(product.c_at(row / product.m, row % product.m, at % product.n));
@@ -162,10 +163,14 @@ void launch_small(const Product& product, const Slices& slices, cudaStream_t str
   cuda::check_launch("multiplying matrices");
 }
 
-void launch_scale(const Product& product, cudaStream_t stream) {
+template <class T>
+void launch_scale(const ProductOf<T>& product, cudaStream_t stream) {
   scale_kernel<<<cuda::grid_for(ceil_div(product.batches * product.m * product.n, threads)), threads, 0, stream>>>(
       product);
   cuda::check_launch("scaling a matrix");
 }
+
+template void launch_scale(const ProductOf<float>&, cudaStream_t);
+template void launch_scale(const ProductOf<double>&, cudaStream_t);
 
 }  // namespace libgpu::gemm

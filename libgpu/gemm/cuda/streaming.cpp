@@ -15,45 +15,62 @@ namespace {
 using cuda::HostBlock;
 using cuda::Residence;
 
+/// From sizes and strides in elements.
+template <class T>
+HostBlock block_of(const T* data, Index width, Index rows, Index planes, Index row_stride, Index plane_stride,
+                   Residence residence) {
+  constexpr Index bytes = sizeof(T);
+  return {.data = reinterpret_cast<char*>(const_cast<T*>(data)),
+          .width = width * bytes,
+          .rows = rows,
+          .planes = planes,
+          .row_stride = row_stride * bytes,
+          .plane_stride = planes == 1 ? 0 : plane_stride * bytes,
+          .pinned = residence == Residence::pinned};
+}
+
 /// Room on the card for one tile of a matrix.
+template <class T>
 struct Slot {
-  Buffer<float> memory;
+  Buffer<T> memory;
   cuda::Event released = cuda::make_event();  ///< By the last work that reads it.
   HostBlock holds;
 };
 
+template <class T>
 class Ring {
  public:
-  Ring(cuda::Context& context, Index slots, Index floats) : slots_(slots) {
-    for (Slot& slot : slots_) slot.memory = Buffer<float>(context.pool(), floats, "a tile of a host matrix");
+  Ring(cuda::Context& context, Index slots, Index values) : slots_(slots) {
+    for (Slot<T>& slot : slots_) slot.memory = Buffer<T>(context.pool(), values, "a tile of a host matrix");
   }
 
   [[nodiscard]] bool empty() const { return slots_.empty(); }
   [[nodiscard]] Index size() const { return std::ssize(slots_); }
-  Slot& latest() { return slots_[latest_]; }
+  Slot<T>& latest() { return slots_[latest_]; }
   /// The oldest slot, which `stream` may write from here on.
-  Slot& take(cudaStream_t stream) {
+  Slot<T>& take(cudaStream_t stream) {
     latest_ = (latest_ + 1) % slots_.size();
     cuda::wait_for(latest().released, stream);
     return latest();
   }
 
  private:
-  std::vector<Slot> slots_;
+  std::vector<Slot<T>> slots_;
   std::size_t latest_ = 0;
 };
 
+template <class T>
 class Pipeline {
  public:
-  Pipeline(cuda::Context& context, const Product& product, const Residences& residences, const Options& options)
+  Pipeline(cuda::Context& context, const ProductOf<T>& product, const Residences& residences, const Options& options)
       : context_(context),
         whole_(product),
         residences_(residences),
         options_(options),
         tiling_(plan_tiling(context, product, residences, options)),
-        a_(context, tiling_.slots[0], tiling_.slot_floats[0]),
-        b_(context, tiling_.slots[1], tiling_.slot_floats[1]),
-        c_(context, tiling_.slots[2], tiling_.slot_floats[2]),
+        a_(context, tiling_.slots[0], tiling_.slot_values[0]),
+        b_(context, tiling_.slots[1], tiling_.slot_values[1]),
+        c_(context, tiling_.slots[2], tiling_.slot_values[2]),
         transfer_(context) {
     // Earlier work on the context's stream may still be using the slots' memory, or writing pinned matrices.
     context_.synchronize();
@@ -82,18 +99,17 @@ class Pipeline {
   /// A finished tile of C on its way to the host.
   struct Outgoing {
     HostBlock block;
-    Slot* slot;
+    Slot<T>* slot;
     cudaStream_t lane;
   };
 
   void compute_tile(Index batch, Index row, Index column) {
-    Product tile = whole_;
+    ProductOf<T> tile = whole_;
     tile.batches = std::min(tiling_.batches, whole_.batches - batch);
     tile.m = std::min(tiling_.m, whole_.m - row);
     tile.n = std::min(tiling_.n, whole_.n - column);
     tile.c = whole_.c_at(batch, row, column);
-    const HostBlock result{
-        tile.c, tile.n, tile.m, tile.batches, tile.ldc, tile.stride_c, residences_[2] == Residence::pinned};
+    const HostBlock result = block_of(tile.c, tile.n, tile.m, tile.batches, tile.ldc, tile.stride_c, residences_[2]);
 
     cudaStream_t lane = nullptr;
     for (Index first = 0; first < whole_.k; first += tiling_.k) {
@@ -113,7 +129,7 @@ class Pipeline {
       cuda::record(uploaded_, lane);
       cuda::wait_for(uploaded_, context_.stream());
       queue_product(context_, tile, options_);
-      for (Ring* ring : {&a_, &b_}) {
+      for (Ring<T>* ring : {&a_, &b_}) {
         if (!ring->empty()) cuda::record(ring->latest().released, context_.stream());
       }
       tile.beta = 1;
@@ -129,22 +145,18 @@ class Pipeline {
   }
 
   /// The part of a factor that starts at `corner`, on the card.
-  Operand bring(Ring& ring, const Operand& whole, Residence residence, const float* corner, Index lines,
-                const Product& tile, cudaStream_t lane) {
+  OperandOf<T> bring(Ring<T>& ring, const OperandOf<T>& whole, Residence residence, const T* corner, Index lines,
+                     const ProductOf<T>& tile, cudaStream_t lane) {
     if (ring.empty()) return {corner, whole.leading, whole.stride, whole.along_k};
-    const HostBlock block{.data = const_cast<float*>(corner),
-                          .width = whole.along_k ? tile.k : lines,
-                          .rows = whole.along_k ? lines : tile.k,
-                          .planes = whole.stride == 0 ? 1 : tile.batches,
-                          .row_stride = whole.leading,
-                          .plane_stride = whole.stride,
-                          .pinned = residence == Residence::pinned};
+    const Index width = whole.along_k ? tile.k : lines;
+    const HostBlock block = block_of(corner, width, whole.along_k ? lines : tile.k,
+                                     whole.stride == 0 ? 1 : tile.batches, whole.leading, whole.stride, residence);
     if (ring.latest().holds != block) {
-      Slot& slot = ring.take(lane);
+      Slot<T>& slot = ring.take(lane);
       slot.holds = block;
       transfer_.upload(slot.memory.data(), block, lane);
     }
-    return {ring.latest().memory.data(), block.width, whole.stride == 0 ? 0 : lines * tile.k, whole.along_k};
+    return {ring.latest().memory.data(), width, whole.stride == 0 ? 0 : lines * tile.k, whole.along_k};
   }
 
   void collect() {
@@ -155,13 +167,13 @@ class Pipeline {
   }
 
   cuda::Context& context_;
-  const Product& whole_;
+  const ProductOf<T>& whole_;
   const Residences& residences_;
   const Options& options_;
   Tiling tiling_;
-  Ring a_;
-  Ring b_;
-  Ring c_;
+  Ring<T> a_;
+  Ring<T> b_;
+  Ring<T> c_;
   cuda::Transfer transfer_;
   cuda::Event uploaded_ = cuda::make_event();
   cuda::Event computed_ = cuda::make_event();
@@ -172,9 +184,13 @@ class Pipeline {
 
 }  // namespace
 
-void stream_product(cuda::Context& context, const Product& product, const Residences& residences,
+template <class T>
+void stream_product(cuda::Context& context, const ProductOf<T>& product, const Residences& residences,
                     const Options& options) {
-  Pipeline(context, product, residences, options).run();
+  Pipeline<T>(context, product, residences, options).run();
 }
+
+template void stream_product(cuda::Context&, const ProductOf<float>&, const Residences&, const Options&);
+template void stream_product(cuda::Context&, const ProductOf<double>&, const Residences&, const Options&);
 
 }  // namespace libgpu::gemm

@@ -20,15 +20,17 @@ struct Tiling {
   Index streams = 1;
   /// For A, B and C: how many tiles are on the card at once, or 0 for a matrix that lives there, and their size.
   std::array<Index, 3> slots{};
-  std::array<Index, 3> slot_floats{};
+  std::array<Index, 3> slot_values{};
 };
 
 /// Tiles that let copies overlap the arithmetic, and that fit the card and the context's limit with their workspace.
-Tiling plan_tiling(cuda::Context& context, const Product& product, const Residences& residences,
+template <class T>
+Tiling plan_tiling(cuda::Context& context, const ProductOf<T>& product, const Residences& residences,
                    const Options& options);
 
 /// Returns when C is complete.
-void stream_product(cuda::Context& context, const Product& product, const Residences& residences,
+template <class T>
+void stream_product(cuda::Context& context, const ProductOf<T>& product, const Residences& residences,
                     const Options& options);
 
 }  // namespace libgpu::gemm

@@ -18,7 +18,8 @@ struct Tile {
 template <int Rows, int Columns>
 class Tiles {
  public:
-  GPU_HOST_DEVICE explicit Tiles(const Product& product)
+  template <class T>
+  GPU_HOST_DEVICE explicit Tiles(const ProductOf<T>& product)
       : down_(ceil_div(product.m, Rows)),
         across_(ceil_div(product.n, Columns)),
         count_(down_ * across_ * product.batches) {}

@@ -16,7 +16,8 @@ constexpr Index least_tile_bytes = Index{4} << 20;
 constexpr Index usual_panels = 8;
 
 /// Sets the slots for the tile's size, and returns the bytes that the card then needs.
-Index fit_slots(Tiling& tiling, const cuda::Context& context, const Product& product, const Residences& residences,
+template <class T>
+Index fit_slots(Tiling& tiling, const cuda::Context& context, const ProductOf<T>& product, const Residences& residences,
                 const Options& options) {
   const Index across_batches = ceil_div(product.batches, tiling.batches);
   const Index down = ceil_div(product.m, tiling.m);
@@ -26,9 +27,9 @@ Index fit_slots(Tiling& tiling, const cuda::Context& context, const Product& pro
   const bool b_shared = product.b.stride == 0;
   const std::array tiles{(a_shared ? 1 : across_batches) * down * deep, (b_shared ? 1 : across_batches) * across * deep,
                          across_batches * down * across};
-  tiling.slot_floats = {(a_shared ? 1 : tiling.batches) * tiling.m * tiling.k,
+  tiling.slot_values = {(a_shared ? 1 : tiling.batches) * tiling.m * tiling.k,
                         (b_shared ? 1 : tiling.batches) * tiling.n * tiling.k, tiling.batches * tiling.m * tiling.n};
-  Product tile = product;
+  ProductOf<T> tile = product;
   tile.batches = tiling.batches;
   tile.m = tiling.m;
   tile.n = tiling.n;
@@ -37,7 +38,7 @@ Index fit_slots(Tiling& tiling, const cuda::Context& context, const Product& pro
   for (int matrix = 0; matrix < 3; ++matrix) {
     const bool on_card = residences[matrix] == cuda::Residence::card;
     tiling.slots[matrix] = on_card ? 0 : std::min({tiles[matrix], tiling.streams, most_slots});
-    bytes += tiling.slots[matrix] * round_up(tiling.slot_floats[matrix] * Index{sizeof(float)}, MemoryPool::granule);
+    bytes += tiling.slots[matrix] * round_up(tiling.slot_values[matrix] * Index{sizeof(T)}, MemoryPool::granule);
   }
   return bytes;
 }
@@ -63,7 +64,8 @@ Index part_of(Index size, Index parts) {
 
 }  // namespace
 
-Tiling plan_tiling(cuda::Context& context, const Product& product, const Residences& residences,
+template <class T>
+Tiling plan_tiling(cuda::Context& context, const ProductOf<T>& product, const Residences& residences,
                    const Options& options) {
   Tiling tiling{.batches = product.batches, .m = product.m, .n = product.n, .k = product.k};
   tiling.streams = options.streams > 0 ? options.streams : usual_streams;
@@ -95,5 +97,8 @@ Tiling plan_tiling(cuda::Context& context, const Product& product, const Residen
   }
   return tiling;
 }
+
+template Tiling plan_tiling(cuda::Context&, const ProductOf<float>&, const Residences&, const Options&);
+template Tiling plan_tiling(cuda::Context&, const ProductOf<double>&, const Residences&, const Options&);
 
 }  // namespace libgpu::gemm

@@ -16,6 +16,7 @@ class CpuKernels final : public Kernels {
   void run(const SoftmaxCall& call) override { cpu::run(context_, call); }
   void run(const ConvolveCall& call) override { cpu::run(context_, call); }
   void run(const gemm::Product& call) override { gemm::multiply_on_cpu(context_, call); }
+  void run(const gemm::ProductOf<double>& call) override { gemm::multiply_on_cpu(context_, call); }
 
   void run(const UpdateCall& call) override {
     for (const Parameter& parameter : std::span(call.parameters, call.count)) {

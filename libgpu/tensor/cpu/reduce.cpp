@@ -16,10 +16,11 @@ constexpr Index most_columns = 2048;
 
 template <class Reducer, class In>
 typename Reducer::State reduce_row(const In* from, Index first, Index count) {
-  if constexpr (std::is_same_v<Reducer, ArgmaxReducer> && std::is_same_v<In, float>) {
+  if constexpr (std::is_same_v<Reducer, ArgmaxReducer<In>>) {
     // Finding the maximum vectorises, and its place is then found in the cache.
-    const float most = reduce_row<MaxReducer>(from, first, count);
-    const float* found = is_nan(most) ? std::find_if(from, from + count, is_nan) : std::find(from, from + count, most);
+    const In most = reduce_row<MaxReducer<In>>(from, first, count);
+    const In* found = is_nan(most) ? std::find_if(from, from + count, [](In value) { return is_nan(value); })
+                                   : std::find(from, from + count, most);
     return {most, first + (found - from)};
   } else {
     typename Reducer::State total = Reducer::nothing();
@@ -97,7 +98,7 @@ void reduce_parts(Context& context, const ReduceCall& call, const In* from, Inde
           std::copy_n(totals, columns, partials.data() + at);
         } else {
           std::transform(totals, totals + columns, static_cast<typename Reducer::Result*>(call.to) + at,
-                         [&](State total) { return Reducer::finish(total, call.divisor); });
+                         [&](State total) { return Reducer::finish(total, call); });
         }
       }
     });
@@ -108,8 +109,9 @@ void reduce_parts(Context& context, const ReduceCall& call, const In* from, Inde
 }  // namespace
 
 void run(Context& context, const ReduceCall& call) {
-  with_reducer(call.reduction,
-               [&]<class Reducer>(Reducer) { reduce_parts<Reducer>(context, call, call.from, call.length); });
+  with_reducer(call, [&]<class Reducer>(Reducer) {
+    reduce_parts<Reducer>(context, call, static_cast<const typename Reducer::Input*>(call.from), call.length);
+  });
 }
 
 }  // namespace libgpu::tensor::cpu

@@ -36,10 +36,8 @@ class CudaKernels final : public Kernels {
     run(ReduceCall{Reduction::sum, partials.data(), call.result, 1, parts, weights, 1});
   }
 
-  void run(const gemm::Product& call) override {
-    const auto scope = context_.enter();
-    gemm::queue_product(context_, call, {});
-  }
+  void run(const gemm::Product& call) override { multiply(call); }
+  void run(const gemm::ProductOf<double>& call) override { multiply(call); }
 
   [[nodiscard]] bool batches_small_maps() const override { return true; }
   void run_batch(std::span<const SmallMap> maps) override {
@@ -56,6 +54,12 @@ class CudaKernels final : public Kernels {
   void launch(const Arguments&... arguments) {
     const auto scope = context_.enter();
     card::launch(arguments..., context_.stream());
+  }
+
+  template <class T>
+  void multiply(const gemm::ProductOf<T>& product) {
+    const auto scope = context_.enter();
+    gemm::queue_product(context_, product, {});
   }
 
   cuda::Context& context_;

@@ -56,7 +56,7 @@ Plan plan_for(Index outer, Index length, Index inner, bool aligned, int processo
 }
 
 Plan first_plan(const ReduceCall& call, int processors) {
-  return plan_for(call.outer, call.length, call.inner, is_aligned(call.from), processors);
+  return plan_for(call.outer, call.length, call.inner, call.type == Type::float32 && is_aligned(call.from), processors);
 }
 
 template <class Reducer, Vectors Along, class Load, class State>
@@ -73,10 +73,10 @@ __device__ void take(State* totals, const Load& values, Index position) {
   }
 }
 
-/// Writes `partials` if there are several parts, and otherwise `results`.
+/// Writes `partials` if there are several parts, and otherwise the call's results.
 template <class Reducer, Vectors Along, class Load>
 __global__ void __launch_bounds__(threads) reduce_kernel(Plan plan, const Load* from, typename Reducer::State* partials,
-                                                         typename Reducer::Result* results, float divisor) {
+                                                         const __grid_constant__ ReduceCall call) {
   using State = typename Reducer::State;
   constexpr int width = Along == Vectors::inner ? 4 : 1;
   __shared__ State shared[width][threads];
@@ -125,7 +125,7 @@ __global__ void __launch_bounds__(threads) reduce_kernel(Plan plan, const Load* 
       if (plan.parts.divisor() > 1) {
         partials[at + i] = totals[i];
       } else {
-        results[at + i] = Reducer::finish(totals[i], divisor);
+        static_cast<typename Reducer::Result*>(call.to)[at + i] = Reducer::finish(totals[i], call);
       }
     }
   }
@@ -135,8 +135,7 @@ template <class Reducer, class In>
 void launch_pass(const Plan& plan, const In* from, const ReduceCall& call, void* workspace, cudaStream_t stream) {
   const auto start = [&](auto kernel, auto* loads) {
     kernel<<<cuda::grid_for(plan.blocks), plan.block, 0, stream>>>(
-        plan, loads, static_cast<typename Reducer::State*>(workspace), static_cast<typename Reducer::Result*>(call.to),
-        call.divisor);
+        plan, loads, static_cast<typename Reducer::State*>(workspace), call);
     cuda::check_launch("reducing");
   };
   if constexpr (std::is_same_v<In, float>) {
@@ -151,14 +150,15 @@ void launch_pass(const Plan& plan, const In* from, const ReduceCall& call, void*
 
 Index workspace_of(const ReduceCall& call, int processors) {
   const Index parts = first_plan(call, processors).parts.divisor();
-  const Index each = call.reduction == Reduction::argmax ? sizeof(ArgmaxReducer::State) : sizeof(float);
+  Index each = 0;
+  with_reducer(call, [&]<class Reducer>(Reducer) { each = sizeof(typename Reducer::State); });
   return parts > 1 ? call.outer * parts * call.inner * each : 0;
 }
 
 void launch(const ReduceCall& call, int processors, void* workspace, cudaStream_t stream) {
-  with_reducer(call.reduction, [&]<class Reducer>(Reducer) {
+  with_reducer(call, [&]<class Reducer>(Reducer) {
     const Plan plan = first_plan(call, processors);
-    launch_pass<Reducer>(plan, call.from, call, workspace, stream);
+    launch_pass<Reducer>(plan, static_cast<const typename Reducer::Input*>(call.from), call, workspace, stream);
     if (plan.parts.divisor() == 1) return;
     // Single values spread the partial results over four times the blocks. No processors means no parts.
     launch_pass<Reducer>(plan_for(call.outer, plan.parts.divisor(), call.inner, false, 0),

@@ -5,6 +5,7 @@
 #include <cstdint>
 
 #include "libgpu/tensor/kernels/loop.hpp"
+#include "libgpu/tensor/kernels/types.hpp"
 
 namespace libgpu::tensor {
 
@@ -43,17 +44,19 @@ struct TransposeCall {
   Loop batches;
 };
 
-enum class Reduction : std::uint8_t { sum, max, argmax };
+enum class Reduction : std::uint8_t { sum, mean, max, argmax };
 
 /// Reduces the middle axis of a contiguous array. Its length is not 0.
 struct ReduceCall {
   Reduction reduction;
-  const float* from;
-  void* to;  ///< Index for argmax; otherwise float.
+  const void* from;
+  void* to;  ///< Index for argmax, and float for a mean; otherwise as `from`.
   Index outer;
   Index length;
   Index inner;
-  float divisor;  ///< Of a sum.
+  float divisor;  ///< Of a sum or mean of floats.
+  Type type = Type::float32;
+  Fault* fault = nullptr;  ///< For a sum of integers.
 };
 
 /// Along the rows of a contiguous matrix.

@@ -23,6 +23,7 @@ struct Operation {
   const char* name;
   Formula value;
   Formula gradients[2];
+  bool is_exact = false;  ///< It has a formula for integers.
 };
 
 namespace formulas {
@@ -42,6 +43,8 @@ struct Call<Function, Result (*)(Names...)> {
 };
 
 template <class Op>
+concept HasExact = requires { &Op::exact; };
+template <class Op>
 concept HasGradientA = requires { &Op::gradient_a; };
 template <class Op>
 concept HasGradientB = requires { &Op::gradient_b; };
@@ -59,7 +62,7 @@ constexpr Operation describe(List<Listed...> /*all*/) {
   int place = 0;
   static_assert((std::is_same_v<Op, Listed> || ...), "the operation is missing from formulas::All");
   static_cast<void>(((std::is_same_v<Op, Listed> || (++place, false)) || ...));
-  Operation operation{Op::name, {}, {}};
+  Operation operation{Op::name, {}, {}, HasExact<Op>};
   for_each_part<Op>([&]<class Call>(int part, Call /*call*/) {
     (part == 0 ? operation.value : operation.gradients[part - 1]) = {(place * parts) + part, Call::reads,
                                                                      Call::passes_on};
@@ -81,6 +84,23 @@ GPU_HOST_DEVICE bool try_operation(int wanted_part, const Body& body) {
 template <class Body, class... Listed>
 GPU_HOST_DEVICE void dispatch(int number, const Body& body, List<Listed...> /*all*/) {
   static_cast<void>(((try_operation<Listed>(number, body) || (number -= parts, false)) || ...));
+}
+
+template <class Op>
+GPU_HOST_DEVICE Wide exact_or_zero(Wide a, Wide b) {
+  if constexpr (HasExact<Op>) {
+    return Op::exact(a, b);
+  } else {
+    return 0;
+  }
+}
+
+/// The integer form of the operation whose value has this number.
+template <class... Listed>
+GPU_HOST_DEVICE Wide exact_value(int number, Wide a, Wide b, List<Listed...> /*all*/) {
+  Wide value = 0;
+  static_cast<void>(((number == 0 ? (value = exact_or_zero<Listed>(a, b), true) : (number -= parts, false)) || ...));
+  return value;
 }
 
 }  // namespace formulas

@@ -2,11 +2,12 @@
 //
 // A parameter's type says what the formula reads: A and B the operands, Y the result of an operation with one operand,
 // and G the result's gradient. Autograd keeps just those. A gradient that returns G passes it on without a kernel.
+// An operation with an `exact` formula gives int64 for int64 operands. The others convert them to float32.
 #pragma once
 
 #include <cmath>
 
-#include "libgpu/core/arithmetic.hpp"
+#include "libgpu/tensor/kernels/types.hpp"
 
 namespace libgpu::tensor::formulas {
 
@@ -25,6 +26,7 @@ using G = Named<3, 2>;
 struct Add {
   static constexpr auto name = "add";
   GPU_HOST_DEVICE static float value(A a, B b) { return a + b; }
+  GPU_HOST_DEVICE static Wide exact(Wide a, Wide b) { return a + b; }
   GPU_HOST_DEVICE static G gradient_a(G g) { return g; }
   GPU_HOST_DEVICE static G gradient_b(G g) { return g; }
 };
@@ -32,6 +34,7 @@ struct Add {
 struct Sub {
   static constexpr auto name = "sub";
   GPU_HOST_DEVICE static float value(A a, B b) { return a - b; }
+  GPU_HOST_DEVICE static Wide exact(Wide a, Wide b) { return a - b; }
   GPU_HOST_DEVICE static G gradient_a(G g) { return g; }
   GPU_HOST_DEVICE static float gradient_b(G g) { return -g; }
 };
@@ -39,6 +42,7 @@ struct Sub {
 struct Mul {
   static constexpr auto name = "mul";
   GPU_HOST_DEVICE static float value(A a, B b) { return a * b; }
+  GPU_HOST_DEVICE static Wide exact(Wide a, Wide b) { return a * b; }
   GPU_HOST_DEVICE static float gradient_a(B b, G g) { return g * b; }
   GPU_HOST_DEVICE static float gradient_b(A a, G g) { return g * a; }
 };
@@ -53,6 +57,17 @@ struct Div {
 struct Pow {
   static constexpr auto name = "pow";
   GPU_HOST_DEVICE static float value(A a, B b) { return powf(a, b); }
+  GPU_HOST_DEVICE static Wide exact(Wide a, Wide b) {
+    constexpr Wide too_large = Wide{1} << 64;  // It also stands for a fraction.
+    if (a == 1 || a == -1) return (b & 1) != 0 ? a : 1;
+    if (b < 0) return too_large;
+    Wide power = 1;
+    for (; b > 0 && power != 0; --b) {
+      if (power != static_cast<Index>(power)) return too_large;
+      power *= a;
+    }
+    return power;
+  }
   GPU_HOST_DEVICE static float gradient_a(A a, B b, G g) {
     const float slope = b * powf(a, b - 1);
     return b == 0 ? 0 : g * slope;
@@ -91,12 +106,14 @@ struct Log {
 struct Neg {
   static constexpr auto name = "neg";
   GPU_HOST_DEVICE static float value(A a) { return -a; }
+  GPU_HOST_DEVICE static Wide exact(Wide a, Wide /*b*/) { return -a; }
   GPU_HOST_DEVICE static float gradient_a(G g) { return -g; }
 };
 
 struct Abs {
   static constexpr auto name = "abs";
   GPU_HOST_DEVICE static float value(A a) { return fabsf(a); }
+  GPU_HOST_DEVICE static Wide exact(Wide a, Wide /*b*/) { return a < 0 ? -a : a; }
   GPU_HOST_DEVICE static float gradient_a(A a, G g) { return g * ((a > 0 ? 1.0F : 0.0F) - (a < 0 ? 1.0F : 0.0F)); }
 };
 
@@ -104,12 +121,14 @@ struct Abs {
 struct Relu {
   static constexpr auto name = "relu";
   GPU_HOST_DEVICE static float value(A a) { return a <= 0 ? 0.0F : a; }
+  GPU_HOST_DEVICE static Wide exact(Wide a, Wide /*b*/) { return a < 0 ? 0 : a; }
   GPU_HOST_DEVICE static float gradient_a(Y y, G g) { return y <= 0 ? 0.0F : g; }
 };
 
 struct ReluBackward {
   static constexpr auto name = "relu_backward";
   GPU_HOST_DEVICE static float value(A a, B b) { return a <= 0 ? 0.0F : b; }
+  GPU_HOST_DEVICE static Wide exact(Wide a, Wide b) { return a <= 0 ? 0 : b; }
   GPU_HOST_DEVICE static float gradient_a(G /*unused*/) { return 0; }
   GPU_HOST_DEVICE static float gradient_b(A a, G g) { return a <= 0 ? 0.0F : g; }
 };

@@ -28,6 +28,7 @@ class Kernels {
   virtual void run(const ConvolveCall& call) = 0;
   virtual void run(const UpdateCall& call) = 0;
   virtual void run(const gemm::Product& call) = 0;
+  virtual void run(const gemm::ProductOf<double>& call) = 0;
   virtual void run(const Task& call) = 0;
 
   /// Whether a launch costs more than a small map, so that they are worth collecting.

@@ -5,27 +5,22 @@
 #include <variant>
 
 #include "libgpu/core/random.hpp"
+#include "libgpu/tensor/kernels/dispatch.hpp"
 #include "libgpu/tensor/kernels/reducers.hpp"
 
 namespace libgpu::tensor {
 
-/// In host memory that the device can write. Indices are checked before a launch, but a replay may bring new ones.
-struct IndexFault {
-  Index raised;
-  Index index;
-  Index limit;
-};
-
+/// Indices are checked before a launch, but a replay may bring new ones.
 struct Indices {
   const Index* values;
   Index limit;
-  IndexFault* fault;
+  Fault* fault;
 
   /// -1 for one that is out of range, which is noted.
   [[nodiscard]] GPU_HOST_DEVICE Index at(Index offset) const {
     const Index index = values[offset];
     if (index >= 0 && index < limit) return index;
-    *fault = {1, index, limit};
+    *fault = {Fault::Kind::bad_index, index, limit};
     return -1;
   }
 };
@@ -51,17 +46,54 @@ struct Convert : Positions {
   To* to;
   const From* from;  ///< Null for the constant.
   From constant;
+  Fault* rounding = nullptr;  ///< Where to note an integer that float32 cannot hold; null to round it.
 
   GPU_HOST_DEVICE void operator()(Index position) const {
     const Loop::Offsets at = loop.locate(position);
     const From value = from == nullptr ? constant : from[at.of[1]];
-    if constexpr (sizeof(To) > sizeof(From)) {
+    if constexpr (std::is_same_v<To, float> && std::is_integral_v<From>) {
+      if (rounding != nullptr && !fits_float32(value)) *rounding = {Fault::Kind::rounding, value, 0};
+    } else if constexpr (std::is_integral_v<To> && std::is_same_v<From, float>) {
       if (!(fabsf(value) < 0x1p63F)) {
         to[at.of[0]] = value > 0 ? INT64_MAX : INT64_MIN;
         return;
       }
     }
     to[at.of[0]] = static_cast<To>(value);
+  }
+};
+
+/// The exact form of an elementwise operation. `b` is null for one with a single operand.
+struct IntegerMap : Positions {
+  Loop loop;
+  int formula;
+  Index* out;
+  const Index* a;
+  const Index* b;
+  Fault* fault;
+
+  GPU_HOST_DEVICE void operator()(Index position) const {
+    const Loop::Offsets at = loop.locate(position);
+    const Index second = b == nullptr ? 0 : b[at.of[2]];
+    out[at.of[0]] = narrowed(formulas::exact_value(formula, a[at.of[1]], second, formulas::All{}), fault);
+  }
+};
+
+/// A matrix product, one entry at a time. The loop is over the result, and both factors' lines are contiguous.
+struct IntegerProduct : Positions {
+  Loop loop;
+  Index depth;
+  Index* out;
+  const Index* a;
+  const Index* b;
+  Fault* fault;
+
+  GPU_HOST_DEVICE void operator()(Index position) const {
+    constexpr Wide most = Wide{1} << 125;  // One more product cannot overflow.
+    const Loop::Offsets at = loop.locate(position);
+    Wide sum = 0;
+    for (Index k = 0; k < depth && sum < most && sum > -most; ++k) sum += Wide{a[at.of[1] + k]} * b[at.of[2] + k];
+    out[at.of[0]] = narrowed(sum, fault);
   }
 };
 
@@ -84,19 +116,20 @@ struct Gather : Selection {
   }
 };
 
+template <class T>
 struct Scatter : Selection {
-  float* whole;
-  const float* addends;  ///< Null to store the constant.
-  float constant;
+  T* whole;
+  const T* addends;  ///< Null to store the constant, as it is for integers.
+  T constant;
 
   GPU_HOST_DEVICE void operator()(Index position) const {
     const Loop::Offsets at = loop.locate(position);
     const Index index = indices.at(at.of[2]);
     if (index < 0) return;
-    float& entry = whole[at.of[1] + (index * stride)];
+    T& entry = whole[at.of[1] + (index * stride)];
     if (addends == nullptr) {
       entry = constant;
-    } else {
+    } else if constexpr (std::is_floating_point_v<T>) {
       add_to(entry, addends[at.of[0]]);
     }
   }
@@ -194,7 +227,8 @@ struct MaxPoolGradient : Positions {
 };
 
 using Task =
-    std::variant<Convert<Index, Index>, Convert<Index, float>, Convert<float, Index>, Gather<float>, Gather<Index>,
-                 Scatter, CrossEntropyGradient, RandomUniform, RandomNormal, MaxPool, MaxPoolGradient>;
+    std::variant<Convert<Index, Index>, Convert<Index, float>, Convert<float, Index>, Convert<double, Index>,
+                 Convert<Index, double>, IntegerMap, IntegerProduct, Gather<float>, Gather<Index>, Scatter<float>,
+                 Scatter<Index>, CrossEntropyGradient, RandomUniform, RandomNormal, MaxPool, MaxPoolGradient>;
 
 }  // namespace libgpu::tensor

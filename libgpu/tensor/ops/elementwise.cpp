@@ -7,11 +7,23 @@
 namespace libgpu::tensor {
 namespace {
 
-/// Converts the operands, and returns the shape of their result.
-Dims prepare(const Operation& operation, Operand& a, Operand& b) {
+/// Whether the result is int64. A number is a float, so it makes the result one too.
+bool is_on_integers(const Operation& operation, const Operand& a, const Operand& b) {
+  const auto holds_integers = [](const Operand& operand) {
+    return operand.tensor && is_integer(operand.tensor.type());
+  };
+  return operation.is_exact && holds_integers(a) && (holds_integers(b) || !operation.value.needs<formulas::B>());
+}
+
+/// Where every result is rounded anyway, as by a square root, so may the operands be.
+void convert_operands(const Operation& operation, Operand& a, Operand& b) {
   for (Tensor* tensor : {&a.tensor, &b.tensor}) {
-    if (*tensor && tensor->type() != Type::float32) *tensor = copy_of(*tensor, Type::float32);
+    if (*tensor && tensor->type() != Type::float32)
+      *tensor = operation.is_exact ? as_float(operation.name, *tensor) : convert(*tensor, Type::float32);
   }
+}
+
+Dims shape_of_result(const Operation& operation, const Operand& a, const Operand& b) {
   if (!a.tensor || !b.tensor) return (a.tensor ? a : b).tensor.shape();
   check_same_context(operation.name, a.tensor, b.tensor);
   return broadcast(operation.name, a.tensor.shape(), b.tensor.shape());
@@ -54,7 +66,9 @@ std::shared_ptr<Node> compute(const Tensor& out, const Operation& operation, con
 }  // namespace
 
 Tensor apply(const Operation& operation, Operand a, Operand b) {
-  const Dims shape = prepare(operation, a, b);
+  const Dims shape = shape_of_result(operation, a, b);
+  if (is_on_integers(operation, a, b)) return map_integers(operation, shape, a.tensor, b.tensor);
+  convert_operands(operation, a, b);
   Tensor out = Tensor::empty((a.tensor ? a : b).tensor.engine(), shape);
   out.history().node = compute(out, operation, a, b);
   return out;
@@ -62,19 +76,27 @@ Tensor apply(const Operation& operation, Operand a, Operand b) {
 
 void apply_into(const Tensor& out, const Operation& operation, Operand a, Operand b) {
   check_same_context(operation.name, (a.tensor ? a : b).tensor, out);
-  const Dims shape = prepare(operation, a, b);
+  const Dims shape = shape_of_result(operation, a, b);
   if (shape != out.shape() && try_broadcast(shape, out.shape()) != out.shape()) {
     fail(Status::bad_argument, "{}: the result has shape {}, and the output has shape {}", operation.name, shape.text(),
          out.shape().text());
   }
-  require(out.type() == Type::float32, "{}: the result is float32, and the output is int64", operation.name);
+  const bool on_integers = is_on_integers(operation, a, b);
+  require(on_integers || out.type() == Type::float32, "{}: the result is float32, and the output is {}", operation.name,
+          name_of(out.type()));
   check_writable(operation.name, out, is_tracked(a.tensor) || is_tracked(b.tensor));
+  if (on_integers) {
+    // By way of a new tensor, so that an overflow leaves `out` as it was.
+    store_exactly(operation.name, out, map_integers(operation, shape, a.tensor, b.tensor));
+    return note_overwritten(out, nullptr);
+  }
+  convert_operands(operation, a, b);
   note_overwritten(out, compute(out, operation, a, b));
 }
 
 Tensor pow(const Tensor& a, float exponent) {
   if (exponent == 0.5F) return apply<formulas::Sqrt>(a);
-  return exponent == 2 ? apply<formulas::Square>(a) : apply<formulas::Pow>(a, exponent);
+  return exponent == 2 ? apply<formulas::Square>(as_float("pow", a)) : apply<formulas::Pow>(a, exponent);
 }
 
 Tensor clone(const Tensor& a) { return a.type() == Type::float32 ? apply<formulas::Copy>(a) : copy_of(a); }
@@ -84,7 +106,7 @@ Tensor contiguous(const Tensor& a) { return a.layout().is_contiguous() ? a : clo
 Tensor convert(const Tensor& a, Type type) { return a.type() == type ? a : copy_of(a, type); }
 
 void assign(const Tensor& to, const Tensor& from) {
-  if (to.type() == Type::float32) return apply_into(to, operation<formulas::Copy>, from);
+  if (to.type() == Type::float32) return apply_into(to, operation<formulas::Copy>, as_float("copy", from));
   check_same_context("copy", from, to);
   require(try_broadcast(from.shape(), to.shape()) == to.shape(),
           "copy: the source has shape {}, and the output has shape {}", from.shape().text(), to.shape().text());

@@ -1,5 +1,6 @@
 // Values on their way between the caller's memory and tensors.
 #include <algorithm>
+#include <cmath>
 
 #include "libgpu/core/fail.hpp"
 #include "libgpu/core/host_memory.hpp"
@@ -14,6 +15,12 @@ void upload(const Tensor& to, const void* values) {
     const auto [lowest, highest] = std::ranges::minmax(std::span(static_cast<const Index*>(values), to.size()));
     to.storage().bounds = {lowest, highest};
   }
+}
+
+void download(const Tensor& from, void* values) {
+  const auto once = off_the_record(from.engine());
+  const Tensor source = packed(from);
+  from.engine().copy(values, source.input<void>(), from.size() * bytes_of(from.type()));
 }
 
 /// A replay cannot go back to the caller's memory, so a recording copies from one of these.
@@ -42,27 +49,52 @@ void write_from_host(const Tensor& tensor, Type type, const void* values) {
     check_writable("set_values", tensor, false);
   }
   if (!engine.tape && type == tensor.type() && tensor.layout().is_contiguous()) return upload(tensor, values);
-  store(tensor, constant_of(engine, tensor.shape(), type, values));
+  store_exactly("set_values", tensor, constant_of(engine, tensor.shape(), type, values));
 }
 
 void read_to_host(const Tensor& tensor, Type type, void* values) {
-  const auto once = off_the_record(tensor.engine());
-  const Tensor source = type == tensor.type() ? packed(tensor) : copy_of(tensor, type);
-  tensor.engine().copy(values, source.input<void>(), tensor.size() * bytes_of(type));
+  tensor.engine().check_not_recording("reading a tensor's values on the host");
+  download(is_integer(type) ? convert(tensor, type) : as_float("get_values", tensor), values);
+}
+
+std::vector<Index> integers_of(const Tensor& tensor) {
+  std::vector<Index> values(tensor.size());
+  download(tensor, values.data());
+  return values;
+}
+
+double magnitude_of(const Tensor& tensor) {
+  const auto size_of = [](Index value) { return std::abs(static_cast<double>(value)); };
+  const Storage& storage = tensor.storage();
+  if (storage.bounds && !storage.exposed && tensor.is_whole())
+    return std::max(size_of(storage.bounds->first), size_of(storage.bounds->second));
+  double most = 0;
+  for (const Index value : integers_of(tensor)) most = std::max(most, size_of(value));
+  return most;
+}
+
+Tensor scalar_like(const Tensor& like, Index value) {
+  if (!is_integer(like.type())) return filled(like.engine(), {}, static_cast<double>(value), like.type());
+  return from_host(like.engine(), {}, Type::int64, &value);
 }
 
 double item_of(const Tensor& tensor) {
   if (tensor.size() != 1)
     fail(Status::bad_argument, "item: the shape {} has not exactly one element", tensor.shape().text());
-  const auto read = [&](auto value) {
+  double item = 0;
+  with_type(tensor.type(), [&]<class T>(T value) {
     read_to_host(tensor, tensor.type(), &value);
-    return static_cast<double>(value);
-  };
-  return tensor.type() == Type::float32 ? read(float{}) : read(Index{});
+    item = static_cast<double>(value);
+    if constexpr (std::is_integral_v<T>)
+      require(static_cast<Wide>(item) == value, "item: a double cannot hold the integer {}; read the values as int64",
+              value);
+  });
+  return item;
 }
 
 Tensor to_engine(const Tensor& tensor, Engine& engine) {
   if (&tensor.engine() == &engine) return copy_of(tensor);
+  engine.check_not_recording("copying a tensor from another context");
   const Index bytes = tensor.size() * bytes_of(tensor.type());
   require_host_memory(static_cast<double>(bytes), "moving a tensor");
   std::vector<Index> values(ceil_div(bytes, sizeof(Index)));

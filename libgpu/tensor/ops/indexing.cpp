@@ -1,6 +1,7 @@
 // Picking and setting elements by a tensor of indices.
 #include <algorithm>
 #include <array>
+#include <cmath>
 
 #include "libgpu/core/fail.hpp"
 #include "libgpu/tensor/ops/ops.hpp"
@@ -28,7 +29,7 @@ Selection selection_of(const Tensor& whole, int axis, const Tensor& indices, con
   strides[1][axis] = 0;
   return {{selected.shape.product()},
           make_loop(selected.shape, strides),
-          {indices.input<Index>(), whole.shape()[axis], whole.engine().index_fault()},
+          {indices.input<Index>(), whole.shape()[axis], whole.engine().fault()},
           whole.strides()[axis]};
 }
 
@@ -38,44 +39,38 @@ void scatter(const Tensor& whole, int axis, const Tensor& indices, const Layout&
   if (selected.shape.product() == 0) return;
   Selection selection = selection_of(whole, axis, indices, selected);
   selection.grain = selection.count;  // An index may come twice.
-  whole.engine().run(Task(Scatter{selection, whole.output(), addends ? addends.input() : nullptr, constant}));
+  with_type(whole.type(), [&]<class T>(T /*element*/) {
+    whole.engine().run(Task(
+        Scatter<T>{selection, whole.output<T>(), addends ? addends.input<T>() : nullptr, static_cast<T>(constant)}));
+  });
 }
 
-template <class T>
 void gather(const Tensor& out, const Tensor& a, int axis, const Tensor& indices) {
   if (out.size() == 0) return;
-  a.engine().run(Task(Gather<T>{selection_of(a, axis, indices, out.layout()), a.input<T>(), out.output<T>()}));
+  with_type(a.type(), [&]<class T>(T /*element*/) {
+    a.engine().run(Task(Gather<T>{selection_of(a, axis, indices, out.layout()), a.input<T>(), out.output<T>()}));
+  });
 }
 
 }  // namespace
 
-std::optional<std::pair<Index, Index>> first_outside(const Tensor& integers, Index low, Index limit) {
-  const Storage& storage = integers.storage();
-  if (!storage.exposed && storage.bounds && storage.bounds->first >= low && storage.bounds->second < limit)
-    return std::nullopt;
-  std::vector<Index> values(integers.size());
-  read_to_host(integers, Type::int64, values.data());
-  const auto bad = std::ranges::find_if(values, [&](Index value) { return value < low || value >= limit; });
-  return bad == values.end() ? std::nullopt : std::optional(std::pair{bad - values.begin(), *bad});
-}
-
 void check_indices(const char* name, const Tensor& indices, Index limit) {
-  require(indices.type() == Type::int64, "{}: indices and labels must be int64, and these are float32", name);
-  if (const auto bad = first_outside(indices, 0, limit)) {
-    fail(Status::bad_argument, "{}: the index {} at position {} is out of range for an axis of length {}", name,
-         bad->second, bad->first, limit);
+  require(indices.type() == Type::int64, "{}: indices and labels must be int64, and these are {}", name,
+          name_of(indices.type()));
+  if (indices.is_within(0, limit - 1)) return;
+  const std::vector<Index> values = integers_of(indices);
+  const auto bad = std::ranges::find_if(values, [&](Index value) { return value < 0 || value >= limit; });
+  if (bad != values.end()) {
+    fail(Status::bad_argument, "{}: the index {} at position {} is out of range for an axis of length {}", name, *bad,
+         bad - values.begin(), limit);
   }
 }
 
 Tensor select(const Tensor& a, Index axis, const Tensor& indices) {
   const int along = axis_of("select", axis, a.shape());
   Tensor out = Tensor::empty(a.engine(), check_selection("select", a, along, indices), a.type());
-  if (a.type() == Type::int64) {
-    gather<Index>(out, a, along, indices);
-    if (!a.storage().exposed) out.storage().bounds = a.storage().bounds;
-    return out;
-  }
-  gather<float>(out, a, along, indices);
+  gather(out, a, along, indices);
+  if (!a.storage().exposed) out.storage().bounds = a.storage().bounds;
   return track(out, "select", {a}, {indices},
                [along, shape = a.shape()](const Tensor& gradient, int, std::span<const Tensor> saved) {
                  Tensor result = filled(gradient.engine(), shape, 0);
@@ -86,7 +81,9 @@ Tensor select(const Tensor& a, Index axis, const Tensor& indices) {
 
 void select_set(const Tensor& a, Index axis, const Tensor& indices, float value) {
   const int along = axis_of("select_set", axis, a.shape());
-  require(a.type() == Type::float32, "select_set: the tensor must be float32, and it is int64");
+  // From 2^24 on, the float may itself be a rounded integer.
+  require(!is_integer(a.type()) || (value == std::trunc(value) && std::abs(value) < float32_integers),
+          "select_set: the value is {}; for an int64 tensor it must be a whole number under 2^24", value);
   const Layout selected = Layout::contiguous(check_selection("select_set", a, along, indices));
   check_writable("select_set", a, false);
   auto node = make_node("select_set", std::span(&a, 1), {indices},

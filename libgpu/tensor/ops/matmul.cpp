@@ -14,7 +14,8 @@ Dims matrices(Dims batch, Index rows, Index columns) {
 }
 
 /// The last two axes of `a` as lines of length k, if the GEMM engine can take their strides as they are.
-std::optional<gemm::Operand> as_lines(const Tensor& a, const Dims& batch) {
+template <class T>
+std::optional<gemm::OperandOf<T>> as_lines(const Tensor& a, const Dims& batch) {
   const Index lines = a.shape()[a.rank() - 2];
   const Index k = a.shape()[a.rank() - 1];
   const Dims shape = matrices(batch, lines, k);
@@ -26,22 +27,25 @@ std::optional<gemm::Operand> as_lines(const Tensor& a, const Dims& batch) {
     const int outer = along_k ? 1 : 2;
     const Index leading = flat->shape[outer] == 1 ? flat->shape[inner] : flat->strides[outer];
     if (stride >= 0 && (flat->strides[inner] == 1 || flat->shape[inner] == 1) && leading >= flat->shape[inner]) {
-      return gemm::Operand{a.input(), leading, stride, along_k};
+      return gemm::OperandOf<T>{a.input<T>(), leading, stride, along_k};
     }
   }
   return std::nullopt;
 }
 
 /// Replaces `a` by a copy where its strides will not do.
-gemm::Operand lines_of(Tensor& a, const Dims& batch) {
-  if (const auto lines = as_lines(a, batch)) return *lines;
+template <class T>
+gemm::OperandOf<T> lines_of(Tensor& a, const Dims& batch) {
+  if (const auto lines = as_lines<T>(a, batch)) return *lines;
   a = packed(a);
-  if (const auto lines = as_lines(a, batch)) return *lines;
+  if (const auto lines = as_lines<T>(a, batch)) return *lines;
   a = copy_of(expand(a, matrices(batch, a.shape()[a.rank() - 2], a.shape()[a.rank() - 1])));
-  return *as_lines(a, batch);
+  return *as_lines<T>(a, batch);
 }
 
-/// Both have two axes at least, and their shapes fit.
+/// Both have two axes at least, and their shapes fit. With T double, they and the result are int64 tensors whose
+/// memory holds doubles.
+template <class T = float>
 Tensor product_of(const Tensor& a, const Tensor& b) {
   Tensor rows = a.detached();
   Tensor columns = transpose(b.detached());
@@ -49,22 +53,60 @@ Tensor product_of(const Tensor& a, const Tensor& b) {
   const Index m = a.shape()[a.rank() - 2];
   const Index k = a.shape()[a.rank() - 1];
   const Index n = b.shape()[b.rank() - 1];
-  if (k == 0) return filled(a.engine(), matrices(batch, m, n), 0);
-  Tensor out = Tensor::empty(a.engine(), matrices(batch, m, n));
+  if (k == 0) return filled(a.engine(), matrices(batch, m, n), 0, a.type());
+  Tensor out = Tensor::empty(a.engine(), matrices(batch, m, n), a.type());
   if (out.size() == 0) return out;
-  a.engine().run(gemm::Product{.m = m,
-                               .n = n,
-                               .k = k,
-                               .batches = batch.product(),
-                               .a = lines_of(rows, batch),
-                               .b = lines_of(columns, batch),
-                               .c = out.output(),
-                               .ldc = n,
-                               .stride_c = m * n});
+  a.engine().run(gemm::ProductOf<T>{.m = m,
+                                    .n = n,
+                                    .k = k,
+                                    .batches = batch.product(),
+                                    .a = lines_of<T>(rows, batch),
+                                    .b = lines_of<T>(columns, batch),
+                                    .c = out.output<T>(),
+                                    .ldc = n,
+                                    .stride_c = m * n});
+  return out;
+}
+
+/// Converts between integers and doubles, which take the same room.
+template <class To, class From>
+Tensor recoded(const Tensor& a) {
+  Tensor out = Tensor::empty(a.engine(), a.shape(), Type::int64);
+  const Loop loop = make_loop(a.shape(), std::array{out.strides(), a.strides()});
+  if (out.size() > 0) a.engine().run(Task(Convert<To, From>{{loop.size}, loop, out.output<To>(), a.input<From>(), 0}));
+  return out;
+}
+
+/// Exact, or refused. Float64 is much faster, and serves where no partial sum can reach 2^53.
+Tensor integer_product(const Tensor& a, const Tensor& b) {
+  Engine& engine = a.engine();
+  const Index k = a.shape()[a.rank() - 1];
+  const Dims shape =
+      matrices(*try_broadcast(batch_of(a), batch_of(b)), a.shape()[a.rank() - 2], b.shape()[b.rank() - 1]);
+  if (k == 0 || Layout::contiguous(shape).shape.product() == 0) return filled(engine, shape, 0, Type::int64);
+  if (!engine.tape && magnitude_of(a) * magnitude_of(b) * static_cast<double>(k) < 0x1p53)
+    return recoded<Index, double>(product_of<double>(recoded<double, Index>(a), recoded<double, Index>(b)));
+
+  const Tensor rows = packed(a);
+  const Tensor columns = packed(transpose(b));
+  Tensor out = Tensor::empty(engine, shape, Type::int64);
+  const int down = shape.size() - 2;
+  std::array strides{out.strides(), rows.layout().broadcast_strides(matrices(batch_of(out), shape[down], k)),
+                     columns.layout().broadcast_strides(matrices(batch_of(out), shape[down + 1], k))};
+  strides[1][down + 1] = 0;
+  strides[2][down + 1] = std::exchange(strides[2][down], 0);
+  engine.run_checked("matmul", Task(IntegerProduct{{out.size()},
+                                                   make_loop(shape, strides),
+                                                   k,
+                                                   out.output<Index>(),
+                                                   rows.input<Index>(),
+                                                   columns.input<Index>(),
+                                                   engine.fault()}));
   return out;
 }
 
 Tensor tracked_product(const Tensor& a, const Tensor& b) {
+  if (is_integer(a.type())) return integer_product(a, b);
   // The gradient of a transposed weight is made transposed too, so that the weight's own is contiguous.
   const bool b_is_transposed = b.strides()[b.rank() - 1] > b.strides()[b.rank() - 2];
   return track(product_of(a, b), "matmul", {a, b}, {is_tracked(b) ? a : Tensor(), is_tracked(a) ? b : Tensor()},
@@ -88,11 +130,13 @@ Tensor matmul(const Tensor& a, const Tensor& b) {
   if (a.rank() > 1) shape.push_back(a.shape()[a.rank() - 2]);
   if (b.rank() > 1) shape.push_back(b.shape()[b.rank() - 1]);
 
+  const bool on_integers = is_integer(a.type()) && is_integer(b.type());
+  const Tensor left = on_integers ? a : as_float("matmul", a);
+  const Tensor right = on_integers ? b : as_float("matmul", b);
   // A vector is one row or one column, and a batch times one matrix is one tall product.
   const bool flatten = a.rank() == 1 || (a.rank() > 2 && b.rank() <= 2);
-  const Tensor out =
-      tracked_product(flatten ? reshape(as_float(a), {a.shape().product(0, a.rank() - 1), k}) : as_float(a),
-                      b.rank() == 1 ? reshape(as_float(b), {k, 1}) : as_float(b));
+  const Tensor out = tracked_product(flatten ? reshape(left, {a.shape().product(0, a.rank() - 1), k}) : left,
+                                     b.rank() == 1 ? reshape(right, {k, 1}) : right);
   return out.shape() == shape ? out : reshape(out, shape);
 }
 

@@ -1,5 +1,4 @@
-// The operations, each with its gradient. gpu/tensor.h gives their meanings. They check their arguments, and those that
-// compute convert integer operands to float32.
+// The operations, each with its gradient. gpu/tensor.h gives their meanings. They check their arguments.
 #pragma once
 
 #include <cstdint>
@@ -12,7 +11,14 @@ namespace libgpu::tensor {
 // host.cpp. Values are row-major.
 Tensor from_host(Engine& engine, const Dims& shape, Type type, const void* values);
 void write_from_host(const Tensor& tensor, Type type, const void* values);
+/// For the caller, and so refused while recording.
 void read_to_host(const Tensor& tensor, Type type, void* values);
+/// For the library's own checks of an int64 tensor, which a replay makes again in its kernels.
+std::vector<Index> integers_of(const Tensor& tensor);
+/// The greatest absolute value in an int64 tensor, or a bound on it.
+double magnitude_of(const Tensor& tensor);
+/// A tensor of rank 0 with the engine and type of `like`.
+Tensor scalar_like(const Tensor& like, Index value);
 /// Of a tensor with one element.
 double item_of(const Tensor& tensor);
 Tensor to_engine(const Tensor& tensor, Engine& engine);
@@ -33,7 +39,6 @@ Tensor clone(const Tensor& a);
 Tensor contiguous(const Tensor& a);
 /// The tensor itself if it has that type.
 Tensor convert(const Tensor& a, Type type);
-inline Tensor as_float(const Tensor& a) { return convert(a, Type::float32); }
 void assign(const Tensor& to, const Tensor& from);
 void fill(const Tensor& tensor, double value);
 
@@ -59,8 +64,6 @@ Tensor matmul(const Tensor& a, const Tensor& b);
 // indexing.cpp
 Tensor select(const Tensor& a, Index axis, const Tensor& indices);
 void select_set(const Tensor& a, Index axis, const Tensor& indices, float value);
-/// The position and value of the first integer outside [low, limit), if there is one.
-std::optional<std::pair<Index, Index>> first_outside(const Tensor& integers, Index low, Index limit);
 /// Refuses a tensor that is not int64 or holds a value outside [0, limit).
 void check_indices(const char* name, const Tensor& indices, Index limit);
 

@@ -28,8 +28,8 @@ struct Plan {
   Index count = 1;  ///< Of the values that make one result.
 };
 
-Tensor total(const char* name, const Tensor& a, const Plan& plan, float divisor) {
-  return track(with_shape(reduce(Reduction::sum, as_float(a), plan.axes, divisor), plan.after), name, {a}, {},
+Tensor total(const char* name, Reduction reduction, const Tensor& a, const Plan& plan, float divisor) {
+  return track(with_shape(reduce(reduction, a, plan.axes, divisor), plan.after), name, {a}, {},
                [=](const Tensor& gradient, int, auto) {
                  return plan.spread(divisor == 1 ? gradient : apply<formulas::Div>(gradient, divisor));
                });
@@ -37,18 +37,18 @@ Tensor total(const char* name, const Tensor& a, const Plan& plan, float divisor)
 
 Tensor extreme(const char* name, Reduction reduction, const Tensor& a, const Plan& plan) {
   if (plan.count == 0) fail(Status::bad_argument, "{}: an axis of the shape {} is empty", name, a.shape().text());
-  return with_shape(reduce(reduction, as_float(a), plan.axes), plan.after);
+  return with_shape(reduce(reduction, a, plan.axes), plan.after);
 }
 
 }  // namespace
 
 Tensor sum(const Tensor& a, std::span<const Index> axes, bool keep_axes) {
-  return total("sum", a, {"sum", a.shape(), axes, keep_axes}, 1);
+  return total("sum", Reduction::sum, a, {"sum", a.shape(), axes, keep_axes}, 1);
 }
 
 Tensor mean(const Tensor& a, std::span<const Index> axes, bool keep_axes) {
   const Plan plan("mean", a.shape(), axes, keep_axes);
-  return total("mean", a, plan, static_cast<float>(plan.count));
+  return total("mean", Reduction::mean, a, plan, static_cast<float>(plan.count));
 }
 
 Tensor max(const Tensor& a, std::span<const Index> axes, bool keep_axes) {
@@ -64,11 +64,6 @@ Tensor max(const Tensor& a, std::span<const Index> axes, bool keep_axes) {
 }
 
 Tensor argmax(const Tensor& a, std::span<const Index> axes, bool keep_axes) {
-  constexpr Index exact = Index{1} << 24;
-  if (const auto bad = a.type() == Type::int64 ? first_outside(a, -exact, exact + 1) : std::nullopt) {
-    fail(Status::bad_argument, "argmax: values are compared as float32, which cannot tell {} from its neighbours",
-         bad->second);
-  }
   return extreme("argmax", Reduction::argmax, a, {"argmax", a.shape(), axes, keep_axes});
 }
 

@@ -17,12 +17,12 @@ Tensor normalise(const Tensor& a, int axis, bool logarithm) {
   if (a.size() == 0) return Tensor::empty(a.engine(), a.shape());
   if (length > SoftmaxCall::longest) {
     // Too long to stay in registers, and long enough to spread over the whole device.
-    const Tensor shifted = apply<Sub>(a, reduce(Reduction::max, as_float(a), AxisSet().set(axis)));
+    const Tensor shifted = apply<Sub>(a, reduce(Reduction::max, as_float("softmax", a), AxisSet().set(axis)));
     const Tensor powers = apply<Exp>(shifted);
     const Tensor total = sum_along(powers, axis);
     return logarithm ? apply<Sub>(shifted, apply<Log>(total)) : apply<Div>(powers, total);
   }
-  const Tensor rows = packed(transpose(as_float(a), axis, -1));
+  const Tensor rows = packed(transpose(as_float("softmax", a), axis, -1));
   const Tensor out = Tensor::empty(a.engine(), rows.shape());
   a.engine().run(SoftmaxCall{rows.input(), out.output(), a.size() / length, static_cast<int>(length), logarithm});
   return packed(transpose(out, axis, -1)).alias(Layout::contiguous(a.shape()));
@@ -42,7 +42,7 @@ Tensor mean_loss(const Tensor& logits, const Tensor& labels) {
                  engine.run(Task(CrossEntropyGradient{{result.size()},
                                                       Divider(classes),
                                                       rows,
-                                                      {saved[1].input<Index>(), classes, engine.index_fault()},
+                                                      {saved[1].input<Index>(), classes, engine.fault()},
                                                       saved[0].input(),
                                                       gradient.input(),
                                                       result.output()}));

@@ -107,7 +107,7 @@ Tensor concatenate(std::span<const Tensor> tensors, Index axis) {
            tensor.shape().text(), along);
     }
     starts.push_back(std::min(starts.back() + expected[along], Index{1} << 60));
-    if (tensor.type() == Type::float32) type = Type::float32;
+    if (!is_integer(tensor.type())) type = tensor.type();
   }
 
   Dims shape = first.shape();
@@ -116,7 +116,7 @@ Tensor concatenate(std::span<const Tensor> tensors, Index axis) {
     return whole.alias(sliced(whole.layout(), along, starts[i], starts[i + 1] - starts[i], 1));
   };
   Tensor out = Tensor::empty(first.engine(), shape, type);
-  for (int i = 0; i < std::ssize(tensors); ++i) store(part(out, i), tensors[i]);
+  for (int i = 0; i < std::ssize(tensors); ++i) store_exactly("concatenate", part(out, i), tensors[i]);
   out.history().node = make_node("concatenate", tensors, {}, part);
   return out;
 }

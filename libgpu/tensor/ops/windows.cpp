@@ -80,8 +80,13 @@ Convolution check_convolution(const Tensor& input, const Tensor& weights, const 
 
 Tensor conv2d(const Tensor& input, const Tensor& weights, const Tensor& bias, Pair stride, Pair padding) {
   const Convolution geometry = check_convolution(input, weights, bias, stride, padding);
-  const Tensor images = as_float(input);
-  const Tensor filters = as_float(weights);
+  if (is_integer(input.type()) && is_integer(weights.type())) {
+    const double terms = static_cast<double>(geometry.channels) * geometry.taps();
+    require(magnitude_of(input) * magnitude_of(weights) * terms <= float32_integers,
+            "conv2d: it computes in float32, which may not hold these integers' sums; convert them to float32 first");
+  }
+  const Tensor images = as_float("conv2d", input);
+  const Tensor filters = as_float("conv2d", weights);
   const Dims shape = with_last(input.shape(), {geometry.filters, geometry.y.positions, geometry.x.positions});
   const auto derivative = [geometry, input_shape = input.shape(), weights_shape = weights.shape()](
                               const Tensor& gradient, int which, std::span<const Tensor> saved) {
@@ -89,9 +94,10 @@ Tensor conv2d(const Tensor& input, const Tensor& weights, const Tensor& bias, Pa
     if (which == 1) return convolve(Pass::weight_gradient, geometry, weights_shape, {saved[0], Tensor(), gradient});
     return with_shape(sum_to_shape(gradient, {geometry.filters, 1, 1}), {geometry.filters});
   };
-  return track(convolve(Pass::forward, geometry, shape, {images, filters, Tensor()}, bias ? as_float(bias) : bias),
-               "conv2d", {input, weights, bias},
-               {is_tracked(weights) ? images : Tensor(), is_tracked(input) ? filters : Tensor()}, derivative);
+  return track(
+      convolve(Pass::forward, geometry, shape, {images, filters, Tensor()}, bias ? as_float("conv2d", bias) : bias),
+      "conv2d", {input, weights, bias},
+      {is_tracked(weights) ? images : Tensor(), is_tracked(input) ? filters : Tensor()}, derivative);
 }
 
 Tensor max_pool2d(const Tensor& input, Pair window, Pair stride, Pair padding) {
@@ -105,7 +111,7 @@ Tensor max_pool2d(const Tensor& input, Pair window, Pair stride, Pair padding) {
   check_size("max_pool2d", {y.length, x.length});
 
   Engine& engine = input.engine();
-  const Tensor images = packed(as_float(input));
+  const Tensor images = packed(as_float("max_pool2d", input));
   const Tensor out = Tensor::empty(engine, with_last(input.shape(), {y.positions, x.positions}));
   // Its four bytes an element hold 32-bit positions.
   const Tensor winners = is_tracked(input) ? Tensor::empty(engine, out.shape()) : Tensor();

@@ -48,6 +48,16 @@ TEST(CppEigenProblems, ASparseMatrixMeansWhatTheDenseOneDoes) {
   EXPECT_THAT([&] { make_problem(Kind::qubo, any.topRows(2)); }, Refuses("square"));
 }
 
+TEST_P(CppEigen, DoublesAndIntegersKeepTheirDigits) {
+  const Eigen::MatrixXd a = Eigen::MatrixXd::Random(9, 7);
+  EXPECT_TRUE(gpu::gemm::product(context_, a.transpose(), a.leftCols(3))
+                  .isApprox(a.transpose().lazyProduct(a.leftCols(3)), 1e-14));
+  const Eigen::MatrixX<gpu::Index> days{{20240101, 4097}};
+  const gpu::Tensor tensor = to_tensor(context_, days);
+  EXPECT_EQ(gpu::to_matrix<gpu::Index>(1 - (tensor * 3)), (1 - (days.array() * 3)).matrix());
+  EXPECT_THAT(pow(tensor, 2).values<gpu::Index>(), testing::ElementsAre(409661688490201, 16785409));
+}
+
 TEST_P(CppEigen, ProductsTakeBlocksTransposesAndExpressions) {
   const Eigen::MatrixXf a = Eigen::MatrixXf::Random(9, 7);
   const Eigen::Matrix<float, 9, 5, Eigen::RowMajor> b = Eigen::MatrixXf::Random(9, 5);

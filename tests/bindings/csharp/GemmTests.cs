@@ -4,6 +4,16 @@ internal static class GemmTests
 {
     private const int M = 13, N = 9, K = 21;
 
+    public static void DoublesKeepTheirDigits(GpuContext context)
+    {
+        double[,] row = { { 4097, 1 } }, column = { { 4097 }, { 2 } };
+        Equal(16785411.0, Gemm.Multiply(context, row, column)[0, 0]);
+        double[] a = [4097, 3], c = new double[2];
+        Gemm.DgemmStridedBatched(
+            context, MatrixLayout.RowMajor, false, true, 1, 1, 1, 1, a, 1, 1, a, 1, 0, 0, c, 1, 1, 2);
+        Same([16785409.0, 12291], c);
+    }
+
     public static void EveryLayoutAndBatchMatchesALoop(GpuContext context)
     {
         const int Leading = 24, Stride = Leading * Leading, Batches = 3;

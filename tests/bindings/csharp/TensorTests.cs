@@ -2,6 +2,22 @@ namespace LibGpu.Tests;
 
 internal static class TensorTests
 {
+    public static void IntegersAreExactAndARecordingRefusesReads(GpuContext context)
+    {
+        Tensor days = Tensor.CreateInt64(context, [20240101, 4097]);
+        Same([409661688490200, 16785408], (days.Pow(2) - 1).ToInt64Array());
+        Same([20240101, 4097], Tensor.FromDLPackVersioned(context, days.ToDLPackVersioned()).ToInt64Array());
+        Throws<ArgumentException>(() => days.ToArray());
+        Throws<ArgumentException>(() => TensorRecording.Record(context, () => days.ToInt64Array()));
+
+        string path = Path.Combine(Path.GetTempPath(), Path.GetRandomFileName() + ".npy");
+        TensorFile.WriteDoubles(path, [0.1, 20240101], [2]);
+        using var file = TensorFile.Read(path);
+        File.Delete(path);
+        Equal("float64", file.Describe().StoredType);
+        Same([0.1, 20240101], file.GetDoubles());
+    }
+
     public static void ElementwiseOperationsMatchALoop(GpuContext context)
     {
         float[] left = Floats(6, 1, 0.5f, 2), right = Floats(3, 2, 0.5f, 2);

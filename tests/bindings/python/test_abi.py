@@ -28,7 +28,8 @@ def test_every_function_is_used_by_the_public_layer():
     used = set()
     for path in Path(libgpu.__file__).parent.rglob("*.py"):
         used |= {node.attr for node in ast.walk(ast.parse(path.read_text())) if isinstance(node, ast.Attribute)}
-    assert set(PARAMETERS) - used == set()
+    # These two are short forms of functions that take options.
+    assert set(PARAMETERS) - used == {"gpu_cipher_text_create", "gpu_cipher_text_read"}
     # A handle's destructor comes with any function that makes one.
     made = {kind[4:] for row in PARAMETERS.values() for kind, _ in parse(row) if kind.startswith("out ")}
     assert HANDLES - made == set()

@@ -27,6 +27,41 @@ def test_numpy_shares_both_ways(dtype, key):
     assert back.flags.writeable or not NEW_NUMPY
 
 
+@pytest.mark.skipif(not NEW_NUMPY, reason="this NumPy lacks DLPack 1.0")
+def test_a_read_only_array_is_shared_and_never_written():
+    array = np.arange(4, dtype=np.float32)
+    array.flags.writeable = False
+    ours = tensor.from_dlpack(array)
+    back = np.from_dlpack(ours[1:])
+    assert ours.read_only and (ours * 2).tolist() == [0, 2, 4, 6]
+    assert back.ctypes.data == array[1:].ctypes.data and not back.flags.writeable
+    for write in (
+        lambda: ours.assign(1),
+        lambda: ours[1:].assign([7.0, 8, 9]),
+        lambda: ours.__iadd__(1),
+        lambda: ours.put_along_axis([0], 1, 0),
+    ):
+        with pytest.raises(ValueError, match="read-only"):
+            write()
+    with pytest.raises(BufferError, match="read-only"):
+        ours.__dlpack__()
+    assert np.from_dlpack(ours, copy=True).flags.writeable and not ours.clone().read_only
+    ours.requires_grad = True
+    with pytest.raises(ValueError, match="read-only"):
+        tensor.SGD([ours])
+    assert array.tolist() == [0, 1, 2, 3]
+
+
+def test_a_producer_from_before_version_1_is_shared():
+    class Old:
+        def __dlpack__(self, stream=None):
+            return array.__dlpack__()
+
+    array = np.zeros(2, np.float32)
+    tensor.from_dlpack(Old()).assign(3)
+    assert array.tolist() == [3, 3]
+
+
 def test_empty_arrays_are_shared():
     assert np.from_dlpack(tensor.from_dlpack(np.empty((0, 3), np.float32))).shape == (0, 3)
 
@@ -245,6 +280,14 @@ def test_gemm_takes_a_peers_arrays_where_they_are(peer, rng):
         libgpu.gemm(peer.upload(np.eye(6)), right)
     with pytest.raises(ValueError, match="context is on cpu"):
         libgpu.gemm(left, right, device="cpu")
+
+
+def test_gemm_takes_a_peers_float64(peer, rng):
+    a, b = rng.standard_normal((2, 3, 40, 40))
+    product = libgpu.gemm(peer.upload(a)[0].T, peer.upload(b))
+    assert isinstance(product, peer.array_type)
+    np.testing.assert_allclose(peer.download(product), a[0].T @ b, atol=1e-13)
+    np.testing.assert_allclose(peer.download(libgpu.gemm(peer.upload(a), b[0])), a @ b[0], atol=1e-13)
 
 
 def test_gemm_takes_tensors(context):

@@ -11,7 +11,7 @@ from libgpu import gemm
 
 
 def unaligned(array):
-    view = np.empty(array.nbytes + 1, np.uint8)[1:].view(np.float32).reshape(array.shape)
+    view = np.empty(array.nbytes + 1, np.uint8)[1:].view(array.dtype).reshape(array.shape)
     view[...] = array
     return view
 
@@ -35,8 +35,9 @@ def whole(rng, *shape):
 
 
 @pytest.mark.parametrize(("batch", "m", "k", "n"), [((), 5, 7, 3), ((), 1, 4, 1), ((), 4, 1, 3), ((2,), 3, 4, 5)])
-def test_any_strides_give_the_same_product(batch, m, k, n, rng, context):
-    a, b, c = whole(rng, *batch, m, k), whole(rng, *batch, k, n), whole(rng, *batch, m, n)
+@pytest.mark.parametrize("dtype", [np.float32, np.float64])
+def test_any_strides_give_the_same_product(batch, m, k, n, dtype, rng, context):
+    a, b, c = (whole(rng, *batch, *shape).astype(dtype) for shape in ((m, k), (k, n), (m, n)))
     for first, second, third in itertools.product(LAYOUTS, repeat=3):
         out = third(c)
         assert gemm(first(a), second(b), out=out, alpha=2, beta=-1, context=context) is out
@@ -59,14 +60,47 @@ def test_any_strides_give_the_same_product(batch, m, k, n, rng, context):
         ((0, 3, 4), (1, 4, 5)),
     ],
 )
-def test_shapes_are_numpys(left, right, rng, context):
-    a, b = whole(rng, *left), whole(rng, *right)
+@pytest.mark.parametrize("dtype", [np.float32, np.float64, np.int64])
+def test_shapes_are_numpys(left, right, dtype, rng, context):
+    a, b = whole(rng, *left).astype(dtype), whole(rng, *right).astype(dtype)
     assert_array_equal(gemm(a, b, context=context), np.asarray(a @ b), strict=True)
 
 
 def test_other_types_and_broadcast_views_are_converted(context):
     assert gemm([[1, 2]], np.array([[3], [4]], ">f8"), context=context).tolist() == [[11]]
     assert gemm(np.broadcast_to(np.float32(2), (2, 3)), np.ones(3, bool), context=context).tolist() == [6, 6]
+
+
+@pytest.mark.parametrize("first", [np.float32, np.float64, np.int16, np.int32, np.uint64])
+@pytest.mark.parametrize("second", [np.float64, np.int32, np.int64])
+def test_no_operand_is_rounded(first, second, context):
+    product = gemm(np.array([[4097]], first), np.array([[4097]], second), context=context)
+    assert product.tolist() == [[16785409]]
+    assert product.dtype == (np.int64 if np.dtype(first).kind != "f" and np.dtype(second).kind != "f" else np.float64)
+
+
+def test_integer_products_are_exact_or_refused(rng, context):
+    a, b = rng.integers(-(2**29), 2**29, (2, 9, 9))
+    out = rng.integers(100, size=(9, 9))
+    expected = 2 * a @ b - out
+    assert_array_equal(gemm(a, b, out=out, alpha=2, beta=-1, context=context), expected, strict=True)
+    assert gemm([4097], [4097], alpha=0.5, context=context) == 8392704.5
+    with pytest.raises(ValueError, match="int64 holds"):
+        gemm([2**32], [2**32], context=context)
+    with pytest.raises(ValueError, match="int16 cannot hold"):
+        gemm([[4097]], [[4097]], out=np.zeros((1, 1), np.int16), context=context)
+
+
+def test_float64_streams_through_a_small_context(card, rng):
+    a, b = rng.standard_normal((2, 1500, 1500))
+    with libgpu.Context(card, memory_limit=12 << 20) as small:
+        assert_allclose(gemm(a, b.T, context=small), a @ b.T, atol=1e-11)
+
+
+def test_float64_passes_through_files(tmp_path):
+    for name in ("a.npy", "a.csv", "a.safetensors"):
+        libgpu.write_array(tmp_path / name, [[0.1, 20240101]], np.float64)
+        assert libgpu.read_array(tmp_path / name, np.float64).tolist() == [[0.1, 20240101]]
 
 
 def test_views_that_blas_can_describe_are_not_copied(rng, context):
@@ -107,7 +141,7 @@ def test_each_algorithm_is_accurate_on_a_card(algorithm, card, rng):
         (ValueError, "read-only", {"out": np.broadcast_to(np.float32(1), (2, 2))}),
         (ValueError, "needs a CUDA device", {"algorithm": "tuned"}),
         (ValueError, "'float32', 'tf32'", {"precision": "half"}),
-        (TypeError, "float64", {"out": np.ones((2, 2))}),
+        (TypeError, "out is int64", {"out": np.ones((2, 2), np.int64)}),
         (TypeError, "out must be", {"out": [[0, 0], [0, 0]]}),
         (TypeError, "complex", {"a": np.eye(2) * 1j}),
     ],

@@ -240,3 +240,52 @@ def test_tensors_pass_through_files(tmp_path, context):
     assert tensor.load(path, "w", context=context).context == context
     with pytest.raises(libgpu.Error, match="1.5"):
         tensor.load(path, "w", dtype="int64")
+
+
+def test_integer_arithmetic_is_numpys(context):
+    values = np.array([20240101, -(2**53) - 1, 3])
+    x = tensor.Tensor(values, context=context)
+    for formula in (
+        lambda t: t + 1,
+        lambda t: 2**60 + 1 - t,
+        lambda t: values[::-1] + 3 * t,
+        lambda t: t * (t > 0),
+        lambda t: t[::2] ** 2,
+        lambda t: t @ [1, 2, 3],
+        lambda t: abs(-t).max() + t.sum(),
+    ):
+        np.testing.assert_array_equal(formula(x).numpy(), np.asarray(formula(values)), strict=True)
+    x += 2
+    assert tensor.add(x, 1, out=x).tolist() == (values + 3).tolist()
+    assert (x[2] * 0.5).item() == 3
+    with pytest.raises(ValueError, match="float32 cannot hold"):
+        tensor.zeros(1, context=context) + values[:1]
+
+
+@pytest.mark.parametrize(
+    "frozen",
+    [
+        lambda x: x * (x > 0),
+        lambda x: x / x.max().item(),
+        lambda x: x if x[0] else -x,
+        lambda x: x * np.sign(np.asarray(x)),
+        lambda x: x + np.from_dlpack(x, device="cpu"),
+        lambda x: libgpu.gemm(x, x),
+        lambda x: x + tensor.normal(2, context=x.context),
+        lambda x: x + tensor.uniform(2, context=x.context),
+    ],
+)
+def test_what_a_replay_could_not_follow_is_refused(frozen, context):
+    x = tensor.Tensor([1.0, -1.0], context=context)
+    with pytest.raises(ValueError, match="while recording"), tensor.record(context=context):
+        assert "shape (2,)" in repr(x)
+        frozen(x)
+    assert tensor.normal(2, context=context).numpy().shape == (2,)
+
+
+def test_loading_all_leaves_out_only_an_unreadable_array(tmp_path):
+    header = b'{"e":{"dtype":"F8_E5M2","shape":[1],"data_offsets":[0,1]},'
+    header += b'"u":{"dtype":"U8","shape":[],"data_offsets":[1,2]}}'
+    (tmp_path / "m").write_bytes(len(header).to_bytes(8, "little") + header + bytes([1, 7]))
+    with pytest.warns(libgpu.GpuWarning, match="'e' has the type 'F8_E5M2'"):
+        assert {name: each.item() for name, each in tensor.load_all(tmp_path / "m", device="cpu").items()} == {"u": 7}

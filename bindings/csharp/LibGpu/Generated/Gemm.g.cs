@@ -15,6 +15,12 @@ internal static unsafe partial class Native
 
     [LibraryImport(Library, StringMarshalling = StringMarshalling.Utf8)]
     public static partial Status gpu_sgemm_strided_batched(ContextHandle context, MatrixLayout layout, Transpose transpose_a, Transpose transpose_b, long m, long n, long k, float alpha, float* a, long lda, long stride_a, float* b, long ldb, long stride_b, float beta, float* c, long ldc, long stride_c, long batches, in gpu_gemm_options options);
+
+    [LibraryImport(Library, StringMarshalling = StringMarshalling.Utf8)]
+    public static partial Status gpu_dgemm(ContextHandle context, MatrixLayout layout, Transpose transpose_a, Transpose transpose_b, long m, long n, long k, double alpha, double* a, long lda, double* b, long ldb, double beta, double* c, long ldc, in gpu_gemm_options options);
+
+    [LibraryImport(Library, StringMarshalling = StringMarshalling.Utf8)]
+    public static partial Status gpu_dgemm_strided_batched(ContextHandle context, MatrixLayout layout, Transpose transpose_a, Transpose transpose_b, long m, long n, long k, double alpha, double* a, long lda, long stride_a, double* b, long ldb, long stride_b, double beta, double* c, long ldc, long stride_c, long batches, in gpu_gemm_options options);
 }
 
 [StructLayout(LayoutKind.Sequential)]

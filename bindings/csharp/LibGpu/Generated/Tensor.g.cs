@@ -11,6 +11,9 @@ internal static unsafe partial class Native
     public static partial Status gpu_tensor_full(ContextHandle context, TensorType type, long rank, ReadOnlySpan<long> shape, double value, out TensorHandle result);
 
     [LibraryImport(Library, StringMarshalling = StringMarshalling.Utf8)]
+    public static partial Status gpu_tensor_scalar_like(TensorHandle like, long value, out TensorHandle result);
+
+    [LibraryImport(Library, StringMarshalling = StringMarshalling.Utf8)]
     public static partial Status gpu_tensor_random_uniform(ContextHandle context, long rank, ReadOnlySpan<long> shape, float low, float high, ulong seed, out TensorHandle result);
 
     [LibraryImport(Library, StringMarshalling = StringMarshalling.Utf8)]
@@ -254,6 +257,12 @@ internal static unsafe partial class Native
     public static partial Status gpu_tensor_file_get_info(TensorFileHandle file, out gpu_tensor_file_info info, long struct_size);
 
     [LibraryImport(Library, StringMarshalling = StringMarshalling.Utf8)]
+    public static partial Status gpu_tensor_file_get_array(TensorFileHandle file, string? name, out gpu_tensor_file_array array, long struct_size);
+
+    [LibraryImport(Library, StringMarshalling = StringMarshalling.Utf8)]
+    public static partial Status gpu_tensor_file_get_float64(TensorFileHandle file, string? name, Span<double> values, long count);
+
+    [LibraryImport(Library, StringMarshalling = StringMarshalling.Utf8)]
     public static partial Status gpu_tensor_file_get_tensor(TensorFileHandle file, ContextHandle context, string? name, TensorType type, out TensorHandle result);
 
     [LibraryImport(Library, StringMarshalling = StringMarshalling.Utf8)]
@@ -266,10 +275,19 @@ internal static unsafe partial class Native
     public static partial Status gpu_tensor_write(TensorHandle tensor, string path);
 
     [LibraryImport(Library, StringMarshalling = StringMarshalling.Utf8)]
+    public static partial Status gpu_array_write_float64(string path, long rank, ReadOnlySpan<long> shape, ReadOnlySpan<double> values);
+
+    [LibraryImport(Library, StringMarshalling = StringMarshalling.Utf8)]
     public static partial Status gpu_tensor_to_dlpack(TensorHandle tensor, out nint result);
 
     [LibraryImport(Library, StringMarshalling = StringMarshalling.Utf8)]
     public static partial Status gpu_tensor_from_dlpack(ContextHandle context, nint managed, out TensorHandle result);
+
+    [LibraryImport(Library, StringMarshalling = StringMarshalling.Utf8)]
+    public static partial Status gpu_tensor_to_dlpack_versioned(TensorHandle tensor, out nint result);
+
+    [LibraryImport(Library, StringMarshalling = StringMarshalling.Utf8)]
+    public static partial Status gpu_tensor_from_dlpack_versioned(ContextHandle context, nint managed, out TensorHandle result);
 }
 
 [StructLayout(LayoutKind.Sequential)]
@@ -283,6 +301,8 @@ internal unsafe struct gpu_tensor_info
     public long* strides;
     public long size;
     public byte* device;
+    public int read_only;
+    public int reserved;
 }
 
 [StructLayout(LayoutKind.Sequential)]
@@ -306,6 +326,17 @@ internal unsafe struct gpu_tensor_file_info
     public long count;
     public byte** names;
     public byte* warnings;
+}
+
+[StructLayout(LayoutKind.Sequential)]
+internal unsafe struct gpu_tensor_file_array
+{
+    public long struct_size;
+    public long rank;
+    public long* shape;
+    public byte* stored_type;
+    public int readable;
+    public int of_integers;
 }
 
 internal sealed class OptimizerHandle : Handle

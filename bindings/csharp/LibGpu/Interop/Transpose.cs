@@ -4,4 +4,5 @@ internal enum Transpose
 {
     No = 111,
     Yes = 112,
+    Conjugate = 113,
 }

@@ -78,6 +78,13 @@ public sealed unsafe partial class Tensor
         return new(context, gpu_tensor_from_dlpack(call.Context, managedTensor, out var result), result);
     }
 
+    /// <summary>As <see cref="FromDLPack"/>, for a <c>DLManagedTensorVersioned*</c>, which may be read-only.</summary>
+    public static Tensor FromDLPackVersioned(GpuContext context, nint managedTensor)
+    {
+        using var call = Enter(context);
+        return new(context, gpu_tensor_from_dlpack_versioned(call.Context, managedTensor, out var result), result);
+    }
+
     private static Tensor Create<T>(
         GpuContext context, TensorType type, ReadOnlySpan<T> values, ReadOnlySpan<long> shape) where T : unmanaged
     {

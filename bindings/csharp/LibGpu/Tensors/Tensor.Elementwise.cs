@@ -1,3 +1,5 @@
+using System.Runtime.CompilerServices;
+
 namespace LibGpu;
 
 public sealed partial class Tensor
@@ -42,6 +44,30 @@ public sealed partial class Tensor
     /// <summary>The quotient of a number and each element.</summary>
     public static Tensor operator /(float a, Tensor b) => Require.NotNull(b).ApplyTo(a, gpu_tensor_scalar_div);
 
+    /// <summary>The sum of each element and an integer, which is exact for int64.</summary>
+    public static Tensor operator +(Tensor a, long b) =>
+        IsInt64(a) ? a.WithInteger(b, scalar => a + scalar) : a + (float)b;
+
+    /// <summary>The sum of an integer and each element, which is exact for int64.</summary>
+    public static Tensor operator +(long a, Tensor b) =>
+        IsInt64(b) ? b.WithInteger(a, scalar => scalar + b) : (float)a + b;
+
+    /// <summary>The difference of each element and an integer, which is exact for int64.</summary>
+    public static Tensor operator -(Tensor a, long b) =>
+        IsInt64(a) ? a.WithInteger(b, scalar => a - scalar) : a - (float)b;
+
+    /// <summary>The difference of an integer and each element, which is exact for int64.</summary>
+    public static Tensor operator -(long a, Tensor b) =>
+        IsInt64(b) ? b.WithInteger(a, scalar => scalar - b) : (float)a - b;
+
+    /// <summary>The product of each element and an integer, which is exact for int64.</summary>
+    public static Tensor operator *(Tensor a, long b) =>
+        IsInt64(a) ? a.WithInteger(b, scalar => a * scalar) : a * (float)b;
+
+    /// <summary>The product of an integer and each element, which is exact for int64.</summary>
+    public static Tensor operator *(long a, Tensor b) =>
+        IsInt64(b) ? b.WithInteger(a, scalar => scalar * b) : (float)a * b;
+
     /// <summary>The negative of each element.</summary>
     public static Tensor operator -(Tensor a) => Require.NotNull(a).Apply(gpu_tensor_neg);
 
@@ -75,6 +101,12 @@ public sealed partial class Tensor
     /// <summary>Each element to a power.</summary>
     public Tensor Pow(float exponent) => Apply(gpu_tensor_pow_scalar, exponent);
 
+    /// <summary>Each element to a whole power, which is exact for int64.</summary>
+    public Tensor Pow(long exponent) => IsInt64(this) ? WithInteger(exponent, Pow) : Pow((float)exponent);
+
+    /// <summary>A tensor of rank 0 with this one's context and type.</summary>
+    public Tensor ScalarLike(long value) => Apply(gpu_tensor_scalar_like, value);
+
     /// <summary>The square root of each element.</summary>
     public Tensor Sqrt() => Apply(gpu_tensor_sqrt);
 
@@ -98,6 +130,15 @@ public sealed partial class Tensor
 
     /// <summary>0 where this tensor, the operand of a ReLU, is not positive, and the gradient elsewhere.</summary>
     public Tensor ReluBackward(Tensor grad) => Apply(gpu_tensor_relu_backward, Operand(grad));
+
+    private static bool IsInt64(Tensor tensor, [CallerArgumentExpression(nameof(tensor))] string name = "") =>
+        Require.NotNull(tensor, name).Type == TensorType.Int64;
+
+    private Tensor WithInteger(long value, Func<Tensor, Tensor> operation)
+    {
+        using Tensor scalar = ScalarLike(value);
+        return operation(scalar);
+    }
 
     private static void Into(
         Func<TensorHandle, TensorHandle, TensorHandle, Status> operation, Tensor a, Tensor b, Tensor destination)

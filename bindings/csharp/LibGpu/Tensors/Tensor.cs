@@ -7,7 +7,7 @@ namespace LibGpu;
 [SuppressMessage("Naming", "CA1720", Justification = "These are the names of the formats.")]
 public enum TensorType
 {
-    /// <summary>Only for reading files: int64 where integers are stored, and otherwise float32.</summary>
+    /// <summary>Only for reading files: int64 where integers are stored or needed, and otherwise float32.</summary>
     Auto = 0,
 
     /// <summary><see cref="float"/>.</summary>
@@ -19,7 +19,8 @@ public enum TensorType
 
 /// <summary>An array of 0 to 8 axes on a context's device, with PyTorch's operations and gradients.</summary>
 /// <remarks>
-/// Operands broadcast as in NumPy and share a context, and a negative axis counts from the end. Arithmetic is float32.
+/// Operands broadcast as in NumPy and share a context, and a negative axis counts from the end. Arithmetic on int64
+/// is exact where PyTorch's gives integers, and all other is float32.
 /// On a card a call only queues its work, and reading values waits for it. Every result is a new tensor to dispose,
 /// which a <see cref="TensorScope"/> does for all that are made in it. A view keeps its source's memory alive.
 /// </remarks>
@@ -41,6 +42,7 @@ public sealed unsafe partial class Tensor : IDisposable
         Shape = Copy.Values(info.shape, info.rank);
         Strides = Copy.Values(info.strides, info.rank);
         Length = info.size;
+        IsReadOnly = info.read_only != 0;
         if (!isView)
             handle.Weigh(Length * (Type == TensorType.Int64 ? sizeof(long) : sizeof(float)));
         TensorScope.Adopt(this);
@@ -63,6 +65,9 @@ public sealed unsafe partial class Tensor : IDisposable
 
     /// <summary>The number of elements.</summary>
     public long Length { get; }
+
+    /// <summary>Whether its memory was lent through DLPack for reading only.</summary>
+    public bool IsReadOnly { get; }
 
     internal TensorHandle Handle => handle.Live(this);
 
@@ -88,7 +93,7 @@ public sealed unsafe partial class Tensor : IDisposable
         gpu_tensor_fill(Handle, value).Check();
     }
 
-    /// <summary>The values as floats, row-major.</summary>
+    /// <summary>The values as floats, row-major. An integer that a float cannot hold is an error.</summary>
     public float[] ToArray() => ToArray<float>(TensorType.Float32);
 
     /// <summary>The values as integers, row-major. A float loses its fraction.</summary>
@@ -147,6 +152,14 @@ public sealed unsafe partial class Tensor : IDisposable
     {
         using var call = Enter();
         gpu_tensor_to_dlpack(Handle, out nint managed).Check();
+        return managed;
+    }
+
+    /// <summary>As <see cref="ToDLPack"/>, but a <c>DLManagedTensorVersioned*</c>, which may be read-only.</summary>
+    public nint ToDLPackVersioned()
+    {
+        using var call = Enter();
+        gpu_tensor_to_dlpack_versioned(Handle, out nint managed).Check();
         return managed;
     }
 

@@ -4,7 +4,7 @@ namespace LibGpu;
 /// <remarks>
 /// A replay does the same work on the same tensors: write new inputs into those before it, and read its results from
 /// those that were made while recording. What was computed on the host, such as a scalar operand or a seed, is a
-/// constant of the recording.
+/// constant of the recording. Reading a tensor's values while recording is refused, since no replay could follow it.
 /// </remarks>
 public sealed class TensorRecording : IDisposable
 {

@@ -39,7 +39,7 @@ ENUMS = {
     "cipher_ending": {"finished": 0, "agreed": 1, "time_limit": 2, "cancelled": 3},
     "cipher_mode": {"sets": 0, "exact": 1},
     "layout": {"row_major": 101, "column_major": 102},
-    "transpose": {"no": 111, "yes": 112},
+    "transpose": {"no": 111, "yes": 112, "conjugate": 113},
     "gemm_algorithm": {"cublas": 0, "basic": 1, "gmem_coalesced": 2, "sharedmem": 3, "sharedmem_multioutput": 4, "sharedmem_multioutput_1stream": 5, "sharedmem_multioutput_multistream": 6, "tuned": 7, "split": 8, "auto": 9},
     "precision": {"float32": 0, "tf32": 1},
     "ising_kind": {"auto": 0, "maxcut": 1, "qubo": 2, "ising": 3},
@@ -89,7 +89,8 @@ STRUCTS = {
     "mlp_model_info": "i64 layers, i64[] widths, i64 classes, text[] class_names, i64 features, i64 label_column, text label_name, i64 training_rows, i64 epochs, i64 test_rows, i64 steps, text kernel, f64 seconds, f64 preparing_seconds, f64 transfer_seconds, f64 training_seconds, f64 testing_seconds, text warnings",
     "mlp_predictions_info": "i64 rows, i64 classes, i64[] predicted, f32[] probabilities, i64 labelled, f64 accuracy, f64 loss, i64[] confusion, f64 seconds, text warnings",
     "collectives": "i32 rank, i32 ranks, callback broadcast, callback all_gather, callback all_reduce, address user_data",
-    "tensor_info": "tensor_type type, i32 requires_grad, i64 rank, i64[] shape, i64[] strides, i64 size, text device",
+    "tensor_info": "tensor_type type, i32 requires_grad, i64 rank, i64[] shape, i64[] strides, i64 size, text device, i32 read_only, i32 reserved",
     "optimizer_options": "optimizer_algorithm algorithm, i32 decoupled_weight_decay, f64 learning_rate, f64 weight_decay, f64 momentum, f64 beta1, f64 beta2, f64 epsilon",
     "tensor_file_info": "i64 count, text[] names, text warnings",
+    "tensor_file_array": "i64 rank, i64[] shape, text stored_type, i32 readable, i32 of_integers",
 }

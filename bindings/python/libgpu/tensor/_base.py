@@ -31,6 +31,10 @@ def is_number(value: object) -> bool:
     return isinstance(value, (float, int, numbers.Real))
 
 
+def is_integer(value: object) -> bool:
+    return isinstance(value, (int, numbers.Integral))
+
+
 def beyond_double(value: object) -> bool:
     """The C ABI fills a tensor from a double, which would round such an integer."""
     return isinstance(value, numbers.Integral) and abs(int(value)) >= 2**53
@@ -70,6 +74,19 @@ class TensorBase(ContextHandle):
         """Host values become a tensor beside this one."""
         return value if isinstance(value, TensorBase) else create(self._home(), value, dtype)
 
+    def _partner(self, value: object) -> Dynamic:
+        """An operand of arithmetic. Integers stay integers, for the library to keep exact."""
+        if isinstance(value, TensorBase):
+            return value
+        if is_integer(value):
+            return native.gpu_tensor_scalar_like(self, value)
+        kind = real_array(value, "values").dtype.kind
+        return self._operand(value, "int64" if kind in "iu" or (kind == "b" and self._is_int64) else "float32")
+
+    @property
+    def _is_int64(self) -> bool:
+        return self._layout[2] == "int64"
+
     @functools.cached_property
     def _layout(self) -> tuple[tuple[int, ...], tuple[int, ...], str]:
         info = native.gpu_tensor_get_info(self)
@@ -101,6 +118,11 @@ class TensorBase(ContextHandle):
         return math.prod(self.shape)
 
     @property
+    def read_only(self) -> bool:
+        """Whether it shares a read-only array, and so refuses every write."""
+        return bool(native.gpu_tensor_get_info(self).read_only)
+
+    @property
     def address(self) -> int:
         """Of its first element on the device, for work on the context's stream. Autograd cannot see writes to it."""
         return native.gpu_tensor_get_data(self) or 0
@@ -114,7 +136,7 @@ class TensorBase(ContextHandle):
     def item(self) -> float:
         """The value of a tensor with one element, as a float or an int."""
         # A double would round a large integer.
-        exact = self._layout[2] == "int64" and self.size == 1
+        exact = self._is_int64 and self.size == 1
         value: float = self.numpy().item() if exact else native.gpu_tensor_get_item(self)
         return value
 
@@ -130,10 +152,11 @@ class TensorBase(ContextHandle):
         if not isinstance(values, TensorBase):
             values = real_array(values, "values")
             # Passing through float32 would round a large float on its way to an integer.
-            whole = self._layout[2] == "int64" and values.dtype.kind == "f"
-            values = c_array(np.trunc(values) if whole else values, self.dtype, "values")
+            whole = self._is_int64 and values.dtype.kind == "f"
+            name = "int64" if self._is_int64 or (values.dtype.kind in "iu" and values.ndim) else "float32"
+            values = c_array(np.trunc(values) if whole else values, name, "values")
             if values.shape == self.shape:
-                native.gpu_tensor_set_values(self, self._layout[2], values, values.size)
+                native.gpu_tensor_set_values(self, name, values, values.size)
                 return
         native.gpu_tensor_assign(self, self._operand(values))
 
@@ -198,8 +221,7 @@ class TensorBase(ContextHandle):
             raise BufferError(f"the tensor is on {self.device}, and can only leave it as a copy on the CPU")
         if moved or copy:
             pointer = native.gpu_tensor_to_context(pointer, resolve("cpu", None) if moved else self._home())
-        versioned = max_version is not None and max_version[0] >= 1
-        return _dlpack.export_tensor(pointer, self.dtype, stream, versioned=versioned, copied=moved or bool(copy))
+        return _dlpack.export_tensor(pointer, self.dtype, stream, max_version, copied=moved or bool(copy))
 
     def __repr__(self) -> str:
         try:
@@ -208,6 +230,8 @@ class TensorBase(ContextHandle):
                 return super().__repr__()
             values = np.array2string(self.numpy(), separator=", ", prefix="Tensor(")
             tail = ", requires_grad=True" if self.requires_grad else ""
+        except ArgumentError:  # Its values cannot be read while its context is recording.
+            return super().__repr__()
         except BusyError:
             return f"<Tensor on {self.device}>"
         return f"Tensor({values}, dtype={self.dtype.name!r}, device={self.device!r}{tail})"

@@ -6,10 +6,12 @@ from typing import TYPE_CHECKING
 from libgpu import _dlpack
 from libgpu._arrays import Shape, counted
 from libgpu._context import Context, resolve
+from libgpu._errors import ArgumentError
 from libgpu._native.calls import native
-from libgpu._native.pointer import Pointer
+from libgpu._native.pointer import ContextPointer, Pointer
 from libgpu.tensor._base import beyond_double, type_name
 from libgpu.tensor._tensor import Tensor
+from libgpu.tensor._training import is_recording
 
 if TYPE_CHECKING:
     from numpy.typing import DTypeLike
@@ -28,7 +30,12 @@ def _leaf(pointer: Pointer, requires_grad: bool) -> Tensor:
     return tensor
 
 
-def _seed(seed: int | None) -> int:
+def _seed(seed: int | None, home: ContextPointer) -> int:
+    if seed is None and is_recording(home):
+        raise ArgumentError(
+            "a random tensor with no seed is refused while recording, because every replay would draw the same "
+            "numbers; make it before the recording and assign new numbers to it, or give a seed"
+        )
     return int.from_bytes(os.urandom(8), "little") if seed is None else seed
 
 
@@ -70,8 +77,9 @@ def uniform(
     context: Context | None = None,
 ) -> Tensor:
     """Random values in [low, high). A seed always gives the same ones, so each tensor needs its own, or None."""
-    arguments = *counted(shape, "shape"), low, high, _seed(seed)
-    return _leaf(native.gpu_tensor_random_uniform(resolve(device, context), *arguments), requires_grad)
+    home = resolve(device, context)
+    arguments = *counted(shape, "shape"), low, high, _seed(seed, home)
+    return _leaf(native.gpu_tensor_random_uniform(home, *arguments), requires_grad)
 
 
 def normal(
@@ -85,14 +93,15 @@ def normal(
     context: Context | None = None,
 ) -> Tensor:
     """Normally distributed values. A seed always gives the same ones, so each tensor needs its own, or None."""
-    arguments = *counted(shape, "shape"), mean, std, _seed(seed)
-    return _leaf(native.gpu_tensor_random_normal(resolve(device, context), *arguments), requires_grad)
+    home = resolve(device, context)
+    arguments = *counted(shape, "shape"), mean, std, _seed(seed, home)
+    return _leaf(native.gpu_tensor_random_normal(home, *arguments), requires_grad)
 
 
 def from_dlpack(array: object, *, context: Context | None = None) -> Tensor:
     """Shares the memory of a float32 or int64 array of NumPy, PyTorch, CuPy or any library with `__dlpack__`.
 
     The tensor is on the default context of the array's device, unless one is given. That context's work from now on
-    follows what the array's current stream has been given so far.
+    follows what the array's current stream has been given so far. A read-only array gives a read-only tensor.
     """
     return Tensor._adopt(_dlpack.import_tensor(array, resolve(None, context, _dlpack.device_of(array))))

@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING
 
 from libgpu._arrays import Path
 from libgpu._context import Context, resolve
-from libgpu._errors import warn
+from libgpu._errors import FileFormatError, warn
 from libgpu._native.calls import native
 from libgpu._native.pointer import Pointer
 from libgpu._native.values import wrong_type
@@ -33,7 +33,8 @@ def load(
 ) -> Tensor:
     """Reads the only array of a .npy, safetensors, IDX or text file, or the one with that name.
 
-    By default stored integers become int64, and all else float32. A value that `dtype` cannot hold is an error.
+    By default integers become int64 if they are stored as such or float32 would round one, and all else float32. Such
+    an integer among fractions is an error, unless `dtype` is float32.
     """
     home, kind = resolve(device, context), "auto" if dtype is None else type_name(dtype)
     # The call that does it all gives no warnings, but those are only about tables in text.
@@ -43,9 +44,21 @@ def load(
 
 
 def load_all(path: Path, *, device: str | None = None, context: Context | None = None) -> dict[str, Tensor]:
-    """Reads every array of a file by name. The one array of a format without names is ""."""
+    """Reads every array of a file by name. The one array of a format without names is "".
+
+    An array that cannot be read, such as one of float8, is left out with a warning, unless that leaves none.
+    """
     home, (file, names) = resolve(device, context), _open(path)
-    return {name: Tensor._adopt(native.gpu_tensor_file_get_tensor(file, home, name, "auto")) for name in names}
+    tensors, refusals = {}, []
+    for name in names:
+        try:
+            tensors[name] = Tensor._adopt(native.gpu_tensor_file_get_tensor(file, home, name, "auto"))
+        except FileFormatError as error:
+            refusals.append(error)
+    if refusals and not tensors:
+        raise refusals[0]
+    warn("\n".join(f"an array was left out: {error}" for error in refusals))
+    return tensors
 
 
 def save(path: Path, tensor: Tensor) -> None:

@@ -33,7 +33,8 @@ def _elementwise(
         if not isinstance(b, Tensor):
             _tensor(a, "a or b")
         return _tensor(operate(a, b), "the result")
-    into(_tensor(out, "out")._operand(a, "float32"), out._operand(b, "float32"), out)
+    like = next(each for each in (a, b, _tensor(out, "out")) if isinstance(each, Tensor))
+    into(like._partner(a), like._partner(b), out)
     return out
 
 

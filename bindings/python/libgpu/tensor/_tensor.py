@@ -9,7 +9,7 @@ from libgpu._context import Context, resolve
 from libgpu._errors import ArgumentError
 from libgpu._native.calls import Function, native
 from libgpu._typing import Dynamic
-from libgpu.tensor._base import TensorBase, is_number, type_name
+from libgpu.tensor._base import TensorBase, is_integer, is_number, type_name
 from libgpu.tensor._indexing import Selection, select
 
 if TYPE_CHECKING:
@@ -28,8 +28,9 @@ class Tensor(TensorBase):
     """An array of float32 or int64 on a device, with up to 8 axes.
 
     `Tensor(values)` copies host values: floats become float32, and integers int64. Arithmetic broadcasts, also with
-    numbers and NumPy arrays, and gives float32. Comparisons give NumPy arrays. An index is made of integers, slices
-    with a positive step, None and `...`, which give a view, and at most one array of integers, which gives a copy.
+    numbers and NumPy arrays. On integers it is exact where PyTorch's gives integers, and refuses an overflow.
+    Comparisons give NumPy arrays, so a recording refuses them. An index is made of integers, slices with a positive
+    step, None and `...`, which give a view, and at most one array of integers, which gives a copy.
     """
 
     # NumPy then leaves `array + tensor` to this class, which keeps the gradient.
@@ -38,21 +39,24 @@ class Tensor(TensorBase):
     def _apply(self, function: Function, *arguments: object) -> "Tensor":
         return Tensor._adopt(function(self, *arguments))
 
+    def _takes_as_float(self, other: object) -> bool:
+        return is_number(other) and not (is_integer(other) and self._is_int64)
+
     def _combine(self, other: object, with_tensor: Function, with_number: Function) -> "Tensor":
-        if is_number(other):
+        if self._takes_as_float(other):
             return self._apply(with_number, other)
-        return self._apply(with_tensor, self._operand(other, "float32"))
+        return self._apply(with_tensor, self._partner(other))
 
     def _reflect(self, other: object, with_tensor: Function, with_number: Function | None = None) -> "Tensor":
-        if with_number is not None and is_number(other):
+        if with_number is not None and self._takes_as_float(other):
             return Tensor._adopt(with_number(other, self))
-        return Tensor._adopt(with_tensor(self._operand(other, "float32"), self))
+        return Tensor._adopt(with_tensor(self._partner(other), self))
 
     def _update(self, other: object, function: Function) -> "Tensor":
-        if is_number(other):
+        if self._takes_as_float(other):
             # Unlike a copy from the host, this does not wait for the card.
             other = Tensor._adopt(native.gpu_tensor_full(self._home(), "float32", 0, None, other))
-        function(self, self._operand(other, "float32"))
+        function(self, self._partner(other))
         return self
 
     def _reduce(self, function: Function, axis: Shape | None, keepdims: bool) -> "Tensor":
@@ -77,7 +81,7 @@ class Tensor(TensorBase):
         return self._combine(other, native.gpu_tensor_pow, native.gpu_tensor_pow_scalar)
 
     def __matmul__(self, other: object) -> "Tensor":
-        return self._apply(native.gpu_tensor_matmul, self._operand(other, "float32"))
+        return self._apply(native.gpu_tensor_matmul, self._partner(other))
 
     __radd__ = __add__
     __rmul__ = __mul__
@@ -226,7 +230,7 @@ class Tensor(TensorBase):
         return self._apply(native.gpu_tensor_select, axis, self._operand(indices, "int64"))
 
     def put_along_axis(self, indices: object, value: float, axis: int) -> None:
-        """Sets the entries that `take_along_axis` would pick to one number. The tensor must be float32."""
+        """Sets the entries that `take_along_axis` would pick to one number."""
         native.gpu_tensor_select_set(self, axis, self._operand(indices, "int64"), value)
 
     def detach(self) -> "Tensor":

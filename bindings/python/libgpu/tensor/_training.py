@@ -1,14 +1,22 @@
 """The gradient mode, optimizers and recordings."""
 
 import contextlib
+import contextvars
 from collections.abc import Iterable, Iterator
 
 from libgpu._context import Context, ContextHandle, resolve
 from libgpu._errors import ArgumentError, Error
 from libgpu._native.calls import native
-from libgpu._native.pointer import GRAD_ENABLED
+from libgpu._native.pointer import GRAD_ENABLED, ContextPointer
 from libgpu._native.values import wrong_type
 from libgpu.tensor._tensor import Tensor
+
+_RECORDING: contextvars.ContextVar[tuple[ContextPointer, ...]] = contextvars.ContextVar("recording", default=())
+
+
+def is_recording(context: ContextPointer) -> bool:
+    """Whether this thread is in a `record` block of the context."""
+    return any(each.address == context.address for each in _RECORDING.get())
 
 
 @contextlib.contextmanager
@@ -123,12 +131,14 @@ class Recording(ContextHandle):
 def record(*, device: str | None = None, context: Context | None = None) -> Iterator[Recording]:
     """A block whose tensor operations on the context run as usual and are noted.
 
-    Other threads wait for the context meanwhile. Other engines are not recorded, so multiply with `@` and not `gemm`.
+    Other threads wait for the context meanwhile. What no replay could follow is refused: reading a tensor on the host,
+    as by `item`, `numpy` or a comparison, a random tensor with no seed, and `gemm`, in place of which `@` serves.
     """
     home = resolve(device, context)
     recording = Recording.__new__(Recording)
     with home.turn.lock:
         native.gpu_recording_begin(home)
+        token = _RECORDING.set((*_RECORDING.get(), home))
         try:
             yield recording
         except BaseException:
@@ -136,4 +146,6 @@ def record(*, device: str | None = None, context: Context | None = None) -> Iter
             with contextlib.suppress(Error):
                 native.gpu_recording_end(home)
             raise
+        finally:
+            _RECORDING.reset(token)
         recording._attach(native.gpu_recording_end(home))

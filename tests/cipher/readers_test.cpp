@@ -84,6 +84,8 @@ TEST(CipherReaders, AStraySpaceLosesNoLine) {
     }
   }
   EXPECT_EQ(reading_of(std::string(letters).insert(30, "\n").insert(14, " ")), reading_of(letters));
+  EXPECT_EQ(reading_of(letters.substr(0, 60).insert(9, " ").insert(30, " ").insert(40, " ")),
+            reading_of(letters.substr(0, 60)));
   EXPECT_THAT(reading_of("#" + wrapped(letters, 30)), StartsWith("300:"));
   std::string spaced;
   for (const char sign : signs) spaced += {sign == '/' ? '=' : sign, spaced.size() % 40 == 38 ? '\n' : ' '};
@@ -102,13 +104,15 @@ TEST(CipherReaders, TitlesAreSkippedAndUnclearOnesRefused) {
       EXPECT_EQ(reading_of(body + remark.substr(0, remark.find('\n'))), reading_of(body)) << remark;
     }
   }
-  const std::string unclear = "LIST IZ PARIZA\n" + wrapped(run, 30);
+  std::string unclear = "ДВЕ ЗАПИСКИ\n";
+  for (const char c : wrapped(run, 30))
+    unclear += c == '\n' ? "\n" : std::string{'\xd0', static_cast<char>(0x90 + c - 'A')};
   EXPECT_THAT([&] { reading_of(unclear); }, FailsWith(":1: .*--title-lines 1 to skip it, or 0 to keep it"));
   auto options = asked<gpu_cipher_text_options>(gpu_cipher_text_options_init);
   options.title_lines = 1;
   EXPECT_THAT(reading_of(unclear, &options), StartsWith("300:"));
   options.title_lines = 0;
-  EXPECT_THAT(reading_of(unclear, &options), StartsWith("312:"));
+  EXPECT_THAT(reading_of(unclear, &options), StartsWith("310:"));
   const std::string numbers = "115 73 24 807 7 73 115 24 24 7 115 73 24 807 7 73 115 24 24 7\n";
   EXPECT_THAT([&] { reading_of(numbers + "Page 2\n" + numbers); }, FailsWith(":2: 'Page 2'.*--symbols tokens"));
 }
@@ -138,15 +142,26 @@ TEST(CipherReaders, IvtffGivesOneTranscribersLines) {
 }
 
 TEST(CipherReaders, ATableGivesItsWordsAndCountsWhateverItsOtherColumns) {
-  for (const char* content :
-       {"cat,7,noun\nthe,1200,det\nof,30,prep\n", "cat\tnoun\t7\nthe\tdet\t1200\nof\tprep\t30\n",
-        "cat 7 noun\nthe 1200 det\nof 30 prep\n", "cat,7,0.01\nthe,1200,0.9\nof,30,0.02\n",
-        "cat;7;noun\nthe;1.200;det\nof;30;prep\n", "cat,7,noun\nthe,1,200,det\nof,30,prep\n",
-        ",word,count\n0,cat,7\n1,the,1200\n2,of,30\n", "1,cat,7\n2,the,1200\n3,of,30\n",
-        "Lexicon of 1900\npos,word,length,freq\nnoun,cat,3,7\ndet,the,3,1200\nprep,of,2,30\n",
-        "cat,,noun\nthe,1200,det\nof,30\n", "cat\t7\ta small animal\nthe\t1200\tthe article\nof\t30\tfrom\n",
-        "\"cat\",\"0.5%\"\n\"the\",\"12%\"\n\"of\",\"3%\"\n", "word,gloss\nthe,le\nof,de\ncat,chat\n",
-        "```tsv\ncat\t７\nthe\t1 200\nof\t30\nTotal\t1 237\n```", "the,closed\nof,closed\ncat,closed\n"}) {
+  for (const char* content : {"cat,7,noun\nthe,1200,det\nof,30,prep\n",
+                              "cat\tnoun\t7\nthe\tdet\t1200\nof\tprep\t30\n",
+                              "cat 7 noun\nthe 1200 det\nof 30 prep\n",
+                              "cat,7,0.01\nthe,1200,0.9\nof,30,0.02\n",
+                              "cat;7;noun\nthe;1.200;det\nof;30;prep\n",
+                              "cat,7,noun\nthe,1,200,det\nof,30,prep\n",
+                              ",word,count\n0,cat,7\n1,the,1200\n2,of,30\n",
+                              "1,cat,7\n2,the,1200\n3,of,30\n",
+                              "Lexicon of 1900\npos,word,length,freq\nnoun,cat,3,7\ndet,the,3,1200\nprep,of,2,30\n",
+                              "cat,,noun\nthe,1200,det\nof,30\n",
+                              "cat\t7\ta small animal\nthe\t1200\tthe article\nof\t30\tfrom\n",
+                              "\"cat\",\"0.5%\"\n\"the\",\"12%\"\n\"of\",\"3%\"\n",
+                              "word,gloss\nthe,le\nof,de\ncat,chat\n",
+                              "```tsv\ncat\t７\nthe\t1 200\nof\t30\nTotal\t1 237\n```",
+                              "cat|7|noun\nthe|1200|det\nof|30|prep",
+                              "cat: 7\nthe: 1200\nof: 30",
+                              R"({"cat": 7, "the": 1200, "of": 30})",
+                              "the,of,cat,the,of",
+                              "the.of cat\nthe",
+                              "the,closed\nof,closed\ncat,closed\n"}) {
     EXPECT_THAT(list_in(content), ElementsAre("the", "of", "cat")) << content;
   }
   EXPECT_THAT(list_in("the,1200,det"), ElementsAre("the"));
@@ -155,6 +170,7 @@ TEST(CipherReaders, ATableGivesItsWordsAndCountsWhateverItsOtherColumns) {
   EXPECT_THAT(list_in("1 The cat sat\n2 Of the mat and hat\n3 The end\n"), SizeIs(8));
   for (const char* content : {"a\t1\nice cream\t9\nb\t2\n", "a 1\nice cream 9\nb 2\n"})
     EXPECT_THAT(list_in(content), ElementsAre("ice", "cream", "b", "a")) << content;
+  EXPECT_THAT(list_in("In 1492 he sailed\nOn 12 October he landed there\n"), SizeIs(7));
   const std::string pairs = "the,le\nof,de\ncat,chat\n";
   EXPECT_THAT([&] { list_in(pairs); }, FailsWith("2 columns.*--lexicon-column"));
   auto options = asked<gpu_cipher_words_options>(gpu_cipher_words_options_init);

@@ -1,9 +1,11 @@
 #include "libgpu/cipher/text/remarks.hpp"
 
 #include <algorithm>
+#include <array>
 #include <charconv>
 #include <cmath>
 #include <map>
+#include <numeric>
 #include <ranges>
 
 #include "libgpu/cipher/kernels/annealing.hpp"
@@ -24,8 +26,9 @@ constexpr Index most_surveyed = 20'000;
 constexpr Index longest_word = 20;
 // Log-likelihood ratios, in nats, of a remark against a line of the cipher.
 constexpr double surely_a_remark = 6;
-constexpr double surely_cipher = -4;
+constexpr double surely_cipher = -10;
 constexpr double worth_of_full_width = 10;
+constexpr double worth_of_usual_spaces = 4;
 constexpr double worth_of_another_case = 6;
 
 bool is_marked(std::string_view line) {
@@ -72,17 +75,25 @@ bool has_category(std::string_view line, io::Category category) {
   return std::ranges::count(io::graphemes_of(line), category, io::category_of) > 0;
 }
 
-/// The log-likelihood ratio of English trigrams against random letters, in nats.
-double likeness_to_english(std::string_view text) {
+/// The log-likelihood ratio of English trigrams against random letters with the frequencies of `sample`, in nats.
+double likeness_to_english(std::string_view text, std::string_view sample) {
   static const std::shared_ptr<const CostTable> table =
       english_model()->table({.order = 3, .with_gaps = false, .rotated = false}, 1);
+  const std::string known = io::plain_letters(sample);
+  std::array<double, 26> counts{};
+  counts.fill(1);
+  for (const char letter : known) {
+    if (letter >= 'a' && letter <= 'z') ++counts.at(letter - 'a');
+  }
+  const double total = std::reduce(counts.begin(), counts.end());
   double ratio = 0;
   Index gram = 0;
   Index letters = 0;
   io::for_each_letter(text, [&](char32_t letter) {
     if (letter < 'a' || letter > 'z') return;
     gram = ((gram * table->radix) + (letter - 'a')) % table->size;
-    if (++letters >= table->order) ratio += std::log(26) - (static_cast<double>(table->costs[gram]) / cost_per_nat);
+    if (++letters >= table->order)
+      ratio += std::log(total / counts.at(letter - 'a')) - (static_cast<double>(table->costs[gram]) / cost_per_nat);
   });
   return ratio;
 }
@@ -113,8 +124,8 @@ class Body {
   [[nodiscard]] Verdict judge(std::string_view line) const {
     const Lines items = split_at(line);
     const Lines symbols = symbols_of(line);
-    if (!has_word(line)) return Verdict::cipher;
-    if (style_.numbers) return is_mostly_letters(line) ? Verdict::remark : Verdict::cipher;
+    if (io::plain_letters(line).empty()) return Verdict::cipher;
+    if (style_.numbers) return has_word(line) && is_mostly_letters(line) ? Verdict::remark : Verdict::cipher;
     if (style_.kind != SymbolKind::tokens && style_.has_gaps) return Verdict::cipher;
     const auto [narrowest, widest] = std::ranges::minmax(widths_);
     // A stray space may have been added to the line, or have replaced a symbol.
@@ -123,14 +134,16 @@ class Body {
     double ratio = foreignness_of(symbols);
     if (has_full_width && has_usual_spaces && ratio < worth_of_full_width) return Verdict::cipher;
 
-    if (likeness_to_english(sample_) < 0) ratio += likeness_to_english(line);
+    if (likeness_to_english(sample_, sample_) < 0) ratio += likeness_to_english(line, sample_);
     for (const io::Category letter_case : {io::Category::upper, io::Category::lower})
       ratio += has_category(line, letter_case) && !has_category(sample_, letter_case) ? worth_of_another_case : 0;
-    if (ratio - (has_full_width ? worth_of_full_width : 0) > surely_a_remark) return Verdict::remark;
+    const double shape = has_full_width ? worth_of_full_width : (has_usual_spaces ? worth_of_usual_spaces : 0);
+    if (ratio - shape > surely_a_remark) return Verdict::remark;
     const bool has_a_run =
         std::ranges::any_of(items, [](std::string_view item) { return std::ssize(signs_of(item)) > longest_word; });
     const bool is_spaced_alike = items.size() == 1 || items_in_a_line_ > 1;
-    return ratio < surely_cipher || has_full_width || has_a_run || is_spaced_alike || !is_mostly_letters(line)
+    return ratio < surely_cipher || has_full_width || has_a_run || is_spaced_alike || !is_mostly_letters(line) ||
+                   !has_word(line)
                ? Verdict::cipher
                : Verdict::unclear;
   }
@@ -143,7 +156,7 @@ class Body {
     if (stands_alone && style_.kind == SymbolKind::letters) return true;
     if (style_.kind != SymbolKind::tokens && style_.has_gaps) {
       return stands_alone ? !counts_.contains("#") || is_prose({line.substr(line.find('#') + 1)})
-                          : likeness_to_english(line) > 0 && foreignness_of(symbols_of(line)) > 0;
+                          : likeness_to_english(line, sample_) > 0 && foreignness_of(symbols_of(line)) > 0;
     }
     const Verdict verdict = judge(line.substr(line.find('#') + 1));
     if (verdict != Verdict::cipher || !stands_alone) return verdict != Verdict::cipher;

@@ -13,6 +13,8 @@ namespace {
 using Lines = std::vector<std::string_view>;
 
 constexpr std::string_view between_numbers = ",;.-/|:?![]\"";
+/// In no common language do words average so many letters.
+constexpr Index longest_mean_word = 10;
 
 bool is_numeric(std::string_view item) {
   return std::ranges::all_of(
@@ -73,7 +75,7 @@ struct Census {
   /// But for a stray item or two. Morse has a number's dots and dashes, and no digit.
   [[nodiscard]] bool is_of_numbers() const { return 10 * numeric >= 9 * items && 3 * with_digits >= items; }
   /// A stray space in a long run of symbols does not count.
-  [[nodiscard]] bool has_spaces() const { return items >= 2 * lines && symbols < 16 * items; }
+  [[nodiscard]] bool has_spaces() const { return items >= 2 * lines && symbols < longest_mean_word * items; }
 
   Index lines = 0;
   Index items = 0;
@@ -126,7 +128,8 @@ Style style_of(const Lines& lines, SymbolKind kind) {
   }
   if (style.kind != SymbolKind::tokens) {
     // A list of words has one on each line, and no two lines of a wrapped text differ much.
-    const bool is_a_list = census.symbols < 12 * census.items && 2 * census.most_of_one_length() < census.items;
+    const bool is_a_list = census.symbols < longest_mean_word * census.items && 2 * census.items < 3 * census.lines &&
+                           2 * census.most_of_one_length() < census.items;
     style.has_gaps = (census.has_spaces() || is_a_list) && !census.is_in_blocks();
     style.is_punctuated = kind == SymbolKind::automatic && style.has_gaps && 5 * census.ascii < census.symbols &&
                           std::ranges::all_of(lines, has_only_punctuation_of_ascii);

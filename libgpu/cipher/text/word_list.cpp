@@ -49,9 +49,11 @@ class Tally {
 void tally_texts(const std::vector<CountedText>& entries, SymbolKind kind, Tally& tally) {
   require(kind != SymbolKind::tokens, "a word's symbols are letters or characters, not tokens");
   if (kind == SymbolKind::automatic) {
-    std::vector<std::string_view> lines(entries.size());
-    std::ranges::transform(entries, lines.begin(), &CountedText::text);
-    kind = is_prose(lines) ? SymbolKind::letters : SymbolKind::characters;
+    // Commas and the like may stand between words in place of spaces.
+    std::string sample;
+    for (std::size_t i = 0; i < entries.size() && sample.size() < (1U << 17); ++i) sample += entries[i].text + '\n';
+    std::ranges::replace_if(sample, [](char c) { return c == ',' || c == ';' || c == '.'; }, ' ');
+    kind = is_prose(io::lines_of(sample)) ? SymbolKind::letters : SymbolKind::characters;
   }
   for (const auto& [text, count] : entries) {
     const std::string line = kind == SymbolKind::letters ? io::plain_letters(text) : text;

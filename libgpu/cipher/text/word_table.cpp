@@ -11,6 +11,7 @@
 
 #include "libgpu/cipher/text/style.hpp"
 #include "libgpu/core/fail.hpp"
+#include "libgpu/io/json.hpp"
 #include "libgpu/io/letters.hpp"
 #include "libgpu/io/numbers.hpp"
 #include "libgpu/io/records.hpp"
@@ -80,21 +81,20 @@ void join_thousands(std::vector<Row>& rows) {
   }
 }
 
-/// In a lexicon with tabs, spaces belong to the cells. Tabs only align if the lines have different numbers of them.
-std::vector<Row> rows_between_tabs(const std::vector<std::string_view>& lines) {
-  const auto tabs_in = [](std::string_view line) { return std::ranges::count(line, '\t'); };
-  std::set<Index> tabs;
-  for (const std::string_view line : lines) tabs.insert(tabs_in(line));
-  tabs.erase(0);
+/// Here spaces belong to the cells. Tabs only align if the lines have different numbers of them.
+std::vector<Row> rows_between(char separator, const std::vector<std::string_view>& lines) {
+  std::set<Index> widths;
+  for (const std::string_view line : lines) widths.insert(std::ranges::count(line, separator));
+  widths.erase(0);
   std::vector<Row> rows;
   for (std::string_view line : lines) {
     Row row;
     while (!line.empty()) {
-      std::string_view cell = line.substr(0, line.find('\t'));
+      std::string_view cell = line.substr(0, line.find(separator));
       line.remove_prefix(std::min(cell.size() + 1, line.size()));
       cell.remove_prefix(std::min(cell.find_first_not_of(" \""), cell.size()));
       cell = cell.substr(0, cell.find_last_not_of(" \"") + 1);
-      if (!cell.empty() || tabs.size() == 1) row.push_back(cell);
+      if (!cell.empty() || widths.size() == 1 || separator != '\t') row.push_back(cell);
     }
     while (!row.empty() && row.back().empty()) row.pop_back();
     if (!row.empty()) rows.push_back(std::move(row));
@@ -107,7 +107,16 @@ std::vector<Row> rows_of(const io::Text& text) {
   std::erase_if(lines,
                 [](std::string_view line) { return line.empty() || is_comment(line) || line.starts_with("sep="); });
   const auto has_tab = [](std::string_view line) { return line.find('\t', 1) < line.find_last_not_of(" \t"); };
-  if (2 * std::ranges::count_if(lines, has_tab) > std::ssize(lines)) return rows_between_tabs(lines);
+  if (2 * std::ranges::count_if(lines, has_tab) > std::ssize(lines)) return rows_between('\t', lines);
+  for (const char separator : {'|', ':'}) {
+    const auto has_separator = [&](std::string_view line) { return line.find(separator) != std::string_view::npos; };
+    if (2 * std::ranges::count_if(lines, has_separator) <= std::ssize(lines)) continue;
+    std::vector<Row> rows = rows_between(separator, lines);
+    const auto has_count = [](const Row& row) {
+      return row.size() > 1 && std::any_of(row.begin() + 1, row.end(), is_count);
+    };
+    if (2 * std::ranges::count_if(rows, has_count) > std::ssize(rows)) return rows;
+  }
   std::vector<Row> rows;
   io::Records records(text);
   records.keep_comments();
@@ -131,7 +140,7 @@ class Table {
     std::map<Index, Index> by_width;
     for (const Row& row : rows_) ++by_width[std::ssize(row)];
     for (const auto& [width, rows] : by_width) {
-      if (rows >= rows_of_that_width_) std::tie(width_, rows_of_that_width_) = std::pair{width, rows};
+      if (width_ == 0 || rows >= by_width.at(width_)) width_ = width;
     }
     for (Index column = 0; column < width_; ++column) {
       const auto counts = std::ranges::count_if(rows_, [&](const Row& row) { return is_count(cell_of(row, column)); });
@@ -143,7 +152,10 @@ class Table {
   /// The column of words; none if the text is no table.
   [[nodiscard]] std::optional<Index> word_column() const {
     if (width_ < 2 || textual_.empty()) return std::nullopt;
-    const bool is_regular = 5 * rows_of_that_width_ >= 4 * (std::ssize(rows_) - first_);
+    // The lines of prose differ in width, and a few of them may seem to be a title and a table.
+    const auto fitting = std::ranges::count(data(), width_, [](const Row& row) { return std::ssize(row); });
+    const bool is_regular =
+        5 * fitting >= 4 * std::ssize(is_spaced_ && width_ > 2 && 2 * first_ >= fitting ? std::span(rows_) : data());
     if (const auto named = column_named(textual_, names_words); named && is_regular) return named;
     // Tags, such as parts of speech, repeat. Of the other columns, the words come before their glosses.
     Index most = 0;
@@ -151,7 +163,9 @@ class Table {
     const auto is_varied = [&](Index column) { return 2 * different_in(column) > most; };
     const Index first = *std::ranges::find_if(textual_, [&](Index column) { return most == 0 || is_varied(column); });
     // Prose with numbered lines starts with a number too.
-    if (!numeric_.empty()) return is_regular || !is_spaced_ || numeric_[0] > 0 ? std::optional(first) : std::nullopt;
+    const bool has_glosses =
+        !numeric_.empty() && numeric_[0] > 0 && (width_ == 2 || std::ssize(data()) >= telling_rows);
+    if (!numeric_.empty()) return is_regular || !is_spaced_ || has_glosses ? std::optional(first) : std::nullopt;
     const auto is_one_word = [&](const Row& row) { return split_at(cell_of(row, first)).size() == 1; };
     if (!is_regular || width_ > most_plain_columns ||
         5 * std::ranges::count_if(rows_, is_one_word) < 4 * std::ssize(rows_))
@@ -262,11 +276,25 @@ class Table {
   std::vector<Row> rows_;
   bool is_spaced_;   ///< Spaces separate the cells, as they do the words of prose.
   Index width_ = 0;  ///< The commonest.
-  Index rows_of_that_width_ = 0;
   std::vector<Index> numeric_;
   std::vector<Index> textual_;
   Index first_ = 0;  ///< The first row of data.
 };
+
+/// An object of words and their counts, or a list of words. Nothing for any other text.
+std::optional<std::vector<CountedText>> entries_in_json(const io::Text& text) {
+  if (text.content.find_first_of("{[") != text.content.find_first_not_of(" \t\n")) return std::nullopt;
+  const nlohmann::json json = io::parse_json(text.content, text.name);
+  if (!json.is_structured()) return std::nullopt;
+  std::vector<CountedText> all;
+  for (const auto& [key, value] : json.items()) {
+    if (json.is_object() ? !value.is_number() : !value.is_string())
+      fail(Status::bad_file, "{}: as JSON it must be a list of words, or an object of words and their counts",
+           text.name);
+    all.push_back(json.is_object() ? CountedText{key, value.get<double>()} : CountedText{value.get<std::string>()});
+  }
+  return all;
+}
 
 /// A list's title has several words, which none of its entries has.
 std::vector<CountedText> lines_as_text(const io::Text& text, std::vector<std::string>& warnings) {
@@ -301,6 +329,7 @@ std::vector<CountedText> lines_as_text(const io::Text& text, std::vector<std::st
 
 std::vector<CountedText> counted_texts(const io::Text& text, Index column, std::vector<std::string>& warnings) {
   require(column >= 0, "column is {}; it counts from 1, or is 0 to find it", column);
+  if (auto entries = entries_in_json(text)) return std::move(*entries);
   const Table table(text);
   const std::optional<Index> words = column > 0 ? std::optional(column - 1) : table.word_column();
   return words ? table.entries(*words, warnings) : lines_as_text(text, warnings);

@@ -83,8 +83,9 @@ public sealed unsafe class CipherText : IDisposable
     public static CipherText Create(string content, CipherTextOptions options)
     {
         using var arena = new Arena();
+        Require.Text(content);
         gpu_cipher_text_options native = Require.NotNull(options).ToNative(arena);
-        gpu_cipher_text_create_with_options(Require.Text(content), native, out var handle).Check();
+        gpu_cipher_text_create_with_options(content, native, out var handle).Check();
         return new CipherText(handle);
     }
 
@@ -92,8 +93,9 @@ public sealed unsafe class CipherText : IDisposable
     public static CipherText Read(string path, CipherTextOptions options)
     {
         using var arena = new Arena();
+        Require.Text(path);
         gpu_cipher_text_options native = Require.NotNull(options).ToNative(arena);
-        gpu_cipher_text_read_with_options(Require.Text(path), native, out var handle).CheckRead(path);
+        gpu_cipher_text_read_with_options(path, native, out var handle).CheckRead(path);
         return new CipherText(handle);
     }
 

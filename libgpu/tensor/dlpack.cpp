@@ -35,7 +35,7 @@ template <class Managed>
 struct Export {
   Tensor tensor;
   Layout layout;
-  Managed managed{};
+  Managed managed{};  // NOLINT(bugprone-invalid-enum-default-initialization): start_export names the device.
 };
 
 template <class Managed>

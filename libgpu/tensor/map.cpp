@@ -60,6 +60,16 @@ Convert<To, From> conversion(const Tensor& to, const Tensor& from, From constant
   return {{loop.size}, loop, to.output<To>(), from ? from.input<From>() : nullptr, constant};
 }
 
+/// Floats are copied by the faster maps.
+void convert_into(const Tensor& to, const Tensor& from) {
+  with_type(to.type(), [&]<class To>(To /*element*/) {
+    with_type(from.type(), [&]<class From>(From /*element*/) {
+      if constexpr (std::is_integral_v<To> || std::is_integral_v<From>)
+        to.engine().run(Task(conversion<To, From>(to, from)));
+    });
+  });
+}
+
 }  // namespace
 
 // NOLINTBEGIN(misc-no-recursion): a copy goes to fresh memory, so it needs no copy itself.
@@ -92,16 +102,8 @@ void map_into(const Tensor& out, const Formula& formula, Operand a, Operand b, O
 
 void store(const Tensor& to, const Tensor& from) {
   if (to.size() == 0) return;
-  with_type(to.type(), [&]<class To>(To /*element*/) {
-    with_type(from.type(), [&]<class From>(From /*element*/) {
-      if constexpr (std::is_same_v<To, float> && std::is_same_v<From, float>) {
-        map_into(to, copy_formula, from);
-      } else {
-        const Tensor source = is_hazard(from, to) ? copy_of(from) : from;
-        to.engine().run(Task(conversion<To, From>(to, source)));
-      }
-    });
-  });
+  if (to.type() == Type::float32 && from.type() == Type::float32) return map_into(to, copy_formula, from);
+  convert_into(to, is_hazard(from, to) ? copy_of(from) : from);
 }
 
 Tensor copy_of(const Tensor& a, Type type) {

@@ -116,6 +116,18 @@ TEST_P(CipherSolve, OnlyARightReadingIsConfident) {
   EXPECT_THAT(solve(substituted(spanish, 1)).info.warnings, HasSubstr("not confident: it does not read like"));
 }
 
+TEST_P(CipherSolve, AKeyThatCostsMoreThanItExplainsIsNotConfident) {
+  // With a symbol for every second letter, a long search finds readings of any text that score as well as the true one.
+  const std::string letters = letters_.substr(0, 200);
+  const std::string text = homophonic(letters, 2);
+  cribs_ = {letters.c_str()};
+  positions_ = {0};
+  options_.rounds = 1;
+  const Solved solved = solve(text);
+  EXPECT_EQ(letters_in(solved.plaintext()), letters);
+  EXPECT_THAT(solved.info.warnings, HasSubstr("not confident: the text is too short"));
+}
+
 TEST_P(CipherSolve, AWrongCribIsNotConfident) {
   options_.rounds = 2;
   positions_ = {0};

@@ -11,8 +11,9 @@ namespace {
 /// The gain for each letter must reach this share of what trigrams gain on the model's own corpus. Trigrams are the
 /// yardstick because longer n-grams overfit a small corpus.
 constexpr double least_share_of_model_gain = 0.7;
-/// Minimum description length: a search gains up to this share of the key's cost on text that is not in the language.
-constexpr double share_of_key_cost = 0.7;
+/// Minimum description length: the gain must also pay for a choice of letter for each symbol. A simple key uses no
+/// letter twice, and so costs about this share of that.
+constexpr double share_for_a_simple_key = 0.7;
 /// The margin over that, in nats. A change of one symbol that gains as much shows that the key is wrong.
 constexpr double decisive = 12;
 /// So many letters in a row seldom come twice by chance.
@@ -21,7 +22,7 @@ constexpr std::size_t passage_length = 10;
 }  // namespace
 
 Evidence weigh_reading(const LetterChains& job, std::span<const std::uint8_t> key) {
-  Evidence evidence{.key_cost = job.symbols * std::log(job.letters)};
+  Evidence evidence{.key_cost = (job.simple ? share_for_a_simple_key : 1) * job.symbols * std::log(job.letters)};
   std::string reading;
   for (const Window& window : std::span(job.all, job.length))
     reading += static_cast<char>(key[window.symbols[highest_order - 1]]);
@@ -41,7 +42,7 @@ Evidence weigh_reading(const LetterChains& job, std::span<const std::uint8_t> ke
 Doubt doubt_about(const Evidence& evidence, const CostTable& trigrams) {
   if (evidence.gain < least_share_of_model_gain * trigrams.gain * static_cast<double>(evidence.letters))
     return Doubt::unlike_the_language;
-  if (evidence.gain < (share_of_key_cost * evidence.key_cost) + decisive) return Doubt::too_short;
+  if (evidence.gain < evidence.key_cost + decisive) return Doubt::too_short;
   return evidence.best_change > decisive ? Doubt::improvable : Doubt::none;
 }
 

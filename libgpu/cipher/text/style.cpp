@@ -5,6 +5,7 @@
 #include <ranges>
 #include <set>
 
+#include "libgpu/core/arithmetic.hpp"
 #include "libgpu/io/letters.hpp"
 
 namespace libgpu::cipher {

@@ -51,8 +51,8 @@ bool is_comment(std::string_view line) {
 }
 
 bool is_spaced(const Row& row) {
-  return row.size() > 1 && std::string_view(row[0].data() + row[0].size(), row[1].data()).find_first_not_of(' ') ==
-                               std::string_view::npos;
+  return row.size() > 1 &&
+         std::string_view(row[0].end(), row[1].begin()).find_first_not_of(' ') == std::string_view::npos;
 }
 
 std::string heading_warning(const std::string& name, std::string_view first_line, Index lines) {
@@ -66,7 +66,7 @@ void join_thousands(std::vector<Row>& rows) {
   const auto are_counts = [](std::string_view a, std::string_view b) { return is_count(a) && is_count(b); };
   const auto is_no_group = [&](std::string_view a, std::string_view b) {
     return are_counts(a, b) &&
-           !(b.size() == 3 && b.data() == a.data() + a.size() + 1 && io::parse_number({a.data(), a.size() + 4}));
+           !(b.size() == 3 && b.data() == a.data() + a.size() + 1 && io::parse_number({a.begin(), b.end()}));
   };
   const auto has = [](const auto& pair) {
     return [&pair](const Row& row) { return std::ranges::adjacent_find(row, pair) != row.end(); };
@@ -75,7 +75,7 @@ void join_thousands(std::vector<Row>& rows) {
   if (std::ranges::any_of(rows, has(is_no_group)) || std::ranges::none_of(rows, has_one_count)) return;
   for (Row& row : rows) {
     for (auto at = row.begin(); (at = std::adjacent_find(at, row.end(), are_counts)) != row.end();) {
-      *at = {at->data(), at[1].data() + at[1].size()};
+      *at = {at->begin(), at[1].end()};
       row.erase(at + 1);
     }
   }

@@ -97,7 +97,7 @@ int main(int argc, char** argv) try {
     if (!gpucli::summoned) gpucli::summon({});
   } else {
     // A launcher signals every rank, and rank 0 needs the others to collect the best so far.
-    for (const int number : {SIGINT, SIGTERM}) std::signal(number, SIG_IGN);
+    for (const int number : {SIGINT, SIGTERM, SIGHUP}) std::signal(number, SIG_IGN);
     if (const gpucli::Summons summons = gpucli::summon({}); summons.device[0] != '\0') gpucli::join(summons);
   }
   MPI_Finalize();

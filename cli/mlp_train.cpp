@@ -1,6 +1,5 @@
 // gpucli mlp train
 #include <fmt/format.h>
-#include <unistd.h>
 
 #include <algorithm>
 #include <cmath>
@@ -90,7 +89,7 @@ struct Train {
          {"--kernel", &kernel.chosen, "The path on a card (default: auto)", kernel.words},
          {"--resume", &resume, "Carry on from this model, with its settings unless others are given"},
          {"--checkpoint", &checkpoint, "Keep the model in this file as it trains, and go on from it if it exists"},
-         {"--out", &out, "Write the model, also after Ctrl-C"},
+         {"--out", &out, "Write the model; after Ctrl-C, beside an existing file"},
          {"--plot", &plot, "Write the curves as SVG"},
          {"--timing", &timing, "Print where the time went"}});
     return all;
@@ -143,12 +142,25 @@ struct Train {
     if (!checkpoint.empty()) settings.checkpoint_path = checkpoint.c_str();
 
     const Handle<gpu_mlp_model> model = train(session, samples.get(), settings);
-    if (!out.empty()) check(gpu_mlp_model_write(model.get(), out.c_str()));
+    keep(session, model.get(), start.get());
     report(session, model.get());
-    if (!plot.empty()) check(gpu_mlp_model_write_plot(model.get(), plot.c_str()));
+    save(session, plot, [&](const char* to) { return gpu_mlp_model_write_plot(model.get(), to); });
   }
 
-  Handle<gpu_mlp_model> train(Session& session, const gpu_mlp_data* samples, gpu_mlp_options settings) {
+  /// Writes the model, and sets `out` to where it went.
+  void keep(Session& session, const gpu_mlp_model* model, const gpu_mlp_model* start) {
+    // The library only warns if its last checkpoint fails, so a checkpoint that is the only output is written again.
+    if (out.empty()) out = checkpoint;
+    if (out.empty() && Monitor::signal_received() != 0) out = unused_path("interrupted", ".safetensors");
+    const bool continues_unfinished_model = start != nullptr && out == resume &&
+                                            filled<gpu_mlp_model_info>(gpu_mlp_model_get_info, start).epochs <
+                                                filled<gpu_mlp_options>(gpu_mlp_model_get_options, start).epochs;
+    out = save(
+        session, out, [&](const char* to) { return gpu_mlp_model_write(model, to); },
+        out == checkpoint || continues_unfinished_model ? IfInterrupted::replace : IfInterrupted::keep_existing);
+  }
+
+  static Handle<gpu_mlp_model> train(Session& session, const gpu_mlp_data* samples, gpu_mlp_options settings) {
     gpu_context* context = session.context();
     Watcher watcher{session, {"loss", session.flags().quiet}};
     settings.progress = Watcher::on_progress;
@@ -157,16 +169,7 @@ struct Train {
     gpu_mlp_model* model = nullptr;
     const gpu_status status = gpu_mlp_train(context, samples, &settings, &model);
     if (model == nullptr) check(status);
-    if (status == GPU_ERROR_CANCELLED && out.empty())
-      out = checkpoint.empty() ? unused_path("interrupted", ".safetensors") : checkpoint;
     return Handle<gpu_mlp_model>(model);
-  }
-
-  static std::string unused_path(const std::string& stem, const char* extension) {
-    std::string name = stem + extension;
-    for (int number = 2; access(name.c_str(), F_OK) == 0; ++number)
-      name = fmt::format("{}-{}{}", stem, number, extension);
-    return name;
   }
 
   void report(Session& session, const gpu_mlp_model* model) const {
@@ -196,6 +199,7 @@ struct Train {
                  {"test_rows", info.test_rows},
                  {"steps", info.steps},
                  {"kernel", info.kernel},
+                 {"out", out.empty() ? Json() : Json(out)},
                  {"ending", Monitor::signal_received() == 0 ? "finished" : "interrupted"}});
 
     session.detail("data", fmt::format("{} rows of {} features and {} classes{}", info.training_rows, info.features,
@@ -219,8 +223,7 @@ struct Train {
     }
     if (Monitor::signal_received() != 0)
       return session.line("written", fmt::format("{0}; carry on with --resume {0}", out));
-    const std::string& kept = out.empty() ? checkpoint : out;
-    session.detail("written", kept.empty() ? "nothing; --out keeps the model" : kept);
+    session.detail("written", out.empty() ? "nothing; --out keeps the model" : out);
   }
 };
 

@@ -35,6 +35,10 @@ Monitor::Monitor(std::string label, bool quiet)
   action.sa_handler = on_signal;
   action.sa_flags = SA_RESTART;
   for (const int number : {SIGINT, SIGTERM}) sigaction(number, &action, nullptr);
+  // A closed terminal cancels too, unless nohup has asked for the run to go on.
+  struct sigaction hangup{};
+  sigaction(SIGHUP, nullptr, &hangup);
+  if (hangup.sa_handler != SIG_IGN) sigaction(SIGHUP, &action, nullptr);
 }
 
 Monitor::~Monitor() { erase(); }

@@ -9,7 +9,7 @@ namespace gpucli {
 
 class Monitor {
  public:
-  /// From here on a first SIGINT or SIGTERM only cancels. `label` names the call's running value.
+  /// From here on a first SIGINT, SIGTERM or SIGHUP only cancels. `label` names the call's running value.
   Monitor(std::string label, bool quiet);
   Monitor(const Monitor&) = delete;
   Monitor& operator=(const Monitor&) = delete;

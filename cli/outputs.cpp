@@ -1,18 +1,52 @@
 #include "outputs.hpp"
 
 #include <fmt/ranges.h>
+#include <sys/stat.h>
 
 #include <algorithm>
 #include <array>
 #include <cctype>
+#include <csignal>
+#include <cstdlib>
 #include <filesystem>
 
+#include "monitor.hpp"
 #include "session.hpp"
 
 namespace gpucli {
 namespace {
 
 namespace fs = std::filesystem;
+
+bool stdout_is_an_output = false;
+bool stderr_is_an_output = false;
+
+/// Whether `path` is the file or pipe that `stream` writes to. A terminal and /dev/null can be shared.
+bool is_behind(const std::string& path, std::FILE* stream) {
+  struct stat named{};
+  struct stat open{};
+  return stat(path.c_str(), &named) == 0 && fstat(fileno(stream), &open) == 0 && !S_ISCHR(open.st_mode) &&
+         named.st_dev == open.st_dev && named.st_ino == open.st_ino;
+}
+
+bool holds_earlier_work(const std::string& path) {
+  std::error_code absent;
+  return fs::is_regular_file(path, absent) && fs::file_size(path, absent) > 0 && !is_behind(path, stdout) &&
+         !path.starts_with("/dev/fd/") && !path.starts_with("/proc/") && path != "/dev/stderr";
+}
+
+/// Tries a new private folder among the temporary files, and then the working folder. Empty if both fail.
+std::string rescue(const fs::path& path, const std::function<gpu_status(const char*)>& write) {
+  std::error_code unknown;
+  std::string folder = fs::temp_directory_path(unknown) / "gpucli-XXXXXX";
+  if (mkdtemp(folder.data()) != nullptr) {
+    std::string copy = folder / path.filename();
+    if (write(copy.c_str()) == GPU_OK) return copy;
+    fs::remove(folder, unknown);
+  }
+  const std::string copy = unused_path(path.stem().string() + ".rescued", path.extension());
+  return write(copy.c_str()) == GPU_OK ? copy : "";
+}
 
 void check_name(const Output& output, const std::vector<std::string>& inputs) {
   constexpr std::array promises{".npy", ".safetensors", ".json", ".svg", ".csv", ".tsv"};
@@ -39,6 +73,9 @@ void check_outputs(std::vector<Output> outputs, const std::vector<std::string>& 
   for (const Output& output : outputs) {
     const std::string& path = output.path;
     check(gpu_file_check_writable(path.c_str()));
+    for (const int number : {SIGPIPE, SIGXFSZ}) std::signal(number, SIG_IGN);
+    stdout_is_an_output = stdout_is_an_output || is_behind(path, stdout);
+    stderr_is_an_output = stderr_is_an_output || is_behind(path, stderr);
     if (fs::is_other(path, absent)) continue;
     const auto is_same = [&](const std::string& other) {
       return fs::equivalent(path, other == "-" ? "/dev/stdin" : other, absent) ||
@@ -50,6 +87,35 @@ void check_outputs(std::vector<Output> outputs, const std::vector<std::string>& 
       throw UsageError(path + " is named for two outputs");
     check_name(output, inputs);
   }
+}
+
+std::FILE* report_stream() {
+  if (!stdout_is_an_output) return stdout;
+  return stderr_is_an_output ? nullptr : stderr;
+}
+
+std::string save(Session& session, const std::string& path, const std::function<gpu_status(const char*)>& write,
+                 IfInterrupted rule) {
+  if (path.empty()) return path;
+  std::string target = path;
+  if (Monitor::signal_received() != 0 && rule == IfInterrupted::keep_existing && holds_earlier_work(path))
+    target = unused_path(fs::path(path).replace_extension().string() + ".interrupted", fs::path(path).extension());
+  const gpu_status status = write(target.c_str());
+  if (status == GPU_ERROR_IO) {
+    const std::string cause = gpu_last_error();
+    const std::string copy = rescue(target, write);
+    throw std::runtime_error(copy.empty() ? cause : fmt::format("{}; it was saved as {} instead", cause, copy));
+  }
+  check(status);
+  if (target != path) session.warn(fmt::format("{} was kept; the interrupted run's result is in {}", path, target));
+  return target;
+}
+
+std::string unused_path(const std::string& stem, const std::string& extension) {
+  std::string name = stem + extension;
+  std::error_code unknown;
+  for (int number = 2; fs::exists(name, unknown); ++number) name = fmt::format("{}-{}{}", stem, number, extension);
+  return name;
 }
 
 std::string extension_of(const std::string& path) {

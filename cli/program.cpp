@@ -7,9 +7,11 @@
 #include <algorithm>
 #include <charconv>
 #include <cmath>
+#include <csignal>
 #include <cstdio>
 #include <iostream>
 #include <map>
+#include <system_error>
 
 #include "common_flags.hpp"
 #include "gpu/core.h"
@@ -152,6 +154,8 @@ int run_program(const char* name, int argc, char** argv) {
     std::fprintf(stderr, "gpucli: %s\nRun with --help for the usage.\n", error.what());
     return exit_usage;
   } catch (const std::exception& error) {
+    // Like other filters, it ends quietly when the reader of its data has had enough.
+    if (error.what() == "/dev/stdout: cannot write it: " + std::generic_category().message(EPIPE)) return 128 + SIGPIPE;
     std::fprintf(stderr, "gpucli: %s\n", error.what());
     return exit_failed;
   }

@@ -1,15 +1,23 @@
 #include "session.hpp"
 
+#include <cerrno>
 #include <cmath>
 #include <cstdio>
 #include <utility>
 
+#include "outputs.hpp"
 #include "program.hpp"
 
 namespace gpucli {
 namespace {
 
 bool is_whole(double value) { return std::abs(value) <= 0x1p53 && value == std::trunc(value); }
+
+/// Returns false if the text was lost. A reader that has closed its pipe, as `head` does, wanted no more.
+bool print_report(const std::string& text) {
+  std::FILE* stream = report_stream();
+  return stream == nullptr || (std::fputs(text.c_str(), stream) >= 0 && std::fflush(stream) == 0) || errno == EPIPE;
+}
 
 }  // namespace
 
@@ -24,7 +32,8 @@ void Session::warn(std::string_view lines) {
   while (!lines.empty()) {
     const std::string_view warning = lines.substr(0, lines.find('\n'));
     lines.remove_prefix(std::min(lines.size(), warning.size() + 1));
-    fmt::print(stderr, "gpucli: warning: {}\n", warning);
+    // fmt::print would throw if stderr is closed, and the result would be lost.
+    std::fputs(fmt::format("gpucli: warning: {}\n", warning).c_str(), stderr);
     warnings_.push_back(warning);
   }
 }
@@ -40,8 +49,7 @@ void Session::detail(std::string_view label, std::string_view value) {
 void Session::announce(std::string_view label, std::string_view value) {
   if (flags_.json) return;
   detail(label, value);
-  std::fputs(std::exchange(text_, {}).c_str(), stdout);
-  std::fflush(stdout);
+  print_report(std::exchange(text_, {}));
 }
 
 void Session::finish() {
@@ -53,8 +61,7 @@ void Session::finish() {
     json_["warnings"] = warnings_;
     text_ = json_.dump(-1, ' ', false, Json::error_handler_t::replace) + "\n";
   }
-  if (std::fputs(text_.c_str(), stdout) < 0 || std::fflush(stdout) != 0)
-    throw std::runtime_error("cannot write to stdout");
+  if (!print_report(text_)) throw std::runtime_error("cannot write to stdout");
 }
 
 void run_command(const Command& command, const CommonFlags& flags) {
@@ -64,7 +71,11 @@ void run_command(const Command& command, const CommonFlags& flags) {
   try {
     command.run(session);
   } catch (...) {
-    session.finish();
+    try {
+      session.finish();
+    } catch (const std::runtime_error& error) {  // The command's own error matters more.
+      session.warn(error.what());
+    }
     throw;
   }
   session.finish();

@@ -52,7 +52,7 @@ class Session {
     return seconds;
   }
 
-  /// Prints the report to stdout.
+  /// Prints the report to report_stream().
   void finish();
 
  private:

@@ -1,10 +1,14 @@
 #include "libgpu/io/output.hpp"
 
 #include <fcntl.h>
+#include <poll.h>
 #include <sys/stat.h>
 
+#include <charconv>
+#include <csignal>
 #include <cstdio>
 #include <filesystem>
+#include <optional>
 #include <random>
 
 #include "libgpu/core/fail.hpp"
@@ -15,19 +19,62 @@ namespace {
 
 namespace fs = std::filesystem;
 
-bool is_stream(const std::string& path) {
+constexpr const char* own_descriptors = "/proc/self/fd";
+
+/// The descriptor of this process that `path` names directly, as /dev/fd/1 does.
+std::optional<int> descriptor_named(const fs::path& path) {
+  const std::string name = path.filename();
+  int number = 0;
+  const auto [stop, error] = std::from_chars(name.data(), name.data() + name.size(), number);
   std::error_code unknown;
-  return path == "/dev/stdout" || path == "/dev/stderr" || path.starts_with("/dev/fd/") || fs::is_other(path, unknown);
+  const bool names_one =
+      error == std::errc() && *stop == '\0' && fs::equivalent(path.parent_path(), own_descriptors, unknown);
+  return names_one ? std::optional(number) : std::nullopt;
 }
 
 /// A link is written through, not replaced.
 std::string follow_links(fs::path path) {
   std::error_code unknown;
-  for (int hops = 0; hops < 40 && fs::is_symlink(path, unknown); ++hops) {
+  for (int hops = 0; hops < 40 && fs::is_symlink(path, unknown) && !descriptor_named(path); ++hops) {
     path = path.parent_path() / fs::read_symlink(path, unknown);
   }
   return path;
 }
+
+std::string temporary_beside(const std::string& target) {
+  return fs::path(target).parent_path() / fmt::format(".libgpu-{}-{:x}.tmp", getpid(), std::random_device()());
+}
+
+/// Blocks signals in the calling thread while it lives. It changes no handler.
+class BlockedSignals {
+ public:
+  explicit BlockedSignals(std::initializer_list<int> numbers) {
+    const sigset_t blocked = set_of(numbers);
+    pthread_sigmask(SIG_BLOCK, &blocked, &before_);
+  }
+  BlockedSignals(const BlockedSignals&) = delete;
+  BlockedSignals& operator=(const BlockedSignals&) = delete;
+  ~BlockedSignals() { pthread_sigmask(SIG_SETMASK, &before_, nullptr); }
+
+  /// Takes a pending signal, so that it is never delivered. One that the caller had blocked is left for the caller.
+  void discard(int number) const {
+    const int cause = errno;
+    const sigset_t one = set_of({number});
+    const timespec no_wait{};
+    if (sigismember(&before_, number) == 0) sigtimedwait(&one, nullptr, &no_wait);
+    errno = cause;
+  }
+
+ private:
+  static sigset_t set_of(std::initializer_list<int> numbers) {
+    sigset_t set;
+    sigemptyset(&set);
+    for (const int number : numbers) sigaddset(&set, number);
+    return set;
+  }
+
+  sigset_t before_{};
+};
 
 }  // namespace
 
@@ -39,7 +86,9 @@ Output::Output(const std::string& path) : name_(path), target_(follow_links(path
     require(extension_of(path) != other, "{}: libgpu writes no {} files; choose another extension", path, other);
   }
   if (is_stream(path)) {
-    file_ = Descriptor(open(path.c_str(), O_WRONLY | O_APPEND | O_CLOEXEC));
+    // Opening /dev/stdout again would give a second file offset, and the two writers would overwrite each other.
+    const std::optional<int> own = descriptor_named(target_);
+    file_ = Descriptor(own ? fcntl(*own, F_DUPFD_CLOEXEC, 0) : open(path.c_str(), O_WRONLY | O_APPEND | O_CLOEXEC));
     if (!file_.is_open()) refuse();
     return;
   }
@@ -48,11 +97,16 @@ Output::Output(const std::string& path) : name_(path), target_(follow_links(path
   if (exists && S_ISDIR(existing.st_mode)) fail(Status::io, "{}: cannot write it: it is a folder", name_);
   if (exists ? access(target_.c_str(), W_OK) != 0 : errno != ENOENT) refuse();
 
-  const std::string temporary =
-      fs::path(target_).parent_path() / fmt::format(".libgpu-{}-{:x}.tmp", getpid(), std::random_device()());
-  file_ = Descriptor(open(temporary.c_str(), O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0666));
-  if (!file_.is_open()) refuse();
-  temporary_ = temporary;
+  const fs::path folder = fs::path(target_).parent_path() / ".";
+  if (access(own_descriptors, X_OK) == 0)
+    file_ = Descriptor(open(folder.c_str(), O_WRONLY | O_TMPFILE | O_CLOEXEC, 0666));
+  if (!file_.is_open()) {  // Some file systems, such as NFS, have no unnamed files.
+    const std::string temporary = temporary_beside(target_);
+    file_ = Descriptor(open(temporary.c_str(), O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0666));
+    if (!file_.is_open()) refuse();
+    temporary_ = temporary;
+  }
+  replaces_ = true;
   if (exists) fchmod(file_.number(), existing.st_mode & 0777);
 }
 
@@ -67,8 +121,21 @@ void Output::write(std::string_view bytes) {
 
 void Output::commit() {
   flush();
-  if (temporary_.empty()) return;
-  if (fsync(file_.number()) != 0 || std::rename(temporary_.c_str(), target_.c_str()) != 0) refuse();
+  if (!std::exchange(replaces_, false)) return;
+  if (fsync(file_.number()) != 0) refuse();
+  const BlockedSignals blocked{SIGHUP, SIGINT, SIGQUIT, SIGTERM};
+  if (temporary_.empty()) {
+    const std::string unnamed = fmt::format("{}/{}", own_descriptors, file_.number());
+    const auto link_as = [&](const std::string& name) {
+      return linkat(AT_FDCWD, unnamed.c_str(), AT_FDCWD, name.c_str(), AT_SYMLINK_FOLLOW) == 0;
+    };
+    if (link_as(target_)) return;
+    // linkat cannot replace a file, so the new one has a temporary name between these two system calls.
+    const std::string temporary = temporary_beside(target_);
+    if (!link_as(temporary)) refuse();
+    temporary_ = temporary;
+  }
+  if (std::rename(temporary_.c_str(), target_.c_str()) != 0) refuse();
   temporary_.clear();
 }
 
@@ -78,14 +145,30 @@ void Output::flush() {
 }
 
 void Output::send(std::string_view bytes) {
+  // A closed pipe and a file size limit raise signals that would end the host program.
+  const BlockedSignals blocked{SIGPIPE, SIGXFSZ};
   while (!bytes.empty()) {
     const ssize_t count = ::write(file_.number(), bytes.data(), bytes.size());
-    if (count < 0 && errno != EINTR) refuse();
+    const bool failed = count < 0 && errno != EINTR && errno != EAGAIN;
+    if (count < 0 && errno == EAGAIN) {  // An inherited descriptor may be non-blocking.
+      pollfd wanted{.fd = file_.number(), .events = POLLOUT, .revents = 0};
+      poll(&wanted, 1, -1);
+    }
+    // A pipe that closes during a write raises its signal and still reports the bytes that it took.
+    if (count < std::ssize(bytes)) {
+      for (const int number : {SIGPIPE, SIGXFSZ}) blocked.discard(number);
+    }
+    if (failed) refuse();
     if (count > 0) bytes.remove_prefix(count);
   }
 }
 
 void Output::refuse() const { fail(Status::io, "{}: cannot write it: {}", name_, last_system_error()); }
+
+bool is_stream(const std::string& path) {
+  std::error_code unknown;
+  return descriptor_named(follow_links(path)) || fs::is_other(path, unknown);
+}
 
 void check_writable(const std::string& path) {
   // Opening a pipe would wait for its reader, and closing it would end the reader's input.

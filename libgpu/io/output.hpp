@@ -11,8 +11,8 @@
 
 namespace libgpu::io {
 
-/// Writes to a temporary file beside `path`, which commit() renames into place. Until then, and after any failure, an
-/// existing file is as it was. A device or a pipe, which cannot be replaced, is written directly.
+/// Writes to an unnamed file (O_TMPFILE) in the folder of `path`, which commit() links into place. Until then, and
+/// after any failure or signal, the folder is as it was. A stream, which cannot be replaced, is written directly.
 class Output {
  public:
   explicit Output(const std::string& path);
@@ -36,10 +36,14 @@ class Output {
 
   std::string name_;
   std::string target_;
-  std::string temporary_;  ///< Empty when writing directly, or once committed.
+  std::string temporary_;  ///< The file's name until it is renamed; empty while it has none.
+  bool replaces_ = false;  ///< False for a stream, and once committed.
   std::string pending_;
   Descriptor file_;
 };
+
+/// Whether `path` is a device, a pipe or an open descriptor, such as /dev/stdout.
+bool is_stream(const std::string& path);
 
 /// Throws what opening an Output would, and changes nothing.
 void check_writable(const std::string& path);

@@ -12,7 +12,7 @@
 #include "libgpu/core/pacer.hpp"
 #include "libgpu/core/random.hpp"
 #include "libgpu/io/array.hpp"
-#include "libgpu/io/output.hpp"
+#include "libgpu/io/checkpoint.hpp"
 #include "libgpu/io/plot.hpp"
 #include "libgpu/mlp/predict.hpp"
 #include "libgpu/mlp/shared_learner.hpp"
@@ -109,7 +109,7 @@ class Run {
   Trained finish() && {
     while (std::ssize(model_.epochs) < model_.settings.epochs && !report_.cancelled) run_epoch();
     fetch_state();
-    if (request_.checkpoint && report_.steps > 0) write_model(*request_.checkpoint, model_);
+    if (request_.checkpoint && report_.steps > 0) write_checkpoint();
     return {std::move(model_), std::move(report_)};
   }
 
@@ -134,12 +134,16 @@ class Run {
     }
   }
 
+  void write_checkpoint() {
+    io::try_checkpoint(report_.warnings, [&] { write_model(*request_.checkpoint, model_); });
+  }
+
   /// Each second, unless that would take over a twentieth of the time.
   void keep_checkpoint() {
     if (!request_.checkpoint || watch_.seconds() < next_checkpoint_) return;
     const Stopwatch writing;
     fetch_state();
-    write_model(*request_.checkpoint, model_);
+    write_checkpoint();
     next_checkpoint_ = watch_.seconds() + std::max(1.0, 20 * writing.seconds());
   }
 
@@ -303,7 +307,7 @@ class Run {
 Trained train(Context& context, const Dataset& data, Request request) {
   std::optional<Model> stored;
   if (request.checkpoint) {
-    io::check_writable(*request.checkpoint);
+    io::check_checkpoint_path(*request.checkpoint);
     std::error_code absent;
     if (std::filesystem::file_size(*request.checkpoint, absent) > 0 && !absent)
       request.resume = &stored.emplace(read_model(*request.checkpoint));

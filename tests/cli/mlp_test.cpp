@@ -104,4 +104,24 @@ TEST_F(Cli, MlpSavesOnCtrlCAndKeepsTheOldModelOnDivergence) {
   EXPECT_GT(json("gpucli mlp eval interrupted.safetensors t.csv")["accuracy"], 0.6);
 }
 
+TEST_F(Cli, MlpKeepsAFinishedModelBesideAnInterruptedOne) {
+  scratch_.write("t.csv", sides());
+  ASSERT_EQ(shell("gpucli mlp train t.csv --out m.safetensors --plot c.svg").status, 0);
+  const std::string model = scratch_.read("m.safetensors");
+  const std::string plot = scratch_.read("c.svg");
+  for (const auto& [signal, name] : {std::pair<std::string, std::string>{"INT", "m.interrupted.safetensors"},
+                                     {"TERM", "m.interrupted-2.safetensors"}}) {
+    EXPECT_GT(shell("rm -f log; gpucli mlp train t.csv --epochs 100000000 --out m.safetensors --plot c.svg >log & for "
+                    "i in $(seq 600); do "
+                    "[ -s log ] && break; sleep 0.1; done; kill -" +
+                    signal + " $!; wait $!")
+                  .status,
+              128);
+    EXPECT_THAT(scratch_.read("log"), HasSubstr("--resume " + name));
+    EXPECT_GT(json("gpucli mlp eval " + name + " t.csv")["accuracy"], 0.6);
+  }
+  EXPECT_TRUE(scratch_.read("m.safetensors") == model);
+  EXPECT_EQ(scratch_.read("c.svg"), plot);
+}
+
 }  // namespace

@@ -1,4 +1,4 @@
-"""A full disk, a kill during a save, and files past the limits."""
+"""A full disk, a closed pipe, and files past the limits."""
 
 import gzip
 import os
@@ -47,27 +47,62 @@ def folder(tmp_path):
     return tmp_path
 
 
-@pytest.mark.parametrize("killed", [False, True], ids=["full", "killed"])
 @pytest.mark.parametrize("command", WRITERS + RESUMERS)
-def test_a_write_that_is_cut_short_leaves_the_old_file(command, killed, folder):
-    """A limit on a file's size stands for the full disk. Its signal, unless ignored, kills in the middle of a write."""
-
-    def limit():
-        signal.signal(signal.SIGXFSZ, signal.SIG_DFL if killed else signal.SIG_IGN)
-        resource.setrlimit(resource.RLIMIT_CORE, (0, 0))
-        resource.setrlimit(resource.RLIMIT_FSIZE, (20, 20))
-
+def test_a_write_that_is_cut_short_leaves_the_old_file_and_no_other(command, folder):
     assert gpucli(command, folder).returncode == 0
     old, names = (folder / "old").read_bytes(), set(os.listdir(folder))
-    finished = gpucli(command.replace("--epochs 1", "--epochs 2"), folder, limit)
+    finished = gpucli(command.replace("--epochs 1", "--epochs 2"), folder, with_a_full_disk)
     assert (folder / "old").read_bytes() == old
-    if killed:
-        assert finished.returncode == -signal.SIGXFSZ
-    else:
-        assert finished.returncode == 1
-        assert "old: cannot write it" in finished.stderr
-        assert set(os.listdir(folder)) == names
+    assert "old: cannot write it" in finished.stderr
+    # A search that has reported its result has lost only its checkpoint.
+    assert finished.returncode == 1 or (finished.returncode == 0 and "out of date" in finished.stderr)
+    assert set(os.listdir(folder)) == names
     assert gpucli(command, folder).returncode == 0
+
+
+@pytest.mark.parametrize("command", WRITERS)
+def test_an_output_on_stdout_is_not_mixed_with_the_report(command, folder):
+    assert gpucli(command, folder).returncode == 0
+    subprocess.run(
+        f"{GPUCLI} {command.replace(' old', ' /dev/stdout')} --device cpu >redirected", shell=True, cwd=folder, check=True
+    )
+    written, redirected = ((folder / name).read_bytes() for name in ("old", "redirected"))
+    if command.startswith("ising solve") and "--plot" in command:  # Its axis is the time taken.
+        assert ElementTree.fromstring(redirected).tag == ElementTree.fromstring(written).tag
+    else:
+        assert redirected == written
+
+
+@pytest.mark.parametrize("command", WRITERS + RESUMERS)
+def test_a_closed_pipe_loses_no_output(command, folder):
+    reader, writer = os.pipe()
+    os.close(reader)
+    arguments = [GPUCLI, *command.split(), "--device", "cpu"]
+    finished = subprocess.run(arguments, cwd=folder, stdout=writer, stderr=writer, timeout=60)
+    os.close(writer)
+    assert finished.returncode == 0 and (folder / "old").stat().st_size > 0
+
+
+def test_a_full_disk_under_the_checkpoint_does_not_lose_the_model(folder):
+    train = "mlp train table --label-column last --hidden 4 --epochs 1 --checkpoint state --out /dev/stdout"
+    arguments = [GPUCLI, *train.split(), "--device", "cpu"]
+    finished = subprocess.run(arguments, cwd=folder, capture_output=True, preexec_fn=with_a_full_disk)
+    assert (finished.returncode, finished.stdout) == (0, (folder / "network").read_bytes())
+    assert b"state: cannot write it" in finished.stderr
+
+
+def test_a_model_that_cannot_be_written_is_saved_elsewhere(folder, monkeypatch):
+    monkeypatch.setenv("TMPDIR", str(folder))
+    finished = gpucli("mlp train table --label-column last --hidden 4 --epochs 1 --out /dev/full", folder)
+    (copy,) = folder.glob("gpucli-*/full")
+    assert finished.returncode == 1 and f"saved as {copy}" in finished.stderr
+    assert copy.read_bytes() == (folder / "network").read_bytes()
+
+
+def with_a_full_disk():
+    """A limit on a file's size stands for it. Its signal would end a program that did not guard against it."""
+    signal.signal(signal.SIGXFSZ, signal.SIG_DFL)
+    resource.setrlimit(resource.RLIMIT_FSIZE, (20, 20))
 
 
 def with_little_memory():

@@ -1,4 +1,9 @@
+#include <fcntl.h>
+#include <sys/resource.h>
 #include <zlib.h>
+
+#include <array>
+#include <csignal>
 
 #include "libgpu/io/input.hpp"
 #include "libgpu/io/output.hpp"
@@ -66,6 +71,42 @@ TEST(Output, RefusesWhatCannotBeWritten) {
               HasSubstr("no/such: cannot write"));
   EXPECT_THAT(error_of(Status::io, [&] { check_writable(scratch.path()); }), HasSubstr("folder"));
   EXPECT_THAT(error_of(Status::io, [] { Output("/dev/full").write("x"); }), HasSubstr("No space"));
+}
+
+TEST(Output, HasNoNameThatAKilledProcessCouldLeaveBehind) {
+  const Scratch scratch;
+  if (!Descriptor(open(scratch.path().c_str(), O_WRONLY | O_TMPFILE, 0600)).is_open()) GTEST_SKIP() << "no O_TMPFILE";
+  Output output(scratch.path("out"));
+  output.write("half");
+  EXPECT_EQ(scratch.entries(), 0);
+}
+
+TEST(Output, AClosedPipeAndASizeLimitAreErrorsAndNoSignals) {
+  for (const int number : {SIGPIPE, SIGXFSZ}) std::signal(number, SIG_DFL);
+  std::array<int, 2> ends{};
+  ASSERT_EQ(pipe(ends.data()), 0);
+  close(ends[0]);
+  const Descriptor writer(ends[1]);
+  EXPECT_THAT(error_of(Status::io, [&] { Output("/dev/fd/" + std::to_string(ends[1])).write("x"); }),
+              HasSubstr("Broken pipe"));
+
+  const Scratch scratch;
+  rlimit before{};
+  getrlimit(RLIMIT_FSIZE, &before);
+  const rlimit small{2, before.rlim_max};
+  setrlimit(RLIMIT_FSIZE, &small);
+  const std::string message = error_of(Status::io, [&] { Output(scratch.path("out")).write("too long"); });
+  setrlimit(RLIMIT_FSIZE, &before);
+  EXPECT_THAT(message, HasSubstr("too large"));
+}
+
+TEST(Output, SharesTheOffsetOfAnOpenDescriptor) {
+  const Scratch scratch;
+  const Descriptor file(open(scratch.write("out", "").c_str(), O_WRONLY));
+  std::filesystem::create_symlink("/proc/self/fd/" + std::to_string(file.number()), scratch.path("link"));
+  Output(scratch.path("link")).write("data");
+  ASSERT_EQ(::write(file.number(), "!", 1), 1);
+  EXPECT_EQ(scratch.read("out"), "data!");
 }
 
 TEST(Output, UsersTextStaysText) {

@@ -190,9 +190,14 @@ gpu_status gpu_memory_copy(gpu_context* context, void* to, const void* from, int
 }
 
 gpu_status gpu_array_read(const char* path, gpu_array** array) {
+  return gpu_array_read_with_header(path, GPU_ARRAY_HEADER_AUTO, array);
+}
+
+gpu_status gpu_array_read_with_header(const char* path, gpu_array_header header, gpu_array** array) {
   return guard([&] {
     gpu_array*& created = fresh(array, "array");
-    created = new gpu_array{io::read_array<float>(io::read_input(text_of(path, "path")))};
+    created = new gpu_array{io::read_array<float>(
+        io::read_input(text_of(path, "path")), enum_of(header, io::Header::automatic, io::Header::absent, "header"))};
   });
 }
 

@@ -32,15 +32,43 @@ struct gpu_mlp_predictions {
 
 namespace {
 
-static_assert(static_cast<int>(Header::absent) == GPU_MLP_HEADER_NO &&
+static_assert(static_cast<int>(Header::skipped) == GPU_MLP_HEADER_SKIP &&
+              static_cast<int>(Decimal::comma) == GPU_MLP_DECIMAL_COMMA &&
+              static_cast<int>(io::DateOrder::ymd) == GPU_MLP_DATE_ORDER_YMD &&
+              static_cast<int>(ColumnKind::category) == GPU_MLP_COLUMN_KIND_CATEGORY &&
               static_cast<int>(Optimizer::adam) == GPU_MLP_OPTIMIZER_ADAM &&
               static_cast<int>(Schedule::cosine) == GPU_MLP_SCHEDULE_COSINE &&
               static_cast<int>(Scaling::none) == GPU_MLP_SCALING_NONE &&
               static_cast<int>(Path::general) == GPU_MLP_KERNEL_GENERAL);
 
 constexpr double unset = std::numeric_limits<double>::quiet_NaN();
-constexpr gpu_mlp_data_options default_data_options{sizeof(gpu_mlp_data_options), nullptr, nullptr, nullptr, nullptr,
-                                                    GPU_MLP_HEADER_AUTO,          0};
+constexpr gpu_mlp_data_options default_data_options{
+    sizeof(gpu_mlp_data_options), nullptr, nullptr, nullptr, nullptr, GPU_MLP_HEADER_AUTO, 0, GPU_MLP_DECIMAL_AUTO,
+    GPU_MLP_DATE_ORDER_AUTO};
+
+ReadOptions read_options_of(const gpu_mlp_data_options* options) {
+  const gpu_mlp_data_options given = read_struct(options, default_data_options, "options");
+  return {.labels_path = optional_text(given.labels_path),
+          .label_column = optional_text(given.label_column),
+          .category_columns = optional_text(given.category_columns).value_or(""),
+          .ignored_columns = optional_text(given.ignore_columns).value_or(""),
+          .header = enum_of(given.header, Header::automatic, Header::skipped, "header"),
+          .test_part = given.test_part != 0,
+          .decimal = enum_of(given.decimal_mark, Decimal::unknown, Decimal::comma, "decimal_mark"),
+          .date_order = enum_of(given.date_order, io::DateOrder::unknown, io::DateOrder::ymd, "date_order")};
+}
+
+template <class T>
+gpu_status create_data(Index rows, Index columns, const T* values, const Index* labels, const char* const* names,
+                       gpu_mlp_data** data) {
+  return guard([&] {
+    gpu_mlp_data*& created = fresh(data, "data");
+    const auto cells = span_of(values, io::count_elements(std::array{rows, columns}), "values");
+    Dataset samples = dataset_from(rows, columns, cells, span_of(labels, labels == nullptr ? 0 : rows, "labels"));
+    samples.matrix_names = optional_names(names, columns, "names");
+    created = new gpu_mlp_data{std::move(samples)};
+  });
+}
 
 /// Borrows the settings' widths.
 gpu_mlp_options options_of(const Settings& settings, const gpu_mlp_model* resume) {
@@ -117,25 +145,42 @@ gpu_status gpu_mlp_data_options_init(gpu_mlp_data_options* options, int64_t stru
 gpu_status gpu_mlp_data_read(const char* path, const gpu_mlp_data_options* options, gpu_mlp_data** data) {
   return guard([&] {
     gpu_mlp_data*& created = fresh(data, "data");
-    const gpu_mlp_data_options given = read_struct(options, default_data_options, "options");
-    created = new gpu_mlp_data{read_dataset(
-        text_of(path, "path"), {.labels_path = optional_text(given.labels_path),
-                                .label_column = optional_text(given.label_column),
-                                .category_columns = optional_text(given.category_columns).value_or(""),
-                                .ignored_columns = optional_text(given.ignore_columns).value_or(""),
-                                .header = enum_of(given.header, Header::automatic, Header::absent, "header"),
-                                .test_part = given.test_part != 0})};
+    created = new gpu_mlp_data{read_dataset(text_of(path, "path"), read_options_of(options))};
   });
 }
 
 gpu_status gpu_mlp_data_create(int64_t rows, int64_t columns, const float* values, const int64_t* labels,
                                const char* const* names, gpu_mlp_data** data) {
+  return create_data(rows, columns, values, labels, names, data);
+}
+
+gpu_status gpu_mlp_data_create_float64(int64_t rows, int64_t columns, const double* values, const int64_t* labels,
+                                       const char* const* names, gpu_mlp_data** data) {
+  return create_data(rows, columns, values, labels, names, data);
+}
+
+gpu_status gpu_mlp_data_create_int64(int64_t rows, int64_t columns, const int64_t* values, const int64_t* labels,
+                                     const char* const* names, gpu_mlp_data** data) {
+  return create_data(rows, columns, values, labels, names, data);
+}
+
+gpu_status gpu_mlp_data_create_table(int64_t rows, int64_t columns, const double* values,
+                                     const gpu_mlp_column_kind* kinds, int64_t word_count, const char* const* words,
+                                     const int64_t* labels, const char* const* names,
+                                     const gpu_mlp_data_options* options, gpu_mlp_data** data) {
   return guard([&] {
     gpu_mlp_data*& created = fresh(data, "data");
     const auto cells = span_of(values, io::count_elements(std::array{rows, columns}), "values");
-    Dataset samples = dataset_from(rows, columns, cells, span_of(labels, labels == nullptr ? 0 : rows, "labels"));
-    samples.matrix_names = optional_names(names, columns, "names");
-    created = new gpu_mlp_data{std::move(samples)};
+    std::vector<ColumnKind> own_kinds;
+    for (const gpu_mlp_column_kind kind : span_of(kinds, columns, "kinds"))
+      own_kinds.push_back(enum_of(kind, ColumnKind::number, ColumnKind::category, "a kind"));
+    const ReadOptions reading = read_options_of(options);
+    require(labels == nullptr || !reading.label_column, "both labels and a label column were given");
+    Dataset table = table_from(rows, cells, own_kinds,
+                               optional_names(span_of(words, word_count, "words").data(), word_count, "words"),
+                               optional_names(names, columns, "names"), reading);
+    table.labels = labels_from(span_of(labels, labels == nullptr ? 0 : rows, "labels"));
+    created = new gpu_mlp_data{std::move(table)};
   });
 }
 
@@ -144,8 +189,10 @@ void gpu_mlp_data_destroy(gpu_mlp_data* data) { delete data; }
 gpu_status gpu_mlp_data_get_info(const gpu_mlp_data* data, gpu_mlp_data_info* info, int64_t struct_size) {
   return guard([&] {
     const Dataset& self = deref(data, "data").data;
-    write_struct(info, struct_size, {0, self.rows, self.width, self.has_test_part ? 1 : 0, data->warnings.c_str()},
-                 "info");
+    write_struct(
+        info, struct_size,
+        {0, self.rows + std::ssize(self.empty_rows), self.width, self.has_test_part ? 1 : 0, data->warnings.c_str()},
+        "info");
   });
 }
 
@@ -176,7 +223,7 @@ gpu_status gpu_mlp_model_get_info(const gpu_mlp_model* model, gpu_mlp_model_info
                   .widths = self.topology.widths.data(),
                   .classes = self.topology.classes(),
                   .class_names = model->class_names.data(),
-                  .features = std::ssize(self.encoding.features),
+                  .features = std::ssize(self.encoding.columns_read()),
                   .label_column = self.encoding.label_column.value_or(-1),
                   .label_name = self.encoding.label_name.c_str(),
                   .training_rows = self.training_rows,

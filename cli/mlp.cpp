@@ -105,11 +105,15 @@ struct Predict : Answers {
 }  // namespace
 
 void DataFlags::add_options(std::vector<Option>& options) {
-  options.insert(options.end(), {{"--labels", &labels, "A file with a label for each sample"},
-                                 {"--label-column", &label_column,
-                                  "A table's column of labels: a name, a number from 0, first or last"},
-                                 {"--header", &header, "Whether a table's first row names its columns",
-                                  std::vector<std::string>{"auto", "yes", "no"}}});
+  options.insert(
+      options.end(),
+      {{"--labels", &labels, "A file with a label for each sample"},
+       {"--label-column", &label_column, "A table's column of labels: a name, a number from 0, first or last"},
+       {"--header", &header.chosen, "Whether a table's first row names its columns; skip ignores the names",
+        header.words},
+       {"--decimal", &decimal.chosen, "The decimal mark, where a number such as 1,200 leaves it open", decimal.words},
+       {"--date-order", &date_order.chosen, "The order of dates such as 01/02/2024, where they leave it open",
+        date_order.words}});
 }
 
 Handle<gpu_mlp_data> DataFlags::read(Session& session, const std::string& path, bool test_part) const {
@@ -119,7 +123,9 @@ Handle<gpu_mlp_data> DataFlags::read(Session& session, const std::string& path, 
   options.label_column = text(label_column);
   options.category_columns = text(category_columns);
   options.ignore_columns = text(ignore_columns);
-  if (header != "auto") options.header = header == "yes" ? GPU_MLP_HEADER_YES : GPU_MLP_HEADER_NO;
+  header.apply_to(options.header);
+  decimal.apply_to(options.decimal_mark);
+  date_order.apply_to(options.date_order);
   options.test_part = test_part ? 1 : 0;
   auto samples = create<gpu_mlp_data>(gpu_mlp_data_read, path.c_str(), &options);
   session.warn(filled<gpu_mlp_data_info>(gpu_mlp_data_get_info, samples.get()).warnings);

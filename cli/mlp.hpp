@@ -10,7 +10,9 @@ struct DataFlags {
   std::string label_column;
   std::string category_columns;
   std::string ignore_columns;
-  std::string header = "auto";
+  Choice header{{"auto", "yes", "no", "skip"}};
+  Choice decimal{{"auto", "point", "comma"}};
+  Choice date_order{{"auto", "dmy", "mdy", "ymd"}};
 
   void add_options(std::vector<Option>& options);
   [[nodiscard]] Handle<gpu_mlp_data> read(Session& session, const std::string& path, bool test_part) const;

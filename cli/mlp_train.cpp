@@ -136,7 +136,7 @@ struct Train {
     const auto samples = data.read(session, path, false);
     if (test.empty() && filled<gpu_mlp_data_info>(gpu_mlp_data_get_info, samples.get()).has_test_part != 0) test = path;
     // The model finds its own columns in the test data.
-    const DataFlags test_flags{test_labels, "", "", "", data.header};
+    const DataFlags test_flags{test_labels, "", "", "", data.header, data.decimal, data.date_order};
     const auto test_samples = test.empty() ? nullptr : test_flags.read(session, test, true);
     settings.test = test_samples.get();
     if (!checkpoint.empty()) settings.checkpoint_path = checkpoint.c_str();

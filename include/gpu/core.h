@@ -144,6 +144,10 @@ typedef int32_t (*gpu_progress_callback)(const gpu_progress* progress, void* use
 /* Fails as writing to `path` would, and changes nothing. For refusing a path before long work. */
 GPU_API gpu_status gpu_file_check_writable(const char* path);
 
+/* Whether the first row of a table of numbers names its columns. */
+typedef int32_t gpu_array_header;
+enum { GPU_ARRAY_HEADER_AUTO = 0, GPU_ARRAY_HEADER_YES = 1, GPU_ARRAY_HEADER_NO = 2 };
+
 /* A file's numbers as float32 in host memory. */
 typedef struct gpu_array gpu_array;
 
@@ -157,6 +161,8 @@ typedef struct gpu_array_info {
 
 /* Reads .npy of any real type and order, IDX, safetensors with one array, or a table in text, which has rank 2. */
 GPU_API gpu_status gpu_array_read(const char* path, gpu_array** array);
+/* The same, for a table whose first row could be either data or a header, as 0,1 could. */
+GPU_API gpu_status gpu_array_read_with_header(const char* path, gpu_array_header header, gpu_array** array);
 GPU_API void gpu_array_destroy(gpu_array* array);
 GPU_API gpu_status gpu_array_get_info(const gpu_array* array, gpu_array_info* info, int64_t struct_size);
 /* Writes .npy, .safetensors, .csv or .tsv by the extension, and otherwise text with spaces, which holds rank 2 at most.

@@ -216,14 +216,26 @@ class Buffer : public detail::Owner<gpu_buffer> {
 
 inline void check_writable(const Path& path) { check(gpu_file_check_writable(detail::text(path))); }
 
+namespace detail {
+
+inline gpu_array_header header_of(std::optional<bool> header) {
+  if (!header) return GPU_ARRAY_HEADER_AUTO;
+  return *header ? GPU_ARRAY_HEADER_YES : GPU_ARRAY_HEADER_NO;
+}
+
+}  // namespace detail
+
 /// Row-major.
 struct Array {
   std::vector<Index> shape{};
   std::vector<float> values{};
   Strings warnings{};
 
-  static Array read(const Path& path) {
-    const auto handle = detail::create<gpu_array>(gpu_array_read, detail::text(path));
+  /// `header` says whether a table's first row names its columns, where that is ambiguous.
+  static Array read(const Path& path, std::optional<bool> header = {}) {
+    const auto handle =
+        header ? detail::create<gpu_array>(gpu_array_read_with_header, detail::text(path), detail::header_of(header))
+               : detail::create<gpu_array>(gpu_array_read, detail::text(path));
     const auto info = detail::filled<gpu_array_info>(gpu_array_get_info, handle.get());
     Array array{.shape = {info.shape, info.shape + info.rank}, .warnings = detail::lines(info.warnings)};
     Index count = 1;

@@ -13,7 +13,34 @@ extern "C" {
 typedef struct gpu_mlp_data gpu_mlp_data;
 
 typedef int32_t gpu_mlp_header;
-enum { GPU_MLP_HEADER_AUTO = 0, GPU_MLP_HEADER_YES = 1, GPU_MLP_HEADER_NO = 2 };
+enum {
+  GPU_MLP_HEADER_AUTO = 0,
+  GPU_MLP_HEADER_YES = 1,
+  GPU_MLP_HEADER_NO = 2,
+  GPU_MLP_HEADER_SKIP = 3 /* It has one, whose names are not used, so its columns are taken in their order. */
+};
+
+/* The decimal mark of numbers such as 1,200. With AUTO the table or the model must settle it. */
+typedef int32_t gpu_mlp_decimal;
+enum { GPU_MLP_DECIMAL_AUTO = 0, GPU_MLP_DECIMAL_POINT = 1, GPU_MLP_DECIMAL_COMMA = 2 };
+
+/* The order of day, month and year in dates such as 01/02/03. With AUTO the column or the model must settle it. */
+typedef int32_t gpu_mlp_date_order;
+enum {
+  GPU_MLP_DATE_ORDER_AUTO = 0,
+  GPU_MLP_DATE_ORDER_DMY = 1,
+  GPU_MLP_DATE_ORDER_MDY = 2,
+  GPU_MLP_DATE_ORDER_YMD = 3
+};
+
+/* What the values of a column in memory stand for. */
+typedef int32_t gpu_mlp_column_kind;
+enum {
+  GPU_MLP_COLUMN_KIND_NUMBER = 0,
+  GPU_MLP_COLUMN_KIND_TIME = 1,    /* Seconds since 1970 in UTC. */
+  GPU_MLP_COLUMN_KIND_TEXT = 2,    /* Places among the words, which are read as a file's cells are. */
+  GPU_MLP_COLUMN_KIND_CATEGORY = 3 /* Places among the words, which are only names. */
+};
 
 /* A table's column is given by its name, its number from 0 or from -1 at the end, or as "first" or "last". */
 typedef struct gpu_mlp_data_options {
@@ -24,6 +51,8 @@ typedef struct gpu_mlp_data_options {
   const char* ignore_columns;
   gpu_mlp_header header;
   int32_t test_part; /* Not 0 for a folder's test files, where it has any. */
+  gpu_mlp_decimal decimal_mark;
+  gpu_mlp_date_order date_order;
 } gpu_mlp_data_options;
 
 typedef struct gpu_mlp_data_info {
@@ -42,6 +71,20 @@ GPU_API gpu_status gpu_mlp_data_read(const char* path, const gpu_mlp_data_option
  * `names` is NULL, or has one for each column, and then serves as a table's header does. */
 GPU_API gpu_status gpu_mlp_data_create(int64_t rows, int64_t columns, const float* values, const int64_t* labels,
                                        GPU_OPTIONAL const char* const* names, gpu_mlp_data** data);
+/* The same for wider values, which are scaled before they are rounded to float32. Timestamps need that. */
+GPU_API gpu_status gpu_mlp_data_create_float64(int64_t rows, int64_t columns, const double* values,
+                                               const int64_t* labels, GPU_OPTIONAL const char* const* names,
+                                               gpu_mlp_data** data);
+GPU_API gpu_status gpu_mlp_data_create_int64(int64_t rows, int64_t columns, const int64_t* values,
+                                             const int64_t* labels, GPU_OPTIONAL const char* const* names,
+                                             gpu_mlp_data** data);
+/* The same for a table whose columns are of several kinds, with one of `kinds` for each. Without `labels`, they are
+ * found in the table as in a file's. `options` may pick columns, and settle how text is read. */
+GPU_API gpu_status gpu_mlp_data_create_table(int64_t rows, int64_t columns, const double* values,
+                                             const gpu_mlp_column_kind* kinds, int64_t word_count,
+                                             const char* const* words, const int64_t* labels,
+                                             GPU_OPTIONAL const char* const* names, const gpu_mlp_data_options* options,
+                                             gpu_mlp_data** data);
 GPU_API void gpu_mlp_data_destroy(gpu_mlp_data* data);
 GPU_API gpu_status gpu_mlp_data_get_info(const gpu_mlp_data* data, gpu_mlp_data_info* info, int64_t struct_size);
 
@@ -86,7 +129,7 @@ typedef struct gpu_mlp_options {
   int64_t hidden_count; /* By default one layer of 1,024. With none, the model is linear. */
   const int64_t* hidden;
   int64_t epochs; /* 10 by default. Those that a resumed model has had count too. */
-  int64_t batch;  /* 32 by default. */
+  int64_t batch;  /* 32 by default. An epoch's first rows fill up its last batch. */
   int64_t limit;  /* Only this many first rows are used; 0 for all. */
   gpu_mlp_optimizer optimizer;
   gpu_mlp_schedule schedule;
@@ -113,7 +156,7 @@ typedef struct gpu_mlp_model_info {
   const int64_t* widths; /* layers + 1 of them: the inputs, each hidden layer and the classes. */
   int64_t classes;
   const char* const* class_names;
-  int64_t features;     /* Columns that it reads; a category has several inputs. */
+  int64_t features;     /* Columns that it reads; a category or a date has several inputs. */
   int64_t label_column; /* Of the training table; -1 if the labels came apart. */
   const char* label_name;
   int64_t training_rows;

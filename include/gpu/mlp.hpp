@@ -27,6 +27,23 @@ enum class Kernel : std::uint8_t {
   fused = GPU_MLP_KERNEL_FUSED,
   general = GPU_MLP_KERNEL_GENERAL
 };
+enum class Decimal : std::uint8_t {
+  automatic = GPU_MLP_DECIMAL_AUTO,
+  point = GPU_MLP_DECIMAL_POINT,
+  comma = GPU_MLP_DECIMAL_COMMA
+};
+enum class DateOrder : std::uint8_t {
+  automatic = GPU_MLP_DATE_ORDER_AUTO,
+  dmy = GPU_MLP_DATE_ORDER_DMY,
+  mdy = GPU_MLP_DATE_ORDER_MDY,
+  ymd = GPU_MLP_DATE_ORDER_YMD
+};
+enum class ColumnKind : std::uint8_t {
+  number = GPU_MLP_COLUMN_KIND_NUMBER,
+  time = GPU_MLP_COLUMN_KIND_TIME,
+  text = GPU_MLP_COLUMN_KIND_TEXT,
+  category = GPU_MLP_COLUMN_KIND_CATEGORY
+};
 
 using Epoch = gpu_mlp_epoch;
 
@@ -37,6 +54,18 @@ struct DataOptions {
   std::string ignore_columns{};
   std::optional<bool> header{};
   bool test_part = false;
+  bool skip_header = false;  ///< It has one, whose names are not used.
+  Decimal decimal = Decimal::automatic;
+  DateOrder date_order = DateOrder::automatic;
+};
+
+/// Columns of several kinds in memory.
+struct Table {
+  std::vector<ColumnKind> kinds{};
+  std::span<const double> values{};  ///< Row-major. Text and categories are places in `words`.
+  Strings words{};
+  Strings names{};  ///< None, or one for each column.
+  std::span<const Index> labels{};
 };
 
 class Data : public detail::Owner<gpu_mlp_data> {
@@ -44,16 +73,29 @@ class Data : public detail::Owner<gpu_mlp_data> {
   using Owner::Owner;
   /// Row-major. `labels` may be empty.
   Data(Index rows, Index columns, std::span<const float> values, std::span<const Index> labels = {})
-      : Owner(open(rows, columns, values, labels)) {}
+      : Owner(open(gpu_mlp_data_create, rows, columns, values, labels)) {}
+  Data(Index rows, Index columns, std::span<const double> values, std::span<const Index> labels = {})
+      : Owner(open(gpu_mlp_data_create_float64, rows, columns, values, labels)) {}
+  Data(Index rows, Index columns, std::span<const Index> values, std::span<const Index> labels = {})
+      : Owner(open(gpu_mlp_data_create_int64, rows, columns, values, labels)) {}
+
+  static Data from_table(const Table& table, const DataOptions& options = {}) {
+    const Index columns = std::ssize(table.kinds);
+    const Index rows = columns == 0 ? 0 : std::ssize(table.values) / columns;
+    check_sizes(rows, columns, table.values.size(), table.labels);
+    detail::require(table.names.empty() || std::ssize(table.names) == columns, "there must be a name for each column");
+    std::vector<gpu_mlp_column_kind> kinds;
+    const std::vector<const char*> words = detail::texts(table.words);
+    const std::vector<const char*> names = detail::texts(table.names);
+    for (const ColumnKind kind : table.kinds) kinds.push_back(static_cast<gpu_mlp_column_kind>(kind));
+    const gpu_mlp_data_options given = options_of(options);
+    return Data(detail::create<gpu_mlp_data>(
+        gpu_mlp_data_create_table, rows, columns, table.values.data(), kinds.data(), std::ssize(words), words.data(),
+        table.labels.empty() ? nullptr : table.labels.data(), names.empty() ? nullptr : names.data(), &given));
+  }
 
   static Data read(const Path& path, const DataOptions& options = {}) {
-    auto given = detail::filled<gpu_mlp_data_options>(gpu_mlp_data_options_init);
-    given.labels_path = detail::text_or_null(options.labels);
-    given.label_column = detail::text_or_null(options.label_column);
-    given.category_columns = detail::text_or_null(options.category_columns);
-    given.ignore_columns = detail::text_or_null(options.ignore_columns);
-    if (options.header) given.header = *options.header ? GPU_MLP_HEADER_YES : GPU_MLP_HEADER_NO;
-    given.test_part = options.test_part ? 1 : 0;
+    const gpu_mlp_data_options given = options_of(options);
     return Data(detail::create<gpu_mlp_data>(gpu_mlp_data_read, detail::text(path), &given));
   }
 
@@ -62,12 +104,32 @@ class Data : public detail::Owner<gpu_mlp_data> {
   }
 
  private:
-  static detail::Handle<gpu_mlp_data> open(Index rows, Index columns, std::span<const float> values,
-                                           std::span<const Index> labels) {
-    detail::require(detail::fills(values.size(), std::vector{rows, columns}), "the values do not fill the rows");
+  /// Borrows the options' strings.
+  static gpu_mlp_data_options options_of(const DataOptions& options) {
+    auto given = detail::filled<gpu_mlp_data_options>(gpu_mlp_data_options_init);
+    given.labels_path = detail::text_or_null(options.labels);
+    given.label_column = detail::text_or_null(options.label_column);
+    given.category_columns = detail::text_or_null(options.category_columns);
+    given.ignore_columns = detail::text_or_null(options.ignore_columns);
+    if (options.header) given.header = *options.header ? GPU_MLP_HEADER_YES : GPU_MLP_HEADER_NO;
+    if (options.skip_header) given.header = GPU_MLP_HEADER_SKIP;
+    given.test_part = options.test_part ? 1 : 0;
+    given.decimal_mark = static_cast<gpu_mlp_decimal>(options.decimal);
+    given.date_order = static_cast<gpu_mlp_date_order>(options.date_order);
+    return given;
+  }
+
+  static void check_sizes(Index rows, Index columns, std::size_t values, std::span<const Index> labels) {
+    detail::require(detail::fills(values, std::vector{rows, columns}), "the values do not fill the rows");
     detail::require(labels.empty() || std::ssize(labels) == rows, "there must be a label for each row");
-    return detail::create<gpu_mlp_data>(gpu_mlp_data_create, rows, columns, values.data(),
-                                        labels.empty() ? nullptr : labels.data(), nullptr);
+  }
+
+  template <class Create, class T>
+  static detail::Handle<gpu_mlp_data> open(Create create, Index rows, Index columns, std::span<const T> values,
+                                           std::span<const Index> labels) {
+    check_sizes(rows, columns, values.size(), labels);
+    return detail::create<gpu_mlp_data>(create, rows, columns, values.data(), labels.empty() ? nullptr : labels.data(),
+                                        nullptr);
   }
 };
 

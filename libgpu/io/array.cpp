@@ -3,6 +3,9 @@
 #include <fmt/format.h>
 #include <fmt/ranges.h>
 
+#include <algorithm>
+#include <cmath>
+
 #include "libgpu/core/fail.hpp"
 #include "libgpu/io/array_file.hpp"
 #include "libgpu/io/limits.hpp"
@@ -11,10 +14,22 @@
 #include "libgpu/io/table.hpp"
 
 namespace libgpu::io {
+namespace {
+
+/// A row of 0, 1, 2 or of years is written with a plus sign, which no header has, so that it reads back as data.
+template <class T>
+bool could_be_a_header(std::span<const T> row) {
+  const auto start = static_cast<double>(row[0]);
+  const auto breaks_the_count = [](T a, T b) { return static_cast<double>(b) != static_cast<double>(a) + 1; };
+  return !std::signbit(start) && may_number_columns(start, std::ssize(row)) &&
+         std::ranges::adjacent_find(row, breaks_the_count) == row.end();
+}
+
+}  // namespace
 
 template <class T>
-Array<T> read_array(Input input) {
-  if (!is_binary_array(input)) return read_text_array<T>(std::move(input));
+Array<T> read_array(Input input, Header header) {
+  if (!is_binary_array(input)) return read_text_array<T>(std::move(input), header);
   const ArrayFile file(std::move(input));
   if (file.arrays().size() > 1)
     fail(Status::bad_file, "{}: it holds {} arrays, and a file of one is needed here", file.name(),
@@ -24,12 +39,12 @@ Array<T> read_array(Input input) {
 }
 
 template <class T>
-Array<T> read_text_array(Input input) {
+Array<T> read_text_array(Input input, Header header) {
   const Text text = decode_text(std::move(input));
   if (is_matrix_market(text)) {
     fail(Status::bad_file, "{}: this is a Matrix Market file; an array must be .npy or a plain table", text.name);
   }
-  return read_table<T>(text, Finite::optional);
+  return read_table<T>(text, Finite::optional, header);
 }
 
 template <class T>
@@ -49,6 +64,7 @@ void write_array(const std::string& path, std::span<const Index> shape, std::spa
   } else {
     const std::size_t columns = shape.size() == 2 ? shape[1] : 1;
     const char separator = separator_for(path);
+    if (values.size() > columns && could_be_a_header(values.first(columns))) output.write("+");
     for (std::size_t at = 0; at < values.size(); ++at) {
       output.print("{}{}", +values[at], (at + 1) % columns == 0 ? '\n' : separator);
     }
@@ -74,9 +90,9 @@ Index count_elements(std::span<const Index> shape) {
 
 std::string format_shape(std::span<const Index> shape) { return fmt::format("[{}]", fmt::join(shape, ", ")); }
 
-template Array<float> read_array(Input);
-template Array<double> read_array(Input);
-template Array<double> read_text_array(Input);
+template Array<float> read_array(Input, Header);
+template Array<double> read_array(Input, Header);
+template Array<double> read_text_array(Input, Header);
 template void write_array(const std::string&, std::span<const Index>, std::span<const Index>);
 template void write_array(const std::string&, std::span<const Index>, std::span<const float>);
 template void write_array(const std::string&, std::span<const Index>, std::span<const double>);

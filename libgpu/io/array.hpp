@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "libgpu/core/arithmetic.hpp"
+#include "libgpu/io/header.hpp"
 #include "libgpu/io/input.hpp"
 
 namespace libgpu::io {
@@ -18,11 +19,11 @@ struct Array {
   std::vector<std::string> warnings;
 };
 
-/// Any format of ArrayFile. T is float or double.
+/// Any format of ArrayFile. T is float or double. `header` is for a table in text.
 template <class T>
-Array<T> read_array(Input input);
+Array<T> read_array(Input input, Header header = Header::automatic);
 template <class T>
-Array<T> read_text_array(Input input);
+Array<T> read_text_array(Input input, Header header = Header::automatic);
 
 /// By the path's extension: .npy, .safetensors, or text separated by commas (.csv), tabs (.tsv) or spaces. Text takes
 /// rank 2 at most and reads back exactly. T is float, double, Index or std::int8_t.

@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <cmath>
 
+#include "libgpu/io/amounts.hpp"
+#include "libgpu/io/dates.hpp"
 #include "libgpu/io/numbers.hpp"
 
 namespace libgpu::io {
@@ -50,14 +52,16 @@ std::string_view take_field(std::string_view& line, char separator) {
 }
 
 /// Returns how many cells the line has, with the empty ones at its end.
-Index split(std::string_view line, char separator, std::vector<std::string_view>& fields) {
+Index split(std::string_view line, char separator, std::vector<std::string_view>& fields, bool keeps_tags = false) {
   fields.clear();
   const bool open_ended = separator != ' ' && line.ends_with(separator);
   while (!line.empty()) {
     std::string_view field = take_field(line, separator);
     // A comment may follow the data. Between other separators, "room #5" is a name.
-    if (separator == ' ' && field.starts_with('#') && !fields.empty()) break;
-    const std::size_t hash = separator == ' ' ? npos : field.find(" #");
+    if (separator == ' ' && (keeps_tags ? field == "#" && !trim(line).empty() : field.starts_with('#')) &&
+        !fields.empty())
+      break;
+    const std::size_t hash = separator == ' ' ? npos : field.find(keeps_tags ? " # " : " #");
     if (hash != npos && is_number(trim(field.substr(0, hash)))) {
       field = trim(field.substr(0, hash));
       line = {};
@@ -106,10 +110,13 @@ char separator_of(std::string_view written) {
     return fields.size();
   };
   if (pieces(';') > 1 || line.ends_with(';')) return ';';
-  // Tabs differ from spaces only where a field is empty or is text with a space in it.
+  // Tabs differ from spaces only where a field is empty, is text with a space in it, or is such as $1,200.
   if (const std::size_t by_tabs = pieces('\t'); by_tabs > 1) {
     const bool spaced_text = std::ranges::any_of(fields, [](std::string_view field) {
-      return field.find(' ') != npos && !is_number(field.substr(0, field.find(' '))) && field[1] != ' ';
+      const bool is_formatted =
+          field.find_first_of(" ,") != npos && !is_number(field) && (parse_amount(field) || parse_date(field));
+      return is_formatted ||
+             (field.find(' ') != npos && !is_number(field.substr(0, field.find(' '))) && field[1] != ' ');
     });
     if (spaced_text) return '\t';
   }
@@ -134,6 +141,11 @@ Index tabs_of_a_full_line(std::string_view content) {
   return 0;
 }
 
+std::string_view last_line(std::string_view content) {
+  content = content.substr(0, content.find_last_not_of(" \t\n") + 1);
+  return content.substr(content.rfind('\n') + 1);
+}
+
 }  // namespace
 
 Records::Records(const Text& text, char comment_letter)
@@ -141,16 +153,12 @@ Records::Records(const Text& text, char comment_letter)
       comment_letter_(comment_letter),
       separator_(find_separator()),
       tabs_(separator_ == ' ' ? tabs_of_a_full_line(text.content) : 0),
+      last_line_has_spaces_(last_line(text.content).find(' ') != npos),
       may_have_decimal_commas_(separator_ == ';' || (separator_ != ',' && text.content.find(',') != npos)) {}
 
 bool Records::is_comment(std::string_view line) const {
-  const std::string_view whole = line;
   line = trim(line);
   if (line.starts_with('"')) line.remove_prefix(1);
-  if (row_cells_ > 1 && line.starts_with('#') && leading_space(line.substr(1)) == 0) {
-    std::vector<std::string_view> fields;
-    if (split(whole, separator_, fields) == row_cells_ && fields.size() > 1) return false;
-  }
   // A spreadsheet's error in a first cell is damaged data, which must not vanish.
   for (const char* error : {"#N/A", "#DIV/0!", "#VALUE!", "#REF!", "#NUM!", "#NAME?", "#NULL!"}) {
     if (line.starts_with('#') && line.starts_with(error)) return false;
@@ -163,12 +171,16 @@ char Records::find_separator() const {
   // Titles and headers are at the top, so the last lines are data. Of equally common separators the latest wins.
   constexpr std::size_t sample = 32;
   std::string votes;
+  std::string tagged_votes;  // Of lines such as #f00,1,2, in case all are like that.
   for (std::string_view rest = text_->content; !rest.empty() && votes.size() < sample;) {
     const std::size_t end = rest.rfind('\n');
     const std::string_view line = trim(rest.substr(end == npos ? 0 : end + 1));
     rest = rest.substr(0, end == npos ? 0 : end);
     if (!line.empty() && !is_comment(line)) votes += separator_of(line);
+    if (votes.empty() && line.size() > 1 && line[1] != ' ' && tagged_votes.size() < sample)
+      tagged_votes += separator_of(line);
   }
+  if (votes.empty()) votes = tagged_votes;
   // One line with a space inside a tab-separated field shows that spaces do not separate.
   if (votes.find('\t') != npos) std::ranges::replace(votes, ' ', '\t');
   return votes.empty() ? ' '
@@ -176,6 +188,9 @@ char Records::find_separator() const {
 }
 
 char Records::separator_in(std::string_view line) const {
+  // Where tabs alone separate the data, the spaces of a header are within its names.
+  if (tabs_ > 0 && !last_line_has_spaces_ && line.find(' ') != npos && std::ranges::count(line, '\t') == tabs_)
+    return '\t';
   // Tabs may only align. But where a line has as many as a full one, two in a row hold an empty cell.
   if (tabs_ > 0 && (line.starts_with('\t') || line.ends_with('\t') || line.find("\t\t") != npos) &&
       std::ranges::count(line, '\t') == tabs_) {
@@ -188,20 +203,22 @@ char Records::separator_in(std::string_view line) const {
 bool Records::next() {
   const std::string_view content = text_->content;
   fields_.clear();
-  follows_empty_cells_ = false;
+  empty_rows_ = 0;
+  blank_lines_ = 0;
   while (fields_.empty() && position_ < content.size()) {
     std::string_view line = content.substr(position_, content.find('\n', position_) - position_);
     const bool comment = is_comment(line);
-    if (!comment) line = content.substr(position_, end_of_record(content, position_, separator_) - position_);
+    if (!comment || keeps_tags_)
+      line = content.substr(position_, end_of_record(content, position_, separator_) - position_);
     position_ += line.size() + 1;
     const Index first_line = lines_read_ + 1;
     lines_read_ += 1 + std::ranges::count(line, '\n');
     if (comment && !keeps_comments_) continue;
     const char separator = separator_in(line);
-    cells_ = split(line, separator, fields_);
+    cells_ = split(line, separator, fields_, keeps_tags_);
     whole_line_ = trim(line);
     if (!fields_.empty()) line_ = first_line;
-    follows_empty_cells_ = follows_empty_cells_ || (fields_.empty() && separator != ' ');
+    if (fields_.empty()) ++(separator == ' ' && whole_line_.empty() ? blank_lines_ : empty_rows_);
   }
   return valid();
 }
@@ -211,6 +228,11 @@ std::string Records::text(Index field) const {
   std::string plain;
   for (std::size_t at = 0; at < stored.size(); at += stored.substr(at).starts_with("\"\"") ? 2 : 1) plain += stored[at];
   return plain;
+}
+
+bool Records::is_quoted(Index field) const {
+  const char* start = fields_[field].data();
+  return !fields_[field].empty() && start > text_->content.data() && start[-1] == '"';
 }
 
 bool Records::all_numbers() const { return valid() && std::ranges::all_of(fields_, is_number); }

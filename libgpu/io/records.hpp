@@ -21,8 +21,8 @@ class Records {
   /// Lines that start with `comment_letter`, as the c of DIMACS, are comments too.
   explicit Records(const Text& text, char comment_letter = 0);
 
-  /// From now on a line of this many cells whose # has no space after it is data, such as a colour or a heading.
-  void expect_cells(Index cells) { row_cells_ = cells; }
+  /// From now on a # within a line starts a comment only if a space follows it, so that #f00 and 12 #4 are cells.
+  void keep_tags() { keeps_tags_ = true; }
 
   /// From now on lines that look like comments are records too, for a reader that tells them from data by their shape.
   void keep_comments() { keeps_comments_ = true; }
@@ -43,8 +43,12 @@ class Records {
   [[nodiscard]] Index line() const { return line_; }
   [[nodiscard]] const std::string& name() const { return text_->name; }
   [[nodiscard]] bool all_numbers() const;
-  /// Whether a line of separators alone was passed on the way here.
-  [[nodiscard]] bool follows_empty_cells() const { return follows_empty_cells_; }
+  /// How many lines of empty cells the last next() passed, and how many lines with nothing at all.
+  [[nodiscard]] Index empty_rows() const { return empty_rows_; }
+  [[nodiscard]] Index blank_lines() const { return blank_lines_; }
+  /// The file's, where ' ' is any run of spaces and tabs.
+  [[nodiscard]] char separator() const { return separator_; }
+  [[nodiscard]] bool is_quoted(Index field) const;
   /// At most this many records follow. A header's promise is checked against it before anything is allocated.
   [[nodiscard]] Index most_remaining() const;
 
@@ -76,12 +80,14 @@ class Records {
 
   const Text* text_;
   char comment_letter_;
-  Index row_cells_ = 0;
   char separator_;
   Index tabs_;
+  bool last_line_has_spaces_;
   bool may_have_decimal_commas_;
   bool keeps_comments_ = false;
-  bool follows_empty_cells_ = false;
+  bool keeps_tags_ = false;
+  Index empty_rows_ = 0;
+  Index blank_lines_ = 0;
   std::size_t position_ = 0;
   Index line_ = 0;
   Index lines_read_ = 0;

@@ -4,6 +4,7 @@
 #include <utility>
 
 #include "libgpu/core/host_memory.hpp"
+#include "libgpu/io/amounts.hpp"
 #include "libgpu/io/numbers.hpp"
 #include "libgpu/io/output.hpp"
 
@@ -21,11 +22,7 @@ bool is_meant_as_a_number(std::string_view field) {
   for (const char* missing : {"NA", "N/A", "n/a", "#N/A", "null", "NULL", "None", "?"}) {
     if (field == missing) return true;
   }
-  for (const std::string_view sign : {"%", "$", "\u20ac", "\u00a3", "(", ")", " "}) {
-    if (field.starts_with(sign)) field.remove_prefix(sign.size());
-    if (field.ends_with(sign)) field.remove_suffix(sign.size());
-  }
-  return is_number(field);
+  return parse_amount(field).has_value();
 }
 
 /// The shape of the data, judged by the last record, which no title precedes.
@@ -34,18 +31,37 @@ struct Columns {
   bool labelled = false;  ///< The first field names its row.
 };
 
+/// A line such as "#cats,1,2" or "% fat,1,2": a label that starts as a comment does, and then numbers alone.
+bool is_tagged_row(const Records& record) {
+  const std::string_view label = record[0].substr(std::min(record[0].find_first_not_of("#%/ "), record[0].size()));
+  return record.size() > 1 && !label.empty() && count_numbers(record) == record.size() - 1;
+}
+
 Columns survey_columns(Records records) {
-  Columns columns;
-  Index labelled_rows = 0;
-  Index rows = 0;
+  struct Tally {
+    Index rows = 0;
+    Index labelled_rows = 0;
+    Index fields = 0;
+  };
+  Tally plain;
+  Tally tagged;
   while (records.next()) {
-    if (count_numbers(records) == 0 || (rows == 0 && records[0].empty())) continue;
-    ++rows;
-    columns.fields = records.size();
-    if (!records[0].empty() && !is_meant_as_a_number(records[0])) ++labelled_rows;
+    if (records.looks_like_comment() && !is_tagged_row(records)) continue;
+    Tally& tally = records.looks_like_comment() ? tagged : plain;
+    if (count_numbers(records) == 0 || (tally.rows == 0 && records[0].empty())) continue;
+    ++tally.rows;
+    tally.fields = records.size();
+    if (!records[0].empty() && !is_meant_as_a_number(records[0])) ++tally.labelled_rows;
   }
-  columns.labelled = columns.fields > 1 && 2 * labelled_rows > rows;
-  return columns;
+  const Tally& tally = plain.rows > 0 ? plain : tagged;
+  return {.fields = tally.fields, .labelled = tally.fields > 1 && 2 * tally.labelled_rows > tally.rows};
+}
+
+/// Moves to the next line that is no comment. Among labelled rows, a line of their shape is never one.
+void next_row(Records& records, const Columns& columns) {
+  while (records.next() && records.looks_like_comment()) {
+    if (columns.labelled && records.size() == columns.fields && is_tagged_row(records)) return;
+  }
 }
 
 /// The first value of a record whose fields from `first` on count up by one.
@@ -63,10 +79,12 @@ bool heads_an_index(const Records& record) {
   bool from_one = true;
   bool mirrored = true;
   Index row = 0;
-  for (Records below = record; below.next() && (from_zero || from_one || mirrored); ++row) {
+  for (Records below = record; below.next() && (from_zero || from_one || mirrored);) {
+    if (below.looks_like_comment()) continue;
     from_zero = from_zero && below[0] == std::to_string(row);
     from_one = from_one && below[0] == std::to_string(row + 1);
     mirrored = mirrored && row + 1 < record.size() && below[0] == record[row + 1];
+    ++row;
   }
   return row > 1 && (from_zero || from_one || mirrored);
 }
@@ -85,28 +103,59 @@ bool is_data(const Records& record, bool has_the_tables_width, bool labelled) {
   return has_the_tables_width && (record.size() > 2 || is_number(record[0]) || labelled);
 }
 
-/// Column numbers and years are common headings, but nothing proves that they are not data.
-bool resembles_headings(const Records& record, Index first) {
-  const std::optional<Index> start = record.size() > first + 1 ? counts_up_from(record, first) : std::nullopt;
-  return start && ((*start == 0 && record.size() > first + 2) || (*start >= 1900 && *start <= 2100));
+/// R heads all columns but the first, which numbers the rows.
+bool heads_numbered_rows(const Records& record, Index fields) {
+  const bool delimited =
+      record.separator() != ' ' || record.is_quoted(0) || record.whole_line().find('\t') != std::string_view::npos;
+  return record.size() == fields - 1 && (record.is_quoted(0) || (delimited && fields > 2)) &&
+         count_numbers(record) == 0 && heads_an_index(record);
 }
 
-/// Moves to the first row of data, and returns whether the rows start with a label.
+/// Whether the first row that looks like data is a header after all.
+bool is_numeric_header(const Records& record, const Columns& columns, Header header) {
+  if (header == Header::present || header == Header::absent) return header == Header::present;
+  const Index first = columns.labelled ? 1 : 0;
+  const RowRole role = judge_numbered_row(record, first);
+  if (role == RowRole::data) return false;
+  if (header == Header::unless_square) {
+    Index rows = 0;
+    for (Records below = record; below.valid(); next_row(below, columns)) ++rows;
+    return rows == columns.fields - first + 1;
+  }
+  if (role == RowRole::ambiguous)
+    record.refuse("this row could be data, or a header that numbers the columns; give --header yes or no");
+  return true;
+}
+
+/// A row such as "oops,2" directly above the data could be a header, or a first row with a damaged cell.
+void refuse_if_damaged(const Records& record) {
+  Records below = record;
+  if (record.separator() != ' ' && 2 * count_numbers(record) == record.size() && below.next() && below.all_numbers())
+    record.refuse("this row has both text and numbers; mend it, or if it is a header, give --header yes");
+}
+
+/// Moves to the first row of data. `columns` learns whether the header shows a column of labels.
 template <class T>
-bool pass_header(Records& records, Table<T>& table) {
-  auto [fields, labelled] = survey_columns(records);
-  if (fields == 0) fail(Status::bad_file, "{}: there are no numbers in it, or no whole row", records.name());
-  for (records.next(); records.valid(); records.next()) {
-    const bool fits = records.size() == fields;
-    if (fits && is_frame_header(records, labelled)) {
-      labelled = true;
-    } else if (is_data(records, fits, labelled)) {
-      return labelled;
-    } else if (!fits || count_numbers(records) > 0) {
-      table.warnings.push_back(skipped_line_warning(records));
+void pass_header(Records& records, Columns& columns, Header header, Table<T>& table) {
+  bool has_header = false;
+  for (next_row(records, columns); records.valid(); next_row(records, columns)) {
+    const bool fits = records.size() == columns.fields;
+    if (fits && header == Header::absent) return;
+    if (header != Header::absent &&
+        (fits ? is_frame_header(records, columns.labelled) : heads_numbered_rows(records, columns.fields))) {
+      columns.labelled = true;
+      has_header = true;
+    } else if (is_data(records, fits, columns.labelled)) {
+      if (has_header || !fits || !is_numeric_header(records, columns, header)) return;
+      has_header = true;
+    } else {
+      if (fits && !has_header && header == Header::automatic) refuse_if_damaged(records);
+      if (!fits || count_numbers(records) > 0) table.warnings.push_back(skipped_line_warning(records));
+      has_header =
+          has_header || fits || (columns.labelled && records.size() == columns.fields - 1 && records.size() > 1);
     }
     table.headings.clear();
-    for (Index field = fits && labelled ? 1 : 0; field < records.size(); ++field) {
+    for (Index field = fits && columns.labelled ? 1 : 0; field < records.size(); ++field) {
       table.headings.push_back(records.text(field));
     }
   }
@@ -136,15 +185,15 @@ char separator_for(const std::string& path) {
 }
 
 template <class T>
-Table<T> read_table(const Text& text, Finite finite) {
+Table<T> read_table(const Text& text, Finite finite, Header header) {
   Records records(text);
+  records.keep_comments();
+  Columns columns = survey_columns(records);
+  if (columns.fields == 0) fail(Status::bad_file, "{}: there are no numbers in it, or no whole row", text.name);
   Table<T> table;
-  const Index first = pass_header(records, table) ? 1 : 0;
+  pass_header(records, columns, header, table);
+  const Index first = columns.labelled ? 1 : 0;
   const Index fields = records.size();
-  if (table.headings.empty() && resembles_headings(records, first)) {
-    table.warnings.push_back(fmt::format("{}:{}: this line was read as data; if it holds headings, start it with #",
-                                         text.name, records.line()));
-  }
   const Index first_line = records.line();
   // A value takes two bytes at least, so the file's size bounds the memory.
   const Index most_values = std::min((records.most_remaining() + 1) * (fields - first), std::ssize(text.content));
@@ -152,12 +201,12 @@ Table<T> read_table(const Text& text, Finite finite) {
   table.values.reserve(most_values);
   Index rows = 0;
   bool has_empty_rows = false;
-  for (; records.valid(); records.next(), ++rows) {
+  for (; records.valid(); next_row(records, columns), ++rows) {
     if (records.size() != fields) {
       records.refuse("this row has {} values, but the row on line {} has {}", records.size() - first, first_line,
                      fields - first);
     }
-    if (rows > 0 && records.follows_empty_cells() && !std::exchange(has_empty_rows, true)) {
+    if (rows > 0 && records.empty_rows() > 0 && !std::exchange(has_empty_rows, true)) {
       table.warnings.push_back(
           fmt::format("{}:{}: a row of empty cells above this line was skipped", text.name, records.line()));
     }
@@ -175,7 +224,7 @@ Table<T> read_table(const Text& text, Finite finite) {
   return table;
 }
 
-template Table<float> read_table(const Text&, Finite);
-template Table<double> read_table(const Text&, Finite);
+template Table<float> read_table(const Text&, Finite, Header);
+template Table<double> read_table(const Text&, Finite, Header);
 
 }  // namespace libgpu::io

@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "libgpu/io/array.hpp"
+#include "libgpu/io/header.hpp"
 #include "libgpu/io/records.hpp"
 
 namespace libgpu::io {
@@ -20,7 +21,7 @@ struct Table : Array<T> {
 
 /// A matrix, below any title and header.
 template <class T>
-Table<T> read_table(const Text& text, Finite finite);
+Table<T> read_table(const Text& text, Finite finite, Header header = Header::unless_square);
 
 /// Such a file is lines of numbers too, but they are not the rows of its matrix.
 bool is_matrix_market(const Text& text);

@@ -1,7 +1,8 @@
 gpu_add_layer(mlp
   SOURCES
-    model_file.cpp predict.cpp settings.cpp shared_learner.cpp train.cpp
-    data/binding.cpp data/dataset.cpp data/files.cpp data/label_column.cpp data/learn_encoding.cpp data/table.cpp
+    examples.cpp model_file.cpp predict.cpp settings.cpp shared_learner.cpp train.cpp
+    data/binding.cpp data/column.cpp data/dataset.cpp data/files.cpp data/label_column.cpp data/learn_encoding.cpp
+    data/scales.cpp data/survey.cpp data/table.cpp data/table_columns.cpp data/values.cpp
   HOT cpu/learner.cpp data/encode.cpp
   CUDA cuda/choice.cpp cuda/card_learner.cpp cuda/fused_learner.cpp cuda/general_learner.cpp cuda/step_kernels.cu
   HOPPER cuda/fused_kernel.cu

@@ -4,7 +4,7 @@
 #include <span>
 
 #include "libgpu/core/context.hpp"
-#include "libgpu/mlp/network.hpp"
+#include "libgpu/mlp/examples.hpp"
 #include "libgpu/mlp/settings.hpp"
 #include "libgpu/tensor/kernels/update.hpp"
 
@@ -30,13 +30,15 @@ class Learner {
   virtual ~Learner() = default;
 
   [[nodiscard]] virtual const char* kernel() const = 0;
-  /// A step for each batch of `picks`, of which the last may be short. Writes each sample's loss before its step. How
-  /// steps are divided among calls changes no bit.
+  /// A step for each batch of `picks`: whole batches, and no more than it takes to cover the examples. Writes each
+  /// sample's loss before its step. How steps are divided among calls changes no bit.
   virtual void train(std::span<const Pick> picks, float rate, std::span<float> losses) = 0;
   /// A step in two halves, between which ranks sum the gradient. That is of the batch's mean loss, is laid out as the
   /// weights are, and starts with zeros as its padding. A card's fused path has no such halves.
   virtual void differentiate(std::span<const Pick> batch, std::span<float> losses, std::span<float> gradient) = 0;
   virtual void descend(std::span<const float> gradient, float rate) = 0;
+  /// The values of the training examples have changed.
+  virtual void reload_training() = 0;
   virtual void set_test(const Examples& examples) = 0;
   /// Of the test examples, a row each.
   virtual std::vector<float> logits() = 0;

@@ -16,12 +16,15 @@ using Json = nlohmann::json;
 using Words = std::vector<std::string>;
 
 constexpr const char* description_key = "libgpu.mlp";
-constexpr int format_version = 1;
+constexpr int format_version = 2;
 
 const Words optimizer_words{"sgd", "momentum", "adam"};
 const Words schedule_words{"constant", "linear", "cosine"};
 const Words scaling_words{"auto", "columns", "shared", "none"};
 const Words precision_words{"float32", "tf32"};
+const Words part_words{"value", "time", "weekday", "month", "hour"};
+const Words decimal_words{"auto", "point", "comma"};
+const Words date_order_words{"auto", "dmy", "mdy", "ymd"};
 
 /// One list of a record's fields serves both of these.
 struct FieldWriter {
@@ -100,6 +103,14 @@ constexpr auto feature_fields = [](auto& feature, const auto& field) {
   field("missing", feature.missing);
 };
 
+/// Version 1 has none of these, and their defaults are right for it.
+constexpr auto notation_fields = [](auto& feature, const auto& field) {
+  field("part", feature.part, part_words);
+  field("unit", feature.notation.unit);
+  field("decimal", feature.notation.decimal, decimal_words);
+  field("date_order", feature.notation.date_order, date_order_words);
+};
+
 constexpr auto epoch_fields = [](auto& epoch, const auto& field) {
   field("loss", epoch.loss);
   field("test_loss", epoch.test_loss);
@@ -110,8 +121,11 @@ std::string describe(const Model& model) {
   Json json{{"version", format_version}, {"features", Json::array()}, {"epochs", Json::array()}};
   model_fields(model, FieldWriter{json});
   settings_fields(model.settings, FieldWriter{json["settings"]});
-  for (const Feature& feature : model.encoding.features)
-    feature_fields(feature, FieldWriter{json["features"].emplace_back()});
+  for (const Feature& feature : model.encoding.features) {
+    const FieldWriter writer{json["features"].emplace_back()};
+    feature_fields(feature, writer);
+    notation_fields(feature, writer);
+  }
   for (const Epoch& epoch : model.epochs) epoch_fields(epoch, FieldWriter{json["epochs"].emplace_back()});
   return json.dump();
 }
@@ -119,19 +133,23 @@ std::string describe(const Model& model) {
 void read_description(const std::string& text, Model& model) {
   const Json json = io::parse_json(text, "the description");
   const int version = json.at("version");
-  require(version == format_version, "its format is version {}, and this libgpu reads version {}", version,
-          format_version);
+  require(version >= 1 && version <= format_version, "its format is version {}, and this libgpu reads versions 1 to {}",
+          version, format_version);
   model_fields(model, FieldReader{json});
   settings_fields(model.settings, FieldReader{json.at("settings")});
-  for (const Json& each : json.at("features"))
+  for (const Json& each : json.at("features")) {
     feature_fields(model.encoding.features.emplace_back(), FieldReader{each});
+    if (version > 1) notation_fields(model.encoding.features.back(), FieldReader{each});
+  }
   for (const Json& each : json.at("epochs"))
     epoch_fields(model.epochs.emplace_back(Epoch{0, 0, 0, NAN}), FieldReader{each});
 
   const Encoding& encoding = model.encoding;
   const auto is_column = [&](Index column) { return column >= 0 && column < encoding.columns; };
   const auto is_sound = [&](const Feature& f) {
-    return is_column(f.column) && f.column != encoding.label_column && std::isfinite(f.mean + f.scale + f.missing);
+    const bool has_its_levels = f.part == Part::value || f.levels.empty() == (f.part == Part::time);
+    return has_its_levels && is_column(f.column) && f.column != encoding.label_column &&
+           std::isfinite(f.mean + f.scale + f.missing);
   };
   require(encoding.inputs() == model.topology.widths[0] && std::ssize(encoding.classes) == model.topology.classes(),
           "its features and classes do not fit its layers");

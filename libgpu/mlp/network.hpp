@@ -1,10 +1,10 @@
 // A network's sizes and numbers, in the one layout that every backend uses.
 #pragma once
 
-#include <memory>
+#include <tuple>
 #include <vector>
 
-#include "libgpu/core/spread.hpp"
+#include "libgpu/core/arithmetic.hpp"
 #include "libgpu/mlp/pick.hpp"
 
 namespace libgpu::mlp {
@@ -35,24 +35,6 @@ struct State {
   Index steps = 0;
 
   auto tied() { return std::tie(weights, first, second, steps); }
-};
-
-/// Encoded samples.
-struct Examples {
-  Index rows = 0;
-  Index stride = 0;
-  std::unique_ptr<float[]> inputs;  ///< Padded rows.
-
-  void spread(Team& team) {
-    libgpu::spread(team, rows);
-    libgpu::spread(team, stride);
-    const Index bytes = rows * stride * Index{sizeof(float)};
-    if (team.rank() > 0) {
-      require_host_memory(static_cast<double>(bytes), "the samples");
-      inputs = std::make_unique_for_overwrite<float[]>(rows * stride);
-    }
-    team.broadcast(inputs.get(), bytes, 0);
-  }
 };
 
 }  // namespace libgpu::mlp

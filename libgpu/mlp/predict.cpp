@@ -9,7 +9,6 @@
 #include "libgpu/core/parallel.hpp"
 #include "libgpu/core/progress.hpp"
 #include "libgpu/io/output.hpp"
-#include "libgpu/mlp/learner.hpp"
 
 namespace libgpu::mlp {
 namespace {
@@ -26,24 +25,50 @@ Verdict verdict_of(std::span<const float> logits) {
   return {best - logits.begin(), *best + std::log(total)};
 }
 
-std::vector<float> logits_of(Context& context, const Model& model, const Dataset& data, const Binding& binding,
-                             const Rows& rows, Warnings& warnings) {
+/// The rows in the order of their file, with its rows of empty cells, so that the predictions stand in line with it.
+Rows rows_in_file(const Dataset& data) {
+  Rows rows;
+  auto empty = data.empty_rows.begin();
+  for (Index row = 0; row < data.rows; ++row) {
+    for (; empty != data.empty_rows.end() && *empty == row; ++empty) rows.push_back(empty_row);
+    rows.push_back(row);
+  }
+  return rows;
+}
+
+std::vector<float> logits_of_rows(Context& context, const Model& model, const Encoder& encoder,
+                                  std::span<const Index> rows, Warnings& warnings) {
   const Examples none;
   const auto learner = make_learner(context, {.topology = model.topology}, {model.state.weights, {}, {}, 0}, none);
-  // In pieces, so that the encoded rows need fit neither the host nor the card.
-  const Index piece = ceil_div(Index{1} << 24, padded(model.topology.widths[0]));
+  // In pieces, so that the encoded rows need fit neither the host nor the GPU.
+  const Index piece = ceil_div(Index{1} << 23, padded(model.topology.widths[0]));
   std::vector<float> logits;
-  logits.reserve(data.rows * model.topology.classes());
-  for (Index first = 0; first < data.rows; first += piece) {
-    const Examples examples = encode(context, model.encoding, data, binding,
-                                     std::span(rows).subspan(first, std::min(piece, data.rows - first)), warnings);
-    learner->set_test(examples);
-    std::ranges::copy(learner->logits(), std::back_inserter(logits));
+  logits.reserve(rows.size() * model.topology.classes());
+  for (Index first = 0; first < std::ssize(rows); first += piece) {
+    const Examples examples =
+        encoder.encode(context, rows.subspan(first, std::min(piece, std::ssize(rows) - first)), warnings);
+    std::ranges::copy(logits_of(*learner, examples), std::back_inserter(logits));
   }
   return logits;
 }
 
 }  // namespace
+
+std::vector<float> logits_of(Learner& learner, const Examples& examples) {
+  if (!examples.is_sparse()) {
+    learner.set_test(examples);
+    return learner.logits();
+  }
+  std::vector<float> logits;
+  Examples window(examples.window_rows(), examples.stride);
+  for (Index first = 0; first < examples.rows; first += window.rows) {
+    window.rows = std::min(window.rows, examples.rows - first);
+    for (Index i = 0; i < window.rows; ++i) examples.expand(first + i, window.inputs.get() + (i * window.stride));
+    learner.set_test(window);
+    std::ranges::copy(learner.logits(), std::back_inserter(logits));
+  }
+  return logits;
+}
 
 Score score_of(const Context& context, std::span<const float> logits, std::span<const std::int32_t> labels,
                Index classes) {
@@ -71,20 +96,21 @@ Predictions predict(Context& context, const Model& model, const Dataset& data) {
       "the predictions");
   Predictions result;
   result.classes = model.encoding.classes;
-  Rows rows(data.rows);
-  std::iota(rows.begin(), rows.end(), 0);
-  const Binding binding = bind_data(model.encoding, data, result.warnings);
-  std::vector<float> values = logits_of(context, model, data, binding, rows, result.warnings);
+  const Rows rows = rows_in_file(data);
+  const Binding binding = bind_data(model.encoding, data);
+  std::vector<float> values =
+      logits_of_rows(context, model, Encoder(model.encoding, data, binding), rows, result.warnings);
   const std::vector<std::int32_t> labels = classes_of(model.encoding, data, binding.labels, rows, result.warnings);
   result.score = score_of(context, values, labels, classes);
-  result.labelled = data.rows - std::ranges::count(labels, no_label);
+  result.labelled = std::ssize(rows) - std::ranges::count(labels, no_label);
   if (result.labelled > 0) result.confusion.resize(classes * classes);
 
-  for (const Index row : rows) {
+  for (Index row = 0; row < std::ssize(rows); ++row) {
     const std::span logits = std::span(values).subspan(row * classes, classes);
     const Verdict verdict = verdict_of(logits);
     if (!std::isfinite(verdict.log_total))
-      fail(Status::bad_file, "{}: its values are too large for the model", data.place_of(row));
+      fail(Status::bad_file, "{}: its values are too large for the model",
+           data.place_of(std::max<Index>(rows[row], 0)));
     for (float& value : logits) value = static_cast<float>(std::exp(value - verdict.log_total));
     result.predicted.push_back(verdict.best);
     if (labels[row] >= 0) ++result.confusion[(labels[row] * classes) + verdict.best];

@@ -4,6 +4,7 @@
 #include <span>
 
 #include "libgpu/core/context.hpp"
+#include "libgpu/mlp/learner.hpp"
 #include "libgpu/mlp/model.hpp"
 
 namespace libgpu::mlp {
@@ -16,6 +17,9 @@ struct Score {
 
 Score score_of(const Context& context, std::span<const float> logits, std::span<const std::int32_t> labels,
                Index classes);
+
+/// Replaces the learner's test examples, and leaves it with none that it can use.
+std::vector<float> logits_of(Learner& learner, const Examples& examples);
 
 struct Predictions {
   std::vector<std::string> classes;

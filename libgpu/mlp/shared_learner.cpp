@@ -2,10 +2,12 @@
 
 #include <algorithm>
 
+#include "libgpu/core/parallel.hpp"
+
 namespace libgpu::mlp {
 
 SharedLearner::SharedLearner(Context& context, const Plan& plan, const State& state, const Examples& training)
-    : team_(context.team()), batch_(plan.batch) {
+    : context_(context), team_(context.team()), batch_(plan.batch), training_(training) {
   Plan own = plan;
   if (team_.ranks() > 1) {
     own.batch = ceil_div(plan.batch, team_.ranks());
@@ -16,30 +18,47 @@ SharedLearner::SharedLearner(Context& context, const Plan& plan, const State& st
     gradient_ = Buffer<float>(context.staging_pool(), plan.topology.size(), "the gradient");
     std::fill_n(gradient_.data(), gradient_.size(), 0.0F);
   }
-  learner_ = make_learner(context, own, state, training);
+  if (training.is_sparse()) {
+    window_ = Examples(round_up(training.window_rows(), batch_), training.stride);
+    std::fill_n(window_.inputs.get(), window_.rows * window_.stride, 0.0F);
+  }
+  learner_ = make_learner(context, own, state, training.is_sparse() ? window_ : training);
 }
 
 std::vector<float> SharedLearner::train(const std::vector<Pick>& picks, float rate) {
   std::vector<float> losses(picks.size());
-  if (team_.ranks() == 1) {
-    learner_->train(picks, rate, losses);
+  if (!training_.is_sparse()) {
+    train_dense(picks, rate, losses);
     return losses;
   }
+  for (Index first = 0; first < std::ssize(picks); first += window_.rows) {
+    std::vector own(picks.begin() + first, picks.begin() + std::min(first + window_.rows, std::ssize(picks)));
+    parallel_ranges(context_.threads(), std::ssize(own), ceil_div(1 << 16, window_.stride),
+                    [&](Index begin, Index end) {
+                      for (Index i = begin; i < end; ++i)
+                        training_.expand(std::exchange(own[i].row, static_cast<std::int32_t>(i)),
+                                         window_.inputs.get() + (i * window_.stride));
+                    });
+    learner_->reload_training();
+    train_dense(own, rate, std::span(losses).subspan(first, own.size()));
+  }
+  return losses;
+}
+
+void SharedLearner::train_dense(std::span<const Pick> picks, float rate, std::span<float> losses) {
+  if (team_.ranks() == 1) return learner_->train(picks, rate, losses);
   const std::span gradient(gradient_.data(), gradient_.size());
   for (Index first = 0; first < std::ssize(picks); first += batch_) {
-    const Index samples = std::min(batch_, std::ssize(picks) - first);
-    const auto [skipped, count] = team_.share_of(samples);
+    const auto [skipped, count] = team_.share_of(batch_);
     if (count > 0) {
-      learner_->differentiate(std::span(picks).subspan(first + skipped, count),
-                              std::span(losses).subspan(first + skipped, count), gradient);
+      learner_->differentiate(picks.subspan(first + skipped, count), losses.subspan(first + skipped, count), gradient);
     }
-    const float weight = static_cast<float>(count) / static_cast<float>(samples);
+    const float weight = static_cast<float>(count) / static_cast<float>(batch_);
     for (float& each : gradient) each = count > 0 ? each * weight : 0;
     team_.sum(gradient);
     learner_->descend(gradient, rate);
   }
   team_.sum(losses);
-  return losses;
 }
 
 }  // namespace libgpu::mlp

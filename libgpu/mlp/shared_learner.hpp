@@ -20,8 +20,13 @@ class SharedLearner {
   [[nodiscard]] Learner& learner() { return *learner_; }
 
  private:
+  void train_dense(std::span<const Pick> picks, float rate, std::span<float> losses);
+
+  Context& context_;
   Team& team_;
   Index batch_;
+  const Examples& training_;
+  Examples window_;  ///< The rows of the present steps, if the training examples are sparse.
   std::unique_ptr<Learner> learner_;
   Buffer<float> gradient_;
 };

@@ -68,7 +68,8 @@ Index hash_of(const Examples& examples, std::span<const Pick> picks) {
   const auto add = [&](std::uint32_t bits) { hash = (std::rotl(hash, 29) ^ bits) * 0x9e3779b97f4a7c15; };
   for (const Pick& pick : picks) add(pick.label);
   const Index values = examples.rows * examples.stride;
-  for (Index at = 0; at < values; at += (values >> 20) | 1) add(std::bit_cast<std::uint32_t>(examples.inputs[at]));
+  for (Index at = 0; at < values; at += (values >> 20) | 1)
+    add(std::bit_cast<std::uint32_t>(examples.at(at / examples.stride, at % examples.stride)));
   return static_cast<Index>(hash >> 11);
 }
 
@@ -94,14 +95,14 @@ Plan plan_of(const Model& model, Path path) {
 class Run {
  public:
   Run(Context& context, const Dataset& data, const Request& request, bool from_checkpoint)
-      : context_(context), request_(request) {
+      : context_(context), request_(request), from_checkpoint_(from_checkpoint) {
     request.settings.check();
     prepare_examples(data);
     if (from_checkpoint) check_same_run(*request.resume);
     prepare_state();
     report_.preparing = watch_.seconds();
     learners_.emplace(context, plan_of(model_, request.path), model_.state, training_);
-    learner().set_test(test_);
+    if (!test_.is_sparse()) learner().set_test(test_);
     report_.transferring = watch_.seconds() - report_.preparing;
     report_.kernel = learner().kernel();
   }
@@ -153,8 +154,8 @@ class Run {
     Settings settings = request_.settings;
     settings.holdout = settings.holdout.value_or(request_.test == nullptr ? 0.2 : 0);
 
-    const Labels labels =
-        request_.resume == nullptr ? find_labels(data, warnings) : bind_data(model_.encoding, data, warnings).labels;
+    Binding binding = request_.resume == nullptr ? Binding{{}, find_labels(data)} : bind_data(model_.encoding, data);
+    const Labels labels = binding.labels;
     Rows rows = labelled_rows(data, labels, settings.limit, warnings);
     const Rows held = hold_back(rows, *labels.values, *settings.holdout, settings.seed);
     if (request_.resume == nullptr)
@@ -164,9 +165,9 @@ class Run {
            held.size());
 
     const Encoding& encoding = model_.encoding;
-    const Binding binding =
-        request_.resume == nullptr ? bind_as_learnt(encoding, labels) : bind_data(encoding, data, warnings);
-    training_ = encode(context_, encoding, data, binding, rows, warnings);
+    if (request_.resume == nullptr) binding = bind_as_learnt(encoding, labels);
+    const Encoder encoder(encoding, data, binding);
+    training_ = encoder.encode(context_, rows, warnings);
     for (const std::int32_t label : classes_of(encoding, data, labels, rows, warnings)) {
       const auto row = static_cast<std::int32_t>(picks_.size());
       if (label < 0)
@@ -178,9 +179,10 @@ class Run {
     adopt(settings, std::ssize(rows), hash_of(training_, picks_));
 
     const Dataset& test = request_.test == nullptr ? data : *request_.test;
-    const Binding test_binding = request_.test == nullptr ? binding : bind_data(encoding, test, warnings);
+    const Binding test_binding = request_.test == nullptr ? binding : bind_data(encoding, test);
     const Rows test_rows = request_.test == nullptr ? held : labelled_rows(test, test_binding.labels, 0, warnings);
-    test_ = encode(context_, encoding, test, test_binding, test_rows, warnings);
+    test_ = request_.test == nullptr ? encoder.encode(context_, test_rows, warnings)
+                                     : Encoder(encoding, test, test_binding).encode(context_, test_rows, warnings);
     test_labels_ = classes_of(encoding, test, test_binding.labels, test_rows, warnings);
     report_.test_rows = test_.rows;
   }
@@ -192,9 +194,12 @@ class Run {
       require(settings.hidden == model_.settings.hidden, "the hidden widths are {}, but the model to resume has {}",
               io::format_shape(settings.hidden), io::format_shape(model_.settings.hidden));
       const Settings& before = model_.settings;
-      if (settings.holdout > 0 && request_.test == nullptr && hash != model_.training_hash) {
-        warn(report_.warnings,
-             "the training rows differ from before, so the model may have been trained on some that are held back");
+      // A checkpoint of other rows is refused for itself. A model that has taken no step has seen nothing.
+      if (settings.holdout > 0 && request_.test == nullptr && hash != model_.training_hash && model_.state.steps > 0 &&
+          !from_checkpoint_) {
+        fail(Status::bad_argument,
+             "the training rows differ from before, so the model may have been trained on rows that would now be held "
+             "back to test it; give --test, or --holdout 0");
       }
       require(settings.scaling == before.scaling, "a resumed model keeps its scaling");
       if (done >= settings.epochs) {
@@ -238,15 +243,17 @@ class Run {
     const Stopwatch stepping;
     std::vector<Pick> order = picks_;
     if (settings.shuffle) shuffle(order, {settings.seed, static_cast<std::uint64_t>(first_epoch_stream + epoch)});
+    // The epoch's first rows fill up its last batch. A few rows alone would take a whole step on their noisy gradient.
+    order.resize(rows + batch);
+    std::copy_n(order.begin(), batch, order.begin() + rows);
     std::vector<float> losses;
 
     while (model_.position < rows && !report_.cancelled) {
       report_.steps += pacer_.run(ceil_div(rows - model_.position, batch), [&](Index steps) {
         const auto first = order.begin() + model_.position;
-        losses =
-            learners_->call(&SharedLearner::train, {first, first + std::min(steps * batch, rows - model_.position)},
-                            settings.rate_in(epoch));
+        losses = learners_->call(&SharedLearner::train, {first, first + (steps * batch)}, settings.rate_in(epoch));
       });
+      losses.resize(std::min(std::ssize(losses), rows - model_.position));
       model_.loss_sum = std::accumulate(losses.begin(), losses.end(), model_.loss_sum);
       model_.position += std::ssize(losses);
       if (!std::isfinite(model_.loss_sum)) refuse_divergence();
@@ -258,7 +265,8 @@ class Run {
     if (model_.position < rows) return;
 
     const Stopwatch testing;
-    const Score score = score_of(context_, learner().logits(), test_labels_, model_.topology.classes());
+    const Score score = score_of(context_, test_.is_sparse() ? logits_of(learner(), test_) : learner().logits(),
+                                 test_labels_, model_.topology.classes());
     report_.testing += testing.seconds();
     model_.epochs.push_back({model_.loss_sum / static_cast<double>(rows), score.loss, score.accuracy,
                              whole ? static_cast<double>(rows) / seconds : NAN});
@@ -290,6 +298,7 @@ class Run {
 
   Context& context_;
   const Request& request_;
+  bool from_checkpoint_;
   Stopwatch watch_;
   Model model_;
   Report report_;

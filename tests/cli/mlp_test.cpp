@@ -55,18 +55,28 @@ TEST_F(Cli, MlpResumesWithTheModelsOwnSettings) {
   EXPECT_THAT(shell("gpucli mlp train t.csv --resume half --hidden 10"), FieldsAre(1, "", HasSubstr("has [9]")));
   EXPECT_THAT(shell("gpucli mlp train t.csv --resume half --plot half"), FieldsAre(2, "", HasSubstr("is an input")));
   EXPECT_THAT(shell("gpucli tensor apply relu half:0.weight --out half"), FieldsAre(2, "", HasSubstr("is an input")));
-  EXPECT_THAT(shell("gpucli gemm multiply half half"), FieldsAre(1, "", HasSubstr("a file of one is needed")));
+  EXPECT_THAT(shell("gpucli gemm multiply half half"), FieldsAre(1, "", HasSubstr("one array must be named")));
   EXPECT_TRUE(scratch_.read("half") == scratch_.read("whole"));
 }
 
-TEST_F(Cli, MlpWarnsOfHeldBackRowsThatItHasSeenOrDoesNotUse) {
+TEST_F(Cli, MlpIsNeverTestedOnRowsThatItMayHaveSeen) {
   scratch_.write("t.csv", sides());
   ASSERT_EQ(shell("(head -1 t.csv; tail -n +2 t.csv | tac) >reversed.csv").status, 0);
   EXPECT_EQ(json("gpucli mlp train t.csv --hidden 4 --epochs 1 --out m")["ending"], "finished");
   EXPECT_THAT(shell("gpucli mlp train t.csv --resume m --epochs 2").err, Not(HasSubstr("held back")));
-  EXPECT_THAT(shell("gpucli mlp train reversed.csv --resume m --epochs 2").err, HasSubstr("training rows differ"));
+  EXPECT_THAT(shell("gpucli mlp train reversed.csv --resume m --epochs 2"), FieldsAre(1, "", HasSubstr("--holdout 0")));
+  EXPECT_EQ(json("gpucli mlp train reversed.csv --resume m --epochs 2 --holdout 0")["training_rows"], 200);
   EXPECT_THAT(shell("gpucli mlp train t.csv --test reversed.csv --holdout 0.5 --hidden 4").err,
               HasSubstr("rows held back are not used"));
+}
+
+TEST_F(Cli, MlpFlagsSettleAmbiguousTables) {
+  scratch_.write("t.csv", "day,size,label\n01/02/2024,\"1,200\",a\n03/04/2024,7,b\n");
+  scratch_.write("new.csv", "d,s\n05/06/2024,\"2,400\"\n");
+  EXPECT_THAT(shell("gpucli mlp train t.csv"), FieldsAre(1, "", HasSubstr("--date-order")));
+  EXPECT_THAT(shell("gpucli mlp train t.csv --date-order dmy"), FieldsAre(1, "", HasSubstr("--decimal")));
+  EXPECT_EQ(json("gpucli mlp train t.csv --date-order dmy --decimal point --test t.csv --out m")["test_rows"], 2);
+  EXPECT_EQ(json("gpucli mlp predict m new.csv --header skip")["predictions"].size(), 1);
 }
 
 TEST_F(Cli, MlpGoesOnFromACheckpointAndLeavesAnyOtherFileAlone) {

@@ -64,7 +64,10 @@ def test_a_write_that_is_cut_short_leaves_the_old_file_and_no_other(command, fol
 def test_an_output_on_stdout_is_not_mixed_with_the_report(command, folder):
     assert gpucli(command, folder).returncode == 0
     subprocess.run(
-        f"{GPUCLI} {command.replace(' old', ' /dev/stdout')} --device cpu >redirected", shell=True, cwd=folder, check=True
+        f"{GPUCLI} {command.replace(' old', ' /dev/stdout')} --device cpu >redirected",
+        shell=True,
+        cwd=folder,
+        check=True,
     )
     written, redirected = ((folder / name).read_bytes() for name in ("old", "redirected"))
     if command.startswith("ising solve") and "--plot" in command:  # Its axis is the time taken.

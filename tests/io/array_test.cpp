@@ -67,6 +67,8 @@ TEST(Arrays, DamageIsNamed) {
       {"\x93NUMPY\1", "cut short"},
       {"1 2 3\n4 5\n", "file:2: this row has 2 values"},
       {"1 oops 3\n4 5 6\n", "file:1: a value is 'oops'"},
+      {"#DIV/0!,2\n3,4\n5,6\n", "file:1: this row has both text and numbers"},
+      {",2\n3,4\n5,6\n", "--header yes"},
       {"1,,3\n4,5,6\n", "file:1: a value is missing"},
       {"1,2,3\n#N/A,5,6\n7,8,9\n", "file:2: a value is '#N/A'"},
       {"1\t\t3\n4\t5\t6\n", "file:1: a value is missing"},
@@ -80,9 +82,33 @@ TEST(Arrays, DamageIsNamed) {
   }
 }
 
-TEST(Arrays, WhatMayBeMisreadComesWithAWarning) {
-  EXPECT_THAT(parse("0,1,2\n5,3,4\n").warnings, ElementsAre(HasSubstr("file:1: this line was read as data")));
-  EXPECT_THAT(parse("name,2020,2021\nr,3,4\n").warnings, ElementsAre(HasSubstr("file:1: this line was read as data")));
+TEST(Arrays, AHeaderOfNumbersIsProvedOrAskedFor) {
+  for (const char* text : {"0,1\n3.0,0.5\n4.0,2.5\n", "0\t1\n3.25\t0.5\n4.5\t2.5\n", "0;1\n3;0,5\n4;2,0\n",
+                           "n,2020,2021\nr,3.0,4.0\ns,5.0,6.0\n"})
+    EXPECT_THAT(parse(text).shape, ElementsAre(2, 2)) << text;
+  for (const char* text : {"0,1\n3,4\n", "0,1,2\n5,3,4\n", "name,2020,2021\nr,3,4\n", "0,1\n0.1,0.995\n0.2,0.98\n"}) {
+    EXPECT_THAT(error_of(Status::bad_file, [&] { parse(text); }), AllOf(HasSubstr("file:1"), HasSubstr("--header")));
+    const auto rows = [&](Header header) {
+      return read_array<float>({.name = "file", .bytes = text}, header).shape[0];
+    };
+    EXPECT_EQ(rows(Header::absent), std::ranges::count(std::string_view(text), '\n')) << text;
+    EXPECT_EQ(rows(Header::present), rows(Header::absent) - 1) << text;
+  }
+  EXPECT_THAT(parse("0 1\n1 0\n").values, ElementsAre(0, 1, 1, 0));
+  const Scratch scratch;
+  for (const auto& values : {std::vector<float>{0, 1, 0.5, 2.5, 7.5, 1.5}, {2020, 2021, 3, 4, 5, 6}}) {
+    write_array<float>(scratch.path("a.csv"), std::vector<Index>{3, 2}, values);
+    EXPECT_EQ(parse(scratch.read("a.csv")).values, values);
+  }
+}
+
+TEST(Arrays, RowsAreDataWhateverTheirLabelsStartWith) {
+  for (const char* text : {"tag,a,b\n#cats,1,2\n# a, b, c\ndogs,3,4\n", "%fat,1,2\n#f00,3,4\n", "1,2\n#5,6\n3,4\n",
+                           "\"a\",\"b\"\n\"1\",1,2\n\"2\",3,4\n"})
+    EXPECT_THAT(parse(text).values, ElementsAre(1, 2, 3, 4)) << text;
+}
+
+TEST(Arrays, ARowOfEmptyCellsIsSkippedWithAWarning) {
   EXPECT_THAT(parse("1,2\n,\n3,4\n").warnings, ElementsAre(HasSubstr("file:3: a row of empty cells")));
   EXPECT_THAT(parse("a,b\n1,2\n\n3,4\n,\n").warnings, IsEmpty());
 }

@@ -32,22 +32,9 @@ std::string idx(const std::vector<char>& shape, const std::string& values) {
   return bytes + values;
 }
 
-class MlpData : public WithMlp {
+class MlpData : public WithTables {
  protected:
-  MlpData() {
-    options_.holdout = 0;
-    must(gpu_mlp_data_options_init(&reading_, sizeof reading_));
-  }
-
-  Data table(const std::string& text) { return read_data(scratch_.write("t.csv", text), &reading_); }
-  std::vector<double> weights_from(const Data& data) { return network_of(train(data))[0].weights; }
-  std::vector<std::string> classes_from(const std::string& text) {
-    const Model model = train(table(text));
-    return {info_of(model).class_names, info_of(model).class_names + info_of(model).classes};
-  }
-
   const std::string clean_ = "size,colour,legs,kind\n" + rows_as("{0},{1},{2},{3}\n");
-  gpu_mlp_data_options reading_{};
 };
 
 INSTANTIATE_TEST_SUITE_P(On, MlpData, Values("cpu"), [](const auto& target) { return target.param; });
@@ -77,7 +64,7 @@ TEST_P(MlpData, EverySpellingOfATableTrainsAlike) {
 
 TEST_P(MlpData, InputsAreStandardisedByTheTrainingRowsAlone) {
   options_.limit = 4;
-  const Model model = train(table("x,c,k,y\n1,a,5,p\n,b,5,q\n3,a,5,p\n8,,5,q\n1000,z,6,r\n"));
+  const Model model = train(table("x,c,k,label\n1,a,5,p\n,b,5,q\n3,a,5,p\n8,,5,q\n1000,z,6,r\n"));
   const double deviation = std::sqrt(26.0 / 3);
   const Answers answers = predict(model, table("K,c,x\n9,B,6\n5,z,\n"));
   std::vector<double> expected =
@@ -91,10 +78,14 @@ TEST_P(MlpData, InputsAreStandardisedByTheTrainingRowsAlone) {
 
 TEST_P(MlpData, ClassesAreSortedByValueAndThenByName) {
   EXPECT_THAT(classes_from("0.5,10\n1.5,3\n2.5,8\n3.5,3.0\n4.5,-1\n"), ElementsAre("-1", "3", "8", "10"));
-  EXPECT_THAT(classes_from("cap,edible\nflat,yes\nbell,None\nflat,yes\nbell,None\n"), ElementsAre("None", "yes"));
+  EXPECT_THAT(classes_from("cap,class\nflat,yes\nbell,None\nflat,yes\nbell,None\n"), ElementsAre("None", "yes"));
   EXPECT_THAT(classes_from("0.5,#f00,007\n1.5,#0f0,10\n"), ElementsAre("007", "10"));
-  EXPECT_THAT(classes_from("#f00,0.5,a\nred,1.5,b\n#f00,2.5,c\nred,3.5,a\n"), ElementsAre("a", "b", "c"));
-  EXPECT_THAT(classes_from(rows_as("{3},5,0\n") + "cat,1,2\ndog,1,9\n"), ElementsAre("cat", "dog"));
+  EXPECT_THAT(classes_from("tag,x,label\n#f00,0.5,a\nred,1.5,b\n#f00,2.5,c\nred,3.5,a\n"), ElementsAre("a", "b", "c"));
+  std::string dark_pixels;
+  for (int pixel = 0; pixel < 40; ++pixel) dark_pixels += ",0";
+  EXPECT_THAT(
+      classes_from(rows_as("{3}" + dark_pixels + ",0\n") + "cat" + dark_pixels + ",2\ndog" + dark_pixels + ",9\n"),
+      ElementsAre("cat", "dog"));
   reading_.label_column = "1";
   EXPECT_THAT(classes_from(clean_), ElementsAre("blue", "dark red"));
 }
@@ -134,7 +125,7 @@ TEST_P(MlpData, ABadTableIsRefusedWithItsLineAndRemedy) {
   EXPECT_THAT(on(clean_ + "3,blue"), FailsWith("t.csv:14: this row has 2 cells, but the table has 4"));
   EXPECT_THAT(on(clean_ + "3 kg,blue,7,cat\n"),
               FailsWith("t.csv:14: column 'size' holds numbers, but here it has '3 kg'.*--category-columns"));
-  EXPECT_THAT(on(clean_ + "inf,blue,7,cat\n"), FailsWith("t.csv:14: the value 'inf'"));
+  EXPECT_THAT(on(clean_ + "inf,blue,7,cat\n"), FailsWith("t.csv:14: .*it has 'inf'"));
   EXPECT_THAT(on("0.5,1.5\n2.5,3.5\n"), FailsWith("give --label-column"));
   reading_.label_column = "legs";
   EXPECT_THAT(on(clean_), FailsWith("a classifier needs two"));
@@ -193,7 +184,7 @@ TEST_P(MlpData, AModelFileHoldsLinearLayersAndReadsBackWhole) {
     return
         [=, this] { read_model(scratch_.write("bad", std::string(bytes).replace(bytes.find(from), from.size(), to))); };
   };
-  EXPECT_THAT(with(R"(version\":1)", R"(version\":2)"), FailsWith("version 2"));
+  EXPECT_THAT(with(R"(version\":2)", R"(version\":3)"), FailsWith("version 3"));
   EXPECT_THAT(with(R"(column\":0)", R"(column\":9)"), FailsWith("out of range"));
   EXPECT_THAT(with(R"(\"classes)", R"(\"glasses)"), FailsWith("description is damaged"));
   EXPECT_THAT(with("[16,4]", "[4,16]"), FailsWith("no linear layer"));

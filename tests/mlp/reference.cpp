@@ -76,11 +76,12 @@ std::vector<double> train(Network& network, std::span<const float> inputs, std::
   for (int64_t epoch = 0; epoch < o.epochs; ++epoch) {
     const double rate = rate_in(epoch, o);
     for (std::size_t first = 0; first < labels.size(); first += o.batch) {
-      const std::size_t count = std::min<std::size_t>(o.batch, labels.size() - first);
+      const auto count = static_cast<std::size_t>(std::min(o.batch, std::ssize(labels)));
       Network gradient = zeros_like(network);
-      for (std::size_t row = first; row < first + count; ++row) {
-        losses[epoch] += add_gradient(network, inputs.subspan(row * width, width), labels[row], gradient) /
-                         static_cast<double>(labels.size());
+      for (std::size_t place = first; place < first + count; ++place) {
+        const std::size_t row = place % labels.size();
+        const double loss = add_gradient(network, inputs.subspan(row * width, width), labels[row], gradient);
+        if (place == row) losses[epoch] += loss / static_cast<double>(labels.size());
       }
       ++steps;
       const auto update = [&](double& weight, double g, double& mean, double& square) {

@@ -16,7 +16,7 @@ using Network = std::vector<Layer>;
 
 std::vector<double> probabilities(const Network& network, std::span<const float> input);
 
-/// Through the rows in their order. Returns each epoch's mean loss.
+/// Through the rows in their order; the first ones fill up the last batch. Returns each epoch's mean loss.
 std::vector<double> train(Network& network, std::span<const float> inputs, std::span<const int64_t> labels,
                           const gpu_mlp_options& options);
 

@@ -52,4 +52,22 @@ class WithMlp : public WithContext {
   std::vector<int64_t> hidden_;
 };
 
+/// Trains on every row of tables in text.
+class WithTables : public WithMlp {
+ protected:
+  WithTables() {
+    options_.holdout = 0;
+    must(gpu_mlp_data_options_init(&reading_, sizeof reading_));
+  }
+
+  Data table(const std::string& text) { return read_data(scratch_.write("t.csv", text), &reading_); }
+  std::vector<double> weights_from(const Data& data) { return network_of(train(data))[0].weights; }
+  std::vector<std::string> classes_from(const std::string& text) {
+    const Model model = train(table(text));
+    return {info_of(model).class_names, info_of(model).class_names + info_of(model).classes};
+  }
+
+  gpu_mlp_data_options reading_{};
+};
+
 }  // namespace testing

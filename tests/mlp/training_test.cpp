@@ -1,4 +1,5 @@
 // Every path against float64, and the course of a run.
+#include <array>
 #include <cmath>
 #include <numeric>
 
@@ -32,7 +33,7 @@ class MlpTraining : public WithMlp {
                                 : std::vector<gpu_mlp_kernel>{GPU_MLP_KERNEL_AUTO};
   }
 
-  /// Four epochs of `steps` steps, of which the last is short.
+  /// Four epochs of `steps` steps, of which the last has too few rows.
   void check(std::vector<int64_t> widths, int64_t batch, int64_t steps, double tolerance) {
     SCOPED_TRACE(PrintToString(widths) + ", batch " + std::to_string(batch) + ", optimizer " +
                  std::to_string(options_.optimizer));
@@ -91,7 +92,7 @@ TEST_P(MlpTraining, AwkwardSizesFollowFloat64) {
   check({130, 1050, 32}, 64, 2, 3e-4);
   check({1184, 20, 3}, 9, 2, 3e-5);
   check({12, 70}, 40, 3, 3e-5);
-  check({33, 40, 31, 64, 4}, 100, 10, 3e-5);
+  check({33, 40, 31, 64, 4}, 100, 9, 3e-5);
 }
 
 // Few steps, with room for three, two and one batch on the chip, so that it can run under a race checker.
@@ -132,6 +133,64 @@ TEST_P(MlpTraining, ARunResumesToTheSameFileFromAnyPoint) {
     EXPECT_TRUE(bytes_of(model) == unbroken);
     (options_ = first).seed = 6;
     EXPECT_FALSE(bytes_of(train(samples.data)) == unbroken);
+  }
+}
+
+TEST_P(MlpTraining, OneRowMoreThanWholeBatchesCostsNoAccuracy) {
+  for (const int64_t batch : {32, 50}) {
+    const Samples samples((20 * batch) + 1, 200, 2);
+    set_hidden({});
+    options_.batch = batch;
+    options_.learning_rate = 0.2;
+    options_.epochs = 2;
+    options_.test = samples.data.get();
+    options_.shuffle = 0;
+    // The last row is mislabelled, so a whole step on it alone would undo the others.
+    std::vector<int64_t> labels = samples.labels;
+    labels.back() = 1 - labels.back();
+    const Data data = owned(gpu_mlp_data_destroy, gpu_mlp_data_create, std::ssize(labels), 200, samples.inputs.data(),
+                            labels.data(), nullptr);
+    options_.limit = 20 * batch;
+    const double whole = predict(train(data), samples.data).info.accuracy;
+    options_.limit = 0;
+    EXPECT_GT(whole, 0.95);
+    EXPECT_GT(predict(train(data), samples.data).info.accuracy, whole - 0.01);
+  }
+}
+
+TEST_P(MlpTraining, ManyCategoriesAreCappedAndTrainAsTheirOneHotMatrixDoes) {
+  // Large enough to be kept sparse. The values from 1,000 on are the rarest.
+  constexpr int64_t rows = 17001;
+  constexpr int64_t cap = 1000;
+  std::string text = "word,label\n";
+  std::vector<float> one_hot(rows * cap);
+  std::vector<int64_t> labels(rows);
+  for (int64_t row = 0; row < rows; ++row) {
+    const int64_t value = row < 400 ? cap + (row / 2) : row * 7 % cap;
+    labels[row] = value % 3;
+    if (value < cap) one_hot[(row * cap) + value] = 1;
+    text += "w" + std::to_string(10000 + value) + "," + std::to_string(labels[row]) + "\n";
+  }
+  const Data table = read_data(scratch_.write("t.csv", text));
+  const Data matrix =
+      owned(gpu_mlp_data_destroy, gpu_mlp_data_create, rows, cap, one_hot.data(), labels.data(), nullptr);
+  set_hidden({4});
+  options_.epochs = 1;
+  options_.scaling = GPU_MLP_SCALING_NONE;
+  for (const gpu_mlp_kernel kernel : kernels()) {
+    options_.kernel = kernel;
+    options_.test = table.get();
+    const Model sparse = train(table);
+    options_.test = matrix.get();
+    const Model dense = train(matrix);
+    EXPECT_THAT(info_of(sparse).warnings,
+                HasSubstr("has 1200 different values in the training rows; the limit is the 1000 most frequent"));
+    EXPECT_TRUE(network_of(sparse)[0].weights == network_of(dense)[0].weights);
+    std::array<gpu_mlp_epoch, 2> epochs{};
+    ASSERT_OK(gpu_mlp_model_get_epoch(sparse.get(), 0, epochs.data(), sizeof epochs[0]));
+    ASSERT_OK(gpu_mlp_model_get_epoch(dense.get(), 0, &epochs[1], sizeof epochs[1]));
+    EXPECT_EQ(epochs[0].loss, epochs[1].loss);
+    EXPECT_NEAR(epochs[0].test_loss, epochs[1].test_loss, 1e-6);
   }
 }
 

@@ -41,6 +41,16 @@ def test_a_network_predicts_and_goes_on_training(tmp_path):
     )
 
 
+@pytest.mark.parametrize(("version", "as_written"), [("1", [0.9451936, 0.1674107]), ("2", [0.5848058, 0.2170888])])
+def test_a_network_reads_formatted_cells_as_it_was_trained_to(version, as_written, tmp_path):
+    """Version 1 has dates and prices as categories, and its class 2.1 stands for the 2.10 of its table."""
+    (tmp_path / "table").write_text('day,price,label\n01/02/2024,"$1,200",2.10\n03/02/2024,$5.50,3\n')
+    model = mlp.Model.read(FIRST.parent / version / "formatted_network.safetensors")
+    predictions = model.predict(mlp.Dataset.read(tmp_path / "table"), device="cpu")
+    np.testing.assert_allclose(predictions.probabilities[:, 0], as_written, atol=1e-5)
+    assert predictions.accuracy == 1
+
+
 @pytest.mark.filterwarnings("ignore::libgpu.GpuWarning")
 def test_a_language_a_key_and_a_match_checkpoint(tmp_path):
     language = cipher.LanguageModel.read(FIRST / "language.ngrams")

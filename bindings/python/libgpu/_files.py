@@ -17,8 +17,11 @@ def _is_float64(dtype: "DTypeLike") -> bool:
     return choose(np.dtype(dtype).name, ("float32", "float64"), "dtype") == "float64"
 
 
-def read_array(path: Path, dtype: "DTypeLike" = "float32") -> Array:
-    """Reads .npy, IDX, safetensors with one array, or a table in text, as float32 or float64. It may be gzipped."""
+def read_array(path: Path, dtype: "DTypeLike" = "float32", *, header: bool | None = None) -> Array:
+    """Reads .npy, IDX, safetensors with one array, or a table in text, as float32 or float64. It may be gzipped.
+
+    `header` says whether a table's first row names its columns, where that is ambiguous, as with `0,1`.
+    """
     if _is_float64(dtype):
         file = native.gpu_tensor_file_read(path)
         warn(native.gpu_tensor_file_get_info(file).warnings)
@@ -26,7 +29,10 @@ def read_array(path: Path, dtype: "DTypeLike" = "float32") -> Array:
         doubles = np.empty(stored.integers("shape", stored.rank) if stored.readable else 0, np.float64)
         native.gpu_tensor_file_get_float64(file, None, doubles, doubles.size)
         return doubles
-    info = native.gpu_array_get_info(native.gpu_array_read(path))
+    if header is None:
+        info = native.gpu_array_get_info(native.gpu_array_read(path))
+    else:
+        info = native.gpu_array_get_info(native.gpu_array_read_with_header(path, "yes" if header else "no"))
     warn(info.warnings)
     values: Array = info.array("values", *info.integers("shape", info.rank))
     return values

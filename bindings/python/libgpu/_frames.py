@@ -20,6 +20,10 @@ def _check_distinct(labels: Sequence[Hashable], name: str) -> None:
         raise ArgumentError(f"a label of {name} occurs twice; .to_numpy() takes the values in their order")
 
 
+def is_frame(value: object) -> bool:
+    return _is_pandas(value, "DataFrame")
+
+
 def column_names(table: Dynamic) -> list[str] | None:
     """Those of a DataFrame, unless they are only numbered from 0."""
     names = list(table.columns) if _is_pandas(table, "DataFrame") else []

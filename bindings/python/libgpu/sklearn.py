@@ -15,7 +15,7 @@ from libgpu.mlp._train import Optimizer, Scaling, Schedule
 
 __all__ = ["MLPClassifier"]
 
-_FEATURES = {"dtype": np.float32, "ensure_all_finite": "allow-nan"}
+_FEATURES = {"dtype": (np.float64, np.float32), "ensure_all_finite": "allow-nan"}
 
 
 class MLPClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc, unused-ignore]

@@ -53,7 +53,7 @@ class CpuLearner final : public Learner {
 
   void train(std::span<const Pick> picks, float rate, std::span<float> losses) override {
     for (Index first = 0; first < std::ssize(picks); first += plan_.batch) {
-      const auto batch = picks.subspan(first, std::min(plan_.batch, std::ssize(picks) - first));
+      const auto batch = picks.subspan(first, plan_.batch);
       const tensor::Stepper stepper = next_stepper(rate);
       tensor::with_form(plan_.form,
                         [&](auto form) { pass_through(batch, losses.subspan(first), updater<form>(stepper)); });
@@ -79,6 +79,7 @@ class CpuLearner final : public Learner {
     });
   }
 
+  void reload_training() override {}  // It reads them in place.
   void set_test(const Examples& examples) override { test_ = &examples; }
 
   std::vector<float> logits() override {

@@ -16,8 +16,9 @@ CardLearner::CardLearner(cuda::Context& context, Plan plan, const State& state, 
       first_(context.upload(state.first, "the optimizer")),
       second_(context.upload(state.second, "the optimizer")),
       inputs_(upload(training)),
-      picks_(context.pool(), training.rows, "the order of samples"),
-      losses_(context.pool(), training.rows, "the losses") {}
+      picks_(context.pool(), training.rows + plan_.batch, "the order of samples"),
+      losses_(context.pool(), picks_.size(), "the losses"),
+      training_(training) {}
 
 void CardLearner::train(std::span<const Pick> picks, float rate, std::span<float> losses) {
   const auto scope = context_.enter();
@@ -25,6 +26,11 @@ void CardLearner::train(std::span<const Pick> picks, float rate, std::span<float
   queue_steps(std::ssize(picks), rate);
   context_.copy(losses.data(), losses_.data(), static_cast<Index>(losses.size_bytes()));
   steps_ += ceil_div(std::ssize(picks), plan_.batch);
+}
+
+void CardLearner::reload_training() {
+  const auto scope = context_.enter();
+  context_.copy(inputs_.data(), training_.inputs.get(), inputs_.bytes());
 }
 
 void CardLearner::set_test(const Examples& examples) {

@@ -14,6 +14,7 @@ constexpr Index live_length(Index width) { return round_up(width + 1, 4); }
 class CardLearner : public Learner {
  public:
   void train(std::span<const Pick> picks, float rate, std::span<float> losses) final;
+  void reload_training() final;
   void set_test(const Examples& examples) final;
   std::vector<float> logits() final;
   State state() final;
@@ -53,6 +54,7 @@ class CardLearner : public Learner {
  private:
   Buffer<float> upload(const Examples& examples);
 
+  const Examples& training_;
   Buffer<float> test_inputs_;
   Index test_rows_ = 0;
   Index rows_at_once_ = 0;

@@ -30,7 +30,7 @@ class GeneralLearner final : public CardLearner {
       });
     };
     one_step_ = graph_of(1);
-    if (training.rows >= steps_in_a_run * plan.batch) run_of_steps_ = graph_of(steps_in_a_run);
+    if (ceil_div(training.rows, plan.batch) >= steps_in_a_run) run_of_steps_ = graph_of(steps_in_a_run);
   }
 
   [[nodiscard]] const char* kernel() const override { return "cuda-general"; }
@@ -61,7 +61,6 @@ class GeneralLearner final : public CardLearner {
     context_.clear(cursors_);
     for (; count >= steps_in_a_run * plan_.batch; count -= steps_in_a_run * plan_.batch) run_of_steps_();
     for (; count >= plan_.batch; count -= plan_.batch) one_step_();
-    if (count > 0) queue_step(count);
   }
 
   [[nodiscard]] gemm::Options product_options() const { return {.precision = plan_.precision}; }

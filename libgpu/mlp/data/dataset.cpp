@@ -1,9 +1,9 @@
 #include "libgpu/mlp/data/dataset.hpp"
 
 #include <algorithm>
+#include <limits>
 
 #include "libgpu/core/host_memory.hpp"
-#include "libgpu/io/numbers.hpp"
 #include "libgpu/io/records.hpp"
 
 namespace libgpu::mlp {
@@ -12,36 +12,19 @@ void add_warning(Warnings& warnings, std::string text) {
   if (std::ranges::find(warnings, text) == warnings.end()) warnings.push_back(std::move(text));
 }
 
-std::string Column::key(Index row) const {
-  if (is_word(row)) return words[codes[row]];
-  if (std::isnan(numbers[row])) return {};
-  if (const auto spelt = spellings.find(numbers[row]); spelt != spellings.end()) return spelt->second;
-  const auto whole = io::as_integer(numbers[row]);
-  return whole ? std::to_string(*whole) : fmt::format("{}", numbers[row]);
-}
-
-bool Column::numbers_its_rows() const {
-  constexpr std::size_t fewest = 8;
-  if (numbers.size() < fewest || !std::ranges::all_of(numbers, [](double value) { return io::as_integer(value) >= 0; }))
-    return false;
-  std::vector<double> sorted = numbers;
-  std::ranges::sort(sorted);
-  const std::string heading = io::fold(name);
-  const bool headed = heading == "index" || heading == "unnamed: 0" || heading == "id" || heading == "#";
-  return std::ranges::adjacent_find(sorted) == sorted.end() &&
-         (headed || sorted.back() <= static_cast<double>(sorted.size()));
-}
-
-std::map<std::string, Index> Column::tally(std::span<const Index> rows) const {
-  std::map<std::string, Index> counts;
-  for (const Index row : rows) {
-    if (!is_missing(row)) ++counts[key(row)];
-  }
-  return counts;
+const Column& Dataset::column(Index index, Column& spare) const {
+  if (is_table()) return columns[index];
+  std::vector<double> numbers(rows);
+  std::visit(
+      [&](const auto& values) {
+        for (Index row = 0; row < rows; ++row) numbers[row] = values[(row * width) + index];
+      },
+      matrix);
+  return spare = Column(std::move(numbers));
 }
 
 std::string Dataset::place_of(Index row) const {
-  return is_table() ? fmt::format("{}:{}", name, lines[row]) : fmt::format("{}: sample {}", name, row);
+  return lines.empty() ? fmt::format("{}: sample {}", name, row) : fmt::format("{}:{}", name, lines[row]);
 }
 
 std::string Dataset::name_of(Index column) const {
@@ -53,37 +36,58 @@ std::string Dataset::title_of(Index column) const {
   return "column " + (name_of(column).empty() ? std::to_string(column) : io::quoted(name_of(column)));
 }
 
-Dataset matrix_dataset(std::string name, Index rows, Index width, std::vector<float> values) {
+Dataset matrix_dataset(std::string name, Index rows, Index width, Matrix values) {
   if (rows == 0 || width == 0) fail(Status::bad_file, "{}: there are {} samples of {} features", name, rows, width);
   Dataset data;
   data.name = std::move(name);
   data.rows = rows;
   data.width = width;
-  const auto infinite = std::ranges::find_if(values, [](float value) { return std::isinf(value); });
-  if (const Index at = infinite - values.begin(); infinite != values.end()) {
-    fail(Status::bad_file, "{}: feature {} is infinite; a missing value is NaN", data.place_of(at / width), at % width);
-  }
+  std::visit(
+      [&](const auto& all) {
+        const auto large =
+            std::ranges::find_if(all, [](auto value) { return std::abs(value) > std::numeric_limits<float>::max(); });
+        if (const Index at = large - all.begin(); large != all.end()) {
+          fail(Status::bad_file, "{}: feature {} is infinite or too large for float32; a missing value is NaN",
+               data.place_of(at / width), at % width);
+        }
+      },
+      values);
   data.matrix = std::move(values);
   return data;
 }
 
-Dataset dataset_from(Index rows, Index width, std::span<const float> values, std::span<const Index> labels) {
-  require_host_memory(static_cast<double>(values.size_bytes()), "the samples");
+std::optional<Column> labels_from(std::span<const Index> labels) {
   constexpr Index largest = Index{1} << 53;
   for (const Index label : labels) require(label >= -largest && label <= largest, "the label {} is beyond 2^53", label);
+  return labels.empty() ? std::nullopt : std::optional(Column({labels.begin(), labels.end()}));
+}
+
+template <class T>
+Dataset dataset_from(Index rows, Index width, std::span<const T> values, std::span<const Index> labels) {
+  using Stored = std::conditional_t<std::is_same_v<T, float>, float, double>;
+  require_host_memory(static_cast<double>(values.size_bytes()), "the samples");
   try {
-    Dataset data = matrix_dataset("the data", rows, width, {values.begin(), values.end()});
-    if (!labels.empty()) data.labels.emplace().numbers.assign(labels.begin(), labels.end());
+    Dataset data = matrix_dataset("the data", rows, width, std::vector<Stored>(values.begin(), values.end()));
+    data.labels = labels_from(labels);
     return data;
   } catch (const Error& error) {
     throw Error(Status::bad_argument, error.what());
   }
 }
 
+template Dataset dataset_from(Index, Index, std::span<const float>, std::span<const Index>);
+template Dataset dataset_from(Index, Index, std::span<const double>, std::span<const Index>);
+template Dataset dataset_from(Index, Index, std::span<const Index>, std::span<const Index>);
+
 void attach_labels(Dataset& data, Column labels, const std::string& source) {
-  if (std::ssize(labels.numbers) != data.rows) {
-    fail(Status::bad_file, "{} has {} samples, but {} has {} labels", data.name, data.rows, source,
-         labels.numbers.size());
+  if (!data.empty_rows.empty() && labels.size() == data.rows + std::ssize(data.empty_rows)) {
+    Rows places = data.empty_rows;
+    for (Index i = 0; i < std::ssize(places); ++i) places[i] += i;
+    labels = labels.without(places);
+    warn(data.warnings, "{}: {} rows are empty, so their labels in {} are not used", data.name, places.size(), source);
+  }
+  if (labels.size() != data.rows) {
+    fail(Status::bad_file, "{} has {} samples, but {} has {} labels", data.name, data.rows, source, labels.size());
   }
   data.labels = std::move(labels);
 }

@@ -7,10 +7,13 @@
 #include <optional>
 #include <span>
 #include <string>
+#include <variant>
 #include <vector>
 
 #include "libgpu/core/arithmetic.hpp"
 #include "libgpu/core/fail.hpp"
+#include "libgpu/io/dates.hpp"
+#include "libgpu/mlp/data/column.hpp"
 
 namespace libgpu::mlp {
 
@@ -25,25 +28,8 @@ void warn(Warnings& warnings, fmt::format_string<Args...> text, Args&&... args) 
   add_warning(warnings, fmt::format(text, std::forward<Args>(args)...));
 }
 
-/// Each cell is a number, a word or missing.
-struct Column {
-  std::string name;
-  std::vector<double> numbers;      ///< NaN where there is none.
-  std::vector<std::int32_t> codes;  ///< Places in `words`, or -1. Empty if there are no words.
-  std::vector<std::string> words;
-  std::map<double, std::string> spellings;  ///< Of numbers with leading zeros.
-  bool is_category = false;                 ///< The user has said so.
-  bool is_ignored = false;
-
-  [[nodiscard]] bool is_word(Index row) const { return !codes.empty() && codes[row] >= 0; }
-  [[nodiscard]] bool is_missing(Index row) const { return std::isnan(numbers[row]) && !is_word(row); }
-  /// The cell as a category, so that 3 and 3.0 are one; empty if it is missing.
-  [[nodiscard]] std::string key(Index row) const;
-  /// Whether it is a table's index: distinct integers, from 0 or 1 without a gap unless it is headed as one.
-  [[nodiscard]] bool numbers_its_rows() const;
-  /// How often each key occurs.
-  [[nodiscard]] std::map<std::string, Index> tally(std::span<const Index> rows) const;
-};
+/// Row-major; NaN is missing. Values stay as wide as they were given, since rounding must follow scaling.
+using Matrix = std::variant<std::vector<float>, std::vector<double>>;
 
 /// A table, or else a matrix of numbers.
 struct Dataset {
@@ -51,9 +37,13 @@ struct Dataset {
   Index rows = 0;
   Index width = 0;
   std::vector<Column> columns;
-  std::vector<Index> lines;               ///< Of a table's rows.
-  std::optional<Index> label_column;      ///< As the user gave it.
-  std::vector<float> matrix;              ///< Row-major; NaN is missing.
+  std::vector<Index> lines;  ///< Of a table's rows, if it came from a file.
+  /// For each row of empty cells within the file, how many other rows are above it. Only predictions count such rows.
+  Rows empty_rows;
+  Decimal usual_decimal = Decimal::point;             ///< With this table's separator.
+  io::DateOrder date_order = io::DateOrder::unknown;  ///< As the user gave it, as is the next.
+  std::optional<Index> label_column;
+  Matrix matrix;
   std::vector<std::string> matrix_names;  ///< Of its columns, or none.
   bool images = false;
   std::optional<Column> labels;  ///< Given apart from the features.
@@ -61,9 +51,8 @@ struct Dataset {
   Warnings warnings;
 
   [[nodiscard]] bool is_table() const { return !columns.empty(); }
-  [[nodiscard]] double number(Index row, Index column) const {
-    return is_table() ? columns[column].numbers[row] : matrix[(row * width) + column];
-  }
+  /// A table's own column, or a matrix's copied into `spare`.
+  [[nodiscard]] const Column& column(Index index, Column& spare) const;
   /// Empty if it has none.
   [[nodiscard]] std::string name_of(Index column) const;
   // For messages.
@@ -72,9 +61,12 @@ struct Dataset {
 };
 
 /// Refuses a matrix that is empty, too long or holds an infinity.
-Dataset matrix_dataset(std::string name, Index rows, Index width, std::vector<float> values);
-/// Copies a caller's arrays. The labels may be empty.
-Dataset dataset_from(Index rows, Index width, std::span<const float> values, std::span<const Index> labels);
+Dataset matrix_dataset(std::string name, Index rows, Index width, Matrix values);
+/// Copies a caller's arrays. The labels may be empty. T is float, double or Index.
+template <class T>
+Dataset dataset_from(Index rows, Index width, std::span<const T> values, std::span<const Index> labels);
+/// A caller's labels, which may be empty.
+std::optional<Column> labels_from(std::span<const Index> labels);
 /// Refuses another count than that of the rows. `source` names them.
 void attach_labels(Dataset& data, Column labels, const std::string& source);
 

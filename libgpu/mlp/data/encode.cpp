@@ -1,106 +1,164 @@
 // Turns rows of data into inputs and classes.
 #include <algorithm>
+#include <array>
+#include <chrono>
 #include <unordered_map>
 
-#include "libgpu/core/host_memory.hpp"
 #include "libgpu/core/parallel.hpp"
+#include "libgpu/io/numbers.hpp"
 #include "libgpu/io/records.hpp"
 #include "libgpu/mlp/data/encoding.hpp"
 
 namespace libgpu::mlp {
 namespace {
 
-/// The place of each row's key among `names`, or no_label or unknown_class. Where no name is spelt just so, the one
-/// that differs only in case and the like serves.
-std::vector<std::int32_t> places_of(const std::vector<std::string>& names, const Column& column,
-                                    std::span<const Index> rows) {
-  std::unordered_map<std::string, std::int32_t> known{{"", no_label}};
-  std::unordered_multimap<std::string, std::int32_t> folded;
-  for (std::int32_t i = 0; i < std::ssize(names); ++i) {
-    known.emplace(names[i], i);
-    folded.emplace(io::fold(names[i]), i);
+/// Finds cells among a model's classes or levels. A cell that no name spells exactly may match the one name that
+/// differs only in case and the like, or that is the same number.
+class Lookup {
+ public:
+  explicit Lookup(const std::vector<std::string>& names) : names_(names) {
+    for (std::int32_t i = 0; i < std::ssize(names); ++i) {
+      known_.emplace(names[i], i);
+      folded_.emplace(io::fold(names[i]), i);
+      if (const auto value = value_of(names[i]))
+        spelling_matters_ = !by_value_.emplace(*value, i).second || spelling_matters_;
+    }
   }
-  std::vector<std::int32_t> places;
-  places.reserve(rows.size());
-  for (const Index row : rows) {
-    const auto [entry, is_new] = known.try_emplace(column.key(row), unknown_class);
-    if (is_new && folded.count(io::fold(entry->first)) == 1)
-      entry->second = folded.find(io::fold(entry->first))->second;
-    places.push_back(entry->second);
-  }
-  return places;
-}
 
-/// A feature, where the data has it, and where its inputs start.
-struct Source {
-  const Feature* feature;
-  Index column;
-  Index first_input;
+  /// A place among the names, or no_label or unknown_class.
+  std::int32_t find(const Column& column, Index row) {
+    const auto [entry, is_new] = known_.try_emplace(column.key(row), unknown_class);
+    if (is_new) entry->second = find_similar(entry->first, column.numbers[row]);
+    return entry->second;
+  }
+
+ private:
+  static bool is_digits(const std::string& text) { return text.find_first_not_of("0123456789") == std::string::npos; }
+
+  static std::optional<double> value_of(const std::string& text) {
+    const std::string word = io::fold(text);
+    if (word == "true" || word == "false") return word == "true" ? 1 : 0;
+    auto value = io::parse_number(text);
+    if (!value) value = io::parse_number(text, ',');
+    return value && std::isfinite(*value) && !is_zero_padded(text) ? value : std::nullopt;
+  }
+
+  [[nodiscard]] std::int32_t find_similar(const std::string& key, double number) const {
+    if (const std::string folded = io::fold(key); folded_.count(folded) == 1) return folded_.find(folded)->second;
+    if (marks_a_gap(key)) return no_label;
+    const std::optional<double> value = value_of(key);
+    if (!value || spelling_matters_) return unknown_class;
+    const auto same = by_value_.find(std::isnan(number) ? *value : number);
+    // Two strings of digits that differ are two codes, also where float64 cannot tell them apart.
+    return same == by_value_.end() || (is_digits(key) && is_digits(names_[same->second])) ? unknown_class
+                                                                                          : same->second;
+  }
+
+  const std::vector<std::string>& names_;
+  std::unordered_map<std::string, std::int32_t> known_{{"", no_label}};
+  std::unordered_multimap<std::string, std::int32_t> folded_;
+  std::unordered_map<double, std::int32_t> by_value_;
+  bool spelling_matters_ = false;  ///< Two names are the same number, as 2.1 and 2.10 are.
 };
 
-void check_numbers(const Dataset& data, Index index, std::span<const Index> rows) {
-  if (!data.is_table() || data.columns[index].words.empty()) return;
-  const Column& column = data.columns[index];
-  const auto word = std::ranges::find_if(rows, [&](Index row) { return column.is_word(row); });
-  if (word == rows.end()) return;
-  fail(Status::bad_file, "{}: {} is {}, but the model takes a number there", data.place_of(*word), data.title_of(index),
-       io::quoted(column.key(*word)));
+std::vector<std::int32_t> levels_in(const Dataset& data, Index index, const Feature& feature) {
+  Column spare;
+  const Column& column = data.column(index, spare);
+  if (column.holds_times)
+    fail(Status::bad_file, "{}: {} holds times, but the model takes categories there", data.name, data.title_of(index));
+  Lookup lookup(feature.levels);
+  std::vector<std::int32_t> levels(data.rows);
+  for (Index row = 0; row < data.rows; ++row) levels[row] = lookup.find(column, row);
+  return levels;
 }
 
-void set_levels(const Dataset& data, const Source& source, std::span<const Index> rows, Index stride, float* inputs,
-                Warnings& warnings) {
-  if (!data.is_table()) {
-    fail(Status::bad_file, "{}: the model's feature {} is a category, which only a table can hold", data.name,
-         source.feature->column);
+/// A month that training never saw sets no input. The time itself still counts, so it needs no warning.
+std::vector<std::int32_t> calendar_levels_in(const Values& times, Index rows, const Feature& feature) {
+  std::vector<std::int32_t> levels(rows, no_label);
+  for (Index row = 0; row < rows; ++row) {
+    if (std::isnan(times[row])) continue;
+    const auto found = std::ranges::find(feature.levels, calendar_level(feature.part, times[row]));
+    if (found != feature.levels.end()) levels[row] = static_cast<std::int32_t>(found - feature.levels.begin());
   }
-  const std::vector<std::int32_t> places = places_of(source.feature->levels, data.columns[source.column], rows);
-  for (std::size_t i = 0; i < rows.size(); ++i) {
-    if (places[i] >= 0) inputs[(i * stride) + source.first_input + places[i]] = 1;
-  }
-  if (std::ranges::count(places, unknown_class) > 0) {
-    warn(warnings, "{}: {} has values that training saw seldom or never, which count as missing", data.name,
-         data.title_of(source.column));
-  }
+  return levels;
 }
 
 }  // namespace
 
-Examples encode(const Context& context, const Encoding& encoding, const Dataset& data, const Binding& binding,
-                std::span<const Index> rows, Warnings& warnings) {
-  std::vector<Source> numbers;
-  std::vector<Source> categories;
-  Index width = 0;
+std::string calendar_level(Part part, double seconds) {
+  namespace chrono = std::chrono;
+  constexpr std::array weekdays{"Sun", "Mon", "Tue", "Wed", "Thu", "Fri", "Sat"};
+  constexpr std::array months{"Jan", "Feb", "Mar", "Apr", "May", "Jun", "Jul", "Aug", "Sep", "Oct", "Nov", "Dec"};
+  const chrono::sys_seconds time{chrono::seconds(static_cast<Index>(std::floor(seconds)))};
+  const chrono::sys_days day = chrono::floor<chrono::days>(time);
+  if (part == Part::weekday) return weekdays[chrono::weekday(day).c_encoding()];
+  if (part == Part::month) return months[static_cast<unsigned>(chrono::year_month_day(day).month()) - 1];
+  return fmt::format("{:02}", chrono::floor<chrono::hours>(time - day).count());
+}
+
+Encoder::Encoder(const Encoding& encoding, const Dataset& data, const Binding& binding) : data_(data) {
+  std::map<Index, Values> times;  // By column, since several features share one.
   for (std::size_t i = 0; i < encoding.features.size(); ++i) {
     const Feature& feature = encoding.features[i];
-    (feature.levels.empty() ? numbers : categories).push_back({&feature, binding.columns[i], width});
-    width += feature.inputs();
+    const Index column = binding.columns[i];
+    const bool is_time = feature.part != Part::value;
+    if (is_time && !times.contains(column)) times[column] = times_of(data, column, &feature.notation);
+    if (feature.levels.empty()) {
+      numbers_.push_back({&feature, width_, is_time ? times[column] : numbers_of(data, column, &feature.notation)});
+    } else {
+      categories_.push_back(
+          {width_, column,
+           is_time ? calendar_levels_in(times[column], data.rows, feature) : levels_in(data, column, feature)});
+    }
+    width_ += feature.inputs();
   }
-  for (const Source& source : numbers) check_numbers(data, source.column, rows);
+}
 
-  const Index stride = padded(width);
-  require_host_memory(static_cast<double>(rows.size()) * static_cast<double>(stride) * sizeof(float),
-                      "the encoded samples");
-  Examples examples{std::ssize(rows), stride, std::make_unique_for_overwrite<float[]>(rows.size() * stride)};
-  parallel_ranges(context.threads(), examples.rows, ceil_div(1 << 16, stride), [&](Index begin, Index end) {
+template <class Set>
+void Encoder::for_each_input(Index row, const Set& set) const {
+  for (const auto& [feature, input, values] : numbers_) {
+    const double value = row == empty_row ? NAN : values[row];
+    set(input, static_cast<float>(((std::isnan(value) ? feature->missing : value) - feature->mean) * feature->scale));
+  }
+  for (const Category& category : categories_) {
+    const std::int32_t level = row == empty_row ? no_label : category.levels[row];
+    set(category.first_input + std::max(level, 0), level >= 0 ? 1.0F : 0.0F);
+  }
+  set(width_, 1.0F);
+}
+
+Examples Encoder::encode(const Context& context, std::span<const Index> rows, Warnings& warnings) const {
+  Examples examples(std::ssize(rows), padded(width_), std::ssize(numbers_) + std::ssize(categories_) + 1);
+  parallel_ranges(context.threads(), examples.rows, ceil_div(1 << 16, examples.stride), [&](Index begin, Index end) {
     for (Index i = begin; i < end; ++i) {
-      float* inputs = examples.inputs.get() + (i * stride);
-      std::fill_n(inputs, stride, 0.0F);
-      inputs[width] = 1;
-      for (const auto& [feature, column, first_input] : numbers) {
-        const double value = data.number(rows[i], column);
-        inputs[first_input] =
-            static_cast<float>(((std::isnan(value) ? feature->missing : value) - feature->mean) * feature->scale);
+      if (examples.is_sparse()) {
+        Examples::Entry* entry = &examples.entries[i * examples.entries_in_a_row];
+        for_each_input(rows[i],
+                       [&](Index input, float value) { *entry++ = {static_cast<std::int32_t>(input), value}; });
+      } else {
+        float* inputs = examples.inputs.get() + (i * examples.stride);
+        std::fill_n(inputs, examples.stride, 0.0F);
+        for_each_input(rows[i], [&](Index input, float value) { inputs[input] = value; });
       }
     }
   });
-  for (const Source& source : categories) set_levels(data, source, rows, stride, examples.inputs.get(), warnings);
+  for (const Category& category : categories_) {
+    if (std::ranges::any_of(rows,
+                            [&](Index row) { return row != empty_row && category.levels[row] == unknown_class; })) {
+      warn(warnings, "{}: {} has values that training saw seldom or never, which count as missing", data_.name,
+           data_.title_of(category.column));
+    }
+  }
   return examples;
 }
 
 std::vector<std::int32_t> classes_of(const Encoding& encoding, const Dataset& data, const Labels& labels,
                                      const Rows& rows, Warnings& warnings) {
-  std::vector<std::int32_t> classes =
-      labels.values == nullptr ? std::vector(rows.size(), no_label) : places_of(encoding.classes, *labels.values, rows);
+  std::vector<std::int32_t> classes(rows.size(), no_label);
+  Lookup lookup(encoding.classes);
+  for (std::size_t i = 0; i < rows.size() && labels.values != nullptr; ++i) {
+    if (rows[i] != empty_row) classes[i] = lookup.find(*labels.values, rows[i]);
+  }
   if (const auto unknown = std::ranges::find(classes, unknown_class); unknown != classes.end()) {
     const Index row = rows[unknown - classes.begin()];
     warn(warnings, "{}: the model has no class {}; {} such rows count as wrong", data.place_of(row),

@@ -3,10 +3,15 @@
 
 #include "libgpu/core/context.hpp"
 #include "libgpu/mlp/data/dataset.hpp"
-#include "libgpu/mlp/network.hpp"
+#include "libgpu/mlp/data/values.hpp"
+#include "libgpu/mlp/examples.hpp"
 #include "libgpu/mlp/settings.hpp"
 
 namespace libgpu::mlp {
+
+/// What a feature takes from its column. A column of dates gives several features: the seconds since 1970, and parts of
+/// the calendar in UTC as categories.
+enum class Part : std::uint8_t { value, time, weekday, month, hour };
 
 /// A category has an input for each level, of which its own is 1. A number has one, (value - mean) * scale.
 struct Feature {
@@ -16,6 +21,8 @@ struct Feature {
   double mean = 0;
   double scale = 1;
   double missing = 0;  ///< The value that fills a gap.
+  Part part = Part::value;
+  Notation notation = {};
 
   [[nodiscard]] Index inputs() const { return greater_of(std::ssize(levels), 1); }
 };
@@ -30,6 +37,8 @@ struct Encoding {
   /// Numbers as they are, and classes counted from 0.
   static Encoding plain(Index inputs, Index classes);
   [[nodiscard]] Index inputs() const;
+  /// The columns that its features read, in ascending order.
+  [[nodiscard]] std::vector<Index> columns_read() const;
 };
 
 struct Labels {
@@ -40,32 +49,73 @@ struct Labels {
 // label_column.cpp
 
 /// Those that the user gave, or else the likeliest column of a table.
-Labels find_labels(const Dataset& data, Warnings& warnings);
+Labels find_labels(const Dataset& data);
 /// Of the first `limit` rows, or with 0 of all. Refuses data without any.
 Rows labelled_rows(const Dataset& data, const Labels& labels, Index limit, Warnings& warnings);
+/// Numbers by value, and then words. Refuses labels that are a quantity.
+std::vector<std::string> learn_classes(const Dataset& data, const Labels& labels, const Rows& rows, Warnings& warnings);
 
 // learn_encoding.cpp
 
 Encoding learn_encoding(const Context& context, const Dataset& data, const Labels& labels, const Rows& rows,
                         Scaling scaling, Warnings& warnings);
 
+// scales.cpp
+
+/// Sets the mean, the scale and the value for a gap of each feature that is a number. `values` has one for each.
+void learn_scales(const Context& context, const std::vector<Feature*>& features, const std::vector<Values>& values,
+                  const Rows& rows, Scaling scaling);
+
 // binding.cpp
 
 /// Where some data has an encoding's features and labels.
 struct Binding {
-  std::vector<Index> columns;
+  std::vector<Index> columns;  ///< For each feature.
   Labels labels;
 };
 
 /// By name where both sides have names, and otherwise by position.
-Binding bind_data(const Encoding& encoding, const Dataset& data, Warnings& warnings);
+Binding bind_data(const Encoding& encoding, const Dataset& data);
 /// For the data that the encoding was learnt from.
 Binding bind_as_learnt(const Encoding& encoding, const Labels& labels);
 
 // encode.cpp
 
-Examples encode(const Context& context, const Encoding& encoding, const Dataset& data, const Binding& binding,
-                std::span<const Index> rows, Warnings& warnings);
+/// Stands for a row in which every cell is missing.
+constexpr Index empty_row = -1;
+
+/// Reads the features' columns once, and then turns any rows into inputs. It borrows the encoding and the data.
+class Encoder {
+ public:
+  Encoder(const Encoding& encoding, const Dataset& data, const Binding& binding);
+
+  /// The examples are sparse if they would otherwise be large and mostly zeros.
+  [[nodiscard]] Examples encode(const Context& context, std::span<const Index> rows, Warnings& warnings) const;
+
+ private:
+  struct Number {
+    const Feature* feature;
+    Index input;
+    Values values;
+  };
+  struct Category {
+    Index first_input;
+    Index column;
+    std::vector<std::int32_t> levels;  ///< Of each row, or no_label or unknown_class.
+  };
+
+  /// Calls set(input, value) for each input of the row that a feature sets, and for the bias.
+  template <class Set>
+  void for_each_input(Index row, const Set& set) const;
+
+  const Dataset& data_;
+  Index width_ = 0;
+  std::vector<Number> numbers_;
+  std::vector<Category> categories_;
+};
+
+/// The level of a part of the calendar, such as "Mon", "Jan" or "13".
+std::string calendar_level(Part part, double seconds);
 
 constexpr std::int32_t no_label = -1;
 constexpr std::int32_t unknown_class = -2;

@@ -74,21 +74,17 @@ std::vector<double> labels_in(const std::string& name, io::Array<double> array) 
 
 Column read_labels(const std::string& path, Index expected) {
   io::Input input = io::read_input(path);
-  Column labels;
   if (is_raw(input)) {
-    labels.numbers = raw_values<double>(input, io::Element::i32);
-    const Index count = std::ssize(labels.numbers);
-    bool is_wider = count >= 32;
-    for (Index i = 1; i < count; i += 2) is_wider = is_wider && labels.numbers[i] == 0;
-    if (is_wider || std::ranges::any_of(labels.numbers, [](double label) { return std::abs(label) >= 0x1p24; })) {
+    std::vector<double> labels = raw_values<double>(input, io::Element::i32);
+    bool is_wider = labels.size() >= 32;
+    for (std::size_t i = 1; i < labels.size(); i += 2) is_wider = is_wider && labels[i] == 0;
+    if (is_wider || std::ranges::any_of(labels, [](double label) { return std::abs(label) >= 0x1p24; })) {
       fail(Status::bad_file, "{}: raw labels must be int32, and these look like another type", path);
     }
-  } else if (io::is_binary_array(input)) {
-    labels.numbers = labels_in(path, io::read_array<double>(std::move(input)));
-  } else {
-    labels = read_text_labels(io::decode_text(std::move(input)), expected);
+    return Column(std::move(labels));
   }
-  return labels;
+  if (io::is_binary_array(input)) return Column(labels_in(path, io::read_array<double>(std::move(input))));
+  return read_text_labels(io::decode_text(std::move(input)), expected);
 }
 
 /// The file has no header, so the number of labels gives its shape.
@@ -115,11 +111,15 @@ Dataset raw_dataset(const io::Input& input, const std::optional<std::string>& la
 }
 
 Dataset array_dataset(io::Input input) {
-  std::string name = input.name;
-  io::Array<float> array = io::read_array<float>(std::move(input));
+  const io::ArrayFile file(std::move(input));
+  const std::string& name = file.name();
+  if (file.arrays().size() > 1)
+    fail(Status::bad_file, "{}: it holds {} arrays, and a file of one is needed here", name, file.arrays().size());
+  const io::StoredArray& array = file.find(std::nullopt);
   if (array.shape.empty()) fail(Status::bad_file, "{}: it holds one number, and no samples", name);
-  Dataset data = matrix_dataset(std::move(name), array.shape[0], io::count_elements(std::span(array.shape).subspan(1)),
-                                std::move(array.values));
+  const bool fits_float32 = array.element == io::Element::f32 || io::bytes_of(array.element) <= 2;
+  Dataset data = matrix_dataset(name, array.shape[0], io::count_elements(std::span(array.shape).subspan(1)),
+                                fits_float32 ? Matrix(array.decode<float>(name)) : Matrix(array.decode<double>(name)));
   data.images = array.shape.size() > 2;
   return data;
 }

@@ -1,174 +1,148 @@
-// Learns scales, categories and classes from the training rows.
+// Learns what each column holds, and its categories, from the training rows.
 #include <algorithm>
 #include <set>
 
-#include "libgpu/core/parallel.hpp"
-#include "libgpu/io/numbers.hpp"
 #include "libgpu/io/records.hpp"
 #include "libgpu/mlp/data/encoding.hpp"
 
 namespace libgpu::mlp {
 namespace {
 
-/// Sums about a value near the data, which keeps the variance of large numbers accurate.
-struct Moments {
-  double origin = 0;
-  double count = 0;
-  double sum = 0;
-  double squares = 0;
-  double lowest = HUGE_VAL;
-  double highest = -HUGE_VAL;
+enum class Content : std::uint8_t { numbers, times, categories };
 
-  void add(double value) {
-    if (std::isnan(value)) return;
-    count += 1;
-    sum += value - origin;
-    squares += (value - origin) * (value - origin);
-    lowest = std::min(lowest, value);
-    highest = std::max(highest, value);
+/// Counts cells of one kind, and their different texts up to a bound.
+struct Census {
+  static constexpr std::size_t few = 12;
+
+  Index cells = 0;
+  Index first_row = 0;
+  std::set<std::string> texts;
+
+  void add(const Column& column, Index row) {
+    if (cells++ == 0) first_row = row;
+    if (is_few()) texts.insert(column.key(row));
   }
-  [[nodiscard]] double mean() const { return count == 0 ? 0 : origin + (sum / count); }
-  [[nodiscard]] double variance() const {
-    return count == 0 ? 0 : std::max(0.0, (squares - (sum * sum / count)) / count);
-  }
+  [[nodiscard]] bool is_few() const { return texts.size() <= few; }
 };
 
-std::vector<Moments> moments_of(const Context& context, const Dataset& data, const std::vector<Feature*>& features,
-                                const Rows& rows) {
-  std::vector<Moments> all(features.size());
-  parallel_ranges(context.threads(), std::ssize(all), 32, [&](Index begin, Index end) {
-    for (Index i = begin; i < end; ++i) {
-      const auto first =
-          std::ranges::find_if(rows, [&](Index row) { return !std::isnan(data.number(row, features[i]->column)); });
-      if (first != rows.end()) all[i].origin = data.number(*first, features[i]->column);
-    }
-    for (const Index row : rows) {
-      for (Index i = begin; i < end; ++i) all[i].add(data.number(row, features[i]->column));
-    }
-  });
-  return all;
-}
-
-/// Many columns that mostly span one range are pixels. Scaled one by one, those that are nearly always dark would
-/// shout.
-bool look_like_pixels(const std::vector<Moments>& all) {
-  constexpr std::size_t fewest = 64;
-  if (all.size() < fewest) return false;
-  const double lowest = std::ranges::min(all, {}, &Moments::lowest).lowest;
-  const double highest = std::ranges::max(all, {}, &Moments::highest).highest;
-  const auto spans = [&](const Moments& each) {
-    return each.lowest == lowest && each.highest - lowest >= (highest - lowest) / 2;
-  };
-  return 2 * std::ranges::count_if(all, spans) > std::ssize(all);
-}
-
-void learn_scales(const Context& context, const Dataset& data, const Rows& rows, Scaling scaling, Encoding& encoding) {
-  std::vector<Feature*> features;
-  for (Feature& feature : encoding.features) {
-    if (feature.levels.empty()) features.push_back(&feature);
+/// Whether all its numbers are dates such as 20240131, of which there are too many for that to be chance.
+bool holds_compact_dates(const Column& column) {
+  Census dates;
+  for (Index row = 0; row < column.size(); ++row) {
+    if (column.is_missing(row)) continue;
+    if (column.numbers[row] < 1e7 || !io::parse_date(column.key(row))) return false;
+    dates.add(column, row);
   }
-  const std::vector<Moments> all = moments_of(context, data, features, rows);
-  if (scaling == Scaling::automatic)
-    scaling = data.images || look_like_pixels(all) ? Scaling::shared : Scaling::columns;
-  double count = 0;
-  double shared_mean = 0;
-  double shared_variance = 0;
-  for (const Moments& each : all) count += each.count;
-  for (const Moments& each : all) shared_mean += each.mean() * each.count / std::max(count, 1.0);
-  for (const Moments& each : all)
-    shared_variance += (each.variance() + std::pow(each.mean() - shared_mean, 2)) * each.count / std::max(count, 1.0);
-
-  for (std::size_t i = 0; i < all.size(); ++i) {
-    Feature& feature = *features[i];
-    feature.missing = all[i].mean();
-    if (scaling == Scaling::none) continue;
-    // A constant has taught nothing, so no later value of it may count.
-    const double variance = scaling == Scaling::shared ? shared_variance : all[i].variance();
-    feature.mean = scaling == Scaling::shared ? shared_mean : all[i].mean();
-    feature.scale = variance > 0 ? 1 / std::sqrt(variance) : 0;
-  }
+  return dates.texts.size() > Census::few / 2;
 }
 
-/// Whether a column is categories. Where it mixes many numbers with a few words, those are likely damage.
-bool holds_categories(const Dataset& data, Index index, const Rows& rows, Warnings& warnings) {
+/// Refuses numbers or dates with words among them, unless the column looks like codes or grades such as 1, 2, 3+.
+Content content_of(const Dataset& data, Index index) {
   const Column& column = data.columns[index];
-  if (column.is_category || column.words.empty()) return column.is_category;
-  const auto words = std::ranges::count_if(column.codes, [](std::int32_t code) { return code >= 0; });
-  const auto numbers = std::ranges::count_if(column.numbers, [](double value) { return !std::isnan(value); });
-  if (words >= numbers) return true;
-  const Index row = std::ranges::find(column.codes, 0) - column.codes.begin();
-  constexpr std::size_t few = 12;
-  if (words == 1 || (10 * words < numbers && column.tally(rows).size() > few)) {
-    fail(Status::bad_file,
-         "{}: {} holds numbers, but here it has {}; empty that cell, or give --category-columns or --ignore-columns",
-         data.place_of(row), data.title_of(index), io::quoted(column.key(row)));
+  if (column.holds_times) return Content::times;
+  if (column.is_category || column.holds_codes()) return Content::categories;
+  if (column.count(Column::Cell::word) == 0) return holds_compact_dates(column) ? Content::times : Content::numbers;
+
+  Census numbers;
+  Census dates;
+  Census words;
+  for (Index row = 0; row < column.size(); ++row) {
+    if (column.cell(row) == Column::Cell::number) numbers.add(column, row);
+    if (!column.is_word(row)) continue;
+    if (const std::string text = column.key(row); !marks_a_gap(text))
+      (io::parse_date(text) ? dates : words).add(column, row);
   }
-  warn(warnings, "{}: {} has {} among its numbers, so its values were taken as categories", data.place_of(row),
-       data.title_of(index), io::quoted(column.key(row)));
-  return true;
+  const bool mostly_dates = dates.cells > numbers.cells;
+  const Census& values = mostly_dates ? dates : numbers;
+  const Census& stray = mostly_dates ? numbers : dates;
+  const Index others = words.cells + stray.cells;
+  if (others == 0) return mostly_dates ? Content::times : Content::categories;
+  const bool is_damaged = values.is_few() ? others == 1 && values.cells > 1
+                                          : 10 * others < values.cells || (words.is_few() && stray.is_few());
+  if (!is_damaged) return Content::categories;
+  const Index row = (words.cells > 0 ? words : stray).first_row;
+  fail(Status::bad_file,
+       "{}: {} holds {}, but here it has {}; empty that cell, or give --category-columns or --ignore-columns",
+       data.place_of(row), data.title_of(index), mostly_dates ? "dates" : "numbers", io::quoted(column.key(row)));
+}
+
+/// A column's only sign of a gap, such as ?, needs no level: it sets no input, as an empty cell would. NA among codes
+/// such as EU is a code.
+void drop_sole_gap_mark(const Column& column, std::map<std::string, Index>& counts) {
+  const auto is_mark = [](const auto& entry) { return marks_a_gap(entry.first); };
+  const auto is_code = [](const auto& entry) {
+    return entry.first != "NA" && entry.first.size() == 2 &&
+           std::ranges::all_of(entry.first, [](char c) { return c >= 'A' && c <= 'Z'; });
+  };
+  if (std::ranges::count_if(counts, is_mark) != 1 || column.count(Column::Cell::empty) > 0 || column.is_category)
+    return;
+  const auto mark = std::ranges::find_if(counts, is_mark);
+  const bool is_a_name =
+      io::fold(mark->first) == "none" || (mark->first == "NA" && std::ranges::any_of(counts, is_code));
+  if (!is_a_name) counts.erase(mark);
 }
 
 /// Among many values, those that come once are names and teach nothing.
-std::vector<std::string> levels_of(const Column& column, const Rows& rows) {
+std::vector<std::string> levels_of(const Dataset& data, Index index, const Rows& rows, Warnings& warnings) {
   constexpr std::size_t many = 32;
   constexpr std::size_t most = 1000;
-  const std::map<std::string, Index> counts = column.tally(rows);
-  std::vector<std::string> levels;
-  for (const auto& [key, count] : counts) {
-    if (count > 1 || counts.size() < many) levels.push_back(key);
+  std::map<std::string, Index> counts = data.columns[index].tally(rows);
+  drop_sole_gap_mark(data.columns[index], counts);
+  std::vector<std::pair<std::string, Index>> frequent;
+  std::ranges::copy_if(counts, std::back_inserter(frequent),
+                       [&](const auto& entry) { return entry.second > 1 || counts.size() < many; });
+  std::ranges::stable_sort(frequent, std::greater(), &std::pair<std::string, Index>::second);
+  if (frequent.size() > most) {
+    warn(warnings,
+         "{}: {} has {} different values in the training rows; the limit is the {} most frequent, and the others count "
+         "as missing",
+         data.name, data.title_of(index), counts.size(), most);
+    frequent.resize(most);
+  } else if (frequent.size() >= many && !data.columns[index].is_category) {
+    warn(warnings, "{}: {} was taken as {} categories, such as {}", data.name, data.title_of(index), frequent.size(),
+         io::quoted(frequent[0].first));
+  } else if (frequent.empty()) {
+    warn(warnings, "{}: no value of {} comes twice, so it was left out", data.name, data.title_of(index));
   }
-  std::ranges::stable_sort(levels, std::greater(), [&](const std::string& key) { return counts.at(key); });
-  levels.resize(std::min(levels.size(), most));
+  std::vector<std::string> levels(frequent.size());
+  std::ranges::transform(frequent, levels.begin(), &std::pair<std::string, Index>::first);
   std::ranges::sort(levels);
   return levels;
 }
 
-std::optional<Feature> feature_of(const Dataset& data, Index index, const Rows& rows, Warnings& warnings) {
-  Feature feature{.name = data.name_of(index), .column = index, .levels = {}};
-  if (!data.is_table()) return feature;
-  const Column& column = data.columns[index];
-  if (column.is_ignored) return std::nullopt;
-  if (index == 0 && data.width > 2 && column.numbers_its_rows()) {
-    warn(warnings, "{}: {} only numbers the rows, and was left out", data.name, data.title_of(index));
-    return std::nullopt;
+/// The weekday, the month and the hour, each if it varies.
+void add_calendar(Feature feature, const Values& times, const Rows& rows, std::vector<Feature>& features) {
+  for (const Part part : {Part::weekday, Part::month, Part::hour}) {
+    std::set<std::string> levels;
+    for (const Index row : rows) {
+      if (!std::isnan(times[row])) levels.insert(calendar_level(part, times[row]));
+    }
+    feature.part = part;
+    feature.levels.assign(levels.begin(), levels.end());
+    if (levels.size() > 1) features.push_back(feature);
   }
-  if (!holds_categories(data, index, rows, warnings)) return feature;
-  feature.levels = levels_of(column, rows);
-  if (feature.levels.size() > 30 && !column.is_category) {
-    warn(warnings, "{}: {} was taken as {} categories, such as {}, and not as numbers", data.name, data.title_of(index),
-         feature.levels.size(), io::quoted(feature.levels[0]));
-  }
-  if (!feature.levels.empty()) return feature;
-  warn(warnings, "{}: no value of {} comes twice, so it was left out", data.name, data.title_of(index));
-  return std::nullopt;
 }
 
-/// Numbers by value, and then words.
-std::vector<std::string> learn_classes(const Dataset& data, const Labels& labels, const Rows& rows,
-                                       Warnings& warnings) {
-  const std::string where = labels.column ? data.title_of(*labels.column) : "the labels";
-  std::vector<std::string> classes;
-  std::set<std::string> folded;
-  for (const auto& [name, count] : labels.values->tally(rows)) {
-    classes.push_back(name);
-    if (!folded.insert(io::fold(name)).second)
-      warn(warnings, "{}: the class {} is spelt much like another, and was kept apart from it", data.name,
-           io::quoted(name));
+/// Adds a column's features, and the values of the one that is a number.
+void learn_column(const Dataset& data, Index index, const Rows& rows, std::vector<Feature>& features,
+                  std::vector<Values>& values, Warnings& warnings) {
+  if (data.is_table() && data.columns[index].is_ignored) return;
+  if (data.is_table() && index == 0 && data.width > 2 && data.columns[0].numbers_its_rows()) {
+    warn(warnings, "{}: {} only numbers the rows, and was left out", data.name, data.title_of(index));
+    return;
   }
-  if (classes.size() < 2)
-    fail(Status::bad_file, "{}: all {} training rows are of the class {}; a classifier needs two", data.name,
-         rows.size(), io::quoted(classes[0]));
-  const auto value_of = [](const std::string& name) { return io::parse_number(name).value_or(HUGE_VAL); };
-  const auto has_fraction = [&](const std::string& name) { return value_of(name) != std::trunc(value_of(name)); };
-  // Only a column can have been taken for the labels by mistake.
-  if (labels.column && classes.size() > 20 &&
-      (std::ranges::any_of(classes, has_fraction) ? 5 : 2) * classes.size() > rows.size()) {
-    fail(Status::bad_file,
-         "{}: there are {} different values in {}, which are too many to be classes; check --label-column", data.name,
-         classes.size(), where);
+  Feature feature{.name = data.name_of(index), .column = index, .levels = {}};
+  const Content content = data.is_table() ? content_of(data, index) : Content::numbers;
+  if (content == Content::categories) {
+    feature.levels = levels_of(data, index, rows, warnings);
+    if (!feature.levels.empty()) features.push_back(std::move(feature));
+    return;
   }
-  std::ranges::stable_sort(classes, {}, value_of);
-  return classes;
+  values.push_back(content == Content::times ? times_of(data, index, nullptr) : numbers_of(data, index, nullptr));
+  feature.part = content == Content::times ? Part::time : Part::value;
+  feature.notation = values.back().notation;
+  features.push_back(feature);
+  if (content == Content::times) add_calendar(feature, values.back(), rows, features);
 }
 
 }  // namespace
@@ -187,6 +161,12 @@ Index Encoding::inputs() const {
   return sum;
 }
 
+std::vector<Index> Encoding::columns_read() const {
+  std::set<Index> read;
+  for (const Feature& feature : features) read.insert(feature.column);
+  return {read.begin(), read.end()};
+}
+
 Encoding learn_encoding(const Context& context, const Dataset& data, const Labels& labels, const Rows& rows,
                         Scaling scaling, Warnings& warnings) {
   Encoding encoding{.features = {},
@@ -194,12 +174,17 @@ Encoding learn_encoding(const Context& context, const Dataset& data, const Label
                     .columns = data.width,
                     .label_column = labels.column,
                     .label_name = labels.values->name};
+  std::vector<Values> values;
   for (Index index = 0; index < data.width; ++index) {
-    if (index == labels.column) continue;
-    if (auto feature = feature_of(data, index, rows, warnings)) encoding.features.push_back(std::move(*feature));
+    if (index != labels.column) learn_column(data, index, rows, encoding.features, values, warnings);
   }
   if (encoding.features.empty()) fail(Status::bad_file, "{}: it has no feature beside its labels", data.name);
-  learn_scales(context, data, rows, scaling, encoding);
+  std::vector<Feature*> numbers;
+  for (Feature& feature : encoding.features) {
+    if (feature.levels.empty()) numbers.push_back(&feature);
+  }
+  learn_scales(context, numbers, values, rows,
+               scaling == Scaling::automatic && data.images ? Scaling::shared : scaling);
   return encoding;
 }
 

@@ -100,6 +100,30 @@ internal static class MlpTests
         Throws<ArgumentOutOfRangeException>(() => model.GetLayer(1));
     }
 
+    public static void TimestampsAreScaledBeforeTheyAreRounded(GpuContext context)
+    {
+        long[] times = [.. Upto(60).Select(row => 1_700_000_000L + row)];
+        long[] late = [.. Upto(60).Select(row => row < 30 ? 0L : 1L)];
+        using var integers = MlpData.Create(times, 1, late);
+        using var doubles = MlpData.Create(times.Select(time => time + 0.25).ToArray(), 1, late);
+        foreach (MlpData data in new[] { integers, doubles })
+        {
+            using var model = MlpModel.Train(context, data, new() { Hidden = [], LearningRate = 1 });
+            using MlpPredictions predictions = model.Predict(context, data);
+            True(predictions.Accuracy > 0.9);
+        }
+    }
+
+    public static void OptionsSettleAmbiguousTables(GpuContext context)
+    {
+        using var folder = new Folder();
+        string path = folder.Write("t.csv", "day,size,label\n01/02/2024,\"1,200\",a\n03/04/2024,7,b\n");
+        using var data = MlpData.Read(path, new() { DateOrder = MlpDateOrder.Dmy, DecimalMark = MlpDecimal.Point });
+        using var model = MlpModel.Train(context, data, new() { Hidden = [] });
+        Equal(2, model.FeatureCount);
+        Same([2f, 3f], ArrayFile.Read(folder.Write("a.csv", "0,1\n2,3\n"), ArrayHeader.Yes).Values);
+    }
+
     public static void MistakesAreReported(GpuContext context)
     {
         Throws<ArgumentException>(() => MlpData.Create(Points, 7), "rows of 7");

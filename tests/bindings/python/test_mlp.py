@@ -1,4 +1,5 @@
 import pickle
+import warnings
 
 import numpy as np
 import pandas
@@ -6,6 +7,7 @@ import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 from support import blobs
 
+import libgpu
 from libgpu import mlp
 
 LABELS = np.array([10, -3, 9])
@@ -42,6 +44,71 @@ def test_a_frames_columns_are_matched_by_name(tmp_path, rng):
         assert_array_equal(model.predict(whole[["label", 2022, "b", "a"]]).probabilities, expected)
         with pytest.raises(ValueError, match="no column 'b'"):
             model.predict(frame.rename(columns={"b": "other"}))
+
+
+def weights_from(*data):
+    return mlp.train(*data, hidden=4, holdout=0, device="cpu").layers()[0].weights
+
+
+@pytest.mark.parametrize("dtype", [np.float64, np.int64, np.uint32])
+def test_timestamps_train_as_from_a_file(dtype, tmp_path):
+    times, late = (1_700_000_000 + np.arange(60)).astype(dtype)[:, None], np.arange(60) // 30
+    pandas.DataFrame({"t": times[:, 0], "label": late}).to_csv(tmp_path / "t.csv", index=False)
+    np.save(tmp_path / "X_train.npy", times)
+    np.save(tmp_path / "y_train.npy", late)
+    expected = weights_from(mlp.Dataset.read(tmp_path / "t.csv"))
+    for data in (times, late), (times.tolist(), late), (pandas.DataFrame(times), late), (mlp.Dataset.read(tmp_path),):
+        assert_array_equal(weights_from(*data), expected)
+
+
+def test_every_pandas_type_trains_as_its_file_does(tmp_path):
+    def gappy(values, dtype=None):
+        return pandas.Series(values, dtype=dtype).mask(np.arange(24) % 7 == 3)
+
+    days = pandas.date_range("2024-01-01", periods=24, freq="170h")
+    frame = pandas.DataFrame(
+        {
+            "count": gappy(range(0, 48, 2), "Int64"),
+            "share": gappy(np.arange(24) / 8, "Float32"),
+            "flag": gappy([True, False] * 12, "boolean"),
+            "plain": [True, False, False] * 8,
+            "colour": gappy(["red", "blue"] * 12, "category"),
+            "price": gappy([f"${at},200" for at in range(1, 25)], "string"),
+            "day": gappy(days),
+            "zoned": gappy(days.tz_localize("UTC").tz_convert("Asia/Tokyo")),
+            "date": days.date,
+            "mixed": [1, pandas.NA, None, 2.5] * 6,
+        }
+    )
+    for labels in gappy([0, 1] * 12, "Int8"), gappy([0.0, 1.0] * 12), gappy(["NA", "EU"] * 12, "category"):
+        whole = frame.assign(label=labels)
+        whole.astype({"flag": "Int8", "plain": int}).to_csv(tmp_path / "t.csv", index=False)
+        with warnings.catch_warnings(action="ignore"):
+            assert_array_equal(weights_from(frame, labels), weights_from(mlp.Dataset.read(tmp_path / "t.csv")))
+
+    # In a file, booleans are words.
+    frame.assign(label=[0, 1] * 12).to_csv(tmp_path / "t.csv", index=False)
+    table = mlp.Dataset.read(tmp_path / "t.csv")
+    for model in mlp.train(table, hidden=4, holdout=0), mlp.train(frame, [0, 1] * 12, hidden=4, holdout=0):
+        assert_array_equal(model.predict(frame).probabilities, model.predict(table).probabilities)
+
+
+def test_pandas_na_in_a_list_is_missing():
+    assert_array_equal(
+        weights_from([[1, pandas.NA], [2, 3], [None, 5]], [0, 1, 0]),
+        weights_from([[1, np.nan], [2, 3], [np.nan, 5]], [0, 1, 0]),
+    )
+
+
+def test_options_settle_ambiguous_text(tmp_path):
+    frame = pandas.DataFrame({"day": ["01/02/2024", "03/04/2024"], "size": ["1,200", "7"]})
+    with pytest.raises(ValueError, match="date-order"):
+        mlp.train(frame, [0, 1])
+    meant = pandas.DataFrame({"day": pandas.to_datetime(["2024-02-01", "2024-04-03"]), "size": [1200, 7]})
+    settled = mlp.Dataset(frame, [0, 1], decimal="point", date_order="dmy")
+    assert_array_equal(weights_from(settled), weights_from(meant, [0, 1]))
+    (tmp_path / "a.csv").write_text("0,1\n2,3\n")
+    assert libgpu.read_array(tmp_path / "a.csv", header=True).tolist() == [[2, 3]]
 
 
 def test_a_stopped_run_resumes_to_the_same_weights(rng, context):

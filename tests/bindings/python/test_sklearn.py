@@ -28,3 +28,8 @@ def test_missing_values_are_filled(rng, device):
     features, classes = blobs(rng)
     features[::7, 4] = np.nan
     assert MLPClassifier(16, random_state=0, device=device).fit(features, classes).score(features, classes) == 1
+
+
+def test_timestamps_keep_their_digits(device):
+    times, late = 1.7e9 + np.arange(60.0)[:, None], np.arange(60) // 30
+    assert MLPClassifier(random_state=0, device=device).fit(times, late).score(times, late) > 0.9

@@ -1,5 +1,18 @@
 namespace LibGpu;
 
+/// <summary>Whether the first row of a table of numbers names its columns.</summary>
+public enum ArrayHeader
+{
+    /// <summary>It is found from the content. A row that could be either, such as 0,1, is refused.</summary>
+    Auto = 0,
+
+    /// <summary>It does.</summary>
+    Yes = 1,
+
+    /// <summary>It is data.</summary>
+    No = 2,
+}
+
 /// <summary>A file's numbers as float32 in managed memory.</summary>
 public sealed unsafe class ArrayFile
 {
@@ -20,9 +33,12 @@ public sealed unsafe class ArrayFile
     public ImmutableArray<string> Warnings { get; }
 
     /// <summary>Reads .npy, IDX, safetensors with one array, or a table in text, which has rank 2.</summary>
-    public static ArrayFile Read(string path)
+    public static ArrayFile Read(string path) => Read(path, ArrayHeader.Auto);
+
+    /// <summary>The same, for a table whose first row could be either data or a header.</summary>
+    public static ArrayFile Read(string path, ArrayHeader header)
     {
-        gpu_array_read(Require.Text(path), out var handle).CheckRead(path);
+        gpu_array_read_with_header(Require.Text(path), header, out var handle).CheckRead(path);
         using (handle)
         {
             gpu_array_get_info(handle, out var info, sizeof(gpu_array_info)).Check();

@@ -59,6 +59,9 @@ internal static unsafe partial class Native
     public static partial Status gpu_array_read(string path, out ArrayHandle array);
 
     [LibraryImport(Library, StringMarshalling = StringMarshalling.Utf8)]
+    public static partial Status gpu_array_read_with_header(string path, ArrayHeader header, out ArrayHandle array);
+
+    [LibraryImport(Library, StringMarshalling = StringMarshalling.Utf8)]
     public static partial void gpu_array_destroy(nint array);
 
     [LibraryImport(Library, StringMarshalling = StringMarshalling.Utf8)]

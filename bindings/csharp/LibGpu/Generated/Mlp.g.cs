@@ -14,6 +14,15 @@ internal static unsafe partial class Native
     public static partial Status gpu_mlp_data_create(long rows, long columns, ReadOnlySpan<float> values, ReadOnlySpan<long> labels, byte** names, out MlpDataHandle data);
 
     [LibraryImport(Library, StringMarshalling = StringMarshalling.Utf8)]
+    public static partial Status gpu_mlp_data_create_float64(long rows, long columns, ReadOnlySpan<double> values, ReadOnlySpan<long> labels, byte** names, out MlpDataHandle data);
+
+    [LibraryImport(Library, StringMarshalling = StringMarshalling.Utf8)]
+    public static partial Status gpu_mlp_data_create_int64(long rows, long columns, ReadOnlySpan<long> values, ReadOnlySpan<long> labels, byte** names, out MlpDataHandle data);
+
+    [LibraryImport(Library, StringMarshalling = StringMarshalling.Utf8)]
+    public static partial Status gpu_mlp_data_create_table(long rows, long columns, ReadOnlySpan<double> values, ReadOnlySpan<MlpColumnKind> kinds, long word_count, byte** words, ReadOnlySpan<long> labels, byte** names, in gpu_mlp_data_options options, out MlpDataHandle data);
+
+    [LibraryImport(Library, StringMarshalling = StringMarshalling.Utf8)]
     public static partial void gpu_mlp_data_destroy(nint data);
 
     [LibraryImport(Library, StringMarshalling = StringMarshalling.Utf8)]
@@ -72,6 +81,8 @@ internal unsafe struct gpu_mlp_data_options
     public byte* ignore_columns;
     public MlpHeader header;
     public int test_part;
+    public MlpDecimal decimal_mark;
+    public MlpDateOrder date_order;
 }
 
 [StructLayout(LayoutKind.Sequential)]

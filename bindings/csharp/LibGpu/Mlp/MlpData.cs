@@ -11,6 +11,54 @@ public enum MlpHeader
 
     /// <summary>It is data.</summary>
     No = 2,
+
+    /// <summary>It does, but the names are not used, so the columns are taken in their order.</summary>
+    Skip = 3,
+}
+
+/// <summary>The decimal mark of numbers such as 1,200.</summary>
+public enum MlpDecimal
+{
+    /// <summary>The table or the model must settle it.</summary>
+    Auto = 0,
+
+    /// <summary>1,200 is twelve hundred.</summary>
+    Point = 1,
+
+    /// <summary>1.200 is twelve hundred.</summary>
+    Comma = 2,
+}
+
+/// <summary>The order of dates such as 01/02/03.</summary>
+public enum MlpDateOrder
+{
+    /// <summary>The column or the model must settle it.</summary>
+    Auto = 0,
+
+    /// <summary>Day, month, year.</summary>
+    Dmy = 1,
+
+    /// <summary>Month, day, year.</summary>
+    Mdy = 2,
+
+    /// <summary>Year, month, day.</summary>
+    Ymd = 3,
+}
+
+/// <summary>What the values of a column in memory stand for.</summary>
+internal enum MlpColumnKind
+{
+    /// <summary>Themselves.</summary>
+    Number = 0,
+
+    /// <summary>Seconds since 1970 in UTC.</summary>
+    Time = 1,
+
+    /// <summary>Places among the words, which are read as a file's cells are.</summary>
+    Text = 2,
+
+    /// <summary>Places among the words, which are only names.</summary>
+    Category = 3,
 }
 
 /// <summary>How to read training data.</summary>
@@ -34,6 +82,12 @@ public sealed record MlpDataOptions
 
     /// <summary>Reads a folder's test files, where it has any.</summary>
     public bool TestPart { get; init; }
+
+    /// <summary>The decimal mark, where the table leaves it open.</summary>
+    public MlpDecimal DecimalMark { get; init; }
+
+    /// <summary>The order of day, month and year, where a column leaves it open.</summary>
+    public MlpDateOrder DateOrder { get; init; }
 }
 
 /// <summary>
@@ -84,6 +138,22 @@ public sealed unsafe class MlpData : IDisposable
     public static MlpData Create(float[,] values, ReadOnlySpan<long> labels = default) =>
         Create(Require.Elements(values), values.GetLength(1), labels);
 
+    /// <summary>Copies float64 samples, which are scaled before they are rounded to float32.</summary>
+    public static MlpData Create(ReadOnlyMemory<double> values, int columnCount, ReadOnlySpan<long> labels = default) =>
+        CreateWide(values.Span, columnCount, labels);
+
+    /// <summary>Copies a matrix of float64 with a row for each sample, and perhaps a label for each.</summary>
+    public static MlpData Create(double[,] values, ReadOnlySpan<long> labels = default) =>
+        CreateWide(Require.Elements(values), values.GetLength(1), labels);
+
+    /// <summary>Copies int64 samples, which are scaled before they are rounded to float32.</summary>
+    public static MlpData Create(ReadOnlyMemory<long> values, int columnCount, ReadOnlySpan<long> labels = default) =>
+        CreateWide(values.Span, columnCount, labels);
+
+    /// <summary>Copies a matrix of int64 with a row for each sample, and perhaps a label for each.</summary>
+    public static MlpData Create(long[,] values, ReadOnlySpan<long> labels = default) =>
+        CreateWide(Require.Elements(values), values.GetLength(1), labels);
+
     /// <summary>
     /// Reads a table in text, an array whose first axis is the samples (IDX, .npy, safetensors or raw .bin), or a
     /// folder laid out as MNIST's is.
@@ -99,12 +169,30 @@ public sealed unsafe class MlpData : IDisposable
         native.ignore_columns = arena.Text(Join(options.IgnoreColumns), nameof(options.IgnoreColumns));
         native.header = options.Header;
         native.test_part = options.TestPart ? 1 : 0;
+        native.decimal_mark = options.DecimalMark;
+        native.date_order = options.DateOrder;
         gpu_mlp_data_read(Require.Text(path), native, out var handle).CheckRead(path);
         return new MlpData(handle);
     }
 
     /// <inheritdoc/>
     public void Dispose() => handle.Dispose();
+
+    private static MlpData CreateWide(ReadOnlySpan<double> values, int columnCount, ReadOnlySpan<long> labels)
+    {
+        long rows = Require.Rows(values.Length, columnCount, nameof(values));
+        gpu_mlp_data_create_float64(
+            rows, columnCount, values, Require.LengthOrEmpty(labels, rows), null, out var handle).Check();
+        return new MlpData(handle);
+    }
+
+    private static MlpData CreateWide(ReadOnlySpan<long> values, int columnCount, ReadOnlySpan<long> labels)
+    {
+        long rows = Require.Rows(values.Length, columnCount, nameof(values));
+        gpu_mlp_data_create_int64(
+            rows, columnCount, values, Require.LengthOrEmpty(labels, rows), null, out var handle).Check();
+        return new MlpData(handle);
+    }
 
     // The library splits the list at its commas.
     private static string? Join(IReadOnlyList<string>? columns) =>

@@ -1,22 +1,25 @@
 """Samples and their labels."""
 
 from collections.abc import Iterable
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Literal
 
 import numpy as np
 
-from libgpu._arrays import Path, c_array
+from libgpu._arrays import Array, Path, c_array, real_array
 from libgpu._errors import ArgumentError, warn
-from libgpu._frames import column_names
+from libgpu._frames import column_names, is_frame
 from libgpu._native.calls import native
 from libgpu._native.pointer import Handle, Pointer
 from libgpu._native.values import integer
 from libgpu._typing import Dynamic
+from libgpu.mlp._columns import Cells, cells_of, joined
 
 if TYPE_CHECKING:
     from numpy.typing import ArrayLike
 
 Column = str | int
+Decimal = Literal["point", "comma"]
+DateOrder = Literal["dmy", "mdy", "ymd"]
 
 
 def _column(column: Column) -> str:
@@ -31,24 +34,86 @@ def _columns(columns: Column | Iterable[Column]) -> str | None:
     return ",".join(names) or None
 
 
+def _features_of(features: Dynamic) -> Array | list[Cells]:
+    """A matrix of real numbers where that holds them, and otherwise the columns."""
+    if is_frame(features) and not all(isinstance(dtype, np.dtype) and dtype.kind in "iuf" for dtype in features.dtypes):
+        columns = [cells_of(column, f"the column {name!r}") for name, column in features.items()]
+    elif (array := np.asarray(features)).dtype.kind in "OmM" and array.ndim > 1 and array.size:
+        columns = [cells_of(column, "features") for column in array.reshape(len(array), -1).T]
+    else:
+        array = real_array(features if isinstance(features, np.ndarray) or array.ndim == 0 else array, "features")
+        if array.ndim < 2:
+            raise ArgumentError(f"the features have the shape {array.shape}; they need a row for each sample")
+        return array.reshape(len(array), np.prod(array.shape[1:]))
+    return joined(columns)[0] if all(column.kind == "number" for column in columns) else columns
+
+
+def _labels_of(labels: Dynamic) -> Array | Cells:
+    """Integers where that is what all of them are, and otherwise a column."""
+    column = labels if hasattr(labels, "isna") and labels.ndim == 1 else np.asanyarray(labels)
+    if column.dtype.kind == "U" and not isinstance(labels, np.ndarray):  # NumPy spells a NaN among words as "nan".
+        column = np.asarray(labels, object)
+    if column.ndim != 1 or (isinstance(column.dtype, np.dtype) and column.dtype.kind in "biu"):
+        return c_array(labels, np.int64, "labels", rank=1)
+    cells = cells_of(column, "labels")
+    if cells.kind != "number":
+        return cells
+    missing = np.isnan(cells.values)
+    integers = c_array(np.where(missing, 0, cells.values), np.int64, "labels")
+    return cells if missing.any() else integers
+
+
+def _creator_for(dtype: Dynamic) -> tuple[Dynamic, Dynamic]:
+    """The C function that takes such values without rounding them, and its own type."""
+    if np.can_cast(dtype, np.float32):
+        return native.gpu_mlp_data_create, np.float32
+    if np.can_cast(dtype, np.int64):
+        return native.gpu_mlp_data_create_int64, np.int64
+    return native.gpu_mlp_data_create_float64, np.float64
+
+
 class Dataset(Handle):
     """A copy of some samples, perhaps with labels. Threads may share it.
 
     Args:
-        features: An array whose first axis is the samples. NaN is a missing value. A DataFrame's columns are
-            matched to a model by their names.
-        labels: An integer for each sample.
+        features: An array whose first axis is the samples, or a DataFrame, whose columns are matched to a model by
+            their names. Its columns may hold numbers, booleans, categories, times, or text, which is read as a file's
+            cells are. NaN, NaT, None and pandas' NA are missing values.
+        labels: An integer or a name for each sample. Training leaves out those that have none.
+        decimal: The decimal mark of text such as "1,200", where the table leaves it open.
+        date_order: The order of text such as "01/02/2024", where its column leaves it open.
     """
 
-    def __init__(self, features: "ArrayLike", labels: "ArrayLike | None" = None) -> None:
-        values = c_array(features, np.float32, "features")
-        if values.ndim < 2:
-            raise ArgumentError(f"the features have the shape {values.shape}; they need a row for each sample")
-        classes = None if labels is None else c_array(labels, np.int64, "labels", rank=1)
-        if classes is not None and len(classes) != len(values):
-            raise ArgumentError(f"there are {len(values)} samples, but {len(classes)} labels")
+    def __init__(
+        self,
+        features: "ArrayLike",
+        labels: "ArrayLike | None" = None,
+        *,
+        decimal: Decimal | None = None,
+        date_order: DateOrder | None = None,
+    ) -> None:
+        samples = _features_of(features)
+        rows = len(samples[0].values if isinstance(samples, list) else samples)
+        classes = None if labels is None else _labels_of(labels)
+        count = rows if classes is None else len(classes.values if isinstance(classes, Cells) else classes)
+        if count != rows:
+            raise ArgumentError(f"there are {rows} samples, but {count} labels")
         names = column_names(features)
-        self._attach(native.gpu_mlp_data_create(len(values), np.prod(values.shape[1:]), values, classes, names))
+        options = native.gpu_mlp_data_options_init().set(decimal_mark=decimal, date_order=date_order)
+        if isinstance(samples, np.ndarray) and not isinstance(classes, Cells):
+            create, dtype = _creator_for(samples.dtype)
+            values = c_array(samples, dtype, "features")
+            self._attach(create(*values.shape, values, classes, names))
+            return
+        columns = samples if isinstance(samples, list) else [cells_of(column, "features") for column in samples.T]
+        if isinstance(classes, Cells):
+            columns, names, classes = [*columns, classes], names and [*names, ""], None
+            options.set(label_column="last" if "-1" in (names or ()) else "-1")
+        values, words = joined(columns)
+        kinds = [column.kind for column in columns]
+        self._attach(
+            native.gpu_mlp_data_create_table(*values.shape, values, kinds, len(words), words, classes, names, options)
+        )
 
     @classmethod
     def read(
@@ -59,8 +124,10 @@ class Dataset(Handle):
         label_column: Column | None = None,
         category_columns: Column | Iterable[Column] = (),
         ignore_columns: Column | Iterable[Column] = (),
-        header: bool | None = None,
+        header: bool | Literal["skip"] | None = None,
         test_part: bool = False,
+        decimal: Decimal | None = None,
+        date_order: DateOrder | None = None,
     ) -> "Dataset":
         """Reads a table in text, an array whose first axis is the samples, or a folder laid out as MNIST's is.
 
@@ -69,16 +136,21 @@ class Dataset(Handle):
         Args:
             labels: A file of them. By default they are found beside the samples, or in the table.
             category_columns: Those whose numbers are only names.
-            header: Whether the table has one; by default found from its content.
+            header: Whether the table has one; by default found from its content. With "skip" it has one whose
+                names are not used.
             test_part: Reads a folder's test files.
+            decimal: The decimal mark of numbers such as 1,200, where the table leaves it open.
+            date_order: The order of dates such as 01/02/2024, where their column leaves it open.
         """
         options = native.gpu_mlp_data_options_init().set(
             labels_path=labels,
             label_column=None if label_column is None else _column(label_column),
             category_columns=_columns(category_columns),
             ignore_columns=_columns(ignore_columns),
-            header={None: None, True: "yes", False: "no"}.get(header, header),
+            header=("no", "yes")[int(header)] if header in (False, True) else header,
             test_part=bool(test_part),
+            decimal_mark=decimal,
+            date_order=date_order,
         )
         return cls._adopt(native.gpu_mlp_data_read(path, options))
 

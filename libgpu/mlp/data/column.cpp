@@ -1,0 +1,197 @@
+#include "libgpu/mlp/data/column.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <array>
+#include <charconv>
+#include <cmath>
+#include <limits>
+#include <unordered_map>
+
+#include "libgpu/io/amounts.hpp"
+#include "libgpu/io/numbers.hpp"
+#include "libgpu/io/text.hpp"
+
+namespace libgpu::mlp {
+namespace {
+
+/// An integer that prints back as this text, and that float64 holds.
+std::optional<Index> plain_integer(std::string_view text) {
+  constexpr std::size_t most_digits = 15;
+  Index value = 0;
+  const auto [stop, error] = std::from_chars(text.data(), text.data() + text.size(), value);
+  const bool plain = error == std::errc() && stop == text.data() + text.size() && text.size() <= most_digits &&
+                     (text.size() == 1 || text[value < 0 ? 1 : 0] != '0') && (value != 0 || text.size() == 1);
+  return plain ? std::optional(value) : std::nullopt;
+}
+
+bool is_whole(double value) { return std::isnan(value) || io::as_integer(value); }
+
+}  // namespace
+
+bool marks_a_gap(std::string_view text) {
+  constexpr std::array<std::string_view, 16> marks{"na",   "n/a",  "n.a", "#n/a", "<na>", "nan", "-nan",   "nat",
+                                                   "null", "none", "\\n", "?",    "-",    "--",  "\u2013", "\u2014"};
+  return text == "." || (text.size() <= 4 && std::ranges::count(marks, io::fold(text)) > 0);
+}
+
+bool is_zero_padded(std::string_view text) {
+  return text.size() > 1 && text[0] == '0' && text.find_first_not_of("0123456789") == std::string_view::npos;
+}
+
+std::string loose_name(std::string_view name) {
+  const std::size_t start = name.find_first_not_of("#%/ ");
+  return io::fold(name.substr(start == std::string_view::npos ? 0 : start));
+}
+
+bool names_labels(std::string_view name) {
+  constexpr std::array<std::string_view, 11> names{"label",   "labels",      "target",     "targets",
+                                                   "class",   "classes",     "classlabel", "classname",
+                                                   "classid", "targetclass", "targetlabel"};
+  std::string plain = io::fold(name);
+  std::erase_if(plain, [](char c) { return c == ' ' || c == '_' || c == '-' || c == '.'; });
+  // "# classes" counts something, but NumPy writes "# label" for a first column.
+  return std::ranges::count(names, plain) > 0 ||
+         (plain.starts_with('#') && !plain.ends_with('s') && std::ranges::count(names, plain.substr(1)) > 0);
+}
+
+Column::Column(std::vector<double> values) : numbers(std::move(values)) {
+  cells_.reserve(numbers.size());
+  for (const double value : numbers) cells_.push_back(std::isnan(value) ? Cell::empty : Cell::number);
+}
+
+void Column::add(std::string_view text, bool quoted) {
+  // No class is called as a spreadsheet or pandas calls a missing value.
+  if (text.empty() || text == "#N/A" || text == "<NA>") {
+    cells_.push_back(Cell::empty);
+    numbers.push_back(NAN);
+  } else if (const auto integer = plain_integer(text)) {
+    note_unit("", static_cast<double>(*integer));
+    cells_.push_back(Cell::number);
+    numbers.push_back(static_cast<double>(*integer));
+  } else {
+    ends_.resize(numbers.size(), text_.size());
+    ends_.push_back((text_ += text).size());
+    add_number_or_word(text, quoted);
+  }
+}
+
+void Column::add_number_or_word(std::string_view text, bool quoted) {
+  const std::optional<io::Amount> amount = io::parse_amount(text);
+  const double value = amount ? amount->by_point.value_or(amount->by_comma.value_or(NAN)) : NAN;
+  if (std::abs(value) <= std::numeric_limits<float>::max()) {
+    shows_point = shows_point || !amount->by_comma;
+    shows_comma = shows_comma || !amount->by_point;
+    has_commas = has_commas || text.find(',') != std::string_view::npos;
+    if (amount->by_comma.value_or(value) != value) ambiguous.emplace_back(size(), *amount->by_comma);
+    note_unit(amount->unit, value);
+    cells_.push_back(Cell::number);
+    numbers.push_back(value);
+    return;
+  }
+  const bool is_mark = marks_a_gap(text);
+  if (text == "NA" && !quoted) bare_na_.push_back(size());
+  if (!is_mark) (quoted ? has_quoted_words_ : has_bare_words_) = true;
+  cells_.push_back(is_mark ? Cell::gap_mark : Cell::word);
+  numbers.push_back(NAN);
+}
+
+/// A sum without its currency is in that of the others, but 12 among percentages could be 12% or 1,200%.
+void Column::note_unit(std::string_view its_unit, double value) {
+  if (its_unit.empty() && value != 0 && first_without_unit_ < 0) first_without_unit_ = size();
+  if (its_unit.empty()) return;
+  if (unit.empty()) unit = its_unit;
+  if (unit != its_unit && row_of_another_unit < 0) row_of_another_unit = size();
+}
+
+void Column::finish(Decimal decimal) {
+  // R quotes every word, and leaves the NA of a missing one bare.
+  if (has_quoted_words_ && !has_bare_words_) {
+    for (const Index row : bare_na_) cells_[row] = Cell::empty;
+  }
+  bare_na_ = {};
+  if (count(Cell::word) > 0 || count(Cell::number) == 0) std::ranges::replace(cells_, Cell::gap_mark, Cell::word);
+  if (unit == "%" && row_of_another_unit < 0) row_of_another_unit = first_without_unit_;
+  if (decimal == Decimal::unknown && shows_point != shows_comma)
+    decimal = shows_point ? Decimal::point : Decimal::comma;
+  whole_numbers_only_ = unit.empty() && count(Cell::word) == 0 && std::ranges::all_of(numbers, is_whole);
+  if (decimal != Decimal::unknown) settle(decimal);
+}
+
+void Column::settle(Decimal decimal) {
+  mark = decimal;
+  for (const auto& [row, by_comma] : std::exchange(ambiguous, {})) {
+    if (decimal == Decimal::comma) numbers[row] = by_comma;
+    whole_numbers_only_ = whole_numbers_only_ && is_whole(numbers[row]);
+  }
+}
+
+Column Column::without(std::span<const Index> rows) const {
+  Column rest;
+  for (Index row = 0; row < size(); ++row) {
+    if (!std::ranges::binary_search(rows, row)) rest.add(key(row));
+  }
+  rest.finish();
+  return rest;
+}
+
+Index Column::count(Cell kind) const { return std::ranges::count(cells_, kind); }
+
+std::string_view Column::typed(Index row) const {
+  if (row >= std::ssize(ends_)) return {};
+  const std::size_t start = row == 0 ? 0 : ends_[row - 1];
+  return std::string_view(text_).substr(start, ends_[row] - start);
+}
+
+std::string Column::key(Index row) const {
+  if (cells_[row] == Cell::empty) return {};
+  const std::string_view text = typed(row);
+  const bool is_respelt =
+      whole_numbers_only_ && cells_[row] == Cell::number && text.find_first_of(".,+") != std::string_view::npos;
+  if (!text.empty() && !is_respelt) return std::string(text);
+  const auto whole = io::as_integer(numbers[row]);
+  return whole ? std::to_string(*whole) : fmt::format("{}", numbers[row]);
+}
+
+std::map<std::string, Index> Column::tally(std::span<const Index> rows) const {
+  std::unordered_map<std::string, Index> counts;
+  for (const Index row : rows) {
+    if (!is_missing(row)) ++counts[key(row)];
+  }
+  return {counts.begin(), counts.end()};
+}
+
+bool Column::numbers_its_rows() const {
+  constexpr std::size_t fewest = 8;
+  if (numbers.size() < fewest || holds_times || !unit.empty() ||
+      !std::ranges::all_of(numbers, [](double value) { return io::as_integer(value) >= 0; }))
+    return false;
+  std::vector<double> sorted = numbers;
+  std::ranges::sort(sorted);
+  if (std::ranges::adjacent_find(sorted) != sorted.end()) return false;
+  const std::string heading = io::fold(name);
+  if (is_index || heading == "index" || heading == "unnamed: 0" || heading == "id" || heading == "#") return true;
+  // Under another heading, such as day or x, a count is a measurement. R calls the index that it has read back X.
+  constexpr std::array endings{"id",  "index", "idx",      "no",  "nr",          "num",    "number", "key",  "#",
+                               "row", "rows",  "rownames", "obs", "observation", "record", "sample", "case", "subject"};
+  const bool names_rows = heading.empty() || name == "X" || heading.starts_with("id") ||
+                          heading.starts_with("unnamed") ||
+                          std::ranges::any_of(endings, [&](const char* ending) { return heading.ends_with(ending); });
+  return names_rows && sorted.back() <= static_cast<double>(sorted.size());
+}
+
+bool Column::holds_codes() const {
+  if (ends_.empty() || !whole_numbers_only_) return false;
+  std::unordered_map<double, std::size_t> lengths;
+  for (Index row = 0; row < size(); ++row) {
+    if (is_zero_padded(typed(row))) lengths.emplace(numbers[row], typed(row).size());
+  }
+  for (Index row = 0; row < size() && !lengths.empty(); ++row) {
+    const auto padded = lengths.find(numbers[row]);
+    if (padded != lengths.end() && padded->second != typed(row).size()) return true;
+  }
+  return false;
+}
+
+}  // namespace libgpu::mlp

@@ -1,0 +1,106 @@
+// Learns how numbers are standardised.
+#include <algorithm>
+
+#include "libgpu/core/parallel.hpp"
+#include "libgpu/io/numbers.hpp"
+#include "libgpu/mlp/data/encoding.hpp"
+
+namespace libgpu::mlp {
+namespace {
+
+/// Sums about a value near the data, which keeps the variance of large numbers accurate.
+struct Moments {
+  double origin = 0;
+  double count = 0;
+  double sum = 0;
+  double squares = 0;
+  double lowest = HUGE_VAL;
+  double highest = -HUGE_VAL;
+
+  void add(double value) {
+    if (std::isnan(value)) return;
+    count += 1;
+    sum += value - origin;
+    squares += (value - origin) * (value - origin);
+    lowest = std::min(lowest, value);
+    highest = std::max(highest, value);
+  }
+  [[nodiscard]] double mean() const { return count == 0 ? 0 : origin + (sum / count); }
+  [[nodiscard]] double variance() const {
+    return count == 0 ? 0 : std::max(0.0, (squares - (sum * sum / count)) / count);
+  }
+};
+
+/// Whether values from `lowest` to `highest` differ only by rounding, as 0.3 and 0.1 + 0.2 do. Scaling would turn that
+/// into noise of full size.
+bool is_constant(double lowest, double highest) {
+  constexpr double float64_noise = 0x1p-46;  // 64 units in the last place.
+  constexpr double float32_noise = 0x1p-21;  // 4 units.
+  const auto both = [&](const auto& holds) { return holds(lowest) && holds(highest); };
+  if (lowest >= highest) return true;
+  if (both([](double value) { return io::as_integer(value).has_value(); })) return false;
+  // What is left when larger numbers cancel, as in 0.1 + 0.2 - 0.3, has a few bits. A small measurement has them all.
+  if (both([](double value) { return std::abs(value) < float64_noise && std::fmod(value, 0x1p-62) == 0; })) return true;
+  const bool is_float32 = both([](double value) { return static_cast<float>(value) == value; });
+  return highest - lowest <= std::max(-lowest, highest) * (is_float32 ? float32_noise : float64_noise);
+}
+
+std::vector<Moments> moments_of(const Context& context, const std::vector<Values>& values, const Rows& rows) {
+  std::vector<Moments> all(values.size());
+  parallel_ranges(context.threads(), std::ssize(all), 32, [&](Index begin, Index end) {
+    for (Index i = begin; i < end; ++i) {
+      const auto first = std::ranges::find_if(rows, [&](Index row) { return !std::isnan(values[i][row]); });
+      if (first != rows.end()) all[i].origin = values[i][*first];
+    }
+    for (const Index row : rows) {
+      for (Index i = begin; i < end; ++i) all[i].add(values[i][row]);
+    }
+  });
+  return all;
+}
+
+/// Many columns that mostly span one range are pixels. Scaled one by one, those that are nearly always dark would
+/// shout.
+bool look_like_pixels(const std::vector<Moments>& all) {
+  constexpr std::size_t fewest = 64;
+  if (all.size() < fewest) return false;
+  const double lowest = std::ranges::min(all, {}, &Moments::lowest).lowest;
+  const double highest = std::ranges::max(all, {}, &Moments::highest).highest;
+  const auto spans = [&](const Moments& each) {
+    return each.lowest == lowest && each.highest - lowest >= (highest - lowest) / 2;
+  };
+  return 2 * std::ranges::count_if(all, spans) > std::ssize(all);
+}
+
+}  // namespace
+
+void learn_scales(const Context& context, const std::vector<Feature*>& features, const std::vector<Values>& values,
+                  const Rows& rows, Scaling scaling) {
+  if (features.empty()) return;
+  const std::vector<Moments> all = moments_of(context, values, rows);
+  if (scaling == Scaling::automatic) scaling = look_like_pixels(all) ? Scaling::shared : Scaling::columns;
+  double count = 0;
+  double shared_mean = 0;
+  double shared_variance = 0;
+  for (const Moments& each : all) count += each.count;
+  for (const Moments& each : all) shared_mean += each.mean() * each.count / std::max(count, 1.0);
+  for (const Moments& each : all)
+    shared_variance += (each.variance() + std::pow(each.mean() - shared_mean, 2)) * each.count / std::max(count, 1.0);
+  if (is_constant(std::ranges::min(all, {}, &Moments::lowest).lowest,
+                  std::ranges::max(all, {}, &Moments::highest).highest))
+    shared_variance = 0;
+
+  for (std::size_t i = 0; i < all.size(); ++i) {
+    Feature& feature = *features[i];
+    feature.missing = all[i].mean();
+    if (scaling == Scaling::none) continue;
+    const bool shares = scaling == Scaling::shared;
+    const double own_variance = is_constant(all[i].lowest, all[i].highest) ? 0 : all[i].variance();
+    const double variance = shares ? shared_variance : own_variance;
+    feature.mean = shares ? shared_mean : all[i].mean();
+    // A constant has taught nothing, so no later value of it may count.
+    feature.scale = variance > 0 ? 1 / std::sqrt(variance) : 0;
+  }
+}
+
+}  // namespace libgpu::mlp

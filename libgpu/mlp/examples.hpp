@@ -1,0 +1,42 @@
+// Encoded samples.
+#pragma once
+
+#include <memory>
+#include <span>
+#include <vector>
+
+#include "libgpu/core/team.hpp"
+#include "libgpu/mlp/network.hpp"
+
+namespace libgpu::mlp {
+
+/// Learners take only dense examples. One-hot categories can make those a thousand times as large as their file, so
+/// such examples are kept sparse, in ELLPACK form, and a window of them at a time is made dense.
+struct Examples {
+  struct Entry {
+    std::int32_t input;
+    float value;
+  };
+
+  Examples() = default;
+  /// Leaves the values unset. It is sparse if a row has at most `most_set` inputs that are not 0, and that pays.
+  Examples(Index row_count, Index row_stride, Index most_set);
+  /// Dense.
+  Examples(Index row_count, Index row_stride) : Examples(row_count, row_stride, row_stride) {}
+
+  [[nodiscard]] bool is_sparse() const { return entries_in_a_row > 0; }
+  /// How many rows a window should hold.
+  [[nodiscard]] Index window_rows() const;
+  [[nodiscard]] float at(Index row, Index input) const;
+  /// Writes a sparse row as `stride` values.
+  void expand(Index row, float* to) const;
+  void spread(Team& team);
+
+  Index rows = 0;
+  Index stride = 0;
+  std::unique_ptr<float[]> inputs;  ///< Padded rows, if it is dense.
+  Index entries_in_a_row = 0;
+  std::vector<Entry> entries;
+};
+
+}  // namespace libgpu::mlp

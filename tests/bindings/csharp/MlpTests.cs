@@ -114,6 +114,16 @@ internal static class MlpTests
         }
     }
 
+    public static void ATableInMemoryKeepsItsWordsApart(GpuContext context)
+    {
+        using var data = MlpData.CreateTable(
+            [0, 2, 1, 3, 0, 2, 1, 3], [MlpColumnKind.Category, MlpColumnKind.Text], ["0451", "451", "no", "yes"],
+            names: ["code", "label"]);
+        using var model = MlpModel.Train(context, data, new() { Hidden = [], LearningRate = 1, Holdout = 0 });
+        using MlpPredictions predictions = model.Predict(context, data);
+        Equal((1.0, "label"), (predictions.Accuracy, model.LabelName));
+    }
+
     public static void OptionsSettleAmbiguousTables(GpuContext context)
     {
         using var folder = new Folder();

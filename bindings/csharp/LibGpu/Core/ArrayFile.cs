@@ -33,12 +33,21 @@ public sealed unsafe class ArrayFile
     public ImmutableArray<string> Warnings { get; }
 
     /// <summary>Reads .npy, IDX, safetensors with one array, or a table in text, which has rank 2.</summary>
-    public static ArrayFile Read(string path) => Read(path, ArrayHeader.Auto);
+    public static ArrayFile Read(string path)
+    {
+        gpu_array_read(Require.Text(path), out var handle).CheckRead(path);
+        return Take(handle);
+    }
 
     /// <summary>The same, for a table whose first row could be either data or a header.</summary>
     public static ArrayFile Read(string path, ArrayHeader header)
     {
         gpu_array_read_with_header(Require.Text(path), header, out var handle).CheckRead(path);
+        return Take(handle);
+    }
+
+    private static ArrayFile Take(ArrayHandle handle)
+    {
         using (handle)
         {
             gpu_array_get_info(handle, out var info, sizeof(gpu_array_info)).Check();

@@ -46,7 +46,7 @@ public enum MlpDateOrder
 }
 
 /// <summary>What the values of a column in memory stand for.</summary>
-internal enum MlpColumnKind
+public enum MlpColumnKind
 {
     /// <summary>Themselves.</summary>
     Number = 0,
@@ -154,24 +154,35 @@ public sealed unsafe class MlpData : IDisposable
     public static MlpData Create(long[,] values, ReadOnlySpan<long> labels = default) =>
         CreateWide(Require.Elements(values), values.GetLength(1), labels);
 
+    /// <summary>Copies a table whose columns are of several kinds.</summary>
+    /// <param name="values">Row-major. NaN is a missing value.</param>
+    /// <param name="kinds">One for each column.</param>
+    /// <param name="words">What the values of text and categories are places in.</param>
+    /// <param name="labels">One for each row; or empty, to find them in the table as in a file's.</param>
+    /// <param name="names">Null, or one for each column.</param>
+    /// <param name="options">These may pick columns, and settle how text is read.</param>
+    public static MlpData CreateTable(
+        ReadOnlySpan<double> values, ReadOnlySpan<MlpColumnKind> kinds, string[] words,
+        ReadOnlySpan<long> labels = default, string[]? names = null, MlpDataOptions? options = null)
+    {
+        long rows = Require.Rows(values.Length, kinds.Length, nameof(values));
+        Require.Length(names?.Length ?? kinds.Length, kinds.Length, nameof(names));
+        using var arena = new Arena();
+        gpu_mlp_data_create_table(
+            rows, kinds.Length, values, kinds, Require.NotNull(words).Length, arena.Texts(words),
+            Require.LengthOrEmpty(labels, rows), names is null ? null : arena.Texts(names),
+            ToNative(options ?? new(), arena), out var handle).Check();
+        return new MlpData(handle);
+    }
+
     /// <summary>
     /// Reads a table in text, an array whose first axis is the samples (IDX, .npy, safetensors or raw .bin), or a
     /// folder laid out as MNIST's is.
     /// </summary>
     public static MlpData Read(string path, MlpDataOptions? options = null)
     {
-        options ??= new();
         using var arena = new Arena();
-        gpu_mlp_data_options_init(out var native, sizeof(gpu_mlp_data_options)).Check();
-        native.labels_path = arena.Text(options.LabelsPath);
-        native.label_column = arena.Text(options.LabelColumn);
-        native.category_columns = arena.Text(Join(options.CategoryColumns), nameof(options.CategoryColumns));
-        native.ignore_columns = arena.Text(Join(options.IgnoreColumns), nameof(options.IgnoreColumns));
-        native.header = options.Header;
-        native.test_part = options.TestPart ? 1 : 0;
-        native.decimal_mark = options.DecimalMark;
-        native.date_order = options.DateOrder;
-        gpu_mlp_data_read(Require.Text(path), native, out var handle).CheckRead(path);
+        gpu_mlp_data_read(Require.Text(path), ToNative(options ?? new(), arena), out var handle).CheckRead(path);
         return new MlpData(handle);
     }
 
@@ -192,6 +203,20 @@ public sealed unsafe class MlpData : IDisposable
         gpu_mlp_data_create_int64(
             rows, columnCount, values, Require.LengthOrEmpty(labels, rows), null, out var handle).Check();
         return new MlpData(handle);
+    }
+
+    private static gpu_mlp_data_options ToNative(MlpDataOptions options, Arena arena)
+    {
+        gpu_mlp_data_options_init(out var native, sizeof(gpu_mlp_data_options)).Check();
+        native.labels_path = arena.Text(options.LabelsPath);
+        native.label_column = arena.Text(options.LabelColumn);
+        native.category_columns = arena.Text(Join(options.CategoryColumns), nameof(options.CategoryColumns));
+        native.ignore_columns = arena.Text(Join(options.IgnoreColumns), nameof(options.IgnoreColumns));
+        native.header = options.Header;
+        native.test_part = options.TestPart ? 1 : 0;
+        native.decimal_mark = options.DecimalMark;
+        native.date_order = options.DateOrder;
+        return native;
     }
 
     // The library splits the list at its commas.

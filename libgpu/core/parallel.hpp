@@ -8,8 +8,14 @@
 
 namespace libgpu {
 
-/// `wanted`, or fewer if the system has no more to give. OpenMP would end the process then.
-int startable_threads(int wanted);
+/// Calls region(context, team) where it is safe to start `team` OpenMP threads, and waits for it. `team` is `threads`,
+/// or fewer if the system has no more to give.
+void with_team(int threads, void (*region)(const void* context, int team), const void* context);
+
+template <class Region>
+void with_team(int threads, const Region& region) {
+  with_team(threads, [](const void* context, int team) { (*static_cast<const Region*>(context))(team); }, &region);
+}
 
 /// Calls body(task) for each task in [0, tasks), in any order. An exception from a task reaches the caller; leaving
 /// an OpenMP region, it would end the process.
@@ -20,16 +26,17 @@ void parallel_for(int threads, Index tasks, const Body& body) {
     return;
   }
   std::exception_ptr failure;
-  const int team = startable_threads(threads);
+  with_team(threads, [&](int team) {
 #pragma omp parallel for num_threads(team) schedule(dynamic)
-  for (Index task = 0; task < tasks; ++task) {
-    try {
-      body(task);
-    } catch (...) {
+    for (Index task = 0; task < tasks; ++task) {
+      try {
+        body(task);
+      } catch (...) {
 #pragma omp critical(libgpu_failure)
-      failure = std::current_exception();
+        failure = std::current_exception();
+      }
     }
-  }
+  });
   if (failure) std::rethrow_exception(failure);
 }
 
@@ -46,9 +53,10 @@ template <class Body>
 void parallel_shares(int threads, Index count, const Body& body) {
   const int shares = static_cast<int>(std::min<Index>(threads, count));
   if (shares <= 1) return body(0, count);
-  const int team = startable_threads(threads);
+  with_team(threads, [&](int team) {
 #pragma omp parallel for num_threads(team) schedule(static, 1)
-  for (int share = 0; share < shares; ++share) body(count * share / shares, count * (share + 1) / shares);
+    for (int share = 0; share < shares; ++share) body(count * share / shares, count * (share + 1) / shares);
+  });
 }
 
 }  // namespace libgpu

@@ -75,7 +75,7 @@ class Context(Handle):
         stream: object = None,
     ) -> None:
         if ContextPointer.forks_so_far:
-            device, threads = "cpu" if device == "auto" else device, 1
+            device, threads = "cpu" if device == "auto" else device, threads or 1
         options = native.gpu_context_options_init()
         options.set(device=device, threads=threads, memory_limit=memory_limit, portable_kernels=bool(portable_kernels))
         if stream is not None:

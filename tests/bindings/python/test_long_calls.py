@@ -257,6 +257,22 @@ def test_a_forked_child_computes_without_hanging():
     assert output_of(source) == "True\nTrue\n"
 
 
+def test_a_child_does_not_hang_on_the_threads_that_another_library_left():
+    source = """
+        import ctypes, os, signal, warnings
+        warnings.simplefilter("ignore", DeprecationWarning)
+        # As PyTorch does, before libgpu has been loaded.
+        ctypes.CDLL("libgomp.so.1").GOMP_parallel(ctypes.CFUNCTYPE(None, ctypes.c_void_p)(lambda _: None), None, 4, 0)
+        if os.fork() == 0:
+            signal.alarm(20)
+            import libgpu
+            print(libgpu.tensor.ones(1 << 22, context=libgpu.Context("cpu", threads=4)).sum().item(), flush=True)
+            os._exit(0)
+        os.wait()
+    """
+    assert output_of(source) == "4194304.0\n"
+
+
 def test_finalisers_run_in_any_order(device):
     def make():
         context = libgpu.Context(device, threads=1)

@@ -51,7 +51,7 @@ class ContextPointer(Pointer):
 
     __slots__ = ("device", "forks", "grad_enabled", "stream")
 
-    # Neither OpenMP's threads nor CUDA survive a fork. These count the forks since the first context was made.
+    # CUDA does not survive a fork. These count the forks since the first context was made.
     any_made = False
     forks_so_far = 0
 

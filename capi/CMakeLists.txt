@@ -3,7 +3,7 @@ add_library(gpu SHARED
   tensor_operations.cpp)
 add_library(gpu::gpu ALIAS gpu)
 target_include_directories(gpu PUBLIC $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include>)
-target_link_libraries(gpu PRIVATE gpu_cipher gpu_gemm gpu_ising gpu_mlp gpu_ranks gpu_tensor)
+target_link_libraries(gpu PRIVATE gpu_charts gpu_cipher gpu_gemm gpu_ising gpu_mlp gpu_optimize gpu_ranks gpu_tensor)
 target_compile_definitions(gpu PRIVATE GPU_VERSION="${PROJECT_VERSION}")
 # Hidden visibility alone would leak the static CUDA runtime and template instances.
 target_link_options(gpu PRIVATE LINKER:--version-script=${CMAKE_CURRENT_SOURCE_DIR}/exports.map)

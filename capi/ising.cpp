@@ -4,6 +4,7 @@
 #include <limits>
 
 #include "capi/ising_handles.hpp"
+#include "libgpu/charts/charts.hpp"
 #include "libgpu/ising/dense_input.hpp"
 #include "libgpu/ising/formats/problem_file.hpp"
 #include "libgpu/ising/formats/solution_file.hpp"
@@ -212,6 +213,10 @@ gpu_status gpu_ising_solve(gpu_context* context, const gpu_ising_problem* proble
     gpu_ising_result*& created = fresh(result, "result");
     const gpu_ising_options given = ising_options_of(options);
     Goal goal = goal_of(given);
+    if (given.order != nullptr) {
+      const auto order = span_of(given.order, given.order_count, "order");
+      goal.order.emplace(order.begin(), order.end());
+    }
     if (given.start != nullptr) {
       const auto start = span_of(given.start, given.start_count, "start");
       problem_of(problem).check_assignment(start, "the start");
@@ -235,7 +240,7 @@ gpu_status gpu_ising_result_get_info(const gpu_ising_result* result, gpu_ising_r
                   .solutions = std::ssize(self.solutions),
                   .variables = std::ssize(self.solutions.front().values),
                   .seconds = self.seconds,
-                  .seconds_to_best = self.history.back().x,
+                  .seconds_to_best = self.history.back().seconds,
                   .replicas = self.replicas,
                   .steps = self.steps,
                   .kernel = self.kernel.c_str(),
@@ -259,8 +264,9 @@ gpu_status gpu_ising_result_get_solution(const gpu_ising_result* result, int64_t
 }
 
 gpu_status gpu_ising_result_write_plot(const gpu_ising_result* result, const char* path, const char* title) {
-  return guard(
-      [&] { plot_history(text_of(path, "path"), deref(result, "result").result, title == nullptr ? "" : title); });
+  return guard([&] {
+    charts::plot_search(text_of(path, "path"), deref(result, "result").result, title == nullptr ? "" : title);
+  });
 }
 
 gpu_status gpu_ising_replicas_create(gpu_context* context, const gpu_ising_problem* problem,

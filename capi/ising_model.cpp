@@ -1,15 +1,16 @@
 #include "gpu/ising_model.h"
 
 #include "capi/ising_handles.hpp"
-#include "libgpu/ising/modelling/encoding.hpp"
-#include "libgpu/ising/modelling/penalty_search.hpp"
+#include "libgpu/optimize/encoding.hpp"
+#include "libgpu/optimize/penalty_search.hpp"
 
 using namespace libgpu;
 using namespace libgpu::capi;
-using namespace libgpu::ising;
+using namespace libgpu::optimize;
+using search::Ending;
 
 struct gpu_ising_model {
-  Program program;
+  Model model;
 };
 
 struct gpu_ising_answers {
@@ -17,10 +18,22 @@ struct gpu_ising_answers {
   std::string warnings = join_lines(answers.warnings);
 };
 
+namespace {
+
+Monomials monomials_of(int64_t terms, int64_t degree, const int64_t* factors, const double* weights) {
+  constexpr int64_t highest_degree = 1 << 20;
+  require(degree >= 0 && degree <= highest_degree, "degree is {}; it must be from 0 to {}", degree, highest_degree);
+  const std::span given = span_of(weights, terms, "weights");
+  require(terms <= INT64_MAX / highest_degree, "terms is {}, which no array holds", terms);
+  return {.degree = degree, .factors = span_of(factors, terms * degree, "factors"), .weights = given};
+}
+
+}  // namespace
+
 gpu_status gpu_ising_model_create(gpu_ising_sense sense, gpu_ising_model** model) {
   return guard([&] {
     gpu_ising_model*& created = fresh(model, "model");
-    created = new gpu_ising_model{Program(sense_of(sense).value_or(Sense::minimize))};
+    created = new gpu_ising_model{Model(sense_of(sense).value_or(Sense::minimize))};
   });
 }
 
@@ -28,7 +41,7 @@ void gpu_ising_model_destroy(gpu_ising_model* model) { delete model; }
 
 gpu_status gpu_ising_model_get_info(const gpu_ising_model* model, gpu_ising_model_info* info, int64_t struct_size) {
   return guard([&] {
-    const Program& self = deref(model, "model").program;
+    const Model& self = deref(model, "model").model;
     write_struct(info, struct_size,
                  {0, static_cast<gpu_ising_sense>(self.sense()), 0, self.variables(), std::ssize(self.constraints())},
                  "info");
@@ -38,7 +51,24 @@ gpu_status gpu_ising_model_get_info(const gpu_ising_model* model, gpu_ising_mode
 gpu_status gpu_ising_model_add_variables(gpu_ising_model* model, int64_t count, int64_t lower, int64_t upper,
                                          int64_t* first) {
   return guard([&] {
-    const Index added = deref(model, "model").program.add_variables(count, {lower, upper});
+    const Index added = deref(model, "model").model.add_variables(count, {lower, upper});
+    if (first != nullptr) *first = added;
+  });
+}
+
+gpu_status gpu_ising_model_add_objective(gpu_ising_model* model, int64_t terms, int64_t degree, const int64_t* factors,
+                                         const double* weights) {
+  return guard([&] { deref(model, "model").model.add_objective(monomials_of(terms, degree, factors, weights)); });
+}
+
+gpu_status gpu_ising_model_add_constraints(gpu_ising_model* model, int64_t count, const double* lower,
+                                           const double* upper, int64_t terms, const int64_t* rows, int64_t degree,
+                                           const int64_t* factors, const double* weights, int64_t* first) {
+  return guard([&] {
+    const Index added = deref(model, "model")
+                            .model.add_constraints(span_of(lower, count, "lower"), span_of(upper, count, "upper"),
+                                                   span_of(rows, rows == nullptr && count == 1 ? 0 : terms, "rows"),
+                                                   monomials_of(terms, degree, factors, weights));
     if (first != nullptr) *first = added;
   });
 }
@@ -47,7 +77,7 @@ gpu_status gpu_ising_model_add_linear(gpu_ising_model* model, int64_t terms, con
                                       const double* weights, double offset) {
   return guard([&] {
     deref(model, "model")
-        .program.add_linear(span_of(variables, terms, "variables"), span_of(weights, terms, "weights"), offset);
+        .model.add_linear(span_of(variables, terms, "variables"), span_of(weights, terms, "weights"), offset);
   });
 }
 
@@ -55,8 +85,8 @@ gpu_status gpu_ising_model_add_quadratic(gpu_ising_model* model, int64_t terms, 
                                          const int64_t* columns, const double* weights) {
   return guard([&] {
     deref(model, "model")
-        .program.add_quadratic(span_of(rows, terms, "rows"), span_of(columns, terms, "columns"),
-                               span_of(weights, terms, "weights"));
+        .model.add_quadratic(span_of(rows, terms, "rows"), span_of(columns, terms, "columns"),
+                             span_of(weights, terms, "weights"));
   });
 }
 
@@ -64,8 +94,8 @@ gpu_status gpu_ising_model_add_constraint(gpu_ising_model* model, int64_t terms,
                                           const double* weights, double lower, double upper, int64_t* index) {
   return guard([&] {
     const Index added = deref(model, "model")
-                            .program.add_constraint(span_of(variables, terms, "variables"),
-                                                    span_of(weights, terms, "weights"), lower, upper);
+                            .model.add_constraint(span_of(variables, terms, "variables"),
+                                                  span_of(weights, terms, "weights"), lower, upper);
     if (index != nullptr) *index = added;
   });
 }
@@ -74,7 +104,7 @@ gpu_status gpu_ising_model_evaluate(const gpu_ising_model* model, const int64_t*
                                     double* objective, double* violations, int64_t violation_count) {
   return guard([&] {
     const auto given = span_of(values, value_count, "values");
-    const Answer answer = deref(model, "model").program.evaluate({given.begin(), given.end()});
+    const Answer answer = deref(model, "model").model.evaluate({given.begin(), given.end()});
     copy_out(answer.violations, violations, violation_count, "violations");
     deref(objective, "objective") = answer.objective;
   });
@@ -83,7 +113,7 @@ gpu_status gpu_ising_model_evaluate(const gpu_ising_model* model, const int64_t*
 gpu_status gpu_ising_model_to_problem(const gpu_ising_model* model, gpu_ising_problem** problem) {
   return guard([&] {
     gpu_ising_problem*& created = fresh(problem, "problem");
-    const Encoding encoding(deref(model, "model").program);
+    const Encoding encoding(deref(model, "model").model);
     created = new gpu_ising_problem(encoding.to_problem(encoding.safe_penalties()));
   });
 }
@@ -91,7 +121,7 @@ gpu_status gpu_ising_model_to_problem(const gpu_ising_model* model, gpu_ising_pr
 gpu_status gpu_ising_model_decode(const gpu_ising_model* model, const int8_t* bits, int64_t bit_count, int64_t* values,
                                   int64_t value_count) {
   return guard([&] {
-    copy_out(Encoding(deref(model, "model").program).decode(span_of(bits, bit_count, "bits")), values, value_count,
+    copy_out(Encoding(deref(model, "model").model).decode(span_of(bits, bit_count, "bits")), values, value_count,
              "values");
   });
 }
@@ -102,9 +132,10 @@ gpu_status gpu_ising_model_solve(gpu_context* context, const gpu_ising_model* mo
     gpu_ising_answers*& created = fresh(answers, "answers");
     const gpu_ising_options given = ising_options_of(options);
     require(given.start == nullptr && given.checkpoint_path == nullptr, "a model takes no start and no checkpoint");
+    require(given.order == nullptr, "a model takes no order");
     created =
-        new gpu_ising_answers{solve(*deref(context, "context").context, deref(model, "model").program,
-                                    settings_of(given), goal_of(given), progress_of(given.progress, given.user_data))};
+        new gpu_ising_answers{solve(*deref(context, "context").context, deref(model, "model").model, settings_of(given),
+                                    goal_of(given), progress_of(given.progress, given.user_data))};
     if (created->answers.ending == Ending::cancelled)
       fail(Status::cancelled, "cancelled; the answers hold the best so far");
   });

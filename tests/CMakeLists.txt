@@ -28,8 +28,8 @@ function(gpu_add_tests name)
 endfunction()
 
 # The layers themselves, linked statically.
-gpu_add_tests(unit_tests FOLDERS cipher/internal core gemm io SOURCES support/targets.cpp
-  USES gpu_cipher gpu_gemm Eigen3::Eigen)
+gpu_add_tests(unit_tests FOLDERS cipher/internal core gemm io search SOURCES support/targets.cpp
+  USES gpu_cipher gpu_gemm gpu_search Eigen3::Eigen)
 gpu_add_tests(ising_tests FOLDERS ising SOURCES support/targets.cpp USES gpu_ising)
 # The float64 references.
 set_source_files_properties(gemm/harness.cpp mlp/reference.cpp tensor/reference.cpp
@@ -61,6 +61,7 @@ gpu_add_tests(reader_tests SOURCES fuzz/mutation_test.cpp fuzz/readers.cpp USES 
 # Beside the programs, so that a bundle has them.
 file(MAKE_DIRECTORY ${PROJECT_BINARY_DIR}/share)
 file(CREATE_LINK ${CMAKE_CURRENT_SOURCE_DIR}/fuzz/seeds ${PROJECT_BINARY_DIR}/share/seeds SYMBOLIC)
+file(CREATE_LINK ${CMAKE_CURRENT_SOURCE_DIR}/data ${PROJECT_BINARY_DIR}/share/data SYMBOLIC)
 if(GPU_SANITIZE MATCHES fuzzer)
   add_executable(fuzzer fuzz/fuzzer.cpp fuzz/readers.cpp support/files.cpp)
   target_include_directories(fuzzer PRIVATE ${PROJECT_SOURCE_DIR})
@@ -74,10 +75,11 @@ add_test(NAME exports COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/capi/check_exports $<T
 add_test(NAME layers COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/check_layers ${PROJECT_SOURCE_DIR})
 
 # gpu_add_script_test(name NEED COMMAND...): NEED is a program, without which it is skipped, or in CI fails.
+# These tests are the longest, so their cost makes them start first.
 function(gpu_add_script_test name need)
   add_test(NAME ${name} COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/if_present ${need} ${ARGN}
            WORKING_DIRECTORY ${PROJECT_SOURCE_DIR})
-  set_tests_properties(${name} PROPERTIES SKIP_RETURN_CODE 77 TIMEOUT 1200 ENVIRONMENT
+  set_tests_properties(${name} PROPERTIES SKIP_RETURN_CODE 77 TIMEOUT 1200 COST 100 ENVIRONMENT
     "GPU_BUILD_DIR=${PROJECT_BINARY_DIR};GPU_LIBRARY=$<TARGET_SONAME_FILE:gpu>;PYTHONPATH=${PROJECT_SOURCE_DIR}/bindings/python")
 endfunction()
 

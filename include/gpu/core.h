@@ -23,11 +23,12 @@
 #define GPU_API
 #endif
 
-/* These annotate parameters for the reader and for the generator of the bindings. They mean nothing to a compiler. */
+/* These annotate declarations for the reader and for the generator of the bindings. They mean nothing to a compiler. */
 #ifndef GPU_OUT
 #define GPU_OUT        /* It points to one number, which the call sets. */
 #define GPU_OPTIONAL   /* This handle, string or list of strings may be NULL. */
 #define GPU_ANY_MEMORY /* This array may be in host memory or in the context's device memory. */
+#define GPU_C_ONLY     /* This function is a convenience for C, and the bindings use a more general one. */
 #endif
 
 #ifdef __cplusplus

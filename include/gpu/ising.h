@@ -143,6 +143,10 @@ typedef struct gpu_ising_options {
   const char* checkpoint_path;    /* The search goes on from this file if it exists, and keeps it up to date. */
   gpu_progress_callback progress; /* Its value is the best objective so far. */
   void* user_data;
+  /* NULL, or each variable once, in the order in which the search takes them. With the order of their labels, a seed
+   * gives one answer however the variables are numbered. Variables that a file named are taken in that order anyway. */
+  const int64_t* order;
+  int64_t order_count;
 } gpu_ising_options;
 
 typedef int32_t gpu_ising_ending;

@@ -31,18 +31,35 @@ GPU_API gpu_status gpu_ising_model_get_info(const gpu_ising_model* model, gpu_is
  * `first` may be NULL. */
 GPU_API gpu_status gpu_ising_model_add_variables(gpu_ising_model* model, int64_t count, int64_t lower, int64_t upper,
                                                  GPU_OUT int64_t* first);
+/* Adds a polynomial to the objective. Term t is weights[t] times the variables factors[t * degree] to
+ * factors[t * degree + degree - 1], among which -1 stands for no factor. A term has two factors at most, and one with
+ * none is a constant. Terms may come in any order, and like terms are added up. */
+GPU_API gpu_status gpu_ising_model_add_objective(gpu_ising_model* model, int64_t terms, int64_t degree,
+                                                 const int64_t* factors, const double* weights);
+/* Adds `count` linear constraints, lower[i] <= expression i <= upper[i]. Term t, which is given as for the objective,
+ * belongs to expression rows[t]. `rows` may be NULL for a single constraint. Equal bounds make an equality, and an
+ * infinite one is no bound. *first receives the number of the first constraint, and `first` may be NULL.
+ *
+ * Whole numbers count as exact, and any other as rounded to 2^-46 of its size. A constraint holds if it is missed by no
+ * more than the rounding in its bound, its constants and the terms that are not zero in the answer. So pass constants
+ * as terms, and do not subtract them from the bounds. */
+GPU_API gpu_status gpu_ising_model_add_constraints(gpu_ising_model* model, int64_t count, const double* lower,
+                                                   const double* upper, int64_t terms, const int64_t* rows,
+                                                   int64_t degree, const int64_t* factors, const double* weights,
+                                                   GPU_OUT int64_t* first);
+
 /* Adds offset + sum weights[t] v[variables[t]] to the objective. */
-GPU_API gpu_status gpu_ising_model_add_linear(gpu_ising_model* model, int64_t terms, const int64_t* variables,
-                                              const double* weights, double offset);
+GPU_API GPU_C_ONLY gpu_status gpu_ising_model_add_linear(gpu_ising_model* model, int64_t terms,
+                                                         const int64_t* variables, const double* weights,
+                                                         double offset);
 /* Adds sum weights[t] v[rows[t]] v[columns[t]] to the objective. A term (i, i) is a square. */
-GPU_API gpu_status gpu_ising_model_add_quadratic(gpu_ising_model* model, int64_t terms, const int64_t* rows,
-                                                 const int64_t* columns, const double* weights);
-/* lower <= sum weights[t] v[variables[t]] <= upper. Equal bounds make an equality, and an infinite one is no bound. It
- * is kept exactly where the weights are integers, and otherwise to 1e-9 of its largest term. *index receives its
- * number, and `index` may be NULL. */
-GPU_API gpu_status gpu_ising_model_add_constraint(gpu_ising_model* model, int64_t terms, const int64_t* variables,
-                                                  const double* weights, double lower, double upper,
-                                                  GPU_OUT int64_t* index);
+GPU_API GPU_C_ONLY gpu_status gpu_ising_model_add_quadratic(gpu_ising_model* model, int64_t terms, const int64_t* rows,
+                                                            const int64_t* columns, const double* weights);
+/* Adds the one constraint lower <= sum weights[t] v[variables[t]] <= upper. *index receives its number, and `index` may
+ * be NULL. */
+GPU_API GPU_C_ONLY gpu_status gpu_ising_model_add_constraint(gpu_ising_model* model, int64_t terms,
+                                                             const int64_t* variables, const double* weights,
+                                                             double lower, double upper, GPU_OUT int64_t* index);
 
 /* The objective of `values`, one for each variable, and by how much each constraint misses its bounds: 0 where it
  * holds. The counts are the arrays' lengths. */

@@ -15,20 +15,25 @@ struct Variable {
 /// A polynomial of degree two at most. Build a long one with +=, which appends.
 class Expression {
  public:
-  Expression(double constant = 0) : constant_(constant) {}                    // NOLINT(*-explicit-*)
-  Expression(Variable variable) : variables_{variable.index}, weights_{1} {}  // NOLINT(*-explicit-*)
+  Expression(double constant = 0) {  // NOLINT(*-explicit-*)
+    if (constant != 0) append(none, none, constant);
+  }
+  Expression(Variable variable) : degree_(1) {  // NOLINT(*-explicit-*)
+    detail::require(variable.index >= 0, "a variable's index is negative");
+    append(variable.index, none, 1);
+  }
 
   Expression& operator+=(const Expression& other) { return add(1, other); }
   Expression& operator-=(const Expression& other) { return add(-1, other); }
   Expression& operator*=(const Expression& other) {
-    detail::require(degree() + other.degree() <= 2, "a product has a degree above two");
     Expression product;
-    product.add(other.constant_, *this).add(constant_, other).constant_ = constant_ * other.constant_;
-    for (std::size_t i = 0; i < variables_.size(); ++i) {
-      for (std::size_t j = 0; j < other.variables_.size(); ++j) {
-        product.rows_.push_back(variables_[i]);
-        product.columns_.push_back(other.variables_[j]);
-        product.pair_weights_.push_back(weights_[i] * other.weights_[j]);
+    product.degree_ = weights_.empty() || other.weights_.empty() ? 0 : degree_ + other.degree_;
+    detail::require(product.degree_ <= 2, "a product has a degree above two");
+    for (std::size_t i = 0; i < weights_.size(); ++i) {
+      for (std::size_t j = 0; j < other.weights_.size(); ++j) {
+        Index four[] = {factors_[2 * i], factors_[(2 * i) + 1], other.factors_[2 * j], other.factors_[(2 * j) + 1]};
+        std::ranges::partition(four, [](Index factor) { return factor != none; });
+        product.append(four[0], four[1], weights_[i] * other.weights_[j]);
       }
     }
     return *this = std::move(product);
@@ -36,30 +41,27 @@ class Expression {
 
  private:
   friend class Model;
+  static constexpr Index none = -1;
 
-  [[nodiscard]] int degree() const { return rows_.empty() ? static_cast<int>(!variables_.empty()) : 2; }
+  void append(Index first, Index second, double weight) {
+    factors_.push_back(first);
+    factors_.push_back(second);
+    weights_.push_back(weight);
+  }
 
-  Expression& add(double factor, const Expression& other) {
-    if (factor == 0) return *this;
+  Expression& add(double sign, const Expression& other) {
+    degree_ = std::max(degree_, other.degree_);
     // By position, since `other` may be this.
-    const auto append = [](auto& to, const auto& from, auto scale) {
-      for (std::size_t i = 0, count = from.size(); i < count; ++i) to.push_back(scale * from[i]);
-    };
-    constant_ += factor * other.constant_;
-    append(variables_, other.variables_, 1);
-    append(weights_, other.weights_, factor);
-    append(rows_, other.rows_, 1);
-    append(columns_, other.columns_, 1);
-    append(pair_weights_, other.pair_weights_, factor);
+    for (std::size_t i = 0, count = other.weights_.size(); i < count; ++i) {
+      append(other.factors_[2 * i], other.factors_[(2 * i) + 1], sign * other.weights_[i]);
+    }
     return *this;
   }
 
-  double constant_ = 0;
-  std::vector<Index> variables_;
+  // Like terms stay apart here. The library adds them up, and so knows how much rounding is in each sum.
+  int degree_ = 0;
+  std::vector<Index> factors_;  ///< Two for each term.
   std::vector<double> weights_;
-  std::vector<Index> rows_;
-  std::vector<Index> columns_;
-  std::vector<double> pair_weights_;
 };
 
 inline Expression operator+(Expression a, const Expression& b) { return std::move(a += b); }
@@ -110,20 +112,27 @@ class Model : public detail::Owner<gpu_ising_model> {
   Variable add_variable(Index lower = 0, Index upper = 1) { return add_variables(1, lower, upper)[0]; }
 
   void add_objective(const Expression& e) {
-    check(gpu_ising_model_add_quadratic(get(), std::ssize(e.rows_), e.rows_.data(), e.columns_.data(),
-                                        e.pair_weights_.data()));
-    check(gpu_ising_model_add_linear(get(), std::ssize(e.variables_), e.variables_.data(), e.weights_.data(),
-                                     e.constant_));
+    check(gpu_ising_model_add_objective(get(), std::ssize(e.weights_), 2, e.factors_.data(), e.weights_.data()));
   }
 
   /// Returns its place among an answer's violations.
-  Index add_constraint(const Constraint& constraint) {
-    const Expression& sum = constraint.sum;
-    detail::require(sum.degree() < 2, "a constraint must be linear");
-    Index index = 0;
-    check(gpu_ising_model_add_constraint(get(), std::ssize(sum.variables_), sum.variables_.data(), sum.weights_.data(),
-                                         constraint.lower - sum.constant_, constraint.upper - sum.constant_, &index));
-    return index;
+  Index add_constraint(const Constraint& constraint) { return add_constraints({&constraint, 1}); }
+  /// Adds all of them or none, and returns the place of the first.
+  Index add_constraints(std::span<const Constraint> constraints) {
+    std::vector<double> lower;
+    std::vector<double> upper;
+    std::vector<Index> rows;
+    Expression all;
+    for (const Constraint& constraint : constraints) {
+      rows.insert(rows.end(), constraint.sum.weights_.size(), std::ssize(lower));
+      lower.push_back(constraint.lower);
+      upper.push_back(constraint.upper);
+      all += constraint.sum;
+    }
+    Index first = 0;
+    check(gpu_ising_model_add_constraints(get(), std::ssize(lower), lower.data(), upper.data(), std::ssize(rows),
+                                          rows.data(), 2, all.factors_.data(), all.weights_.data(), &first));
+    return first;
   }
 
   [[nodiscard]] Answer evaluate(std::vector<Index> values) const {

@@ -1,13 +1,12 @@
 gpu_add_layer(ising
   SOURCES
-    backends.cpp dense_input.cpp generate.cpp model.cpp problem.cpp replicas.cpp settings.cpp solver.cpp spectrum.cpp
-    tuning.cpp cpu/choice.cpp cpu/host_ensemble.cpp
+    backends.cpp dense_input.cpp generate.cpp hamiltonian.cpp problem.cpp replicas.cpp settings.cpp solver.cpp
+    spectrum.cpp tuning.cpp variable_order.cpp cpu/choice.cpp cpu/host_ensemble.cpp
     formats/detect.cpp formats/edge_header.cpp formats/edge_list.cpp formats/keyword_formats.cpp
     formats/matrix_formats.cpp formats/problem_file.cpp formats/problem_writer.cpp formats/solution_file.cpp
     formats/term_list.cpp formats/triples.cpp
-    modelling/encoding.cpp modelling/penalty_search.cpp modelling/program.cpp modelling/repair.cpp
-    search/breeder.cpp search/checkpoint.cpp search/contest.cpp search/costs.cpp search/elite.cpp search/method.cpp
-    search/methods.cpp search/reduction.cpp search/standings.cpp
+    search/best_solutions.cpp search/checkpoint.cpp search/costs.cpp search/incumbent.cpp search/method.cpp
+    search/methods.cpp search/polisher.cpp search/reduction.cpp search/rounds.cpp
   HOT couplings.cpp cpu/flip_ensemble.cpp cpu/lane_annealer.cpp cpu/lane_ensemble.cpp search/local_search.cpp
   CUDA
     cuda/choice.cpp cuda/coloured_graph.cpp cuda/device_annealer.cpp cuda/device_ensemble.cpp
@@ -15,4 +14,4 @@ gpu_add_layer(ising
     cuda/annealing_kernels.cu cuda/digit_kernel.cu cuda/on_chip_kernel.cu cuda/state_kernels.cu cuda/stepwise_kernels.cu
   HOPPER cuda/plane_kernel.cu
   WITHOUT_CUDA no_cuda.cpp
-  USES gpu_core gpu_cuda gpu_io Eigen3::Eigen)
+  USES gpu_core gpu_cuda gpu_io gpu_search Eigen3::Eigen)

@@ -6,7 +6,7 @@
 
 #include "libgpu/core/context.hpp"
 #include "libgpu/ising/cooling.hpp"
-#include "libgpu/ising/model.hpp"
+#include "libgpu/ising/hamiltonian.hpp"
 #include "libgpu/ising/population.hpp"
 
 namespace libgpu::ising {
@@ -21,15 +21,16 @@ class Annealer : public Population {
 };
 
 /// Whether the couplings are so few and so small that a card can count them in bits, 32 replicas to a word.
-bool has_unit_couplings(const Model& model);
+bool has_unit_couplings(const Hamiltonian& hamiltonian);
 
 /// Where a card keeps the spins. Anything but `automatic` is for tests.
 enum class Residence : std::uint8_t { automatic, memory };
 
-// The model has at least one coupling.
-std::unique_ptr<Annealer> make_annealer(Context& context, const Model& model, Index replicas,
+// The Hamiltonian has at least one coupling.
+std::unique_ptr<Annealer> make_annealer(Context& context, const Hamiltonian& hamiltonian, Index replicas,
                                         Residence residence = Residence::automatic);
-std::unique_ptr<Annealer> make_cpu_annealer(Context& context, const Model& model, Index replicas);
-std::unique_ptr<Annealer> make_cuda_annealer(Context& context, const Model& model, Index replicas, Residence residence);
+std::unique_ptr<Annealer> make_cpu_annealer(Context& context, const Hamiltonian& hamiltonian, Index replicas);
+std::unique_ptr<Annealer> make_cuda_annealer(Context& context, const Hamiltonian& hamiltonian, Index replicas,
+                                             Residence residence);
 
 }  // namespace libgpu::ising

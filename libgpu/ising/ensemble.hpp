@@ -1,4 +1,4 @@
-// The interface between the solver and its backends: many replicas of one model, moved together.
+// The interface between the solver and its backends: many replicas of one Hamiltonian, moved together.
 #pragma once
 
 #include <cstdint>
@@ -6,7 +6,7 @@
 #include <span>
 
 #include "libgpu/core/context.hpp"
-#include "libgpu/ising/model.hpp"
+#include "libgpu/ising/hamiltonian.hpp"
 #include "libgpu/ising/population.hpp"
 
 namespace libgpu::ising {
@@ -36,11 +36,13 @@ class Ensemble : public Population {
   virtual void set_pumps(float q) = 0;
 };
 
-/// Picks the backend from the context, and the kernel from the model. The model has at least one spin.
-std::unique_ptr<Ensemble> make_ensemble(Context& context, const Model& model, const EnsembleShape& shape);
+/// Picks the backend from the context, and the kernel from the Hamiltonian. The Hamiltonian has at least one spin.
+std::unique_ptr<Ensemble> make_ensemble(Context& context, const Hamiltonian& hamiltonian, const EnsembleShape& shape);
 
 // Each backend's choice of kernel.
-std::unique_ptr<Ensemble> make_cpu_ensemble(Context& context, const Model& model, const EnsembleShape& shape);
-std::unique_ptr<Ensemble> make_cuda_ensemble(Context& context, const Model& model, const EnsembleShape& shape);
+std::unique_ptr<Ensemble> make_cpu_ensemble(Context& context, const Hamiltonian& hamiltonian,
+                                            const EnsembleShape& shape);
+std::unique_ptr<Ensemble> make_cuda_ensemble(Context& context, const Hamiltonian& hamiltonian,
+                                             const EnsembleShape& shape);
 
 }  // namespace libgpu::ising

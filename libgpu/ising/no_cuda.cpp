@@ -10,13 +10,13 @@ namespace {
 
 }  // namespace
 
-std::unique_ptr<Ensemble> make_cuda_ensemble(Context& /*context*/, const Model& /*model*/,
+std::unique_ptr<Ensemble> make_cuda_ensemble(Context& /*context*/, const Hamiltonian& /*hamiltonian*/,
                                              const EnsembleShape& /*shape*/) {
   refuse_cuda();
 }
 
-std::unique_ptr<Annealer> make_cuda_annealer(Context& /*context*/, const Model& /*model*/, Index /*replicas*/,
-                                             Residence /*residence*/) {
+std::unique_ptr<Annealer> make_cuda_annealer(Context& /*context*/, const Hamiltonian& /*hamiltonian*/,
+                                             Index /*replicas*/, Residence /*residence*/) {
   refuse_cuda();
 }
 

@@ -1,4 +1,4 @@
-// Many replicas of one model that a backend moves together, by bifurcation or by annealing.
+// Many replicas of one Hamiltonian that a backend moves together, by bifurcation or by annealing.
 #pragma once
 
 #include <cstdint>
@@ -10,7 +10,7 @@
 
 namespace libgpu::ising {
 
-/// Borrows its context and model. Every call returns when its work is done.
+/// Borrows its context and Hamiltonian. Every call returns when its work is done.
 class Population {
  public:
   Population() = default;
@@ -26,7 +26,7 @@ class Population {
   /// then returns the number of steps that it took.
   virtual std::optional<Index> advance_until(const Schedule& schedule, double energy) = 0;
 
-  /// The model's energy of each replica's spins, in the kernel's own precision: for ranking, never for reporting.
+  /// The Hamiltonian's energy of each replica's spins, in the kernel's own precision: for ranking, never for reporting.
   virtual std::vector<double> energies() = 0;
   virtual std::vector<std::int8_t> spins(Index replica) = 0;
 };

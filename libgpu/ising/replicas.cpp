@@ -12,11 +12,11 @@ namespace {
 
 constexpr Index default_steps = 1000;
 
-Model checked_model(const Problem& problem, const Settings& settings) {
+Hamiltonian checked_hamiltonian(const Problem& problem, const Settings& settings) {
   settings.check();
   require(settings.algorithm != Algorithm::annealing, "annealing has no positions and momenta, so it has no replicas");
   require(problem.variables() > 0, "the problem has no variables, so there is nothing to move");
-  return Model(problem);
+  return Hamiltonian(problem);
 }
 
 }  // namespace
@@ -24,12 +24,12 @@ Model checked_model(const Problem& problem, const Settings& settings) {
 Replicas::Replicas(Context& context, const Problem& problem, const Settings& settings)
     : context_(context),
       problem_(problem),
-      model_(checked_model(problem, settings)),
-      tuning_(model_, settings, context),
-      count_(plan_bifurcation(model_, Machine(context, false), settings.replicas).replicas),
+      hamiltonian_(checked_hamiltonian(problem, settings)),
+      tuning_(hamiltonian_, settings, context),
+      count_(plan_bifurcation(hamiltonian_, Machine(context, false), settings.replicas).replicas),
       steps_(settings.steps > 0 ? settings.steps : default_steps),
-      ensemble_(make_ensemble(context, model_, {.replicas = count_, .drive = tuning_.drive()})) {
-  ensemble_->set_gains(tuning_.gains(Breeder(tuning_.heredity(), count_, settings.seed).traits()));
+      ensemble_(make_ensemble(context, hamiltonian_, {.replicas = count_, .drive = tuning_.drive()})) {
+  ensemble_->set_gains(tuning_.gains(search::Tuner(tuning_.parameter_space(), count_, settings.seed).parameters()));
   ensemble_->scatter({.seed = settings.seed, .first_stream = 0, .spread = tuning_.spread()}, {});
 }
 
@@ -57,7 +57,8 @@ void Replicas::write(Coordinate coordinate, std::span<const float> values) {
   std::vector<float> cleaned(values.begin(), values.end());
   for (Index at = 0; at < std::ssize(values); ++at) {
     require(std::abs(values[at]) <= limit, "the {} of variable {} in replica {} is {}; it must be from {} to {}",
-            positions ? "position" : "momentum", at % model_.spins(), at / model_.spins(), values[at], -limit, limit);
+            positions ? "position" : "momentum", at % hamiltonian_.spins(), at / hamiltonian_.spins(), values[at],
+            -limit, limit);
     cleaned[at] += 0.0F;  // Turns -0 into 0, whose spin is up.
   }
   ensemble_->write(coordinate, cleaned);
@@ -85,8 +86,8 @@ void Replicas::objectives(std::span<double> objectives) {
 }
 
 void Replicas::check_length(std::size_t length) const {
-  require(static_cast<Index>(length) == count_ * model_.spins(), "{} values were given for {} replicas of {} variables",
-          length, count_, model_.spins());
+  require(static_cast<Index>(length) == count_ * hamiltonian_.spins(),
+          "{} values were given for {} replicas of {} variables", length, count_, hamiltonian_.spins());
 }
 
 }  // namespace libgpu::ising

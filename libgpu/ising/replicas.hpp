@@ -19,7 +19,7 @@ class Replicas {
 
   [[nodiscard]] Index count() const { return count_; }
   [[nodiscard]] Index steps() const { return steps_; }
-  [[nodiscard]] const Model& model() const { return model_; }
+  [[nodiscard]] const Hamiltonian& hamiltonian() const { return hamiltonian_; }
   [[nodiscard]] const Tuning& tuning() const { return tuning_; }
   [[nodiscard]] Ensemble& ensemble() { return *ensemble_; }
 
@@ -37,7 +37,7 @@ class Replicas {
 
   Context& context_;
   const Problem& problem_;
-  Model model_;
+  Hamiltonian hamiltonian_;
   Tuning tuning_;
   Index count_;
   Index steps_;

@@ -8,9 +8,9 @@
 
 #include "libgpu/core/context.hpp"
 #include "libgpu/core/progress.hpp"
-#include "libgpu/io/plot.hpp"
-#include "libgpu/ising/search/elite.hpp"
+#include "libgpu/ising/search/best_solutions.hpp"
 #include "libgpu/ising/settings.hpp"
+#include "libgpu/search/budget.hpp"
 
 namespace libgpu::ising {
 
@@ -19,6 +19,8 @@ struct Goal {
   std::optional<double> target;
   Index top = 1;
   std::optional<Assignment> start;
+  /// The variables in the order in which the search takes them. By default that is the order of their names, if any.
+  std::optional<std::vector<Index>> order;
   Index exact_up_to = 20;  ///< Problems with no more variables than this are enumerated.
   /// The share of the default work after which the search ends, even with time left; 0 for the usual rules.
   double effort = 0;
@@ -28,11 +30,16 @@ struct Goal {
   void check(Index variables) const;
 };
 
-enum class Ending : std::uint8_t { finished, optimal, target, time_limit, cancelled };
+using search::Ending;
+
+struct Improvement {
+  double seconds = 0;
+  double objective = 0;
+};
 
 struct Result {
   std::vector<Solution> solutions;  ///< Best first, and never empty.
-  std::vector<io::Point> history;   ///< Seconds and objective of each improvement.
+  std::vector<Improvement> history;
   Ending ending = Ending::finished;
   bool target_reached = false;
   double seconds = 0;
@@ -46,8 +53,5 @@ struct Result {
 /// A cancelled search returns its best so far, with that ending.
 Result solve(Context& context, const Problem& problem, const Settings& settings, const Goal& goal,
              const ProgressCallback& progress);
-
-/// The best objective over time, as SVG.
-void plot_history(const std::string& path, const Result& result, const std::string& title);
 
 }  // namespace libgpu::ising

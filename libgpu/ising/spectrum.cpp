@@ -46,10 +46,10 @@ struct Tridiagonal {
 
 }  // namespace
 
-Spectrum estimate_spectrum(const Model& model, const Context& context, double seconds) {
+Spectrum estimate_spectrum(const Hamiltonian& hamiltonian, const Context& context, double seconds) {
   const Stopwatch watch;
-  if (model.couplings().pairs() == 0) return {};
-  const Index size = model.spins();
+  if (hamiltonian.couplings().pairs() == 0) return {};
+  const Index size = hamiltonian.spins();
   const RandomStream random(0, 0);
   Eigen::VectorXd current = Eigen::VectorXd::NullaryExpr(size, [&](Index i) { return double{random.centered(i)}; });
   current.normalize();
@@ -63,20 +63,20 @@ Spectrum estimate_spectrum(const Model& model, const Context& context, double se
     // Twelve bits of the vector are plenty, and make the product with a matrix of bytes several times as fast.
     const double step = current.lpNorm<Eigen::Infinity>() / 2047;
     std::ranges::transform(current, levels.begin(), [&](double value) { return nearest_integer(value / step); });
-    model.couplings().multiply(levels, {next.data(), levels.size()}, context.simd(), context.threads());
-    next = (next / model.divisor() * step) - (reduced.beside.back() * previous);
+    hamiltonian.couplings().multiply(levels, {next.data(), levels.size()}, context.simd(), context.threads());
+    next = (next / hamiltonian.divisor() * step) - (reduced.beside.back() * previous);
     reduced.diagonal.push_back(next.dot(current));
     next -= reduced.diagonal.back() * current;
     const double norm = next.norm();
-    if (norm < 3e-3 * model.largest()) break;
+    if (norm < 3e-3 * hamiltonian.largest()) break;
     reduced.beside.push_back(norm);
     previous.swap(current);
     current = next / norm;
   }
   // With an empty diagonal, each end is at least as far from zero as the largest coupling.
-  const double radius = model.largest_row_sum();
-  return {.lowest = std::min(reduced.eigenvalue(0, radius), -model.largest()),
-          .highest = std::max(reduced.eigenvalue(reduced.diagonal.size() - 1, radius), model.largest())};
+  const double radius = hamiltonian.largest_row_sum();
+  return {.lowest = std::min(reduced.eigenvalue(0, radius), -hamiltonian.largest()),
+          .highest = std::max(reduced.eigenvalue(reduced.diagonal.size() - 1, radius), hamiltonian.largest())};
 }
 
 }  // namespace libgpu::ising

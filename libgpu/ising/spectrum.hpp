@@ -2,7 +2,7 @@
 #pragma once
 
 #include "libgpu/core/context.hpp"
-#include "libgpu/ising/model.hpp"
+#include "libgpu/ising/hamiltonian.hpp"
 
 namespace libgpu::ising {
 
@@ -13,6 +13,6 @@ struct Spectrum {
 
 /// A few Lanczos iterations. Both estimates lie inside the true range, usually within two percent of its ends.
 /// After `seconds` it settles for fewer.
-Spectrum estimate_spectrum(const Model& model, const Context& context, double seconds);
+Spectrum estimate_spectrum(const Hamiltonian& hamiltonian, const Context& context, double seconds);
 
 }  // namespace libgpu::ising

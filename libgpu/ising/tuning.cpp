@@ -8,14 +8,14 @@
 namespace libgpu::ising {
 namespace {
 
-// The traits are xi times lambda_max, dt over the stability limit, gamma, the control and the threshold.
-constexpr Traits plain{1, 0.8, 0, 0, 0};
-constexpr Traits heated{1.2, 0.8, 0.06, 0, 0};
-constexpr Family generalized{.low = {1, 0.88, 0, 0.1, 0.5}, .high = {1, 0.88, 0, 0.6, 0.5}};
-constexpr Family discrete_mix{.low = {0.8, 0.6, 0, 0, 0}, .high = {1.4, 0.88, 0.07, 0, 0}};
+// The parameters are xi times lambda_max, dt over the stability limit, gamma, the control and the threshold.
+constexpr search::Parameters plain{1, 0.8, 0, 0, 0};
+constexpr search::Parameters heated{1.2, 0.8, 0.06, 0, 0};
+constexpr search::Box generalized{.low = {1, 0.88, 0, 0.1, 0.5}, .high = {1, 0.88, 0, 0.6, 0.5}};
+constexpr search::Box discrete_mix{.low = {0.8, 0.6, 0, 0, 0}, .high = {1.4, 0.88, 0.07, 0, 0}};
 /// Without much heat, every replica that is driven by positions ends in the same valley.
-constexpr Family ballistic_mix{.low = {1, 0.7, 0, 0, 0}, .high = {1.4, 0.88, 0.5, 0, 0}};
-constexpr Family bounds{.low = {0.3, 0.2, 0, 0, 0}, .high = {3, 0.98, 0.6, 1, 0.7}};
+constexpr search::Box ballistic_mix{.low = {1, 0.7, 0, 0, 0}, .high = {1.4, 0.88, 0.5, 0, 0}};
+constexpr search::Box bounds{.low = {0.3, 0.2, 0, 0, 0}, .high = {3, 0.98, 0.6, 1, 0.7}};
 
 /// A drive of signs pushes with full force however small the positions are. Where -lambda_min / lambda_max is above
 /// this, as in a dense graph of positive weights, that locks all spins into one swing at any dt. Positions do not.
@@ -23,12 +23,12 @@ constexpr double stiffest_for_signs = 4;
 
 }  // namespace
 
-Tuning::Tuning(const Model& model, const Settings& settings, const Context& context, double seconds)
+Tuning::Tuning(const Hamiltonian& hamiltonian, const Settings& settings, const Context& context, double seconds)
     : settings_(settings),
-      spectrum_(estimate_spectrum(model, context, seconds)),
+      spectrum_(estimate_spectrum(hamiltonian, context, seconds)),
       delta_(settings.delta > 0 ? settings.delta : 1),
       // The cap keeps every force within float32. A push that strong already takes a spin to the wall in one step.
-      given_xi_(std::min(settings.xi * model.unit(), Settings::largest)) {
+      given_xi_(std::min(settings.xi * hamiltonian.unit(), Settings::largest)) {
   if (spectrum_.highest == 0) spectrum_.highest = 1;  // There are only fields, and the largest is about 1.
   const double limit = stability_limit(given_xi_ > 0 ? given_xi_ : 1 / spectrum_.highest);
   if (settings.dt > limit) {
@@ -51,7 +51,7 @@ Tuning::Tuning(const Model& model, const Settings& settings, const Context& cont
   if (settings.heat * settings.dt >= 1) warnings_.emplace_back("heat times dt is 1 or more, so it was lowered");
 }
 
-Heredity Tuning::heredity() const {
+search::ParameterSpace Tuning::parameter_space() const {
   switch (settings_.algorithm) {
     case Algorithm::automatic:
       if (drive_ == Drive::positions) return {{ballistic_mix}, {0.1, 0.04, 0.06, 0, 0}, bounds};
@@ -62,10 +62,10 @@ Heredity Tuning::heredity() const {
   }
 }
 
-std::vector<Gains> Tuning::gains(std::span<const Traits> traits) const {
+std::vector<Gains> Tuning::gains(std::span<const search::Parameters> parameters) const {
   std::vector<Gains> gains;
-  gains.reserve(traits.size());
-  for (const auto& [strength, stride, gamma, control, threshold] : traits) {
+  gains.reserve(parameters.size());
+  for (const auto& [strength, stride, gamma, control, threshold] : parameters) {
     const double xi = given_xi_ > 0 ? given_xi_ : strength / spectrum_.highest;
     const double dt = settings_.dt > 0 ? settings_.dt : stride * stability_limit(xi);
     // At 1 or more, heat would grow a momentum at the wall without bound.
@@ -80,8 +80,8 @@ std::vector<Gains> Tuning::gains(std::span<const Traits> traits) const {
   return gains;
 }
 
-std::string Tuning::describe(const Traits& traits) const {
-  const Gains own = gains({&traits, 1})[0];
+std::string Tuning::describe(const search::Parameters& parameters) const {
+  const Gains own = gains({&parameters, 1})[0];
   if (drive_ == Drive::positions) return "ballistic rule";
   if (own.threshold > 0.25) return fmt::format("generalized rule, control {:.2f}", own.control);
   return own.heat > 0.02 || settings_.algorithm == Algorithm::heated ? "heated rule" : "discrete rule";

@@ -1,4 +1,4 @@
-// From the user's settings and a replica's traits to the gains of bifurcation.
+// From the user's settings and a replica's parameters to the gains of bifurcation.
 #pragma once
 
 #include <limits>
@@ -6,16 +6,16 @@
 #include <vector>
 
 #include "libgpu/ising/ensemble.hpp"
-#include "libgpu/ising/search/breeder.hpp"
 #include "libgpu/ising/settings.hpp"
 #include "libgpu/ising/spectrum.hpp"
+#include "libgpu/search/tuner.hpp"
 
 namespace libgpu::ising {
 
 class Tuning {
  public:
-  /// It measures the model for no longer than about `seconds`.
-  Tuning(const Model& model, const Settings& settings, const Context& context,
+  /// It measures the Hamiltonian for no longer than about `seconds`.
+  Tuning(const Hamiltonian& hamiltonian, const Settings& settings, const Context& context,
          double seconds = std::numeric_limits<double>::infinity());
 
   [[nodiscard]] Drive drive() const { return drive_; }
@@ -23,10 +23,10 @@ class Tuning {
   /// How far from zero a fresh replica starts. Near it, a rounded drive would feel no coupling.
   [[nodiscard]] float spread() const { return drive_ == Drive::signs ? 0.1F : 1; }
   /// What the algorithm leaves open.
-  [[nodiscard]] Heredity heredity() const;
-  [[nodiscard]] std::vector<Gains> gains(std::span<const Traits> traits) const;
+  [[nodiscard]] search::ParameterSpace parameter_space() const;
+  [[nodiscard]] std::vector<Gains> gains(std::span<const search::Parameters> parameters) const;
   /// Such as "heated rule".
-  [[nodiscard]] std::string describe(const Traits& traits) const;
+  [[nodiscard]] std::string describe(const search::Parameters& parameters) const;
   [[nodiscard]] const std::vector<std::string>& warnings() const { return warnings_; }
 
  private:
@@ -37,7 +37,7 @@ class Tuning {
   Spectrum spectrum_;
   Drive drive_ = Drive::signs;
   double delta_;
-  double given_xi_;  ///< In the model's units; 0 if unset.
+  double given_xi_;  ///< In the hamiltonian's units; 0 if unset.
   std::vector<std::string> warnings_;
 };
 

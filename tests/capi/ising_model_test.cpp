@@ -1,9 +1,12 @@
 // Integer models, against dynamic programming and brute force.
 #include <algorithm>
 #include <cmath>
+#include <filesystem>
+#include <fstream>
 #include <functional>
 #include <numeric>
 #include <random>
+#include <sstream>
 
 #include "gpu/ising_model.hpp"
 #include "tests/bindings/cpp/support.hpp"
@@ -170,14 +173,69 @@ TEST_P(IsingModel, AnImpossibleModelSaysSoAndMissesByTheLeast) {
   }
 }
 
+TEST(IsingModelInC, TheSimpleCallsMeanWhatTheGeneralOnesDo) {
+  Model model;
+  model.add_variables(2, 0, 9);
+  const std::array<Index, 2> variables{0, 1};
+  const std::array<double, 2> weights{2, 3};
+  Index index = -1;
+  gpu::check(gpu_ising_model_add_linear(model.get(), 2, variables.data(), weights.data(), 100));
+  gpu::check(gpu_ising_model_add_quadratic(model.get(), 1, variables.data(), &variables[1], weights.data()));
+  gpu::check(gpu_ising_model_add_constraint(model.get(), 2, variables.data(), weights.data(), -INFINITY, 20, &index));
+  EXPECT_EQ(index, 0);
+  EXPECT_THAT(model.evaluate({4, 5}), FieldsAre(100 + 8 + 15 + 40, _, ElementsAre(3)));
+
+  const Index negative = -1;
+  EXPECT_EQ(gpu_ising_model_add_linear(model.get(), 1, &negative, weights.data(), 0), GPU_ERROR_BAD_ARGUMENT);
+  EXPECT_EQ(gpu_ising_model_add_quadratic(model.get(), 1, nullptr, &negative, weights.data()), GPU_ERROR_BAD_ARGUMENT);
+  EXPECT_EQ(gpu_ising_model_add_constraint(model.get(), -1, nullptr, nullptr, 0, 0, nullptr), GPU_ERROR_BAD_ARGUMENT);
+}
+
+/// One side of a row of tests/data/rounding.tsv.
+Expression side_of(const std::string& text, Variable x, Variable y) {
+  Expression sum;
+  std::istringstream terms(text);
+  for (std::string term; terms >> term;) {
+    const double weight = std::stod(term);
+    sum += term.back() == 'x' ? weight * x : term.back() == 'y' ? weight * y : weight;
+  }
+  return sum;
+}
+
+TEST_P(IsingModel, RoundingNeitherCostsAValueNorAllowsOne) {
+  std::ifstream table(std::filesystem::read_symlink("/proc/self/exe").parent_path() / "../share/data/rounding.tsv");
+  int cases = 0;
+  for (std::string line; std::getline(table, line);) {
+    if (line.starts_with('#')) continue;
+    std::vector<std::string> cells;
+    std::istringstream row(line);
+    for (std::string cell; std::getline(row, cell, '\t');) cells.push_back(cell);
+    Model model(Sense::maximize);
+    const Variable x = model.add_variable(0, std::stoll(cells[0]));
+    const Variable y = model.add_variable(0, std::stoll(cells[1]));
+    model.add_objective(side_of(cells[2], x, y));
+    const Expression left = side_of(cells[3], x, y);
+    const Expression right = side_of(cells[5], x, y);
+    model.add_constraint(cells[4] == "<=" ? left <= right : cells[4] == ">=" ? left >= right : left == right);
+    for (const int exact_up_to : {20, 0}) {
+      const Answer answer = solve(context_, model, {.steps = 50, .exact_up_to = exact_up_to}).answer();
+      EXPECT_EQ(answer.feasible() ? std::to_string(std::llround(answer.objective)) : "infeasible", cells[6])
+          << line << ", enumerating up to " << exact_up_to;
+    }
+    ++cases;
+  }
+  EXPECT_GT(cases, 20);
+}
+
 TEST_P(IsingModel, BadInputIsRefusedAndAddsNothing) {
   Model model;
   const Variable x = model.add_variable(0, 5);
   EXPECT_THAT([&] { model.add_variable(2, 1); }, Refuses("lower bound 2 is above"));
   EXPECT_THAT([&] { model.add_variable(0, INT64_MAX); }, Refuses("2^31"));
   EXPECT_THAT([&] { model.add_objective(x + Variable{1}); }, Refuses("variable 1"));
-  EXPECT_THAT([&] { model.add_constraint({x, 2, 1}); }, Refuses("no number lies between"));
+  EXPECT_THAT([&] { model.add_constraint({x, 2, 1}); }, Refuses("no value lies between"));
   EXPECT_THAT([&] { model.add_constraint({x, NAN, 1}); }, Refuses("nan"));
+  EXPECT_THAT([&] { model.add_constraints(std::vector{x <= 1, x * x <= 1}); }, Refuses("must be linear"));
   EXPECT_THAT([&] { (void)model.evaluate({6}); }, Refuses("from 0 to 5"));
   EXPECT_THAT([&] { (void)model.decode(gpu::ising::Values{1}); }, Refuses("has 3"));
   EXPECT_THAT([&] { solve(context_, model, {.checkpoint = "file"}); }, Refuses("no checkpoint"));

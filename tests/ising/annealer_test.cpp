@@ -16,13 +16,13 @@ using namespace testing;
 struct Furnace {
   Furnace(Context& context, PlainProblem given, Index replicas, Residence residence, Cooling cooling,
           const Assignment& centre = {})
-      : plain(std::move(given)), annealer(make_annealer(context, model, replicas, residence)) {
+      : plain(std::move(given)), annealer(make_annealer(context, hamiltonian, replicas, residence)) {
     annealer->restart({.seed = 3}, std::vector(ceil_div(replicas, annealer->group_size()), cooling), centre);
   }
 
   PlainProblem plain;
   Problem problem = plain.build();
-  Model model{problem};
+  Hamiltonian hamiltonian{problem};
   std::unique_ptr<Annealer> annealer;
 };
 
@@ -54,10 +54,10 @@ class Annealing : public OnTarget {
       furnace.annealer->advance({.first = 0, .count = sweeps, .total = sweeps});
       const std::vector<double> energies = furnace.annealer->energies();
       ASSERT_EQ(std::ssize(energies), replicas);
-      const double rounding = furnace.model.integral() ? 0 : 4e-6 * static_cast<double>(plain.terms.size());
+      const double rounding = furnace.hamiltonian.integral() ? 0 : 4e-6 * static_cast<double>(plain.terms.size());
       for (const Index replica : {Index{0}, replicas / 2, replicas - 1}) {
         const Assignment spins = furnace.annealer->spins(replica);
-        EXPECT_NEAR(energies[replica] * furnace.model.unit(), plain.objective(spins), rounding);
+        EXPECT_NEAR(energies[replica] * furnace.hamiltonian.unit(), plain.objective(spins), rounding);
         EXPECT_LE(best_gain(plain, spins), rounding);
       }
     }
@@ -73,7 +73,7 @@ TEST_P(Annealing, ASteadyTemperatureGivesTheBoltzmannMean) {
       const Furnace furnace(context(), plain, 32'000, residence, {.hot = temperature});
       std::array<double, 3> moments{};
       for (const double objective : plain.brute_force()) {
-        const double energy = objective / furnace.model.unit();
+        const double energy = objective / furnace.hamiltonian.unit();
         for (int power = 0; power < 3; ++power)
           moments[power] += std::pow(energy, power) * std::exp(-energy / temperature);
       }

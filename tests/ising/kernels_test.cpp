@@ -46,11 +46,11 @@ class Rig {
       : shape_(shape),
         plain_(problem_of(shape)),
         problem_(plain_.build()),
-        model_(problem_),
-        ensemble_(make_ensemble(context, model_, {shape.replicas, shape.drive, shape.layout})) {
+        hamiltonian_(problem_),
+        ensemble_(make_ensemble(context, hamiltonian_, {shape.replicas, shape.drive, shape.layout})) {
     // Each replica has its own parameters, with forces of about one so that some spins reach the walls.
-    const double xi =
-        1 / (std::sqrt(std::min(shape.degree, static_cast<double>(shape.spins))) * std::max(1.0, model_.largest() / 2));
+    const double xi = 1 / (std::sqrt(std::min(shape.degree, static_cast<double>(shape.spins))) *
+                           std::max(1.0, hamiltonian_.largest() / 2));
     for (Index replica = 0; replica < shape.replicas; ++replica) {
       const float dt = 0.5F + (0.05F * static_cast<float>(replica % 11));
       gains_.push_back({.dt = dt,
@@ -117,9 +117,9 @@ class Rig {
             FAIL() << "the pump of spin " << i << " in replica " << replica;
         }
         const double old_y = before.y[first + i];
-        double y = old_y + (dt * (pump - delta) * before.x[first + i]) + (push * fields[i] / model_.unit());
+        double y = old_y + (dt * (pump - delta) * before.x[first + i]) + (push * fields[i] / hamiltonian_.unit());
         double x = before.x[first + i] + (drift * y);
-        const double tolerance = 2e-6 + (push * std::sqrt(squares[i]) / model_.unit() * field_error());
+        const double tolerance = 2e-6 + (push * std::sqrt(squares[i]) / hamiltonian_.unit() * field_error());
         // So near a wall, rounding may put the kernel on its other side.
         if (std::abs(std::abs(x) - 1) < 2 * tolerance) continue;
         if (std::abs(x) > 1) y = 0;
@@ -142,7 +142,7 @@ class Rig {
       const Assignment spins = ensemble_->spins(replica);
       for (Index i = 0; i < shape_.spins; ++i) ASSERT_EQ(spins[i], now.x[(replica * shape_.spins) + i] < 0 ? -1 : 1);
       const double rounding = shape_.weights == Weights::reals || plain_.terms.empty() ? 5e-4 * std::sqrt(size) : 0;
-      ASSERT_NEAR(energies[replica] * model_.unit(), plain_.objective(spins), rounding) << "replica " << replica;
+      ASSERT_NEAR(energies[replica] * hamiltonian_.unit(), plain_.objective(spins), rounding) << "replica " << replica;
     }
   }
 
@@ -160,7 +160,7 @@ class Rig {
   Case shape_;
   PlainProblem plain_;
   Problem problem_;
-  Model model_;
+  Hamiltonian hamiltonian_;
   std::unique_ptr<Ensemble> ensemble_;
   std::vector<Gains> gains_;
 };
@@ -297,10 +297,10 @@ TEST_P(Kernels, GiveAReplicaTheSamePathWhateverRunsBesideIt) {
     for (const Weights weights : {Weights::signs, Weights::reals}) {
       const PlainProblem plain = random_problem(1100, 80, weights, true, 3);
       const Problem problem = plain.build();
-      const Model model(problem);
+      const Hamiltonian hamiltonian(problem);
       const auto path = [&](Index replicas, int threads) {
         const auto own = open_target(GetParam(), threads);
-        const auto ensemble = make_ensemble(*own, model, {replicas, Drive::signs, layout});
+        const auto ensemble = make_ensemble(*own, hamiltonian, {replicas, Drive::signs, layout});
         ensemble->set_gains(std::vector(replicas, Gains{.dt = 1, .push = 0.1F, .drift = 1, .heat = 0.05F}));
         ensemble->scatter({.seed = 9}, {});
         ensemble->advance({.first = 0, .count = 40, .total = 40});

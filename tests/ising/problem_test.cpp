@@ -45,12 +45,12 @@ TEST(Problem, AFullMatrixMeansItsQuadraticForm) {
   }
 }
 
-TEST(Model, FindsTheIntegersBehindScaledWeights) {
+TEST(Hamiltonian, FindsTheIntegersBehindScaledWeights) {
   for (const double scale : {1.0, 1e7, 0.1, 1e-300}) {
     const Problem problem = problem_from_terms(Kind::ising, Sense::minimize, 3, {{0, 1, scale}, {1, 2, -3 * scale}});
-    const Model model(problem);
-    EXPECT_TRUE(model.integral()) << scale;
-    EXPECT_EQ(model.largest(), 3) << scale;
+    const Hamiltonian hamiltonian(problem);
+    EXPECT_TRUE(hamiltonian.integral()) << scale;
+    EXPECT_EQ(hamiltonian.largest(), 3) << scale;
   }
 }
 
@@ -61,10 +61,11 @@ TEST(Spectrum, IsCloseToTheTrueOneAndInsideIt) {
     Eigen::MatrixXd matrix = Eigen::MatrixXd::Zero(200, 200);
     for (const auto& [i, j, weight] : plain.terms) matrix(i, j) = matrix(j, i) = weight;
     const Problem problem = plain.build();
-    const Model model(problem);
+    const Hamiltonian hamiltonian(problem);
     const Eigen::VectorXd exact =
-        Eigen::SelfAdjointEigenSolver<Eigen::MatrixXd>(matrix / model.unit(), Eigen::EigenvaluesOnly).eigenvalues();
-    const Spectrum spectrum = estimate_spectrum(model, *context, 60);
+        Eigen::SelfAdjointEigenSolver<Eigen::MatrixXd>(matrix / hamiltonian.unit(), Eigen::EigenvaluesOnly)
+            .eigenvalues();
+    const Spectrum spectrum = estimate_spectrum(hamiltonian, *context, 60);
     EXPECT_THAT(spectrum.lowest / exact.minCoeff(), AllOf(Gt(0.96), Lt(1.000001)));
     EXPECT_THAT(spectrum.highest / exact.maxCoeff(), AllOf(Gt(0.96), Lt(1.000001)));
   }

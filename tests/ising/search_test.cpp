@@ -5,9 +5,7 @@
 #include <random>
 
 #include "libgpu/ising/generate.hpp"
-#include "libgpu/ising/search/breeder.hpp"
 #include "libgpu/ising/search/checkpoint.hpp"
-#include "libgpu/ising/search/contest.hpp"
 #include "libgpu/ising/search/local_search.hpp"
 #include "libgpu/ising/search/reduction.hpp"
 #include "libgpu/ising/solver.hpp"
@@ -75,32 +73,6 @@ TEST(Borrowing, TakesTheBetterSideOfEachPart) {
   }
 }
 
-TEST(Breeder, MovesToTheSettingThatScoresBest) {
-  Breeder breeder({.families = {{{0}, {1}}}, .mutation = {0.3}, .bounds = {{0}, {5}}}, 200, 1);
-  for (int generation = 0; generation < 12; ++generation) {
-    std::vector<double> scores;
-    for (const Traits& traits : breeder.traits()) scores.push_back(std::abs(traits[0] - 2.5));
-    breeder.breed(scores);
-  }
-  EXPECT_GT(std::ranges::count_if(breeder.traits(), [](const Traits& each) { return std::abs(each[0] - 2.5) < 0.35; }),
-            150);
-}
-
-TEST(Contest, EffortMovesToTheMethodThatDoesBetter) {
-  const Problem problem = generate_problem("maxcut", 500, 10, 1);
-  const Model model(problem);
-  for (const std::size_t better : {0, 1}) {
-    Contest contest(model, {}, Machine(*open_target("cpu"), false));
-    for (int round = 0; round < 30; ++round) {
-      const std::size_t turn = contest.next(INFINITY);
-      const Entrant& entrant = contest.entrants()[turn];
-      contest.record(turn, entrant.steps,
-                     -std::log(static_cast<double>(entrant.steps) * entrant.plan.step_cost) - (turn == better ? 3 : 0));
-    }
-    EXPECT_GT(contest.entrants()[better].spent, 10 * contest.entrants()[1 - better].spent);
-  }
-}
-
 TEST(Checkpoint, HoldsTheBestWheneverProgressIsReportedAndIsOfOneProblem) {
   const auto context = open_target("cpu");
   const Problem problem = generate_problem("qubo", 300, 20, 5);
@@ -118,7 +90,7 @@ TEST(Checkpoint, HoldsTheBestWheneverProgressIsReportedAndIsOfOneProblem) {
   });
   goal.checkpoint = scratch.path("copy.json");
   const Result resumed = solve(*context, problem, {.replicas = 1, .steps = 1}, goal, {});
-  EXPECT_EQ(resumed.history.front().y, reported);
+  EXPECT_EQ(resumed.history.front().objective, reported);
   EXPECT_EQ(resumed.solutions.size(), 3);
 
   Goal fewer = goal;

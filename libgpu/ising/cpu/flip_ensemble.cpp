@@ -29,22 +29,22 @@ class FlipEnsemble final : public HostEnsemble {
   static constexpr int panel = panel_bytes / sizeof(Weight);
 
  public:
-  FlipEnsemble(Context& context, const Model& model, Index replicas, Drive drive)
-      : HostEnsemble(context, model, replicas, drive, 1, round_up(model.spins(), panel)),
+  FlipEnsemble(Context& context, const Hamiltonian& hamiltonian, Index replicas, Drive drive)
+      : HostEnsemble(context, hamiltonian, replicas, drive, 1, round_up(hamiltonian.spins(), panel)),
         signs_(drive == Drive::rounded ? 2 : 1),
-        panels_(context.pool(), rows_ * model.spins(), "the couplings"),
+        panels_(context.pool(), rows_ * hamiltonian.spins(), "the couplings"),
         sums_(context.pool(), x_.size(), "the replicas' fields"),
         down_(context.pool(), replicas * signs_ * rows_ / 64, "the replicas' spins"),
-        fields_(model.fields()),
+        fields_(hamiltonian.fields()),
         row_sums_(rows_),
-        batch_(sizeof(Weight) == 1 ? 127 / std::max<Index>(1, static_cast<Index>(model.largest())) : rows_),
-        exact_(model.integral() && model.largest_row_sum() < 0x1p23) {
+        batch_(sizeof(Weight) == 1 ? 127 / std::max<Index>(1, static_cast<Index>(hamiltonian.largest())) : rows_),
+        exact_(hamiltonian.integral() && hamiltonian.largest_row_sum() < 0x1p23) {
     fields_.resize(rows_);
     std::fill_n(panels_.data(), panels_.size(), Weight{0});
-    parallel_ranges(context.threads(), model.spins(), 64, [&](Index begin, Index end) {
+    parallel_ranges(context.threads(), hamiltonian.spins(), 64, [&](Index begin, Index end) {
       for (Index row = begin; row < end; ++row) {
         double sum = 0;
-        model.for_each_in_row(row, [&](Index column, double coupling) {
+        hamiltonian.for_each_in_row(row, [&](Index column, double coupling) {
           panel_row(column / panel, row)[column % panel] = static_cast<Weight>(coupling);
           sum += coupling;
         });
@@ -81,7 +81,7 @@ class FlipEnsemble final : public HostEnsemble {
     follow(true);
     std::vector<double> energies(replicas_);
     for (Index replica = 0; replica < replicas_; ++replica) {
-      for (Index spin = 0, at = replica * rows_; spin < model_.spins(); ++spin, ++at) {
+      for (Index spin = 0, at = replica * rows_; spin < hamiltonian_.spins(); ++spin, ++at) {
         energies[replica] -= spin_of(x_.data()[at]) * ((0.5F * sums_.data()[at]) + fields_[spin]);
       }
     }
@@ -91,7 +91,7 @@ class FlipEnsemble final : public HostEnsemble {
 
  private:
   [[nodiscard]] Weight* panel_row(Index which, Index row) const {
-    return panels_.data() + (((which * model_.spins()) + row) * panel);
+    return panels_.data() + (((which * hamiltonian_.spins()) + row) * panel);
   }
 
   template <class Work>
@@ -99,7 +99,7 @@ class FlipEnsemble final : public HostEnsemble {
     const Index size = std::min(largest_team, ceil_div(replicas_, context_.threads()));
     parallel_ranges(context_.threads(), replicas_, size, [&](Index begin, Index end) {
       [[maybe_unused]] const FlushSubnormals flush;
-      std::vector<Flips> team(end - begin, Flips(signs_ * model_.spins()));
+      std::vector<Flips> team(end - begin, Flips(signs_ * hamiltonian_.spins()));
       work(begin, team);
     });
   }
@@ -153,9 +153,9 @@ class FlipEnsemble final : public HostEnsemble {
 
   void find_flips(Index replica, float threshold, Flips& flips) {
     std::array<Index, 2> counts{};
-    for (Index word = 0; word < ceil_div(model_.spins(), 64) * signs_; ++word) {
+    for (Index word = 0; word < ceil_div(hamiltonian_.spins(), 64) * signs_; ++word) {
       const Index first = (word >> (signs_ - 1)) * 64;
-      const std::uint64_t real = ~std::uint64_t{0} >> std::max<Index>(0, first + 64 - model_.spins());
+      const std::uint64_t real = ~std::uint64_t{0} >> std::max<Index>(0, first + 64 - hamiltonian_.spins());
       const std::uint64_t down =
           real & sign_bits(x_.data() + (replica * rows_) + first, word % 2 == 0 ? threshold : -threshold);
       const std::uint64_t before = std::exchange(down_.data()[(replica * signs_ * rows_ / 64) + word], down);
@@ -222,13 +222,14 @@ class FlipEnsemble final : public HostEnsemble {
 
 }  // namespace
 
-std::unique_ptr<Ensemble> make_flip_ensemble(Context& context, const Model& model, Index replicas, Drive drive) {
+std::unique_ptr<Ensemble> make_flip_ensemble(Context& context, const Hamiltonian& hamiltonian, Index replicas,
+                                             Drive drive) {
   // Beyond this, a byte holds so few rows that widening it costs more than bytes save.
   constexpr double largest_byte_weight = 15;
-  if (model.integral() && model.largest() <= largest_byte_weight) {
-    return std::make_unique<FlipEnsemble<std::int8_t>>(context, model, replicas, drive);
+  if (hamiltonian.integral() && hamiltonian.largest() <= largest_byte_weight) {
+    return std::make_unique<FlipEnsemble<std::int8_t>>(context, hamiltonian, replicas, drive);
   }
-  return std::make_unique<FlipEnsemble<float>>(context, model, replicas, drive);
+  return std::make_unique<FlipEnsemble<float>>(context, hamiltonian, replicas, drive);
 }
 
 }  // namespace libgpu::ising

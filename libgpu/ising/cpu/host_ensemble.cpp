@@ -6,9 +6,10 @@
 
 namespace libgpu::ising {
 
-HostEnsemble::HostEnsemble(Context& context, const Model& model, Index replicas, Drive drive, Index lanes, Index rows)
+HostEnsemble::HostEnsemble(Context& context, const Hamiltonian& hamiltonian, Index replicas, Drive drive, Index lanes,
+                           Index rows)
     : context_(context),
-      model_(model),
+      hamiltonian_(hamiltonian),
       replicas_(replicas),
       drive_(drive),
       lanes_(lanes),
@@ -42,11 +43,11 @@ void HostEnsemble::set_gains(std::span<const Gains> gains) {
 
 void HostEnsemble::scatter(const Scatter& scatter, std::span<const std::int8_t> centre) {
   constexpr Index spins_per_task = 1024;
-  const Index parts = ceil_div(model_.spins(), spins_per_task);
+  const Index parts = ceil_div(hamiltonian_.spins(), spins_per_task);
   parallel_for(context_.threads(), groups() * parts, [&](Index task) {
     const Index group = task / parts;
     const Index begin = task % parts * spins_per_task;
-    const Index end = std::min(model_.spins(), begin + spins_per_task);
+    const Index end = std::min(hamiltonian_.spins(), begin + spins_per_task);
     for (Index replica = group * lanes_; replica < std::min(replicas_, (group + 1) * lanes_); ++replica) {
       for (Index spin = begin, at = index_of(replica, begin); spin < end; ++spin, at += lanes_) {
         scatter.place(x_.data()[at], y_.data()[at], replica, spin,
@@ -61,8 +62,8 @@ void HostEnsemble::write(Coordinate coordinate, std::span<const float> values) {
   float* state = array_of(coordinate);
   for (Index replica = 0; replica < replicas_; ++replica) {
     float* first = state + index_of(replica, 0);
-    for (Index spin = 0; spin < model_.spins(); ++spin)
-      first[spin * lanes_] = values[(replica * model_.spins()) + spin];
+    for (Index spin = 0; spin < hamiltonian_.spins(); ++spin)
+      first[spin * lanes_] = values[(replica * hamiltonian_.spins()) + spin];
   }
   stale_ = true;
 }
@@ -71,15 +72,15 @@ void HostEnsemble::read(Coordinate coordinate, std::span<float> values) {
   const float* state = array_of(coordinate);
   for (Index replica = 0; replica < replicas_; ++replica) {
     const float* first = state + index_of(replica, 0);
-    for (Index spin = 0; spin < model_.spins(); ++spin)
-      values[(replica * model_.spins()) + spin] = first[spin * lanes_];
+    for (Index spin = 0; spin < hamiltonian_.spins(); ++spin)
+      values[(replica * hamiltonian_.spins()) + spin] = first[spin * lanes_];
   }
 }
 
 std::vector<std::int8_t> HostEnsemble::spins(Index replica) {
-  std::vector<std::int8_t> spins(model_.spins());
+  std::vector<std::int8_t> spins(hamiltonian_.spins());
   const float* first = x_.data() + index_of(replica, 0);
-  for (Index spin = 0; spin < model_.spins(); ++spin)
+  for (Index spin = 0; spin < hamiltonian_.spins(); ++spin)
     spins[spin] = static_cast<std::int8_t>(spin_of(first[spin * lanes_]));
   return spins;
 }

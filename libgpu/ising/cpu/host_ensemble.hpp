@@ -24,7 +24,7 @@ class HostEnsemble : public Ensemble {
 
  protected:
   /// `rows` is the number of spins with the kernel's padding. Padding starts as zeros.
-  HostEnsemble(Context& context, const Model& model, Index replicas, Drive drive, Index lanes, Index rows);
+  HostEnsemble(Context& context, const Hamiltonian& hamiltonian, Index replicas, Drive drive, Index lanes, Index rows);
 
   [[nodiscard]] Index groups() const { return ceil_div(replicas_, lanes_); }
   [[nodiscard]] Index index_of(Index replica, Index spin) const {
@@ -32,7 +32,7 @@ class HostEnsemble : public Ensemble {
   }
 
   Context& context_;
-  const Model& model_;
+  const Hamiltonian& hamiltonian_;
   Index replicas_;
   Drive drive_;
   Index lanes_;
@@ -51,10 +51,12 @@ class HostEnsemble : public Ensemble {
 };
 
 /// Replicas along the SIMD lanes.
-std::unique_ptr<Ensemble> make_sparse_lane_ensemble(Context& context, const Model& model, Index replicas, Drive drive);
+std::unique_ptr<Ensemble> make_sparse_lane_ensemble(Context& context, const Hamiltonian& hamiltonian, Index replicas,
+                                                    Drive drive);
 /// The same for a dense matrix that multiplies positions.
-std::unique_ptr<Ensemble> make_dense_lane_ensemble(Context& context, const Model& model, Index replicas);
+std::unique_ptr<Ensemble> make_dense_lane_ensemble(Context& context, const Hamiltonian& hamiltonian, Index replicas);
 /// A dense matrix that multiplies signs or rounded positions.
-std::unique_ptr<Ensemble> make_flip_ensemble(Context& context, const Model& model, Index replicas, Drive drive);
+std::unique_ptr<Ensemble> make_flip_ensemble(Context& context, const Hamiltonian& hamiltonian, Index replicas,
+                                             Drive drive);
 
 }  // namespace libgpu::ising

@@ -65,18 +65,18 @@ void flip_in_bytes(std::int8_t* spins, const std::array<std::int8_t, Lanes>& sum
 
 /// Rows of one shape follow each other, so that the processor foresees where their loops end. Among them the order is
 /// random, so that a spin seldom waits for the one before. Spins move only within blocks, which the cache holds.
-std::vector<std::int32_t> sweep_order(const Model& model, bool by_sign) {
+std::vector<std::int32_t> sweep_order(const Hamiltonian& hamiltonian, bool by_sign) {
   constexpr Index block = 4096;
   const RandomStream random(0, 0);
   std::vector<std::pair<std::uint64_t, std::int32_t>> keyed;
-  for (const Couplings::Row& row : model.couplings().summary().rows) {
+  for (const Couplings::Row& row : hamiltonian.couplings().summary().rows) {
     const auto spin = static_cast<std::int32_t>(keyed.size());
-    const Index balance = by_sign ? std::llround(model.coupling(row.sum)) + row.entries : 0;
+    const Index balance = by_sign ? std::llround(hamiltonian.coupling(row.sum)) + row.entries : 0;
     keyed.emplace_back(static_cast<std::uint64_t>((row.entries << 40) + (balance << 16)) + (random.bits(spin) >> 48),
                        spin);
   }
-  for (Index first = 0; first < model.spins(); first += block) {
-    std::sort(keyed.begin() + first, keyed.begin() + std::min(first + block, model.spins()));
+  for (Index first = 0; first < hamiltonian.spins(); first += block) {
+    std::sort(keyed.begin() + first, keyed.begin() + std::min(first + block, hamiltonian.spins()));
   }
   std::vector<std::int32_t> order(keyed.size());
   std::ranges::transform(keyed, order.begin(), [](const auto& each) { return each.second; });
@@ -88,17 +88,17 @@ class LaneAnnealer final : public Annealer {
   using Value = typename Product::Value;
 
  public:
-  LaneAnnealer(Context& context, const Model& model, Index replicas)
+  LaneAnnealer(Context& context, const Hamiltonian& hamiltonian, Index replicas)
       : context_(context),
-        model_(model),
+        hamiltonian_(hamiltonian),
         replicas_(replicas),
-        order_(sweep_order(model, sizeof(Value) == 1)),
-        product_(model, order_),
-        spins_(context.pool(), groups() * Lanes * model.spins(), "the replicas' spins"),
+        order_(sweep_order(hamiltonian, sizeof(Value) == 1)),
+        product_(hamiltonian, order_),
+        spins_(context.pool(), groups() * Lanes * hamiltonian.spins(), "the replicas' spins"),
         best_(context.pool(), spins_.size(), "the replicas' best spins"),
         coolings_(groups() * Lanes),
         lowest_(groups() * Lanes) {
-    for (const std::int32_t spin : order_) fields_.push_back(model.fields()[spin]);
+    for (const std::int32_t spin : order_) fields_.push_back(hamiltonian.fields()[spin]);
   }
 
   [[nodiscard]] std::string_view kernel() const override {
@@ -116,7 +116,7 @@ class LaneAnnealer final : public Annealer {
       std::array<std::uint8_t, Lanes> bits{};
       for (int lane = 0; lane < Lanes; ++lane) seeds[lane] = noise.of((group * Lanes) + lane).bits(0);
       Value* spins = of_group(spins_, group);
-      for (Index spin = 0; spin < model_.spins(); ++spin, spins += Lanes) {
+      for (Index spin = 0; spin < hamiltonian_.spins(); ++spin, spins += Lanes) {
         if (!centre.empty()) {
           std::fill_n(spins, Lanes, centre[order_[spin]]);
           continue;
@@ -151,9 +151,9 @@ class LaneAnnealer final : public Annealer {
   }
 
   std::vector<std::int8_t> spins(Index replica) override {
-    std::vector<std::int8_t> spins(model_.spins());
+    std::vector<std::int8_t> spins(hamiltonian_.spins());
     const std::int8_t* first = of_group(best_, replica / Lanes) + (replica % Lanes);
-    for (Index spin = 0; spin < model_.spins(); ++spin) spins[order_[spin]] = first[spin * Lanes];
+    for (Index spin = 0; spin < hamiltonian_.spins(); ++spin) spins[order_[spin]] = first[spin * Lanes];
     return spins;
   }
 
@@ -161,7 +161,7 @@ class LaneAnnealer final : public Annealer {
   [[nodiscard]] Index groups() const { return ceil_div(replicas_, Lanes); }
   template <class T>
   [[nodiscard]] T* of_group(const Buffer<T>& buffer, Index group) const {
-    return buffer.data() + (group * model_.spins() * Lanes);
+    return buffer.data() + (group * hamiltonian_.spins() * Lanes);
   }
 
   void sweep(Index group, const Schedule& schedule, Index step) {
@@ -181,7 +181,7 @@ class LaneAnnealer final : public Annealer {
       alignas(64) std::array<std::uint16_t, Lanes> fixed_scales;
       std::ranges::transform(scales, fixed_scales.begin(), [](float scale) { return to_fixed(scale, scale_bits); });
       std::uint64_t state = key;
-      for (Index spin = 0, count = model_.spins(); spin < count; ++spin) {
+      for (Index spin = 0, count = hamiltonian_.spins(); spin < count; ++spin) {
         state = (state * 6364136223846793005U) + 1442695040888963407U;  // Knuth's generator, whose top bits are good.
         const std::uint64_t place = state >> (64 - window_bits);
         const float field = fields[spin];
@@ -218,7 +218,7 @@ class LaneAnnealer final : public Annealer {
         lowest[lane] = std::min(lowest[lane], energies[lane]);
       }
       std::int8_t* best = of_group(best_, group);
-      for (Index at = 0, end = model_.spins() * Lanes; at < end; at += Lanes) {
+      for (Index at = 0, end = hamiltonian_.spins() * Lanes; at < end; at += Lanes) {
 #pragma omp simd
         for (int lane = 0; lane < Lanes; ++lane) {
           const auto now = static_cast<std::int8_t>(all[at + lane]);
@@ -231,7 +231,7 @@ class LaneAnnealer final : public Annealer {
   }
 
   Context& context_;
-  const Model& model_;
+  const Hamiltonian& hamiltonian_;
   Index replicas_;
   std::vector<std::int32_t> order_;  ///< The spin in each row, of the product and of all that follows.
   Product product_;
@@ -245,18 +245,18 @@ class LaneAnnealer final : public Annealer {
 };
 
 template <class Product>
-std::unique_ptr<Annealer> make_lane_annealer(Context& context, const Model& model, Index replicas) {
+std::unique_ptr<Annealer> make_lane_annealer(Context& context, const Hamiltonian& hamiltonian, Index replicas) {
   if (replicas > Index{32} * context.threads()) {
-    return std::make_unique<LaneAnnealer<Product, 64>>(context, model, replicas);
+    return std::make_unique<LaneAnnealer<Product, 64>>(context, hamiltonian, replicas);
   }
-  return std::make_unique<LaneAnnealer<Product, 16>>(context, model, replicas);
+  return std::make_unique<LaneAnnealer<Product, 16>>(context, hamiltonian, replicas);
 }
 
 }  // namespace
 
-std::unique_ptr<Annealer> make_cpu_annealer(Context& context, const Model& model, Index replicas) {
-  if (UnitProduct::suits(model)) return make_lane_annealer<UnitProduct>(context, model, replicas);
-  return make_lane_annealer<SparseProduct>(context, model, replicas);
+std::unique_ptr<Annealer> make_cpu_annealer(Context& context, const Hamiltonian& hamiltonian, Index replicas) {
+  if (UnitProduct::suits(hamiltonian)) return make_lane_annealer<UnitProduct>(context, hamiltonian, replicas);
+  return make_lane_annealer<SparseProduct>(context, hamiltonian, replicas);
 }
 
 }  // namespace libgpu::ising

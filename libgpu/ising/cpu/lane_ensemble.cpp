@@ -15,9 +15,9 @@ class LaneEnsemble final : public HostEnsemble {
   using Value = typename Product::Value;
 
  public:
-  LaneEnsemble(Context& context, const Model& model, Index replicas, Drive drive)
-      : HostEnsemble(context, model, replicas, drive, Lanes, model.spins()),
-        product_(model),
+  LaneEnsemble(Context& context, const Hamiltonian& hamiltonian, Index replicas, Drive drive)
+      : HostEnsemble(context, hamiltonian, replicas, drive, Lanes, hamiltonian.spins()),
+        product_(hamiltonian),
         drives_(context.pool(), 2 * x_.size(), "the replicas' spins") {}
 
   [[nodiscard]] std::string_view kernel() const override { return Product::name; }
@@ -49,7 +49,7 @@ class LaneEnsemble final : public HostEnsemble {
     std::vector<double> energies(groups() * Lanes);
     parallel_for(context_.threads(), groups(), [&](Index group) {
       with_simd(context_.simd(), [&](auto bytes) {
-        add_energies<Lanes, bytes()>(product_, model_.fields(), drive(group, 0), &energies[group * Lanes]);
+        add_energies<Lanes, bytes()>(product_, hamiltonian_.fields(), drive(group, 0), &energies[group * Lanes]);
       });
     });
     energies.resize(replicas_);
@@ -62,7 +62,7 @@ class LaneEnsemble final : public HostEnsemble {
     const Index threads = context_.threads();
     if (groups() % threads == 0 || groups() >= 4 * threads) return 1;
     constexpr Index least_work = 40'000;
-    const Index work = (10 * rows_) + (2 * model_.couplings().pairs());
+    const Index work = (10 * rows_) + (2 * hamiltonian_.couplings().pairs());
     return std::clamp<Index>(work / least_work, 1, 4 * threads);
   }
 
@@ -107,7 +107,7 @@ class LaneEnsemble final : public HostEnsemble {
       for (Index row = begin; row < end; ++row) {
         if (row % Product::band == 0) product_.template sum<Lanes, bytes()>(row, from, band.data());
         const float* sums = &band[row % Product::band * Lanes];
-        const float field = model_.fields()[row];
+        const float field = hamiltonian_.fields()[row];
         const Index at = ((group * rows_) + row) * Lanes;
         float* xs = x_.data() + at;
         float* ys = y_.data() + at;
@@ -136,26 +136,27 @@ class LaneEnsemble final : public HostEnsemble {
 };
 
 template <class Product>
-std::unique_ptr<Ensemble> make_lanes(Context& context, const Model& model, Index replicas, Drive drive) {
+std::unique_ptr<Ensemble> make_lanes(Context& context, const Hamiltonian& hamiltonian, Index replicas, Drive drive) {
   // Wide groups are faster, unless they are mostly padding or too few for the threads on a small problem.
-  const bool large = model.couplings().pairs() > 200'000;
+  const bool large = hamiltonian.couplings().pairs() > 200'000;
   if (replicas > 48 && (large || replicas > Index{24} * context.threads())) {
-    return std::make_unique<LaneEnsemble<Product, 64>>(context, model, replicas, drive);
+    return std::make_unique<LaneEnsemble<Product, 64>>(context, hamiltonian, replicas, drive);
   }
-  return std::make_unique<LaneEnsemble<Product, 16>>(context, model, replicas, drive);
+  return std::make_unique<LaneEnsemble<Product, 16>>(context, hamiltonian, replicas, drive);
 }
 
 }  // namespace
 
-std::unique_ptr<Ensemble> make_sparse_lane_ensemble(Context& context, const Model& model, Index replicas, Drive drive) {
-  if (drive != Drive::positions && UnitProduct::suits(model)) {
-    return make_lanes<UnitProduct>(context, model, replicas, drive);
+std::unique_ptr<Ensemble> make_sparse_lane_ensemble(Context& context, const Hamiltonian& hamiltonian, Index replicas,
+                                                    Drive drive) {
+  if (drive != Drive::positions && UnitProduct::suits(hamiltonian)) {
+    return make_lanes<UnitProduct>(context, hamiltonian, replicas, drive);
   }
-  return make_lanes<SparseProduct>(context, model, replicas, drive);
+  return make_lanes<SparseProduct>(context, hamiltonian, replicas, drive);
 }
 
-std::unique_ptr<Ensemble> make_dense_lane_ensemble(Context& context, const Model& model, Index replicas) {
-  return make_lanes<DenseProduct>(context, model, replicas, Drive::positions);
+std::unique_ptr<Ensemble> make_dense_lane_ensemble(Context& context, const Hamiltonian& hamiltonian, Index replicas) {
+  return make_lanes<DenseProduct>(context, hamiltonian, replicas, Drive::positions);
 }
 
 }  // namespace libgpu::ising

@@ -12,7 +12,7 @@
 
 #include "libgpu/core/host_memory.hpp"
 #include "libgpu/core/simd.hpp"
-#include "libgpu/ising/model.hpp"
+#include "libgpu/ising/hamiltonian.hpp"
 
 namespace libgpu::ising {
 
@@ -23,13 +23,13 @@ class UnitProduct {
   static constexpr int band = 1;
   static constexpr const char* name = "cpu-sparse-int8";
 
-  static bool suits(const Model& model) { return model.integral() && model.largest() <= 1; }
+  static bool suits(const Hamiltonian& hamiltonian) { return hamiltonian.integral() && hamiltonian.largest() <= 1; }
 
-  explicit UnitProduct(const Model& model, std::span<const std::int32_t> order = {}) {
-    const SparseRows rows(model, order);
+  explicit UnitProduct(const Hamiltonian& hamiltonian, std::span<const std::int32_t> order = {}) {
+    const SparseRows rows(hamiltonian, order);
     columns_.resize(rows.columns.size() + 1);
     Index filled = 0;
-    for (Index row = 0; row < model.spins(); ++row) {
+    for (Index row = 0; row < hamiltonian.spins(); ++row) {
       for (const float sign : {1.0F, -1.0F}) {
         for (Index at = rows.starts[row]; at < rows.starts[row + 1]; ++at) {
           columns_[filled] = rows.columns[at];
@@ -91,7 +91,8 @@ class SparseProduct {
   static constexpr int band = 1;
   static constexpr const char* name = "cpu-sparse-float";
 
-  explicit SparseProduct(const Model& model, std::span<const std::int32_t> order = {}) : rows_(model, order) {}
+  explicit SparseProduct(const Hamiltonian& hamiltonian, std::span<const std::int32_t> order = {})
+      : rows_(hamiltonian, order) {}
 
   template <int Lanes, int VectorBytes>
   void sum(Index row, const Value* drive, float* sums) const {
@@ -117,13 +118,14 @@ class DenseProduct {
   static constexpr int band = 6;
   static constexpr const char* name = "cpu-dense-float";
 
-  explicit DenseProduct(const Model& model) : spins_(model.spins()) {
+  explicit DenseProduct(const Hamiltonian& hamiltonian) : spins_(hamiltonian.spins()) {
     const Index entries = round_up(spins_, band) * spins_;
     require_host_memory(static_cast<double>(entries) * sizeof(float), "the couplings");
     bands_.resize(entries);
     for (Index row = 0; row < spins_; ++row) {
       float* first = &bands_[(row / band * band * spins_) + (row % band)];
-      model.for_each_in_row(row, [&](Index column, double value) { first[column * band] = static_cast<float>(value); });
+      hamiltonian.for_each_in_row(
+          row, [&](Index column, double value) { first[column * band] = static_cast<float>(value); });
     }
   }
 

@@ -13,15 +13,15 @@ namespace {
 constexpr int warp_lanes = 32;
 
 /// Greedy, longest row first. Each colour lists its spins in that order.
-std::vector<std::vector<std::int32_t>> colour_spins(const Model& model, const std::vector<Index>& lengths) {
-  std::vector<std::int32_t> order(model.spins());
+std::vector<std::vector<std::int32_t>> colour_spins(const Hamiltonian& hamiltonian, const std::vector<Index>& lengths) {
+  std::vector<std::int32_t> order(hamiltonian.spins());
   std::iota(order.begin(), order.end(), 0);
   std::ranges::stable_sort(order, std::greater(), [&](std::int32_t spin) { return lengths[spin]; });
   std::vector<std::vector<std::int32_t>> colours;
-  std::vector<std::int32_t> colour_of(model.spins());  // From 1.
-  std::vector<std::int32_t> last_barred_for(model.spins() + 2, -1);
+  std::vector<std::int32_t> colour_of(hamiltonian.spins());  // From 1.
+  std::vector<std::int32_t> last_barred_for(hamiltonian.spins() + 2, -1);
   for (const std::int32_t spin : order) {
-    model.couplings().for_each_in_row(
+    hamiltonian.couplings().for_each_in_row(
         spin, [&](Index other, double /*weight*/) { last_barred_for[colour_of[other]] = spin; });
     std::int32_t colour = 1;
     while (last_barred_for[colour] == spin) ++colour;
@@ -47,16 +47,16 @@ Index slices_for(std::span<const std::int32_t> colour, const std::vector<Index>&
 
 class Builder {
  public:
-  Builder(ColouredGraph& graph, const Model& model, bool unit)
-      : graph_(graph), model_(model), unit_(unit), place_of_(model.spins()) {
-    for (const Couplings::Row& row : model.couplings().summary().rows) {
-      lengths_.push_back(unit ? std::llround(row.magnitudes / model.unit()) : row.entries);
+  Builder(ColouredGraph& graph, const Hamiltonian& hamiltonian, bool unit)
+      : graph_(graph), hamiltonian_(hamiltonian), unit_(unit), place_of_(hamiltonian.spins()) {
+    for (const Couplings::Row& row : hamiltonian.couplings().summary().rows) {
+      lengths_.push_back(unit ? std::llround(row.magnitudes / hamiltonian.unit()) : row.entries);
     }
     const double entries = std::reduce(lengths_.begin(), lengths_.end(), 0.0);
     require_host_memory(24 * entries, "the couplings");
-    const auto colours = colour_spins(model, lengths_);
+    const auto colours = colour_spins(hamiltonian, lengths_);
     for (const auto& colour : colours) graph.spin_at.insert(graph.spin_at.end(), colour.begin(), colour.end());
-    for (std::int32_t place = 0; place < model.spins(); ++place) place_of_[graph.spin_at[place]] = place;
+    for (std::int32_t place = 0; place < hamiltonian.spins(); ++place) place_of_[graph.spin_at[place]] = place;
 
     // A sweep waits for each colour in turn, so a block has warps for most of the largest at once.
     const Index busiest = slices_for(colours.front(), lengths_, 4);
@@ -113,18 +113,18 @@ class Builder {
   template <class Put>
   void add_row(std::int32_t spin, const Put& put) {
     double sum = 0;
-    model_.for_each_in_row(spin, [&](Index other, double coupling) {
+    hamiltonian_.for_each_in_row(spin, [&](Index other, double coupling) {
       const std::uint32_t entry = 2 * static_cast<std::uint32_t>(place_of_[other]);
       sum += unit_ ? std::abs(coupling) : coupling;
       if (!unit_) return put(entry, static_cast<float>(coupling));
       for (int copy = 0; copy < std::abs(coupling); ++copy) put(entry + (coupling < 0 ? 1 : 0), 1);
     });
-    graph_.places.push_back({.sum = static_cast<float>(sum), .field = model_.fields()[spin]});
+    graph_.places.push_back({.sum = static_cast<float>(sum), .field = hamiltonian_.fields()[spin]});
     graph_.energy_offset -= sum / 2;
   }
 
   ColouredGraph& graph_;
-  const Model& model_;
+  const Hamiltonian& hamiltonian_;
   bool unit_;
   std::vector<Index> lengths_;
   std::vector<std::int32_t> place_of_;
@@ -132,6 +132,8 @@ class Builder {
 
 }  // namespace
 
-ColouredGraph::ColouredGraph(const Model& model, bool unit) { const Builder builder(*this, model, unit); }
+ColouredGraph::ColouredGraph(const Hamiltonian& hamiltonian, bool unit) {
+  const Builder builder(*this, hamiltonian, unit);
+}
 
 }  // namespace libgpu::ising::annealing

@@ -1,17 +1,17 @@
-// Lays a model out for the annealing kernels.
+// Lays a Hamiltonian out for the annealing kernels.
 #pragma once
 
 #include <vector>
 
 #include "libgpu/ising/cuda/annealing_kernels.hpp"
-#include "libgpu/ising/model.hpp"
+#include "libgpu/ising/hamiltonian.hpp"
 
 namespace libgpu::ising::annealing {
 
 /// The host's side of Graph.
 struct ColouredGraph {
   /// With `unit`, a coupling of k becomes k couplings of 1.
-  ColouredGraph(const Model& model, bool unit);
+  ColouredGraph(const Hamiltonian& hamiltonian, bool unit);
 
   std::vector<std::int32_t> spin_at;
   std::vector<Place> places;

@@ -14,9 +14,10 @@ constexpr long long no_target = std::numeric_limits<long long>::min();
 
 class DeviceAnnealer final : public Annealer {
  public:
-  DeviceAnnealer(cuda::Context& context, const Model& model, Index replicas, Residence residence, ColouredGraph graph)
+  DeviceAnnealer(cuda::Context& context, const Hamiltonian& hamiltonian, Index replicas, Residence residence,
+                 ColouredGraph graph)
       : context_(context),
-        on_chip_(residence == Residence::automatic && model.spins() <= annealing::most_places_on_chip()),
+        on_chip_(residence == Residence::automatic && hamiltonian.spins() <= annealing::most_places_on_chip()),
         spin_at_(std::move(graph.spin_at)),
         colour_turns_(std::move(graph.colour_turns)),
         energy_offset_(graph.energy_offset),
@@ -32,13 +33,13 @@ class DeviceAnnealer final : public Annealer {
                .neighbours = on_chip_ ? static_cast<void*>(narrow_.data()) : wide_.data(),
                .narrow = on_chip_,
                .weights = weights_.data(),
-               .place_count = static_cast<int>(model.spins()),
+               .place_count = static_cast<int>(hamiltonian.spins()),
                .turns = colour_turns_.back(),
                .warps = graph.warps} {
     const bool unit = graph.weights.empty();
     const int size = unit ? annealing::unit_group : annealing::weighted_group;
     const Index count = ceil_div(replicas, size);
-    words_ = Buffer<std::uint32_t>(context.pool(), 2 * count * model.spins(), "the replicas' spins");
+    words_ = Buffer<std::uint32_t>(context.pool(), 2 * count * hamiltonian.spins(), "the replicas' spins");
     tallies_ = Buffer<long long>(context.pool(), (2 * count * annealing::unit_group) + 1, "the replicas' energies");
     coolings_ = Buffer<Cooling>(context.pool(), count, "the replicas' parameters");
     groups_ = {.words = words_.data(),
@@ -50,7 +51,7 @@ class DeviceAnnealer final : public Annealer {
                .count = count,
                .replicas = replicas,
                .size = size,
-               .scale = unit ? 1 : energy_scale(model),
+               .scale = unit ? 1 : energy_scale(hamiltonian),
                .noise = {}};
   }
 
@@ -142,11 +143,11 @@ class DeviceAnnealer final : public Annealer {
 
 }  // namespace
 
-std::unique_ptr<Annealer> make_cuda_annealer(Context& context, const Model& model, Index replicas,
+std::unique_ptr<Annealer> make_cuda_annealer(Context& context, const Hamiltonian& hamiltonian, Index replicas,
                                              Residence residence) {
   const auto scope = cuda::context_of(context).enter();
-  return std::make_unique<DeviceAnnealer>(cuda::context_of(context), model, replicas, residence,
-                                          ColouredGraph(model, has_unit_couplings(model)));
+  return std::make_unique<DeviceAnnealer>(cuda::context_of(context), hamiltonian, replicas, residence,
+                                          ColouredGraph(hamiltonian, has_unit_couplings(hamiltonian)));
 }
 
 }  // namespace libgpu::ising

@@ -5,9 +5,9 @@
 
 namespace libgpu::ising {
 
-float energy_scale(const Model& model) {
+float energy_scale(const Hamiltonian& hamiltonian) {
   double bound = 1;
-  for (const float field : model.fields()) bound += model.largest_row_sum() + std::abs(field);
+  for (const float field : hamiltonian.fields()) bound += hamiltonian.largest_row_sum() + std::abs(field);
   return std::ldexp(1.0F, 60 - std::ilogb(bound));
 }
 
@@ -15,18 +15,19 @@ long long tallied(double energy, float scale) {
   return static_cast<long long>(std::clamp(std::floor(energy * scale), -0x1p63, 0x1p62));
 }
 
-DeviceEnsemble::DeviceEnsemble(cuda::Context& context, const Model& model, Index replicas, Drive drive, Index granule)
+DeviceEnsemble::DeviceEnsemble(cuda::Context& context, const Hamiltonian& hamiltonian, Index replicas, Drive drive,
+                               Index granule)
     : context_(context),
       drive_(drive),
-      state_{.spins = model.spins(), .stride = round_up(replicas, granule)},
+      state_{.spins = hamiltonian.spins(), .stride = round_up(replicas, granule)},
       replicas_(replicas),
-      energy_scale_(energy_scale(model)),
+      energy_scale_(energy_scale(hamiltonian)),
       x_(context.pool(), state_.spins * state_.stride, "the replicas' positions"),
       y_(context.pool(), x_.size(), "the replicas' momenta"),
       q_(context.pool(), drive == Drive::rounded ? x_.size() : 0, "the replicas' pumps"),
       reached_(context.pool(), 1, "the kernel's counters"),
       gains_(context.pool(), state_.stride, "the replicas' parameters"),
-      fields_(context.upload(model.fields(), "the linear terms")),
+      fields_(context.upload(hamiltonian.fields(), "the linear terms")),
       totals_(context.pool(), state_.stride, "the replicas' energies") {
   state_.x = x_.data();
   state_.y = y_.data();

@@ -13,7 +13,7 @@
 namespace libgpu::ising {
 
 /// The largest power of two at which no energy can overflow 64 bits.
-float energy_scale(const Model& model);
+float energy_scale(const Hamiltonian& hamiltonian);
 /// The highest integer tally that stands for an energy as low as this.
 long long tallied(double energy, float scale);
 
@@ -31,7 +31,7 @@ class DeviceEnsemble : public Ensemble {
 
  protected:
   /// The kernel takes replicas in multiples of `granule`.
-  DeviceEnsemble(cuda::Context& context, const Model& model, Index replicas, Drive drive, Index granule);
+  DeviceEnsemble(cuda::Context& context, const Hamiltonian& hamiltonian, Index replicas, Drive drive, Index granule);
 
   // Both queue their work on the context's stream, with the card current.
   virtual void queue_steps(const Schedule& schedule) = 0;
@@ -83,20 +83,22 @@ class DeviceRows {
 };
 
 /// For sparse couplings of any size.
-std::unique_ptr<Ensemble> make_stepwise_ensemble(cuda::Context& context, const Model& model, Index replicas,
+std::unique_ptr<Ensemble> make_stepwise_ensemble(cuda::Context& context, const Hamiltonian& hamiltonian, Index replicas,
                                                  Drive drive);
 /// For no more spins than on_chip::most_spins allows the drive.
-std::unique_ptr<Ensemble> make_on_chip_ensemble(cuda::Context& context, const Model& model, Index replicas,
+std::unique_ptr<Ensemble> make_on_chip_ensemble(cuda::Context& context, const Hamiltonian& hamiltonian, Index replicas,
                                                 Drive drive);
 /// Needs Hopper.
-std::unique_ptr<Ensemble> make_plane_ensemble(cuda::Context& context, const Model& model, Index replicas, Drive drive);
+std::unique_ptr<Ensemble> make_plane_ensemble(cuda::Context& context, const Hamiltonian& hamiltonian, Index replicas,
+                                              Drive drive);
 /// About how many 1-bit products a step of that ensemble takes.
-int plane_passes(const Model& model, Drive drive);
+int plane_passes(const Hamiltonian& hamiltonian, Drive drive);
 /// False for integer weights that it would have to round to keep its sums in 32 bits.
-bool planes_hold(const Model& model, Drive drive);
+bool planes_hold(const Hamiltonian& hamiltonian, Drive drive);
 /// For dense couplings on any card.
-std::unique_ptr<Ensemble> make_digit_ensemble(cuda::Context& context, const Model& model, Index replicas, Drive drive);
+std::unique_ptr<Ensemble> make_digit_ensemble(cuda::Context& context, const Hamiltonian& hamiltonian, Index replicas,
+                                              Drive drive);
 /// How many 8-bit products a step of that ensemble takes.
-int digit_passes(const Model& model, Drive drive);
+int digit_passes(const Hamiltonian& hamiltonian, Drive drive);
 
 }  // namespace libgpu::ising

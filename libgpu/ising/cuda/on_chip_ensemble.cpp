@@ -54,8 +54,9 @@ std::array<Neighbour, lanes> take_column(std::array<std::vector<Neighbour>, lane
 }
 
 struct HostGraph {
-  HostGraph(const SparseRows& rows, const Model& model) : spin_at(assign_places(rows)), all_up_fields(spin_at.size()) {
-    std::vector<std::uint16_t> place_of(model.spins());
+  HostGraph(const SparseRows& rows, const Hamiltonian& hamiltonian)
+      : spin_at(assign_places(rows)), all_up_fields(spin_at.size()) {
+    std::vector<std::uint16_t> place_of(hamiltonian.spins());
     for (std::size_t place = 0; place < spin_at.size(); ++place) {
       if (spin_at[place] >= 0) place_of[spin_at[place]] = static_cast<std::uint16_t>(place);
     }
@@ -64,7 +65,7 @@ struct HostGraph {
       for (int lane = 0; lane < lanes; ++lane) {
         const Index spin = spin_at[first + lane];
         if (spin < 0) continue;
-        double all_up = model.fields()[spin];
+        double all_up = hamiltonian.fields()[spin];
         for (Index at = rows.starts[spin]; at < rows.starts[spin + 1]; ++at) {
           slice[lane].push_back({place_of[rows.columns[at]], rows.weights[at]});
           all_up += rows.weights[at];
@@ -73,7 +74,7 @@ struct HostGraph {
       }
       append(slice);
     }
-    if (model.integral() && model.largest() <= 127) {
+    if (hamiltonian.integral() && hamiltonian.largest() <= 127) {
       byte_weights.assign(float_weights.begin(), float_weights.end());
       float_weights.clear();
     }
@@ -108,9 +109,9 @@ struct HostGraph {
 
 class OnChipEnsemble final : public DeviceEnsemble {
  public:
-  OnChipEnsemble(cuda::Context& context, const Model& model, Index replicas, Drive drive, const SparseRows& rows,
-                 const HostGraph& graph)
-      : DeviceEnsemble(context, model, replicas, drive, SparseView::replica_granule),
+  OnChipEnsemble(cuda::Context& context, const Hamiltonian& hamiltonian, Index replicas, Drive drive,
+                 const SparseRows& rows, const HostGraph& graph)
+      : DeviceEnsemble(context, hamiltonian, replicas, drive, SparseView::replica_granule),
         rows_(context, rows),
         spins_(context.pool(), state_.spins * state_.stride, "the replicas' spins"),
         spin_at_(context.upload(graph.spin_at, "the couplings")),
@@ -158,10 +159,10 @@ class OnChipEnsemble final : public DeviceEnsemble {
 
 }  // namespace
 
-std::unique_ptr<Ensemble> make_on_chip_ensemble(cuda::Context& context, const Model& model, Index replicas,
+std::unique_ptr<Ensemble> make_on_chip_ensemble(cuda::Context& context, const Hamiltonian& hamiltonian, Index replicas,
                                                 Drive drive) {
-  const SparseRows rows(model);
-  return std::make_unique<OnChipEnsemble>(context, model, replicas, drive, rows, HostGraph(rows, model));
+  const SparseRows rows(hamiltonian);
+  return std::make_unique<OnChipEnsemble>(context, hamiltonian, replicas, drive, rows, HostGraph(rows, hamiltonian));
 }
 
 }  // namespace libgpu::ising

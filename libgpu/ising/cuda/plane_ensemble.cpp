@@ -28,28 +28,30 @@ double scale_without_overflow(double magnitudes, Drive drive) {
   return magnitudes * ((1 << planes_of(drive)) - 1) / 0x1p30;
 }
 
-bool is_complete(const Model& model) {
-  return model.integral() && model.largest() == 1 &&
-         2 * model.couplings().pairs() == model.spins() * (model.spins() - 1);
+bool is_complete(const Hamiltonian& hamiltonian) {
+  return hamiltonian.integral() && hamiltonian.largest() == 1 &&
+         2 * hamiltonian.couplings().pairs() == hamiltonian.spins() * (hamiltonian.spins() - 1);
 }
 
 /// J as two's-complement integers with a scale for each row.
 class SlicedCouplings {
  public:
-  SlicedCouplings(const Model& model, Drive drive, int threads)
-      : tiles(ceil_div(model.spins(), tile_spins)), chunks(ceil_div(model.spins(), chunk_spins)), rows(model.spins()) {
-    std::vector<unsigned> magnitudes(model.spins());
-    for (Index row = 0; row < model.spins(); ++row) magnitudes[row] = choose_scale(model, drive, row);
-    complete = drive != Drive::positions && is_complete(model);
+  SlicedCouplings(const Hamiltonian& hamiltonian, Drive drive, int threads)
+      : tiles(ceil_div(hamiltonian.spins(), tile_spins)),
+        chunks(ceil_div(hamiltonian.spins(), chunk_spins)),
+        rows(hamiltonian.spins()) {
+    std::vector<unsigned> magnitudes(hamiltonian.spins());
+    for (Index row = 0; row < hamiltonian.spins(); ++row) magnitudes[row] = choose_scale(hamiltonian, drive, row);
+    complete = drive != Drive::positions && is_complete(hamiltonian);
     planes = complete ? 1 : static_cast<int>(std::bit_width(std::ranges::max(magnitudes))) + 1;
 
     const Index bytes = tiles * planes * chunks * coupling_chunk_bytes;
     require_host_memory(static_cast<double>(bytes), "the couplings");
     bits.resize(bytes);
-    parallel_ranges(threads, model.spins(), tile_spins, [&](Index begin, Index end) {
+    parallel_ranges(threads, hamiltonian.spins(), tile_spins, [&](Index begin, Index end) {
       std::vector<std::int32_t> integers(chunks * chunk_spins);
       std::vector<std::uint8_t> digits(integers.size());
-      for (Index row = begin; row < end; ++row) slice_row(model, row, integers, digits);
+      for (Index row = begin; row < end; ++row) slice_row(hamiltonian, row, integers, digits);
     });
   }
 
@@ -66,31 +68,32 @@ class SlicedCouplings {
   }
 
   /// Returns a number as wide as the row's widest integer without its sign.
-  unsigned choose_scale(const Model& model, Drive drive, Index row) {
-    const Couplings::Row& weights = model.couplings().summary().rows[row];
-    const auto [lowest, highest] = std::minmax({model.coupling(weights.lowest), model.coupling(weights.highest)});
-    const double magnitudes = weights.magnitudes / model.unit();
-    const double finest = model.integral() ? 1 : std::max(-lowest, highest) / ((1 << (real_planes - 1)) - 1);
+  unsigned choose_scale(const Hamiltonian& hamiltonian, Drive drive, Index row) {
+    const Couplings::Row& weights = hamiltonian.couplings().summary().rows[row];
+    const auto [lowest, highest] =
+        std::minmax({hamiltonian.coupling(weights.lowest), hamiltonian.coupling(weights.highest)});
+    const double magnitudes = weights.magnitudes / hamiltonian.unit();
+    const double finest = hamiltonian.integral() ? 1 : std::max(-lowest, highest) / ((1 << (real_planes - 1)) - 1);
     const auto scale = static_cast<float>(std::max({finest, scale_without_overflow(magnitudes, drive), 1e-30}));
     rows[row].scale = scale;
     return static_cast<unsigned>(std::max(rounded(highest, scale), ~rounded(lowest, scale)));
   }
 
-  void slice_row(const Model& model, Index row, std::vector<std::int32_t>& integers,
+  void slice_row(const Hamiltonian& hamiltonian, Index row, std::vector<std::int32_t>& integers,
                  std::vector<std::uint8_t>& digits) {
-    const std::int8_t* stored = model.couplings().bytes();
-    const Index spins = model.spins();
+    const std::int8_t* stored = hamiltonian.couplings().bytes();
+    const Index spins = hamiltonian.spins();
     std::int32_t* values = integers.data();
-    if (stored != nullptr && model.unit() == 1 && rows[row].scale == 1) {
-      const auto sign = static_cast<int>(model.divisor());
+    if (stored != nullptr && hamiltonian.unit() == 1 && rows[row].scale == 1) {
+      const auto sign = static_cast<int>(hamiltonian.divisor());
       stored += row * spins;
 #pragma omp simd
       for (Index column = 0; column < spins; ++column) values[column] = sign < 0 ? -stored[column] : stored[column];
-      rows[row].sum = static_cast<float>(sign * model.couplings().summary().rows[row].sum);
+      rows[row].sum = static_cast<float>(sign * hamiltonian.couplings().summary().rows[row].sum);
     } else {
       std::ranges::fill(integers, 0);
       std::int64_t sum = 0;
-      model.for_each_in_row(
+      hamiltonian.for_each_in_row(
           row, [&](Index column, double coupling) { sum += values[column] = rounded(coupling, rows[row].scale); });
       rows[row].sum = static_cast<float>(static_cast<double>(sum) * rows[row].scale);
     }
@@ -142,8 +145,9 @@ void plan_passes(Operands& operands, int drive_planes) {
 
 class PlaneEnsemble final : public DeviceEnsemble {
  public:
-  PlaneEnsemble(cuda::Context& context, const Model& model, Index replicas, Drive drive, const SlicedCouplings& sliced)
-      : DeviceEnsemble(context, model, replicas, drive, Index{block_squads} * squad_replicas),
+  PlaneEnsemble(cuda::Context& context, const Hamiltonian& hamiltonian, Index replicas, Drive drive,
+                const SlicedCouplings& sliced)
+      : DeviceEnsemble(context, hamiltonian, replicas, drive, Index{block_squads} * squad_replicas),
         couplings_(context.upload(sliced.bits, "the couplings")),
         rows_(context.upload(sliced.rows, "the couplings")),
         arrivals_(context.pool(), state_.stride / squad_replicas, "the kernel's counters"),
@@ -200,19 +204,20 @@ class PlaneEnsemble final : public DeviceEnsemble {
 
 }  // namespace
 
-int plane_passes(const Model& model, Drive drive) {
-  if (drive != Drive::positions && is_complete(model)) return planes_of(drive);
-  const auto largest = static_cast<unsigned>(model.largest());
-  return planes_of(drive) * (model.integral() ? static_cast<int>(std::bit_width(largest)) + 1 : real_planes);
+int plane_passes(const Hamiltonian& hamiltonian, Drive drive) {
+  if (drive != Drive::positions && is_complete(hamiltonian)) return planes_of(drive);
+  const auto largest = static_cast<unsigned>(hamiltonian.largest());
+  return planes_of(drive) * (hamiltonian.integral() ? static_cast<int>(std::bit_width(largest)) + 1 : real_planes);
 }
 
-bool planes_hold(const Model& model, Drive drive) {
-  return !model.integral() || scale_without_overflow(model.largest_row_sum(), drive) <= 1;
+bool planes_hold(const Hamiltonian& hamiltonian, Drive drive) {
+  return !hamiltonian.integral() || scale_without_overflow(hamiltonian.largest_row_sum(), drive) <= 1;
 }
 
-std::unique_ptr<Ensemble> make_plane_ensemble(cuda::Context& context, const Model& model, Index replicas, Drive drive) {
-  return std::make_unique<PlaneEnsemble>(context, model, replicas, drive,
-                                         SlicedCouplings(model, drive, context.threads()));
+std::unique_ptr<Ensemble> make_plane_ensemble(cuda::Context& context, const Hamiltonian& hamiltonian, Index replicas,
+                                              Drive drive) {
+  return std::make_unique<PlaneEnsemble>(context, hamiltonian, replicas, drive,
+                                         SlicedCouplings(hamiltonian, drive, context.threads()));
 }
 
 }  // namespace libgpu::ising

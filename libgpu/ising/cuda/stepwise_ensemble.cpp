@@ -7,9 +7,9 @@ namespace {
 template <class Value>
 class StepwiseEnsemble final : public DeviceEnsemble {
  public:
-  StepwiseEnsemble(cuda::Context& context, const Model& model, Index replicas, Drive drive)
-      : DeviceEnsemble(context, model, replicas, drive, SparseView::replica_granule),
-        matrix_(context, SparseRows(model)),
+  StepwiseEnsemble(cuda::Context& context, const Hamiltonian& hamiltonian, Index replicas, Drive drive)
+      : DeviceEnsemble(context, hamiltonian, replicas, drive, SparseView::replica_granule),
+        matrix_(context, SparseRows(hamiltonian)),
         drives_(context.pool(), 2 * state_.spins * state_.stride, "the replicas' spins") {}
 
   [[nodiscard]] std::string_view kernel() const override { return "cuda-sparse-stepwise"; }
@@ -34,10 +34,11 @@ class StepwiseEnsemble final : public DeviceEnsemble {
 
 }  // namespace
 
-std::unique_ptr<Ensemble> make_stepwise_ensemble(cuda::Context& context, const Model& model, Index replicas,
+std::unique_ptr<Ensemble> make_stepwise_ensemble(cuda::Context& context, const Hamiltonian& hamiltonian, Index replicas,
                                                  Drive drive) {
-  if (drive == Drive::positions) return std::make_unique<StepwiseEnsemble<float>>(context, model, replicas, drive);
-  return std::make_unique<StepwiseEnsemble<std::int8_t>>(context, model, replicas, drive);
+  if (drive == Drive::positions)
+    return std::make_unique<StepwiseEnsemble<float>>(context, hamiltonian, replicas, drive);
+  return std::make_unique<StepwiseEnsemble<std::int8_t>>(context, hamiltonian, replicas, drive);
 }
 
 }  // namespace libgpu::ising

@@ -32,8 +32,8 @@ std::string fingerprint_of(const Problem& problem) {
 
 }  // namespace
 
-CheckpointFile::CheckpointFile(std::string path, const Problem& problem)
-    : path_(std::move(path)), problem_(problem), fingerprint_(fingerprint_of(problem)) {
+CheckpointFile::CheckpointFile(std::string path, const Problem& problem, VariableOrder order)
+    : path_(std::move(path)), problem_(problem), order_(std::move(order)), fingerprint_(fingerprint_of(problem)) {
   io::check_writable(path_);
 }
 
@@ -52,10 +52,11 @@ std::optional<Checkpoint> CheckpointFile::read() const {
           sound && std::ssize(digits) == problem_.variables() && digits.find_first_not_of("01") == std::string::npos;
       Assignment& values = checkpoint.solutions.emplace_back().values;
       for (const char digit : digits) values.push_back(digit == '1' ? std::int8_t{1} : problem_.low());
+      if (sound) values = order_.apply(values);
     }
     for (const nlohmann::json& each : json.at("methods")) {
       const auto& method =
-          checkpoint.methods.emplace_back(Checkpoint::Method{each.at("name"), each.at("steps"), each.at("share")});
+          checkpoint.methods.emplace_back(search::ArmState{each.at("name"), each.at("steps"), each.at("share")});
       sound = sound && method.steps > 0 && method.steps <= Index{1} << 40 && method.share > 0 && method.share <= 1;
     }
     return sound;
@@ -70,7 +71,8 @@ void CheckpointFile::write(const Checkpoint& checkpoint) const {
                       {"methods", nlohmann::json::array()}};
   for (const auto& [objective, values] : checkpoint.solutions) {
     std::string digits(values.size(), '0');
-    std::ranges::transform(values, digits.begin(), [](std::int8_t value) { return value == 1 ? '1' : '0'; });
+    std::ranges::transform(order_.undo(values), digits.begin(),
+                           [](std::int8_t value) { return value == 1 ? '1' : '0'; });
     json["solutions"].push_back({{"objective", objective}, {"values", digits}});
   }
   for (const auto& [name, steps, share] : checkpoint.methods) {

@@ -1,31 +1,27 @@
-// A search's standing as JSON; docs/formats.md describes it.
+// A search's state as JSON; docs/formats.md describes it.
 #pragma once
 
 #include <optional>
 #include <string>
 #include <vector>
 
-#include "libgpu/ising/search/elite.hpp"
+#include "libgpu/ising/search/best_solutions.hpp"
+#include "libgpu/ising/variable_order.hpp"
+#include "libgpu/search/portfolio.hpp"
 
 namespace libgpu::ising {
 
 struct Checkpoint {
-  struct Method {
-    std::string name;
-    Index steps = 0;
-    double share = 1;
-  };
-
   std::vector<Solution> solutions;
   Index rounds = 0;
-  std::vector<Method> methods;
+  std::vector<search::ArmState> methods;
 };
 
 /// Borrows the problem.
 class CheckpointFile {
  public:
-  /// Refuses a path that cannot be written.
-  CheckpointFile(std::string path, const Problem& problem);
+  /// Refuses a path that cannot be written. Solutions are passed in `order`, and stored in the problem's own.
+  CheckpointFile(std::string path, const Problem& problem, VariableOrder order = {});
 
   /// Empty if there is no file yet. One of another problem is refused. Its objectives are not read.
   [[nodiscard]] std::optional<Checkpoint> read() const;
@@ -34,6 +30,7 @@ class CheckpointFile {
  private:
   std::string path_;
   const Problem& problem_;
+  VariableOrder order_;
   std::string fingerprint_;
 };
 

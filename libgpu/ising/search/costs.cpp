@@ -10,66 +10,36 @@ namespace libgpu::ising {
 namespace {
 
 struct Size {
-  explicit Size(const Model& model)
-      : spins(static_cast<double>(model.spins())),
-        entries(2 * static_cast<double>(model.couplings().pairs())),
-        signs(model.integral() && model.largest() <= 1) {}
+  explicit Size(const Hamiltonian& hamiltonian)
+      : spins(static_cast<double>(hamiltonian.spins())),
+        entries(2 * static_cast<double>(hamiltonian.couplings().pairs())),
+        signs(hamiltonian.integral() && hamiltonian.largest() <= 1) {}
 
   double spins;
   double entries;
   bool signs;  ///< Whether every coupling is 1 or -1.
 };
 
-/// A round on a card has a few waits and copies, which its steps should outweigh.
+/// A round on a GPU has a few waits and copies, which its steps should outweigh.
 Index first_steps(const Machine& machine, double step_cost, Index fewest) {
   constexpr double overhead = 200;
-  return machine.card ? std::clamp(static_cast<Index>(overhead / step_cost), fewest, 4 * fewest) : fewest;
+  return machine.gpu ? std::clamp(static_cast<Index>(overhead / step_cost), fewest, 4 * fewest) : fewest;
 }
 
-}  // namespace
-
-Machine::Machine(const Context& context, bool exact_threads)
-    : card(context.backend() == Backend::cuda),
-      processors(exact_threads ? context.threads() : 2),
-      ranks(exact_threads ? context.team().ranks() : 1),
-      exact(exact_threads) {
-  if (card) processors = context.device().processors;
+Plan make_plan(Approach approach, Index replicas, double setup_cost, double step_cost, Index steps) {
+  return {.approach = approach, .replicas = replicas, .arm = {{name_of(approach), steps}, setup_cost, step_cost}};
 }
 
-Plan plan_bifurcation(const Model& model, const Machine& machine, Index replicas) {
-  const Size size(model);
-  const double work =
-      (30 * size.spins) +
-      (std::min(size.entries, (machine.card ? 0.06 : 0.1) * size.spins * size.spins) * (size.signs ? 1 : 4));
-  const double each = work / ((machine.card ? 4.5e5 : 0.35e5) * static_cast<double>(machine.processors));
-  if (replicas == 0) {
-    // A large problem gains more from longer runs than from more of them.
-    constexpr double wanted_steps = 4000;
-    const double affordable = machine.default_cost() / (wanted_steps * each);
-    const double most =
-        machine.card ? 1024 : std::max(machine.exact ? 64.0 : 256.0, 16.0 * static_cast<double>(machine.processors));
-    replicas = static_cast<Index>(
-        std::bit_floor(static_cast<std::uint64_t>(std::clamp(affordable, machine.card ? 32.0 : 16.0, most))));
-  }
-  const double step_cost = std::max(machine.card ? 3.0 : 1.0,
-                                    each * static_cast<double>(std::max<Index>(replicas, machine.card ? 128 : 16)));
-  return {.replicas = replicas,
-          .setup_cost = (20 * pass_cost(model.couplings())) +
-                        (machine.card ? 1500 : 100 + (1e-2 * size.spins * static_cast<double>(replicas))),
-          .step_cost = step_cost,
-          .first_steps = first_steps(machine, step_cost, 160)};
-}
-
-Plan plan_annealing(const Model& model, const Machine& machine, Index replicas) {
-  const Size size(model);
+Plan plan_annealing(const Hamiltonian& hamiltonian, const Machine& machine, Index replicas) {
+  const Size size(hamiltonian);
   const auto processors = static_cast<double>(machine.processors);
   double step_cost = 0;
-  if (machine.card) {
-    const bool unit = has_unit_couplings(model);
+  if (machine.gpu) {
+    const bool unit = has_unit_couplings(hamiltonian);
     const double group = unit ? 32 : 8;
     // A group takes one multiprocessor this long, and each colour is a wait that only other groups can fill.
     const double busy = ((unit ? 1e-4 : 2.25e-4) * size.entries) + (1e-3 * size.spins);
-    const double colours = 2 + (size.entries / size.spins * std::max(0.35, model.couplings().density()));
+    const double colours = 2 + (size.entries / size.spins * std::max(0.35, hamiltonian.couplings().density()));
     const double waits = 0.625 * colours;
     constexpr double most_on_chip = 32'768;
     const bool on_chip = size.spins <= most_on_chip;
@@ -88,10 +58,67 @@ Plan plan_annealing(const Model& model, const Machine& machine, Index replicas) 
                                     : (3.5e-3 * size.entries) + (4e-2 * size.spins) + 0.5;
     step_cost = group * std::max(0.5, static_cast<double>(replicas) / 64 / processors);
   }
-  return {.replicas = replicas,
-          .setup_cost = (machine.card ? 300 : 50) + (0.04 * size.entries) + (0.05 * size.spins),
-          .step_cost = step_cost,
-          .first_steps = first_steps(machine, step_cost, 32)};
+  const double setup_cost = (machine.gpu ? 300 : 50) + (0.04 * size.entries) + (0.05 * size.spins);
+  return make_plan(Approach::annealing, replicas, setup_cost, step_cost, first_steps(machine, step_cost, 32));
+}
+
+}  // namespace
+
+Machine::Machine(const Context& context, bool exact_threads)
+    : gpu(context.backend() == Backend::cuda),
+      processors(exact_threads ? context.threads() : 2),
+      ranks(exact_threads ? context.team().ranks() : 1),
+      exact(exact_threads) {
+  if (gpu) processors = context.device().processors;
+}
+
+Plan plan_bifurcation(const Hamiltonian& hamiltonian, const Machine& machine, Index replicas) {
+  const Size size(hamiltonian);
+  const double work =
+      (30 * size.spins) +
+      (std::min(size.entries, (machine.gpu ? 0.06 : 0.1) * size.spins * size.spins) * (size.signs ? 1 : 4));
+  const double each = work / ((machine.gpu ? 4.5e5 : 0.35e5) * static_cast<double>(machine.processors));
+  if (replicas == 0) {
+    // A large problem gains more from longer runs than from more of them.
+    constexpr double wanted_steps = 4000;
+    const double affordable = machine.default_cost() / (wanted_steps * each);
+    const double most =
+        machine.gpu ? 1024 : std::max(machine.exact ? 64.0 : 256.0, 16.0 * static_cast<double>(machine.processors));
+    replicas = static_cast<Index>(
+        std::bit_floor(static_cast<std::uint64_t>(std::clamp(affordable, machine.gpu ? 32.0 : 16.0, most))));
+  }
+  const double step_cost =
+      std::max(machine.gpu ? 3.0 : 1.0, each * static_cast<double>(std::max<Index>(replicas, machine.gpu ? 128 : 16)));
+  const double setup_cost = (20 * pass_cost(hamiltonian.couplings())) +
+                            (machine.gpu ? 1500 : 100 + (1e-2 * size.spins * static_cast<double>(replicas)));
+  return make_plan(Approach::bifurcation, replicas, setup_cost, step_cost, first_steps(machine, step_cost, 160));
+}
+
+std::vector<Plan> plan_methods(const Hamiltonian& hamiltonian, const Settings& settings, const Machine& machine,
+                               double most_cost) {
+  const bool both = settings.algorithm == Algorithm::automatic && !settings.shape_bifurcation();
+  std::vector<Plan> plans;
+  if (settings.algorithm != Algorithm::annealing)
+    plans.push_back(plan_bifurcation(hamiltonian, machine, settings.replicas));
+  if (both || settings.algorithm == Algorithm::annealing) {
+    plans.push_back(plan_annealing(hamiltonian, machine, settings.replicas));
+  }
+  if (both) {
+    // A sweep does more than a step of bifurcation, copes better with fields, and on a GPU moves more replicas.
+    const double worth = (hamiltonian.has_fields() ? 30 : 4) * (machine.gpu ? 2.5 : 1);
+    search::Arm& bifurcation = plans[0].arm;
+    search::Arm& annealing = plans[1].arm;
+    // Setting up cannot be cut short.
+    const bool annealing_leads = annealing.step_cost < worth * bifurcation.step_cost &&
+                                 annealing.setup_cost < std::max(most_cost / 2, 2 * bifurcation.setup_cost);
+    constexpr double first_share_of_the_other = 1.0 / 8;
+    (annealing_leads ? bifurcation : annealing).share = first_share_of_the_other;
+  }
+  for (Plan& plan : plans) {
+    if (settings.steps > 0) plan.arm.steps = settings.steps;
+    if (settings.replicas == 0) plan.replicas *= machine.ranks;
+  }
+  return plans;
 }
 
 double pass_cost(const Couplings& couplings) {

@@ -5,15 +5,15 @@
 #pragma once
 
 #include "libgpu/core/context.hpp"
-#include "libgpu/ising/model.hpp"
+#include "libgpu/ising/search/method.hpp"
+#include "libgpu/search/portfolio.hpp"
 
 namespace libgpu::ising {
 
 struct Plan {
+  Approach approach = Approach::bifurcation;
   Index replicas = 0;
-  double setup_cost = 0;
-  double step_cost = 0;
-  Index first_steps = 0;  ///< Of the shortest run that is worth its overhead.
+  search::Arm arm;  ///< Its steps are those of the shortest run that is worth its overhead.
 };
 
 /// The device that costs are reckoned for.
@@ -21,18 +21,20 @@ struct Machine {
   /// Without `exact_threads`, there is one rank and a CPU has two threads, whatever the truth.
   Machine(const Context& context, bool exact_threads);
 
-  bool card;
+  bool gpu;
   Index processors;  ///< Multiprocessors or threads, of one rank.
   Index ranks;
   bool exact;
 
   /// The cost of a search that was given no limit.
-  [[nodiscard]] double default_cost() const { return card ? 0.5e6 : 1.5e6; }
+  [[nodiscard]] double default_cost() const { return gpu ? 0.5e6 : 1.5e6; }
 };
 
+/// The methods that the settings allow. `most_cost` is what a time limit leaves.
+std::vector<Plan> plan_methods(const Hamiltonian& hamiltonian, const Settings& settings, const Machine& machine,
+                               double most_cost);
 /// `replicas` is 0 to have them chosen.
-Plan plan_bifurcation(const Model& model, const Machine& machine, Index replicas);
-Plan plan_annealing(const Model& model, const Machine& machine, Index replicas);
+Plan plan_bifurcation(const Hamiltonian& hamiltonian, const Machine& machine, Index replicas);
 /// Of one pass over the couplings on the host.
 double pass_cost(const Couplings& couplings);
 

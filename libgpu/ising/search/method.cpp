@@ -18,19 +18,19 @@ Schedule schedule_for(Index steps, bool warm) { return {.first = warm ? steps : 
 
 class Bifurcation final : public Method {
  public:
-  Bifurcation(Context& context, const Model& model, const Settings& settings, Share share, double seconds)
+  Bifurcation(Context& context, const Hamiltonian& hamiltonian, const Settings& settings, Share share, double seconds)
       : seed_(settings.seed),
         share_(share),
-        tuning_(model, settings, context, seconds),
-        ensemble_(make_ensemble(context, model, {.replicas = share.count, .drive = tuning_.drive()})),
-        breeder_(tuning_.heredity(), settings.replicas, settings.seed) {}
+        tuning_(hamiltonian, settings, context, seconds),
+        ensemble_(make_ensemble(context, hamiltonian, {.replicas = share.count, .drive = tuning_.drive()})),
+        tuner_(tuning_.parameter_space(), settings.replicas, settings.seed) {}
 
   Population& population() override { return *ensemble_; }
 
   Schedule begin(Index round, Index steps, std::span<const std::int8_t> centre) override {
     constexpr float warm_spread = 0.3F;
     const bool warm = !centre.empty();
-    ensemble_->set_gains(tuning_.gains(std::span(breeder_.traits()).subspan(share_.first, share_.count)));
+    ensemble_->set_gains(tuning_.gains(std::span(tuner_.parameters()).subspan(share_.first, share_.count)));
     ensemble_->set_pumps(warm ? 0.5 : 1);
     ensemble_->scatter({.seed = seed_,
                         .first_stream = (round * streams_per_round) + share_.first,
@@ -41,9 +41,9 @@ class Bifurcation final : public Method {
     return schedule;
   }
 
-  void learn(std::span<const double> energies) override { breeder_.breed(energies); }
+  void learn(std::span<const double> energies) override { tuner_.update(energies); }
   [[nodiscard]] std::string describe(Index replica) const override {
-    return tuning_.describe(breeder_.traits()[replica]);
+    return tuning_.describe(tuner_.parameters()[replica]);
   }
   [[nodiscard]] std::vector<std::string> warnings() const override { return tuning_.warnings(); }
 
@@ -52,12 +52,12 @@ class Bifurcation final : public Method {
   Share share_;
   Tuning tuning_;
   std::unique_ptr<Ensemble> ensemble_;
-  Breeder breeder_;
+  search::Tuner tuner_;
 };
 
 /// What a flip typically costs in a local minimum, which is the scale at which spins freeze. The couplings alone would
 /// mislead where fields cancel them, as in a penalty. The dearest flips are left out: those spins are simply decided.
-double typical_barrier(const Context& context, const Problem& problem, const Model& model, double seconds) {
+double typical_barrier(const Context& context, const Problem& problem, const Hamiltonian& hamiltonian, double seconds) {
   const Stopwatch watch;
   const RandomStream random(0, 0);
   Assignment values(problem.variables());
@@ -68,40 +68,40 @@ double typical_barrier(const Context& context, const Problem& problem, const Mod
   std::vector<double> barriers;
   for (Index i = 0; i < problem.variables(); ++i) {
     if (problem.couplings.summary().rows[i].entries > 0)
-      barriers.push_back(model.in_energy(std::abs(around.change(i))));
+      barriers.push_back(hamiltonian.in_energy(std::abs(around.change(i))));
   }
   const auto end = barriers.begin() + ceil_div(4 * std::ssize(barriers), 5);
   std::ranges::nth_element(barriers, end);
   const double mean = std::accumulate(barriers.begin(), end, 0.0) / static_cast<double>(end - barriers.begin());
-  return std::max({mean, problem.couplings.summary().smallest / model.unit(), 1e-20});
+  return std::max({mean, problem.couplings.summary().smallest / hamiltonian.unit(), 1e-20});
 }
 
-/// The traits are the logarithms to base 2 of the first and last temperatures, over the typical barrier.
-Heredity annealing_heredity() {
-  const Family usual{.low = {-1.8, -4.2}, .high = {-0.8, -3.2}};
-  const Family wide{.low = {-3, -9}, .high = {1, -3}};
-  return {.families = {usual, usual, usual, wide}, .mutation = {0.25, 0.35}, .bounds = {{-16, -20}, {4, 2}}};
+/// The parameters are the logarithms to base 2 of the first and last temperatures, over the typical barrier.
+search::ParameterSpace annealing_parameter_space() {
+  const search::Box usual{.low = {-1.8, -4.2}, .high = {-0.8, -3.2}};
+  const search::Box wide{.low = {-3, -9}, .high = {1, -3}};
+  return {.priors = {usual, usual, usual, wide}, .mutation = {0.25, 0.35}, .bounds = {{-16, -20}, {4, 2}}};
 }
 
 class Annealing final : public Method {
  public:
-  Annealing(Context& context, const Problem& problem, const Model& model, const Settings& settings, Share share,
-            double seconds)
+  Annealing(Context& context, const Problem& problem, const Hamiltonian& hamiltonian, const Settings& settings,
+            Share share, double seconds)
       : seed_(settings.seed),
         share_(share),
-        annealer_(make_annealer(context, model, share.count)),
-        barrier_(typical_barrier(context, problem, model, seconds)),
-        breeder_(annealing_heredity(), ceil_div(settings.replicas, annealer_->group_size()), settings.seed) {}
+        annealer_(make_annealer(context, hamiltonian, share.count)),
+        barrier_(typical_barrier(context, problem, hamiltonian, seconds)),
+        tuner_(annealing_parameter_space(), ceil_div(settings.replicas, annealer_->group_size()), settings.seed) {}
 
   Population& population() override { return *annealer_; }
 
   Schedule begin(Index round, Index steps, std::span<const std::int8_t> centre) override {
     std::vector<Cooling> coolings;
     const Index size = annealer_->group_size();
-    for (const Traits& traits :
-         std::span(breeder_.traits()).subspan(share_.first / size, ceil_div(share_.count, size))) {
-      coolings.push_back({.hot = static_cast<float>(barrier_) * std::exp2(traits[0]),
-                          .octaves = std::min(0.0F, traits[1] - traits[0])});
+    for (const search::Parameters& parameters :
+         std::span(tuner_.parameters()).subspan(share_.first / size, ceil_div(share_.count, size))) {
+      coolings.push_back({.hot = static_cast<float>(barrier_) * std::exp2(parameters[0]),
+                          .octaves = std::min(0.0F, parameters[1] - parameters[0])});
     }
     annealer_->restart({.seed = seed_, .first_stream = round * streams_per_round, .first_replica = share_.first},
                        coolings, centre);
@@ -116,7 +116,7 @@ class Annealing final : public Method {
       scores.push_back(std::ranges::min(group) +
                        (std::accumulate(group.begin(), group.end(), 0.0) / static_cast<double>(group.size())));
     }
-    breeder_.breed(scores);
+    tuner_.update(scores);
   }
 
   [[nodiscard]] std::string describe(Index /*replica*/) const override { return "annealing"; }
@@ -126,19 +126,19 @@ class Annealing final : public Method {
   Share share_;
   std::unique_ptr<Annealer> annealer_;
   double barrier_;
-  Breeder breeder_;
+  search::Tuner tuner_;
 };
 
 }  // namespace
 
-std::unique_ptr<Method> make_bifurcation(Context& context, const Model& model, const Settings& settings, Share share,
-                                         double seconds) {
-  return std::make_unique<Bifurcation>(context, model, settings, share, seconds);
+std::unique_ptr<Method> make_bifurcation(Context& context, const Hamiltonian& hamiltonian, const Settings& settings,
+                                         Share share, double seconds) {
+  return std::make_unique<Bifurcation>(context, hamiltonian, settings, share, seconds);
 }
 
-std::unique_ptr<Method> make_annealing(Context& context, const Problem& problem, const Model& model,
+std::unique_ptr<Method> make_annealing(Context& context, const Problem& problem, const Hamiltonian& hamiltonian,
                                        const Settings& settings, Share share, double seconds) {
-  return std::make_unique<Annealing>(context, problem, model, settings, share, seconds);
+  return std::make_unique<Annealing>(context, problem, hamiltonian, settings, share, seconds);
 }
 
 }  // namespace libgpu::ising

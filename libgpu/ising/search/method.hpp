@@ -7,7 +7,7 @@
 #include <vector>
 
 #include "libgpu/core/context.hpp"
-#include "libgpu/ising/model.hpp"
+#include "libgpu/ising/hamiltonian.hpp"
 #include "libgpu/ising/population.hpp"
 #include "libgpu/ising/search/local_search.hpp"
 #include "libgpu/ising/settings.hpp"
@@ -19,7 +19,7 @@ enum class Approach : std::uint8_t { bifurcation, annealing };
 inline const char* name_of(Approach approach) { return approach == Approach::annealing ? "annealing" : "bifurcation"; }
 
 /// Its population is one rank's share of the replicas, but it learns from and describes those of all ranks. It borrows
-/// its context and model.
+/// its context and Hamiltonian.
 class Method {
  public:
   Method() = default;
@@ -40,9 +40,9 @@ class Method {
 };
 
 // `settings.replicas` is set. Each spends no more than about `seconds` on measuring the problem.
-std::unique_ptr<Method> make_bifurcation(Context& context, const Model& model, const Settings& settings, Share share,
-                                         double seconds);
-std::unique_ptr<Method> make_annealing(Context& context, const Problem& problem, const Model& model,
+std::unique_ptr<Method> make_bifurcation(Context& context, const Hamiltonian& hamiltonian, const Settings& settings,
+                                         Share share, double seconds);
+std::unique_ptr<Method> make_annealing(Context& context, const Problem& problem, const Hamiltonian& hamiltonian,
                                        const Settings& settings, Share share, double seconds);
 
 }  // namespace libgpu::ising

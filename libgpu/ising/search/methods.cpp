@@ -13,8 +13,8 @@ void Methods::make(Approach approach, const Settings& settings, double seconds) 
   made.granule = anneals && context_.backend() == Backend::cuda ? largest_group : 1;
   const Share share = context_.team().share_of(made.replicas, made.granule);
   if (share.count == 0) return;
-  made.method = anneals ? make_annealing(context_, problem_, model_, settings, share, seconds)
-                        : make_bifurcation(context_, model_, settings, share, seconds);
+  made.method = anneals ? make_annealing(context_, problem_, hamiltonian_, settings, share, seconds)
+                        : make_bifurcation(context_, hamiltonian_, settings, share, seconds);
 }
 
 Schedule Methods::begin(Approach approach, Index round, Index steps, const Assignment& centre) {

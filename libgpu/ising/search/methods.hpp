@@ -1,7 +1,7 @@
-// One rank's part of a search: the model, and its share of each method's replicas.
+// One rank's part of a search: the Hamiltonian, and its share of each method's replicas.
 #pragma once
 
-#include <array>
+#include <map>
 
 #include "libgpu/core/divided.hpp"
 #include "libgpu/ising/search/method.hpp"
@@ -18,11 +18,11 @@ class Methods {
                       &Methods::energies, &Methods::spins);
   }
 
-  Methods(Context& context, const Problem& problem) : context_(context), problem_(problem), model_(problem) {}
+  Methods(Context& context, const Problem& problem) : context_(context), problem_(problem), hamiltonian_(problem) {}
 
-  [[nodiscard]] const Model& model() const { return model_; }
+  [[nodiscard]] const Hamiltonian& hamiltonian() const { return hamiltonian_; }
   /// Rank 0 always has replicas, and so a method.
-  [[nodiscard]] Method& method(Approach approach) const { return *of(approach).method; }
+  [[nodiscard]] Method& method(Approach approach) const { return *made_.at(approach).method; }
 
   void make(Approach approach, const Settings& settings, double seconds);
   void drop(Approach approach) { of(approach) = {}; }
@@ -39,13 +39,12 @@ class Methods {
     Index granule = 1;
   };
 
-  [[nodiscard]] Made& of(Approach approach) { return made_.at(static_cast<int>(approach)); }
-  [[nodiscard]] const Made& of(Approach approach) const { return made_.at(static_cast<int>(approach)); }
+  [[nodiscard]] Made& of(Approach approach) { return made_[approach]; }
 
   Context& context_;
   const Problem& problem_;
-  Model model_;
-  std::array<Made, 2> made_;
+  Hamiltonian hamiltonian_;
+  std::map<Approach, Made> made_;
 };
 
 }  // namespace libgpu::ising

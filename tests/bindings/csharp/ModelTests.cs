@@ -1,3 +1,5 @@
+using System.Globalization;
+
 namespace LibGpu.Tests;
 
 internal static class ModelTests
@@ -38,14 +40,28 @@ internal static class ModelTests
         }
     }
 
-    public static void RoundingOfConstantsCostsNoValue()
+    public static void RoundingNeitherCostsAValueNorAllowsOne(GpuContext context)
     {
-        using var model = new IsingModel();
-        IsingVariable x = model.AddVariable(0, 9);
-        model.AddConstraint(x + 0.1 <= 4.1);
-        model.AddConstraint((x + 0.1).Between(0, 4.1));
-        model.AddConstraint(x + 0.1 <= 4.09);
-        Same([true, true, false], model.Evaluate([4]).Violations.Select(miss => miss == 0));
+        string[] rows = File.ReadAllLines(Path.Combine(AppContext.BaseDirectory, "rounding.tsv"));
+        True(rows.Length > 20);
+        foreach (string row in rows.Where(each => !each.StartsWith('#')))
+        {
+            string[] cells = row.Split('\t');
+            using var model = new IsingModel(IsingSense.Maximize);
+            IsingVariable x = model.AddVariable(0, (long)Number(cells[0]));
+            IsingVariable y = model.AddVariable(0, (long)Number(cells[1]));
+            LinearExpression Factor(string term) => term[^1] switch { 'x' => x, 'y' => y, _ => (LinearExpression)1 };
+            LinearExpression Side(string text) =>
+                LinearExpression.Sum(text.Split(' ').Select(term => Number(term) * Factor(term)));
+
+            LinearExpression left = Side(cells[3]), right = Side(cells[5]);
+            model.AddObjective(Side(cells[2]));
+            model.AddConstraint(cells[4] == "<=" ? left <= right : cells[4] == ">=" ? left >= right : left == right);
+            IsingAnswer best = model.Solve(context, new() { Steps = 50 }).Best;
+            Equal(cells[6], best.IsFeasible ? $"{(long)Math.Round(best.Objective)}" : "infeasible", row);
+        }
+
+        static double Number(string term) => double.Parse(term.TrimEnd('*', 'x', 'y'), CultureInfo.InvariantCulture);
     }
 
     public static void AKnapsackMatchesBruteForce(GpuContext context)
@@ -106,6 +122,7 @@ internal static class ModelTests
         Throws<ArgumentException>(() => model.AddConstraint(x <= foreign), "another model");
         Throws<ArgumentException>(() => model.AddObjective((x * x) + (double.NaN * x)));
         Throws<ArgumentException>(() => model.AddConstraint(x / 0 <= 1));
+        Throws<ArgumentException>(() => model.AddConstraints([x <= 1, x.Between(2, 1)]), "no value lies");
         Throws<ArgumentException>(() => model.AddVariable(2, 1));
         Throws<ArgumentException>(() => LinearExpression.Dot([1, 2], [x]));
         Throws<ArgumentException>(() => model.Evaluate([1, 1]));

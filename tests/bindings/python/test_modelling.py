@@ -1,3 +1,4 @@
+import operator
 import pickle
 import runpy
 
@@ -114,6 +115,32 @@ def test_a_model_with_no_feasible_answer_says_so(context):
     model.add_constraint(x[0] == 0)
     result = model.solve(context=context)
     assert not result.feasible and result.violations.sum() == 1
+
+
+ROUNDING = [row for row in (CHECKOUT / "tests/data/rounding.tsv").read_text().splitlines() if not row.startswith("#")]
+
+
+@pytest.mark.filterwarnings("ignore::libgpu.GpuWarning")
+@pytest.mark.parametrize("row", ROUNDING)
+def test_rounding_neither_costs_a_value_nor_allows_one(row):
+    most_x, most_y, objective, left, relation, right, expected = row.split("\t")
+    model = ising.Model("maximize")
+    variables = {"x": model.add_variables(upper=int(most_x)), "y": model.add_variables(upper=int(most_y))}
+
+    def side(text):
+        return sum(float(term.rstrip("*xy")) * variables.get(term[-1], 1) for term in text.split())
+
+    model.add_objective(side(objective))
+    model.add_constraint({"<=": operator.le, ">=": operator.ge, "==": operator.eq}[relation](side(left), side(right)))
+    result = model.solve(steps=50)
+    assert (str(round(result.objective)) if result.feasible else "infeasible") == expected
+
+
+def test_bounds_that_cross_by_rounding_are_equal():
+    model = ising.Model()
+    x = model.add_variables(upper=9)
+    model.add_range(0.1 * x, 0.1 + 0.2, 0.3)
+    assert model.solve()[x] == 3
 
 
 def test_thousands_of_variables_are_summed_one_by_one(rng):

@@ -135,6 +135,8 @@ internal unsafe struct gpu_ising_options
     public byte* checkpoint_path;
     public delegate* unmanaged<gpu_progress*, nint, int> progress;
     public nint user_data;
+    public long* order;
+    public long order_count;
 }
 
 [StructLayout(LayoutKind.Sequential)]

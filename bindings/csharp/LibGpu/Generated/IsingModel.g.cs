@@ -17,13 +17,10 @@ internal static unsafe partial class Native
     public static partial Status gpu_ising_model_add_variables(IsingModelHandle model, long count, long lower, long upper, out long first);
 
     [LibraryImport(Library, StringMarshalling = StringMarshalling.Utf8)]
-    public static partial Status gpu_ising_model_add_linear(IsingModelHandle model, long terms, ReadOnlySpan<long> variables, ReadOnlySpan<double> weights, double offset);
+    public static partial Status gpu_ising_model_add_objective(IsingModelHandle model, long terms, long degree, ReadOnlySpan<long> factors, ReadOnlySpan<double> weights);
 
     [LibraryImport(Library, StringMarshalling = StringMarshalling.Utf8)]
-    public static partial Status gpu_ising_model_add_quadratic(IsingModelHandle model, long terms, ReadOnlySpan<long> rows, ReadOnlySpan<long> columns, ReadOnlySpan<double> weights);
-
-    [LibraryImport(Library, StringMarshalling = StringMarshalling.Utf8)]
-    public static partial Status gpu_ising_model_add_constraint(IsingModelHandle model, long terms, ReadOnlySpan<long> variables, ReadOnlySpan<double> weights, double lower, double upper, out long index);
+    public static partial Status gpu_ising_model_add_constraints(IsingModelHandle model, long count, ReadOnlySpan<double> lower, ReadOnlySpan<double> upper, long terms, ReadOnlySpan<long> rows, long degree, ReadOnlySpan<long> factors, ReadOnlySpan<double> weights, out long first);
 
     [LibraryImport(Library, StringMarshalling = StringMarshalling.Utf8)]
     public static partial Status gpu_ising_model_evaluate(IsingModelHandle model, ReadOnlySpan<long> values, long value_count, out double objective, Span<double> violations, long violation_count);

@@ -56,32 +56,41 @@ public sealed unsafe class IsingModel : IDisposable
     /// <summary>Adds an expression to the objective.</summary>
     public void AddObjective(QuadraticExpression expression)
     {
-        Terms terms = Expand(Require.NotNull(expression), nameof(expression));
+        Terms terms = new Terms(this).Expand(Require.NotNull(expression));
         lock (gate)
         {
-            gpu_ising_model_add_quadratic(
-                HandleToChange, terms.Rows.Count, AsSpan(terms.Rows), AsSpan(terms.Columns),
-                AsSpan(terms.PairWeights)).Check();
-            gpu_ising_model_add_linear(
-                HandleToChange, terms.Variables.Count, AsSpan(terms.Variables), AsSpan(terms.Weights),
-                terms.Constant).Check();
+            gpu_ising_model_add_objective(
+                HandleToChange, terms.Count, Terms.Degree, AsSpan(terms.Factors), AsSpan(terms.Weights)).Check();
         }
     }
 
     /// <summary>
-    /// Adds a constraint, such as <c>x + 2 * y &lt;= 5</c>. It is kept exactly where the weights are integers, and
-    /// otherwise to 1e-9 of its largest term.
+    /// Adds a constraint, such as <c>x + 2 * y &lt;= 5</c>. It is kept exactly where its numbers are whole, and
+    /// otherwise up to their rounding.
     /// </summary>
     /// <returns>Its place in <see cref="IsingAnswer.Violations"/>.</returns>
-    public int AddConstraint(LinearConstraint constraint)
+    public int AddConstraint(LinearConstraint constraint) => AddConstraints([Require.NotNull(constraint)]);
+
+    /// <summary>Adds all of the constraints, or none.</summary>
+    /// <returns>The place of the first in <see cref="IsingAnswer.Violations"/>.</returns>
+    public int AddConstraints(IEnumerable<LinearConstraint> constraints)
     {
-        Terms terms = Expand(Require.NotNull(constraint).Expression, nameof(constraint));
+        var terms = new Terms(this);
+        List<double> lower = [], upper = [];
+        List<long> rows = [];
+        foreach (LinearConstraint constraint in Require.NotNull(constraints))
+        {
+            terms.Expand(Require.NotNull(constraint, nameof(constraints)).Expression);
+            rows.AddRange(Enumerable.Repeat((long)lower.Count, terms.Count - rows.Count));
+            lower.Add(constraint.Lower);
+            upper.Add(constraint.Upper);
+        }
         lock (gate)
         {
-            gpu_ising_model_add_constraint(
-                HandleToChange, terms.Variables.Count, AsSpan(terms.Variables), AsSpan(terms.Weights),
-                terms.LessConstant(constraint.Lower), terms.LessConstant(constraint.Upper), out long index).Check();
-            return checked((int)index);
+            gpu_ising_model_add_constraints(
+                HandleToChange, lower.Count, AsSpan(lower), AsSpan(upper), terms.Count, AsSpan(rows), Terms.Degree,
+                AsSpan(terms.Factors), AsSpan(terms.Weights), out long first).Check();
+            return checked((int)first);
         }
     }
 
@@ -159,15 +168,5 @@ public sealed unsafe class IsingModel : IDisposable
             gpu_ising_model_get_info(Handle, out var info, sizeof(gpu_ising_model_info)).Check();
             return info;
         }
-    }
-
-    // An objective takes two calls, so what the second would refuse must be found before the first.
-    private Terms Expand(QuadraticExpression expression, string name)
-    {
-        _ = Handle;
-        Terms terms = new Terms(this).Expand(expression);
-        return double.IsFinite(terms.Constant) && terms.Weights.TrueForAll(double.IsFinite)
-            ? terms
-            : throw new ArgumentException("A weight or a constant is not finite.", name);
     }
 }

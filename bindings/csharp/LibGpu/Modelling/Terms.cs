@@ -1,34 +1,28 @@
 namespace LibGpu;
 
-/// <summary>An expression multiplied out, into the lists that the library takes.</summary>
+/// <summary>Expressions multiplied out into a list of terms. The library adds up like terms.</summary>
 internal sealed class Terms(IsingModel model)
 {
-    private readonly PriorityQueue<(QuadraticExpression Node, double Weight), long> waiting = new();
-    private readonly Dictionary<long, int> places = [];
+    /// <summary>How many entries of <see cref="Factors"/> each term has.</summary>
+    public const int Degree = 2;
 
-    // The factors of a product. They are reused, since an objective may have millions of products.
+    private const long NoFactor = -1;
+
+    private readonly PriorityQueue<(QuadraticExpression Node, double Weight), long> waiting = new();
+
+    // The two sides of a product. They are reused, since an objective may have millions of products.
     private Terms? left;
     private Terms? right;
 
-    private int constantCount;
-    private double constantScale;
-
-    public double Constant { get; private set; }
-
-    /// <summary>Each comes once.</summary>
-    public List<long> Variables { get; } = [];
+    public List<long> Factors { get; } = [];
 
     public List<double> Weights { get; } = [];
 
-    public List<long> Rows { get; } = [];
-
-    public List<long> Columns { get; } = [];
-
-    public List<double> PairWeights { get; } = [];
+    public int Count => Weights.Count;
 
     /// <summary>
-    /// Newest node first, so each has all its weight when its turn comes. A shared node is thus visited once, and a
-    /// long sum needs no deep stack.
+    /// Appends the expression's terms. Nodes are taken newest first, so each has all its weight when its turn comes. A
+    /// shared node is thus visited once, and a long sum needs no deep stack.
     /// </summary>
     public Terms Expand(QuadraticExpression expression)
     {
@@ -40,43 +34,25 @@ internal sealed class Terms(IsingModel model)
                 weight += waiting.Dequeue().Weight;
             if (node.IsProduct)
             {
-                AddProduct(Factor(ref left, node.First!), Factor(ref right, node.Second!), weight);
+                AddProduct(Side(ref left, node.First!), Side(ref right, node.Second!), weight);
                 continue;
             }
             if (node.Constant != 0)
-            {
-                Constant += weight * node.Constant;
-                constantScale += Math.Abs(weight * node.Constant);
-                constantCount++;
-            }
+                Add(NoFactor, NoFactor, weight * node.Constant);
             Visit(node.First, weight * node.FirstWeight);
             Visit(node.Second, weight * node.SecondWeight);
         }
         return this;
     }
 
-    /// <summary>
-    /// A bound on the expression as one on its terms alone. The library keeps integer constraints exactly, so the
-    /// rounding of 4.1 - 0.1 to just under 4 must not cost x + 0.1 &lt;= 4.1 its largest value.
-    /// </summary>
-    public double LessConstant(double bound)
-    {
-        const double Epsilon = 2.3e-16;
-        double moved = bound - Constant, whole = Math.Round(moved);
-        int sums = constantCount - (bound == 0 ? 1 : 0);
-        return Math.Abs(moved - whole) <= sums * Epsilon * (constantScale + Math.Abs(bound)) ? whole : moved;
-    }
-
     public double Evaluate(ImmutableArray<long> values)
     {
-        double sum = Constant;
-        for (int term = 0; term < Variables.Count; term++)
-            sum += Weights[term] * ValueOf(Variables[term]);
-        for (int term = 0; term < Rows.Count; term++)
-            sum += PairWeights[term] * ValueOf(Rows[term]) * ValueOf(Columns[term]);
+        double sum = 0;
+        for (int term = 0; term < Count; term++)
+            sum += Weights[term] * ValueOf(Factors[Degree * term]) * ValueOf(Factors[(Degree * term) + 1]);
         return sum;
 
-        long ValueOf(long variable) => ValueAt(values, (int)variable);
+        long ValueOf(long factor) => factor == NoFactor ? 1 : ValueAt(values, (int)factor);
     }
 
     public static int IndexOf(IsingVariable variable, IsingModel model) =>
@@ -88,55 +64,33 @@ internal sealed class Terms(IsingModel model)
     private void Visit(QuadraticExpression? node, double weight)
     {
         if (node is IsingVariable variable)
-            AddLinear(IndexOf(variable, model), weight);
+            Add(IndexOf(variable, model), NoFactor, weight);
         else if (node is not null)
             waiting.Enqueue((node, weight), -node.Order);
     }
 
-    private void AddLinear(long variable, double weight)
+    private void Add(long first, long second, double weight)
     {
-        if (places.TryAdd(variable, Variables.Count))
-        {
-            Variables.Add(variable);
-            Weights.Add(weight);
-        }
-        else
-        {
-            Weights[places[variable]] += weight;
-        }
+        Factors.Add(first);
+        Factors.Add(second);
+        Weights.Add(weight);
     }
 
-    private Terms Factor(ref Terms? factor, QuadraticExpression expression)
+    private Terms Side(ref Terms? side, QuadraticExpression expression)
     {
-        factor ??= new Terms(model);
-        // Clear would take as long as the largest factor so far.
-        foreach (long variable in factor.Variables)
-            factor.places.Remove(variable);
-        factor.Variables.Clear();
-        factor.Weights.Clear();
-        factor.Constant = 0;
-        return factor.Expand(expression);
+        side ??= new Terms(model);
+        side.Factors.Clear();
+        side.Weights.Clear();
+        return side.Expand(expression);
     }
 
+    // Both sides are linear, so only the first factor of each of their terms is set.
     private void AddProduct(Terms a, Terms b, double weight)
     {
-        Constant += weight * a.Constant * b.Constant;
-        AddMultiple(a, weight * b.Constant);
-        AddMultiple(b, weight * a.Constant);
-        for (int i = 0; i < a.Variables.Count; i++)
+        for (int i = 0; i < a.Count; i++)
         {
-            for (int j = 0; j < b.Variables.Count; j++)
-            {
-                Rows.Add(a.Variables[i]);
-                Columns.Add(b.Variables[j]);
-                PairWeights.Add(weight * a.Weights[i] * b.Weights[j]);
-            }
+            for (int j = 0; j < b.Count; j++)
+                Add(a.Factors[Degree * i], b.Factors[Degree * j], weight * a.Weights[i] * b.Weights[j]);
         }
-    }
-
-    private void AddMultiple(Terms factor, double weight)
-    {
-        for (int term = 0; weight != 0 && term < factor.Variables.Count; term++)
-            AddLinear(factor.Variables[term], weight * factor.Weights[term]);
     }
 }

@@ -80,7 +80,7 @@ STRUCTS = {
     "gemm_options": "gemm_algorithm algorithm, precision precision, i64 streams",
     "ising_read_options": "ising_kind kind, ising_sense sense, text format, i64 instance",
     "ising_problem_info": "ising_kind kind, ising_sense sense, i64 variables, i64 couplings, text formula, text format, text warnings, text[] names",
-    "ising_options": "ising_algorithm algorithm, i32 exact_up_to, i64 replicas, i64 steps, f64 dt, f64 xi, f64 delta, f64 heat, f64 control, u64 seed, f64 time_limit, f64 target, i64 top, i8[] start, i64 start_count, path checkpoint_path, callback progress, address user_data",
+    "ising_options": "ising_algorithm algorithm, i32 exact_up_to, i64 replicas, i64 steps, f64 dt, f64 xi, f64 delta, f64 heat, f64 control, u64 seed, f64 time_limit, f64 target, i64 top, i8[] start, i64 start_count, path checkpoint_path, callback progress, address user_data, i64[] order, i64 order_count",
     "ising_result_info": "f64 objective, i64 solutions, i64 variables, f64 seconds, f64 seconds_to_best, i64 replicas, i64 steps, text kernel, text method, text warnings, ising_ending ending, i32 target_reached",
     "ising_replicas_info": "i64 replicas, i64 variables, i64 steps, text kernel, text warnings",
     "ising_model_info": "ising_sense sense, i32 reserved, i64 variables, i64 constraints",

@@ -92,12 +92,6 @@ class Model(Handle):
             return self._sense
         return f"{self._sense}, {self.num_variables} variables, {self.num_constraints} constraints"
 
-    def _finite_terms(self, expression: Expression, name: str) -> Polynomials:
-        terms = expression._terms_in(self._id)
-        if not np.isfinite(terms.weight[terms.first >= 0]).all():
-            raise ArgumentError(f"{name} has a coefficient that is not finite")
-        return terms
-
     @property
     def sense(self) -> Sense:
         """Whether the objective is minimised or maximised."""
@@ -137,11 +131,8 @@ class Model(Handle):
         expression = as_expression(expression)
         if expression.size != 1:
             raise ArgumentError(f"the objective has the shape {expression.shape}; sum it to a single expression")
-        terms = self._finite_terms(expression, "the objective")
-        linear, pairs = terms.linear(), terms.quadratic()
-        with self._turn.lock:
-            native.gpu_ising_model_add_linear(self, len(linear.first), linear.first, linear.weight, *terms.constants())
-            native.gpu_ising_model_add_quadratic(self, len(pairs.first), pairs.first, pairs.second, pairs.weight)
+        terms = expression._terms_in(self._id)
+        native.gpu_ising_model_add_objective(self, len(terms.weight), *terms.monomial_arrays())
 
     def add_constraint(self, constraint: Constraint) -> Dynamic:
         """Adds a comparison such as `weights @ x <= 50`, or an array of them.
@@ -157,25 +148,12 @@ class Model(Handle):
     def add_range(self, expression: Expression, lower: "ArrayLike", upper: "ArrayLike") -> Dynamic:
         """Adds `lower <= expression <= upper` as one constraint for each element, and returns their indices."""
         expression = as_expression(expression)
-        terms = self._finite_terms(expression, "the constraint")
-        if terms.quadratic().weight.size:
-            raise ArgumentError("the constraint has a product of variables; constraints must be linear")
-        constants = terms.constants()
-        lows, highs = (_spread(bound, np.float64, expression.shape, "a bound") for bound in (lower, upper))
-        # A side with no bound stays so, even where the other side is infinite too.
-        lows, highs = (bound - np.where(np.isinf(bound), 0, constants) for bound in (lows, highs))
-        wrong = np.flatnonzero(~((lows <= highs) & (lows < math.inf) & (highs > -math.inf)))
-        if wrong.size:
-            raise ArgumentError(f"no value lies between a constraint's bounds, {lows[wrong[0]]} and {highs[wrong[0]]}")
-        rows = terms.linear().take(np.arange(terms.size))
-        edges = rows.element.searchsorted(np.arange(terms.size + 1))
-        add = native.gpu_ising_model_add_constraint
-        with self._turn.lock:
-            indices = [
-                add(self, end - start, rows.first[start:end], rows.weight[start:end], low, high)
-                for start, end, low, high in zip(edges[:-1], edges[1:], lows, highs, strict=True)
-            ]
-        return np.array(indices, np.int64).reshape(expression.shape) if expression.shape else indices[0]
+        terms = expression._terms_in(self._id)
+        bounds = (_spread(bound, np.float64, expression.shape, "a bound").copy() for bound in (lower, upper))
+        first = native.gpu_ising_model_add_constraints(
+            self, terms.size, *bounds, len(terms.weight), np.ascontiguousarray(terms.element), *terms.monomial_arrays()
+        )
+        return first + np.arange(terms.size).reshape(expression.shape) if expression.shape else first
 
     def evaluate(self, values: "ArrayLike") -> Answer:
         """The objective and violations of a value for each variable, in the order that they were added."""

@@ -73,18 +73,9 @@ class Polynomials:
         weight = self.weight[mine] * other.weight[theirs]
         return Polynomials(self.size, self.element[mine], np.maximum(left, right), second, weight)
 
-    def constants(self) -> Array:
-        alone = self.first == ONE
-        return np.bincount(self.element[alone], self.weight[alone], self.size).astype(np.float64)
-
-    def where(self, kept: Array) -> "Polynomials":
-        return Polynomials(self.size, self.element[kept], self.first[kept], self.second[kept], self.weight[kept])
-
-    def linear(self) -> "Polynomials":
-        return self.where((self.first != ONE) & (self.second == ONE))
-
-    def quadratic(self) -> "Polynomials":
-        return self.where((self.second != ONE) & (self.weight != 0))
+    def monomial_arrays(self) -> tuple[int, Array, Array]:
+        """The degree, the factors and the weights, as the library takes them. It adds up like terms itself."""
+        return 2, np.stack([self.first, self.second], axis=1), np.ascontiguousarray(self.weight, np.float64)
 
     def evaluate(self, values: Array) -> Array:
         """As int64 where the weights are integers and the sums fit."""

@@ -2,10 +2,10 @@
 #pragma once
 
 #include <functional>
-#include <set>
 #include <vector>
 
 #include "libgpu/ising/problem.hpp"
+#include "libgpu/search/solution_pool.hpp"
 
 namespace libgpu::ising {
 
@@ -18,9 +18,9 @@ struct Solution {
 /// the first variable is made 1.
 Solution evaluate(const Problem& problem, Assignment values, SimdLevel simd, int threads = 1);
 
-class Elite {
+class BestSolutions {
  public:
-  Elite(const Problem& problem, Index capacity, SimdLevel simd);
+  BestSolutions(const Problem& problem, Index capacity, SimdLevel simd);
 
   /// Keeps a solution from evaluate() if it is new and among the best, and returns whether it did.
   bool offer(Solution solution);
@@ -28,19 +28,16 @@ class Elite {
   /// solution is usually next to the best, where no descent would end.
   void add_neighbours(const std::function<bool()>& stop);
 
-  [[nodiscard]] bool empty() const { return ranked_.empty(); }
-  [[nodiscard]] double best_objective() const { return sign_ * ranked_.begin()->first; }
+  [[nodiscard]] bool empty() const { return pool_.empty(); }
+  [[nodiscard]] double best_objective() const { return sign_ * pool_.best().first; }
   /// Best first.
   [[nodiscard]] std::vector<Solution> solutions() const;
 
  private:
-  [[nodiscard]] bool full() const { return std::ssize(ranked_) == capacity_; }
-
   const Problem& problem_;
-  Index capacity_;
   SimdLevel simd_;
   double sign_;
-  std::set<std::pair<double, Assignment>> ranked_;  ///< By cost.
+  search::SolutionPool<double, Assignment> pool_;
 };
 
 }  // namespace libgpu::ising

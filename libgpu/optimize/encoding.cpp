@@ -1,4 +1,4 @@
-#include "libgpu/ising/modelling/encoding.hpp"
+#include "libgpu/optimize/encoding.hpp"
 
 #include <algorithm>
 #include <cmath>
@@ -8,7 +8,7 @@
 #include "libgpu/core/fail.hpp"
 #include "libgpu/core/host_memory.hpp"
 
-namespace libgpu::ising {
+namespace libgpu::optimize {
 namespace {
 
 /// The largest step of which all weights are multiples, if they are integers or short decimals.
@@ -18,7 +18,8 @@ std::optional<double> common_step(const std::vector<Coefficient>& terms) {
     std::int64_t divisor = 0;
     const bool whole = std::ranges::all_of(terms, [&](const Coefficient& term) {
       const double scaled = std::abs(term.weight) * scale;
-      if (scaled >= 0x1p50 || std::abs(scaled - std::round(scaled)) > 1e-13 * scaled) return false;
+      if (scaled >= 0x1p50 || std::abs(scaled - std::round(scaled)) > 1e-13 * scaled + term.rounding * scale)
+        return false;
       divisor = std::gcd(divisor, std::llround(scaled));
       return true;
     });
@@ -34,21 +35,21 @@ constexpr double real_step = 1.0 / 1024;
 
 /// A function of the bits. A term (i, i) is linear, since a bit is its own square.
 struct Encoding::Quadratic {
-  std::vector<Term> terms;
+  std::vector<ising::Term> terms;
   double offset = 0;
 
   void add(double weight, const Sum& sum) {
     offset += weight * sum.constant;
-    for (const Coefficient& bit : sum.bits) add(bit.index, bit.index, weight * bit.weight);
+    for (const WeightedBit& bit : sum.bits) add(bit.index, bit.index, weight * bit.weight);
   }
 
   void add_product(double weight, const Sum& a, const Sum& b) {
     const double more = static_cast<double>(a.bits.size()) * static_cast<double>(b.bits.size());
-    if (more > 1e6) require_host_memory(2 * more * sizeof(Term), "the square of a constraint");
+    if (more > 1e6) require_host_memory(2 * more * sizeof(ising::Term), "the square of a constraint");
     add(weight * a.constant, b);
-    for (const Coefficient& first : a.bits) {
+    for (const WeightedBit& first : a.bits) {
       add(first.index, first.index, weight * first.weight * b.constant);
-      for (const Coefficient& second : b.bits) {
+      for (const WeightedBit& second : b.bits) {
         if (&a == &b && second.index > first.index) continue;
         const double copies = &a == &b && second.index != first.index ? 2 : 1;
         add(first.index, second.index, copies * weight * first.weight * second.weight);
@@ -78,12 +79,12 @@ double Encoding::Sum::value(std::span<const std::int8_t> values) const {
   return total;
 }
 
-Encoding::Encoding(const Program& program) : program_(program) {
-  for (const auto& [lower, upper] : program.bounds()) {
+Encoding::Encoding(const Model& model) : model_(model) {
+  for (const auto& [lower, upper] : model.bounds()) {
     append_bits(variables_.emplace_back(Sum{static_cast<double>(lower), {}}), static_cast<double>(upper - lower), 1);
   }
-  for (const Constraint& constraint : program.constraints()) residuals_.push_back(residual_of(constraint));
-  check_variable_count(bits_);
+  for (const Constraint& constraint : model.constraints()) residuals_.push_back(residual_of(constraint));
+  ising::check_variable_count(bits_);
 }
 
 void Encoding::append_bits(Sum& sum, double range, double step) {
@@ -105,17 +106,24 @@ Encoding::Residual Encoding::residual_of(const Constraint& constraint) {
   Sum sum;
   double least = 0;
   double most = 0;
-  for (const auto& [variable, weight] : constraint.terms) {
+  for (const auto& [variable, weight, rounding] : constraint.terms) {
     sum.constant += in_steps(weight) * variables_[variable].constant;
-    for (const Coefficient& bit : variables_[variable].bits) {
+    for (const WeightedBit& bit : variables_[variable].bits) {
       sum.bits.push_back({bit.index, in_steps(weight) * bit.weight});
       (weight < 0 ? least : most) += sum.bits.back().weight;
     }
   }
   least += sum.constant;
   most += sum.constant;
-  double lower = (constraint.lower - constraint.tolerance) / step;
-  double upper = (constraint.upper + constraint.tolerance) / step;
+  // A bound in steps, moved outwards by as much as rounding may have moved it inwards.
+  const auto relaxed = [&](double bound, double outwards) {
+    if (std::isinf(bound)) return bound;
+    const double steps = -constraint.constant.sum.minus(bound) / step;
+    const double rounding = constraint.constant.rounding + rounding_of(bound) + (std::abs(steps) * rounding_of(step));
+    return steps + (outwards * rounding / step);
+  };
+  double lower = relaxed(constraint.lower, -1);
+  double upper = relaxed(constraint.upper, 1);
   if (lower <= least && upper >= most) return {};
   if (exact_step) {
     lower = std::ceil(lower);
@@ -148,9 +156,9 @@ double Encoding::residual(Index constraint, std::span<const std::int8_t> bits) c
 }
 
 Encoding::Quadratic Encoding::objective() const {
-  Quadratic objective{.terms = {}, .offset = program_.offset()};
-  for (Index i = 0; i < program_.variables(); ++i) objective.add(program_.linear()[i], variables_[i]);
-  for (const auto& [row, column, weight] : program_.quadratic()) {
+  Quadratic objective{.terms = {}, .offset = model_.offset()};
+  for (Index i = 0; i < model_.variables(); ++i) objective.add(model_.linear()[i], variables_[i]);
+  for (const auto& [row, column, weight] : model_.quadratic()) {
     objective.add_product(weight, variables_[row], variables_[column]);
   }
   return objective;
@@ -158,12 +166,12 @@ Encoding::Quadratic Encoding::objective() const {
 
 std::vector<Penalty> Encoding::safe_penalties() const {
   double range = 0;
-  for (const Term& term : objective().terms) range += std::abs(term.weight);
+  for (const ising::Term& term : objective().terms) range += std::abs(term.weight);
   // A power of two keeps integers exact, and scales with the objective.
   return std::vector(residuals_.size(), Penalty{.square = range > 0 ? std::ldexp(2.0, std::ilogb(range)) : 1});
 }
 
-std::vector<Penalty> Encoding::gentle_penalties() const {
+std::vector<Penalty> Encoding::initial_penalties() const {
   const std::vector<double> reach = objective().reach(bits_);
   const double overall = std::reduce(reach.begin(), reach.end()) / static_cast<double>(std::max<Index>(bits_, 1));
   std::vector<Penalty> penalties;
@@ -180,15 +188,15 @@ std::vector<Penalty> Encoding::gentle_penalties() const {
   return penalties;
 }
 
-Problem Encoding::to_problem(std::span<const Penalty> penalties) const {
+ising::Problem Encoding::to_problem(std::span<const Penalty> penalties) const {
   Quadratic whole = objective();
   for (std::size_t at = 0; at < residuals_.size(); ++at) {
     const Residual& residual = residuals_[at];
     const auto [square, slope] = penalties[at];
-    whole.add_product(program_.cost_sign() * square, residual.sum, residual.sum);
-    whole.add(program_.cost_sign() * (residual.two_values ? -square : slope), residual.sum);
+    whole.add_product(model_.cost_sign() * square, residual.sum, residual.sum);
+    whole.add(model_.cost_sign() * (residual.two_values ? -square : slope), residual.sum);
   }
-  return problem_from_terms(Kind::qubo, program_.sense(), bits_, std::move(whole.terms), {}, whole.offset);
+  return ising::problem_from_terms(ising::Kind::qubo, model_.sense(), bits_, std::move(whole.terms), {}, whole.offset);
 }
 
-}  // namespace libgpu::ising
+}  // namespace libgpu::optimize

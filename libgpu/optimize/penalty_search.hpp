@@ -4,22 +4,22 @@
 #include <string>
 #include <vector>
 
-#include "libgpu/ising/modelling/program.hpp"
 #include "libgpu/ising/solver.hpp"
+#include "libgpu/optimize/model.hpp"
 
-namespace libgpu::ising {
+namespace libgpu::optimize {
 
 struct Answers {
   std::vector<Answer> ranked;  ///< Best first, and never empty.
   Index bits = 0;
-  Ending ending = Ending::finished;
+  search::Ending ending = search::Ending::finished;
   bool target_reached = false;
   double seconds = 0;
   std::vector<std::string> warnings;
 };
 
 /// A cancelled search returns its best so far, with that ending.
-Answers solve(Context& context, const Program& program, const Settings& settings, const Goal& goal,
+Answers solve(Context& context, const Model& model, const ising::Settings& settings, const ising::Goal& goal,
               const ProgressCallback& progress);
 
-}  // namespace libgpu::ising
+}  // namespace libgpu::optimize

@@ -11,9 +11,9 @@ namespace libgpu::ising {
 
 /// J is the problem's weights, with the sign that its kind and sense ask for, divided by unit(). It borrows the
 /// problem and copies no coupling.
-class Model {
+class Hamiltonian {
  public:
-  explicit Model(const Problem& problem);
+  explicit Hamiltonian(const Problem& problem);
 
   [[nodiscard]] Index spins() const { return couplings_.size(); }
   [[nodiscard]] const Couplings& couplings() const { return couplings_; }
@@ -64,7 +64,7 @@ class Model {
 /// J by rows, in float32.
 struct SparseRows {
   /// With an `order`, spin order[i] is renumbered i.
-  explicit SparseRows(const Model& model, std::span<const std::int32_t> order = {});
+  explicit SparseRows(const Hamiltonian& hamiltonian, std::span<const std::int32_t> order = {});
 
   std::vector<Index> starts{0};
   std::vector<std::int32_t> columns;

@@ -1,12 +1,12 @@
-// An integer program as a QUBO: its variables in bits, and its constraints as squares.
+// An integer program as a QUBO: its variables in binary, and its constraints as quadratic penalties with slack bits.
 #pragma once
 
 #include <span>
 #include <vector>
 
-#include "libgpu/ising/modelling/program.hpp"
+#include "libgpu/optimize/model.hpp"
 
-namespace libgpu::ising {
+namespace libgpu::optimize {
 
 /// What a constraint adds to the cost: square * r^2 + slope * r, for its residual r.
 struct Penalty {
@@ -14,10 +14,10 @@ struct Penalty {
   double slope = 0;
 };
 
-/// The variables' bits come first, and then those of the slacks. It borrows the program.
+/// The variables' bits come first, and then those of the slacks. It borrows the model.
 class Encoding {
  public:
-  explicit Encoding(const Program& program);
+  explicit Encoding(const Model& model);
 
   [[nodiscard]] Index bits() const { return bits_; }
   [[nodiscard]] std::vector<Index> decode(std::span<const std::int8_t> bits) const;
@@ -26,17 +26,21 @@ class Encoding {
   /// Whether its slope may be set: a constraint that allows two neighbouring sums has no slack to follow one.
   [[nodiscard]] bool takes_a_slope(Index constraint) const { return !residuals_[constraint].two_values; }
 
-  /// No broken constraint pays under these, if its weights are whole steps.
+  /// Large enough that violating a constraint never pays, if its weights are multiples of one step.
   [[nodiscard]] std::vector<Penalty> safe_penalties() const;
   /// Under these, missing a constraint by one of its typical terms costs about what a typical bit can gain.
-  [[nodiscard]] std::vector<Penalty> gentle_penalties() const;
-  [[nodiscard]] Problem to_problem(std::span<const Penalty> penalties) const;
+  [[nodiscard]] std::vector<Penalty> initial_penalties() const;
+  [[nodiscard]] ising::Problem to_problem(std::span<const Penalty> penalties) const;
 
  private:
+  struct WeightedBit {
+    Index index = 0;
+    double weight = 0;
+  };
   /// constant + sum weight * bit.
   struct Sum {
     double constant = 0;
-    std::vector<Coefficient> bits;
+    std::vector<WeightedBit> bits;
 
     [[nodiscard]] double value(std::span<const std::int8_t> values) const;
   };
@@ -52,10 +56,10 @@ class Encoding {
   Residual residual_of(const Constraint& constraint);
   [[nodiscard]] Quadratic objective() const;
 
-  const Program& program_;
+  const Model& model_;
   Index bits_ = 0;
   std::vector<Sum> variables_;
   std::vector<Residual> residuals_;
 };
 
-}  // namespace libgpu::ising
+}  // namespace libgpu::optimize

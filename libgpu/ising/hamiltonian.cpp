@@ -1,4 +1,4 @@
-#include "libgpu/ising/model.hpp"
+#include "libgpu/ising/hamiltonian.hpp"
 
 #include <algorithm>
 
@@ -23,7 +23,7 @@ bool all_multiples_of(const Couplings& couplings, double unit) {
 
 }  // namespace
 
-Model::Model(const Problem& problem) : couplings_(problem.couplings) {
+Hamiltonian::Hamiltonian(const Problem& problem) : couplings_(problem.couplings) {
   const Couplings::Summary& found = couplings_.summary();
   double unit = 0;
   if (couplings_.pairs() == 0) {
@@ -50,21 +50,21 @@ Model::Model(const Problem& problem) : couplings_(problem.couplings) {
   }
 }
 
-double Model::energy_at(double cost) const {
+double Hamiltonian::energy_at(double cost) const {
   const double energy = in_energy(cost - cost_at_zero_);
   return energy + (std::abs(energy) * (integral_ && !has_fields_ ? 1e-12 : 1e-7));
 }
 
-SparseRows::SparseRows(const Model& model, std::span<const std::int32_t> order) {
+SparseRows::SparseRows(const Hamiltonian& hamiltonian, std::span<const std::int32_t> order) {
   std::vector<std::int32_t> number(order.size());
   for (std::size_t i = 0; i < order.size(); ++i) number[order[i]] = static_cast<std::int32_t>(i);
-  const Index entries = 2 * model.couplings().pairs();
-  require_host_memory(8 * static_cast<double>(entries + model.spins()), "the couplings");
-  starts.reserve(model.spins() + 1);
+  const Index entries = 2 * hamiltonian.couplings().pairs();
+  require_host_memory(8 * static_cast<double>(entries + hamiltonian.spins()), "the couplings");
+  starts.reserve(hamiltonian.spins() + 1);
   columns.reserve(entries);
   weights.reserve(entries);
-  for (Index row = 0; row < model.spins(); ++row) {
-    model.for_each_in_row(order.empty() ? row : order[row], [&](Index column, double coupling) {
+  for (Index row = 0; row < hamiltonian.spins(); ++row) {
+    hamiltonian.for_each_in_row(order.empty() ? row : order[row], [&](Index column, double coupling) {
       columns.push_back(order.empty() ? static_cast<std::int32_t>(column) : number[column]);
       weights.push_back(static_cast<float>(coupling));
     });

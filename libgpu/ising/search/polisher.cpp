@@ -1,4 +1,4 @@
-#include "libgpu/ising/search/standings.hpp"
+#include "libgpu/ising/search/polisher.hpp"
 
 #include <algorithm>
 #include <numeric>
@@ -18,15 +18,15 @@ constexpr double fetch_cost = 15;
 
 }  // namespace
 
-Standings::Standings(const Context& context, const Problem& problem, Index top, Stop stop)
-    : context_(context), problem_(problem), top_(top), stop_(std::move(stop)), elite_(problem, top, context.simd()) {}
+Polisher::Polisher(const Context& context, const Problem& problem, Index top, Stop stop)
+    : context_(context), problem_(problem), top_(top), stop_(std::move(stop)), best_(problem, top, context.simd()) {}
 
-Assignment Standings::core_spins(Assignment values) const {
+Assignment Polisher::core_spins(Assignment values) const {
   std::ranges::replace(values, 0, -1);
   return reduction_ ? reduction_->project(std::move(values)) : values;
 }
 
-std::vector<Solution> Standings::polished(const Problem& problem, std::span<const Assignment> candidates) const {
+std::vector<Solution> Polisher::polished(const Problem& problem, std::span<const Assignment> candidates) const {
   const int threads = problem.couplings.pairs() > 20'000 ? context_.threads() : 1;
   const int each = candidates.size() == 1 ? threads : 1;
   std::vector<Solution> solutions(candidates.size());
@@ -41,30 +41,30 @@ std::vector<Solution> Standings::polished(const Problem& problem, std::span<cons
   return solutions;
 }
 
-void Standings::add(std::vector<Assignment> candidates) {
-  for (Solution& solution : polished(problem_, candidates)) elite_.offer(std::move(solution));
+void Polisher::add(std::vector<Assignment> candidates) {
+  for (Solution& solution : polished(problem_, candidates)) best_.offer(std::move(solution));
   if (top_ == 1) return;
-  for (Assignment& values : candidates) elite_.offer(evaluate(problem_, std::move(values), context_.simd()));
+  for (Assignment& values : candidates) best_.offer(evaluate(problem_, std::move(values), context_.simd()));
 }
 
-void Standings::add_to_core(std::vector<Assignment> candidates) {
+void Polisher::add_to_core(std::vector<Assignment> candidates) {
   for (const Solution& solution : polished(core(), candidates)) offer(solution);
   if (top_ == 1) return;
-  for (Assignment& values : candidates) elite_.offer(evaluate(problem_, std::move(values), context_.simd()));
+  for (Assignment& values : candidates) best_.offer(evaluate(problem_, std::move(values), context_.simd()));
 }
 
-void Standings::offer(const Solution& of_core) {
-  const double gain = champion_ ? core().cost_sign() * (champion_->objective - of_core.objective) : 1;
-  if (gain >= 0) champion_ = of_core;
+void Polisher::offer(const Solution& of_core) {
+  const double gain = current_ ? core().cost_sign() * (current_->objective - of_core.objective) : 1;
+  if (gain >= 0) current_ = of_core;
   if (!reduction_) {
-    elite_.offer(of_core);
+    best_.offer(of_core);
   } else if (gain > 0) {
     add({reduction_->expand(of_core.values)});
   }
 }
 
-Index Standings::harvest(const std::function<Assignment(Index replica)>& spins_of, std::span<const double> energies,
-                         double cost) {
+Index Polisher::collect(const std::function<Assignment(Index replica)>& spins_of, std::span<const double> energies,
+                        double cost) {
   const Couplings& couplings = core().couplings;
   const double affordable = cost / (fetch_cost + (4 * pass_cost(couplings)));
   const bool borrows = 2 * couplings.pairs() <= most_neighbours_to_borrow * couplings.size();
@@ -91,7 +91,7 @@ Index Standings::harvest(const std::function<Assignment(Index replica)>& spins_o
   add_to_core(std::move(candidates));
 
   if (donors > 1 && !stop_()) {
-    Neighbourhood around(core(), champion_->values, context_.simd());
+    Neighbourhood around(core(), current_->values, context_.simd());
     for (Index at = 0; at < std::min(donors, std::ssize(order)) && !stop_(); ++at)
       around.borrow_from(values_of(order[at]));
     around.descend(stop_);

@@ -1,5 +1,4 @@
-// What a search has found: it turns the replicas' spins into polished solutions of the user's problem, and keeps the
-// best.
+// Turns the replicas' spins into solutions of the user's problem, improves those by local search, and keeps the best.
 #pragma once
 
 #include <optional>
@@ -7,17 +6,17 @@
 #include <vector>
 
 #include "libgpu/core/context.hpp"
-#include "libgpu/ising/search/elite.hpp"
+#include "libgpu/ising/search/best_solutions.hpp"
 #include "libgpu/ising/search/local_search.hpp"
 #include "libgpu/ising/search/reduction.hpp"
 
 namespace libgpu::ising {
 
 /// Borrows its context and problem.
-class Standings {
+class Polisher {
  public:
   /// `stop` cuts long work short.
-  Standings(const Context& context, const Problem& problem, Index top, Stop stop);
+  Polisher(const Context& context, const Problem& problem, Index top, Stop stop);
 
   /// From then on, the core is what a reduction leaves, if there is one. Only for the single best solution.
   void reduce() { reduction_ = Reduction::of(problem_); }
@@ -30,10 +29,10 @@ class Standings {
   void add(std::vector<Assignment> candidates);
   void add_to_core(std::vector<Assignment> candidates);
   /// Takes from the replicas with the lowest energies, at about this cost in all. Returns the best replica.
-  Index harvest(const std::function<Assignment(Index replica)>& spins_of, std::span<const double> energies,
+  Index collect(const std::function<Assignment(Index replica)>& spins_of, std::span<const double> energies,
                 double cost);
 
-  [[nodiscard]] Elite& elite() { return elite_; }
+  [[nodiscard]] BestSolutions& best() { return best_; }
 
  private:
   /// Each is taken down to a local minimum. The first is never left out.
@@ -44,9 +43,9 @@ class Standings {
   const Problem& problem_;
   Index top_;
   Stop stop_;
-  Elite elite_;
+  BestSolutions best_;
   std::optional<Reduction> reduction_;
-  std::optional<Solution> champion_;  ///< Of the core. Unlike the elite, it drifts among equals.
+  std::optional<Solution> current_;  ///< The core's best solution. Unlike those in `best_`, a tie replaces it.
 };
 
 }  // namespace libgpu::ising

@@ -1,0 +1,305 @@
+#include "libgpu/ising/search/rounds.hpp"
+
+#include <algorithm>
+#include <cmath>
+#include <limits>
+#include <numeric>
+
+#include "libgpu/core/pacer.hpp"
+#include "libgpu/ising/search/costs.hpp"
+#include "libgpu/ising/search/methods.hpp"
+
+namespace libgpu::ising {
+namespace {
+
+constexpr double infinity = std::numeric_limits<double>::infinity();
+
+/// A target with no time limit is given this many times the default work.
+constexpr double work_for_a_target = 8;
+/// What is spent on polishing a run, as a share of the run.
+constexpr double polish_share = 0.1;
+/// A run is sampled once for each so much of its cost, up to a limit, so that a long one shows progress.
+constexpr double cost_per_sample = 2e5;
+constexpr double most_samples = 8;
+/// The unit of cost is about a microsecond.
+constexpr double nominal_cost_per_second = 1e6;
+
+/// Without a limit, a search ends early once many replicas, in several runs, have ended on the best energy.
+class Agreement {
+ public:
+  void note(std::span<const double> energies, double tolerance) {
+    const double lowest = std::ranges::min(energies);
+    const double margin = tolerance * std::abs(lowest);
+    if (lowest < lowest_ - margin) *this = Agreement();
+    lowest_ = std::min(lowest_, lowest);
+    const auto hits = std::ranges::count_if(energies, [&](double energy) { return energy <= lowest_ + margin; });
+    hits_ += hits;
+    if (100 * hits > std::ssize(energies)) ++runs_;
+  }
+  [[nodiscard]] bool reached() const { return hits_ >= replicas_needed && runs_ >= runs_needed; }
+
+ private:
+  static constexpr Index replicas_needed = 24;
+  static constexpr Index runs_needed = 3;
+
+  double lowest_ = infinity;
+  Index hits_ = 0;
+  Index runs_ = 0;  ///< In which more than 1% of the replicas were hits.
+};
+
+/// How well a run did: the mean of its few lowest energies.
+double score_of(std::span<const double> energies) {
+  std::vector<double> lowest(std::min<std::size_t>(energies.size(), 4));
+  std::ranges::partial_sort_copy(energies, lowest);
+  return std::accumulate(lowest.begin(), lowest.end(), 0.0) / static_cast<double>(lowest.size());
+}
+
+/// A method of the portfolio, with what has been measured of its speed.
+struct Runner {
+  const Plan& plan;
+  search::Arm& arm;
+  bool made = false;  ///< The method is made when it first runs.
+  Pacer pacer{};
+  double seconds_per_step = 0;  ///< Over its last whole run, since a step's time may change along a run.
+  double start_seconds = 0;     ///< Of a run's first step, which may cost as much as many.
+};
+
+/// Fits runs into a time limit, and keeps back the time that it takes to collect their results.
+class Timetable {
+ public:
+  explicit Timetable(const search::Budget& budget) : budget_(budget) {}
+
+  [[nodiscard]] double reserve() const { return collection_seconds_; }
+  /// Used until a collection has been timed.
+  void estimate_collection(double seconds) {
+    if (!collection_timed_) collection_seconds_ = seconds;
+  }
+  /// A collection with polishing takes only the time that is left, so later ones of those say nothing.
+  void time_collection(double seconds, bool with_polishing) {
+    if (!std::exchange(collection_timed_, true) || !with_polishing) collection_seconds_ = seconds;
+  }
+
+  [[nodiscard]] double affordable_steps(double seconds_per_step) const {
+    return seconds_per_step > 0 ? std::max(0.0, budget_.seconds_left() - reserve()) / seconds_per_step : infinity;
+  }
+
+  /// Speeds the schedule up if the run would not end in time, since one that is cut off half way is worth little. With
+  /// `stretch`, it also slows one down that would end early. Returns whether it did either.
+  bool fit(Schedule& schedule, double seconds_per_step, bool stretch) const {
+    const auto remaining = static_cast<double>(schedule.total - schedule.first);
+    const double factor = std::min(2.0, std::max(1.0, affordable_steps(seconds_per_step)) / remaining);
+    if (remaining == 0 || (factor >= 1 && !stretch)) return false;
+    schedule.first = std::llround(static_cast<double>(schedule.first) * factor);
+    schedule.total = schedule.first + std::max<Index>(1, static_cast<Index>(remaining * factor));
+    return true;
+  }
+
+ private:
+  const search::Budget& budget_;
+  double collection_seconds_ = 0;
+  bool collection_timed_ = false;
+};
+
+/// The work that is planned and done, in units of cost.
+struct Ledger {
+  double planned = infinity;
+  double spent = 0;
+  double stepping_seconds = 0;
+
+  [[nodiscard]] double left() const { return planned - spent; }
+  /// How the formulas for cost compare with this machine.
+  [[nodiscard]] double cost_per_second() const {
+    return spent > 0 ? spent / stepping_seconds : nominal_cost_per_second;
+  }
+};
+
+class Rounds {
+ public:
+  Rounds(Context& context, const Problem& problem, const Settings& settings, const Goal& goal, search::Budget& budget,
+         Incumbent& incumbent, Result& result)
+      : settings_(settings),
+        goal_(goal),
+        budget_(budget),
+        incumbent_(incumbent),
+        result_(result),
+        machine_(context, goal.effort == 0 && (budget.timed() || goal.target)),
+        methods_(context, incumbent.polisher().core()),
+        timetable_(budget) {
+    if (goal.target) target_energy_ = methods_.own().hamiltonian().energy_at(problem.cost_sign() * *goal.target);
+  }
+
+  void run() {
+    const std::vector<Plan> plans = plan_methods(methods_.own().hamiltonian(), settings_, machine_, cost_in_time());
+    std::vector<search::Arm> arms;
+    std::ranges::transform(plans, std::back_inserter(arms), &Plan::arm);
+    search::Portfolio portfolio(std::move(arms), settings_.steps > 0);
+    Checkpoint& checkpoint = incumbent_.checkpoint();
+    portfolio.resume(checkpoint.methods);
+    std::vector<Runner> runners;
+    for (std::size_t at = 0; at < plans.size(); ++at) runners.push_back({.plan = plans[at], .arm = portfolio.arm(at)});
+    ledger_.planned = planned_cost(plans[portfolio.leader()].arm);
+
+    for (Index round = 0; !budget_.ended(); ++round) {
+      const std::size_t turn = portfolio.next(std::min(ledger_.left(), cost_in_time()));
+      Runner& runner = runners[turn];
+      if (!runner.made && !make_method(runner, round > 0)) {
+        portfolio.withdraw(turn);
+        continue;
+      }
+      const Index steps = settings_.steps > 0 ? settings_.steps : steps_for(runner);
+      if (const std::optional<double> score = run_once(runner, steps, goal_.start && round % 2 == 0)) {
+        // A first run's mean may include the loading of its kernels.
+        const double seconds_per_step = std::min(runner.seconds_per_step, 3 * runner.pacer.seconds_per_step());
+        if (machine_.exact) runner.arm.step_cost = nominal_cost_per_second * seconds_per_step;
+        portfolio.record(turn, steps, *score);
+      }
+      ++checkpoint.rounds;
+      checkpoint.methods = portfolio.states();
+      end_if_done(runner);
+    }
+  }
+
+ private:
+  [[nodiscard]] double cost_in_time() const { return budget_.seconds_left() * ledger_.cost_per_second(); }
+
+  [[nodiscard]] double planned_cost(const search::Arm& leader) const {
+    if (budget_.timed() && goal_.effort == 0) return infinity;
+    if (settings_.steps > 0 && !goal_.target) return static_cast<double>(settings_.steps) * leader.step_cost;
+    const double effort = goal_.effort > 0 ? goal_.effort : goal_.target ? work_for_a_target : 1;
+    // However large the problem is, it gets runs that are worth making.
+    return std::max(effort * machine_.default_cost(), static_cast<double>(4 * leader.steps) * leader.step_cost);
+  }
+
+  void end_if_done(const Runner& last) {
+    // With less time than this, a run would be too short to matter.
+    const double shortest_run = std::max(std::min(0.02 * goal_.time_limit, 0.01), last.start_seconds - 0.01);
+    budget_.end_if_out_of_time(shortest_run + timetable_.reserve());
+    const bool converged = !budget_.timed() && !goal_.target && settings_.steps == 0 && agreement_.reached();
+    if (converged || ledger_.spent + last.arm.step_cost / 2 >= ledger_.planned) budget_.end(Ending::finished);
+  }
+
+  /// Returns false if an `optional` method does not fit in memory.
+  bool make_method(Runner& runner, bool optional) {
+    const Approach approach = runner.plan.approach;
+    Settings settings = settings_;
+    settings.replicas = runner.plan.replicas;
+    try {
+      methods_.call(&Methods::make, approach, settings, budget_.seconds_left() / 10);
+    } catch (const Error& error) {
+      if (!optional || error.status() != Status::out_of_memory) throw;
+      methods_.call(&Methods::drop, approach);
+      return false;
+    }
+    std::ranges::copy(methods_.own().method(approach).warnings(), std::back_inserter(result_.warnings));
+    return runner.made = true;
+  }
+
+  /// When there is no room for a longer run after this one, this one takes all that is left.
+  [[nodiscard]] Index steps_for(const Runner& runner) const {
+    const double left =
+        std::min(timetable_.affordable_steps(runner.seconds_per_step), ledger_.left() / runner.arm.step_cost);
+    return left < 3 * static_cast<double>(runner.arm.steps) ? std::max<Index>(1, std::llround(left)) : runner.arm.steps;
+  }
+
+  /// Returns the run's score, unless it was cut short. A `warm` run sets out from the caller's start.
+  std::optional<double> run_once(Runner& runner, Index steps, bool warm) {
+    const Approach approach = runner.plan.approach;
+    const Assignment centre = warm ? incumbent_.polisher().core_spins(*goal_.start) : Assignment();
+    // A run's first steps may be far slower than the previous run's last, so the pace is measured anew. Only quick
+    // steps on a GPU make it worth keeping.
+    if (!machine_.gpu || runner.arm.step_cost > 100) runner.pacer = {};
+    const Stopwatch starting;
+    Schedule schedule = methods_.call(&Methods::begin, approach, incumbent_.checkpoint().rounds, steps, centre);
+    const double cost = static_cast<double>(steps) * runner.arm.step_cost;
+    const double stepping_before = ledger_.stepping_seconds;
+    const Index steps_before = result_.steps;
+    bool fitted = timetable_.affordable_steps(runner.seconds_per_step) < 1.5 * static_cast<double>(steps);
+
+    // The samples are spread over the second half of the run.
+    const auto samples = static_cast<Index>(std::clamp(cost / cost_per_sample, 1.0, most_samples));
+    std::vector<double> energies;
+    bool seen_target = false;
+    const auto goes_on = [&] { return !budget_.ended() && !seen_target; };
+    for (Index sample = samples - 1; sample >= 0 && goes_on(); --sample) {
+      const auto stop = [&] { return schedule.total - (sample * (schedule.total / (2 * samples))); };
+      while (schedule.first < stop() && goes_on()) {
+        const bool starts = result_.steps == steps_before;
+        seen_target = advance(runner, schedule, stop());
+        if (starts && schedule.count == 1) runner.start_seconds = starting.seconds();
+        const double each = runner.pacer.seconds_per_step();
+        // A GPU's first step also loads its kernel, and so is no measure.
+        if (!machine_.gpu) timetable_.estimate_collection(2 * each);
+        incumbent_.report(ledger_.spent / ledger_.planned);
+        budget_.end_if_out_of_time(timetable_.reserve());
+        if (schedule.count > 1 || each > 0.01) fitted = timetable_.fit(schedule, each, fitted);
+      }
+      const bool whole = sample == 0 && goes_on();
+      energies = collect(runner, steps, whole ? polish_share * cost : 0);
+      // The kernel's rounding showed a target that was not reached, and it must not stop there again.
+      if (seen_target) target_energy_ = std::nextafter(std::min(target_energy_, std::ranges::min(energies)), -infinity);
+    }
+    if (result_.kernel.empty()) credit(runner);
+    if (!goes_on()) return std::nullopt;
+    runner.seconds_per_step =
+        (ledger_.stepping_seconds - stepping_before) / static_cast<double>(result_.steps - steps_before);
+    methods_.call(&Methods::learn, approach, energies);
+    agreement_.note(energies, methods_.own().hamiltonian().integral() ? 1e-9 : 1e-6);
+    return score_of(energies);
+  }
+
+  /// Runs the next piece, and returns whether a replica was seen at the target.
+  bool advance(Runner& runner, Schedule& schedule, Index stop) {
+    const Stopwatch watch;
+    std::optional<Index> taken;
+    const auto piece = [&](Index steps) {
+      schedule.count = steps;
+      taken = methods_.call(&Methods::advance, runner.plan.approach, schedule,
+                            goal_.target ? std::optional(target_energy_) : std::nullopt);
+    };
+    schedule.first += runner.pacer.run(stop - schedule.first, piece, budget_.seconds_left());
+    result_.steps += taken.value_or(schedule.count);
+    ledger_.spent += static_cast<double>(taken.value_or(schedule.count)) * runner.arm.step_cost;
+    ledger_.stepping_seconds += watch.seconds();
+    return taken.has_value();
+  }
+
+  /// Passes the best replicas to the incumbent, and returns the energies of all.
+  std::vector<double> collect(const Runner& runner, Index steps, double polish_cost) {
+    const Stopwatch watch;
+    const Approach approach = runner.plan.approach;
+    std::vector<double> energies = methods_.call(&Methods::energies, approach);
+    const auto spins_of = [&](Index replica) { return methods_.call(&Methods::spins, approach, replica); };
+    const Index best = incumbent_.polisher().collect(spins_of, energies, polish_cost);
+    if (incumbent_.note_best(fmt::format("{}, {} steps", methods_.own().method(approach).describe(best), steps))) {
+      credit(runner);
+    }
+    timetable_.time_collection(watch.seconds(), polish_cost > 0);
+    return energies;
+  }
+
+  void credit(const Runner& runner) {
+    result_.kernel = methods_.own().method(runner.plan.approach).population().kernel();
+    result_.replicas = runner.plan.replicas;
+  }
+
+  const Settings& settings_;
+  const Goal& goal_;
+  search::Budget& budget_;
+  Incumbent& incumbent_;
+  Result& result_;
+  Machine machine_;
+  Divided<Methods> methods_;
+  Timetable timetable_;
+  Ledger ledger_;
+  Agreement agreement_;
+  double target_energy_ = -infinity;
+};
+
+}  // namespace
+
+void run_rounds(Context& context, const Problem& problem, const Settings& settings, const Goal& goal,
+                search::Budget& budget, Incumbent& incumbent, Result& result) {
+  Rounds(context, problem, settings, goal, budget, incumbent, result).run();
+}
+
+}  // namespace libgpu::ising

@@ -1,0 +1,1 @@
+gpu_add_layer(optimize SOURCES encoding.cpp local_search.cpp model.cpp penalty_search.cpp USES gpu_ising gpu_search)

@@ -1,0 +1,77 @@
+// A linear constraint, and the one rule by which it holds or is violated.
+#pragma once
+
+#include <cmath>
+#include <vector>
+
+#include "libgpu/core/arithmetic.hpp"
+
+namespace libgpu::optimize {
+
+/// Neumaier's compensated summation. It keeps small terms beside large ones that cancel, as in a big-M constraint.
+class CompensatedSum {
+ public:
+  void add(double term) {
+    const double sum = high_ + term;
+    low_ += std::abs(high_) >= std::abs(term) ? (high_ - sum) + term : (term - sum) + high_;
+    high_ = sum;
+  }
+  /// Also adds what rounding takes from the product.
+  void add_product(double a, double b) {
+    add(a * b);
+    low_ += std::fma(a, b, -(a * b));
+  }
+
+  [[nodiscard]] double value() const { return high_ + low_; }
+  [[nodiscard]] double minus(double number) const { return (high_ - number) + low_; }
+
+ private:
+  double high_ = 0;
+  double low_ = 0;
+};
+
+/// How far a caller's number may be from the one that was meant. A whole number is exact. Any other is allowed 64 units
+/// in its last place, since it may be the result of a sum, such as 0.1 added a hundred times.
+inline double rounding_of(double number) { return number == std::floor(number) ? 0 : 0x1p-46 * std::abs(number); }
+
+/// The value of a constraint's expression, and the rounding in the numbers that make it up.
+struct Activity {
+  CompensatedSum sum;
+  double rounding = 0;
+};
+
+/// A term of a constraint.
+struct Coefficient {
+  Index index = 0;
+  double weight = 0;
+  double rounding = 0;  ///< Of all the weights that were added up into this one.
+};
+
+/// lower <= constant + sum of weight * variable <= upper.
+struct Constraint {
+  std::vector<Coefficient> terms;  ///< One for each variable that it has, in order.
+  Activity constant;
+  double lower = 0;
+  double upper = 0;
+
+  [[nodiscard]] Activity activity(const std::vector<Index>& values) const {
+    Activity total = constant;
+    for (const auto& [variable, weight, rounding] : terms) {
+      const auto value = static_cast<double>(values[variable]);
+      total.sum.add_product(weight, value);
+      total.rounding += rounding * std::abs(value);
+    }
+    return total;
+  }
+
+  /// By how much the bounds are missed, or 0 if rounding explains the miss. A variable that is 0 adds no rounding,
+  /// however large its weight or its range is.
+  [[nodiscard]] double violation(const Activity& activity) const {
+    const double above = activity.sum.minus(upper);
+    if (above > 0) return above > activity.rounding + rounding_of(upper) ? above : 0;
+    const double below = -activity.sum.minus(lower);
+    return below > 0 && below > activity.rounding + rounding_of(lower) ? below : 0;
+  }
+};
+
+}  // namespace libgpu::optimize

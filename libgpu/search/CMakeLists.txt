@@ -1,0 +1,1 @@
+gpu_add_layer(search SOURCES portfolio.cpp tuner.cpp USES gpu_core gpu_io)

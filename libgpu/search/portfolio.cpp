@@ -1,0 +1,77 @@
+#include "libgpu/search/portfolio.hpp"
+
+#include <algorithm>
+#include <cmath>
+#include <optional>
+
+namespace libgpu::search {
+namespace {
+
+constexpr double least_share = 1.0 / 32;
+constexpr Index most_steps = Index{1} << 36;
+
+/// What the arm would have scored at that cost, interpolated between its runs. Empty if none was of about that cost.
+std::optional<double> score_at(const Arm& arm, double cost) {
+  const auto above = std::ranges::find_if(arm.outcomes, [&](const auto& each) { return each.cost >= cost; });
+  if (above == arm.outcomes.end()) {
+    const bool near = !arm.outcomes.empty() && 2 * arm.outcomes.back().cost >= cost;
+    return near ? std::optional(arm.outcomes.back().score) : std::nullopt;
+  }
+  if (above == arm.outcomes.begin()) return above->cost <= 2 * cost ? std::optional(above->score) : std::nullopt;
+  const auto below = std::prev(above);
+  return std::lerp(below->score, above->score, std::log(cost / below->cost) / std::log(above->cost / below->cost));
+}
+
+}  // namespace
+
+std::size_t Portfolio::leader() const { return std::ranges::max_element(arms_, {}, &Arm::share) - arms_.begin(); }
+
+std::size_t Portfolio::next(double cost_left) const {
+  if (arms_[leader()].outcomes.empty()) return leader();
+  const auto due =
+      std::ranges::min_element(arms_, {}, [](const Arm& arm) { return (arm.spent + arm.next_cost()) / arm.share; });
+  return due->next_cost() < cost_left / 4 ? due - arms_.begin() : leader();
+}
+
+void Portfolio::record(std::size_t index, Index steps, double score) {
+  Arm& ran = arms_[index];
+  const double cost = static_cast<double>(steps) * ran.step_cost;
+  ran.spent += cost + (ran.outcomes.empty() ? ran.setup_cost : 0);
+  if (!ran.outcomes.empty() && cost <= ran.outcomes.back().cost) ran.outcomes.pop_back();
+  ran.outcomes.push_back({cost, score});
+  if (!fixed_steps_) ran.steps = std::min(2 * steps, most_steps);
+
+  // The best score at this cost wins. Unless it ties, the arm that ran then gains or loses against the others.
+  std::vector<std::pair<double, Arm*>> rivals;
+  for (Arm& other : arms_) {
+    const std::optional<double> theirs = &other == &ran ? std::nullopt : score_at(other, cost);
+    if (theirs) rivals.emplace_back(*theirs, &other);
+  }
+  if (rivals.empty()) return;
+  const auto [best_score, best] = std::ranges::min(rivals, {}, &std::pair<double, Arm*>::first);
+  if (std::abs(best_score - score) <= 1e-7 * std::abs(score)) return;
+  const auto halve = [](Arm& loser) { loser.share = std::max(loser.share / 2, least_share); };
+  if (score < best_score) {
+    ran.share = 1;
+    for (const auto& [theirs, rival] : rivals) halve(*rival);
+  } else {
+    best->share = 1;
+    halve(ran);
+  }
+}
+
+void Portfolio::withdraw(std::size_t index) { arms_[index].spent = HUGE_VAL; }
+
+std::vector<ArmState> Portfolio::states() const { return {arms_.begin(), arms_.end()}; }
+
+void Portfolio::resume(std::span<const ArmState> states) {
+  constexpr Index shortening = 8;
+  for (Arm& arm : arms_) {
+    const auto stored = std::ranges::find(states, arm.name, &ArmState::name);
+    if (stored == states.end() || fixed_steps_) continue;
+    arm.steps = std::max(arm.steps, stored->steps / shortening);
+    arm.share = stored->share;
+  }
+}
+
+}  // namespace libgpu::search

@@ -1,0 +1,60 @@
+#include "libgpu/search/tuner.hpp"
+
+#include <algorithm>
+#include <numeric>
+
+#include "libgpu/core/random.hpp"
+
+namespace libgpu::search {
+namespace {
+
+/// One in so many is drawn afresh, in case the short runs have removed the parameters that suit longer ones.
+constexpr Index fresh_interval = 6;
+
+/// The first positions of the stream are for the parameters, and the next one picks the parent.
+RandomStream draws_for(std::uint64_t seed, Index generation, Index place) {
+  return {RandomStream(~seed, generation).bits(0), static_cast<std::uint64_t>(place)};
+}
+
+}  // namespace
+
+Tuner::Tuner(ParameterSpace space, Index count, std::uint64_t seed) : space_(std::move(space)), seed_(seed) {
+  for (Index place = 0; place < count; ++place) parameters_.push_back(draw_fresh(place, place));
+}
+
+Parameters Tuner::draw_fresh(Index place, Index prior) const {
+  const auto& [low, high] = space_.priors[prior % std::ssize(space_.priors)];
+  const RandomStream random = draws_for(seed_, generation_, place);
+  Parameters parameters{};
+  for (std::size_t i = 0; i < parameters.size(); ++i)
+    parameters[i] = low[i] + ((high[i] - low[i]) * static_cast<float>(random.uniform(i)));
+  return parameters;
+}
+
+void Tuner::update(std::span<const double> scores) {
+  ++generation_;
+  const Index count = std::ssize(parameters_);
+  std::vector<Index> order(count);
+  std::iota(order.begin(), order.end(), 0);
+  // The search wants the rare best and not the mean, so there are few parents. Each score is mostly luck, so there
+  // are never very few.
+  const Index parents = std::min(count, std::max<Index>(12, count / 12));
+  std::ranges::partial_sort(order, order.begin() + parents, {}, [&](Index at) { return std::pair(scores[at], at); });
+
+  std::vector<Parameters> children(count);
+  for (Index place = 0; place < count; ++place) {
+    if (place % fresh_interval == fresh_interval - 1) {
+      children[place] = draw_fresh(place, place / fresh_interval);
+      continue;
+    }
+    const RandomStream random = draws_for(seed_, generation_, place);
+    const Parameters& parent = parameters_[order[random.below(Parameters().size(), parents)]];
+    for (std::size_t i = 0; i < parent.size(); ++i) {
+      children[place][i] = std::clamp(parent[i] + (space_.mutation[i] * random.centered(i)), space_.bounds.low[i],
+                                      space_.bounds.high[i]);
+    }
+  }
+  parameters_ = std::move(children);
+}
+
+}  // namespace libgpu::search

@@ -12,5 +12,6 @@ target_link_libraries(conv_net PUBLIC gpu::gpu m)
 
 add_executable(fashion_mnist fashion_mnist.c)
 target_link_libraries(fashion_mnist PRIVATE conv_net)
-add_test(NAME fashion_mnist COMMAND fashion_mnist)
-set_tests_properties(fashion_mnist PROPERTIES SKIP_RETURN_CODE 77 TIMEOUT 1800 RUN_SERIAL ON)
+add_test(NAME fashion_mnist COMMAND ${PROJECT_SOURCE_DIR}/tests/if_present
+  /usr/share/datasets/fashion-mnist/t10k-labels-idx1-ubyte.gz $<TARGET_FILE:fashion_mnist>)
+set_tests_properties(fashion_mnist PROPERTIES SKIP_RETURN_CODE 77 TIMEOUT 1800 RUN_SERIAL ON LABELS long)

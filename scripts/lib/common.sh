@@ -14,7 +14,7 @@ build_needs=(
   nlohmann-json3-dev:'<nlohmann/json.hpp>' libutf8proc-dev:'<utf8proc.h>' libopenblas0-pthread:libopenblas.so.0
   libdlpack-dev:'<dlpack/dlpack.h>'
 )
-test_needs=(libgtest-dev:'<gtest/gtest.h>' libgmock-dev:'<gmock/gmock.h>' binutils:nm gzip:gzip)
+test_needs=(ccache:ccache libgtest-dev:'<gtest/gtest.h>' libgmock-dev:'<gmock/gmock.h>' binutils:nm gzip:gzip)
 mpi_needs=(openmpi-bin:mpirun libopenmpi-dev:mpicc)
 python_needs=(python3-venv:ensurepip.py)
 
@@ -100,6 +100,13 @@ build_program() {
   # shellcheck disable=SC2119
   configure
   compile gpucli
+}
+
+# run_tests [CTEST_ARGUMENT...]: on every core, and without those labelled "long" unless GPU_LONG_TESTS is set.
+run_tests() {
+  local selection=(--label-exclude long)
+  [[ -z ${GPU_LONG_TESTS:-} ]] || selection=()
+  exec ctest --test-dir "$build" --output-on-failure --no-tests=error -j "$(nproc)" "${selection[@]}" "$@"
 }
 
 # build_everything [CMAKE_OPTION...]

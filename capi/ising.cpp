@@ -143,7 +143,10 @@ gpu_status gpu_ising_problem_read(const char* path, const gpu_ising_read_options
         .kind = given.kind == GPU_ISING_KIND_AUTO ? std::nullopt : std::optional(kind_of(given.kind)),
         .sense = sense_of(given.sense),
         .format = given.format == nullptr ? "" : given.format,
-        .instance = given.instance};
+        .instance = given.instance,
+        .header =
+            given.header == GPU_ISING_HEADER_AUTO ? std::nullopt : std::optional(given.header == GPU_ISING_HEADER_YES),
+        .columns = optional_text(given.columns).value_or("")};
     created = new gpu_ising_problem(read_problem(io::read_input(text_of(path, "path")), reading));
   });
 }

@@ -27,6 +27,8 @@ struct ProblemFlags {
   std::string kind = "auto";
   std::string format = "auto";
   std::int64_t instance = 0;
+  std::string columns;
+  Choice header{{"auto", "yes", "no"}};
   bool minimize = false;
   bool maximize = false;
 
@@ -34,7 +36,9 @@ struct ProblemFlags {
     return {{"FILE", &path, "The problem; may be gzipped, or - for stdin"},
             {"--problem", &kind, "Its kind (default: found from the file)", kinds()},
             {"--format", &format,
-             "gset, biqmac, orlib, qbsolv, coo, mtx, dimacs, edges, table or npy (default: found from the file)"},
+             "gset, biqmac, mqlib, qs, orlib, qbsolv, coo, mtx, dimacs, edges, table or npy (default: found)"},
+            {"--header", &header.chosen, "Whether the first row holds headings (default: found)", header.words},
+            {"--columns", &columns, "The two ends and any weight of an edge list, by heading or from 0: from,to,km"},
             {"--instance", &instance, "Which instance of an OR-Library file, from 1", Range::positive},
             {"--minimize", &minimize, "Minimise (the default for QUBO and Ising)"},
             {"--maximize", &maximize, "Maximise (the default for Max-Cut and OR-Library files)"}};
@@ -77,6 +81,8 @@ LoadedProblem load(Session& session, const ProblemFlags& flags) {
   if (flags.maximize) options.sense = GPU_ISING_SENSE_MAXIMIZE;
   options.format = flags.format.c_str();
   options.instance = flags.instance;
+  options.columns = flags.columns.c_str();
+  flags.header.apply_to(options.header);
   gpu_ising_problem* read = nullptr;
   const gpu_status status = gpu_ising_problem_read(flags.path.c_str(), &options, &read);
   if (status == GPU_ERROR_BAD_ARGUMENT) throw UsageError(gpu_last_error());
@@ -253,7 +259,7 @@ struct Generate {
          Words{"maxcut", "complete", "gaussian", "torus", "qubo", "ising"}},
         {"--size", &size, "Variables (default: 100)", Range::positive},
         {"--degree", &degree, "Mean neighbours of a variable in the sparse kinds (default: 10)", Range::positive},
-        {"--out", &out, "Where to write it: .npy or text (default: stdout)"}};
+        {"--out", &out, "Where to write it: .npy, .qubo, .coo, .qs or other text (default: stdout)"}};
   }
 
   void operator()(Session& session) const {

@@ -19,7 +19,7 @@ enum {
 
 typedef int32_t gpu_ising_sense;
 enum {
-  GPU_ISING_SENSE_AUTO = 0, /* Max-Cut and OR-Library files are maximised, the rest minimised. */
+  GPU_ISING_SENSE_AUTO = 0, /* What a file declares; else Max-Cut is maximised, and the rest minimised. */
   GPU_ISING_SENSE_MINIMIZE = 1,
   GPU_ISING_SENSE_MAXIMIZE = 2
 };
@@ -47,22 +47,30 @@ GPU_API gpu_status gpu_ising_problem_create_sparse(gpu_ising_kind kind, gpu_isin
                                                    const double* weights, const double* linear, double offset,
                                                    gpu_ising_problem** problem);
 
+typedef int32_t gpu_ising_header;
+enum { GPU_ISING_HEADER_AUTO = 0, GPU_ISING_HEADER_YES = 1, GPU_ISING_HEADER_NO = 2 };
+
 typedef struct gpu_ising_read_options {
   int64_t struct_size;
   gpu_ising_kind kind;
   gpu_ising_sense sense;
-  /* NULL to find it from the content, or "gset", "biqmac", "orlib", "qbsolv", "coo", "mtx", "dimacs", "edges", "table"
-   * or "npy". */
+  /* NULL to find it from the content, or "gset", "biqmac", "mqlib", "qs", "orlib", "qbsolv", "coo", "mtx", "dimacs",
+   * "edges", "table" or "npy". */
   const char* format;
   int64_t instance; /* From 1, in a file that holds several; otherwise 0. */
+  /* Of an edge list: its two ends and perhaps its weight, by heading or from 0, as in "from,to,km". NULL to find them.
+   */
+  const char* columns;
+  gpu_ising_header header; /* Whether the first row of an edge list or a table holds headings. */
+  int32_t reserved;
 } gpu_ising_read_options;
 
 GPU_API gpu_status gpu_ising_read_options_init(gpu_ising_read_options* options, int64_t struct_size);
 GPU_API gpu_status gpu_ising_problem_read(const char* path, const gpu_ising_read_options* options,
                                           gpu_ising_problem** problem);
 
-/* Writes a .npy matrix if the path ends so; otherwise G-set for Max-Cut, qbsolv for a QUBO and dimod's COO for Ising.
- * No format holds the sense, and one that cannot hold the offset or the linear terms is refused. */
+/* Writes the format that the extension names: .npy, .qubo, .coo, .qs, .sparse, or .gset, .rud and .mc. One that cannot
+ * hold the kind, the sense or the offset is refused. Any other name, such as .txt, gets a format that holds them. */
 GPU_API gpu_status gpu_ising_problem_write(const gpu_ising_problem* problem, const char* path);
 
 /* A random problem. `degree` is the mean number of neighbours in the sparse families, or 0 for 10. The families:

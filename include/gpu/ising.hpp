@@ -32,6 +32,12 @@ enum class Ending : std::uint8_t {
   cancelled = GPU_ISING_ENDING_CANCELLED
 };
 
+enum class Header : std::uint8_t {
+  automatic = GPU_ISING_HEADER_AUTO,
+  yes = GPU_ISING_HEADER_YES,
+  no = GPU_ISING_HEADER_NO
+};
+
 /// 0 or 1 for each variable of a QUBO, and otherwise -1 or 1.
 using Values = std::vector<std::int8_t>;
 
@@ -47,6 +53,8 @@ struct ReadOptions {
   Sense sense = Sense::automatic;
   std::string format{};
   Index instance = 0;
+  std::string columns{};
+  Header header = Header::automatic;
 };
 
 class Problem : public detail::Owner<gpu_ising_problem> {
@@ -78,6 +86,8 @@ class Problem : public detail::Owner<gpu_ising_problem> {
     given.sense = detail::code(options.sense);
     given.format = detail::text_or_null(options.format);
     given.instance = options.instance;
+    given.columns = detail::text_or_null(options.columns);
+    given.header = detail::code(options.header);
     return Problem(detail::create<gpu_ising_problem>(gpu_ising_problem_read, detail::text(path), &given));
   }
 
@@ -141,6 +151,7 @@ struct Options {
   Values start{};
   Path checkpoint{};
   Monitor monitor{};
+  std::vector<Index> order{};
 };
 
 }  // namespace gpu::ising
@@ -167,6 +178,8 @@ inline gpu_ising_options convert(const ising::Options& options, Relay* relay) {
   given.checkpoint_path = text_or_null(options.checkpoint);
   given.progress = relay == nullptr ? nullptr : Relay::on_progress;
   given.user_data = relay;
+  given.order = options.order.empty() ? nullptr : options.order.data();
+  given.order_count = std::ssize(options.order);
   return given;
 }
 

@@ -81,11 +81,11 @@ StoredArray parse_npy(const Input& input) {
 }
 
 template <class T>
-void write_npy(Output& output, std::span<const Index> shape, std::span<const T> values) {
+void write_npy(Output& output, std::span<const Index> shape, std::span<const T> values, std::string_view comment) {
   std::string lengths;
   for (const Index length : shape) lengths += fmt::format("{}, ", length);
-  std::string header = fmt::format("{{'descr': '<{}{}', 'fortran_order': False, 'shape': ({})}}",
-                                   std::is_integral_v<T> ? 'i' : 'f', sizeof(T), lengths);
+  std::string header = fmt::format("{{'descr': '<{}{}', 'fortran_order': False, 'shape': ({})}}{}",
+                                   std::is_integral_v<T> ? 'i' : 'f', sizeof(T), lengths, comment);
   constexpr Index preamble = magic.size() + 4;
   header.resize(round_up(preamble + std::ssize(header) + 1, 64) - preamble - 1, ' ');
   header += '\n';
@@ -95,9 +95,9 @@ void write_npy(Output& output, std::span<const Index> shape, std::span<const T> 
   output.write({reinterpret_cast<const char*>(values.data()), values.size_bytes()});
 }
 
-template void write_npy(Output&, std::span<const Index>, std::span<const Index>);
-template void write_npy(Output&, std::span<const Index>, std::span<const float>);
-template void write_npy(Output&, std::span<const Index>, std::span<const double>);
-template void write_npy(Output&, std::span<const Index>, std::span<const std::int8_t>);
+template void write_npy(Output&, std::span<const Index>, std::span<const Index>, std::string_view);
+template void write_npy(Output&, std::span<const Index>, std::span<const float>, std::string_view);
+template void write_npy(Output&, std::span<const Index>, std::span<const double>, std::string_view);
+template void write_npy(Output&, std::span<const Index>, std::span<const std::int8_t>, std::string_view);
 
 }  // namespace libgpu::io

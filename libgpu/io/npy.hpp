@@ -20,7 +20,8 @@ Array<T> read_npy(const Input& input) {
   return {.shape = array.shape, .values = array.decode<T>(input.name), .warnings = {}};
 }
 
+/// `comment` follows the dictionary in the header. It is one line, which starts as a Python comment does.
 template <class T>
-void write_npy(Output& output, std::span<const Index> shape, std::span<const T> values);
+void write_npy(Output& output, std::span<const Index> shape, std::span<const T> values, std::string_view comment = {});
 
 }  // namespace libgpu::io

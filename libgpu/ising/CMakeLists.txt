@@ -2,9 +2,9 @@ gpu_add_layer(ising
   SOURCES
     backends.cpp dense_input.cpp generate.cpp hamiltonian.cpp problem.cpp replicas.cpp settings.cpp solver.cpp
     spectrum.cpp tuning.cpp variable_order.cpp cpu/choice.cpp cpu/host_ensemble.cpp
-    formats/detect.cpp formats/edge_header.cpp formats/edge_list.cpp formats/keyword_formats.cpp
-    formats/matrix_formats.cpp formats/problem_file.cpp formats/problem_writer.cpp formats/solution_file.cpp
-    formats/term_list.cpp formats/triples.cpp
+    formats/declarations.cpp formats/detect.cpp formats/edge_columns.cpp formats/edge_lines.cpp formats/edge_list.cpp
+    formats/keyword_formats.cpp formats/matrix_formats.cpp formats/problem_file.cpp formats/problem_writer.cpp
+    formats/solution_file.cpp formats/term_list.cpp formats/triples.cpp
     search/best_solutions.cpp search/checkpoint.cpp search/costs.cpp search/incumbent.cpp search/method.cpp
     search/methods.cpp search/polisher.cpp search/reduction.cpp search/rounds.cpp
   HOT couplings.cpp cpu/flip_ensemble.cpp cpu/lane_annealer.cpp cpu/lane_ensemble.cpp search/local_search.cpp

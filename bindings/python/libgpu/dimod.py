@@ -101,12 +101,11 @@ class Sampler(dimod.Sampler):  # type: ignore[misc, name-defined, unused-ignore]
 
 def _problem_of(bqm: Dynamic) -> ising.Problem:
     linear, (rows, columns, weights), offset = bqm.to_numpy_vectors(variable_order=list(bqm.variables))
-    # dimod's Ising energy has the opposite sign to the library's.
-    spins = bqm.vartype is dimod.SPIN
-    sign = -1 if spins else 1
-    terms = Terms(len(linear), rows.astype(np.int64), columns.astype(np.int64), sign * np.asarray(weights, np.float64))
-    fields = sign * np.asarray(linear, np.float64)
-    return ising.Problem("ising" if spins else "qubo", terms, linear=fields, offset=float(offset))
+    arrays = rows.astype(np.int64), columns.astype(np.int64), np.asarray(weights, np.float64)
+    terms = Terms(len(linear), *arrays, offset=float(offset), labels=tuple(bqm.variables))
+    if bqm.vartype is dimod.SPIN:
+        return ising.Problem("ising", terms, linear=linear, convention="dimod")
+    return ising.Problem("qubo", terms, linear=linear)
 
 
 def _best_state(bqm: dimod.BinaryQuadraticModel, states: Dynamic) -> Dynamic:

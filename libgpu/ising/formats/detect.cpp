@@ -5,6 +5,7 @@
 #include "libgpu/io/numbers.hpp"
 #include "libgpu/io/table.hpp"
 #include "libgpu/ising/dense_input.hpp"
+#include "libgpu/ising/formats/edge_layout.hpp"
 #include "libgpu/ising/formats/readers.hpp"
 
 namespace libgpu::ising {
@@ -112,17 +113,6 @@ bool is_labelled_table(io::Records records) {
 
 }  // namespace
 
-std::optional<Kind> declared_vartype(const io::Text& text) {
-  const std::string_view head = std::string_view(text.content).substr(0, 4096);
-  const std::size_t at = head.find("vartype");
-  if (at == std::string_view::npos) return std::nullopt;
-  const std::string_view line = head.substr(at, head.find('\n', at) - at);
-  const auto has = [&](std::string_view word) { return line.find(word) != std::string_view::npos; };
-  if (has("SPIN") || has("spin")) return Kind::ising;
-  if (has("BINARY") || has("binary")) return Kind::qubo;
-  return std::nullopt;
-}
-
 io::Records first_numbers(const io::Text& text, std::vector<std::string>& warnings) {
   io::Records records(text);
   while (records.next() && !records.all_numbers()) {
@@ -133,7 +123,7 @@ io::Records first_numbers(const io::Text& text, std::vector<std::string>& warnin
   return records;
 }
 
-Format detect_format(const io::Text& text, const ReadOptions& options) {
+Format detect_format(const io::Text& text, const ReadOptions& options, const Declarations& declared) {
   if (io::is_matrix_market(text)) return Format::mtx;
   io::Records keywords(text, 'c');
   for (Index line = 0; line < most_title_lines && keywords.next(); ++line) {
@@ -141,7 +131,10 @@ Format detect_format(const io::Text& text, const ReadOptions& options) {
       return keywords[1] == "qubo" ? Format::qbsolv : Format::dimacs;
     }
   }
-  if (declared_vartype(text)) return Format::coo;
+  if (declared.dimod) return Format::coo;
+  if (!options.columns.empty()) return Format::edges;
+  const std::optional<Format> named = format_of_extension(text.name);
+  if (named == Format::qs || (declared.qs && !declared.kind)) return Format::qs;
 
   io::Records records(text);
   if (!io::Records(records).next()) fail(Status::bad_file, "{}: the file is empty, or holds only comments", text.name);
@@ -149,11 +142,15 @@ Format detect_format(const io::Text& text, const ReadOptions& options) {
       top.next() && (top[0].starts_with('{') || top[0].starts_with("[[") || top[0].starts_with("[("))) {
     top.refuse("JSON and Python literals are not read; write a line `i j weight` for each term");
   }
-  if (has_edge_header(records)) return Format::edges;
+  if (has_edge_header(text, options)) return Format::edges;
   std::vector<std::string> titles;
-  const io::Records first = first_numbers(text, titles);
+  io::Records first = first_numbers(text, titles);
+  if (options.header == true && titles.empty()) first.next();
   // Without a line of numbers near the top, the lines start with names or end in attributes.
-  if (first.valid() && std::ssize(titles) < most_title_lines) return detect_numbers(first, options);
+  if (first.valid() && std::ssize(titles) < most_title_lines) {
+    const Format found = detect_numbers(first, options);
+    return found == Format::sized && (named == Format::gset || named == Format::biqmac) ? *named : found;
+  }
   return is_labelled_table(records) ? Format::table : Format::edges;
 }
 

@@ -1,13 +1,13 @@
 // Lists of pairs with no size line: edge lists, and dimod's COO.
 #include <algorithm>
 #include <cmath>
-#include <numeric>
 #include <unordered_map>
 
-#include "libgpu/io/letters.hpp"
 #include "libgpu/io/numbers.hpp"
+#include "libgpu/ising/formats/edge_layout.hpp"
 #include "libgpu/ising/formats/readers.hpp"
 #include "libgpu/ising/formats/term_list.hpp"
+#include "libgpu/ising/variable_order.hpp"
 
 namespace libgpu::ising {
 namespace {
@@ -18,7 +18,10 @@ class Vertices {
   std::int32_t number_of(const io::Records& record, Index field) {
     if (field >= record.size() || record[field].empty()) record.refuse("a vertex is missing");
     const std::optional<Index> integer = record.try_integer(field);
-    std::string name = integer ? std::to_string(*integer) : record.text(field);
+    // 7 and 7.0 are one vertex, but 0451 may be another than 451.
+    const std::string_view written = record[field];
+    const bool padded = written[0] == '0' && written.find_first_not_of("0123456789") == std::string_view::npos;
+    std::string name = integer && !padded ? std::to_string(*integer) : record.text(field);
     const auto [entry, added] = numbers_.try_emplace(name, static_cast<std::int32_t>(names_.size()));
     if (added) {
       if (!integer) look_for_slips(record, name);
@@ -31,34 +34,29 @@ class Vertices {
   /// Sets the list's size and final numbers. Returns the names, or none where the vertices are plain indices.
   std::vector<std::string> settle(TermList& list) const {
     const Index count = std::ssize(names_);
-    std::vector<std::int32_t> order(count);
-    std::iota(order.begin(), order.end(), 0);
-    std::vector<std::string> composed(count);  // So that the encoding of accents does not matter either.
-    std::ranges::transform(names_, composed.begin(), io::composed);
-    std::ranges::sort(order, {}, [&](std::int32_t v) { return std::tie(integers_[v], composed[v], names_[v]); });
-    const std::optional<Index> lowest = integers_[order.front()];
-    const std::optional<Index> highest = integers_[order.back()];
     const Index texts = std::ranges::count(integers_, std::optional<Index>());
     if (texts > 0 && 4 * texts < count) {
+      if (!gap_.empty()) fail(Status::bad_file, "{}", gap_);
       list.warnings.push_back(
           fmt::format("{}:{}: most vertices are numbers, but {} of them, such as this one, were taken as names",
                       list.name, first_text_line_, texts));
     }
-
     if (!slip_.empty()) list.warnings.push_back(slip_);
 
+    std::vector<std::optional<Index>> sorted = integers_;
+    std::ranges::sort(sorted);
     // Small integers are indices, and gaps are vertices without edges. Large ones are identifiers.
-    const bool indices = lowest && highest && *lowest >= 0 && *highest < (4 * count) + 64;
-    const Index base = indices && *lowest > 0 ? 1 : 0;
-    std::vector<std::int32_t> settled(count);
-    std::vector<std::string> names;
-    for (std::int32_t rank = 0; rank < count; ++rank) {
-      const std::int32_t vertex = order[rank];
-      settled[vertex] = indices ? static_cast<std::int32_t>(integers_[vertex].value_or(0) - base) : rank;
-      if (!indices) names.push_back(names_[vertex]);
-    }
-    for (Term& term : list.terms) term = {settled[term.row], settled[term.column], term.weight};
-    list.variables = indices ? *highest + 1 - base : count;
+    const bool indices = texts == 0 && sorted.front() >= 0 && sorted.back() < (4 * count) + 64 &&
+                         std::ranges::adjacent_find(sorted) == sorted.end();
+    const Index base = indices && sorted.front() > 0 ? 1 : 0;
+    const VariableOrder order = indices ? VariableOrder() : VariableOrder::by_name(names_);
+    const auto settled = [&](std::int32_t vertex) {
+      return static_cast<std::int32_t>(indices ? *integers_[vertex] - base : order.place_of(vertex));
+    };
+    for (Term& term : list.terms) term = {settled(term.row), settled(term.column), term.weight};
+    list.variables = indices ? *sorted.back() + 1 - base : count;
+    std::vector<std::string> names(indices ? 0 : count);
+    for (std::int32_t vertex = 0; vertex < std::ssize(names); ++vertex) names[settled(vertex)] = names_[vertex];
     return names;
   }
 
@@ -66,7 +64,13 @@ class Vertices {
   /// Names are taken exactly as written, but the first that looks like a mistake is pointed out.
   void look_for_slips(const io::Records& record, const std::string& name) {
     if (first_text_line_ == 0) first_text_line_ = record.line();
-    const auto [twin, added] = folded_.try_emplace(io::fold(name), names_.size());
+    const std::string folded = io::fold(name);
+    for (const char* missing : {"na", "n/a", "#n/a", "nan", "null", "none"}) {
+      if (folded != missing) continue;
+      gap_ = fmt::format("{}:{}: a vertex is missing: it is {} among numbers", record.name(), record.line(),
+                         io::quoted(name));
+    }
+    const auto [twin, added] = folded_.try_emplace(folded, names_.size());
     if (!slip_.empty() || (added && !io::is_number(name))) return;
     slip_ =
         fmt::format("{}:{}: {} was taken as a vertex of its own, {}", record.name(), record.line(), io::quoted(name),
@@ -75,40 +79,85 @@ class Vertices {
 
   std::unordered_map<std::string, std::size_t> folded_;
   std::string slip_;
+  std::string gap_;  ///< The error for a name that stands for a missing value, if the others turn out to be numbers.
   std::unordered_map<std::string, std::int32_t> numbers_;
   std::vector<std::string> names_;
   std::vector<std::optional<Index>> integers_;
   Index first_text_line_ = 0;
 };
 
-/// NetworkX writes attributes as a Python dictionary, such as {} or {'weight': 2}.
-bool has_attributes(const io::Records& record) { return record.size() > 2 && record[2].starts_with('{'); }
+/// Reads the edges' weights, and refuses a list that leaves them in doubt.
+class Weights {
+ public:
+  explicit Weights(const EdgeColumns& columns) : columns_(columns) {}
 
-std::optional<double> weight_attribute(const io::Records& record) {
-  std::string attributes;
-  for (Index field = 2; field < record.size(); ++field) attributes.append(record[field]).append(" ");
-  std::ranges::replace(attributes, '"', '\'');
-  std::ranges::replace(attributes, 'W', 'w');
-  constexpr std::string_view key = "'weight':";
-  const std::size_t found = attributes.find(key);
-  if (found == std::string::npos) return std::nullopt;
-  const std::size_t start = attributes.find_first_not_of(' ', found + key.size());
-  std::string_view rest = std::string_view(attributes).substr(std::min(start, attributes.size()));
-  if (rest.starts_with("np.")) rest.remove_prefix(rest.find('(') + 1);
-  const std::optional<double> weight = io::parse_number(rest.substr(0, rest.find_first_of(",}) ")));
-  if (!weight || !std::isfinite(*weight)) record.refuse("the weight {} is not a finite number", io::quoted(rest));
-  return weight;
-}
-
-/// Empty if the edge has none.
-std::optional<double> weight_of(const io::Records& record, const EdgeColumns& columns) {
-  if (has_attributes(record)) return weight_attribute(record);
-  if (record.size() > columns.count) {
-    record.refuse("an edge has {} values at most, but this line has {}; --format names another format", columns.count,
-                  record.size());
+  double of(const io::Records& record) {
+    if (has_attributes(record)) return from_attributes(record);
+    if (record.size() > columns_.count) {
+      record.refuse(
+          "an edge has {} values at most, but this line has {}; pass --columns, or --format for another format",
+          columns_.count, record.size());
+    }
+    const Index column = columns_.weight.value_or(record.size());
+    const bool given = column < record.size() && !record[column].empty();
+    (given ? with_ : without_) = record.line();
+    if (with_ > 0 && without_ > 0) {
+      fail(Status::bad_file,
+           "{}:{}: this edge has no weight, but that on line {} has one; write it, or leave all weights out with "
+           "--columns",
+           record.name(), without_, with_);
+    }
+    return given ? record.finite(column, "the weight") : 1;
   }
-  if (columns.weight >= record.size() || record[columns.weight].empty()) return std::nullopt;
-  return record.finite(columns.weight, "the weight");
+
+  [[nodiscard]] bool any() const { return with_ > 0; }
+  void finish() const {
+    if (!any() && !other_attribute_.empty()) fail(Status::bad_file, "{}", other_attribute_);
+  }
+
+ private:
+  /// As in NetworkX, an edge without the attribute weighs 1.
+  double from_attributes(const io::Records& record) {
+    std::string attributes;
+    for (Index field = 2; field < record.size(); ++field) attributes.append(record[field]).append(" ");
+    std::ranges::replace(attributes, '"', '\'');
+    std::ranges::transform(attributes, attributes.begin(),
+                           [](char c) { return c >= 'A' && c <= 'Z' ? c + ('a' - 'A') : c; });
+    const auto value_after = [&](std::size_t colon) {
+      std::string_view rest = std::string_view(attributes).substr(colon + 1);
+      rest.remove_prefix(std::min(rest.size(), rest.find_first_not_of(' ')));
+      if (rest.starts_with("np.")) rest.remove_prefix(rest.find('(') + 1);
+      return rest.substr(0, rest.find_first_of(",}) "));
+    };
+    const std::string key = "'" + columns_.weight_attribute + "':";
+    if (const std::size_t found = attributes.find(key); found != std::string::npos) {
+      const std::string_view written = value_after(found + key.size() - 1);
+      const std::optional<double> weight = io::parse_number(written);
+      if (!weight || !std::isfinite(*weight))
+        record.refuse("the weight {} is not a finite number", io::quoted(written));
+      with_ = record.line();
+      return *weight;
+    }
+    const bool matters = other_attribute_.empty() && !columns_.weight_attribute.empty();
+    for (std::size_t colon = 0; matters && (colon = attributes.find(':', colon + 1)) != std::string::npos;) {
+      if (!columns_.chosen && !io::is_number(value_after(colon))) continue;
+      other_attribute_ = fmt::format(
+          "{}:{}: no edge has the attribute '{}'; pass --columns 0,1,NAME for another, or --columns 0,1 for weights of "
+          "1",
+          record.name(), record.line(), columns_.weight_attribute);
+    }
+    return 1;
+  }
+
+  const EdgeColumns& columns_;
+  Index with_ = 0;  ///< The latest line with a weight, and without one.
+  Index without_ = 0;
+  std::string other_attribute_;  ///< The error for a number that could be the weight, if no edge turns out to have one.
+};
+
+[[noreturn]] void ask_for_kind(const io::Text& text, const char* cause) {
+  fail(Status::bad_file, "{}: {}; pass --problem qubo or --problem ising, or --problem maxcut for a graph", text.name,
+       cause);
 }
 
 }  // namespace
@@ -116,22 +165,20 @@ std::optional<double> weight_of(const io::Records& record, const EdgeColumns& co
 Problem read_edge_list(const io::Text& text, const ReadOptions& options) {
   TermList list(text.name);
   Vertices vertices;
-  Index unweighted = 0;
-  bool other_attributes = false;
-  io::Records records(text);
-  for (const EdgeColumns columns = move_to_first_edge(records, list.warnings); records.valid(); records.next()) {
-    const std::optional<double> weight = weight_of(records, columns);
-    list.terms.push_back(
-        {vertices.number_of(records, columns.from), vertices.number_of(records, columns.to), weight.value_or(1)});
-    if (!weight) ++unweighted;
-    other_attributes = other_attributes || (!weight && has_attributes(records) && records[2] != "{}");
+  EdgeLines lines(text, options, list.warnings);
+  const EdgeColumns& columns = lines.columns();
+  Weights weights(columns);
+  for (const io::Records& record = lines.record(); record.valid(); lines.next()) {
+    const double weight = weights.of(record);
+    list.terms.push_back({vertices.number_of(record, columns.from), vertices.number_of(record, columns.to), weight});
   }
   if (list.terms.empty()) fail(Status::bad_file, "{}: there are no edges in it", text.name);
-  if (other_attributes || (unweighted > 0 && unweighted < std::ssize(list.terms))) {
-    list.warn(fmt::format("{} of {} edges have no weight, and were given 1", unweighted, list.terms.size()));
-  }
+  weights.finish();
   std::vector<std::string> names = vertices.settle(list);
-  const Kind kind = choose_kind(options, list.loops() > 0 && unweighted == 0, text.name, list.warnings);
+  if (!options.kind && weights.any() && list.loops() > 0) {
+    ask_for_kind(text, "it has weights on pairs of a variable with itself, and nothing says what they mean");
+  }
+  const Kind kind = options.kind.value_or(Kind::maxcut);
   if (kind == Kind::maxcut && list.drop_mirror_images()) {
     list.warn("every edge is listed in both directions, and was taken once");
   }
@@ -141,33 +188,27 @@ Problem read_edge_list(const io::Text& text, const ReadOptions& options) {
 }
 
 Problem read_coo(const io::Text& text, const ReadOptions& options) {
-  const std::optional<Kind> declared = declared_vartype(text);
-  if (declared && options.kind && *declared != *options.kind) {
-    fail(Status::bad_file, "{}: its vartype says that it is {}, but --problem is {}", text.name, name_of(*declared),
-         name_of(*options.kind));
-  }
-  const std::optional<Kind> kind = declared ? declared : options.kind;
-  if (!kind) {
-    fail(Status::bad_file,
-         "{}: it does not say whether its variables are 0/1 or spins; pass --problem qubo or --problem ising",
-         text.name);
-  }
+  if (!options.kind) ask_for_kind(text, "it does not say whether its variables are 0/1 or spins");
   TermList list(text.name);
-  io::Records records(text);
-  if (move_to_first_edge(records, list.warnings).weight != 2) records.refuse("the columns must be `i j bias`");
-  for (; records.valid(); records.next()) {
-    if (records.size() != 3) records.refuse("`i j bias` was expected, but this line has {} values", records.size());
+  EdgeLines lines(text, options, list.warnings);
+  const io::Records& record = lines.record();
+  const EdgeColumns& columns = lines.columns();
+  if (columns.from != 0 || columns.to != 1 || columns.weight != 2) {
+    record.refuse("the columns must be `i j bias`; --format edges takes them in any order");
+  }
+  for (; record.valid(); lines.next()) {
+    if (record.size() != 3) record.refuse("`i j bias` was expected, but this line has {} values", record.size());
     for (const Index field : {0, 1}) {
-      const Index variable = records.count(field, "a variable");
-      if (variable >= list.variables) list.grow_to(records, variable + 1);
+      const Index variable = record.count(field, "a variable");
+      if (variable >= list.variables) list.grow_to(record, variable + 1);
     }
-    list.add(records, 0, 0, records.finite(2, "the bias"));
+    list.add(record, 0, 0, record.finite(2, "the bias"));
   }
   if (!list.terms.empty() &&
       std::ranges::none_of(list.terms, [](const Term& t) { return t.row == 0 || t.column == 0; })) {
     list.warn("variable 0 has no terms; if the variables are numbered from 1, pass --format edges");
   }
-  return std::move(list).finish(*kind, options);
+  return std::move(list).finish(*options.kind, options);
 }
 
 }  // namespace libgpu::ising

@@ -85,7 +85,13 @@ Problem read_dimacs(const io::Text& text, const ReadOptions& options) {
   const Index lines = std::ssize(list.terms);
   drop_repeats(list);
   const Index edges = std::ssize(list.terms);
-  if (promised != lines && promised != edges) {
+  const bool explained = promised == lines || promised == edges || promised == 2 * edges;
+  // Published graphs are a few edges short of their headers. More than that is a file that was cut short.
+  if (!explained && 10 * static_cast<double>(lines) < 9 * static_cast<double>(promised) && options.format != "dimacs") {
+    records.refuse("the file is cut short: it promises {} edges, and ends after {}; --format dimacs takes it as it is",
+                   promised, lines);
+  }
+  if (!explained) {
     list.warn(
         fmt::format("the header promises {} edges, but there are {}; check that the file is whole", promised, edges));
   }

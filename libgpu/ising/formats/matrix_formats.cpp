@@ -17,6 +17,16 @@ namespace {
 constexpr std::string_view constant_diagonal =
     "the diagonal of an Ising matrix only adds a constant; it is not a field";
 
+/// The kind that was asked for, or the only one that makes sense of a matrix's signs and diagonal.
+Kind choose_kind(const ReadOptions& options, bool has_diagonal, bool has_negatives, const std::string& name) {
+  if (options.kind) return *options.kind;
+  if (!has_diagonal && !has_negatives) return Kind::maxcut;
+  // With no negative entry, the minimum of a QUBO is plainly 0, so that is not what was meant.
+  if (has_diagonal && (has_negatives || options.sense)) return Kind::qubo;
+  fail(Status::bad_file, "{}: a matrix with {} could be of several kinds; pass --problem maxcut, qubo or ising", name,
+       has_diagonal ? "a diagonal and no negative entry" : "negative entries and no diagonal");
+}
+
 struct Banner {
   bool array = false;
   bool pattern = false;
@@ -123,14 +133,13 @@ Problem problem_from_array(const std::string& name, const std::vector<Index>& sh
   const Index size = shape[0];
   bool has_diagonal = false;
   for (Index i = 0; i < size; ++i) has_diagonal = has_diagonal || values[i * (size + 1)] != 0;
-  const Kind kind = choose_kind(options, has_diagonal, name, warnings);
+  const Kind kind =
+      choose_kind(options, has_diagonal, std::ranges::any_of(values, [](T value) { return value < 0; }), name);
   const auto warn = [&](std::string_view message) { warnings.push_back(fmt::format("{}: {}", name, message)); };
-  if (!options.kind && kind == Kind::maxcut) {
-    if (std::ranges::all_of(values, [](double v) { return std::isfinite(v); }) && !is_adjacency(values, size)) {
-      fail(Status::bad_file,
-           "{}: the matrix is not symmetric, so it is no graph; pass --problem qubo or --problem ising", name);
-    }
-    warn("its diagonal is empty, so it was read as a graph to cut; --problem settles the kind");
+  if (!options.kind && kind == Kind::maxcut && std::ranges::all_of(values, [](double v) { return std::isfinite(v); }) &&
+      !is_adjacency(values, size)) {
+    fail(Status::bad_file, "{}: the matrix is not symmetric, so it is no graph; pass --problem qubo or --problem ising",
+         name);
   }
   if (has_diagonal && kind == Kind::maxcut) warn("the diagonal was ignored, since no cut holds a loop");
   if (has_diagonal && kind == Kind::ising) warn(constant_diagonal);
@@ -158,7 +167,9 @@ Problem read_matrix_market(const io::Text& text, const ReadOptions& options) {
   }
   if (records.next()) records.refuse("there are more entries than the size line promises");
 
-  const Kind kind = choose_kind(options, !banner.pattern && list.loops() > 0, text.name, list.warnings);
+  std::erase_if(list.terms, [](const Term& term) { return term.weight == 0; });
+  const bool has_negatives = std::ranges::any_of(list.terms, [](const Term& term) { return term.weight < 0; });
+  const Kind kind = choose_kind(options, !banner.pattern && list.loops() > 0, has_negatives, text.name);
   if (kind == Kind::ising) {
     return ising_from_entries(std::move(list), banner.symmetric, options.sense.value_or(usual_sense(kind)));
   }

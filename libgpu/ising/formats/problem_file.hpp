@@ -14,12 +14,14 @@ struct ReadOptions {
   std::optional<Kind> kind;
   std::optional<Sense> sense;
   std::string format;
-  Index instance = 0;  ///< From 1, in a file that holds several.
+  Index instance = 0;            ///< From 1, in a file that holds several.
+  std::optional<bool> header{};  ///< Whether the first row of an edge list or a table holds headings.
+  std::string columns{};         ///< Of an edge list: its two ends and perhaps its weight, between commas.
 };
 
 Problem read_problem(io::Input input, const ReadOptions& options);
 
-/// A .npy matrix if the path ends so; otherwise G-set for Max-Cut, qbsolv for a QUBO and dimod's COO for Ising.
+/// In the format that the extension names, or else in one that holds the problem.
 void write_problem(const std::string& path, const Problem& problem);
 
 }  // namespace libgpu::ising

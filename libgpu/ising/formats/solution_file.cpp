@@ -101,11 +101,14 @@ std::optional<PairColumns> named_columns(const io::Records& header) {
 
 /// Lines of a variable and its value, in any order.
 std::vector<Entry> from_pairs(io::Records records, PairColumns columns, const Variables& variables) {
+  const std::unordered_set<std::string_view> names(variables.names.begin(), variables.names.end());
   EntriesByName by_name;
   for (; records.valid(); records.next()) {
     if (records.size() <= std::max(columns.variable, columns.value))
       records.refuse("a variable or its value is missing");
-    const std::optional<Index> number = records.try_integer(columns.variable);
+    // A name such as 0451 is not the number 451.
+    const std::optional<Index> number =
+        names.contains(records[columns.variable]) ? std::nullopt : records.try_integer(columns.variable);
     const Entry entry{records.finite(columns.value, "the value"), records.line()};
     if (!by_name.try_emplace(number ? std::to_string(*number) : records.text(columns.variable), entry).second) {
       records.refuse("variable {} is given twice", io::quoted(records[columns.variable]));

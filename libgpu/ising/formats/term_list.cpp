@@ -73,12 +73,4 @@ Problem TermList::finish(Kind kind, Sense sense) && {
   return problem;
 }
 
-Kind choose_kind(const ReadOptions& options, bool has_diagonal, const std::string& name,
-                 std::vector<std::string>& warnings) {
-  if (options.kind) return *options.kind;
-  if (!has_diagonal) return Kind::maxcut;
-  warnings.push_back(name + ": it has diagonal entries, so it was read as a QUBO; --problem settles the kind");
-  return Kind::qubo;
-}
-
 }  // namespace libgpu::ising

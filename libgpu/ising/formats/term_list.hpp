@@ -38,9 +38,4 @@ struct TermList {
   }
 };
 
-/// The kind that was asked for. Otherwise a diagonal means a QUBO, which is never read as a graph unasked, and
-/// a warning says so.
-Kind choose_kind(const ReadOptions& options, bool has_diagonal, const std::string& name,
-                 std::vector<std::string>& warnings);
-
 }  // namespace libgpu::ising

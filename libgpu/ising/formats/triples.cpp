@@ -1,4 +1,5 @@
-// Files of a size line `n m` and then m lines `i j w`, numbered from 1: G-set, rudy, Biq Mac, MQLib and OR-Library.
+// Files of a size line `n m` and then m lines `i j w`, numbered from 1: G-set, rudy, Biq Mac, MQLib, .qs and
+// OR-Library.
 #include <algorithm>
 
 #include "libgpu/ising/formats/readers.hpp"
@@ -64,13 +65,20 @@ Problem read_sized(const io::Text& text, const ReadOptions& options, Format form
     }
   }
 
-  const bool named_sparse = text.name.ends_with(".sparse") || text.name.ends_with(".sparse.gz");
-  Kind kind = options.kind.value_or(format == Format::gset ? Kind::maxcut : Kind::qubo);
-  if (format == Format::sized && !named_sparse) kind = choose_kind(options, list.loops() > 0, text.name, list.warnings);
+  const bool graph =
+      format == Format::gset || (list.loops() == 0 && (format == Format::sized || format == Format::mqlib));
+  if (format == Format::sized && !graph && !options.kind) {
+    fail(Status::bad_file,
+         "{}: it has diagonal entries, and nothing says what they mean; pass --format biqmac for a QUBO to minimise, "
+         "--format mqlib for one to maximise, or --problem",
+         text.name);
+  }
+  const Kind kind = options.kind.value_or(graph ? Kind::maxcut : Kind::qubo);
   if (list.drop_mirror_images()) list.warn("every pair is listed in both directions, and was taken once");
   if (kind == Kind::qubo) list.count_pairs_twice();
 
-  const Sense sense = options.sense.value_or(format == Format::orlib ? Sense::maximize : usual_sense(kind));
+  const bool maximised = format == Format::orlib || (format == Format::mqlib && kind == Kind::qubo);
+  const Sense sense = options.sense.value_or(maximised ? Sense::maximize : usual_sense(kind));
   Problem problem = std::move(list).finish(kind, sense);
   if (format == Format::sized) problem.format = kind == Kind::qubo ? "biqmac" : "gset";
   return problem;

@@ -4,7 +4,10 @@ import unittest
 import numpy as np
 import pytest
 
+from libgpu import ising
+
 dimod = pytest.importorskip("dimod")
+coo = pytest.importorskip("dimod.serialization.coo")
 Sampler = pytest.importorskip("libgpu.dimod").Sampler
 
 
@@ -34,6 +37,24 @@ def test_a_seed_and_initial_states_are_kept(context):
     np.testing.assert_array_equal(first.record, again.record)
     assert sampler.sample(bqm, num_sweeps=1, seed=1, initial_states=first).first.energy <= first.first.energy
     assert sampler.sample(bqm, timeout=30).info["ending"] == "time_limit"
+
+
+def test_the_order_of_terms_does_not_change_the_samples(context):
+    terms = [((f"v{u}", f"v{v}"), bias) for (u, v), bias in dimod.generators.ran_r(5, 80, seed=1).quadratic.items()]
+    first, second = (
+        Sampler(context=context).sample_ising({}, dict(listed), seed=3, num_sweeps=2, replicas=1).first
+        for listed in (terms, terms[::-1])
+    )
+    assert first.sample == second.sample
+
+
+@pytest.mark.parametrize("kind", ["qubo", "ising"])
+def test_dimod_reads_every_term_of_a_written_file(kind, tmp_path):
+    terms = {(0, 1): 5e-05, (1, 2): -3e22, (2, 2): 1e-300, (0, 3): 2.0}
+    ising.Problem(kind, terms, convention="dimod" if kind == "ising" else None).write(tmp_path / "x.coo")
+    bqm = coo.loads((tmp_path / "x.coo").read_text())
+    assert bqm == dimod.BQM({2: 1e-300}, {(0, 1): 5e-05, (1, 2): -3e22, (0, 3): 2.0}, 0, bqm.vartype)
+    assert (bqm.vartype is dimod.SPIN) == (kind == "ising")
 
 
 def test_ctrl_c_leaves_samples():

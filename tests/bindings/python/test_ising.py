@@ -1,3 +1,4 @@
+import json
 import pickle
 import tracemalloc
 
@@ -139,12 +140,68 @@ def test_parallel_edges_add_and_directed_ones_are_refused():
         ising.Problem("maxcut", networkx.DiGraph([(0, 1)]))
 
 
+def test_ising_terms_need_their_convention():
+    for couplings in ({(0, 1): 1}, networkx.Graph([(0, 1)])):
+        with pytest.raises(ValueError, match="convention='dimod'"):
+            ising.Problem("ising", couplings, linear={0: 1})
+        for convention, sign in (("dimod", 1), ("physics", -1)):
+            problem = ising.Problem("ising", couplings, linear={0: 0.5}, offset=7, convention=convention)
+            assert problem.evaluate([1, 1]) == 7 + sign * 1.5
+            assert problem.formula.startswith("-") == (sign < 0)
+    with pytest.raises(ValueError, match="a dictionary or a graph"):
+        ising.Problem("ising", np.ones((2, 2)), convention="dimod")
+
+
+def as_frame(terms):
+    return networkx.to_pandas_adjacency(as_graph(terms))
+
+
+def as_graph(terms):
+    return networkx.Graph([(*pair, {"weight": weight}) for pair, weight in terms.items()])
+
+
+@pytest.mark.parametrize("form", [dict, as_graph, as_frame])
+@pytest.mark.parametrize("label", [str, lambda node: (str(node % 3), node)])
+def test_the_order_of_labelled_terms_does_not_change_the_answer(form, label, rng, context, tmp_path):
+    terms = [((label(u), label(v)), rng.normal()) for u, v in networkx.gnm_random_graph(120, 900, seed=1).edges]
+    answers = []
+    for name, listed in (("first", terms), ("second", [(pair[::-1], weight) for pair, weight in terms[::-1]])):
+        problem = ising.Problem("maxcut", form(dict(listed)))
+        result = ising.solve(problem, steps=5, replicas=2, top=2, checkpoint=tmp_path / name, context=context)
+        assert problem.evaluate(result.values) == result.objective
+        stored = json.loads((tmp_path / name).read_text())["solutions"][0]["values"]
+        assert [1 if digit == "1" else -1 for digit in stored] == result.values.tolist()
+        again = ising.solve(problem, steps=1, replicas=1, start=result.values, context=context)
+        assert again.objective >= result.objective - 1e-9
+        answers.append([solution.assignment for solution in result.solutions])
+    assert answers[0] == answers[1]
+
+
+def test_numpy_reads_a_written_matrix_and_libgpu_its_kind_too(tmp_path):
+    matrix = np.array([[0, -1.5], [-1.5, 0]])
+    ising.Problem("ising", matrix, sense="maximize").write(tmp_path / "j.npy")
+    assert_array_equal(np.load(tmp_path / "j.npy"), matrix)
+    problem = ising.Problem.read(tmp_path / "j.npy")
+    assert (problem.kind, problem.sense, problem.evaluate([1, 1])) == ("ising", "maximize", 1.5)
+
+
+def test_what_pandas_writes_is_the_graph_or_is_refused(tmp_path):
+    path, edges = tmp_path / "edges.csv", [(1, 2), (2, 3), (3, 4), (4, 1)]
+    for columns in (None, ["a", "b"]):
+        pandas.DataFrame(edges, columns=columns).to_csv(path)
+        assert ising.solve(ising.Problem.read(path)).objective == 4
+    pandas.DataFrame(edges).to_csv(path, index=False)
+    with pytest.raises(ValueError, match="--header"):
+        ising.Problem.read(path)
+    assert ising.Problem.read(path, header=True, columns=[1, 0]).num_couplings == 4
+
+
 def test_a_dictionary_lists_terms():
     problem = ising.Problem("qubo", {("a", "b"): 2, ("b", "a"): 3, ("a", "a"): -1}, linear={"c": -4, "b": 0.5})
     assert problem.labels == ("a", "b", "c")
     assert problem.evaluate({"c": 1, "b": 1, "a": 1}) == 0.5
     assert ising.solve(problem).assignment == {"a": 1, "b": 0, "c": 1}
-    assert ising.Problem("ising", {(2, 0): 3, (1, 1): 1}).labels == (0, 1, 2)
+    assert ising.Problem("ising", {(2, 0): 3, (1, 1): 1}, convention="physics").labels == (0, 1, 2)
     assert ising.solve(ising.Problem("qubo", {}, offset=3)).objective == 3
 
 

@@ -101,10 +101,13 @@ def test_pandas_leaves_arithmetic_to_the_expression():
     assert model.solve().objective == 240
 
 
-def test_the_qubo_has_the_same_optimum(context):
+@pytest.mark.parametrize("name", ["model.qs", "model.txt"])
+def test_the_qubo_has_the_same_optimum_after_it_is_written(name, context, tmp_path):
     model, _, ranked = small_model()
-    answer = model.decode(ising.solve(model.to_problem(), context=context).values)
-    assert answer.feasible and answer.objective == ranked[0]
+    model.to_problem().write(tmp_path / name)
+    result = ising.solve(ising.Problem.read(tmp_path / name), context=context)
+    answer = model.decode(result.values)
+    assert answer.feasible and answer.objective == result.objective == ranked[0]
 
 
 @pytest.mark.filterwarnings("ignore::libgpu.GpuWarning")

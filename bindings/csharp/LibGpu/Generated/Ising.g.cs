@@ -97,6 +97,9 @@ internal unsafe struct gpu_ising_read_options
     public IsingSense sense;
     public byte* format;
     public long instance;
+    public byte* columns;
+    public IsingHeader header;
+    public int reserved;
 }
 
 [StructLayout(LayoutKind.Sequential)]

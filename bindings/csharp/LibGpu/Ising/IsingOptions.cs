@@ -82,9 +82,15 @@ public sealed record IsingReadOptions
     /// <summary>Which way is better.</summary>
     public IsingSense Sense { get; init; }
 
-    /// <summary>"gset", "biqmac", "orlib", "qbsolv", "coo", "mtx", "dimacs", "edges", "table" or "npy".</summary>
+    /// <summary>The name of a format, such as "gset" or "edges".</summary>
     public string? Format { get; init; }
 
     /// <summary>From 1, in a file that holds several problems.</summary>
     public int? Instance { get; init; }
+
+    /// <summary>The two ends of an edge list and perhaps its weight, by heading or from 0: "from,to,km".</summary>
+    public string? Columns { get; init; }
+
+    /// <summary>Whether the first row of an edge list or a table holds headings.</summary>
+    public IsingHeader Header { get; init; }
 }

@@ -126,13 +126,15 @@ public sealed unsafe class IsingProblem : IDisposable
         native.sense = options.Sense;
         native.format = arena.Text(options.Format);
         native.instance = options.Instance ?? native.instance;
+        native.columns = arena.Text(options.Columns);
+        native.header = options.Header;
         gpu_ising_problem_read(Require.Text(path), native, out var handle).CheckRead(path);
         return new IsingProblem(Status.Ok, handle);
     }
 
     /// <summary>
-    /// Writes a .npy matrix if the path ends so; otherwise G-set for Max-Cut, qbsolv for a QUBO and dimod's COO for
-    /// Ising. No format holds the sense, and one that cannot hold the offset or the linear terms is refused.
+    /// Writes the format that the extension names, such as .npy, .qubo, .coo or .qs. One that cannot hold the kind, the
+    /// sense or the offset is refused. Any other name, such as .txt, gets a format that holds them.
     /// </summary>
     public void Write(string path) => gpu_ising_problem_write(Handle, Require.Text(path)).Check();
 

@@ -1,5 +1,7 @@
 """Problems, and their solutions' files."""
 
+import functools
+import numbers
 from collections.abc import Hashable, Mapping, Sequence
 from typing import TYPE_CHECKING, Any, Literal
 
@@ -21,8 +23,9 @@ if TYPE_CHECKING:
 
 Kind = Literal["maxcut", "qubo", "ising"]
 Sense = Literal["minimize", "maximize"]
+Convention = Literal["dimod", "physics"]
 Family = Literal["maxcut", "complete", "gaussian", "torus", "qubo", "ising"]
-Format = Literal["gset", "biqmac", "orlib", "qbsolv", "coo", "mtx", "dimacs", "edges", "table", "npy"]
+Format = Literal["gset", "biqmac", "mqlib", "qs", "orlib", "qbsolv", "coo", "mtx", "dimacs", "edges", "table", "npy"]
 
 
 def _in_order(values: object, labels: Sequence[Hashable], name: str, missing: float | None) -> Dynamic:
@@ -48,6 +51,33 @@ def _linear_terms(linear: object, labels: Sequence[Hashable]) -> Array | None:
     return array
 
 
+def _has_dimods_signs(kind: Kind, convention: Convention | None, are_terms: bool) -> bool:
+    if convention is None:
+        if kind == "ising" and are_terms:
+            raise ArgumentError(
+                "the signs of Ising terms differ between fields; pass convention='dimod' to minimise "
+                "sum J s s + sum h s, or convention='physics' for -sum J s s - sum h s"
+            )
+        return False
+    dimod = choose(convention, ("dimod", "physics"), "convention") == "dimod"
+    if kind != "ising" or (dimod and not are_terms):
+        raise ArgumentError("convention is for Ising problems, and 'dimod' for a dictionary or a graph of their terms")
+    return dimod
+
+
+def _sort_key(label: Hashable) -> tuple[Any, ...]:
+    """Orders labels of any types, and in the same way in every process."""
+    if isinstance(label, str):
+        return 0, label
+    if isinstance(label, numbers.Real):
+        return 1, label
+    if isinstance(label, (tuple, frozenset)):
+        keys = [_sort_key(each) for each in label]
+        return 2, keys if isinstance(label, tuple) else sorted(keys)
+    # The default repr is an address, which would give another order in the next process.
+    return 3, type(label).__name__, "" if type(label).__repr__ is object.__repr__ else repr(label)
+
+
 class Problem(Handle):
     """A Max-Cut, QUBO or Ising problem. It holds its own copy of the coefficients, and threads may share it.
 
@@ -62,6 +92,8 @@ class Problem(Handle):
             or triangular. Or a NetworkX graph, or a dictionary from pairs of labels to weights. In those, the weights
             of a pair add up, and a pair `(i, i)` is a linear term, except that Max-Cut ignores it.
         linear: One term for each variable, or a dictionary or Series of them by label.
+        convention: The signs of an Ising problem's terms: "dimod" for `sum(w * s_i * s_j) + sum(l * s)`, or "physics"
+            for the formula above. A dictionary or a graph needs it, and a matrix is always "physics".
         weight: The attribute that holds a graph's weights. An edge without it weighs 1, as all do with None.
     """
 
@@ -74,9 +106,11 @@ class Problem(Handle):
         offset: float = 0.0,
         sense: Sense | None = None,
         weight: str | None = "weight",
+        convention: Convention | None = None,
     ) -> None:
         head = choose(kind, ("maxcut", "qubo", "ising"), "kind"), "auto" if sense is None else sense
         terms = terms_of(kind, couplings, linear, weight)
+        negated = _has_dimods_signs(kind, convention, are_terms=terms is not None and terms.labels is not None)
         if terms is None:
             matrix, names = aligned(couplings)
             matrix = real_array(matrix, "couplings")
@@ -89,11 +123,16 @@ class Problem(Handle):
             pointer = create(*head, len(labels), matrix, _linear_terms(linear, labels), offset)
         else:
             labels = range(terms.variables) if terms.labels is None else terms.labels
-            arrays = terms.rows, terms.columns, terms.weights, _linear_terms(linear, labels)
+            weights, fields = terms.weights, _linear_terms(linear, labels)
+            if negated:
+                weights, fields = -weights, None if fields is None else -fields
+            arrays = terms.rows, terms.columns, weights, fields
             offset = real(offset, "offset") + terms.offset
             pointer = native.gpu_ising_problem_create_sparse(*head, len(labels), len(terms.rows), *arrays, offset)
         self._attach(pointer)
         self._labels: Sequence[Hashable] = labels
+        if negated:
+            self._info["formula"] = "sum J s s + sum h s"
 
     @classmethod
     def read(
@@ -104,9 +143,19 @@ class Problem(Handle):
         sense: Sense | None = None,
         format: Format | None = None,
         instance: int | None = None,
+        header: bool | None = None,
+        columns: str | Sequence[str | int] | None = None,
     ) -> "Problem":
-        """Reads a file, and finds from its content whatever is not given. `instance` counts from 1."""
+        """Reads a file, and finds from its content whatever is not given.
+
+        Args:
+            instance: From 1, in a file that holds several problems.
+            header: Whether the first row of an edge list or a table holds headings.
+            columns: The two ends of an edge list and perhaps its weight, by heading or from 0.
+        """
         options = native.gpu_ising_read_options_init().set(kind=kind, sense=sense, format=format, instance=instance)
+        options.set(header=None if header is None else "yes" if header else "no")
+        options.set(columns=columns if columns is None or isinstance(columns, str) else ",".join(map(str, columns)))
         return cls._adopt(native.gpu_ising_problem_read(path, options))
 
     @classmethod
@@ -123,6 +172,14 @@ class Problem(Handle):
 
     def _describe(self) -> str:
         return f"{self.kind}, {self.sense}, {self.num_variables} variables, {self.num_couplings} couplings"
+
+    @functools.cached_property
+    def _order(self) -> Array | None:
+        """The variables by label. Searched in that order, they give one answer in whatever order they were listed."""
+        if self.format or isinstance(self._labels, range):
+            return None
+        keys = [_sort_key(label) for label in self._labels]
+        return np.array(sorted(range(len(keys)), key=keys.__getitem__), np.int64)
 
     def _solution(self, values: "Values", name: str) -> tuple[Array, int]:
         array = c_array(_in_order(values, self._labels, name, missing=None), np.int8, name, rank=1)
@@ -170,9 +227,10 @@ class Problem(Handle):
         return float(native.gpu_ising_solution_evaluate(self, *self._solution(values, "values")))
 
     def write(self, path: Path) -> None:
-        """Writes .npy by the extension; otherwise G-set, qbsolv or dimod's COO by kind.
+        """Writes the format that the extension names, such as .npy, .qubo, .coo or .qs. Variables become numbers.
 
-        Variables become numbers. No format holds the sense, so give `read` any that is not the kind's default.
+        A format that cannot hold the kind, the sense or the offset is refused. Any other name, such as .txt, gets a
+        format that holds them.
         """
         native.gpu_ising_problem_write(self, path)
 

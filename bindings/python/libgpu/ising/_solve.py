@@ -117,6 +117,8 @@ def solve(
     if start is not None:
         values, count = problem._solution(start, "start")
         options.set(start=values, start_count=count)
+    if problem._order is not None:
+        options.set(order=problem._order, order_count=len(problem._order))
     if plot is not None:
         check_writable(plot)
 

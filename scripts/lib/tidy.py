@@ -64,17 +64,7 @@ class Tidy:
             return [*start, "-p", str(self.build), "--extra-arg=-Wno-unknown-warning-option"]
         if source.suffix == ".h":
             mpi = subprocess.check_output(["mpicc", "--showme:compile"], text=True).replace("-I", "-isystem").split()
-            return [
-                *start,
-                "--",
-                "-xc",
-                "-std=c99",
-                "-Wall",
-                "-Wextra",
-                "-Wno-unused-function",
-                f"-I{root}/include",
-                *mpi,
-            ]
+            return [*start, "--", "-xc", "-std=c99", f"-I{root}/include", *mpi]
         if self.toolkit is None:
             return None
         if source.suffix == ".cu":

@@ -1,4 +1,5 @@
-/* Substitution ciphers: breaking them, matching their words against a lexicon, and translating sets of letters. core.h
+/** @file
+ * Substitution ciphers: breaking them, matching their words against a lexicon, and translating sets of letters. core.h
  * states the conventions. Texts, keys, models and word lists belong to no context, and never change. With the same
  * seed, chains and rounds, every device gives the same result. */
 #ifndef GPU_CIPHER_H
@@ -12,72 +13,72 @@ extern "C" {
 
 /* Sets of letters. Bit i of a set is letter i of an alphabet of 1 to 64 `letters`. */
 
-/* A mapping is a binary matrix as `letters` sets: row i is what letter i becomes. results[m * word_count + w] is the
+/** A mapping is a binary matrix as `letters` sets: row i is what letter i becomes. results[m * word_count + w] is the
  * union of the rows of mapping m that word w has. On a CUDA context each array may be in device or host memory. */
 GPU_API gpu_status gpu_cipher_sets_translate(gpu_context* context, int64_t letters, int64_t word_count,
                                              GPU_ANY_MEMORY const uint64_t* words, int64_t mapping_count,
                                              GPU_ANY_MEMORY const uint64_t* mappings, GPU_ANY_MEMORY uint64_t* results);
-/* Between `count` sets and as many rows of `letters` bytes, each 0 or 1, in host memory. */
+/** Between `count` sets and as many rows of `letters` bytes, each 0 or 1, in host memory. */
 GPU_API gpu_status gpu_cipher_sets_pack(int64_t letters, int64_t count, const uint8_t* matrix, uint64_t* sets);
 GPU_API gpu_status gpu_cipher_sets_unpack(int64_t letters, int64_t count, const uint64_t* sets, uint8_t* matrix);
 
-/* What a text's symbols are. */
+/** What a text's symbols are. */
 typedef int32_t gpu_cipher_symbols;
 enum {
   GPU_CIPHER_SYMBOLS_AUTO = 0,
-  GPU_CIPHER_SYMBOLS_LETTERS = 1,    /* Case does not matter, and all else stays as it is. */
-  GPU_CIPHER_SYMBOLS_CHARACTERS = 2, /* Every grapheme but white space. */
-  GPU_CIPHER_SYMBOLS_TOKENS = 3      /* What stands between white space, such as numbers. */
+  GPU_CIPHER_SYMBOLS_LETTERS = 1,    /**< Case does not matter, and all else stays as it is. */
+  GPU_CIPHER_SYMBOLS_CHARACTERS = 2, /**< Every grapheme but white space. */
+  GPU_CIPHER_SYMBOLS_TOKENS = 3      /**< What stands between white space, such as numbers. */
 };
 
 typedef int32_t gpu_cipher_spaces;
 enum {
   GPU_CIPHER_SPACES_AUTO = 0,
-  GPU_CIPHER_SPACES_WORDS = 1,     /* They show the plaintext's words. */
-  GPU_CIPHER_SPACES_NONE = 2,      /* They mean nothing. */
-  GPU_CIPHER_SPACES_ENCIPHERED = 3 /* They mean nothing, and some symbols stand for the plaintext's. */
+  GPU_CIPHER_SPACES_WORDS = 1,     /**< They show the plaintext's words. */
+  GPU_CIPHER_SPACES_NONE = 2,      /**< They mean nothing. */
+  GPU_CIPHER_SPACES_ENCIPHERED = 3 /**< They mean nothing, and some symbols stand for the plaintext's. */
 };
 
-/* Which letter each symbol stands for. */
+/** Which letter each symbol stands for. */
 typedef struct gpu_cipher_key gpu_cipher_key;
 
 typedef struct gpu_cipher_key_info {
   int64_t struct_size;
   int64_t count;
   const char* const* symbols;
-  const char* const* letters; /* "" for none. */
+  const char* const* letters; /**< "" for none. */
 } gpu_cipher_key_info;
 
 GPU_API gpu_status gpu_cipher_key_create(int64_t count, const char* const* symbols, const char* const* letters,
                                          gpu_cipher_key** key);
-/* A JSON object of symbols and letters, perhaps under "key", or lines of a symbol and its letter. */
+/** A JSON object of symbols and letters, perhaps under "key", or lines of a symbol and its letter. */
 GPU_API gpu_status gpu_cipher_key_read(const char* path, gpu_cipher_key** key);
-/* As JSON. */
+/** As JSON. */
 GPU_API gpu_status gpu_cipher_key_write(const gpu_cipher_key* key, const char* path);
 GPU_API void gpu_cipher_key_destroy(gpu_cipher_key* key);
 GPU_API gpu_status gpu_cipher_key_get_info(const gpu_cipher_key* key, gpu_cipher_key_info* info, int64_t struct_size);
 
-/* A ciphertext with its layout: plain, numeric or IVTFF. */
+/** A ciphertext with its layout: plain, numeric or IVTFF. */
 typedef struct gpu_cipher_text gpu_cipher_text;
 
 typedef struct gpu_cipher_text_info {
   int64_t struct_size;
-  int64_t length; /* In symbols. */
+  int64_t length; /**< In symbols. */
   int64_t symbol_count;
   const char* const* symbols;
   gpu_cipher_symbols symbol_kind;
   gpu_cipher_spaces spaces;
-  const char* warnings; /* A line each, here and below. */
+  const char* warnings; /**< A line each, here and below. */
 } gpu_cipher_text_info;
 
 typedef struct gpu_cipher_text_options {
   int64_t struct_size;
   gpu_cipher_symbols symbols;
   gpu_cipher_spaces spaces;
-  /* How many lines at the top are no part of the cipher, not counting blank lines and # comments. With -1, the default,
-   * they are found from the text, and a line that could be either is an error. */
+  /** How many lines at the top are no part of the cipher, not counting blank lines and # comments. With -1, the
+   * default, they are found from the text, and a line that could be either is an error. */
   int64_t title_lines;
-  const char* transcriber; /* Whose lines of IVTFF to read, such as "H". NULL for the one with the most. */
+  const char* transcriber; /**< Whose lines of IVTFF to read, such as "H". NULL for the one with the most. */
 } gpu_cipher_text_options;
 
 GPU_API gpu_status gpu_cipher_text_options_init(gpu_cipher_text_options* options, int64_t struct_size);
@@ -85,7 +86,7 @@ GPU_API gpu_status gpu_cipher_text_create_with_options(const char* content, cons
                                                        gpu_cipher_text** text);
 GPU_API gpu_status gpu_cipher_text_read_with_options(const char* path, const gpu_cipher_text_options* options,
                                                      gpu_cipher_text** text);
-/* The same, with the other options at their defaults. */
+/** The same, with the other options at their defaults. */
 GPU_API gpu_status gpu_cipher_text_create(const char* content, gpu_cipher_symbols symbols, gpu_cipher_spaces spaces,
                                           gpu_cipher_text** text);
 GPU_API gpu_status gpu_cipher_text_read(const char* path, gpu_cipher_symbols symbols, gpu_cipher_spaces spaces,
@@ -93,13 +94,14 @@ GPU_API gpu_status gpu_cipher_text_read(const char* path, gpu_cipher_symbols sym
 GPU_API void gpu_cipher_text_destroy(gpu_cipher_text* text);
 GPU_API gpu_status gpu_cipher_text_get_info(const gpu_cipher_text* text, gpu_cipher_text_info* info,
                                             int64_t struct_size);
-/* Applies a key. *size receives the bytes that the plaintext needs with its final zero, and it is written if `capacity`
- * is not 0. A symbol that the key lacks becomes _; *unknown receives how many different ones do, and may be NULL.
- * A text that was read with SYMBOLS_AUTO is taken to have the key's kind of symbol, if the key then fits it better. */
+/** Applies a key. *size receives the bytes that the plaintext needs with its final zero, and it is written if
+ * `capacity` is not 0. A symbol that the key lacks becomes _; *unknown receives how many different ones do, and may be
+ * NULL. A text that was read with SYMBOLS_AUTO is taken to have the key's kind of symbol, if the key then fits it
+ * better. */
 GPU_API gpu_status gpu_cipher_text_translate(const gpu_cipher_text* text, const gpu_cipher_key* key, char* plaintext,
                                              int64_t capacity, GPU_OUT int64_t* size, GPU_OUT int64_t* unknown);
 
-/* A language's n-grams, with and without the spaces between words. */
+/** A language's n-grams, with and without the spaces between words. */
 typedef struct gpu_cipher_model gpu_cipher_model;
 
 typedef struct gpu_cipher_model_info {
@@ -107,16 +109,16 @@ typedef struct gpu_cipher_model_info {
   int64_t order;
   int64_t letter_count;
   const char* const* letters;
-  int64_t corpus_letters; /* Without the first order - 1 of each text. */
+  int64_t corpus_letters; /**< Without the first order - 1 of each text. */
   const char* credit;
 } gpu_cipher_model_info;
 
-/* From texts, or from files of them. `order` is 2 to 5. `credit` is kept in the model, and may be NULL. */
+/** From texts, or from files of them. `order` is 2 to 5. `credit` is kept in the model, and may be NULL. */
 GPU_API gpu_status gpu_cipher_model_create(int64_t count, const char* const* texts, int64_t order,
                                            GPU_OPTIONAL const char* credit, gpu_cipher_model** model);
 GPU_API gpu_status gpu_cipher_model_create_from_files(int64_t count, const char* const* paths, int64_t order,
                                                       GPU_OPTIONAL const char* credit, gpu_cipher_model** model);
-/* The one that is part of the library. */
+/** The one that is part of the library. */
 GPU_API gpu_status gpu_cipher_model_create_english(gpu_cipher_model** model);
 GPU_API gpu_status gpu_cipher_model_read(const char* path, gpu_cipher_model** model);
 GPU_API gpu_status gpu_cipher_model_write(const gpu_cipher_model* model, const char* path);
@@ -128,9 +130,9 @@ GPU_API gpu_status gpu_cipher_model_get_info(const gpu_cipher_model* model, gpu_
 
 typedef int32_t gpu_cipher_kind;
 enum {
-  GPU_CIPHER_KIND_AUTO = 0, /* SIMPLE unless there are more symbols than letters. */
+  GPU_CIPHER_KIND_AUTO = 0, /**< SIMPLE unless there are more symbols than letters. */
   GPU_CIPHER_KIND_SIMPLE = 1,
-  GPU_CIPHER_KIND_HOMOPHONIC = 2 /* A letter may have several symbols. */
+  GPU_CIPHER_KIND_HOMOPHONIC = 2 /**< A letter may have several symbols. */
 };
 
 typedef int32_t gpu_cipher_ending;
@@ -145,16 +147,16 @@ typedef struct gpu_cipher_solve_options {
   int64_t struct_size;
   gpu_cipher_kind kind;
   int32_t reserved;
-  int64_t top;       /* How many of the best keys to keep; 1 by default. */
-  double time_limit; /* Seconds. 0, the default, is 30 unless `rounds` is given. */
-  int64_t chains;    /* In a round; 0 suits the device. */
-  int64_t rounds;    /* 0, the default, goes on until the chains agree. */
+  int64_t top;       /**< How many of the best keys to keep; 1 by default. */
+  double time_limit; /**< Seconds. 0, the default, is 30 unless `rounds` is given. */
+  int64_t chains;    /**< In a round; 0 suits the device. */
+  int64_t rounds;    /**< 0, the default, goes on until the chains agree. */
   uint64_t seed;
   int64_t crib_count;
-  const char* const* cribs;       /* Plaintext that is known to occur. Only its letters count. */
-  const int64_t* crib_positions;  /* Among the symbols, from 0; -1 for anywhere, as NULL is for all. */
-  const gpu_cipher_key* fixed;    /* Letters that are known. */
-  gpu_progress_callback progress; /* Its value is the best score. */
+  const char* const* cribs;       /**< Plaintext that is known to occur. Only its letters count. */
+  const int64_t* crib_positions;  /**< Among the symbols, from 0; -1 for anywhere, as NULL is for all. */
+  const gpu_cipher_key* fixed;    /**< Letters that are known. */
+  gpu_progress_callback progress; /**< Its value is the best score. */
   void* user_data;
 } gpu_cipher_solve_options;
 
@@ -166,10 +168,10 @@ typedef struct gpu_cipher_solutions_info {
   gpu_cipher_kind kind;
   gpu_cipher_ending ending;
   int64_t chains;
-  int64_t agreeing; /* Independent chains that ended at nearly the best plaintext, counted up to 64. */
-  double seconds;   /* Without the model's table, which is made on first use and kept with the model. */
+  int64_t agreeing; /**< Independent chains that ended at nearly the best plaintext, counted up to 64. */
+  double seconds;   /**< Without the model's table, which is made on first use and kept with the model. */
   const char* warnings;
-  /* Not 0 if the best reading fits the model's language, by more than a key of its size could make other text fit.
+  /** Not 0 if the best reading fits the model's language, by more than a key of its size could make other text fit.
    * Otherwise the warnings say why not, and what to try. */
   int32_t confident;
   int32_t reserved;
@@ -178,41 +180,41 @@ typedef struct gpu_cipher_solutions_info {
 typedef struct gpu_cipher_solution {
   int64_t struct_size;
   const char* plaintext;
-  const gpu_cipher_key* key; /* It lives as long as the solutions. */
-  double score;              /* The log-probability of the text under the key, in nats for each symbol. */
+  const gpu_cipher_key* key; /**< It lives as long as the solutions. */
+  double score;              /**< The log-probability of the text under the key, in nats for each symbol. */
 } gpu_cipher_solution;
 
 GPU_API gpu_status gpu_cipher_solve_options_init(gpu_cipher_solve_options* options, int64_t struct_size);
-/* With GPU_ERROR_CANCELLED, *solutions is set too and holds the best so far. */
+/** With GPU_ERROR_CANCELLED, *solutions is set too and holds the best so far. */
 GPU_API gpu_status gpu_cipher_solve(gpu_context* context, const gpu_cipher_text* text, const gpu_cipher_model* model,
                                     const gpu_cipher_solve_options* options, gpu_cipher_solutions** solutions);
 GPU_API void gpu_cipher_solutions_destroy(gpu_cipher_solutions* solutions);
 GPU_API gpu_status gpu_cipher_solutions_get_info(const gpu_cipher_solutions* solutions, gpu_cipher_solutions_info* info,
                                                  int64_t struct_size);
-/* The best is at index 0. */
+/** The best is at index 0. */
 GPU_API gpu_status gpu_cipher_solutions_get_solution(const gpu_cipher_solutions* solutions, int64_t index,
                                                      gpu_cipher_solution* solution, int64_t struct_size);
 
 /* Matching. */
 
-/* The different words of a list, a table with counts, a text or IVTFF, the commonest first. */
+/** The different words of a list, a table with counts, a text or IVTFF, the commonest first. */
 typedef struct gpu_cipher_words gpu_cipher_words;
 
 typedef struct gpu_cipher_words_options {
   int64_t struct_size;
-  gpu_cipher_symbols symbols; /* Not TOKENS. */
-  int32_t merge_finals;       /* Not 0 to spell Hebrew's five final forms as their letters. */
-  int64_t limit;              /* Only this many; 0 for all. */
-  const char* alphabet;       /* Its letters in order. NULL for those that occur, by code point. */
-  int64_t column;             /* Of a table's words, from 1; 0 finds it. */
-  const char* transcriber;    /* As for a text. */
+  gpu_cipher_symbols symbols; /**< Not TOKENS. */
+  int32_t merge_finals;       /**< Not 0 to spell Hebrew's five final forms as their letters. */
+  int64_t limit;              /**< Only this many; 0 for all. */
+  const char* alphabet;       /**< Its letters in order. NULL for those that occur, by code point. */
+  int64_t column;             /**< Of a table's words, from 1; 0 finds it. */
+  const char* transcriber;    /**< As for a text. */
 } gpu_cipher_words_options;
 
 typedef struct gpu_cipher_words_info {
   int64_t struct_size;
   int64_t count;
   const char* const* words;
-  const uint64_t* sets; /* Each word's letters. */
+  const uint64_t* sets; /**< Each word's letters. */
   int64_t letter_count;
   const char* const* letters;
   const char* warnings;
@@ -227,31 +229,31 @@ GPU_API void gpu_cipher_words_destroy(gpu_cipher_words* words);
 GPU_API gpu_status gpu_cipher_words_get_info(const gpu_cipher_words* words, gpu_cipher_words_info* info,
                                              int64_t struct_size);
 
-/* When a translated word is a hit. */
+/** When a translated word is a hit. */
 typedef int32_t gpu_cipher_mode;
 enum {
-  GPU_CIPHER_MODE_SETS = 0, /* Some word of the lexicon has the same set of letters. */
-  GPU_CIPHER_MODE_EXACT = 1 /* It has the same spelling. */
+  GPU_CIPHER_MODE_SETS = 0, /**< Some word of the lexicon has the same set of letters. */
+  GPU_CIPHER_MODE_EXACT = 1 /**< It has the same spelling. */
 };
 
 typedef struct gpu_cipher_match_options {
   int64_t struct_size;
   gpu_cipher_mode mode;
-  int32_t controls; /* Decoy lexicons that get the same work; 8 by default. With 0 there is no verdict. */
+  int32_t controls; /**< Decoy lexicons that get the same work; 8 by default. With 0 there is no verdict. */
   int64_t top;
-  double time_limit; /* Seconds; 0 for none. */
-  int64_t chains;    /* For each lexicon in a round; 0 suits the device. */
-  int64_t rounds;    /* 0, the default, is 3, or with a time limit as many as it allows. */
+  double time_limit; /**< Seconds; 0 for none. */
+  int64_t chains;    /**< For each lexicon in a round; 0 suits the device. */
+  int64_t rounds;    /**< 0, the default, is 3, or with a time limit as many as it allows. */
   uint64_t seed;
-  /* Keys to score in place of a search, each with an entry for every letter of the words' alphabet: in `keys` a place
+  /** Keys to score in place of a search, each with an entry for every letter of the words' alphabet: in `keys` a place
    * in the lexicon's alphabet, or in `matrices` a set of them. On a CUDA context they may be in device memory. They may
    * have been fitted to the lexicon, so one that beats its controls must also beat a search of the decoys. */
   int64_t key_count;
   const uint8_t* keys;
   const uint64_t* matrices;
-  const char* keys_path;          /* Or a file of them. */
-  const char* checkpoint_path;    /* A search goes on from this file if it exists, and keeps it up to date. */
-  gpu_progress_callback progress; /* Its value is the most hits. */
+  const char* keys_path;          /**< Or a file of them. */
+  const char* checkpoint_path;    /**< A search goes on from this file if it exists, and keeps it up to date. */
+  gpu_progress_callback progress; /**< Its value is the most hits. */
   void* user_data;
 } gpu_cipher_match_options;
 
@@ -261,15 +263,15 @@ typedef struct gpu_cipher_matches_info {
   int64_t struct_size;
   int64_t count;
   int64_t controls;
-  const int64_t* control_hits; /* The most against each decoy. */
-  int32_t significant;         /* Not 0 if the best key is well clear of them. */
+  const int64_t* control_hits; /**< The most against each decoy. */
+  int32_t significant;         /**< Not 0 if the best key is well clear of them. */
   gpu_cipher_ending ending;
-  const char* verdict; /* The same in plain words. */
-  int64_t keys;        /* Tried against the lexicon, and against each decoy. */
+  const char* verdict; /**< The same in plain words. */
+  int64_t keys;        /**< Tried against the lexicon, and against each decoy. */
   int64_t rounds;
   double seconds;
   const char* warnings;
-  /* 0 if too few chains ran to their end, or some given keys were not scored. A key that is not significant is then no
+  /** 0 if too few chains ran to their end, or some given keys were not scored. A key that is not significant is then no
    * evidence against the language. */
   int32_t converged;
   int32_t reserved;
@@ -278,20 +280,20 @@ typedef struct gpu_cipher_matches_info {
 typedef struct gpu_cipher_match_entry {
   int64_t struct_size;
   int64_t hits;
-  int64_t index;                   /* Among the keys that were given; -1 in a search. */
-  const gpu_cipher_key* key;       /* It lives as long as the matches. */
-  const char* const* translations; /* For each word the commonest that it hits, or "". */
+  int64_t index;                   /**< Among the keys that were given; -1 in a search. */
+  const gpu_cipher_key* key;       /**< It lives as long as the matches. */
+  const char* const* translations; /**< For each word the commonest that it hits, or "". */
 } gpu_cipher_match_entry;
 
 GPU_API gpu_status gpu_cipher_match_options_init(gpu_cipher_match_options* options, int64_t struct_size);
-/* With GPU_ERROR_CANCELLED, *matches is set too and holds the best so far. */
+/** With GPU_ERROR_CANCELLED, *matches is set too and holds the best so far. */
 GPU_API gpu_status gpu_cipher_match(gpu_context* context, const gpu_cipher_words* words,
                                     const gpu_cipher_words* lexicon, const gpu_cipher_match_options* options,
                                     gpu_cipher_matches** matches);
 GPU_API void gpu_cipher_matches_destroy(gpu_cipher_matches* matches);
 GPU_API gpu_status gpu_cipher_matches_get_info(const gpu_cipher_matches* matches, gpu_cipher_matches_info* info,
                                                int64_t struct_size);
-/* The best is at index 0, and of equals in a batch the earliest. */
+/** The best is at index 0, and of equals in a batch the earliest. */
 GPU_API gpu_status gpu_cipher_matches_get_entry(const gpu_cipher_matches* matches, int64_t index,
                                                 gpu_cipher_match_entry* entry, int64_t struct_size);
 

@@ -1,4 +1,5 @@
-// Breaking substitution ciphers, for C++20. core.hpp states the conventions, and cipher.h documents each call.
+/// @file
+/// Breaking substitution ciphers, for C++20. core.hpp states the conventions, and cipher.h documents each call.
 #pragma once
 
 #include "gpu/core.hpp"

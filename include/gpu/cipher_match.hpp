@@ -1,4 +1,5 @@
-// Sets of letters, and matching words against a lexicon, for C++20. cipher.h documents each call.
+/// @file
+/// Sets of letters, and matching words against a lexicon, for C++20. cipher.h documents each call.
 #pragma once
 
 #include "gpu/cipher.hpp"

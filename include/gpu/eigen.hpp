@@ -1,4 +1,5 @@
-// The C++ wrappers for Eigen's matrices. Only this header needs Eigen.
+/// @file
+/// The C++ wrappers for Eigen's matrices. Only this header needs Eigen.
 #pragma once
 
 #include <Eigen/Core>

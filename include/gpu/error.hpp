@@ -1,4 +1,5 @@
-// The exception of the C++ wrappers, and the plumbing that they share.
+/// @file
+/// The exception of the C++ wrappers, and the plumbing that they share.
 #pragma once
 
 #include <cstdint>

@@ -1,4 +1,5 @@
-/* The matrix product, in float32 and float64. core.h states the conventions. */
+/** @file
+ * The matrix product, in float32 and float64. core.h states the conventions. */
 #ifndef GPU_GEMM_H
 #define GPU_GEMM_H
 
@@ -8,17 +9,17 @@
 extern "C" {
 #endif
 
-/* The values are CBLAS's. */
+/** The values are CBLAS's. */
 typedef int32_t gpu_layout;
 enum { GPU_LAYOUT_ROW_MAJOR = 101, GPU_LAYOUT_COLUMN_MAJOR = 102 };
 typedef int32_t gpu_transpose;
 enum {
   GPU_TRANSPOSE_NO = 111,
   GPU_TRANSPOSE_YES = 112,
-  GPU_TRANSPOSE_CONJUGATE = 113 /* The same as YES, since the matrices are real. */
+  GPU_TRANSPOSE_CONJUGATE = 113 /**< The same as YES, since the matrices are real. */
 };
 
-/* All but AUTO need a CUDA context. */
+/** All but AUTO need a CUDA context. */
 typedef int32_t gpu_gemm_algorithm;
 enum {
   GPU_GEMM_ALGORITHM_CUBLAS = 0,
@@ -26,32 +27,32 @@ enum {
   GPU_GEMM_ALGORITHM_GMEM_COALESCED = 2,
   GPU_GEMM_ALGORITHM_SHAREDMEM = 3,
   GPU_GEMM_ALGORITHM_SHAREDMEM_MULTIOUTPUT = 4,
-  GPU_GEMM_ALGORITHM_SHAREDMEM_MULTIOUTPUT_1STREAM = 5,     /* Host matrices are copied in turn with the product. */
-  GPU_GEMM_ALGORITHM_SHAREDMEM_MULTIOUTPUT_MULTISTREAM = 6, /* Their copies overlap it. */
-  GPU_GEMM_ALGORITHM_TUNED = 7,                             /* Plain float32 at full speed. */
-  GPU_GEMM_ALGORITHM_SPLIT = 8,                             /* Float32 accuracy on Hopper's tensor cores. */
-  GPU_GEMM_ALGORITHM_AUTO = 9 /* The fastest that keeps the precision; OpenBLAS on the CPU. */
+  GPU_GEMM_ALGORITHM_SHAREDMEM_MULTIOUTPUT_1STREAM = 5,     /**< Host matrices are copied in turn with the product. */
+  GPU_GEMM_ALGORITHM_SHAREDMEM_MULTIOUTPUT_MULTISTREAM = 6, /**< Their copies overlap it. */
+  GPU_GEMM_ALGORITHM_TUNED = 7,                             /**< Plain float32 at full speed. */
+  GPU_GEMM_ALGORITHM_SPLIT = 8,                             /**< Float32 accuracy on Hopper's tensor cores. */
+  GPU_GEMM_ALGORITHM_AUTO = 9 /**< The fastest that keeps the precision; OpenBLAS on the CPU. */
 };
 
-/* Such as "gmem_coalesced"; NULL for a number that is no algorithm. */
+/** Such as "gmem_coalesced"; NULL for a number that is no algorithm. */
 GPU_API const char* gpu_gemm_algorithm_name(gpu_gemm_algorithm algorithm);
 
 typedef int32_t gpu_precision;
 enum {
   GPU_PRECISION_FLOAT32 = 0,
-  GPU_PRECISION_TF32 = 1 /* Allows AUTO and CUBLAS to round the factors to 11 bits. */
+  GPU_PRECISION_TF32 = 1 /**< Allows AUTO and CUBLAS to round the factors to 11 bits. */
 };
 
 typedef struct gpu_gemm_options {
   int64_t struct_size;
-  gpu_gemm_algorithm algorithm; /* AUTO by default. */
+  gpu_gemm_algorithm algorithm; /**< AUTO by default. */
   gpu_precision precision;
-  int64_t streams; /* Host matrices are cut into this many panels, each copied on its own stream; 0 chooses. */
+  int64_t streams; /**< Host matrices are cut into this many panels, each copied on its own stream; 0 chooses. */
 } gpu_gemm_options;
 
 GPU_API gpu_status gpu_gemm_options_init(gpu_gemm_options* options, int64_t struct_size);
 
-/* C = alpha op(A) op(B) + beta C, where op(A) is m by k and op(B) is k by n, as in BLAS: with beta 0, C is not read,
+/** C = alpha op(A) op(B) + beta C, where op(A) is m by k and op(B) is k by n, as in BLAS: with beta 0, C is not read,
  * and with alpha 0 or k 0, neither are A and B. C must not overlap them. After a bad argument C is untouched.
  *
  * On a CUDA context each matrix may be in device, pinned or ordinary host memory. With all three on the device, the
@@ -64,7 +65,7 @@ GPU_API gpu_status gpu_sgemm(gpu_context* context, gpu_layout layout, gpu_transp
                              GPU_ANY_MEMORY const float* a, int64_t lda, GPU_ANY_MEMORY const float* b, int64_t ldb,
                              float beta, GPU_ANY_MEMORY float* c, int64_t ldc, const gpu_gemm_options* options);
 
-/* The same for `batches` products, whose matrices lie a stride of floats apart. A stride of 0 shares A or B. */
+/** The same for `batches` products, whose matrices lie a stride of floats apart. A stride of 0 shares A or B. */
 GPU_API gpu_status gpu_sgemm_strided_batched(gpu_context* context, gpu_layout layout, gpu_transpose transpose_a,
                                              gpu_transpose transpose_b, int64_t m, int64_t n, int64_t k, float alpha,
                                              GPU_ANY_MEMORY const float* a, int64_t lda, int64_t stride_a,
@@ -72,7 +73,7 @@ GPU_API gpu_status gpu_sgemm_strided_batched(gpu_context* context, gpu_layout la
                                              GPU_ANY_MEMORY float* c, int64_t ldc, int64_t stride_c, int64_t batches,
                                              const gpu_gemm_options* options);
 
-/* Both in float64. The algorithm is AUTO, CUBLAS or BASIC, and the precision stays at its default. */
+/** Both in float64. The algorithm is AUTO, CUBLAS or BASIC, and the precision stays at its default. */
 GPU_API gpu_status gpu_dgemm(gpu_context* context, gpu_layout layout, gpu_transpose transpose_a,
                              gpu_transpose transpose_b, int64_t m, int64_t n, int64_t k, double alpha,
                              GPU_ANY_MEMORY const double* a, int64_t lda, GPU_ANY_MEMORY const double* b, int64_t ldb,

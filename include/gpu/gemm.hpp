@@ -1,5 +1,6 @@
-// The matrix product in float32 and float64, for C++20. core.hpp states the conventions, and gemm.h documents each
-// call.
+/// @file
+/// The matrix product in float32 and float64, for C++20. core.hpp states the conventions, and gemm.h documents each
+/// call.
 #pragma once
 
 #include <algorithm>

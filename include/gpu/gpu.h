@@ -1,4 +1,5 @@
-/* All of libgpu's C interface. core.h states the conventions. */
+/** @file
+ * All of libgpu's C interface. core.h states the conventions. */
 #ifndef GPU_GPU_H
 #define GPU_GPU_H
 

@@ -1,4 +1,5 @@
-// All of libgpu for C++20, in headers alone. core.hpp states the conventions, and eigen.hpp adds Eigen overloads.
+/// @file
+/// All of libgpu for C++20, in headers alone. core.hpp states the conventions, and eigen.hpp adds Eigen overloads.
 #pragma once
 
 #include "gpu/cipher.hpp"

@@ -1,4 +1,5 @@
-/* Max-Cut, QUBO and Ising problems, solved by bifurcation and annealing. core.h states the conventions. */
+/** @file
+ * Max-Cut, QUBO and Ising problems, solved by bifurcation and annealing. core.h states the conventions. */
 #ifndef GPU_ISING_H
 #define GPU_ISING_H
 
@@ -8,39 +9,39 @@
 extern "C" {
 #endif
 
-/* With w the weight of each pair i < j and l the linear terms, the objective is the offset plus: */
+/** With w the weight of each pair i < j and l the linear terms, the objective is the offset plus: */
 typedef int32_t gpu_ising_kind;
 enum {
-  GPU_ISING_KIND_AUTO = 0,   /* Only for files: found from their content. */
-  GPU_ISING_KIND_MAXCUT = 1, /* sum w [s_i != s_j] + sum l s_i, with s in {-1, 1} */
-  GPU_ISING_KIND_QUBO = 2,   /* sum w x_i x_j + sum l x_i, with x in {0, 1} */
-  GPU_ISING_KIND_ISING = 3   /* -sum w s_i s_j - sum l s_i, which is -s'Js/2 - h's */
+  GPU_ISING_KIND_AUTO = 0,   /**< Only for files: found from their content. */
+  GPU_ISING_KIND_MAXCUT = 1, /**< sum w [s_i != s_j] + sum l s_i, with s in {-1, 1} */
+  GPU_ISING_KIND_QUBO = 2,   /**< sum w x_i x_j + sum l x_i, with x in {0, 1} */
+  GPU_ISING_KIND_ISING = 3   /**< -sum w s_i s_j - sum l s_i, which is -s'Js/2 - h's */
 };
 
 typedef int32_t gpu_ising_sense;
 enum {
-  GPU_ISING_SENSE_AUTO = 0, /* What a file declares; else Max-Cut is maximised, and the rest minimised. */
+  GPU_ISING_SENSE_AUTO = 0, /**< What a file declares; else Max-Cut is maximised, and the rest minimised. */
   GPU_ISING_SENSE_MINIMIZE = 1,
   GPU_ISING_SENSE_MAXIMIZE = 2
 };
 
 /* Problems ---------------------------------------------------------------------------------------------------------*/
 
-/* Holds its own copy of the coefficients, never changes, and belongs to no context. */
+/** Holds its own copy of the coefficients, never changes, and belongs to no context. */
 typedef struct gpu_ising_problem gpu_ising_problem;
 
-/* `matrix` has variables * variables entries. A QUBO's means x'Qx and an Ising matrix -s'Js/2, symmetric or not. A
+/** `matrix` has variables * variables entries. A QUBO's means x'Qx and an Ising matrix -s'Js/2, symmetric or not. A
  * Max-Cut matrix is symmetric or triangular, and its diagonal is ignored. `linear` is NULL or has one entry for each
  * variable. */
 GPU_API gpu_status gpu_ising_problem_create_dense(gpu_ising_kind kind, gpu_ising_sense sense, int64_t variables,
                                                   const double* matrix, const double* linear, double offset,
                                                   gpu_ising_problem** problem);
-/* The same for small integers, in an eighth of the memory. */
+/** The same for small integers, in an eighth of the memory. */
 GPU_API gpu_status gpu_ising_problem_create_dense_int8(gpu_ising_kind kind, gpu_ising_sense sense, int64_t variables,
                                                        const int8_t* matrix, const double* linear, double offset,
                                                        gpu_ising_problem** problem);
 
-/* Term t adds weights[t], or 1 if `weights` is NULL, to the pair rows[t], columns[t], numbered from 0 and in either
+/** Term t adds weights[t], or 1 if `weights` is NULL, to the pair rows[t], columns[t], numbered from 0 and in either
  * order. A term (i, i) is a linear term, except that Max-Cut ignores it. */
 GPU_API gpu_status gpu_ising_problem_create_sparse(gpu_ising_kind kind, gpu_ising_sense sense, int64_t variables,
                                                    int64_t terms, const int64_t* rows, const int64_t* columns,
@@ -54,14 +55,14 @@ typedef struct gpu_ising_read_options {
   int64_t struct_size;
   gpu_ising_kind kind;
   gpu_ising_sense sense;
-  /* NULL to find it from the content, or "gset", "biqmac", "mqlib", "qs", "orlib", "qbsolv", "coo", "mtx", "dimacs",
+  /** NULL to find it from the content, or "gset", "biqmac", "mqlib", "qs", "orlib", "qbsolv", "coo", "mtx", "dimacs",
    * "edges", "table" or "npy". */
   const char* format;
-  int64_t instance; /* From 1, in a file that holds several; otherwise 0. */
-  /* Of an edge list: its two ends and perhaps its weight, by heading or from 0, as in "from,to,km". NULL to find them.
+  int64_t instance; /**< From 1, in a file that holds several; otherwise 0. */
+  /** Of an edge list: its two ends and perhaps its weight, by heading or from 0, as in "from,to,km". NULL to find them.
    */
   const char* columns;
-  gpu_ising_header header; /* Whether the first row of an edge list or a table holds headings. */
+  gpu_ising_header header; /**< Whether the first row of an edge list or a table holds headings. */
   int32_t reserved;
 } gpu_ising_read_options;
 
@@ -69,11 +70,11 @@ GPU_API gpu_status gpu_ising_read_options_init(gpu_ising_read_options* options, 
 GPU_API gpu_status gpu_ising_problem_read(const char* path, const gpu_ising_read_options* options,
                                           gpu_ising_problem** problem);
 
-/* Writes the format that the extension names: .npy, .qubo, .coo, .qs, .sparse, or .gset, .rud and .mc. One that cannot
+/** Writes the format that the extension names: .npy, .qubo, .coo, .qs, .sparse, or .gset, .rud and .mc. One that cannot
  * hold the kind, the sense or the offset is refused. Any other name, such as .txt, gets a format that holds them. */
 GPU_API gpu_status gpu_ising_problem_write(const gpu_ising_problem* problem, const char* path);
 
-/* A random problem. `degree` is the mean number of neighbours in the sparse families, or 0 for 10. The families:
+/** A random problem. `degree` is the mean number of neighbours in the sparse families, or 0 for 10. The families:
  *   "maxcut"    a sparse graph with weights of 1
  *   "complete"  a complete graph with weights of 1 and -1
  *   "gaussian"  a complete graph with normal weights
@@ -90,11 +91,11 @@ typedef struct gpu_ising_problem_info {
   gpu_ising_kind kind;
   gpu_ising_sense sense;
   int64_t variables;
-  int64_t couplings;        /* Pairs whose weight is not zero. */
-  const char* formula;      /* The objective in the terms of its source. */
-  const char* format;       /* What a file was read as; otherwise empty. */
-  const char* warnings;     /* What the reader assumed or passed over, a line each; show them to the user. */
-  const char* const* names; /* One for each variable if a file named them; otherwise NULL. */
+  int64_t couplings;        /**< Pairs whose weight is not zero. */
+  const char* formula;      /**< The objective in the terms of its source. */
+  const char* format;       /**< What a file was read as; otherwise empty. */
+  const char* warnings;     /**< What the reader assumed or passed over, a line each; show them to the user. */
+  const char* const* names; /**< One for each variable if a file named them; otherwise NULL. */
 } gpu_ising_problem_info;
 
 GPU_API gpu_status gpu_ising_problem_get_info(const gpu_ising_problem* problem, gpu_ising_problem_info* info,
@@ -103,55 +104,55 @@ GPU_API gpu_status gpu_ising_problem_get_info(const gpu_ising_problem* problem, 
 /* Solutions: one int8_t for each variable, 0 or 1 for a QUBO and otherwise -1 or 1. `count` is the length of the
  * caller's array, which must be the number of variables. -----------------------------------------------------------*/
 
-/* From the original coefficients in float64, which is exact for integers while sums stay under 2^53. */
+/** From the original coefficients in float64, which is exact for integers while sums stay under 2^53. */
 GPU_API gpu_status gpu_ising_solution_evaluate(const gpu_ising_problem* problem, const int8_t* values, int64_t count,
                                                GPU_OUT double* objective);
-/* Reads values in text, lines of `variable value`, .npy or JSON. `names` has `count` names by which the file calls the
+/** Reads values in text, lines of `variable value`, .npy or JSON. `names` has `count` names by which the file calls the
  * variables, or is NULL for the problem's own names or numbers. */
 GPU_API gpu_status gpu_ising_solution_read(const gpu_ising_problem* problem, const char* path,
                                            GPU_OPTIONAL const char* const* names, int8_t* values, int64_t count);
-/* Writes .npy or .json by the extension, and otherwise a line for each variable. */
+/** Writes .npy or .json by the extension, and otherwise a line for each variable. */
 GPU_API gpu_status gpu_ising_solution_write(const gpu_ising_problem* problem, const char* path, const int8_t* values,
                                             int64_t count);
 
 /* Solving ----------------------------------------------------------------------------------------------------------*/
 
-/* Each step moves all spins at once, with the pump p rising from 0 to 1 over a run:
+/** Each step moves all spins at once, with the pump p rising from 0 to 1 over a run:
  *   y += dt (-(delta - p) x + xi (J g(x) + h));  x += dt delta y;  where |x| > 1, x is clamped and y is zeroed. */
 typedef int32_t gpu_ising_algorithm;
 enum {
-  GPU_ISING_ALGORITHM_AUTO = 0,      /* Tries rules, settings and lengths, and moves its effort to what works. */
-  GPU_ISING_ALGORITHM_DISCRETE = 1,  /* g is the sign. */
-  GPU_ISING_ALGORITHM_BALLISTIC = 2, /* g(x) = x. */
-  GPU_ISING_ALGORITHM_HEATED = 3,    /* Discrete, and then y gains heat * dt times its old value. */
-  /* g rounds x to -1, 0 or 1, and each spin has its own q in place of 1 - p, which starts at 1:
+  GPU_ISING_ALGORITHM_AUTO = 0,      /**< Tries rules, settings and lengths, and moves its effort to what works. */
+  GPU_ISING_ALGORITHM_DISCRETE = 1,  /**< g is the sign. */
+  GPU_ISING_ALGORITHM_BALLISTIC = 2, /**< g(x) = x. */
+  GPU_ISING_ALGORITHM_HEATED = 3,    /**< Discrete, and then y gains heat * dt times its old value. */
+  /** g rounds x to -1, 0 or 1, and each spin has its own q in place of 1 - p, which starts at 1:
    *   q -= (1 - control x^2) q / steps_left. */
   GPU_ISING_ALGORITHM_GENERALIZED = 4,
-  GPU_ISING_ALGORITHM_ANNEALING = 5 /* No bifurcation: a step is a sweep of single flips at a falling temperature. */
+  GPU_ISING_ALGORITHM_ANNEALING = 5 /**< No bifurcation: a step is a sweep of single flips at a falling temperature. */
 };
 
-/* A number left at 0 is chosen from the problem. */
+/** A number left at 0 is chosen from the problem. */
 typedef struct gpu_ising_options {
   int64_t struct_size;
   gpu_ising_algorithm algorithm;
-  int32_t exact_up_to; /* Problems with no more variables are enumerated: 20 by default, 24 at most, 0 for none. */
+  int32_t exact_up_to; /**< Problems with no more variables are enumerated: 20 by default, 24 at most, 0 for none. */
   int64_t replicas;
-  int64_t steps; /* Of one run. Without a time limit or a target, the search is then that one run. */
+  int64_t steps; /**< Of one run. Without a time limit or a target, the search is then that one run. */
   double dt;
-  double xi; /* Multiplies the problem's own weights. */
+  double xi; /**< Multiplies the problem's own weights. */
   double delta;
   double heat;
   double control;
-  uint64_t seed;       /* With no time limit or target, it gives one answer on one kind of device. */
-  double time_limit;   /* Seconds, all of which are used unless the target is reached. */
-  double target;       /* Stop at an objective this good; NaN, the default, for none. */
-  int64_t top;         /* How many of the best distinct solutions to return: 1 by default. */
-  const int8_t* start; /* NULL, or a solution to search from. The result is never worse. */
+  uint64_t seed;       /**< With no time limit or target, it gives one answer on one kind of device. */
+  double time_limit;   /**< Seconds, all of which are used unless the target is reached. */
+  double target;       /**< Stop at an objective this good; NaN, the default, for none. */
+  int64_t top;         /**< How many of the best distinct solutions to return: 1 by default. */
+  const int8_t* start; /**< NULL, or a solution to search from. The result is never worse. */
   int64_t start_count;
-  const char* checkpoint_path;    /* The search goes on from this file if it exists, and keeps it up to date. */
-  gpu_progress_callback progress; /* Its value is the best objective so far. */
+  const char* checkpoint_path;    /**< The search goes on from this file if it exists, and keeps it up to date. */
+  gpu_progress_callback progress; /**< Its value is the best objective so far. */
   void* user_data;
-  /* NULL, or each variable once, in the order in which the search takes them. With the order of their labels, a seed
+  /** NULL, or each variable once, in the order in which the search takes them. With the order of their labels, a seed
    * gives one answer however the variables are numbered. Variables that a file named are taken in that order anyway. */
   const int64_t* order;
   int64_t order_count;
@@ -159,8 +160,8 @@ typedef struct gpu_ising_options {
 
 typedef int32_t gpu_ising_ending;
 enum {
-  GPU_ISING_ENDING_FINISHED = 0, /* The planned work was done, or many replicas agreed. */
-  GPU_ISING_ENDING_OPTIMAL = 1,  /* The problem was solved exactly. */
+  GPU_ISING_ENDING_FINISHED = 0, /**< The planned work was done, or many replicas agreed. */
+  GPU_ISING_ENDING_OPTIMAL = 1,  /**< The problem was solved exactly. */
   GPU_ISING_ENDING_TARGET = 2,
   GPU_ISING_ENDING_TIME_LIMIT = 3,
   GPU_ISING_ENDING_CANCELLED = 4
@@ -170,32 +171,32 @@ typedef struct gpu_ising_result gpu_ising_result;
 
 typedef struct gpu_ising_result_info {
   int64_t struct_size;
-  double objective;  /* Of the best solution. */
-  int64_t solutions; /* At least 1. A cut and its mirror image are one solution. */
+  double objective;  /**< Of the best solution. */
+  int64_t solutions; /**< At least 1. A cut and its mirror image are one solution. */
   int64_t variables;
   double seconds;
   double seconds_to_best;
   int64_t replicas;
-  int64_t steps; /* Of all runs together. */
+  int64_t steps; /**< Of all runs together. */
   const char* kernel;
-  const char* method;   /* What found the best solution, in a few words. */
-  const char* warnings; /* A line each. */
+  const char* method;   /**< What found the best solution, in a few words. */
+  const char* warnings; /**< A line each. */
   gpu_ising_ending ending;
   int32_t target_reached;
 } gpu_ising_result_info;
 
 GPU_API gpu_status gpu_ising_options_init(gpu_ising_options* options, int64_t struct_size);
 
-/* With GPU_ERROR_CANCELLED, *result is set too and holds the best so far. */
+/** With GPU_ERROR_CANCELLED, *result is set too and holds the best so far. */
 GPU_API gpu_status gpu_ising_solve(gpu_context* context, const gpu_ising_problem* problem,
                                    const gpu_ising_options* options, gpu_ising_result** result);
 GPU_API void gpu_ising_result_destroy(gpu_ising_result* result);
 GPU_API gpu_status gpu_ising_result_get_info(const gpu_ising_result* result, gpu_ising_result_info* info,
                                              int64_t struct_size);
-/* The best is at index 0. `objective` may be NULL. */
+/** The best is at index 0. `objective` may be NULL. */
 GPU_API gpu_status gpu_ising_result_get_solution(const gpu_ising_result* result, int64_t index, int8_t* values,
                                                  int64_t count, GPU_OUT double* objective);
-/* Writes the best objective over time as SVG. `title` may be NULL. */
+/** Writes the best objective over time as SVG. `title` may be NULL. */
 GPU_API gpu_status gpu_ising_result_write_plot(const gpu_ising_result* result, const char* path,
                                                GPU_OPTIONAL const char* title);
 
@@ -207,30 +208,30 @@ typedef struct gpu_ising_replicas_info {
   int64_t struct_size;
   int64_t replicas;
   int64_t variables;
-  int64_t steps; /* Of one run: 1,000 unless set. */
+  int64_t steps; /**< Of one run: 1,000 unless set. */
   const char* kernel;
-  const char* warnings; /* A line each. */
+  const char* warnings; /**< A line each. */
 } gpu_ising_replicas_info;
 
-/* Uses the options from `algorithm` to `seed`, less exact_up_to. Annealing has no such state, and is refused.
+/** Uses the options from `algorithm` to `seed`, less exact_up_to. Annealing has no such state, and is refused.
  * The state starts small and random. */
 GPU_API gpu_status gpu_ising_replicas_create(gpu_context* context, const gpu_ising_problem* problem,
                                              const gpu_ising_options* options, gpu_ising_replicas** replicas);
 GPU_API void gpu_ising_replicas_destroy(gpu_ising_replicas* replicas);
 GPU_API gpu_status gpu_ising_replicas_get_info(const gpu_ising_replicas* replicas, gpu_ising_replicas_info* info,
                                                int64_t struct_size);
-/* One run from the present state. `progress` may be NULL; cancelling leaves the state where it got to. */
+/** One run from the present state. `progress` may be NULL; cancelling leaves the state where it got to. */
 GPU_API gpu_status gpu_ising_replicas_run(gpu_ising_replicas* replicas, gpu_progress_callback progress,
                                           void* user_data);
 
-/* values[replica * variables + variable], with count = replicas * variables. Positions lie from -1 to 1, and the spin
+/** values[replica * variables + variable], with count = replicas * variables. Positions lie from -1 to 1, and the spin
  * of a position is -1 below zero and otherwise 1. */
 GPU_API gpu_status gpu_ising_replicas_get_positions(gpu_ising_replicas* replicas, float* values, int64_t count);
 GPU_API gpu_status gpu_ising_replicas_set_positions(gpu_ising_replicas* replicas, const float* values, int64_t count);
 GPU_API gpu_status gpu_ising_replicas_get_momenta(gpu_ising_replicas* replicas, float* values, int64_t count);
 GPU_API gpu_status gpu_ising_replicas_set_momenta(gpu_ising_replicas* replicas, const float* values, int64_t count);
 
-/* The objective of each replica's spins, which for an Ising problem is its energy. `count` is the number of replicas.
+/** The objective of each replica's spins, which for an Ising problem is its energy. `count` is the number of replicas.
  */
 GPU_API gpu_status gpu_ising_replicas_get_objectives(gpu_ising_replicas* replicas, double* objectives, int64_t count);
 GPU_API gpu_status gpu_ising_replicas_get_solution(gpu_ising_replicas* replicas, int64_t replica, int8_t* values,

@@ -1,4 +1,5 @@
-// Max-Cut, QUBO and Ising problems, for C++20. core.hpp states the conventions, and ising.h documents each call.
+/// @file
+/// Max-Cut, QUBO and Ising problems, for C++20. core.hpp states the conventions, and ising.h documents each call.
 #pragma once
 
 #include "gpu/core.hpp"

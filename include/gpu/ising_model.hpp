@@ -1,4 +1,6 @@
-// Integer variables and constraints, for C++20. core.hpp states the conventions, and ising_model.h documents each call.
+/// @file
+/// Integer variables and constraints, for C++20. core.hpp states the conventions, and ising_model.h documents each
+/// call.
 #pragma once
 
 #include <algorithm>

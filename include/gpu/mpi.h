@@ -1,4 +1,5 @@
-/* The table of gpu/ranks.h for MPI. It is compiled into your program, so libgpu.so itself needs no MPI. */
+/** @file
+ * The table of gpu/ranks.h for MPI. It is compiled into your program, so libgpu.so itself needs no MPI. */
 #ifndef GPU_MPI_H
 #define GPU_MPI_H
 
@@ -18,7 +19,7 @@ static inline int32_t gpu_mpi_all_reduce(float* values, int64_t count, void* com
   return MPI_Allreduce(MPI_IN_PLACE, values, (int)count, MPI_FLOAT, MPI_SUM, *(MPI_Comm*)communicator);
 }
 
-/* *communicator must live until the ranks are released, which must be before MPI_Finalize. */
+/** *communicator must live until the ranks are released, which must be before MPI_Finalize. */
 static inline gpu_collectives gpu_mpi_collectives(MPI_Comm* communicator) {
   gpu_collectives table = {sizeof table, 0, 1, gpu_mpi_broadcast, gpu_mpi_all_gather, gpu_mpi_all_reduce, communicator};
   MPI_Comm_rank(*communicator, &table.rank);

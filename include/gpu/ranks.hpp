@@ -1,4 +1,5 @@
-// One search or training run across several processes, for C++20. ranks.h documents it.
+/// @file
+/// One search or training run across several processes, for C++20. ranks.h documents it.
 #pragma once
 
 #include <optional>

@@ -1,4 +1,5 @@
-/* Tensors with automatic gradients, with the meanings that PyTorch gives them. core.h states the conventions.
+/** @file
+ * Tensors with automatic gradients, with the meanings that PyTorch gives them. core.h states the conventions.
  *
  * - A tensor has 0 to 8 axes and lives on its context's device. The tensors of one call share a context.
  * - On a card a call only queues its work. Reading values, and gpu_context_synchronize, wait for it.
@@ -24,7 +25,7 @@ typedef struct gpu_tensor gpu_tensor;
 
 typedef int32_t gpu_tensor_type;
 enum {
-  GPU_TENSOR_TYPE_AUTO = 0, /* Only for reading files; see gpu_tensor_file_get_tensor. */
+  GPU_TENSOR_TYPE_AUTO = 0, /**< Only for reading files; see gpu_tensor_file_get_tensor. */
   GPU_TENSOR_TYPE_FLOAT32 = 1,
   GPU_TENSOR_TYPE_INT64 = 2
 };
@@ -32,26 +33,26 @@ enum {
 typedef struct gpu_tensor_info {
   int64_t struct_size;
   gpu_tensor_type type;
-  int32_t requires_grad; /* Not 0 if a gradient flows through it. */
+  int32_t requires_grad; /**< Not 0 if a gradient flows through it. */
   int64_t rank;
   const int64_t* shape;
-  const int64_t* strides; /* In elements. */
-  int64_t size;           /* The number of elements. */
-  const char* device;     /* "cpu" or "cuda:N". */
-  int32_t read_only;      /* Not 0 if its memory was lent through DLPack for reading only. */
+  const int64_t* strides; /**< In elements. */
+  int64_t size;           /**< The number of elements. */
+  const char* device;     /**< "cpu" or "cuda:N". */
+  int32_t read_only;      /**< Not 0 if its memory was lent through DLPack for reading only. */
   int32_t reserved;
 } gpu_tensor_info;
 
 /* Making tensors and moving values. `values` are row-major in host memory. */
 
-/* With `values` NULL it holds zeros. */
+/** With `values` NULL it holds zeros. */
 GPU_API gpu_status gpu_tensor_create(gpu_context* context, gpu_tensor_type type, int64_t rank, const int64_t* shape,
                                      const void* values, gpu_tensor** result);
 GPU_API gpu_status gpu_tensor_full(gpu_context* context, gpu_tensor_type type, int64_t rank, const int64_t* shape,
                                    double value, gpu_tensor** result);
-/* A tensor of rank 0 with the context and type of `like`. Beside an int64 tensor it is an exact scalar operand. */
+/** A tensor of rank 0 with the context and type of `like`. Beside an int64 tensor it is an exact scalar operand. */
 GPU_API gpu_status gpu_tensor_scalar_like(const gpu_tensor* like, int64_t value, gpu_tensor** result);
-/* In [low, high). An element depends on the seed and its position alone, so each tensor needs a seed of its own. */
+/** In [low, high). An element depends on the seed and its position alone, so each tensor needs a seed of its own. */
 GPU_API gpu_status gpu_tensor_random_uniform(gpu_context* context, int64_t rank, const int64_t* shape, float low,
                                              float high, uint64_t seed, gpu_tensor** result);
 GPU_API gpu_status gpu_tensor_random_normal(gpu_context* context, int64_t rank, const int64_t* shape, float mean,
@@ -59,24 +60,24 @@ GPU_API gpu_status gpu_tensor_random_normal(gpu_context* context, int64_t rank, 
 GPU_API void gpu_tensor_destroy(gpu_tensor* tensor);
 GPU_API gpu_status gpu_tensor_get_info(const gpu_tensor* tensor, gpu_tensor_info* info, int64_t struct_size);
 
-/* `count` values of `type`, which must be as many as the tensor has. A float loses its fraction in an integer. */
+/** `count` values of `type`, which must be as many as the tensor has. A float loses its fraction in an integer. */
 GPU_API gpu_status gpu_tensor_get_values(const gpu_tensor* tensor, gpu_tensor_type type, void* values, int64_t count);
 GPU_API gpu_status gpu_tensor_set_values(gpu_tensor* tensor, gpu_tensor_type type, const void* values, int64_t count);
-/* The value of a tensor with one element. */
+/** The value of a tensor with one element. */
 GPU_API gpu_status gpu_tensor_get_item(const gpu_tensor* tensor, GPU_OUT double* value);
-/* The address of its first element on the device, for work on the context's stream. Autograd cannot see writes to it.
+/** The address of its first element on the device, for work on the context's stream. Autograd cannot see writes to it.
  */
 GPU_API gpu_status gpu_tensor_get_data(gpu_tensor* tensor, void** data);
 GPU_API gpu_status gpu_tensor_fill(gpu_tensor* tensor, double value);
-/* Copies `source` into it, broadcast and converted. */
+/** Copies `source` into it, broadcast and converted. */
 GPU_API gpu_status gpu_tensor_assign(gpu_tensor* tensor, const gpu_tensor* source);
 
-/* A contiguous copy. */
+/** A contiguous copy. */
 GPU_API gpu_status gpu_tensor_clone(const gpu_tensor* a, gpu_tensor** result);
-/* These two give the tensor itself where it already is as asked. */
+/** These two give the tensor itself where it already is as asked. */
 GPU_API gpu_status gpu_tensor_contiguous(const gpu_tensor* a, gpu_tensor** result);
 GPU_API gpu_status gpu_tensor_convert(const gpu_tensor* a, gpu_tensor_type type, gpu_tensor** result);
-/* A copy on any context. No gradient flows through it. */
+/** A copy on any context. No gradient flows through it. */
 GPU_API gpu_status gpu_tensor_to_context(const gpu_tensor* a, gpu_context* context, gpu_tensor** result);
 
 /* Elementwise. An _into writes to `out`, and an _in_place to `a`; either may overlap the operands in any way. */
@@ -110,37 +111,38 @@ GPU_API gpu_status gpu_tensor_abs(const gpu_tensor* a, gpu_tensor** result);
 GPU_API gpu_status gpu_tensor_tanh(const gpu_tensor* a, gpu_tensor** result);
 GPU_API gpu_status gpu_tensor_sigmoid(const gpu_tensor* a, gpu_tensor** result);
 GPU_API gpu_status gpu_tensor_relu(const gpu_tensor* a, gpu_tensor** result);
-/* 0 where `a`, the operand of a relu, is not positive, and `grad` elsewhere. */
+/** 0 where `a`, the operand of a relu, is not positive, and `grad` elsewhere. */
 GPU_API gpu_status gpu_tensor_relu_backward(const gpu_tensor* a, const gpu_tensor* grad, gpu_tensor** result);
 
 /* Views. */
 
-/* One length may be -1, for what is left. It copies only where no strides give that shape. */
+/** One length may be -1, for what is left. It copies only where no strides give that shape. */
 GPU_API gpu_status gpu_tensor_reshape(const gpu_tensor* a, int64_t rank, const int64_t* shape, gpu_tensor** result);
-/* Axis i of the result is axes[i] of `a`. */
+/** Axis i of the result is axes[i] of `a`. */
 GPU_API gpu_status gpu_tensor_permute(const gpu_tensor* a, int64_t rank, const int64_t* axes, gpu_tensor** result);
-/* Exchanges two axes: -2 and -1 for a matrix or a batch of them. */
+/** Exchanges two axes: -2 and -1 for a matrix or a batch of them. */
 GPU_API gpu_status gpu_tensor_transpose(const gpu_tensor* a, int64_t first_axis, int64_t second_axis,
                                         gpu_tensor** result);
-/* Python's start:stop:step with a positive step. Negative ends count from the end, and both are clamped to the axis. */
+/** Python's start:stop:step with a positive step. Negative ends count from the end, and both are clamped to the axis.
+ */
 GPU_API gpu_status gpu_tensor_slice(const gpu_tensor* a, int64_t axis, int64_t start, int64_t stop, int64_t step,
                                     gpu_tensor** result);
-/* Broadcasts to a shape, in which -1 keeps a length. Such a view cannot be written. */
+/** Broadcasts to a shape, in which -1 keeps a length. Such a view cannot be written. */
 GPU_API gpu_status gpu_tensor_expand(const gpu_tensor* a, int64_t rank, const int64_t* shape, gpu_tensor** result);
-/* The same values, with no gradient flowing through them. */
+/** The same values, with no gradient flowing through them. */
 GPU_API gpu_status gpu_tensor_detach(const gpu_tensor* a, gpu_tensor** result);
 
 /* Joining and picking. */
 
 GPU_API gpu_status gpu_tensor_concatenate(int64_t count, const gpu_tensor* const* tensors, int64_t axis,
                                           gpu_tensor** result);
-/* `count` copies of `a`, one after another along the axis. */
+/** `count` copies of `a`, one after another along the axis. */
 GPU_API gpu_status gpu_tensor_repeat(const gpu_tensor* a, int64_t axis, int64_t count, gpu_tensor** result);
-/* NumPy's take_along_axis: `indices` is int64, with the rank of `a`, and its length or 1 on every other axis. So
+/** NumPy's take_along_axis: `indices` is int64, with the rank of `a`, and its length or 1 on every other axis. So
  * indices of [rows, 1] along axis 1 pick one entry of each row, and along axis 0 they pick whole rows. An index that is
  * negative or too large is an error. */
 GPU_API gpu_status gpu_tensor_select(const gpu_tensor* a, int64_t axis, const gpu_tensor* indices, gpu_tensor** result);
-/* Sets those same entries of `a` to `value`, which for int64 is a whole number under 2^24. */
+/** Sets those same entries of `a` to `value`, which for int64 is a whole number under 2^24. */
 GPU_API gpu_status gpu_tensor_select_set(gpu_tensor* a, int64_t axis, const gpu_tensor* indices, float value);
 
 /* Reductions over `count` axes, or over all with a count of 0. With keep_axes not 0, they stay with length 1. */
@@ -149,47 +151,48 @@ GPU_API gpu_status gpu_tensor_sum(const gpu_tensor* a, int64_t count, const int6
                                   gpu_tensor** result);
 GPU_API gpu_status gpu_tensor_mean(const gpu_tensor* a, int64_t count, const int64_t* axes, int32_t keep_axes,
                                    gpu_tensor** result);
-/* NaN if any value is. Equal maxima share the gradient. */
+/** NaN if any value is. Equal maxima share the gradient. */
 GPU_API gpu_status gpu_tensor_max(const gpu_tensor* a, int64_t count, const int64_t* axes, int32_t keep_axes,
                                   gpu_tensor** result);
-/* The int64 position of the first maximum, counted row-major through the reduced axes. */
+/** The int64 position of the first maximum, counted row-major through the reduced axes. */
 GPU_API gpu_status gpu_tensor_argmax(const gpu_tensor* a, int64_t count, const int64_t* axes, int32_t keep_axes,
                                      gpu_tensor** result);
 
 /* Layers. */
 
-/* NumPy's matmul: vectors, matrices, or batches of them, whose leading axes broadcast. */
+/** NumPy's matmul: vectors, matrices, or batches of them, whose leading axes broadcast. */
 GPU_API gpu_status gpu_tensor_matmul(const gpu_tensor* a, const gpu_tensor* b, gpu_tensor** result);
 GPU_API gpu_status gpu_tensor_softmax(const gpu_tensor* a, int64_t axis, gpu_tensor** result);
 GPU_API gpu_status gpu_tensor_log_softmax(const gpu_tensor* a, int64_t axis, gpu_tensor** result);
-/* The mean loss of logits [samples, classes, ...] or [classes]. `labels` is int64, and has that shape less the classes.
+/** The mean loss of logits [samples, classes, ...] or [classes]. `labels` is int64, and has that shape less the
+ * classes.
  */
 GPU_API gpu_status gpu_tensor_cross_entropy(const gpu_tensor* logits, const gpu_tensor* labels, gpu_tensor** result);
-/* `input` is [images, channels, y, x] or one image, `weights` [filters, channels, y, x], and `bias` [filters] or NULL.
+/** `input` is [images, channels, y, x] or one image, `weights` [filters, channels, y, x], and `bias` [filters] or NULL.
  */
 GPU_API gpu_status gpu_tensor_conv2d(const gpu_tensor* input, const gpu_tensor* weights,
                                      GPU_OPTIONAL const gpu_tensor* bias, int64_t stride_y, int64_t stride_x,
                                      int64_t padding_y, int64_t padding_x, gpu_tensor** result);
-/* Over the last two axes. The padding is at most half the window, and never wins. */
+/** Over the last two axes. The padding is at most half the window, and never wins. */
 GPU_API gpu_status gpu_tensor_max_pool2d(const gpu_tensor* input, int64_t window_y, int64_t window_x, int64_t stride_y,
                                          int64_t stride_x, int64_t padding_y, int64_t padding_x, gpu_tensor** result);
 
 /* Gradients. */
 
-/* Makes a float32 tensor a leaf, which collects a gradient, or with 0 a plain tensor again. */
+/** Makes a float32 tensor a leaf, which collects a gradient, or with 0 a plain tensor again. */
 GPU_API gpu_status gpu_tensor_set_requires_grad(gpu_tensor* tensor, int32_t required);
-/* Adds the gradient of sum(grad * tensor) to each leaf behind it. `grad` may be NULL for a tensor with one element.
+/** Adds the gradient of sum(grad * tensor) to each leaf behind it. `grad` may be NULL for a tensor with one element.
  * The values that were kept for it are then freed, unless retain_graph is not 0. It fails, and changes no leaf, if one
  * of them has been changed in place. */
 GPU_API gpu_status gpu_tensor_backward(gpu_tensor* tensor, GPU_OPTIONAL const gpu_tensor* grad, int32_t retain_graph);
-/* A view of a leaf's gradient, or NULL while it has none. */
+/** A view of a leaf's gradient, or NULL while it has none. */
 GPU_API gpu_status gpu_tensor_get_grad(const gpu_tensor* tensor, gpu_tensor** result);
 GPU_API gpu_status gpu_tensor_zero_grad(gpu_tensor* tensor);
-/* With 0, the context's operations keep nothing for gradients, and leaves may be changed in place. `previous` may be
+/** With 0, the context's operations keep nothing for gradients, and leaves may be changed in place. `previous` may be
  * NULL. */
 GPU_API gpu_status gpu_context_set_grad_enabled(gpu_context* context, int32_t enabled, GPU_OUT int32_t* previous);
 
-/* Updates leaves from their gradients with PyTorch's formulas, up to 32 in one pass. */
+/** Updates leaves from their gradients with PyTorch's formulas, up to 32 in one pass. */
 typedef struct gpu_optimizer gpu_optimizer;
 
 typedef int32_t gpu_optimizer_algorithm;
@@ -197,50 +200,50 @@ enum { GPU_OPTIMIZER_ALGORITHM_SGD = 0, GPU_OPTIMIZER_ALGORITHM_ADAM = 1 };
 
 typedef struct gpu_optimizer_options {
   int64_t struct_size;
-  gpu_optimizer_algorithm algorithm; /* SGD by default. */
-  int32_t decoupled_weight_decay;    /* Not 0 to shrink the weights apart from the gradient, as AdamW does. */
-  double learning_rate;              /* 0.001 by default. */
+  gpu_optimizer_algorithm algorithm; /**< SGD by default. */
+  int32_t decoupled_weight_decay;    /**< Not 0 to shrink the weights apart from the gradient, as AdamW does. */
+  double learning_rate;              /**< 0.001 by default. */
   double weight_decay;
-  double momentum; /* Of SGD; 0 by default. */
-  double beta1;    /* Of Adam: 0.9, 0.999 and 1e-8 by default. */
+  double momentum; /**< Of SGD; 0 by default. */
+  double beta1;    /**< Of Adam: 0.9, 0.999 and 1e-8 by default. */
   double beta2;
   double epsilon;
 } gpu_optimizer_options;
 
 GPU_API gpu_status gpu_optimizer_options_init(gpu_optimizer_options* options, int64_t struct_size);
-/* The parameters are distinct contiguous leaves. */
+/** The parameters are distinct contiguous leaves. */
 GPU_API gpu_status gpu_optimizer_create(int64_t count, gpu_tensor* const* parameters,
                                         const gpu_optimizer_options* options, gpu_optimizer** optimizer);
 GPU_API void gpu_optimizer_destroy(gpu_optimizer* optimizer);
-/* Parameters without a gradient are passed over. */
+/** Parameters without a gradient are passed over. */
 GPU_API gpu_status gpu_optimizer_step(gpu_optimizer* optimizer);
 GPU_API gpu_status gpu_optimizer_zero_grad(gpu_optimizer* optimizer);
-/* It is never recorded, and holds for all replays from then on. */
+/** It is never recorded, and holds for all replays from then on. */
 GPU_API gpu_status gpu_optimizer_set_learning_rate(gpu_optimizer* optimizer, double learning_rate);
 
-/* A sequence of tensor operations, backward passes and optimizer steps that is repeated with one launch. Between _begin
- * and _end they run as usual and are noted. A replay does the same work on the same tensors: write new inputs into
- * those tensors before it, and read its results from those that were made while recording. What the caller gives from
- * the host, such as a scalar operand, a seed or values, is a constant of the recording. What no replay could follow is
- * an error while recording: reading or saving a tensor's values, taking its address, exporting it, and copying between
- * contexts. Gradients that it uses keep their memory, so _zero_grad also clears the views of them. On a GPU, an index
- * out of range or an overflow in a replay is reported by the next call that waits. */
+/** A sequence of tensor operations, backward passes and optimizer steps that is repeated with one launch. Between
+ * _begin and _end they run as usual and are noted. A replay does the same work on the same tensors: write new inputs
+ * into those tensors before it, and read its results from those that were made while recording. What the caller gives
+ * from the host, such as a scalar operand, a seed or values, is a constant of the recording. What no replay could
+ * follow is an error while recording: reading or saving a tensor's values, taking its address, exporting it, and
+ * copying between contexts. Gradients that it uses keep their memory, so _zero_grad also clears the views of them. On a
+ * GPU, an index out of range or an overflow in a replay is reported by the next call that waits. */
 typedef struct gpu_recording gpu_recording;
 
 GPU_API gpu_status gpu_recording_begin(gpu_context* context);
-/* The context stops recording even if this fails. */
+/** The context stops recording even if this fails. */
 GPU_API gpu_status gpu_recording_end(gpu_context* context, gpu_recording** recording);
 GPU_API gpu_status gpu_recording_replay(gpu_recording* recording);
 GPU_API void gpu_recording_destroy(gpu_recording* recording);
 
-/* The arrays of a .npy, safetensors or IDX file, or a table in text, known by its content. */
+/** The arrays of a .npy, safetensors or IDX file, or a table in text, known by its content. */
 typedef struct gpu_tensor_file gpu_tensor_file;
 
 typedef struct gpu_tensor_file_info {
   int64_t struct_size;
   int64_t count;
-  const char* const* names; /* Sorted. The one array of a format without names is "". */
-  const char* warnings;     /* What the reader passed over, a line each. */
+  const char* const* names; /**< Sorted. The one array of a format without names is "". */
+  const char* warnings;     /**< What the reader passed over, a line each. */
 } gpu_tensor_file_info;
 
 GPU_API gpu_status gpu_tensor_file_read(const char* path, gpu_tensor_file** file);
@@ -252,45 +255,45 @@ typedef struct gpu_tensor_file_array {
   int64_t struct_size;
   int64_t rank;
   const int64_t* shape;
-  /* Such as "float64" or "uint8"; "text" for a table; or the file's own name for a type that cannot be read. */
+  /** Such as "float64" or "uint8"; "text" for a table; or the file's own name for a type that cannot be read. */
   const char* stored_type;
-  int32_t readable;    /* 0 for such a type, as for float8. The file's other arrays can still be read. */
-  int32_t of_integers; /* Not 0 if integers are stored, or a table holds only whole numbers. */
+  int32_t readable;    /**< 0 for such a type, as for float8. The file's other arrays can still be read. */
+  int32_t of_integers; /**< Not 0 if integers are stored, or a table holds only whole numbers. */
 } gpu_tensor_file_array;
 
-/* With `name` NULL, these take the file's only array. */
+/** With `name` NULL, these take the file's only array. */
 GPU_API gpu_status gpu_tensor_file_get_array(const gpu_tensor_file* file, GPU_OPTIONAL const char* name,
                                              gpu_tensor_file_array* array, int64_t struct_size);
-/* Its `count` values, row-major, such as for gpu_dgemm. */
+/** Its `count` values, row-major, such as for gpu_dgemm. */
 GPU_API gpu_status gpu_tensor_file_get_float64(const gpu_tensor_file* file, GPU_OPTIONAL const char* name,
                                                double* values, int64_t count);
-/* AUTO gives int64 for stored integers, and for whole numbers of which float32 would round some. Otherwise it gives
+/** AUTO gives int64 for stored integers, and for whole numbers of which float32 would round some. Otherwise it gives
  * float32, and such an integer among fractions is an error. FLOAT32 rounds, and INT64 refuses a fraction. */
 GPU_API gpu_status gpu_tensor_file_get_tensor(const gpu_tensor_file* file, gpu_context* context,
                                               GPU_OPTIONAL const char* name, gpu_tensor_type type, gpu_tensor** result);
-/* Writes safetensors. */
+/** Writes safetensors. */
 GPU_API gpu_status gpu_tensor_file_write(const char* path, int64_t count, const char* const* names,
                                          const gpu_tensor* const* tensors);
-/* The only array of a file, in one call, without its warnings. */
+/** The only array of a file, in one call, without its warnings. */
 GPU_API gpu_status gpu_tensor_read(gpu_context* context, const char* path, gpu_tensor_type type, gpu_tensor** result);
-/* In a format of gpu_array_write. In safetensors its name is "tensor". */
+/** In a format of gpu_array_write. In safetensors its name is "tensor". */
 GPU_API gpu_status gpu_tensor_write(const gpu_tensor* tensor, const char* path);
 
-/* As gpu_array_write, in float64. */
+/** As gpu_array_write, in float64. */
 GPU_API gpu_status gpu_array_write_float64(const char* path, int64_t rank, const int64_t* shape, const double* values);
 
-/* DLPack, which shares memory with other libraries. Neither call waits: the other side works on the context's stream,
+/** DLPack, which shares memory with other libraries. Neither call waits: the other side works on the context's stream,
  * or orders its own with gpu_context_order_before and _after. */
 struct DLManagedTensor;
 struct DLManagedTensorVersioned;
 
-/* The memory lives until the result's deleter is called. The other side's work may still be using it then, so on a card
- * the deleter waits for the whole card, unless the context has adopted a stream. */
+/** The memory lives until the result's deleter is called. The other side's work may still be using it then, so on a
+ * card the deleter waits for the whole card, unless the context has adopted a stream. */
 GPU_API gpu_status gpu_tensor_to_dlpack(const gpu_tensor* tensor, struct DLManagedTensor** result);
-/* Of float32 or int64 on the context's device, with any strides. On success it owns `managed`, and calls its deleter
+/** Of float32 or int64 on the context's device, with any strides. On success it owns `managed`, and calls its deleter
  * after the last use. Only memory that is not aligned to its elements is copied. */
 GPU_API gpu_status gpu_tensor_from_dlpack(gpu_context* context, struct DLManagedTensor* managed, gpu_tensor** result);
-/* The same for DLPack 1.x, which can mark memory as read-only. Such a tensor refuses every write, and leaves only by
+/** The same for DLPack 1.x, which can mark memory as read-only. Such a tensor refuses every write, and leaves only by
  * this form. */
 GPU_API gpu_status gpu_tensor_to_dlpack_versioned(const gpu_tensor* tensor, struct DLManagedTensorVersioned** result);
 GPU_API gpu_status gpu_tensor_from_dlpack_versioned(gpu_context* context, struct DLManagedTensorVersioned* managed,

@@ -1,4 +1,5 @@
-// Tensors with automatic gradients, for C++20. core.hpp states the conventions, and tensor.h documents each call.
+/// @file
+/// Tensors with automatic gradients, for C++20. core.hpp states the conventions, and tensor.h documents each call.
 #pragma once
 
 #include <concepts>

@@ -1,4 +1,5 @@
-// Optimizers and recorded steps for tensors, for C++20. tensor.h documents each call.
+/// @file
+/// Optimizers and recorded steps for tensors, for C++20. tensor.h documents each call.
 #pragma once
 
 #include "gpu/tensor.hpp"

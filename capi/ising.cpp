@@ -144,8 +144,7 @@ gpu_status gpu_ising_problem_read(const char* path, const gpu_ising_read_options
         .sense = sense_of(given.sense),
         .format = given.format == nullptr ? "" : given.format,
         .instance = given.instance,
-        .header =
-            given.header == GPU_ISING_HEADER_AUTO ? std::nullopt : std::optional(given.header == GPU_ISING_HEADER_YES),
+        .header = enum_of(given.header, io::Header::automatic, io::Header::absent, "header"),
         .columns = optional_text(given.columns).value_or("")};
     created = new gpu_ising_problem(read_problem(io::read_input(text_of(path, "path")), reading));
   });

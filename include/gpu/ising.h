@@ -48,9 +48,6 @@ GPU_API gpu_status gpu_ising_problem_create_sparse(gpu_ising_kind kind, gpu_isin
                                                    const double* weights, const double* linear, double offset,
                                                    gpu_ising_problem** problem);
 
-typedef int32_t gpu_ising_header;
-enum { GPU_ISING_HEADER_AUTO = 0, GPU_ISING_HEADER_YES = 1, GPU_ISING_HEADER_NO = 2 };
-
 typedef struct gpu_ising_read_options {
   int64_t struct_size;
   gpu_ising_kind kind;
@@ -62,7 +59,7 @@ typedef struct gpu_ising_read_options {
   /** Of an edge list: its two ends and perhaps its weight, by heading or from 0, as in "from,to,km". NULL to find them.
    */
   const char* columns;
-  gpu_ising_header header; /**< Whether the first row of an edge list or a table holds headings. */
+  gpu_array_header header; /**< Whether the first row of an edge list or a table holds headings. */
   int32_t reserved;
 } gpu_ising_read_options;
 

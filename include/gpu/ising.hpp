@@ -33,12 +33,6 @@ enum class Ending : std::uint8_t {
   cancelled = GPU_ISING_ENDING_CANCELLED
 };
 
-enum class Header : std::uint8_t {
-  automatic = GPU_ISING_HEADER_AUTO,
-  yes = GPU_ISING_HEADER_YES,
-  no = GPU_ISING_HEADER_NO
-};
-
 /// 0 or 1 for each variable of a QUBO, and otherwise -1 or 1.
 using Values = std::vector<std::int8_t>;
 
@@ -55,7 +49,7 @@ struct ReadOptions {
   std::string format{};
   Index instance = 0;
   std::string columns{};
-  Header header = Header::automatic;
+  ArrayHeader header = ArrayHeader::automatic;
 };
 
 class Problem : public detail::Owner<gpu_ising_problem> {

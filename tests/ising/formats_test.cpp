@@ -18,7 +18,7 @@ Problem parse(const std::string& text, std::optional<Kind> kind = {}, const std:
                       {.kind = kind, .sense = {}, .format = format, .instance = instance});
 }
 
-Problem parse_edges(const std::string& text, std::optional<bool> header, const std::string& columns = "") {
+Problem parse_edges(const std::string& text, io::Header header, const std::string& columns = "") {
   return read_problem({.name = "file", .bytes = text},
                       {.kind = {}, .sense = {}, .format = "", .header = header, .columns = columns});
 }
@@ -189,9 +189,9 @@ TEST(Formats, AnIndexOrAHeaderNeverBecomesAnEdge) {
     SCOPED_TRACE(text);
     expect_same(parse(text), path);
   }
-  expect_same(parse_edges("0,1\n1,2\n2,3\n", false), path);
-  expect_same(parse_edges("0,1\n0,1\n1,2\n2,3\n", true), path);
-  expect_same(parse_edges("buyer,seller\nw,x\nx,y\ny,z\n", true), path);
+  expect_same(parse_edges("0,1\n1,2\n2,3\n", io::Header::absent), path);
+  expect_same(parse_edges("0,1\n0,1\n1,2\n2,3\n", io::Header::present), path);
+  expect_same(parse_edges("buyer,seller\nw,x\nx,y\ny,z\n", io::Header::present), path);
   expect_same(parse_edges("id,a,b\n7,1,2\n8,2,3\n9,3,4\n", {}, "a, B"), path);
   expect_same(parse_edges("7,w,x\n8,x,y\n9,y,z\n", {}, "1,2"), path);
   expect_same(parse_edges("from,to,km,toll\nw,x,5,1\nx,y,6,1\ny,z,7,1\n", {}, "from,to,toll"), path);
@@ -204,7 +204,8 @@ TEST(Formats, WhatLooksLikeACommentIsAnEdgeIfItHasTheShapeOfOne) {
         "# my tags, all of them\n#cats ann\nann bob\n#cats cy\n# the last\n# of them\ncy bob\n",
         "from;to;weight\n%cats;ann;1\nann;bob;1\n# ann;cy;5\n%cats;cy;1\ncy;bob;1\n",
         "from,to\nann,bob\ncy,bob\n//cats,ann\n//cats,cy\n",
-        "from,to\n\"# cats\",ann\nann,bob\n\"# cats\",cy\ncy,bob\n", "1 2\n#1 3\n2 3\n#part two\n1 4\n4 3\n"}) {
+        "from,to\n\"# cats\",ann\nann,bob\n\"# cats\",cy\ncy,bob\n",
+        "ann #cats\nann bob # a remark\ncy #cats #new\ncy bob\n", "1 2 #first\n#1 3\n2 3\n#part two\n1 4\n4 3\n"}) {
     SCOPED_TRACE(text);
     expect_same(parse(text), plain_problem(Kind::maxcut, {{0, 1, 1}, {1, 2, 1}, {0, 3, 1}, {3, 2, 1}}));
   }

@@ -145,7 +145,7 @@ Format detect_format(const io::Text& text, const ReadOptions& options, const Dec
   if (has_edge_header(text, options)) return Format::edges;
   std::vector<std::string> titles;
   io::Records first = first_numbers(text, titles);
-  if (options.header == true && titles.empty()) first.next();
+  if (options.header == io::Header::present && titles.empty()) first.next();
   // Without a line of numbers near the top, the lines start with names or end in attributes.
   if (first.valid() && std::ssize(titles) < most_title_lines) {
     const Format found = detect_numbers(first, options);

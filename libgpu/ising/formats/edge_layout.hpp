@@ -1,6 +1,7 @@
 // The layout of an edge list: which lines are edges, and which columns hold their ends and weights.
 #pragma once
 
+#include <algorithm>
 #include <optional>
 #include <string>
 #include <vector>
@@ -34,6 +35,12 @@ EdgeColumns find_columns(const std::vector<std::string>& headings, const io::Rec
 
 /// NetworkX writes attributes as a Python dictionary, such as {} or {'weight': 2}.
 inline bool has_attributes(const io::Records& record) { return record.size() > 2 && record[2].starts_with('{'); }
+
+/// After the two ends, a field that starts with # starts a comment. `first` is the first field that may be one.
+inline Index fields_before_comment(const io::Records& record, Index first = 2) {
+  while (first < record.size() && !record[first].starts_with('#')) ++first;
+  return std::min(first, record.size());
+}
 
 /// A cursor over the edges of a list, past its titles, header and comments. It borrows the text.
 class EdgeLines {

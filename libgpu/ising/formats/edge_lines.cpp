@@ -11,9 +11,16 @@
 namespace libgpu::ising {
 namespace {
 
+/// In `ann #cats`, the second word is a vertex.
+io::Records records_of(const io::Text& text) {
+  io::Records records(text);
+  records.keep_tags();
+  return records;
+}
+
 /// A new cursor that stops on comments too.
 io::Records every_line_of(const io::Text& text) {
-  io::Records records(text);
+  io::Records records = records_of(text);
   records.keep_comments();
   return records;
 }
@@ -35,7 +42,7 @@ bool is_delimited(const io::Records& record) {
 }
 
 /// NetworkX's attributes count as one field.
-Index width_of(const io::Records& record) { return has_attributes(record) ? 3 : record.size(); }
+Index width_of(const io::Records& record) { return has_attributes(record) ? 3 : fields_before_comment(record); }
 
 bool has_numbered_ends(const io::Records& record, const EdgeColumns& columns = {}) {
   return record.size() > std::max(columns.from, columns.to) && io::is_number(record[columns.from]) &&
@@ -194,9 +201,9 @@ bool is_indexed_edge_list(const io::Records& header, const ReadOptions& options)
 }  // namespace
 
 EdgeLines::EdgeLines(const io::Text& text, const ReadOptions& options, std::vector<std::string>& warnings)
-    : text_(text), records_(every_line_of(text)), typical_(typical_line(io::Records(text))) {
+    : text_(text), records_(every_line_of(text)), typical_(typical_line(records_of(text))) {
   std::vector<std::string> headings;
-  if (options.header.value_or(true)) headings = find_named_header(records_);
+  if (options.header != io::Header::absent) headings = find_named_header(records_);
   if (typical_ && typical_->line() <= records_.line()) typical_.reset();
 
   bool at_an_edge = false;
@@ -213,13 +220,13 @@ EdgeLines::EdgeLines(const io::Text& text, const ReadOptions& options, std::vect
         records_.refuse("the first column below may number the rows or hold vertices; pass --columns 1,2 or 0,1,2");
       }
       warnings.push_back(io::skipped_line_warning(records_));
-    } else if (options.header ? *options.header
-                              : (headings.empty() || !numbers_its_columns(records_)) &&
-                                    is_unnamed_header(text, records_, *typical_)) {
+    } else if (options.header != io::Header::automatic ? options.header == io::Header::present
+                                                       : (headings.empty() || !numbers_its_columns(records_)) &&
+                                                             is_unnamed_header(text, records_, *typical_)) {
       headings = headings_of(records_);
       // Above numbers, a line of words may be a title, with the header still to come.
-      header_is_known = options.header || !io::is_number((*typical_)[typical_->size() - 1]) || records_[0].empty() ||
-                        numbers_its_columns(records_);
+      header_is_known = options.header == io::Header::present || !io::is_number((*typical_)[typical_->size() - 1]) ||
+                        records_[0].empty() || numbers_its_columns(records_);
     } else {
       at_an_edge = true;
     }
@@ -279,8 +286,14 @@ bool has_edge_header(const io::Text& text, const ReadOptions& options) {
       return is_indexed_edge_list(top, options);
     }
   }
-  // A comment that names the columns may stand above any format.
-  return !find_named_header(records).empty();
+  records.keep_comments();
+  const std::vector<std::string> headings = find_named_header(records);
+  if (headings.empty() || !records.looks_like_comment()) return !headings.empty();
+  // A comment such as `# i j weight` may stand above any format, but only an edge list has its columns in another
+  // order.
+  bool ambiguous = false;
+  const EdgeColumns ends = *named_ends(headings, ambiguous);
+  return ends.from != 0 || ends.to != 1;
 }
 
 }  // namespace libgpu::ising

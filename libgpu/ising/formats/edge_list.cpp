@@ -93,13 +93,17 @@ class Weights {
 
   double of(const io::Records& record) {
     if (has_attributes(record)) return from_attributes(record);
-    if (record.size() > columns_.count) {
+    // Between commas, #N/A or #f00 is a cell.
+    const Index size = record.separator() == ' '
+                           ? fields_before_comment(record, std::max(columns_.from, columns_.to) + 1)
+                           : record.size();
+    if (size > columns_.count) {
       record.refuse(
           "an edge has {} values at most, but this line has {}; pass --columns, or --format for another format",
           columns_.count, record.size());
     }
-    const Index column = columns_.weight.value_or(record.size());
-    const bool given = column < record.size() && !record[column].empty();
+    const Index column = columns_.weight.value_or(size);
+    const bool given = column < size && !record[column].empty();
     (given ? with_ : without_) = record.line();
     if (with_ > 0 && without_ > 0) {
       fail(Status::bad_file,
@@ -197,7 +201,8 @@ Problem read_coo(const io::Text& text, const ReadOptions& options) {
     record.refuse("the columns must be `i j bias`; --format edges takes them in any order");
   }
   for (; record.valid(); lines.next()) {
-    if (record.size() != 3) record.refuse("`i j bias` was expected, but this line has {} values", record.size());
+    if (fields_before_comment(record, 3) != 3)
+      record.refuse("`i j bias` was expected, but this line has {} values", record.size());
     for (const Index field : {0, 1}) {
       const Index variable = record.count(field, "a variable");
       if (variable >= list.variables) list.grow_to(record, variable + 1);

@@ -179,7 +179,8 @@ Problem read_matrix_market(const io::Text& text, const ReadOptions& options) {
 }
 
 Problem read_table(const io::Text& text, const ReadOptions& options) {
-  io::Table<double> table = io::read_table<double>(text, io::Finite::required);
+  io::Table<double> table = io::read_table<double>(
+      text, io::Finite::required, options.header == io::Header::automatic ? io::Header::unless_square : options.header);
   align_columns_with_rows(table);
   std::vector<std::string> names = std::move(table.labels.empty() ? table.headings : table.labels);
   const bool named = std::ssize(names) == table.shape[0] && !std::ranges::all_of(names, io::is_number) &&

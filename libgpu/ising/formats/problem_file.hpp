@@ -4,6 +4,7 @@
 #include <optional>
 #include <string>
 
+#include "libgpu/io/header.hpp"
 #include "libgpu/io/input.hpp"
 #include "libgpu/ising/problem.hpp"
 
@@ -14,9 +15,9 @@ struct ReadOptions {
   std::optional<Kind> kind;
   std::optional<Sense> sense;
   std::string format;
-  Index instance = 0;            ///< From 1, in a file that holds several.
-  std::optional<bool> header{};  ///< Whether the first row of an edge list or a table holds headings.
-  std::string columns{};         ///< Of an edge list: its two ends and perhaps its weight, between commas.
+  Index instance = 0;                         ///< From 1, in a file that holds several.
+  io::Header header = io::Header::automatic;  ///< Whether the first row of an edge list or a table holds headings.
+  std::string columns{};                      ///< Of an edge list: its two ends and perhaps its weight, between commas.
 };
 
 Problem read_problem(io::Input input, const ReadOptions& options);

@@ -98,7 +98,7 @@ internal unsafe struct gpu_ising_read_options
     public byte* format;
     public long instance;
     public byte* columns;
-    public IsingHeader header;
+    public ArrayHeader header;
     public int reserved;
 }
 

@@ -29,19 +29,6 @@ public enum IsingSense
     Maximize = 2,
 }
 
-/// <summary>Whether the first row of a file holds headings.</summary>
-public enum IsingHeader
-{
-    /// <summary>It is found from the content.</summary>
-    Auto = 0,
-
-    /// <summary>It does.</summary>
-    Yes = 1,
-
-    /// <summary>It is data.</summary>
-    No = 2,
-}
-
 /// <summary>A family of random problems.</summary>
 public enum IsingFamily
 {

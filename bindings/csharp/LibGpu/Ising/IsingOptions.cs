@@ -92,5 +92,5 @@ public sealed record IsingReadOptions
     public string? Columns { get; init; }
 
     /// <summary>Whether the first row of an edge list or a table holds headings.</summary>
-    public IsingHeader Header { get; init; }
+    public ArrayHeader Header { get; init; }
 }

@@ -1,6 +1,7 @@
 #include "libgpu/mlp/shared_learner.hpp"
 
 #include <algorithm>
+#include <utility>
 
 #include "libgpu/core/parallel.hpp"
 

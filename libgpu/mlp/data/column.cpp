@@ -8,6 +8,7 @@
 #include <cmath>
 #include <limits>
 #include <unordered_map>
+#include <utility>
 
 #include "libgpu/io/amounts.hpp"
 #include "libgpu/io/numbers.hpp"

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cmath>
 #include <map>
+#include <utility>
 
 #include "libgpu/io/amounts.hpp"
 #include "libgpu/io/dates.hpp"

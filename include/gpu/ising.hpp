@@ -49,7 +49,7 @@ struct ReadOptions {
   std::string format{};
   Index instance = 0;
   std::string columns{};
-  ArrayHeader header = ArrayHeader::automatic;
+  std::optional<bool> header{};
 };
 
 class Problem : public detail::Owner<gpu_ising_problem> {
@@ -82,7 +82,7 @@ class Problem : public detail::Owner<gpu_ising_problem> {
     given.format = detail::text_or_null(options.format);
     given.instance = options.instance;
     given.columns = detail::text_or_null(options.columns);
-    given.header = detail::code(options.header);
+    given.header = detail::header_of(options.header);
     return Problem(detail::create<gpu_ising_problem>(gpu_ising_problem_read, detail::text(path), &given));
   }
 

@@ -138,7 +138,7 @@ bool is_unnamed_header(const io::Text& text, const io::Records& line, const io::
   const auto ask = [&] {
     line.refuse("{} could be a header or an edge; pass --header yes or --header no", io::quoted(line.whole_line()));
   };
-  if (line[0].empty()) return true;
+  if (line[0].empty()) return line.size() > 2;
   if (line.line() == typical.line() || has_attributes(line)) return false;
   if (numbers_its_columns(line)) {
     if (!has_numbered_ends(typical) && !occurs_elsewhere(text, line, {line[0]})) return true;

@@ -3,6 +3,7 @@
 #include <cmath>
 #include <unordered_map>
 
+#include "libgpu/io/letters.hpp"
 #include "libgpu/io/numbers.hpp"
 #include "libgpu/ising/formats/edge_layout.hpp"
 #include "libgpu/ising/formats/readers.hpp"
@@ -22,32 +23,32 @@ class Vertices {
     const std::string_view written = record[field];
     const bool padded = written[0] == '0' && written.find_first_not_of("0123456789") == std::string_view::npos;
     std::string name = integer && !padded ? std::to_string(*integer) : record.text(field);
-    const auto [entry, added] = numbers_.try_emplace(name, static_cast<std::int32_t>(names_.size()));
+    // The encoding of its accents does not make another name.
+    const auto [entry, added] =
+        numbers_.try_emplace(io::is_ascii(name) ? name : io::composed(name), static_cast<std::int32_t>(names_.size()));
     if (added) {
-      if (!integer) look_for_slips(record, name);
+      if (!integer) look_for_typos(record, name);
       names_.push_back(std::move(name));
       integers_.push_back(integer);
     }
     return entry->second;
   }
 
+  /// Refuses a name that may be a mistake, since it would silently make another graph.
+  void refuse_typos() const {
+    const Index texts = std::ranges::count(integers_, std::optional<Index>());
+    const std::string& doubt = texts > 0 && 4 * texts < std::ssize(names_) ? first_text_ : first_typo_;
+    if (!doubt.empty()) fail(Status::bad_file, "{}; mend it, or pass --format edges to take names as typed", doubt);
+  }
+
   /// Sets the list's size and final numbers. Returns the names, or none where the vertices are plain indices.
   std::vector<std::string> settle(TermList& list) const {
     const Index count = std::ssize(names_);
-    const Index texts = std::ranges::count(integers_, std::optional<Index>());
-    if (texts > 0 && 4 * texts < count) {
-      if (!gap_.empty()) fail(Status::bad_file, "{}", gap_);
-      list.warnings.push_back(
-          fmt::format("{}:{}: most vertices are numbers, but {} of them, such as this one, were taken as names",
-                      list.name, first_text_line_, texts));
-    }
-    if (!slip_.empty()) list.warnings.push_back(slip_);
-
     std::vector<std::optional<Index>> sorted = integers_;
     std::ranges::sort(sorted);
     // Small integers are indices, and gaps are vertices without edges. Large ones are identifiers.
-    const bool indices = texts == 0 && sorted.front() >= 0 && sorted.back() < (4 * count) + 64 &&
-                         std::ranges::adjacent_find(sorted) == sorted.end();
+    const bool indices =
+        sorted.front() >= 0 && sorted.back() < (4 * count) + 64 && std::ranges::adjacent_find(sorted) == sorted.end();
     const Index base = indices && sorted.front() > 0 ? 1 : 0;
     const VariableOrder order = indices ? VariableOrder() : VariableOrder::by_name(names_);
     const auto settled = [&](std::int32_t vertex) {
@@ -61,29 +62,24 @@ class Vertices {
   }
 
  private:
-  /// Names are taken exactly as written, but the first that looks like a mistake is pointed out.
-  void look_for_slips(const io::Records& record, const std::string& name) {
-    if (first_text_line_ == 0) first_text_line_ = record.line();
-    const std::string folded = io::fold(name);
-    for (const char* missing : {"na", "n/a", "#n/a", "nan", "null", "none"}) {
-      if (folded != missing) continue;
-      gap_ = fmt::format("{}:{}: a vertex is missing: it is {} among numbers", record.name(), record.line(),
-                         io::quoted(name));
-    }
-    const auto [twin, added] = folded_.try_emplace(folded, names_.size());
-    if (!slip_.empty() || (added && !io::is_number(name))) return;
-    slip_ =
-        fmt::format("{}:{}: {} was taken as a vertex of its own, {}", record.name(), record.line(), io::quoted(name),
-                    added ? "though it looks like a weight" : "apart from " + io::quoted(names_[twin->second]));
+  void look_for_typos(const io::Records& record, const std::string& name) {
+    const auto vertex = [&] {
+      return fmt::format("{}:{}: the vertex {}", record.name(), record.line(), io::quoted(name));
+    };
+    if (first_text_.empty()) first_text_ = vertex() + " stands among numbers";
+    const auto [twin, added] = folded_.try_emplace(io::fold(name), names_.size());
+    if (!first_typo_.empty()) return;
+    if (!added) first_typo_ = vertex() + " is spelt almost as " + io::quoted(names_[twin->second]) + " is";
+    if (io::is_number(name) && name.find_first_of(".,") != std::string::npos)
+      first_typo_ = vertex() + " looks like a weight";
   }
 
   std::unordered_map<std::string, std::size_t> folded_;
-  std::string slip_;
-  std::string gap_;  ///< The error for a name that stands for a missing value, if the others turn out to be numbers.
+  std::string first_text_;
+  std::string first_typo_;
   std::unordered_map<std::string, std::int32_t> numbers_;
   std::vector<std::string> names_;
   std::vector<std::optional<Index>> integers_;
-  Index first_text_line_ = 0;
 };
 
 /// Reads the edges' weights, and refuses a list that leaves them in doubt.
@@ -178,6 +174,7 @@ Problem read_edge_list(const io::Text& text, const ReadOptions& options) {
   }
   if (list.terms.empty()) fail(Status::bad_file, "{}: there are no edges in it", text.name);
   weights.finish();
+  if (options.format.empty() || options.format == "auto") vertices.refuse_typos();
   std::vector<std::string> names = vertices.settle(list);
   if (!options.kind && weights.any() && list.loops() > 0) {
     ask_for_kind(text, "it has weights on pairs of a variable with itself, and nothing says what they mean");

@@ -10,6 +10,15 @@ from generator.api import read_api
 ROOT = Path(__file__).resolve().parents[2]
 
 
+def update(root: Path, files: dict[str, str], check: bool) -> list[str]:
+    """Returns the names of the files that are out of date, and unless `check` is set writes them."""
+    stale = [name for name in files if not (root / name).exists() or (root / name).read_text() != files[name]]
+    for name in [] if check else stale:
+        (root / name).parent.mkdir(parents=True, exist_ok=True)
+        (root / name).write_text(files[name])
+    return stale
+
+
 def main() -> int:
     parser = argparse.ArgumentParser(prog="scripts/generate", description=__doc__)
     parser.add_argument("--check", action="store_true", help="change nothing, and fail if a file is out of date")
@@ -17,15 +26,7 @@ def main() -> int:
     arguments = parser.parse_args()
 
     api = read_api(arguments.root / "include")
-    stale = []
-    for name, content in (python.files(api) | csharp.files(api)).items():
-        path = arguments.root / name
-        if path.exists() and path.read_text() == content:
-            continue
-        stale.append(name)
-        if not arguments.check:
-            path.parent.mkdir(parents=True, exist_ok=True)
-            path.write_text(content)
+    stale = update(arguments.root, python.files(api) | csharp.files(api), arguments.check)
     for name in stale:
         print(f"{name} is out of date; run scripts/generate" if arguments.check else f"wrote {name}")
     return 1 if arguments.check and stale else 0

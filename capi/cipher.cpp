@@ -178,11 +178,11 @@ gpu_status gpu_cipher_matches_get_info(const gpu_cipher_matches* matches, gpu_ci
                                        int64_t struct_size) {
   return guard([&] {
     const Matched& self = deref(matches, "matches").matched;
-    const Standing& standing = self.standing;
+    const MatchState& state = self.state;
     write_struct(info, struct_size,
-                 {0, std::ssize(self.best), std::ssize(standing.control_hits), standing.control_hits.data(),
+                 {0, std::ssize(self.best), std::ssize(state.control_hits), state.control_hits.data(),
                   self.significant ? 1 : 0, static_cast<gpu_cipher_ending>(self.ending), self.verdict.c_str(),
-                  standing.keys, standing.rounds, self.seconds, matches->warnings.c_str(), self.converged ? 1 : 0, 0},
+                  state.keys, state.rounds, self.seconds, matches->warnings.c_str(), self.converged ? 1 : 0, 0},
                  "info");
   });
 }

@@ -10,7 +10,7 @@ gpu_add_layer(cipher
   HOT cpu/kernels.cpp model/cost_table.cpp
   CUDA cuda/backend.cpp cuda/kernels.cu
   WITHOUT_CUDA no_cuda.cpp
-  USES gpu_core gpu_cuda gpu_io)
+  USES gpu_core gpu_cuda gpu_io gpu_search)
 set(english_model ${CMAKE_CURRENT_SOURCE_DIR}/model/english.ngrams)
 set_source_files_properties(model/english.cpp PROPERTIES
   COMPILE_DEFINITIONS GPU_ENGLISH_MODEL="${english_model}" OBJECT_DEPENDS ${english_model} SKIP_UNITY_BUILD_INCLUSION ON)

@@ -10,6 +10,7 @@
 #include "libgpu/core/context.hpp"
 #include "libgpu/core/fail.hpp"
 #include "libgpu/core/pacer.hpp"
+#include "libgpu/search/budget.hpp"
 
 namespace libgpu::cipher {
 
@@ -39,29 +40,29 @@ struct Effort {
   }
 };
 
-/// Runs coolings in pieces, and watches the time and the caller between them.
-class Supervisor {
+/// The budget of a search that is made of annealing runs, which it cuts into pieces.
+class AnnealingBudget {
  public:
-  explicit Supervisor(const Effort& effort) : effort_(effort) {}
+  explicit AnnealingBudget(const Effort& effort) : rounds_(effort.rounds), budget_(effort.time_limit, effort.progress) {}
 
-  [[nodiscard]] double seconds() const { return watch_.seconds(); }
-  [[nodiscard]] std::optional<Ending> ending() const { return ending_; }
+  [[nodiscard]] double seconds() const { return budget_.seconds(); }
+  [[nodiscard]] std::optional<Ending> ending() const {
+    if (!budget_.ended()) return std::nullopt;
+    return budget_.cancelled() ? Ending::cancelled : Ending::time_limit;
+  }
 
   /// What progress reports from now on.
   void note(Index rounds, double best) {
-    done_ = effort_.rounds > 0 ? static_cast<double>(rounds) / static_cast<double>(effort_.rounds) : 0;
+    done_ = rounds_ > 0 ? static_cast<double>(rounds) / static_cast<double>(rounds_) : 0;
     best_ = best;
   }
 
   /// Whether to go on. `done` is the share of the work, if that is not counted in rounds.
   bool check(double done = 0) {
-    if (ending_) return false;
-    const double now = seconds();
-    if (effort_.time_limit > 0 && now >= effort_.time_limit) ending_ = Ending::time_limit;
-    const double fraction =
-        std::min(1.0, std::max({done, done_, effort_.time_limit > 0 ? now / effort_.time_limit : 0}));
-    if (effort_.progress && effort_.progress({fraction, now, best_})) ending_ = Ending::cancelled;
-    return !ending_;
+    if (budget_.ended()) return false;
+    budget_.end_if_out_of_time();
+    budget_.report(std::max(done, done_), best_);
+    return !budget_.ended();
   }
 
   /// Calls run() with `cooling` set to each piece in turn. False if it was cut short, after one piece at least.
@@ -72,19 +73,17 @@ class Supervisor {
       run();
     };
     for (cooling.first = 0; cooling.first < cooling.length;) {
-      const double left = effort_.time_limit > 0 ? effort_.time_limit - seconds() : HUGE_VAL;
-      cooling.first += static_cast<int>(pacer.run(cooling.length - cooling.first, piece, left));
+      cooling.first += static_cast<int>(pacer.run(cooling.length - cooling.first, piece, budget_.seconds_left()));
       if (!check()) break;
     }
     return cooling.first == cooling.length;
   }
 
  private:
-  const Effort& effort_;
-  Stopwatch watch_;
+  Index rounds_;
+  search::Budget budget_;
   double done_ = 0;
   double best_ = NAN;
-  std::optional<Ending> ending_;
 };
 
 }  // namespace libgpu::cipher

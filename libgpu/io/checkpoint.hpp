@@ -1,23 +1,11 @@
-// The files from which long runs resume.
+// How every long run treats the file from which it resumes.
 #pragma once
 
 #include <functional>
-#include <nlohmann/json_fwd.hpp>
 #include <string>
 #include <vector>
 
 namespace libgpu::io {
-
-struct CheckpointFormat {
-  const char* name;
-  int version;
-  const char* subject;  ///< For messages, such as "a match".
-};
-
-/// Does nothing if the file is absent or empty. `use` returns false if a value is out of range.
-void read_checkpoint(const std::string& path, const CheckpointFormat& format,
-                     const std::function<bool(const nlohmann::json&)>& use);
-void write_checkpoint(const std::string& path, const CheckpointFormat& format, nlohmann::json content);
 
 /// Before a run: refuses a path that cannot be written, or that cannot be read back because it is a stream.
 void check_checkpoint_path(const std::string& path);

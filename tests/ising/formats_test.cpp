@@ -162,7 +162,7 @@ TEST(Formats, BadAndAmbiguousFilesNameTheLineAndTheCause) {
       {"from,to,km,toll\na,b,1,2\nb,c,3,4\n", "'km' or 'toll'"},
       {"1 2\n2 3\n3 4\n4 5\n5 NA\n", "file:5: the vertex 'NA' stands among numbers"},
       {"Oslo Rome\nROME Oslo\n", "file:2: the vertex 'ROME' is spelt almost as 'Rome' is"},
-      {"a,b\n,2\n2,3\n3,4\n", "file:2: a vertex is missing"},
+      {"a,b\n,2\n2,3\n3,4\n4,5\n", "file:2: a vertex is missing"},
       {"0,1\n1,2\n2,3\n", "--header yes or --header no"},
       {"0,1,2\n1,2,7\n2,3,7\n3,4,7\n", "--header yes or --header no"},
       {"buyer,seller\nann,bob\nbob,cy\n", "--header yes or --header no"},
@@ -235,7 +235,7 @@ TEST(Formats, NamesStayAsTyped) {
   EXPECT_THAT(parse("0451 451\n451 7\n7.0 0451\n").names, ElementsAre("7", "0451", "451"));
   EXPECT_THAT(parse("p edge 3 1\ne 1 2\ne 2 3\n").warnings, ElementsAre(HasSubstr("promises 1 edges")));
   EXPECT_THAT(parse("a b\nA a\n", {}, "edges").names, ElementsAre("A", "a", "b"));
-  EXPECT_EQ(parse("\u00C9mile Fay\nE\u0301mile Gus\n").variables(), 3);
+  EXPECT_EQ(parse("from to\n\u00C9mile Fay\nE\u0301mile Gus\n").variables(), 3);
   EXPECT_THAT(parse("2 1\n1 2 1\n").warnings, IsEmpty());
 }
 

@@ -3,12 +3,16 @@
 
 #include <algorithm>
 #include <cmath>
+#include <nlohmann/json.hpp>
 #include <random>
 
 #include "libgpu/search/budget.hpp"
+#include "libgpu/search/checkpoint.hpp"
 #include "libgpu/search/portfolio.hpp"
 #include "libgpu/search/solution_pool.hpp"
 #include "libgpu/search/tuner.hpp"
+#include "tests/support/files.hpp"
+#include "tests/support/targets.hpp"
 
 namespace libgpu::search {
 namespace {
@@ -90,6 +94,25 @@ TEST(Budget, KeepsTheEndingThatSaysTheMostAndStopsReportingOnceCancelled) {
   EXPECT_TRUE(budget.report(0.75, 2) && budget.report(0, 3));
   EXPECT_EQ(budget.ending(), Ending::cancelled);
   EXPECT_THAT(values, ElementsAre(1, 2));
+}
+
+TEST(Checkpoint, AnOlderVersionIsMigratedAndANewerOneIsRefused) {
+  static constexpr Migration migrations[] = {[](nlohmann::json& json) { json["best"] = {json["best"]}; },
+                                             [](nlohmann::json& json) { json["best"].push_back(0); }};
+  const auto format = [](std::size_t version) {
+    return CheckpointFormat{"a test", "a test", std::span(migrations).first(version - 1)};
+  };
+  const Scratch scratch;
+  const std::string path = scratch.path("state");
+  nlohmann::json found;
+  const auto note = [&](const nlohmann::json& json) { return !(found = json["best"]).is_null(); };
+  write_checkpoint(path, format(1), {{"best", 7}});
+  read_checkpoint(path, format(3), note);
+  EXPECT_EQ(found.dump(), "[7,0]");
+  write_checkpoint(path, format(2), {{"best", {8, 9}}});
+  read_checkpoint(path, format(3), note);
+  EXPECT_EQ(found.dump(), "[8,9,0]");
+  EXPECT_THAT(error_of(Status::bad_file, [&] { read_checkpoint(path, format(1), note); }), HasSubstr("version 2"));
 }
 
 }  // namespace

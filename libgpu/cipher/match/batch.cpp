@@ -33,30 +33,30 @@ class BatchScorer {
              .findings = findings_.data(),
              .found = found_.data()} {}
 
-  Standing run() {
+  MatchState run() {
     const Index top = matching_.request.effort.top;
-    Standing standing;
-    standing.control_hits.resize(matching_.tables.lexicons() - 1);
+    MatchState state;
+    state.control_hits.resize(matching_.tables.lexicons() - 1);
     // At first every key beats the best so far, so pieces start small.
-    for (Index piece = 1024; standing.keys < total_; piece = std::min(8 * piece, largest_piece_)) {
-      load(standing.keys, std::min({piece, largest_piece_, total_ - standing.keys}));
+    for (Index piece = 1024; state.keys < total_; piece = std::min(8 * piece, largest_piece_)) {
+      load(state.keys, std::min({piece, largest_piece_, total_ - state.keys}));
       std::vector<Match> matches;
       for (const Finding& finding :
-           best_of(0, std::ssize(standing.best) < top ? -1 : standing.best.back().hits, top, standing.keys)) {
-        matches.push_back({finding.hits, standing.keys + finding.key, {}});
+           best_of(0, std::ssize(state.best) < top ? -1 : state.best.back().hits, top, state.keys)) {
+        matches.push_back({finding.hits, state.keys + finding.key, {}});
       }
-      standing.add(std::move(matches), top);
-      for (int control = 0; Index& hits : standing.control_hits) {
-        for (const Finding& finding : best_of(++control, hits, 1, standing.keys)) hits = finding.hits;
+      state.add(std::move(matches), top);
+      for (int control = 0; Index& hits : state.control_hits) {
+        for (const Finding& finding : best_of(++control, hits, 1, state.keys)) hits = finding.hits;
       }
-      standing.keys += job_.count;
-      matching_.supervisor.note(0, static_cast<double>(standing.best[0].hits));
-      if (standing.keys < total_ &&
-          !matching_.supervisor.check(static_cast<double>(standing.keys) / static_cast<double>(total_)))
+      state.keys += job_.count;
+      matching_.budget.note(0, static_cast<double>(state.best[0].hits));
+      if (state.keys < total_ &&
+          !matching_.budget.check(static_cast<double>(state.keys) / static_cast<double>(total_)))
         break;
     }
-    for (Match& match : standing.best) match.rows = rows_of(match.index);
-    return standing;
+    for (Match& match : state.best) match.rows = rows_of(match.index);
+    return state;
   }
 
  private:
@@ -126,6 +126,6 @@ class BatchScorer {
 
 }  // namespace
 
-Standing score_batch(const Matching& matching, const KeyBatch& batch) { return BatchScorer(matching, batch).run(); }
+MatchState score_batch(const Matching& matching, const KeyBatch& batch) { return BatchScorer(matching, batch).run(); }
 
 }  // namespace libgpu::cipher

@@ -1,15 +1,16 @@
-// A search's standing as JSON; docs/formats.md describes it.
+// A search's state as JSON; docs/formats.md describes it.
 #include <algorithm>
 #include <bit>
 #include <nlohmann/json.hpp>
 
 #include "libgpu/cipher/match/match.hpp"
 #include "libgpu/io/checkpoint.hpp"
+#include "libgpu/search/checkpoint.hpp"
 
 namespace libgpu::cipher {
 namespace {
 
-constexpr io::CheckpointFormat checkpoint_format{.name = "libgpu cipher match", .version = 1, .subject = "a match"};
+constexpr search::CheckpointFormat checkpoint_format{.name = "libgpu cipher match", .subject = "a match"};
 
 /// FNV-1a of the letters and the words.
 std::string fingerprint_of(const WordList& list) {
@@ -32,7 +33,7 @@ nlohmann::json identity_of(const Matching& matching) {
 }
 
 /// Empty if a value is out of range.
-std::optional<Standing> standing_in(const nlohmann::json& json, const Matching& matching) {
+std::optional<MatchState> state_in(const nlohmann::json& json, const Matching& matching) {
   const std::string& path = *matching.request.checkpoint;
   const nlohmann::json identity = identity_of(matching);
   for (const auto& [what, value] : identity.get_ref<const nlohmann::json::object_t&>()) {
@@ -40,10 +41,10 @@ std::optional<Standing> standing_in(const nlohmann::json& json, const Matching& 
       fail(Status::bad_file, "{}: this checkpoint is of another search, which differs in '{}'; name a new file", path,
            what);
   }
-  Standing standing{
+  MatchState state{
       .best = {}, .control_hits = json.at("control_hits"), .rounds = json.at("rounds"), .keys = json.at("keys")};
   for (const nlohmann::json& each : json.at("best"))
-    standing.best.push_back({.hits = each.at("hits"), .rows = each.at("rows")});
+    state.best.push_back({.hits = each.at("hits"), .rows = each.at("rows")});
 
   const auto is_sound = [&](const Match& match) {
     const auto is_a_letter = [&](LetterSet row) {
@@ -52,30 +53,30 @@ std::optional<Standing> standing_in(const nlohmann::json& json, const Matching& 
     return match.rows.size() == matching.words.alphabet.size() && std::ranges::all_of(match.rows, is_a_letter);
   };
   const auto is_count = [](Index count) { return count >= 0 && count < Index{1} << 40; };
-  if (standing.best.empty() || !std::ranges::all_of(standing.best, is_sound) ||
-      std::ssize(standing.control_hits) != matching.request.controls || !is_count(standing.rounds) ||
-      !is_count(standing.keys >> 20) || !std::ranges::all_of(standing.control_hits, is_count)) {
+  if (state.best.empty() || !std::ranges::all_of(state.best, is_sound) ||
+      std::ssize(state.control_hits) != matching.request.controls || !is_count(state.rounds) ||
+      !is_count(state.keys >> 20) || !std::ranges::all_of(state.control_hits, is_count)) {
     return std::nullopt;
   }
-  return standing;
+  return state;
 }
 
 }  // namespace
 
-std::optional<Standing> read_checkpoint(const Matching& matching) {
-  std::optional<Standing> standing;
-  io::read_checkpoint(*matching.request.checkpoint, checkpoint_format,
-                      [&](const nlohmann::json& json) { return (standing = standing_in(json, matching)).has_value(); });
-  return standing;
+std::optional<MatchState> read_checkpoint(const Matching& matching) {
+  std::optional<MatchState> state;
+  search::read_checkpoint(*matching.request.checkpoint, checkpoint_format,
+                      [&](const nlohmann::json& json) { return (state = state_in(json, matching)).has_value(); });
+  return state;
 }
 
-void write_checkpoint(const Matching& matching, const Standing& standing) {
+void write_checkpoint(const Matching& matching, const MatchState& state) {
   nlohmann::json json{{"search", identity_of(matching)},
-                      {"rounds", standing.rounds},
-                      {"keys", standing.keys},
-                      {"control_hits", standing.control_hits}};
-  for (const Match& match : standing.best) json["best"].push_back({{"hits", match.hits}, {"rows", match.rows}});
-  io::write_checkpoint(*matching.request.checkpoint, checkpoint_format, std::move(json));
+                      {"rounds", state.rounds},
+                      {"keys", state.keys},
+                      {"control_hits", state.control_hits}};
+  for (const Match& match : state.best) json["best"].push_back({{"hits", match.hits}, {"rows", match.rows}});
+  search::write_checkpoint(*matching.request.checkpoint, checkpoint_format, std::move(json));
 }
 
 }  // namespace libgpu::cipher

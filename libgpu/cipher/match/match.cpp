@@ -38,16 +38,16 @@ std::vector<Explained> explain(const Matching& matching, const std::vector<Match
 
 /// Whether so many chains have cooled to their end that one would have found a true key. A chain that is cut short is
 /// still hot, and its key is little better than a random one.
-bool has_converged(const Matching& matching, const Standing& standing) {
+bool has_converged(const Matching& matching, const MatchState& state) {
   constexpr Index enough_chains = 16;
-  return standing.rounds >= ceil_div(enough_chains, matching.request.effort.chains);
+  return state.rounds >= ceil_div(enough_chains, matching.request.effort.chains);
 }
 
 /// A real lexicon has structure that its decoys lack, which is worth a few hits to any words. So the best key must beat
 /// them by far more than their spread, and find a good part of the words that they leave.
 void judge(const Matching& matching, Matched& matched) {
   const Index words = std::ssize(matching.words.words);
-  const std::vector<Index>& controls = matched.standing.control_hits;
+  const std::vector<Index>& controls = matched.state.control_hits;
   const Index hits = matched.best[0].match.hits;
   if (controls.empty()) {
     matched.verdict = "No controls were run, so nothing says whether this key means anything.";
@@ -81,8 +81,8 @@ void judge(const Matching& matching, Matched& matched) {
 
 /// Given keys may have been fitted to the lexicon, so they must also beat keys that are fitted to the decoys.
 void confirm(const Matching& matching, Matched& matched) {
-  const Standing searched = search_keys(matching);
-  std::vector<Index>& controls = matched.standing.control_hits;
+  const MatchState searched = search_keys(matching);
+  std::vector<Index>& controls = matched.state.control_hits;
   for (std::size_t i = 0; i < controls.size(); ++i) controls[i] = std::max(controls[i], searched.control_hits[i]);
   judge(matching, matched);
   if (matched.significant && searched.rounds == 0) {
@@ -94,7 +94,7 @@ void confirm(const Matching& matching, Matched& matched) {
 
 }  // namespace
 
-void Standing::add(std::vector<Match> more, Index top) {
+void MatchState::add(std::vector<Match> more, Index top) {
   std::ranges::move(more, std::back_inserter(best));
   std::sort(best.begin(), best.end());  // NOLINT(modernize-use-ranges): a Match has only <.
   const auto repeats =
@@ -121,25 +121,25 @@ Matched match(Context& context, const WordList& words, const WordList& lexicon, 
   if (effort.rounds == 0 && effort.time_limit == 0) effort.rounds = 3;
   effort.choose_chains(context, 4096, WordChains::team);
 
-  Supervisor supervisor(effort);
+  AnnealingBudget budget(effort);
   const MatchTables tables(words, lexicon, request.exact, static_cast<int>(request.controls), effort.seed,
                            context.threads());
   const std::unique_ptr<Device> device = open_device(context);
-  const Matching matching{words, lexicon, request, tables, *device, supervisor};
+  const Matching matching{words, lexicon, request, tables, *device, budget};
   Matched matched;
-  matched.standing = batch.empty() ? search_keys(matching) : score_batch(matching, batch);
-  matched.best = explain(matching, matched.standing.best);
-  matched.converged = batch.empty() ? has_converged(matching, matched.standing)
-                                    : matched.standing.keys * std::ssize(words.alphabet) ==
+  matched.state = batch.empty() ? search_keys(matching) : score_batch(matching, batch);
+  matched.best = explain(matching, matched.state.best);
+  matched.converged = batch.empty() ? has_converged(matching, matched.state)
+                                    : matched.state.keys * std::ssize(words.alphabet) ==
                                           std::ssize(batch.letters) + std::ssize(batch.matrices);
   judge(matching, matched);
   if (matched.significant && !batch.empty()) confirm(matching, matched);
-  matched.ending = supervisor.ending().value_or(Ending::finished);
+  matched.ending = budget.ending().value_or(Ending::finished);
   if (constexpr std::size_t few = 30; words.words.size() < few) {
     matched.warnings.push_back(
         fmt::format("{} words are too few to tell a key from chance; give {} or more", words.words.size(), few));
   }
-  matched.seconds = supervisor.seconds();
+  matched.seconds = budget.seconds();
   return matched;
 }
 

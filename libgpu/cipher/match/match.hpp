@@ -39,7 +39,7 @@ struct Match {
 };
 
 /// What a search has found so far.
-struct Standing {
+struct MatchState {
   std::vector<Match> best;
   std::vector<Index> control_hits;  ///< The best against each decoy.
   Index rounds = 0;                 ///< Finished.
@@ -57,7 +57,7 @@ struct Explained {
 
 struct Matched {
   std::vector<Explained> best;
-  Standing standing;
+  MatchState state;
   bool significant = false;
   bool converged = false;  ///< Enough work was done for a key that is not significant to count against the language.
   std::string verdict;
@@ -75,14 +75,14 @@ struct Matching {
   const MatchRequest& request;
   const MatchTables& tables;
   Device& device;
-  Supervisor& supervisor;
+  AnnealingBudget& budget;
 };
 
 // batch.cpp
-Standing score_batch(const Matching& matching, const KeyBatch& batch);
+MatchState score_batch(const Matching& matching, const KeyBatch& batch);
 
 // search.cpp
-Standing search_keys(const Matching& matching);
+MatchState search_keys(const Matching& matching);
 
 // key_batch.cpp
 
@@ -96,7 +96,7 @@ StoredBatch read_key_batch(const std::string& path, const WordList& words, const
 // checkpoint.cpp
 
 /// Empty if there is no such file. Refuses that of another search.
-std::optional<Standing> read_checkpoint(const Matching& matching);
-void write_checkpoint(const Matching& matching, const Standing& standing);
+std::optional<MatchState> read_checkpoint(const Matching& matching);
+void write_checkpoint(const Matching& matching, const MatchState& state);
 
 }  // namespace libgpu::cipher

@@ -7,25 +7,25 @@
 namespace libgpu::cipher {
 namespace {
 
-void collect(const Matching& matching, const WordChains& job, const WordSearch::Ends& ends, Standing& standing) {
+void collect(const Matching& matching, const WordChains& job, const WordSearch::Ends& ends, MatchState& state) {
   std::vector<Match> matches;
   for (const WordChain& chain : ends.chains) {
     Match& match = matches.emplace_back(Match{.hits = chain.best_hits, .rows = {}});
     for (const int letter : std::span(chain.best_key, job.symbols))
       match.rows.push_back(letter < std::ssize(matching.lexicon.alphabet) ? LetterSet{1} << letter : 0);
   }
-  standing.add(std::move(matches), matching.request.effort.top);
-  std::ranges::transform(standing.control_hits, ends.control_hits, standing.control_hits.begin(), std::ranges::max);
-  standing.keys += Index{job.each} * job.cooling.first;
+  state.add(std::move(matches), matching.request.effort.top);
+  std::ranges::transform(state.control_hits, ends.control_hits, state.control_hits.begin(), std::ranges::max);
+  state.keys += Index{job.each} * job.cooling.first;
 }
 
 }  // namespace
 
-Standing search_keys(const Matching& matching) {
+MatchState search_keys(const Matching& matching) {
   const Effort& effort = matching.request.effort;
-  Standing standing;
-  standing.control_hits.resize(matching.tables.lexicons() - 1);
-  if (matching.request.checkpoint) standing = read_checkpoint(matching).value_or(standing);
+  MatchState state;
+  state.control_hits.resize(matching.tables.lexicons() - 1);
+  if (matching.request.checkpoint) state = read_checkpoint(matching).value_or(state);
 
   const auto symbols = static_cast<int>(matching.words.alphabet.size());
   const int size = std::max({symbols, static_cast<int>(matching.lexicon.alphabet.size()), 2});
@@ -39,24 +39,24 @@ Standing search_keys(const Matching& matching) {
   job.cooling = {
       .first = 0, .count = 0, .length = 10 * symbols * size, .quenched = symbols * size / 2, .last_share = fine / 4};
   job.seed = effort.seed;
-  Divided<WordSearch> search(matching.device.context(), matching.tables, job);
+  Divided<WordSearch> chains(matching.device.context(), matching.tables, job);
 
   Pacer pacer;
   double saved_at = -HUGE_VAL;
-  while (!matching.supervisor.ending() && (effort.rounds == 0 || standing.rounds < effort.rounds)) {
-    matching.supervisor.note(standing.rounds, standing.best.empty() ? NAN : static_cast<double>(standing.best[0].hits));
-    const bool whole = matching.supervisor.cool(
-        job.cooling, pacer, [&] { search.call(&WordSearch::run, standing.rounds * effort.chains, job.cooling); });
-    collect(matching, job, search.call(&WordSearch::ends), standing);
-    standing.rounds += whole ? 1 : 0;
-    if (matching.request.checkpoint && matching.supervisor.seconds() > saved_at + 1) {
-      write_checkpoint(matching, standing);
-      saved_at = matching.supervisor.seconds();
+  while (!matching.budget.ending() && (effort.rounds == 0 || state.rounds < effort.rounds)) {
+    matching.budget.note(state.rounds, state.best.empty() ? NAN : static_cast<double>(state.best[0].hits));
+    const bool whole = matching.budget.cool(
+        job.cooling, pacer, [&] { chains.call(&WordSearch::run, state.rounds * effort.chains, job.cooling); });
+    collect(matching, job, chains.call(&WordSearch::ends), state);
+    state.rounds += whole ? 1 : 0;
+    if (matching.request.checkpoint && matching.budget.seconds() > saved_at + 1) {
+      write_checkpoint(matching, state);
+      saved_at = matching.budget.seconds();
     }
   }
-  if (matching.request.checkpoint) write_checkpoint(matching, standing);
-  standing.add({}, effort.top);
-  return standing;
+  if (matching.request.checkpoint) write_checkpoint(matching, state);
+  state.add({}, effort.top);
+  return state;
 }
 
 }  // namespace libgpu::cipher

@@ -5,12 +5,12 @@
 
 #include <algorithm>
 #include <array>
-#include <set>
 
 #include "libgpu/cipher/solve/confidence.hpp"
 #include "libgpu/cipher/solve/stages.hpp"
 #include "libgpu/core/host_memory.hpp"
 #include "libgpu/io/letters.hpp"
+#include "libgpu/search/solution_pool.hpp"
 
 namespace libgpu::cipher {
 namespace {
@@ -20,8 +20,6 @@ constexpr double usual_time_limit = 30;
 
 /// Of orders 3, 4 and 5, as far as the model has them.
 using Tables = std::array<std::shared_ptr<const CostTable>, 3>;
-/// A cost and its key, so the best sorts first.
-using Candidate = std::pair<Index, Letters>;
 
 struct KeyChain {
   Letters key;  ///< With its fixed symbols.
@@ -31,13 +29,6 @@ struct KeyChain {
   bool independent = true;  ///< It started from no other chain's result.
 };
 
-template <class Set>
-void keep_best(Set& best, Index most, Index cost, std::span<const std::uint8_t> key) {
-  if (std::ssize(best) == most && cost > best.rbegin()->first) return;
-  best.emplace(cost, Letters(key.begin(), key.end()));
-  if (std::ssize(best) > most) best.erase(std::prev(best.end()));
-}
-
 class KeySearch {
  public:
   KeySearch(Context& context, const Ciphertext& text, const LanguageModel& model, const SolveRequest& request,
@@ -45,7 +36,7 @@ class KeySearch {
       : text_(text),
         model_(model),
         effort_(request.effort),
-        supervisor_(effort_),
+        budget_(effort_),
         simple_(request.kind == Kind::simple),
         symbols_(static_cast<int>(text.symbols.size())),
         knowledge_(text, model, simple_, request.cribs, request.fixed),
@@ -58,25 +49,25 @@ class KeySearch {
     Solved solved;
     solved.kind = simple_ ? Kind::simple : Kind::homophonic;
     for (Index round = 0; effort_.rounds == 0 || round < effort_.rounds; ++round) {
-      const Index before = best_.empty() ? INT64_MAX : best_.begin()->first;
-      supervisor_.note(round, best_.empty() ? NAN : stages_.own().score_of(before));
+      const Index before = best_.empty() ? INT64_MAX : best_.best().first;
+      budget_.note(round, best_.empty() ? NAN : stages_.own().score_of(before));
       run_round(round);
       solved.chains += effort_.chains;
       solved.agreeing = count_agreeing();
-      const bool settled = best_.begin()->first > before - cost_per_nat && solved.chains >= 2 * knowledge_.placements();
+      const bool settled = best_.best().first > before - cost_per_nat && solved.chains >= 2 * knowledge_.placements();
       if (effort_.rounds == 0 && settled && solved.agreeing >= agreement_needed) solved.ending = Ending::agreed;
-      solved.ending = supervisor_.ending().value_or(solved.ending);
+      solved.ending = budget_.ending().value_or(solved.ending);
       if (solved.ending != Ending::finished) break;
     }
     if (effort_.top > 1) add_neighbours();
     for (const auto& [cost, letters] : best_) solved.solutions.push_back(solution_of(cost, letters));
-    solved.seconds = supervisor_.seconds();
+    solved.seconds = budget_.seconds();
     return solved;
   }
 
   /// For the best key of a search that has run.
   [[nodiscard]] Evidence evidence() const {
-    const Letters& best = best_.begin()->second;
+    const Letters& best = best_.best().second;
     Evidence evidence = weigh_reading(stages_.own().on_host(), best);
     for_each_move(best, Letters(best.size()), [&](int symbol, int letter, int owner) {
       const double change = -stages_.own().cost_of_move(best, symbol, letter, owner);
@@ -95,7 +86,7 @@ class KeySearch {
     }
     stages_.call(&Stages::load, stage, packed);
     Cooling cooling{.first = 0, .count = 0, .length = sweeps, .quenched = 2, .last_share = 3 * fine / 4};
-    supervisor_.cool(cooling, pacers_.at(stage), [&] { stages_.call(&Stages::run, cooling); });
+    budget_.cool(cooling, pacers_.at(stage), [&] { stages_.call(&Stages::run, cooling); });
 
     const auto [keys, costs] = stages_.call(&Stages::ends);
     for (std::size_t i = 0; i < chains.size(); ++i) {
@@ -133,23 +124,23 @@ class KeySearch {
     std::ranges::stable_sort(chains, {}, &KeyChain::cost);
     chains.resize(ceil_div(effort_.chains, 4));
     for (Index i = 0; i < ceil_div(effort_.chains, 8) && !best_.empty(); ++i)
-      chains.push_back(start(i, best_.begin()->second));
+      chains.push_back(start(i, best_.best().second));
     warm(chains, simple_ ? 1.0 : 0.7, 1.5);
     anneal(Stages::full, chains, static_cast<int>(20 * std::sqrt(growth)));
     for (const KeyChain& chain : chains) {
-      keep_best(best_, effort_.top, chain.cost, chain.key);
-      if (chain.independent) keep_best(best_fresh_, 64, chain.cost, chain.key);
+      best_.offer(chain.cost, chain.key);
+      if (chain.independent) independent_.offer(chain.cost, {chain.key, independent_chains_++});
     }
   }
 
   [[nodiscard]] Index count_agreeing() const {
-    const Letters& best = best_.begin()->second;
+    const Letters& best = best_.best().second;
     const std::vector<int>& occurrences = windows_.back().occurrences;
-    return std::ranges::count_if(best_fresh_, [&](const Candidate& other) {
+    return std::ranges::count_if(independent_, [&](const auto& other) {
       Index same = 0;
       Index all = 0;
       for (int symbol = 0; symbol < symbols_; ++symbol) {
-        same += other.second[symbol] == best[symbol] ? occurrences[symbol] : 0;
+        same += other.second.first[symbol] == best[symbol] ? occurrences[symbol] : 0;
         all += occurrences[symbol];
       }
       return 100 * same >= 85 * all;
@@ -171,13 +162,13 @@ class KeySearch {
 
   /// Chains that agree leave no runners-up, so those come from single moves away from the best key.
   void add_neighbours() {
-    const Index cost = best_.begin()->first;
-    const Letters best = best_.begin()->second;
+    const Index cost = best_.best().first;
+    const Letters best = best_.best().second;
     for_each_move(best, start(0, best).locked, [&](int symbol, int letter, int owner) {
       Letters moved = best;
       if (owner != no_symbol) moved[owner] = best[symbol];
       moved[symbol] = letter;
-      keep_best(best_, effort_.top, cost + stages_.own().cost_of_move(best, symbol, letter, owner), moved);
+      best_.offer(cost + stages_.own().cost_of_move(best, symbol, letter, owner), moved);
     });
   }
 
@@ -192,15 +183,17 @@ class KeySearch {
   const Ciphertext& text_;
   const LanguageModel& model_;
   const Effort& effort_;
-  Supervisor supervisor_;
+  AnnealingBudget budget_;
   bool simple_;
   int symbols_;
   Knowledge knowledge_;
   std::array<Windows, 3> windows_;
   Divided<Stages> stages_;
   std::array<Pacer, 3> pacers_;
-  std::set<Candidate> best_;
-  std::multiset<Candidate> best_fresh_;
+  search::SolutionPool<Index, Letters> best_{effort_.top};
+  /// The best ends of the independent chains. Each is numbered, since equal keys are what is counted.
+  search::SolutionPool<Index, std::pair<Letters, Index>> independent_{64};
+  Index independent_chains_ = 0;
 };
 
 /// Why the reading is not confident, and what to try.

@@ -6,12 +6,12 @@
 
 #include "libgpu/core/fail.hpp"
 #include "libgpu/io/checkpoint.hpp"
-#include "libgpu/io/output.hpp"
+#include "libgpu/search/checkpoint.hpp"
 
 namespace libgpu::ising {
 namespace {
 
-constexpr io::CheckpointFormat format{.name = "libgpu ising solve", .version = 1, .subject = "an Ising search"};
+constexpr search::CheckpointFormat format{.name = "libgpu ising solve", .subject = "an Ising search"};
 
 /// Of the kind, the sense and every coefficient.
 std::string fingerprint_of(const Problem& problem) {
@@ -34,12 +34,12 @@ std::string fingerprint_of(const Problem& problem) {
 
 CheckpointFile::CheckpointFile(std::string path, const Problem& problem, VariableOrder order)
     : path_(std::move(path)), problem_(problem), order_(std::move(order)), fingerprint_(fingerprint_of(problem)) {
-  io::check_writable(path_);
+  io::check_checkpoint_path(path_);
 }
 
 std::optional<Checkpoint> CheckpointFile::read() const {
   std::optional<Checkpoint> found;
-  io::read_checkpoint(path_, format, [&](const nlohmann::json& json) {
+  search::read_checkpoint(path_, format, [&](const nlohmann::json& json) {
     if (json.at("problem") != fingerprint_) {
       fail(Status::bad_file, "{}: this checkpoint is of another problem, or of the other sense; name a new file",
            path_);
@@ -78,7 +78,7 @@ void CheckpointFile::write(const Checkpoint& checkpoint) const {
   for (const auto& [name, steps, share] : checkpoint.methods) {
     json["methods"].push_back({{"name", name}, {"steps", steps}, {"share", share}});
   }
-  io::write_checkpoint(path_, format, std::move(json));
+  search::write_checkpoint(path_, format, std::move(json));
 }
 
 }  // namespace libgpu::ising

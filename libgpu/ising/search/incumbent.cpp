@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <cmath>
 
+#include "libgpu/io/checkpoint.hpp"
+
 namespace libgpu::ising {
 
 Incumbent::Incumbent(const Context& context, const Problem& problem, const Goal& goal, const CheckpointFile* file,
@@ -43,7 +45,7 @@ void Incumbent::save() {
   if (file_ == nullptr) return;
   for (Solution& solution : polisher_.best().solutions()) saved_.offer(std::move(solution));
   checkpoint_.solutions = saved_.solutions();
-  file_->write(checkpoint_);
+  io::try_checkpoint(result_.warnings, [&] { file_->write(checkpoint_); });
 }
 
 }  // namespace libgpu::ising

@@ -15,8 +15,8 @@ struct gpu_recording {
 };
 
 struct gpu_tensor_file {
-  explicit gpu_tensor_file(const char* path)
-      : file(libgpu::io::read_input(libgpu::capi::text_of(path, "path"))),
+  explicit gpu_tensor_file(const char* path, libgpu::io::Header header = libgpu::io::Header::automatic)
+      : file(libgpu::io::read_input(libgpu::capi::text_of(path, "path")), header),
         warnings(libgpu::capi::join_lines(file.warnings())) {
     for (const auto& array : file.arrays()) {
       names.push_back(array.name.c_str());
@@ -250,9 +250,13 @@ gpu_status gpu_recording_replay(gpu_recording* recording) {
 void gpu_recording_destroy(gpu_recording* recording) { delete recording; }
 
 gpu_status gpu_tensor_file_read(const char* path, gpu_tensor_file** file) {
+  return gpu_tensor_file_read_with_header(path, GPU_ARRAY_HEADER_AUTO, file);
+}
+
+gpu_status gpu_tensor_file_read_with_header(const char* path, gpu_array_header header, gpu_tensor_file** file) {
   return guard([&] {
     gpu_tensor_file*& created = fresh(file, "file");
-    created = new gpu_tensor_file(path);
+    created = new gpu_tensor_file(path, enum_of(header, io::Header::automatic, io::Header::absent, "header"));
   });
 }
 

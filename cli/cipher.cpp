@@ -145,7 +145,7 @@ struct SolveCipher {
       json["solutions"].push_back(entry_of(each));
       if (index > 0) session.line("", fmt::format("\n{}. score {:.4f}\n{}", index + 1, each.score, each.plaintext));
     }
-    if (!effort.key_out.empty()) check(gpu_cipher_key_write(best.key, effort.key_out.c_str()));
+    save(session, effort.key_out, [&](const char* to) { return gpu_cipher_key_write(best.key, to); });
   }
 };
 

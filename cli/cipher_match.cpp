@@ -116,7 +116,7 @@ struct MatchWords {
       json["matches"].push_back(entry_of(each));
       if (index > 0) session.line(fmt::format("{} hits", each.hits), text_of(each.key));
     }
-    if (!effort.key_out.empty()) check(gpu_cipher_key_write(best.key, effort.key_out.c_str()));
+    save(session, effort.key_out, [&](const char* to) { return gpu_cipher_key_write(best.key, to); });
   }
 };
 

@@ -18,8 +18,8 @@ namespace {
 
 /// A matrix, or with rank 3 a batch of them. A vector is one row or one column.
 struct Matrix {
-  Matrix(Session& session, const std::string& file, bool is_transposed, bool vector_is_column)
-      : path(file), source(session, file), info(source.array()), transposed(is_transposed) {
+  Matrix(Session& session, const std::string& file, const HeaderFlag& header, bool is_transposed, bool vector_is_column)
+      : path(file), source(session, file, header), info(source.array()), transposed(is_transposed) {
     const std::vector shape(info.shape, info.shape + info.rank);
     if (shape.empty() || shape.size() > 3) {
       throw std::runtime_error(
@@ -100,6 +100,7 @@ struct Multiply {
   bool transpose_a = false;
   bool transpose_b = false;
   std::string type;
+  HeaderFlag header;
   GemmFlags how;
   std::string out;
 
@@ -112,6 +113,7 @@ struct Multiply {
         {"--beta", &beta, "Scales C (default: 1 with --c)"},
         {"--transpose-a", &transpose_a, "Use the transpose of A"},
         {"--transpose-b", &transpose_b, "Use the transpose of B"},
+        header.option(),
         {"--type", &type, "Of the arithmetic (default: int64 for integers, float32 for its files, else float64)",
          std::vector<std::string>{"float32", "float64", "int64"}},
         {"--out", &out, "Write the result: .npy, .csv, .tsv or text"}};
@@ -123,8 +125,8 @@ struct Multiply {
     if (c_path.empty() && beta.value_or(0) != 0) throw UsageError("--beta scales C, so it needs --c");
     const gpu_gemm_options settings = how.settings(how.algorithm);
     check_outputs({array_output(out)});
-    const Matrix a(session, a_path, transpose_a, transpose_a);
-    const Matrix b(session, b_path, transpose_b, !transpose_b);
+    const Matrix a(session, a_path, header, transpose_a, transpose_a);
+    const Matrix b(session, b_path, header, transpose_b, !transpose_b);
     if (a.columns != b.rows || (a.batches && b.batches && a.batches != b.batches)) {
       throw std::runtime_error(fmt::format("the shapes do not match: A, {}, and B, {}", a.describe(), b.describe()));
     }
@@ -134,7 +136,7 @@ struct Multiply {
     if (a.info.rank > 1) shape.push_back(a.rows);
     if (b.info.rank > 1) shape.push_back(b.columns);
     std::optional<Matrix> c;
-    if (!c_path.empty()) c.emplace(session, c_path, false, b.columns == 1);
+    if (!c_path.empty()) c.emplace(session, c_path, header, false, b.columns == 1);
     if (c && (c->rows != a.rows || c->columns != b.columns || c->batches != batches)) {
       throw std::runtime_error(
           fmt::format("the shapes do not match: C, {}, and the product is {}", c->describe(), shape));

@@ -159,10 +159,15 @@ struct Solve {
 
     const Handle<gpu_ising_result> result = search(session, loaded);
     const Values best = report(session, loaded, result.get());
-    if (!out.empty()) check(gpu_ising_solution_write(loaded.handle.get(), out.c_str(), best.data(), std::ssize(best)));
-    if (!plot.empty())
-      check(gpu_ising_result_write_plot(result.get(), plot.c_str(),
-                                        std::filesystem::path(problem.path).filename().c_str()));
+    // A search never ends below its start, so it may replace that.
+    save(
+        session, out,
+        [&](const char* to) {
+          return gpu_ising_solution_write(loaded.handle.get(), to, best.data(), std::ssize(best));
+        },
+        out == start ? IfInterrupted::replace : IfInterrupted::keep_existing);
+    const std::string title = std::filesystem::path(problem.path).filename();
+    save(session, plot, [&](const char* to) { return gpu_ising_result_write_plot(result.get(), to, title.c_str()); });
   }
 
   Handle<gpu_ising_result> search(Session& session, const LoadedProblem& loaded) {

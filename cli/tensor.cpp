@@ -32,14 +32,16 @@ void show_as(Session& session, const Tensor& tensor) {
 struct Show {
   std::string path;
   std::string type;
+  HeaderFlag header;
 
   std::vector<Option> options() {
     return {{"FILE", &path, ".npy, safetensors, IDX or a table; FILE:NAME picks one array of several"},
-            {"--type", &type, "Read it as this type; float32 may round integers (default: by its values)", type_words}};
+            {"--type", &type, "Read it as this type; float32 may round integers (default: by its values)", type_words},
+            header.option()};
   }
 
   void operator()(Session& session) const {
-    const TensorSource source(session, path);
+    const TensorSource source(session, path, header);
     const auto contents = filled<gpu_tensor_file_info>(gpu_tensor_file_get_info, source.file.get());
     if (!source.name && contents.count != 1) return list(session, source, std::span(contents.names, contents.count));
     const Tensor tensor = source.load(session, source.type_for(type));
@@ -86,13 +88,15 @@ struct Show {
 
 }  // namespace
 
-TensorSource::TensorSource(Session& session, const std::string& argument) : path(argument) {
+TensorSource::TensorSource(Session& session, const std::string& argument, const HeaderFlag& flag) : path(argument) {
   // The file is the longest part before a colon that exists, so both it and the name may hold colons.
   const auto exists = [](const std::string& part) { return part == "-" || access(part.c_str(), F_OK) == 0; };
   while (!exists(path) && path.find(':') != std::string::npos) path.resize(path.rfind(':'));
   if (!exists(path)) path = argument;
   if (path != argument) name = argument.substr(path.size() + 1);
-  file = create<gpu_tensor_file>(gpu_tensor_file_read, path.c_str());
+  gpu_array_header header = GPU_ARRAY_HEADER_AUTO;
+  flag.apply_to(header);
+  file = create<gpu_tensor_file>(gpu_tensor_file_read_with_header, path.c_str(), header);
   session.warn(filled<gpu_tensor_file_info>(gpu_tensor_file_get_info, file.get()).warnings);
 }
 

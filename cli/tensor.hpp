@@ -7,9 +7,17 @@ namespace gpucli {
 
 using Tensor = Handle<gpu_tensor>;
 
+/// The --header of the commands that read arrays.
+struct HeaderFlag : Choice {
+  HeaderFlag() : Choice{{"auto", "yes", "no"}} {}
+  Option option() {
+    return {"--header", &chosen, "Whether each table's first row names its columns, where 0,1 leaves it open", words};
+  }
+};
+
 /// A file, and for FILE:NAME one of its arrays.
 struct TensorSource {
-  TensorSource(Session& session, const std::string& argument);
+  TensorSource(Session& session, const std::string& argument, const HeaderFlag& flag);
 
   [[nodiscard]] Tensor load(Session& session, gpu_tensor_type type) const;
   [[nodiscard]] gpu_tensor_file_array array() const;

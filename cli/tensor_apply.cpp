@@ -213,6 +213,7 @@ struct Apply {
   std::vector<std::string> paths;
   std::string out;
   Request request;
+  HeaderFlag header;
 
   std::vector<Option> options() {
     std::vector<std::string> names(operations.size());
@@ -234,6 +235,7 @@ struct Apply {
         {"--window", &request.window, "Of max_pool2d: N or Y,X (default: 2)", Range::positive},
         {"--stride", &request.stride, "Of conv2d (default: 1) and max_pool2d (default: the window)", Range::positive},
         {"--padding", &request.padding, "Of conv2d and max_pool2d (default: 0)", Range::not_negative},
+        header.option(),
         {"--out", &out, "Write the result: .npy, .safetensors, .csv, .tsv or text"}};
   }
 
@@ -244,15 +246,15 @@ struct Apply {
                                    operation.most_files > 1 ? "s" : "", paths.size()));
     }
     for (const Option& option : options()) {
-      if (option.name != "--out" && option.name != "--type" && std::ranges::count(flags.given, option.name) > 0 &&
-          operation.flags.find(option.name) == std::string::npos) {
+      if (option.name != "--out" && option.name != "--type" && option.name != "--header" &&
+          std::ranges::count(flags.given, option.name) > 0 && operation.flags.find(option.name) == std::string::npos) {
         throw UsageError(fmt::format("{} takes no {}", name, option.name));
       }
     }
   }
 
   Tensor load(Session& session, const std::string& path, bool indices) const {
-    const TensorSource source(session, path);
+    const TensorSource source(session, path, header);
     if (source.name) check_outputs({{out}}, {source.path});  // Its other arrays would be lost.
     if (indices) return source.load(session, GPU_TENSOR_TYPE_INT64);
     if (name != "convert") return source.load(session, source.type_for(request.type));

@@ -1,4 +1,5 @@
-/* Errors, devices, contexts, memory, progress and files of numbers.
+/** @file
+ * Errors, devices, contexts, memory, progress and files of numbers.
  *
  * Conventions of every header:
  * - A call that can fail returns a gpu_status, and gpu_last_error() then names the cause. The library never prints,
@@ -25,10 +26,10 @@
 
 /* These annotate declarations for the reader and for the generator of the bindings. They mean nothing to a compiler. */
 #ifndef GPU_OUT
-#define GPU_OUT        /* It points to one number, which the call sets. */
-#define GPU_OPTIONAL   /* This handle, string or list of strings may be NULL. */
-#define GPU_ANY_MEMORY /* This array may be in host memory or in the context's device memory. */
-#define GPU_C_ONLY     /* This function is a convenience for C, and the bindings use a more general one. */
+#define GPU_OUT        /**< It points to one number, which the call sets. */
+#define GPU_OPTIONAL   /**< This handle, string or list of strings may be NULL. */
+#define GPU_ANY_MEMORY /**< This array may be in host memory or in the context's device memory. */
+#define GPU_C_ONLY     /**< This function is a convenience for C, and the bindings use a more general one. */
 #endif
 
 #ifdef __cplusplus
@@ -39,19 +40,19 @@ typedef int32_t gpu_status;
 enum {
   GPU_OK = 0,
   GPU_ERROR_BAD_ARGUMENT = 1,
-  GPU_ERROR_BAD_FILE = 2, /* The content of a file, or of a text in its place, is wrong or ambiguous. */
+  GPU_ERROR_BAD_FILE = 2, /**< The content of a file, or of a text in its place, is wrong or ambiguous. */
   GPU_ERROR_IO = 3,
   GPU_ERROR_OUT_OF_MEMORY = 4,
   GPU_ERROR_NO_DEVICE = 5,
-  GPU_ERROR_DEVICE_FAULT = 6, /* CUDA failed. Its contexts in this process may be unusable from then on. */
+  GPU_ERROR_DEVICE_FAULT = 6, /**< CUDA failed. Its contexts in this process may be unusable from then on. */
   GPU_ERROR_CANCELLED = 7,
   GPU_ERROR_INTERNAL = 8
 };
 
-/* Such as "1.0.0". */
+/** Such as "1.0.0". */
 GPU_API const char* gpu_version(void);
 
-/* The message of this thread's last failed call, valid until its next one. Never NULL. */
+/** The message of this thread's last failed call, valid until its next one. Never NULL. */
 GPU_API const char* gpu_last_error(void);
 
 typedef int32_t gpu_backend;
@@ -59,30 +60,30 @@ enum { GPU_BACKEND_CPU = 0, GPU_BACKEND_CUDA = 1 };
 
 typedef struct gpu_device_info {
   int64_t struct_size;
-  char id[32];       /* What selects it: "cpu" or "cuda:N". */
-  char name[256];    /* The maker's name for it. */
-  char features[32]; /* Its SIMD level or compute capability, such as "avx2" or "sm_90". */
+  char id[32];       /**< What selects it: "cpu" or "cuda:N". */
+  char name[256];    /**< The maker's name for it. */
+  char features[32]; /**< Its SIMD level or compute capability, such as "avx2" or "sm_90". */
   gpu_backend backend;
-  int32_t processors; /* Cores or multiprocessors. */
-  int64_t memory;     /* Bytes. */
+  int32_t processors; /**< Cores or multiprocessors. */
+  int64_t memory;     /**< Bytes. */
 } gpu_device_info;
 
-/* Device 0 is the CPU, and the CUDA cards follow. A machine without a driver simply has none. */
+/** Device 0 is the CPU, and the CUDA cards follow. A machine without a driver simply has none. */
 GPU_API gpu_status gpu_device_count(GPU_OUT int32_t* count);
 GPU_API gpu_status gpu_device_get_info(int32_t index, gpu_device_info* info, int64_t struct_size);
 
-/* One device with its threads, stream and memory pool. */
+/** One device with its threads, stream and memory pool. */
 typedef struct gpu_context gpu_context;
 
 typedef struct gpu_context_options {
   int64_t struct_size;
-  /* "auto" (the default: the first usable card, or else the CPU), "cpu", "cuda" or "cuda:N". Asking for CUDA never
+  /** "auto" (the default: the first usable card, or else the CPU), "cpu", "cuda" or "cuda:N". Asking for CUDA never
    * falls back. */
   const char* device;
-  int32_t threads;          /* Host threads; 0 for one on each core. */
-  int32_t portable_kernels; /* Not 0 to keep a Hopper card on the portable kernels, as GPU_PORTABLE_KERNELS=1 does. */
-  int64_t memory_limit;     /* The most bytes that the pool may hold; 0 for no cap. */
-  /* With adopt_stream not 0, work is queued on this cudaStream_t, which must outlive the context. NULL is then the
+  int32_t threads;          /**< Host threads; 0 for one on each core. */
+  int32_t portable_kernels; /**< Not 0 to keep a Hopper card on the portable kernels, as GPU_PORTABLE_KERNELS=1 does. */
+  int64_t memory_limit;     /**< The most bytes that the pool may hold; 0 for no cap. */
+  /** With adopt_stream not 0, work is queued on this cudaStream_t, which must outlive the context. NULL is then the
    * default stream. */
   void* stream;
   int64_t adopt_stream;
@@ -90,83 +91,84 @@ typedef struct gpu_context_options {
 
 typedef struct gpu_context_info {
   int64_t struct_size;
-  const char* device; /* "cpu" or "cuda:N". */
+  const char* device; /**< "cpu" or "cuda:N". */
   const char* device_name;
   gpu_backend backend;
   int32_t threads;
-  void* stream;          /* The cudaStream_t; NULL on the CPU. */
-  int64_t memory_in_use; /* Bytes of the pool. */
-  int64_t memory_cached; /* Freed, and kept for reuse. */
-  int64_t memory_peak;   /* The most in use at once since creation or the last trim. */
+  void* stream;          /**< The cudaStream_t; NULL on the CPU. */
+  int64_t memory_in_use; /**< Bytes of the pool. */
+  int64_t memory_cached; /**< Freed, and kept for reuse. */
+  int64_t memory_peak;   /**< The most in use at once since creation or the last trim. */
 } gpu_context_info;
 
 GPU_API gpu_status gpu_context_options_init(gpu_context_options* options, int64_t struct_size);
 GPU_API gpu_status gpu_context_create(const gpu_context_options* options, gpu_context** context);
 GPU_API void gpu_context_destroy(gpu_context* context);
 GPU_API gpu_status gpu_context_get_info(const gpu_context* context, gpu_context_info* info, int64_t struct_size);
-/* Waits for all work on the context's stream. */
+/** Waits for all work on the context's stream. */
 GPU_API gpu_status gpu_context_synchronize(gpu_context* context);
-/* These order the context's work with that on another cudaStream_t of its card, where NULL is the default stream.
+/** These order the context's work with that on another cudaStream_t of its card, where NULL is the default stream.
  * Neither waits on the host, and on the CPU they do nothing. With _after, the context's work from now on waits for what
  * `stream` has been given so far. With _before, the stream's work from now on waits for the context's so far. */
 GPU_API gpu_status gpu_context_order_after(gpu_context* context, void* stream);
 GPU_API gpu_status gpu_context_order_before(gpu_context* context, void* stream);
-/* Returns cached memory to the system. */
+/** Returns cached memory to the system. */
 GPU_API gpu_status gpu_context_trim(gpu_context* context);
 
-/* Uninitialised memory from a context's pool, for callers who have no other way to allocate on its device. */
+/** Uninitialised memory from a context's pool, for callers who have no other way to allocate on its device. */
 typedef struct gpu_buffer gpu_buffer;
 
 typedef int32_t gpu_memory_kind;
 enum {
-  GPU_MEMORY_DEVICE = 0, /* On the card; host memory on a CPU context. */
-  GPU_MEMORY_HOST = 1    /* Pinned on a CUDA context, so that the card copies it at full speed. */
+  GPU_MEMORY_DEVICE = 0, /**< On the card; host memory on a CPU context. */
+  GPU_MEMORY_HOST = 1    /**< Pinned on a CUDA context, so that the card copies it at full speed. */
 };
 
 GPU_API gpu_status gpu_buffer_create(gpu_context* context, gpu_memory_kind kind, int64_t bytes, gpu_buffer** buffer);
 GPU_API void gpu_buffer_destroy(gpu_buffer* buffer);
-/* NULL for NULL and for a buffer of no bytes. */
+/** NULL for NULL and for a buffer of no bytes. */
 GPU_API void* gpu_buffer_data(gpu_buffer* buffer);
 
-/* Copies between host memory and the context's device in any direction, after its queued work, and waits. */
+/** Copies between host memory and the context's device in any direction, after its queued work, and waits. */
 GPU_API gpu_status gpu_memory_copy(gpu_context* context, void* to, const void* from, int64_t bytes);
 
 typedef struct gpu_progress {
   int64_t struct_size;
-  double fraction; /* Of the work or time allowed, from 0 to 1. A call may finish before 1. */
-  double seconds;  /* Since the call began. */
-  double value;    /* The engine's running figure, such as the best objective; NaN before there is one. */
+  double fraction; /**< Of the work or time allowed, from 0 to 1. A call may finish before 1. */
+  double seconds;  /**< Since the call began. */
+  double value;    /**< The engine's running figure, such as the best objective; NaN before there is one. */
 } gpu_progress;
 
-/* Called on the caller's thread, about fifty times a second. Return 0 to go on and anything else to cancel. It must
+/** Called on the caller's thread, about fifty times a second. Return 0 to go on and anything else to cancel. It must
  * not use the context of its own call. */
 typedef int32_t (*gpu_progress_callback)(const gpu_progress* progress, void* user_data);
 
-/* Fails as writing to `path` would, and changes nothing. For refusing a path before long work. */
+/** Fails as writing to `path` would, and changes nothing. For refusing a path before long work. */
 GPU_API gpu_status gpu_file_check_writable(const char* path);
 
-/* Whether the first row of a table of numbers names its columns. */
+/** Whether the first row of a table of numbers names its columns. */
 typedef int32_t gpu_array_header;
 enum { GPU_ARRAY_HEADER_AUTO = 0, GPU_ARRAY_HEADER_YES = 1, GPU_ARRAY_HEADER_NO = 2 };
 
-/* A file's numbers as float32 in host memory. */
+/** A file's numbers as float32 in host memory. */
 typedef struct gpu_array gpu_array;
 
 typedef struct gpu_array_info {
   int64_t struct_size;
   int64_t rank;
   const int64_t* shape;
-  const float* values;  /* Row-major. */
-  const char* warnings; /* What the reader passed over, a line each. */
+  const float* values;  /**< Row-major. */
+  const char* warnings; /**< What the reader passed over, a line each. */
 } gpu_array_info;
 
-/* Reads .npy of any real type and order, IDX, safetensors with one array, or a table in text, which has rank 2. */
+/** Reads .npy of any real type and order, IDX, safetensors with one array, or a table in text, which has rank 2. */
 GPU_API gpu_status gpu_array_read(const char* path, gpu_array** array);
-/* The same, for a table whose first row could be either data or a header, as 0,1 could. */
+/** The same, for a table whose first row could be either data or a header, as 0,1 could. */
 GPU_API gpu_status gpu_array_read_with_header(const char* path, gpu_array_header header, gpu_array** array);
 GPU_API void gpu_array_destroy(gpu_array* array);
 GPU_API gpu_status gpu_array_get_info(const gpu_array* array, gpu_array_info* info, int64_t struct_size);
-/* Writes .npy, .safetensors, .csv or .tsv by the extension, and otherwise text with spaces, which holds rank 2 at most.
+/** Writes .npy, .safetensors, .csv or .tsv by the extension, and otherwise text with spaces, which holds rank 2 at
+ * most.
  */
 GPU_API gpu_status gpu_array_write(const char* path, int64_t rank, const int64_t* shape, const float* values);
 

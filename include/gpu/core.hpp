@@ -1,8 +1,9 @@
-// Devices, contexts, memory, progress and files of numbers, for C++20. The C headers document each call.
-//
-// A wrapper owns its handle and is move-only; get() lends the handle to C calls. One that was moved from throws when it
-// is used. An option that is left empty takes the library's default. What an info() points to lives as long as its
-// owner.
+/// @file
+/// Devices, contexts, memory, progress and files of numbers, for C++20. The C headers document each call.
+///
+/// A wrapper owns its handle and is move-only; get() lends the handle to C calls. One that was moved from throws when
+/// it is used. An option that is left empty takes the library's default. What an info() points to lives as long as its
+/// owner.
 #pragma once
 
 #include <cstdint>

@@ -143,10 +143,11 @@ Eigen::MatrixX<T> to_matrix(const Tensor& tensor) {
 
 namespace mlp {
 
-/// A row for each sample.
+/// A row for each sample. Values that are wider than float32 are scaled before they are rounded.
 template <class Derived>
 Data make_data(const Eigen::MatrixBase<Derived>& samples, std::span<const Index> labels = {}) {
-  const detail::RowMajor<float> stored = samples.template cast<float>();
+  using Scalar = std::conditional_t<std::is_same_v<typename Derived::Scalar, float>, float, double>;
+  const detail::RowMajor<Scalar> stored = samples.template cast<Scalar>();
   return {samples.rows(), samples.cols(), detail::span_of(stored), labels};
 }
 

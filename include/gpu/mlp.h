@@ -1,4 +1,5 @@
-/* Training and using a classifier of ReLU layers with softmax cross-entropy. core.h states the conventions. */
+/** @file
+ * Training and using a classifier of ReLU layers with softmax cross-entropy. core.h states the conventions. */
 #ifndef GPU_MLP_H
 #define GPU_MLP_H
 
@@ -9,7 +10,7 @@
 extern "C" {
 #endif
 
-/* Samples, perhaps with labels, as they were given. It belongs to no context. */
+/** Samples, perhaps with labels, as they were given. It belongs to no context. */
 typedef struct gpu_mlp_data gpu_mlp_data;
 
 typedef int32_t gpu_mlp_header;
@@ -17,14 +18,14 @@ enum {
   GPU_MLP_HEADER_AUTO = 0,
   GPU_MLP_HEADER_YES = 1,
   GPU_MLP_HEADER_NO = 2,
-  GPU_MLP_HEADER_SKIP = 3 /* It has one, whose names are not used, so its columns are taken in their order. */
+  GPU_MLP_HEADER_SKIP = 3 /**< It has one, whose names are not used, so its columns are taken in their order. */
 };
 
-/* The decimal mark of numbers such as 1,200. With AUTO the table or the model must settle it. */
+/** The decimal mark of numbers such as 1,200. With AUTO the table or the model must settle it. */
 typedef int32_t gpu_mlp_decimal;
 enum { GPU_MLP_DECIMAL_AUTO = 0, GPU_MLP_DECIMAL_POINT = 1, GPU_MLP_DECIMAL_COMMA = 2 };
 
-/* The order of day, month and year in dates such as 01/02/03. With AUTO the column or the model must settle it. */
+/** The order of day, month and year in dates such as 01/02/03. With AUTO the column or the model must settle it. */
 typedef int32_t gpu_mlp_date_order;
 enum {
   GPU_MLP_DATE_ORDER_AUTO = 0,
@@ -33,24 +34,24 @@ enum {
   GPU_MLP_DATE_ORDER_YMD = 3
 };
 
-/* What the values of a column in memory stand for. */
+/** What the values of a column in memory stand for. */
 typedef int32_t gpu_mlp_column_kind;
 enum {
   GPU_MLP_COLUMN_KIND_NUMBER = 0,
-  GPU_MLP_COLUMN_KIND_TIME = 1,    /* Seconds since 1970 in UTC. */
-  GPU_MLP_COLUMN_KIND_TEXT = 2,    /* Places among the words, which are read as a file's cells are. */
-  GPU_MLP_COLUMN_KIND_CATEGORY = 3 /* Places among the words, which are only names. */
+  GPU_MLP_COLUMN_KIND_TIME = 1,    /**< Seconds since 1970 in UTC. */
+  GPU_MLP_COLUMN_KIND_TEXT = 2,    /**< Places among the words, which are read as a file's cells are. */
+  GPU_MLP_COLUMN_KIND_CATEGORY = 3 /**< Places among the words, which are only names. */
 };
 
-/* A table's column is given by its name, its number from 0 or from -1 at the end, or as "first" or "last". */
+/** A table's column is given by its name, its number from 0 or from -1 at the end, or as "first" or "last". */
 typedef struct gpu_mlp_data_options {
   int64_t struct_size;
-  const char* labels_path;      /* NULL to find the labels beside the samples, or in the table. */
-  const char* label_column;     /* NULL to find it. */
-  const char* category_columns; /* Separated by commas: those whose numbers are only names. */
+  const char* labels_path;      /**< NULL to find the labels beside the samples, or in the table. */
+  const char* label_column;     /**< NULL to find it. */
+  const char* category_columns; /**< Separated by commas: those whose numbers are only names. */
   const char* ignore_columns;
   gpu_mlp_header header;
-  int32_t test_part; /* Not 0 for a folder's test files, where it has any. */
+  int32_t test_part; /**< Not 0 for a folder's test files, where it has any. */
   gpu_mlp_decimal decimal_mark;
   gpu_mlp_date_order date_order;
 } gpu_mlp_data_options;
@@ -58,27 +59,27 @@ typedef struct gpu_mlp_data_options {
 typedef struct gpu_mlp_data_info {
   int64_t struct_size;
   int64_t rows;
-  int64_t columns;       /* With a table's labels. */
-  int64_t has_test_part; /* Not 0 if it is the training part of a folder that has test files too. */
-  const char* warnings;  /* A line each, here and below. */
+  int64_t columns;       /**< With a table's labels. */
+  int64_t has_test_part; /**< Not 0 if it is the training part of a folder that has test files too. */
+  const char* warnings;  /**< A line each, here and below. */
 } gpu_mlp_data_info;
 
 GPU_API gpu_status gpu_mlp_data_options_init(gpu_mlp_data_options* options, int64_t struct_size);
-/* Reads a table in text, an array whose first axis is the samples (IDX, .npy, safetensors or raw .bin), or a folder
+/** Reads a table in text, an array whose first axis is the samples (IDX, .npy, safetensors or raw .bin), or a folder
  * laid out as MNIST's is. */
 GPU_API gpu_status gpu_mlp_data_read(const char* path, const gpu_mlp_data_options* options, gpu_mlp_data** data);
-/* Copies row-major `values`, in which NaN is missing. `labels` are any integers up to 2^53 in size, or NULL.
+/** Copies row-major `values`, in which NaN is missing. `labels` are any integers up to 2^53 in size, or NULL.
  * `names` is NULL, or has one for each column, and then serves as a table's header does. */
 GPU_API gpu_status gpu_mlp_data_create(int64_t rows, int64_t columns, const float* values, const int64_t* labels,
                                        GPU_OPTIONAL const char* const* names, gpu_mlp_data** data);
-/* The same for wider values, which are scaled before they are rounded to float32. Timestamps need that. */
+/** The same for wider values, which are scaled before they are rounded to float32. Timestamps need that. */
 GPU_API gpu_status gpu_mlp_data_create_float64(int64_t rows, int64_t columns, const double* values,
                                                const int64_t* labels, GPU_OPTIONAL const char* const* names,
                                                gpu_mlp_data** data);
 GPU_API gpu_status gpu_mlp_data_create_int64(int64_t rows, int64_t columns, const int64_t* values,
                                              const int64_t* labels, GPU_OPTIONAL const char* const* names,
                                              gpu_mlp_data** data);
-/* The same for a table whose columns are of several kinds, with one of `kinds` for each. Without `labels`, they are
+/** The same for a table whose columns are of several kinds, with one of `kinds` for each. Without `labels`, they are
  * found in the table as in a file's. `options` may pick columns, and settle how text is read. */
 GPU_API gpu_status gpu_mlp_data_create_table(int64_t rows, int64_t columns, const double* values,
                                              const gpu_mlp_column_kind* kinds, int64_t word_count,
@@ -88,84 +89,85 @@ GPU_API gpu_status gpu_mlp_data_create_table(int64_t rows, int64_t columns, cons
 GPU_API void gpu_mlp_data_destroy(gpu_mlp_data* data);
 GPU_API gpu_status gpu_mlp_data_get_info(const gpu_mlp_data* data, gpu_mlp_data_info* info, int64_t struct_size);
 
-/* A network, with its scaling, categories, classes and place in training. It belongs to no context, and never changes.
+/** A network, with its scaling, categories, classes and place in training. It belongs to no context, and never changes.
  */
 typedef struct gpu_mlp_model gpu_mlp_model;
 
 typedef int32_t gpu_mlp_optimizer;
 enum { GPU_MLP_OPTIMIZER_SGD = 0, GPU_MLP_OPTIMIZER_MOMENTUM = 1, GPU_MLP_OPTIMIZER_ADAM = 2 };
 
-/* How the learning rate falls from epoch to epoch, towards 0 after the last. */
+/** How the learning rate falls from epoch to epoch, towards 0 after the last. */
 typedef int32_t gpu_mlp_schedule;
 enum { GPU_MLP_SCHEDULE_CONSTANT = 0, GPU_MLP_SCHEDULE_LINEAR = 1, GPU_MLP_SCHEDULE_COSINE = 2 };
 
-/* How numbers are standardised. */
+/** How numbers are standardised. */
 typedef int32_t gpu_mlp_scaling;
 enum {
-  GPU_MLP_SCALING_AUTO = 0, /* SHARED for pixels, and otherwise COLUMNS. */
+  GPU_MLP_SCALING_AUTO = 0, /**< SHARED for pixels, and otherwise COLUMNS. */
   GPU_MLP_SCALING_COLUMNS = 1,
-  GPU_MLP_SCALING_SHARED = 2, /* One mean and deviation for all columns. */
+  GPU_MLP_SCALING_SHARED = 2, /**< One mean and deviation for all columns. */
   GPU_MLP_SCALING_NONE = 3
 };
 
 typedef int32_t gpu_mlp_kernel;
 enum { GPU_MLP_KERNEL_AUTO = 0, GPU_MLP_KERNEL_FUSED = 1, GPU_MLP_KERNEL_GENERAL = 2 };
 
-/* NaN stands for what was not measured. */
+/** NaN stands for what was not measured. */
 typedef struct gpu_mlp_epoch {
   int64_t struct_size;
-  int64_t number; /* From 1. */
-  double loss;    /* The mean over its samples, each taken before its step. */
+  int64_t number; /**< From 1. */
+  double loss;    /**< The mean over its samples, each taken before its step. */
   double test_loss;
-  double test_accuracy;      /* From 0 to 1, on the test data or the rows held back. */
-  double samples_per_second; /* Files do not keep it. */
+  double test_accuracy;      /**< From 0 to 1, on the test data or the rows held back. */
+  double samples_per_second; /**< Files do not keep it. */
 } gpu_mlp_epoch;
 
-/* Return 0 to go on and anything else to cancel. */
+/** Return 0 to go on and anything else to cancel. */
 typedef int32_t (*gpu_mlp_epoch_callback)(const gpu_mlp_epoch* epoch, void* user_data);
 
 typedef struct gpu_mlp_options {
   int64_t struct_size;
-  int64_t hidden_count; /* By default one layer of 1,024. With none, the model is linear. */
+  int64_t hidden_count; /**< By default one layer of 1,024. With none, the model is linear. */
   const int64_t* hidden;
-  int64_t epochs; /* 10 by default. Those that a resumed model has had count too. */
-  int64_t batch;  /* 32 by default. An epoch's first rows fill up its last batch. */
-  int64_t limit;  /* Only this many first rows are used; 0 for all. */
+  int64_t epochs; /**< 10 by default. Those that a resumed model has had count too. */
+  int64_t batch;  /**< 32 by default. An epoch's first rows fill up its last batch. */
+  int64_t limit;  /**< Only this many first rows are used; 0 for all. */
   gpu_mlp_optimizer optimizer;
   gpu_mlp_schedule schedule;
-  double learning_rate; /* NaN, the default, is 0.01, or 0.001 for Adam. */
-  double momentum;      /* Of MOMENTUM, and Adam's beta1; 0.9 by default. */
-  double weight_decay;  /* Added to the gradient, or for Adam decoupled as in AdamW. */
-  double holdout; /* The share of each class kept out of training. NaN, the default, is 0.2, or 0 with test data. */
+  double learning_rate; /**< NaN, the default, is 0.01, or 0.001 for Adam. */
+  double momentum;      /**< Of MOMENTUM, and Adam's beta1; 0.9 by default. */
+  double weight_decay;  /**< Added to the gradient, or for Adam decoupled as in AdamW. */
+  double holdout; /**< The share of each class kept out of training. NaN, the default, is 0.2, or 0 with test data. */
   uint64_t seed;
-  int32_t shuffle; /* 1 by default; 0 keeps the rows' order in every epoch. */
+  int32_t shuffle; /**< 1 by default; 0 keeps the rows' order in every epoch. */
   gpu_mlp_scaling scaling;
   gpu_precision precision;
   gpu_mlp_kernel kernel;
   const gpu_mlp_data* test;
-  const gpu_mlp_model* resume; /* Its weights, optimizer, scaling and classes are the start. */
-  const char* checkpoint_path; /* The model is kept there as it trains. If it exists, it takes the place of `resume`. */
-  gpu_progress_callback progress; /* Its value is the epoch's mean loss so far. */
+  const gpu_mlp_model* resume; /**< Its weights, optimizer, scaling and classes are the start. */
+  const char*
+      checkpoint_path; /**< The model is kept there as it trains. If it exists, it takes the place of `resume`. */
+  gpu_progress_callback progress; /**< Its value is the epoch's mean loss so far. */
   gpu_mlp_epoch_callback on_epoch;
-  void* user_data; /* For both. */
+  void* user_data; /**< For both. */
 } gpu_mlp_options;
 
 typedef struct gpu_mlp_model_info {
   int64_t struct_size;
   int64_t layers;
-  const int64_t* widths; /* layers + 1 of them: the inputs, each hidden layer and the classes. */
+  const int64_t* widths; /**< layers + 1 of them: the inputs, each hidden layer and the classes. */
   int64_t classes;
   const char* const* class_names;
-  int64_t features;     /* Columns that it reads; a category or a date has several inputs. */
-  int64_t label_column; /* Of the training table; -1 if the labels came apart. */
+  int64_t features;     /**< Columns that it reads; a category or a date has several inputs. */
+  int64_t label_column; /**< Of the training table; -1 if the labels came apart. */
   const char* label_name;
   int64_t training_rows;
-  int64_t epochs; /* Finished. */
-  /* The rest is of the call that trained it, and is empty in a model from a file. */
+  int64_t epochs; /**< Finished. */
+  /** The rest is of the call that trained it, and is empty in a model from a file. */
   int64_t test_rows;
   int64_t steps;
   const char* kernel;
-  double seconds; /* The sum of the next four. */
+  double seconds; /**< The sum of the next four. */
   double preparing_seconds;
   double transfer_seconds;
   double training_seconds;
@@ -174,50 +176,50 @@ typedef struct gpu_mlp_model_info {
 } gpu_mlp_model_info;
 
 GPU_API gpu_status gpu_mlp_options_init(gpu_mlp_options* options, int64_t struct_size);
-/* With GPU_ERROR_CANCELLED, *model is set too and can be resumed. A loss that turns NaN is GPU_ERROR_BAD_ARGUMENT. */
+/** With GPU_ERROR_CANCELLED, *model is set too and can be resumed. A loss that turns NaN is GPU_ERROR_BAD_ARGUMENT. */
 GPU_API gpu_status gpu_mlp_train(gpu_context* context, const gpu_mlp_data* data, const gpu_mlp_options* options,
                                  gpu_mlp_model** model);
 GPU_API void gpu_mlp_model_destroy(gpu_mlp_model* model);
 GPU_API gpu_status gpu_mlp_model_get_info(const gpu_mlp_model* model, gpu_mlp_model_info* info, int64_t struct_size);
-/* The options that it was trained with, and `resume` set to it. With these, the same data and the same device, training
- * goes on to the very result of an unbroken run. */
+/** The options that it was trained with, and `resume` set to it. With these, the same data and the same device,
+ * training goes on to the very result of an unbroken run. */
 GPU_API gpu_status gpu_mlp_model_get_options(const gpu_mlp_model* model, gpu_mlp_options* options, int64_t struct_size);
-/* `index` counts from 0. */
+/** `index` counts from 0. */
 GPU_API gpu_status gpu_mlp_model_get_epoch(const gpu_mlp_model* model, int64_t index, gpu_mlp_epoch* epoch,
                                            int64_t struct_size);
-/* Copies weights of [widths[layer + 1], widths[layer]] and their bias. The counts are the arrays' lengths. */
+/** Copies weights of [widths[layer + 1], widths[layer]] and their bias. The counts are the arrays' lengths. */
 GPU_API gpu_status gpu_mlp_model_get_layer(const gpu_mlp_model* model, int64_t layer, float* weights,
                                            int64_t weight_count, float* bias, int64_t bias_count);
-/* Safetensors. Reading also takes PyTorch's own state dictionary of such a network, whose input is then not scaled. */
+/** Safetensors. Reading also takes PyTorch's own state dictionary of such a network, whose input is then not scaled. */
 GPU_API gpu_status gpu_mlp_model_read(const char* path, gpu_mlp_model** model);
 GPU_API gpu_status gpu_mlp_model_write(const gpu_mlp_model* model, const char* path);
-/* The curves of loss and accuracy, as SVG. */
+/** The curves of loss and accuracy, as SVG. */
 GPU_API gpu_status gpu_mlp_model_write_plot(const gpu_mlp_model* model, const char* path);
 
-/* A model's answers for some data, and how good they are if it has labels. */
+/** A model's answers for some data, and how good they are if it has labels. */
 typedef struct gpu_mlp_predictions gpu_mlp_predictions;
 
 typedef struct gpu_mlp_predictions_info {
   int64_t struct_size;
   int64_t rows;
   int64_t classes;
-  const int64_t* predicted;   /* For each row, a place among the model's class_names. */
-  const float* probabilities; /* [rows, classes] */
-  int64_t labelled;           /* Rows with a label. With none, the next two are NaN and `confusion` is NULL. */
-  double accuracy;            /* A class that the model lacks counts as wrong here, and nowhere below. */
+  const int64_t* predicted;   /**< For each row, a place among the model's class_names. */
+  const float* probabilities; /**< [rows, classes] */
+  int64_t labelled;           /**< Rows with a label. With none, the next two are NaN and `confusion` is NULL. */
+  double accuracy;            /**< A class that the model lacks counts as wrong here, and nowhere below. */
   double loss;
-  const int64_t* confusion; /* [true class, predicted class] */
+  const int64_t* confusion; /**< [true class, predicted class] */
   double seconds;
   const char* warnings;
 } gpu_mlp_predictions_info;
 
-/* A table's columns are matched by name if it and the training table have headers, and otherwise by position. */
+/** A table's columns are matched by name if it and the training table have headers, and otherwise by position. */
 GPU_API gpu_status gpu_mlp_predict(gpu_context* context, const gpu_mlp_model* model, const gpu_mlp_data* data,
                                    gpu_mlp_predictions** predictions);
 GPU_API void gpu_mlp_predictions_destroy(gpu_mlp_predictions* predictions);
 GPU_API gpu_status gpu_mlp_predictions_get_info(const gpu_mlp_predictions* predictions, gpu_mlp_predictions_info* info,
                                                 int64_t struct_size);
-/* Each row's class and probabilities, as CSV or by that extension as TSV. */
+/** Each row's class and probabilities, as CSV or by that extension as TSV. */
 GPU_API gpu_status gpu_mlp_predictions_write(const gpu_mlp_predictions* predictions, const char* path);
 
 #ifdef __cplusplus

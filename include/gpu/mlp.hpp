@@ -1,4 +1,5 @@
-// The MLP classifier, for C++20. core.hpp states the conventions, and mlp.h documents each call.
+/// @file
+/// The MLP classifier, for C++20. core.hpp states the conventions, and mlp.h documents each call.
 #pragma once
 
 #include "gpu/core.hpp"

@@ -247,6 +247,8 @@ typedef struct gpu_tensor_file_info {
 } gpu_tensor_file_info;
 
 GPU_API gpu_status gpu_tensor_file_read(const char* path, gpu_tensor_file** file);
+/** The same, for a table whose first row could be either data or a header. */
+GPU_API gpu_status gpu_tensor_file_read_with_header(const char* path, gpu_array_header header, gpu_tensor_file** file);
 GPU_API void gpu_tensor_file_destroy(gpu_tensor_file* file);
 GPU_API gpu_status gpu_tensor_file_get_info(const gpu_tensor_file* file, gpu_tensor_file_info* info,
                                             int64_t struct_size);

@@ -280,6 +280,10 @@ class TensorFile : public detail::Owner<gpu_tensor_file> {
  public:
   explicit TensorFile(const Path& path)
       : Owner(detail::create<gpu_tensor_file>(gpu_tensor_file_read, detail::text(path))) {}
+  /// For a table whose first row could be either data or a header.
+  TensorFile(const Path& path, bool header)
+      : Owner(detail::create<gpu_tensor_file>(gpu_tensor_file_read_with_header, detail::text(path),
+                                              detail::header_of(header))) {}
 
   /// As safetensors.
   static void write(const Path& path, const Strings& names, const std::vector<Tensor>& tensors) {

@@ -43,7 +43,8 @@ struct Effort {
 /// The budget of a search that is made of annealing runs, which it cuts into pieces.
 class AnnealingBudget {
  public:
-  explicit AnnealingBudget(const Effort& effort) : rounds_(effort.rounds), budget_(effort.time_limit, effort.progress) {}
+  explicit AnnealingBudget(const Effort& effort)
+      : rounds_(effort.rounds), budget_(effort.time_limit, effort.progress) {}
 
   [[nodiscard]] double seconds() const { return budget_.seconds(); }
   [[nodiscard]] std::optional<Ending> ending() const {

@@ -35,7 +35,7 @@ std::vector<Index> large_integers_of(const std::vector<double>& values, std::str
 
 bool is_binary_array(const Input& input) { return is_npy(input) || is_safetensors(input) || is_idx(input); }
 
-ArrayFile::ArrayFile(Input input) : input_(std::move(input)) {
+ArrayFile::ArrayFile(Input input, Header header) : input_(std::move(input)) {
   if (is_npy(input_)) {
     content_.arrays = {parse_npy(input_)};
   } else if (is_safetensors(input_)) {
@@ -44,7 +44,7 @@ ArrayFile::ArrayFile(Input input) : input_(std::move(input)) {
     content_.arrays = {parse_idx(input_)};
   } else {
     const Text text = decode_text({input_.name, std::move(input_.bytes)});
-    Array<double> table = read_text_array<double>({input_.name, text.content});
+    Array<double> table = read_text_array<double>({input_.name, text.content}, header);
     warnings_ = std::move(table.warnings);
     integers_ = large_integers_of(table.values, text.content);
     if (integers_.empty()) table_ = std::move(table.values);

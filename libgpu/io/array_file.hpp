@@ -5,6 +5,7 @@
 #include <string>
 #include <vector>
 
+#include "libgpu/io/header.hpp"
 #include "libgpu/io/safetensors.hpp"
 
 namespace libgpu::io {
@@ -14,7 +15,8 @@ bool is_binary_array(const Input& input);
 
 class ArrayFile {
  public:
-  explicit ArrayFile(Input input);
+  /// `header` is for a table in text.
+  explicit ArrayFile(Input input, Header header = Header::automatic);
   ArrayFile(const ArrayFile&) = delete;
   ArrayFile& operator=(const ArrayFile&) = delete;
 

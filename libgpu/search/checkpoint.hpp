@@ -20,8 +20,8 @@ struct CheckpointFormat {
   [[nodiscard]] int version() const { return static_cast<int>(migrations.size()) + 1; }
 };
 
-/// Passes the content to `use` in the latest version, unless the file is absent or empty. `use` returns false if a value
-/// is out of range.
+/// Passes the content to `use` in the latest version, unless the file is absent or empty. `use` returns false if a
+/// value is out of range.
 void read_checkpoint(const std::string& path, const CheckpointFormat& format,
                      const std::function<bool(const nlohmann::json&)>& use);
 void write_checkpoint(const std::string& path, const CheckpointFormat& format, nlohmann::json content);

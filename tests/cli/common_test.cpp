@@ -52,6 +52,16 @@ TEST_F(Cli, AnOutputNamedAsAnotherFormatIsRefusedBeforeAnyInputIsRead) {
   }
 }
 
+TEST_F(Cli, AFlagSettlesAHeaderOfNumbers) {
+  scratch_.write("a.csv", "0,1\n2,3\n4,5\n");
+  for (const std::string command :
+       {"tensor show a.csv", "tensor apply relu a.csv", "gemm multiply a.csv a.csv --transpose-b"}) {
+    EXPECT_THAT(shell("gpucli " + command), FieldsAre(1, "", HasSubstr("--header yes or no")));
+    EXPECT_EQ(json("gpucli " + command + " --header yes")["shape"][0], 2);
+    EXPECT_EQ(json("gpucli " + command + " --header no")["shape"][0], 3);
+  }
+}
+
 TEST_F(Cli, AMissingCardIsAFailure) {
   const Outcome outcome = shell("gpucli demo --device cuda:99");
   EXPECT_EQ(outcome.status, 1);

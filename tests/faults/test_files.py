@@ -5,6 +5,7 @@ import os
 import resource
 import signal
 import subprocess
+import time
 import xml.etree.ElementTree as ElementTree
 from pathlib import Path
 
@@ -55,7 +56,7 @@ def test_a_write_that_is_cut_short_leaves_the_old_file_and_no_other(command, fol
     assert (folder / "old").read_bytes() == old
     assert "old: cannot write it" in finished.stderr
     # A search that has reported its result has lost only its checkpoint.
-    assert finished.returncode == 1 or (finished.returncode == 0 and "out of date" in finished.stderr)
+    assert finished.returncode == (0 if "--checkpoint" in command and not command.startswith("mlp") else 1)
     assert set(os.listdir(folder)) == names
     assert gpucli(command, folder).returncode == 0
 
@@ -100,6 +101,23 @@ def test_a_model_that_cannot_be_written_is_saved_elsewhere(folder, monkeypatch):
     (copy,) = folder.glob("gpucli-*/full")
     assert finished.returncode == 1 and f"saved as {copy}" in finished.stderr
     assert copy.read_bytes() == (folder / "network").read_bytes()
+
+
+@pytest.mark.parametrize(
+    "command",
+    [
+        "ising solve graph --time-limit 50 --checkpoint state --out old.txt",
+        "cipher match text --lexicon text --time-limit 50 --checkpoint state --key-out old.txt",
+    ],
+)
+def test_an_interrupted_search_is_saved_beside_an_earlier_result(command, folder):
+    (folder / "old.txt").write_text("finished")
+    with subprocess.Popen([GPUCLI, *command.split(), "--device", "cpu"], cwd=folder, stdout=subprocess.DEVNULL) as run:
+        while run.poll() is None and not (folder / "state").exists():
+            time.sleep(0.01)
+        run.send_signal(signal.SIGINT)
+    assert (run.returncode, (folder / "old.txt").read_text()) == (130, "finished")
+    assert (folder / "old.interrupted.txt").stat().st_size > 0
 
 
 def with_a_full_disk():

@@ -7,6 +7,7 @@ import numpy as np
 from libgpu._arrays import Array, Path, c_array, counted
 from libgpu._errors import warn
 from libgpu._native.calls import native
+from libgpu._native.pointer import Pointer
 from libgpu._native.values import choose
 
 if TYPE_CHECKING:
@@ -17,13 +18,22 @@ def _is_float64(dtype: "DTypeLike") -> bool:
     return choose(np.dtype(dtype).name, ("float32", "float64"), "dtype") == "float64"
 
 
+def open_arrays(path: Path, header: bool | None) -> Pointer:
+    file: Pointer
+    if header is None:
+        file = native.gpu_tensor_file_read(path)
+    else:
+        file = native.gpu_tensor_file_read_with_header(path, "yes" if header else "no")
+    return file
+
+
 def read_array(path: Path, dtype: "DTypeLike" = "float32", *, header: bool | None = None) -> Array:
     """Reads .npy, IDX, safetensors with one array, or a table in text, as float32 or float64. It may be gzipped.
 
     `header` says whether a table's first row names its columns, where that is ambiguous, as with `0,1`.
     """
     if _is_float64(dtype):
-        file = native.gpu_tensor_file_read(path)
+        file = open_arrays(path, header)
         warn(native.gpu_tensor_file_get_info(file).warnings)
         stored = native.gpu_tensor_file_get_array(file, None)
         doubles = np.empty(stored.integers("shape", stored.rank) if stored.readable else 0, np.float64)

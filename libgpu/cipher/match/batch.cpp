@@ -51,8 +51,7 @@ class BatchScorer {
       }
       state.keys += job_.count;
       matching_.budget.note(0, static_cast<double>(state.best[0].hits));
-      if (state.keys < total_ &&
-          !matching_.budget.check(static_cast<double>(state.keys) / static_cast<double>(total_)))
+      if (state.keys < total_ && !matching_.budget.check(static_cast<double>(state.keys) / static_cast<double>(total_)))
         break;
     }
     for (Match& match : state.best) match.rows = rows_of(match.index);

@@ -66,7 +66,7 @@ std::optional<MatchState> state_in(const nlohmann::json& json, const Matching& m
 std::optional<MatchState> read_checkpoint(const Matching& matching) {
   std::optional<MatchState> state;
   search::read_checkpoint(*matching.request.checkpoint, checkpoint_format,
-                      [&](const nlohmann::json& json) { return (state = state_in(json, matching)).has_value(); });
+                          [&](const nlohmann::json& json) { return (state = state_in(json, matching)).has_value(); });
   return state;
 }
 
@@ -76,7 +76,9 @@ void write_checkpoint(const Matching& matching, const MatchState& state) {
                       {"keys", state.keys},
                       {"control_hits", state.control_hits}};
   for (const Match& match : state.best) json["best"].push_back({{"hits", match.hits}, {"rows", match.rows}});
-  search::write_checkpoint(*matching.request.checkpoint, checkpoint_format, std::move(json));
+  io::try_checkpoint(matching.warnings, [&] {
+    search::write_checkpoint(*matching.request.checkpoint, checkpoint_format, std::move(json));
+  });
 }
 
 }  // namespace libgpu::cipher

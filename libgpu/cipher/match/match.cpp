@@ -4,7 +4,7 @@
 #include <numeric>
 #include <unordered_map>
 
-#include "libgpu/io/output.hpp"
+#include "libgpu/io/checkpoint.hpp"
 
 namespace libgpu::cipher {
 namespace {
@@ -117,7 +117,7 @@ Matched match(Context& context, const WordList& words, const WordList& lexicon, 
   require(!request.exact || batch.matrices.empty(),
           "exact spellings need one letter for each symbol, and these keys are matrices");
   require(!request.checkpoint || batch.empty(), "a checkpoint is for a search, and not for a batch of keys");
-  if (request.checkpoint) io::check_writable(*request.checkpoint);
+  if (request.checkpoint) io::check_checkpoint_path(*request.checkpoint);
   if (effort.rounds == 0 && effort.time_limit == 0) effort.rounds = 3;
   effort.choose_chains(context, 4096, WordChains::team);
 
@@ -125,8 +125,8 @@ Matched match(Context& context, const WordList& words, const WordList& lexicon, 
   const MatchTables tables(words, lexicon, request.exact, static_cast<int>(request.controls), effort.seed,
                            context.threads());
   const std::unique_ptr<Device> device = open_device(context);
-  const Matching matching{words, lexicon, request, tables, *device, budget};
   Matched matched;
+  const Matching matching{words, lexicon, request, tables, *device, budget, matched.warnings};
   matched.state = batch.empty() ? search_keys(matching) : score_batch(matching, batch);
   matched.best = explain(matching, matched.state.best);
   matched.converged = batch.empty() ? has_converged(matching, matched.state)

@@ -76,6 +76,7 @@ struct Matching {
   const MatchTables& tables;
   Device& device;
   AnnealingBudget& budget;
+  std::vector<std::string>& warnings;
 };
 
 // batch.cpp

@@ -151,6 +151,24 @@ TEST_P(Cpp, ARecordedStepDescendsAndAFailedRecordingEnds) {
   EXPECT_EQ(gpu::TensorFile(scratch.path("x")).tensor(context_, "x").item(), 6);
 }
 
+TEST_P(Cpp, AnMlpTakesWideNumbersAndTables) {
+  using gpu::mlp::ColumnKind;
+  const std::vector<Index> labels{0, 0, 1, 1};
+  const std::vector<Index> times{1'700'000'000, 1'700'000'001, 1'700'000'002, 1'700'000'003};
+  const std::vector<double> doubles(times.begin(), times.end());
+  const std::vector<double> places{0, 0, 1, 1};
+  const auto accuracy = [&](const gpu::mlp::Data& data) {
+    const gpu::mlp::Model model =
+        train(context_, data, {.hidden = std::vector<Index>{}, .epochs = 50, .learning_rate = 1, .holdout = 0});
+    return predict(context_, model, data).info().accuracy;
+  };
+  EXPECT_EQ(accuracy({4, 1, times, labels}), 1);
+  EXPECT_EQ(accuracy({4, 1, doubles, labels}), 1);
+  EXPECT_EQ(accuracy(gpu::mlp::Data::from_table(
+                {.kinds = {ColumnKind::category}, .values = places, .words = {"0451", "451"}, .labels = labels})),
+            1);
+}
+
 TEST_P(Cpp, AnMlpLearnsResumesAndReportsEpochs) {
   const gpu::mlp::Data data(4, 2, std::vector<float>{0, 0, 0, 1, 1, 0, 1, 1}, std::vector<Index>{5, 7, 7, 5});
   std::vector<Index> seen;

@@ -251,6 +251,9 @@ internal static unsafe partial class Native
     public static partial Status gpu_tensor_file_read(string path, out TensorFileHandle file);
 
     [LibraryImport(Library, StringMarshalling = StringMarshalling.Utf8)]
+    public static partial Status gpu_tensor_file_read_with_header(string path, ArrayHeader header, out TensorFileHandle file);
+
+    [LibraryImport(Library, StringMarshalling = StringMarshalling.Utf8)]
     public static partial void gpu_tensor_file_destroy(nint file);
 
     [LibraryImport(Library, StringMarshalling = StringMarshalling.Utf8)]

@@ -34,6 +34,13 @@ public sealed unsafe class TensorFile : IDisposable
         return new TensorFile(handle);
     }
 
+    /// <summary>The same, for a table whose first row could be either data or a header.</summary>
+    public static TensorFile Read(string path, ArrayHeader header)
+    {
+        gpu_tensor_file_read_with_header(Require.Text(path), header, out var handle).CheckRead(path);
+        return new TensorFile(handle);
+    }
+
     /// <summary>Writes named tensors of one context as safetensors.</summary>
     public static void Write(string path, IEnumerable<KeyValuePair<string, Tensor>> tensors)
     {

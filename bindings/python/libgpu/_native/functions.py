@@ -207,6 +207,7 @@ PARAMETERS = {
     "gpu_recording_end": "context context, out recording recording",
     "gpu_recording_replay": "recording recording",
     "gpu_tensor_file_read": "path path, out tensor_file file",
+    "gpu_tensor_file_read_with_header": "path path, array_header header, out tensor_file file",
     "gpu_tensor_file_get_info": "tensor_file file, out tensor_file_info info",
     "gpu_tensor_file_get_array": "tensor_file file, text? name, out tensor_file_array array",
     "gpu_tensor_file_get_float64": "tensor_file file, text? name, f64[] values, i64 count",

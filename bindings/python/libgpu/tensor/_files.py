@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING
 from libgpu._arrays import Path
 from libgpu._context import Context, resolve
 from libgpu._errors import FileFormatError, warn
+from libgpu._files import open_arrays
 from libgpu._native.calls import native
 from libgpu._native.pointer import Pointer
 from libgpu._native.values import wrong_type
@@ -16,8 +17,8 @@ if TYPE_CHECKING:
     from numpy.typing import DTypeLike
 
 
-def _open(path: Path) -> tuple[Pointer, tuple[str, ...]]:
-    file = native.gpu_tensor_file_read(path)
+def _open(path: Path, header: bool | None = None) -> tuple[Pointer, tuple[str, ...]]:
+    file = open_arrays(path, header)
     info = native.gpu_tensor_file_get_info(file)
     warn(info.warnings)
     return file, info.texts("names", info.count)
@@ -28,19 +29,20 @@ def load(
     name: str | None = None,
     *,
     dtype: "DTypeLike | None" = None,
+    header: bool | None = None,
     device: str | None = None,
     context: Context | None = None,
 ) -> Tensor:
     """Reads the only array of a .npy, safetensors, IDX or text file, or the one with that name.
 
     By default integers become int64 if they are stored as such or float32 would round one, and all else float32. Such
-    an integer among fractions is an error, unless `dtype` is float32.
+    an integer among fractions is an error, unless `dtype` is float32. `header` is as in `libgpu.read_array`.
     """
     home, kind = resolve(device, context), "auto" if dtype is None else type_name(dtype)
     # The call that does it all gives no warnings, but those are only about tables in text.
     if name is None and str(path).endswith(".npy"):
         return Tensor._adopt(native.gpu_tensor_read(home, path, kind))
-    return Tensor._adopt(native.gpu_tensor_file_get_tensor(_open(path)[0], home, name, kind))
+    return Tensor._adopt(native.gpu_tensor_file_get_tensor(_open(path, header)[0], home, name, kind))
 
 
 def load_all(path: Path, *, device: str | None = None, context: Context | None = None) -> dict[str, Tensor]:

@@ -1,4 +1,4 @@
-// All of gpu/tensor.h but the operations.
+// The functions of gpu/tensor.h that are not generated from the table of operations.
 #include "capi/tensor_handle.hpp"
 #include "libgpu/io/array.hpp"
 #include "libgpu/tensor/dlpack.hpp"
@@ -165,6 +165,26 @@ gpu_status gpu_tensor_get_data(gpu_tensor* tensor, void** data) {
     void*& address = fresh(data, "data");
     address = tensor_of(tensor, "tensor").expose();
   });
+}
+
+gpu_status gpu_tensor_fill(gpu_tensor* tensor, double value) {
+  return guard([&] { tensor::fill(tensor_of(tensor, "tensor"), value); });
+}
+
+gpu_status gpu_tensor_assign(gpu_tensor* tensor, const gpu_tensor* source) {
+  return guard([&] { assign(tensor_of(tensor, "tensor"), tensor_of(source, "source")); });
+}
+
+gpu_status gpu_tensor_convert(const gpu_tensor* a, gpu_tensor_type type, gpu_tensor** result) {
+  return deliver(result, [&] { return convert(tensor_of(a, "a"), type_of(type)); });
+}
+
+gpu_status gpu_tensor_concatenate(int64_t count, const gpu_tensor* const* tensors, int64_t axis, gpu_tensor** result) {
+  return deliver(result, [&] { return tensor::concatenate(tensors_of(tensors, count, "tensors"), axis); });
+}
+
+gpu_status gpu_tensor_select_set(gpu_tensor* a, int64_t axis, const gpu_tensor* indices, float value) {
+  return guard([&] { select_set(tensor_of(a, "a"), axis, tensor_of(indices, "indices"), value); });
 }
 
 gpu_status gpu_tensor_to_context(const gpu_tensor* a, gpu_context* context, gpu_tensor** result) {

@@ -25,7 +25,7 @@ inline tensor::Dims dims_of(std::int64_t rank, const std::int64_t* shape) {
   return tensor::Dims(span_of(shape, rank, "shape"));
 }
 inline tensor::Type type_of(gpu_tensor_type type) {
-  return enum_of(type, tensor::Type::float32, tensor::Type::int64, "type");
+  return enum_of(type, tensor::Type::float32, tensor::last_type, "type");
 }
 
 /// Guards `make`, and hands what it returns to the caller as a new handle.
@@ -34,6 +34,15 @@ gpu_status deliver(gpu_tensor** result, const Make& make) {
   return guard([&] {
     gpu_tensor*& created = fresh(result, "result");
     if (tensor::Tensor made = make()) created = new gpu_tensor{std::move(made)};
+  });
+}
+
+/// The body of every _into function.
+inline gpu_status apply_into(const tensor::Operation& operation, const gpu_tensor* a, const gpu_tensor* b,
+                             gpu_tensor* out) {
+  return guard([&] {
+    const tensor::Tensor& first = tensor_of(a, "a");  // In place `a` is also `out`, and a NULL is reported as `a`.
+    tensor::apply_into(tensor_of(out, "out"), operation, first, tensor_of(b, "b"));
   });
 }
 

@@ -60,10 +60,9 @@ struct Matrix {
 
   /// As an int64 tensor of rank 3.
   [[nodiscard]] Tensor integers(Session& session) const {
-    const std::array stored{batches.value_or(1), transposed ? columns : rows, leading};
-    Tensor tensor =
-        create<gpu_tensor>(gpu_tensor_reshape, source.load(session, GPU_TENSOR_TYPE_INT64).get(), 3, stored.data());
-    return transposed ? create<gpu_tensor>(gpu_tensor_transpose, tensor.get(), 1, 2) : std::move(tensor);
+    const Tensor stored =
+        source.load(session, gpu::Type::int64).reshape({batches.value_or(1), transposed ? columns : rows, leading});
+    return transposed ? stored.transpose() : stored;
   }
 
   std::string path;
@@ -209,23 +208,19 @@ struct Multiply {
   /// The same with int64 tensors, which are exact or refuse.
   bool multiply_integers(Session& session, const Operands& operands) const {
     if (!has_whole_scalars()) throw UsageError("with --type int64, --alpha and --beta must be whole numbers");
-    const auto scaled = [](Tensor tensor, double factor) {
-      if (factor == 1) return tensor;
-      const auto scalar = create<gpu_tensor>(gpu_tensor_scalar_like, tensor.get(), static_cast<std::int64_t>(factor));
-      return create<gpu_tensor>(gpu_tensor_mul, tensor.get(), scalar.get());
+    const auto scaled = [](const Tensor& tensor, double factor) {
+      return factor == 1 ? tensor : tensor * static_cast<std::int64_t>(factor);
     };
     const Tensor a = operands.a.integers(session);
     const Tensor b = operands.b.integers(session);
-    const Tensor c = operands.c ? scaled(operands.c->integers(session), scale_of_c()) : nullptr;
+    const Tensor c = operands.c ? scaled(operands.c->integers(session), scale_of_c()) : Tensor();
     Tensor result;
     session.timed([&] {
-      result = scaled(create<gpu_tensor>(gpu_tensor_matmul, a.get(), b.get()), alpha);
-      if (c) result = create<gpu_tensor>(gpu_tensor_add, result.get(), c.get());
+      result = scaled(matmul(a, b), alpha);
+      if (c) result = result + c;
       check(gpu_context_synchronize(session.context()));
     });
-    const auto shaped =
-        create<gpu_tensor>(gpu_tensor_reshape, result.get(), std::ssize(operands.shape), operands.shape.data());
-    if (!out.empty()) check(gpu_tensor_write(shaped.get(), out.c_str()));
+    if (!out.empty()) result.reshape(operands.shape).write(out);
     operands.report(session, "int64");
     return !out.empty() || show_tensor(session, result);
   }

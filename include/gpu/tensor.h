@@ -4,11 +4,12 @@
  * - A tensor has 0 to 8 axes and lives on its context's device. The tensors of one call share a context.
  * - On a card a call only queues its work. Reading values, and gpu_context_synchronize, wait for it.
  * - Operands broadcast as in NumPy, and a negative axis counts from the end.
- * - Of int64 operands, add, sub, mul, pow, neg, abs, relu, sum, max and matmul give the exact int64, and a result that
- *   it cannot hold is an error. On a GPU they may wait for that check. All other arithmetic gives float32, as does any
- *   with a float32 operand or a float scalar.
- * - An integer that float32 cannot hold is rounded only by gpu_tensor_convert, div, mean, sqrt, exp, log, tanh and
- *   sigmoid. Anywhere else that is an error.
+ * - An operation that is "exact for int64" gives int64 for int64 operands, and a result that int64 cannot hold is an
+ *   error. On a GPU it may wait for that check. All other arithmetic gives float32, as does any with a float32 operand
+ *   or a float scalar.
+ * - An integer that float32 cannot hold is rounded only by gpu_tensor_convert and the operations that say so. Anywhere
+ *   else it is an error.
+ * - A reduction runs over `count` axes, or over all if that is 0. With keep_axes not 0, they stay with length 1.
  * - Every `result` is a new handle for the caller to destroy, and is NULL after a failure. A view shares the memory of
  *   its source and keeps it alive.
  */
@@ -72,110 +73,152 @@ GPU_API gpu_status gpu_tensor_fill(gpu_tensor* tensor, double value);
 /** Copies `source` into it, broadcast and converted. */
 GPU_API gpu_status gpu_tensor_assign(gpu_tensor* tensor, const gpu_tensor* source);
 
-/** A contiguous copy. */
-GPU_API gpu_status gpu_tensor_clone(const gpu_tensor* a, gpu_tensor** result);
-/** These two give the tensor itself where it already is as asked. */
-GPU_API gpu_status gpu_tensor_contiguous(const gpu_tensor* a, gpu_tensor** result);
+/** Converts to a type. It gives the tensor itself if that has the type already. */
 GPU_API gpu_status gpu_tensor_convert(const gpu_tensor* a, gpu_tensor_type type, gpu_tensor** result);
 /** A copy on any context. No gradient flows through it. */
 GPU_API gpu_status gpu_tensor_to_context(const gpu_tensor* a, gpu_context* context, gpu_tensor** result);
+/** Joins `count` tensors along an axis that they have. */
+GPU_API gpu_status gpu_tensor_concatenate(int64_t count, const gpu_tensor* const* tensors, int64_t axis,
+                                          gpu_tensor** result);
+/** Sets the entries of `a` that gpu_tensor_select would pick to `value`, for int64 a whole number under 2^24. */
+GPU_API gpu_status gpu_tensor_select_set(gpu_tensor* a, int64_t axis, const gpu_tensor* indices, float value);
 
-/* Elementwise. An _into writes to `out`, and an _in_place to `a`; either may overlap the operands in any way. */
+/* Begin generated: tensor operations */
+/* clang-format off */
 
+/* Elementwise. */
+
+/** The elementwise sum. It is exact for int64. */
 GPU_API gpu_status gpu_tensor_add(const gpu_tensor* a, const gpu_tensor* b, gpu_tensor** result);
-GPU_API gpu_status gpu_tensor_sub(const gpu_tensor* a, const gpu_tensor* b, gpu_tensor** result);
-GPU_API gpu_status gpu_tensor_mul(const gpu_tensor* a, const gpu_tensor* b, gpu_tensor** result);
-GPU_API gpu_status gpu_tensor_div(const gpu_tensor* a, const gpu_tensor* b, gpu_tensor** result);
-GPU_API gpu_status gpu_tensor_pow(const gpu_tensor* a, const gpu_tensor* b, gpu_tensor** result);
-GPU_API gpu_status gpu_tensor_add_into(const gpu_tensor* a, const gpu_tensor* b, gpu_tensor* out);
-GPU_API gpu_status gpu_tensor_sub_into(const gpu_tensor* a, const gpu_tensor* b, gpu_tensor* out);
-GPU_API gpu_status gpu_tensor_mul_into(const gpu_tensor* a, const gpu_tensor* b, gpu_tensor* out);
-GPU_API gpu_status gpu_tensor_div_into(const gpu_tensor* a, const gpu_tensor* b, gpu_tensor* out);
-GPU_API gpu_status gpu_tensor_add_in_place(gpu_tensor* a, const gpu_tensor* b);
-GPU_API gpu_status gpu_tensor_sub_in_place(gpu_tensor* a, const gpu_tensor* b);
-GPU_API gpu_status gpu_tensor_mul_in_place(gpu_tensor* a, const gpu_tensor* b);
-GPU_API gpu_status gpu_tensor_div_in_place(gpu_tensor* a, const gpu_tensor* b);
+/** As gpu_tensor_add, but `b` is a number. */
 GPU_API gpu_status gpu_tensor_add_scalar(const gpu_tensor* a, float b, gpu_tensor** result);
+/** As gpu_tensor_add, but it writes to `out`, which may overlap the operands in any way. */
+GPU_API gpu_status gpu_tensor_add_into(const gpu_tensor* a, const gpu_tensor* b, gpu_tensor* out);
+/** As gpu_tensor_add, but it writes to `a`, which may overlap `b` in any way. */
+GPU_API gpu_status gpu_tensor_add_in_place(gpu_tensor* a, const gpu_tensor* b);
+/** The elementwise difference. It is exact for int64. */
+GPU_API gpu_status gpu_tensor_sub(const gpu_tensor* a, const gpu_tensor* b, gpu_tensor** result);
+/** As gpu_tensor_sub, but `b` is a number. */
 GPU_API gpu_status gpu_tensor_sub_scalar(const gpu_tensor* a, float b, gpu_tensor** result);
-GPU_API gpu_status gpu_tensor_mul_scalar(const gpu_tensor* a, float b, gpu_tensor** result);
-GPU_API gpu_status gpu_tensor_div_scalar(const gpu_tensor* a, float b, gpu_tensor** result);
-GPU_API gpu_status gpu_tensor_pow_scalar(const gpu_tensor* a, float b, gpu_tensor** result);
+/** As gpu_tensor_sub, but `a` is a number. */
 GPU_API gpu_status gpu_tensor_scalar_sub(float a, const gpu_tensor* b, gpu_tensor** result);
+/** As gpu_tensor_sub, but it writes to `out`, which may overlap the operands in any way. */
+GPU_API gpu_status gpu_tensor_sub_into(const gpu_tensor* a, const gpu_tensor* b, gpu_tensor* out);
+/** As gpu_tensor_sub, but it writes to `a`, which may overlap `b` in any way. */
+GPU_API gpu_status gpu_tensor_sub_in_place(gpu_tensor* a, const gpu_tensor* b);
+/** The elementwise product. It is exact for int64. */
+GPU_API gpu_status gpu_tensor_mul(const gpu_tensor* a, const gpu_tensor* b, gpu_tensor** result);
+/** As gpu_tensor_mul, but `b` is a number. */
+GPU_API gpu_status gpu_tensor_mul_scalar(const gpu_tensor* a, float b, gpu_tensor** result);
+/** As gpu_tensor_mul, but it writes to `out`, which may overlap the operands in any way. */
+GPU_API gpu_status gpu_tensor_mul_into(const gpu_tensor* a, const gpu_tensor* b, gpu_tensor* out);
+/** As gpu_tensor_mul, but it writes to `a`, which may overlap `b` in any way. */
+GPU_API gpu_status gpu_tensor_mul_in_place(gpu_tensor* a, const gpu_tensor* b);
+/** The elementwise quotient. It rounds int64 to float32. */
+GPU_API gpu_status gpu_tensor_div(const gpu_tensor* a, const gpu_tensor* b, gpu_tensor** result);
+/** As gpu_tensor_div, but `b` is a number. */
+GPU_API gpu_status gpu_tensor_div_scalar(const gpu_tensor* a, float b, gpu_tensor** result);
+/** As gpu_tensor_div, but `a` is a number. */
 GPU_API gpu_status gpu_tensor_scalar_div(float a, const gpu_tensor* b, gpu_tensor** result);
-
+/** As gpu_tensor_div, but it writes to `out`, which may overlap the operands in any way. */
+GPU_API gpu_status gpu_tensor_div_into(const gpu_tensor* a, const gpu_tensor* b, gpu_tensor* out);
+/** As gpu_tensor_div, but it writes to `a`, which may overlap `b` in any way. */
+GPU_API gpu_status gpu_tensor_div_in_place(gpu_tensor* a, const gpu_tensor* b);
+/** Each element raised to a power. It is exact for int64. */
+GPU_API gpu_status gpu_tensor_pow(const gpu_tensor* a, const gpu_tensor* b, gpu_tensor** result);
+/** As gpu_tensor_pow, but `b` is a number. */
+GPU_API gpu_status gpu_tensor_pow_scalar(const gpu_tensor* a, float b, gpu_tensor** result);
+/** The square root of each element. It rounds int64 to float32. */
 GPU_API gpu_status gpu_tensor_sqrt(const gpu_tensor* a, gpu_tensor** result);
+/** The exponential of each element. It rounds int64 to float32. */
 GPU_API gpu_status gpu_tensor_exp(const gpu_tensor* a, gpu_tensor** result);
+/** The natural logarithm of each element. It rounds int64 to float32. */
 GPU_API gpu_status gpu_tensor_log(const gpu_tensor* a, gpu_tensor** result);
+/** The negative of each element. It is exact for int64. */
 GPU_API gpu_status gpu_tensor_neg(const gpu_tensor* a, gpu_tensor** result);
+/** The absolute value of each element. It is exact for int64. */
 GPU_API gpu_status gpu_tensor_abs(const gpu_tensor* a, gpu_tensor** result);
+/** The hyperbolic tangent of each element. It rounds int64 to float32. */
 GPU_API gpu_status gpu_tensor_tanh(const gpu_tensor* a, gpu_tensor** result);
+/** The logistic function, `1 / (1 + exp(-x))`, of each element. It rounds int64 to float32. */
 GPU_API gpu_status gpu_tensor_sigmoid(const gpu_tensor* a, gpu_tensor** result);
+/** Each element, or 0 where it is negative. It is exact for int64. */
 GPU_API gpu_status gpu_tensor_relu(const gpu_tensor* a, gpu_tensor** result);
-/** 0 where `a`, the operand of a relu, is not positive, and `grad` elsewhere. */
+/** 0 where the operand of a ReLU is not positive, and `grad` elsewhere. It is exact for int64. */
 GPU_API gpu_status gpu_tensor_relu_backward(const gpu_tensor* a, const gpu_tensor* grad, gpu_tensor** result);
 
 /* Views. */
 
-/** One length may be -1, for what is left. It copies only where no strides give that shape. */
+/** The same elements in another shape, in which one length may be -1 for what is left. It is a view where strides can
+ * give that shape, and otherwise a copy. It is exact for int64. */
 GPU_API gpu_status gpu_tensor_reshape(const gpu_tensor* a, int64_t rank, const int64_t* shape, gpu_tensor** result);
-/** Axis i of the result is axes[i] of `a`. */
+/** A view whose axis `i` is the operand's axis `axes[i]`. It is exact for int64. */
 GPU_API gpu_status gpu_tensor_permute(const gpu_tensor* a, int64_t rank, const int64_t* axes, gpu_tensor** result);
-/** Exchanges two axes: -2 and -1 for a matrix or a batch of them. */
+/** A view with two axes exchanged: -2 and -1 for a matrix or a batch of them. It is exact for int64. */
 GPU_API gpu_status gpu_tensor_transpose(const gpu_tensor* a, int64_t first_axis, int64_t second_axis,
-                                        gpu_tensor** result);
-/** Python's start:stop:step with a positive step. Negative ends count from the end, and both are clamped to the axis.
- */
+    gpu_tensor** result);
+/** A view of Python's `start:stop:step` along an axis, with a positive step. Negative ends count from the end, and both
+ * are clamped to the axis. It is exact for int64. */
 GPU_API gpu_status gpu_tensor_slice(const gpu_tensor* a, int64_t axis, int64_t start, int64_t stop, int64_t step,
-                                    gpu_tensor** result);
-/** Broadcasts to a shape, in which -1 keeps a length. Such a view cannot be written. */
+    gpu_tensor** result);
+/** A read-only view that is broadcast to a shape, in which -1 keeps a length. It is exact for int64. */
 GPU_API gpu_status gpu_tensor_expand(const gpu_tensor* a, int64_t rank, const int64_t* shape, gpu_tensor** result);
-/** The same values, with no gradient flowing through them. */
+/** A view through which no gradient flows. It is exact for int64. */
 GPU_API gpu_status gpu_tensor_detach(const gpu_tensor* a, gpu_tensor** result);
 
-/* Joining and picking. */
+/* Copies and selections. */
 
-GPU_API gpu_status gpu_tensor_concatenate(int64_t count, const gpu_tensor* const* tensors, int64_t axis,
-                                          gpu_tensor** result);
-/** `count` copies of `a`, one after another along the axis. */
+/** A contiguous copy. It is exact for int64. */
+GPU_API gpu_status gpu_tensor_clone(const gpu_tensor* a, gpu_tensor** result);
+/** The tensor itself if it is contiguous, and otherwise a contiguous copy. It is exact for int64. */
+GPU_API gpu_status gpu_tensor_contiguous(const gpu_tensor* a, gpu_tensor** result);
+/** `count` copies of the whole tensor, one after another along the axis. It is exact for int64. */
 GPU_API gpu_status gpu_tensor_repeat(const gpu_tensor* a, int64_t axis, int64_t count, gpu_tensor** result);
-/** NumPy's take_along_axis: `indices` is int64, with the rank of `a`, and its length or 1 on every other axis. So
- * indices of [rows, 1] along axis 1 pick one entry of each row, and along axis 0 they pick whole rows. An index that is
- * negative or too large is an error. */
+/** NumPy's `take_along_axis`. `indices` is int64, with the operand's rank, and its length or 1 on every other axis. So
+ * indices of `[rows, 1]` pick one entry of each row along axis 1, and whole rows along axis 0. An index that is
+ * negative or too large is an error. It is exact for int64. */
 GPU_API gpu_status gpu_tensor_select(const gpu_tensor* a, int64_t axis, const gpu_tensor* indices, gpu_tensor** result);
-/** Sets those same entries of `a` to `value`, which for int64 is a whole number under 2^24. */
-GPU_API gpu_status gpu_tensor_select_set(gpu_tensor* a, int64_t axis, const gpu_tensor* indices, float value);
 
-/* Reductions over `count` axes, or over all with a count of 0. With keep_axes not 0, they stay with length 1. */
+/* Reductions. */
 
+/** The sum over some axes, or over all if none is given. It is exact for int64. */
 GPU_API gpu_status gpu_tensor_sum(const gpu_tensor* a, int64_t count, const int64_t* axes, int32_t keep_axes,
-                                  gpu_tensor** result);
+    gpu_tensor** result);
+/** The mean over some axes, or over all if none is given. It rounds int64 to float32. */
 GPU_API gpu_status gpu_tensor_mean(const gpu_tensor* a, int64_t count, const int64_t* axes, int32_t keep_axes,
-                                   gpu_tensor** result);
-/** NaN if any value is. Equal maxima share the gradient. */
+    gpu_tensor** result);
+/** The maximum over some axes, or over all if none is given. It is NaN if any value is, and equal maxima share the
+ * gradient. It is exact for int64. */
 GPU_API gpu_status gpu_tensor_max(const gpu_tensor* a, int64_t count, const int64_t* axes, int32_t keep_axes,
-                                  gpu_tensor** result);
-/** The int64 position of the first maximum, counted row-major through the reduced axes. */
+    gpu_tensor** result);
+/** The int64 position of the first maximum, counted row-major through some axes, or through all if none is given. It is
+ * exact for int64. */
 GPU_API gpu_status gpu_tensor_argmax(const gpu_tensor* a, int64_t count, const int64_t* axes, int32_t keep_axes,
-                                     gpu_tensor** result);
+    gpu_tensor** result);
 
 /* Layers. */
 
-/** NumPy's matmul: vectors, matrices, or batches of them, whose leading axes broadcast. */
+/** NumPy's `matmul` of vectors, matrices, or batches of them, whose leading axes broadcast. It is exact for int64. */
 GPU_API gpu_status gpu_tensor_matmul(const gpu_tensor* a, const gpu_tensor* b, gpu_tensor** result);
+/** Exponentials that sum to 1 along the axis. */
 GPU_API gpu_status gpu_tensor_softmax(const gpu_tensor* a, int64_t axis, gpu_tensor** result);
+/** The logarithm of the softmax, computed without its underflow. */
 GPU_API gpu_status gpu_tensor_log_softmax(const gpu_tensor* a, int64_t axis, gpu_tensor** result);
-/** The mean loss of logits [samples, classes, ...] or [classes]. `labels` is int64, and has that shape less the
- * classes.
- */
+/** The mean loss of logits `[samples, classes, ...]` or `[classes]`. The labels are int64, and have that shape without
+ * the classes. */
 GPU_API gpu_status gpu_tensor_cross_entropy(const gpu_tensor* logits, const gpu_tensor* labels, gpu_tensor** result);
-/** `input` is [images, channels, y, x] or one image, `weights` [filters, channels, y, x], and `bias` [filters] or NULL.
- */
+/** Cross-correlates `[images, channels, y, x]`, or one image, with weights `[filters, channels, y, x]`, and adds an
+ * optional bias `[filters]`. The padding is zeros on each side. */
 GPU_API gpu_status gpu_tensor_conv2d(const gpu_tensor* input, const gpu_tensor* weights,
-                                     GPU_OPTIONAL const gpu_tensor* bias, int64_t stride_y, int64_t stride_x,
-                                     int64_t padding_y, int64_t padding_x, gpu_tensor** result);
-/** Over the last two axes. The padding is at most half the window, and never wins. */
+    GPU_OPTIONAL const gpu_tensor* bias, int64_t stride_y, int64_t stride_x, int64_t padding_y, int64_t padding_x,
+    gpu_tensor** result);
+/** The maximum of each window over the last two axes. The padding is at most half the window, and is never the maximum.
+ * Where the stride may be left out, it is the window. */
 GPU_API gpu_status gpu_tensor_max_pool2d(const gpu_tensor* input, int64_t window_y, int64_t window_x, int64_t stride_y,
-                                         int64_t stride_x, int64_t padding_y, int64_t padding_x, gpu_tensor** result);
+    int64_t stride_x, int64_t padding_y, int64_t padding_x, gpu_tensor** result);
+
+/* clang-format on */
+/* End generated: tensor operations */
 
 /* Gradients. */
 

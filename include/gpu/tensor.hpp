@@ -103,42 +103,94 @@ class Tensor {
   void select_set(Index axis, const Tensor& indices, float value) {
     check(gpu_tensor_select_set(get(), axis, indices.get(), value));
   }
-  Tensor& operator+=(const Tensor& other) { return change(gpu_tensor_add_in_place, other.get()); }
-  Tensor& operator-=(const Tensor& other) { return change(gpu_tensor_sub_in_place, other.get()); }
-  Tensor& operator*=(const Tensor& other) { return change(gpu_tensor_mul_in_place, other.get()); }
-  Tensor& operator/=(const Tensor& other) { return change(gpu_tensor_div_in_place, other.get()); }
 
   /// Of rank 0, with this tensor's context and type.
   [[nodiscard]] Tensor scalar_like(Index value) const { return make(gpu_tensor_scalar_like, get(), value); }
-  [[nodiscard]] Tensor clone() const { return make(gpu_tensor_clone, get()); }
-  [[nodiscard]] Tensor contiguous() const { return make(gpu_tensor_contiguous, get()); }
-  [[nodiscard]] Tensor detach() const { return make(gpu_tensor_detach, get()); }
   [[nodiscard]] Tensor to(Type type) const { return make(gpu_tensor_convert, get(), detail::code(type)); }
   [[nodiscard]] Tensor to(const Context& context) const { return make(gpu_tensor_to_context, get(), context.get()); }
 
-  [[nodiscard]] Tensor reshape(const Shape& shape) const { return with(gpu_tensor_reshape, shape); }
-  [[nodiscard]] Tensor expand(const Shape& shape) const { return with(gpu_tensor_expand, shape); }
-  [[nodiscard]] Tensor permute(const Axes& axes) const { return with(gpu_tensor_permute, axes); }
-  [[nodiscard]] Tensor transpose(Index first = -2, Index second = -1) const {
-    return make(gpu_tensor_transpose, get(), first, second);
+  // Begin generated: tensor methods
+  // clang-format off
+  /// The elementwise sum. It replaces this tensor's values.
+  Tensor& operator+=(const Tensor& other) {
+    return change(gpu_tensor_add_in_place, other.get());
   }
+  /// The elementwise difference. It replaces this tensor's values.
+  Tensor& operator-=(const Tensor& other) {
+    return change(gpu_tensor_sub_in_place, other.get());
+  }
+  /// The elementwise product. It replaces this tensor's values.
+  Tensor& operator*=(const Tensor& other) {
+    return change(gpu_tensor_mul_in_place, other.get());
+  }
+  /// The elementwise quotient. It replaces this tensor's values.
+  Tensor& operator/=(const Tensor& other) {
+    return change(gpu_tensor_div_in_place, other.get());
+  }
+  /// The same elements in another shape, in which one length may be -1 for what is left. It is a view where strides can
+  /// give that shape, and otherwise a copy. It is exact for int64.
+  [[nodiscard]] Tensor reshape(const Shape& shape) const {
+    return make(gpu_tensor_reshape, get(), std::ssize(shape), shape.data());
+  }
+  /// A view whose axis `i` is the operand's axis `axes[i]`. It is exact for int64.
+  [[nodiscard]] Tensor permute(const Axes& axes) const {
+    return make(gpu_tensor_permute, get(), std::ssize(axes), axes.data());
+  }
+  /// A view with two axes exchanged: -2 and -1 for a matrix or a batch of them. It is exact for int64.
+  [[nodiscard]] Tensor transpose(Index first_axis = -2, Index second_axis = -1) const {
+    return make(gpu_tensor_transpose, get(), first_axis, second_axis);
+  }
+  /// A view of Python's `start:stop:step` along an axis, with a positive step. Negative ends count from the end, and
+  /// both are clamped to the axis. It is exact for int64.
   [[nodiscard]] Tensor slice(Index axis, Index start, Index stop = INT64_MAX, Index step = 1) const {
     return make(gpu_tensor_slice, get(), axis, start, stop, step);
   }
-  [[nodiscard]] Tensor repeat(Index axis, Index count) const { return make(gpu_tensor_repeat, get(), axis, count); }
+  /// A read-only view that is broadcast to a shape, in which -1 keeps a length. It is exact for int64.
+  [[nodiscard]] Tensor expand(const Shape& shape) const {
+    return make(gpu_tensor_expand, get(), std::ssize(shape), shape.data());
+  }
+  /// A view through which no gradient flows. It is exact for int64.
+  [[nodiscard]] Tensor detach() const {
+    return make(gpu_tensor_detach, get());
+  }
+  /// A contiguous copy. It is exact for int64.
+  [[nodiscard]] Tensor clone() const {
+    return make(gpu_tensor_clone, get());
+  }
+  /// The tensor itself if it is contiguous, and otherwise a contiguous copy. It is exact for int64.
+  [[nodiscard]] Tensor contiguous() const {
+    return make(gpu_tensor_contiguous, get());
+  }
+  /// `count` copies of the whole tensor, one after another along the axis. It is exact for int64.
+  [[nodiscard]] Tensor repeat(Index axis, Index count) const {
+    return make(gpu_tensor_repeat, get(), axis, count);
+  }
+  /// NumPy's `take_along_axis`. `indices` is int64, with the operand's rank, and its length or 1 on every other axis.
+  /// So indices of `[rows, 1]` pick one entry of each row along axis 1, and whole rows along axis 0. An index that is
+  /// negative or too large is an error. It is exact for int64.
   [[nodiscard]] Tensor select(Index axis, const Tensor& indices) const {
     return make(gpu_tensor_select, get(), axis, indices.get());
   }
-
-  // Without axes, over all.
-  [[nodiscard]] Tensor sum(const Axes& axes = {}, bool keep = false) const { return with(gpu_tensor_sum, axes, keep); }
-  [[nodiscard]] Tensor mean(const Axes& axes = {}, bool keep = false) const {
-    return with(gpu_tensor_mean, axes, keep);
+  /// The sum over some axes, or over all if none is given. It is exact for int64.
+  [[nodiscard]] Tensor sum(const Axes& axes = {}, bool keep_axes = false) const {
+    return make(gpu_tensor_sum, get(), std::ssize(axes), axes.data(), keep_axes ? 1 : 0);
   }
-  [[nodiscard]] Tensor max(const Axes& axes = {}, bool keep = false) const { return with(gpu_tensor_max, axes, keep); }
-  [[nodiscard]] Tensor argmax(const Axes& axes = {}, bool keep = false) const {
-    return with(gpu_tensor_argmax, axes, keep);
+  /// The mean over some axes, or over all if none is given. It rounds int64 to float32.
+  [[nodiscard]] Tensor mean(const Axes& axes = {}, bool keep_axes = false) const {
+    return make(gpu_tensor_mean, get(), std::ssize(axes), axes.data(), keep_axes ? 1 : 0);
   }
+  /// The maximum over some axes, or over all if none is given. It is NaN if any value is, and equal maxima share the
+  /// gradient. It is exact for int64.
+  [[nodiscard]] Tensor max(const Axes& axes = {}, bool keep_axes = false) const {
+    return make(gpu_tensor_max, get(), std::ssize(axes), axes.data(), keep_axes ? 1 : 0);
+  }
+  /// The int64 position of the first maximum, counted row-major through some axes, or through all if none is given. It
+  /// is exact for int64.
+  [[nodiscard]] Tensor argmax(const Axes& axes = {}, bool keep_axes = false) const {
+    return make(gpu_tensor_argmax, get(), std::ssize(axes), axes.data(), keep_axes ? 1 : 0);
+  }
+  // clang-format on
+  // End generated: tensor methods
 
   Tensor& set_requires_grad(bool required = true) { return change(gpu_tensor_set_requires_grad, required); }
   void backward(const Tensor& grad = {}, bool retain_graph = false) const {
@@ -166,10 +218,6 @@ class Tensor {
     check(function(get(), &result));
     return result;
   }
-  template <class Function, class... Args>
-  [[nodiscard]] Tensor with(Function function, const std::vector<Index>& list, Args... args) const {
-    return make(function, get(), std::ssize(list), list.data(), args...);
-  }
   template <class Function, class Argument>
   Tensor& change(Function function, Argument argument) {
     check(function(get(), argument));
@@ -179,87 +227,160 @@ class Tensor {
   std::shared_ptr<gpu_tensor> handle_;
 };
 
-inline Tensor operator+(const Tensor& a, const Tensor& b) { return Tensor::make(gpu_tensor_add, a.get(), b.get()); }
-inline Tensor operator-(const Tensor& a, const Tensor& b) { return Tensor::make(gpu_tensor_sub, a.get(), b.get()); }
-inline Tensor operator*(const Tensor& a, const Tensor& b) { return Tensor::make(gpu_tensor_mul, a.get(), b.get()); }
-inline Tensor operator/(const Tensor& a, const Tensor& b) { return Tensor::make(gpu_tensor_div, a.get(), b.get()); }
-inline Tensor operator+(const Tensor& a, float b) { return Tensor::make(gpu_tensor_add_scalar, a.get(), b); }
-inline Tensor operator-(const Tensor& a, float b) { return Tensor::make(gpu_tensor_sub_scalar, a.get(), b); }
-inline Tensor operator*(const Tensor& a, float b) { return Tensor::make(gpu_tensor_mul_scalar, a.get(), b); }
-inline Tensor operator/(const Tensor& a, float b) { return Tensor::make(gpu_tensor_div_scalar, a.get(), b); }
-inline Tensor operator+(float a, const Tensor& b) { return b + a; }
-inline Tensor operator-(float a, const Tensor& b) { return Tensor::make(gpu_tensor_scalar_sub, a, b.get()); }
-inline Tensor operator*(float a, const Tensor& b) { return b * a; }
-inline Tensor operator/(float a, const Tensor& b) { return Tensor::make(gpu_tensor_scalar_div, a, b.get()); }
-inline Tensor operator-(const Tensor& a) { return Tensor::make(gpu_tensor_neg, a.get()); }
-
-// With an integer, an int64 tensor stays exact.
+// Begin generated: tensor functions
+// clang-format off
+/// The elementwise sum. It is exact for int64.
+inline Tensor operator+(const Tensor& a, const Tensor& b) {
+  return Tensor::make(gpu_tensor_add, a.get(), b.get());
+}
+inline Tensor operator+(const Tensor& a, float b) {
+  return Tensor::make(gpu_tensor_add_scalar, a.get(), b);
+}
 inline Tensor operator+(const Tensor& a, std::integral auto b) {
   return a.is_int64() ? a + a.scalar_like(b) : a + static_cast<float>(b);
 }
-inline Tensor operator-(const Tensor& a, std::integral auto b) {
-  return a.is_int64() ? a - a.scalar_like(b) : a - static_cast<float>(b);
-}
-inline Tensor operator*(const Tensor& a, std::integral auto b) {
-  return a.is_int64() ? a * a.scalar_like(b) : a * static_cast<float>(b);
+inline Tensor operator+(float a, const Tensor& b) {
+  return Tensor::make(gpu_tensor_add_scalar, b.get(), a);
 }
 inline Tensor operator+(std::integral auto a, const Tensor& b) {
   return b.is_int64() ? b.scalar_like(a) + b : static_cast<float>(a) + b;
 }
+/// The elementwise sum. It writes to `out`, which may overlap the operands.
+inline void add(const Tensor& a, const Tensor& b, Tensor& out) {
+  check(gpu_tensor_add_into(a.get(), b.get(), out.get()));
+}
+/// The elementwise difference. It is exact for int64.
+inline Tensor operator-(const Tensor& a, const Tensor& b) {
+  return Tensor::make(gpu_tensor_sub, a.get(), b.get());
+}
+inline Tensor operator-(const Tensor& a, float b) {
+  return Tensor::make(gpu_tensor_sub_scalar, a.get(), b);
+}
+inline Tensor operator-(const Tensor& a, std::integral auto b) {
+  return a.is_int64() ? a - a.scalar_like(b) : a - static_cast<float>(b);
+}
+inline Tensor operator-(float a, const Tensor& b) {
+  return Tensor::make(gpu_tensor_scalar_sub, a, b.get());
+}
 inline Tensor operator-(std::integral auto a, const Tensor& b) {
   return b.is_int64() ? b.scalar_like(a) - b : static_cast<float>(a) - b;
+}
+/// The elementwise difference. It writes to `out`, which may overlap the operands.
+inline void sub(const Tensor& a, const Tensor& b, Tensor& out) {
+  check(gpu_tensor_sub_into(a.get(), b.get(), out.get()));
+}
+/// The elementwise product. It is exact for int64.
+inline Tensor operator*(const Tensor& a, const Tensor& b) {
+  return Tensor::make(gpu_tensor_mul, a.get(), b.get());
+}
+inline Tensor operator*(const Tensor& a, float b) {
+  return Tensor::make(gpu_tensor_mul_scalar, a.get(), b);
+}
+inline Tensor operator*(const Tensor& a, std::integral auto b) {
+  return a.is_int64() ? a * a.scalar_like(b) : a * static_cast<float>(b);
+}
+inline Tensor operator*(float a, const Tensor& b) {
+  return Tensor::make(gpu_tensor_mul_scalar, b.get(), a);
 }
 inline Tensor operator*(std::integral auto a, const Tensor& b) {
   return b.is_int64() ? b.scalar_like(a) * b : static_cast<float>(a) * b;
 }
-
-// These write to `out`.
-inline void add(const Tensor& a, const Tensor& b, Tensor& out) {
-  check(gpu_tensor_add_into(a.get(), b.get(), out.get()));
-}
-inline void sub(const Tensor& a, const Tensor& b, Tensor& out) {
-  check(gpu_tensor_sub_into(a.get(), b.get(), out.get()));
-}
+/// The elementwise product. It writes to `out`, which may overlap the operands.
 inline void mul(const Tensor& a, const Tensor& b, Tensor& out) {
   check(gpu_tensor_mul_into(a.get(), b.get(), out.get()));
 }
+/// The elementwise quotient. It rounds int64 to float32.
+inline Tensor operator/(const Tensor& a, const Tensor& b) {
+  return Tensor::make(gpu_tensor_div, a.get(), b.get());
+}
+inline Tensor operator/(const Tensor& a, float b) {
+  return Tensor::make(gpu_tensor_div_scalar, a.get(), b);
+}
+inline Tensor operator/(float a, const Tensor& b) {
+  return Tensor::make(gpu_tensor_scalar_div, a, b.get());
+}
+/// The elementwise quotient. It writes to `out`, which may overlap the operands.
 inline void div(const Tensor& a, const Tensor& b, Tensor& out) {
   check(gpu_tensor_div_into(a.get(), b.get(), out.get()));
 }
-
-inline Tensor pow(const Tensor& a, const Tensor& b) { return Tensor::make(gpu_tensor_pow, a.get(), b.get()); }
-inline Tensor pow(const Tensor& a, float b) { return Tensor::make(gpu_tensor_pow_scalar, a.get(), b); }
-inline Tensor pow(const Tensor& a, std::integral auto b) {
-  return a.is_int64() ? pow(a, a.scalar_like(b)) : pow(a, static_cast<float>(b));
+/// Each element raised to a power. It is exact for int64.
+inline Tensor pow(const Tensor& a, const Tensor& b) {
+  return Tensor::make(gpu_tensor_pow, a.get(), b.get());
 }
-inline Tensor sqrt(const Tensor& a) { return Tensor::make(gpu_tensor_sqrt, a.get()); }
-inline Tensor exp(const Tensor& a) { return Tensor::make(gpu_tensor_exp, a.get()); }
-inline Tensor log(const Tensor& a) { return Tensor::make(gpu_tensor_log, a.get()); }
-inline Tensor abs(const Tensor& a) { return Tensor::make(gpu_tensor_abs, a.get()); }
-inline Tensor tanh(const Tensor& a) { return Tensor::make(gpu_tensor_tanh, a.get()); }
-inline Tensor sigmoid(const Tensor& a) { return Tensor::make(gpu_tensor_sigmoid, a.get()); }
-inline Tensor relu(const Tensor& a) { return Tensor::make(gpu_tensor_relu, a.get()); }
+inline Tensor pow(const Tensor& a, float b) {
+  return Tensor::make(gpu_tensor_pow_scalar, a.get(), b);
+}
+inline Tensor pow(const Tensor& a, std::integral auto b) {
+  return a.is_int64() ? gpu::pow(a, a.scalar_like(b)) : gpu::pow(a, static_cast<float>(b));
+}
+/// The square root of each element. It rounds int64 to float32.
+inline Tensor sqrt(const Tensor& a) {
+  return Tensor::make(gpu_tensor_sqrt, a.get());
+}
+/// The exponential of each element. It rounds int64 to float32.
+inline Tensor exp(const Tensor& a) {
+  return Tensor::make(gpu_tensor_exp, a.get());
+}
+/// The natural logarithm of each element. It rounds int64 to float32.
+inline Tensor log(const Tensor& a) {
+  return Tensor::make(gpu_tensor_log, a.get());
+}
+/// The negative of each element. It is exact for int64.
+inline Tensor operator-(const Tensor& a) {
+  return Tensor::make(gpu_tensor_neg, a.get());
+}
+/// The absolute value of each element. It is exact for int64.
+inline Tensor abs(const Tensor& a) {
+  return Tensor::make(gpu_tensor_abs, a.get());
+}
+/// The hyperbolic tangent of each element. It rounds int64 to float32.
+inline Tensor tanh(const Tensor& a) {
+  return Tensor::make(gpu_tensor_tanh, a.get());
+}
+/// The logistic function, `1 / (1 + exp(-x))`, of each element. It rounds int64 to float32.
+inline Tensor sigmoid(const Tensor& a) {
+  return Tensor::make(gpu_tensor_sigmoid, a.get());
+}
+/// Each element, or 0 where it is negative. It is exact for int64.
+inline Tensor relu(const Tensor& a) {
+  return Tensor::make(gpu_tensor_relu, a.get());
+}
+/// 0 where the operand of a ReLU is not positive, and `grad` elsewhere. It is exact for int64.
 inline Tensor relu_backward(const Tensor& a, const Tensor& grad) {
   return Tensor::make(gpu_tensor_relu_backward, a.get(), grad.get());
 }
-inline Tensor matmul(const Tensor& a, const Tensor& b) { return Tensor::make(gpu_tensor_matmul, a.get(), b.get()); }
-inline Tensor softmax(const Tensor& a, Index axis = -1) { return Tensor::make(gpu_tensor_softmax, a.get(), axis); }
+/// NumPy's `matmul` of vectors, matrices, or batches of them, whose leading axes broadcast. It is exact for int64.
+inline Tensor matmul(const Tensor& a, const Tensor& b) {
+  return Tensor::make(gpu_tensor_matmul, a.get(), b.get());
+}
+/// Exponentials that sum to 1 along the axis.
+inline Tensor softmax(const Tensor& a, Index axis = -1) {
+  return Tensor::make(gpu_tensor_softmax, a.get(), axis);
+}
+/// The logarithm of the softmax, computed without its underflow.
 inline Tensor log_softmax(const Tensor& a, Index axis = -1) {
   return Tensor::make(gpu_tensor_log_softmax, a.get(), axis);
 }
+/// The mean loss of logits `[samples, classes, ...]` or `[classes]`. The labels are int64, and have that shape without
+/// the classes.
 inline Tensor cross_entropy(const Tensor& logits, const Tensor& labels) {
   return Tensor::make(gpu_tensor_cross_entropy, logits.get(), labels.get());
 }
+/// Cross-correlates `[images, channels, y, x]`, or one image, with weights `[filters, channels, y, x]`, and adds an
+/// optional bias `[filters]`. The padding is zeros on each side.
 inline Tensor conv2d(const Tensor& input, const Tensor& weights, const Tensor& bias = {}, Pair stride = {1},
-                     Pair padding = {}) {
+    Pair padding = {0}) {
   return Tensor::make(gpu_tensor_conv2d, input.get(), weights.get(), bias.get(), stride.y, stride.x, padding.y,
-                      padding.x);
+      padding.x);
 }
-/// The stride is the window unless it is given.
-inline Tensor max_pool2d(const Tensor& input, Pair window, std::optional<Pair> stride = {}, Pair padding = {}) {
-  const Pair step = stride.value_or(window);
-  return Tensor::make(gpu_tensor_max_pool2d, input.get(), window.y, window.x, step.y, step.x, padding.y, padding.x);
+/// The maximum of each window over the last two axes. The padding is at most half the window, and is never the maximum.
+/// Where the stride may be left out, it is the window.
+inline Tensor max_pool2d(const Tensor& input, Pair window, std::optional<Pair> stride = {}, Pair padding = {0}) {
+  return Tensor::make(gpu_tensor_max_pool2d, input.get(), window.y, window.x, stride.value_or(window).y,
+      stride.value_or(window).x, padding.y, padding.x);
 }
+// clang-format on
+// End generated: tensor functions
 
 namespace detail {
 
@@ -299,19 +420,34 @@ class TensorFile : public detail::Owner<gpu_tensor_file> {
   [[nodiscard]] Tensor tensor(const Context& context, const std::string& name, Type type = Type::automatic) const {
     return Tensor::make(gpu_tensor_file_get_tensor, get(), context.get(), detail::text(name), detail::code(type));
   }
-  [[nodiscard]] gpu_tensor_file_array array(const std::string& name) const {
-    return detail::filled<gpu_tensor_file_array>(gpu_tensor_file_get_array, get(), detail::text(name));
+  /// The file's only array.
+  [[nodiscard]] Tensor only_tensor(const Context& context, Type type = Type::automatic) const {
+    return Tensor::make(gpu_tensor_file_get_tensor, get(), context.get(), nullptr, detail::code(type));
   }
-  [[nodiscard]] std::vector<double> float64_values(const std::string& name) const {
+  /// Without a name, these two take the file's only array.
+  [[nodiscard]] gpu_tensor_file_array array(const std::optional<std::string>& name = {}) const {
+    return detail::filled<gpu_tensor_file_array>(gpu_tensor_file_get_array, get(), name_or_null(name));
+  }
+  [[nodiscard]] std::vector<double> float64_values(const std::optional<std::string>& name = {}) const {
     const gpu_tensor_file_array stored = array(name);
     Index count = stored.readable;
     for (const Index length : std::span(stored.shape, stored.rank)) count *= length;
     std::vector<double> values(count);
-    check(gpu_tensor_file_get_float64(get(), detail::text(name), values.data(), count));
+    check(gpu_tensor_file_get_float64(get(), name_or_null(name), values.data(), count));
     return values;
+  }
+
+ private:
+  static const char* name_or_null(const std::optional<std::string>& name) {
+    return name ? detail::text(*name) : nullptr;
   }
 };
 
+/// These write row-major values in a format of gpu_array_write.
+inline void write_array(const Path& path, const Shape& shape, std::span<const float> values) {
+  detail::require(detail::fills(values.size(), shape), "the values do not fill the shape");
+  check(gpu_array_write(detail::text(path), std::ssize(shape), shape.data(), values.data()));
+}
 inline void write_array_float64(const Path& path, const Shape& shape, std::span<const double> values) {
   detail::require(detail::fills(values.size(), shape), "the values do not fill the shape");
   check(gpu_array_write_float64(detail::text(path), std::ssize(shape), shape.data(), values.data()));

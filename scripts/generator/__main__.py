@@ -4,7 +4,7 @@ import argparse
 import sys
 from pathlib import Path
 
-from generator import csharp, python
+from generator import csharp, python, tensor
 from generator.api import read_api
 
 ROOT = Path(__file__).resolve().parents[2]
@@ -25,8 +25,10 @@ def main() -> int:
     parser.add_argument("--root", type=Path, default=ROOT, help="the checkout to work on")
     arguments = parser.parse_args()
 
+    # The tables come first, because they write parts of the headers.
+    stale = update(arguments.root, tensor.files(arguments.root), arguments.check)
     api = read_api(arguments.root / "include")
-    stale = update(arguments.root, python.files(api) | csharp.files(api), arguments.check)
+    stale += update(arguments.root, python.files(api) | csharp.files(api), arguments.check)
     for name in stale:
         print(f"{name} is out of date; run scripts/generate" if arguments.check else f"wrote {name}")
     return 1 if arguments.check and stale else 0

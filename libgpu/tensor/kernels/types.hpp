@@ -26,6 +26,13 @@ constexpr void with_type(Type type, const Body& body) {
   });
 }
 
+/// The types are numbered without gaps from float32 up to this one.
+constexpr Type last_type = [] {
+  Type last{Type::float32};
+  for_each_type([&](Type each, const char* /*name*/, auto /*element*/) { last = each; });
+  return last;
+}();
+
 struct TypeInfo {
   const char* name = nullptr;  ///< Null for a number that is no type.
   Index bytes = 0;

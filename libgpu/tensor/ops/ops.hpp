@@ -49,6 +49,7 @@ Tensor permute(const Tensor& a, std::span<const Index> order);
 Tensor transpose(const Tensor& a, Index first = -2, Index second = -1);
 Tensor slice(const Tensor& a, Index axis, Index start, Index stop, Index step = 1);
 Tensor expand(const Tensor& a, Dims shape);
+inline Tensor detach(const Tensor& a) { return a.detached(); }
 Tensor repeat(const Tensor& a, Index axis, Index count);
 Tensor concatenate(std::span<const Tensor> tensors, Index axis);
 

@@ -44,76 +44,76 @@ internal static unsafe partial class Native
     public static partial Status gpu_tensor_assign(TensorHandle tensor, TensorHandle source);
 
     [LibraryImport(Library, StringMarshalling = StringMarshalling.Utf8)]
-    public static partial Status gpu_tensor_clone(TensorHandle a, out TensorHandle result);
-
-    [LibraryImport(Library, StringMarshalling = StringMarshalling.Utf8)]
-    public static partial Status gpu_tensor_contiguous(TensorHandle a, out TensorHandle result);
-
-    [LibraryImport(Library, StringMarshalling = StringMarshalling.Utf8)]
     public static partial Status gpu_tensor_convert(TensorHandle a, TensorType type, out TensorHandle result);
 
     [LibraryImport(Library, StringMarshalling = StringMarshalling.Utf8)]
     public static partial Status gpu_tensor_to_context(TensorHandle a, ContextHandle context, out TensorHandle result);
 
     [LibraryImport(Library, StringMarshalling = StringMarshalling.Utf8)]
+    public static partial Status gpu_tensor_concatenate(long count, nint* tensors, long axis, out TensorHandle result);
+
+    [LibraryImport(Library, StringMarshalling = StringMarshalling.Utf8)]
+    public static partial Status gpu_tensor_select_set(TensorHandle a, long axis, TensorHandle indices, float value);
+
+    [LibraryImport(Library, StringMarshalling = StringMarshalling.Utf8)]
     public static partial Status gpu_tensor_add(TensorHandle a, TensorHandle b, out TensorHandle result);
-
-    [LibraryImport(Library, StringMarshalling = StringMarshalling.Utf8)]
-    public static partial Status gpu_tensor_sub(TensorHandle a, TensorHandle b, out TensorHandle result);
-
-    [LibraryImport(Library, StringMarshalling = StringMarshalling.Utf8)]
-    public static partial Status gpu_tensor_mul(TensorHandle a, TensorHandle b, out TensorHandle result);
-
-    [LibraryImport(Library, StringMarshalling = StringMarshalling.Utf8)]
-    public static partial Status gpu_tensor_div(TensorHandle a, TensorHandle b, out TensorHandle result);
-
-    [LibraryImport(Library, StringMarshalling = StringMarshalling.Utf8)]
-    public static partial Status gpu_tensor_pow(TensorHandle a, TensorHandle b, out TensorHandle result);
-
-    [LibraryImport(Library, StringMarshalling = StringMarshalling.Utf8)]
-    public static partial Status gpu_tensor_add_into(TensorHandle a, TensorHandle b, TensorHandle @out);
-
-    [LibraryImport(Library, StringMarshalling = StringMarshalling.Utf8)]
-    public static partial Status gpu_tensor_sub_into(TensorHandle a, TensorHandle b, TensorHandle @out);
-
-    [LibraryImport(Library, StringMarshalling = StringMarshalling.Utf8)]
-    public static partial Status gpu_tensor_mul_into(TensorHandle a, TensorHandle b, TensorHandle @out);
-
-    [LibraryImport(Library, StringMarshalling = StringMarshalling.Utf8)]
-    public static partial Status gpu_tensor_div_into(TensorHandle a, TensorHandle b, TensorHandle @out);
-
-    [LibraryImport(Library, StringMarshalling = StringMarshalling.Utf8)]
-    public static partial Status gpu_tensor_add_in_place(TensorHandle a, TensorHandle b);
-
-    [LibraryImport(Library, StringMarshalling = StringMarshalling.Utf8)]
-    public static partial Status gpu_tensor_sub_in_place(TensorHandle a, TensorHandle b);
-
-    [LibraryImport(Library, StringMarshalling = StringMarshalling.Utf8)]
-    public static partial Status gpu_tensor_mul_in_place(TensorHandle a, TensorHandle b);
-
-    [LibraryImport(Library, StringMarshalling = StringMarshalling.Utf8)]
-    public static partial Status gpu_tensor_div_in_place(TensorHandle a, TensorHandle b);
 
     [LibraryImport(Library, StringMarshalling = StringMarshalling.Utf8)]
     public static partial Status gpu_tensor_add_scalar(TensorHandle a, float b, out TensorHandle result);
 
     [LibraryImport(Library, StringMarshalling = StringMarshalling.Utf8)]
+    public static partial Status gpu_tensor_add_into(TensorHandle a, TensorHandle b, TensorHandle @out);
+
+    [LibraryImport(Library, StringMarshalling = StringMarshalling.Utf8)]
+    public static partial Status gpu_tensor_add_in_place(TensorHandle a, TensorHandle b);
+
+    [LibraryImport(Library, StringMarshalling = StringMarshalling.Utf8)]
+    public static partial Status gpu_tensor_sub(TensorHandle a, TensorHandle b, out TensorHandle result);
+
+    [LibraryImport(Library, StringMarshalling = StringMarshalling.Utf8)]
     public static partial Status gpu_tensor_sub_scalar(TensorHandle a, float b, out TensorHandle result);
-
-    [LibraryImport(Library, StringMarshalling = StringMarshalling.Utf8)]
-    public static partial Status gpu_tensor_mul_scalar(TensorHandle a, float b, out TensorHandle result);
-
-    [LibraryImport(Library, StringMarshalling = StringMarshalling.Utf8)]
-    public static partial Status gpu_tensor_div_scalar(TensorHandle a, float b, out TensorHandle result);
-
-    [LibraryImport(Library, StringMarshalling = StringMarshalling.Utf8)]
-    public static partial Status gpu_tensor_pow_scalar(TensorHandle a, float b, out TensorHandle result);
 
     [LibraryImport(Library, StringMarshalling = StringMarshalling.Utf8)]
     public static partial Status gpu_tensor_scalar_sub(float a, TensorHandle b, out TensorHandle result);
 
     [LibraryImport(Library, StringMarshalling = StringMarshalling.Utf8)]
+    public static partial Status gpu_tensor_sub_into(TensorHandle a, TensorHandle b, TensorHandle @out);
+
+    [LibraryImport(Library, StringMarshalling = StringMarshalling.Utf8)]
+    public static partial Status gpu_tensor_sub_in_place(TensorHandle a, TensorHandle b);
+
+    [LibraryImport(Library, StringMarshalling = StringMarshalling.Utf8)]
+    public static partial Status gpu_tensor_mul(TensorHandle a, TensorHandle b, out TensorHandle result);
+
+    [LibraryImport(Library, StringMarshalling = StringMarshalling.Utf8)]
+    public static partial Status gpu_tensor_mul_scalar(TensorHandle a, float b, out TensorHandle result);
+
+    [LibraryImport(Library, StringMarshalling = StringMarshalling.Utf8)]
+    public static partial Status gpu_tensor_mul_into(TensorHandle a, TensorHandle b, TensorHandle @out);
+
+    [LibraryImport(Library, StringMarshalling = StringMarshalling.Utf8)]
+    public static partial Status gpu_tensor_mul_in_place(TensorHandle a, TensorHandle b);
+
+    [LibraryImport(Library, StringMarshalling = StringMarshalling.Utf8)]
+    public static partial Status gpu_tensor_div(TensorHandle a, TensorHandle b, out TensorHandle result);
+
+    [LibraryImport(Library, StringMarshalling = StringMarshalling.Utf8)]
+    public static partial Status gpu_tensor_div_scalar(TensorHandle a, float b, out TensorHandle result);
+
+    [LibraryImport(Library, StringMarshalling = StringMarshalling.Utf8)]
     public static partial Status gpu_tensor_scalar_div(float a, TensorHandle b, out TensorHandle result);
+
+    [LibraryImport(Library, StringMarshalling = StringMarshalling.Utf8)]
+    public static partial Status gpu_tensor_div_into(TensorHandle a, TensorHandle b, TensorHandle @out);
+
+    [LibraryImport(Library, StringMarshalling = StringMarshalling.Utf8)]
+    public static partial Status gpu_tensor_div_in_place(TensorHandle a, TensorHandle b);
+
+    [LibraryImport(Library, StringMarshalling = StringMarshalling.Utf8)]
+    public static partial Status gpu_tensor_pow(TensorHandle a, TensorHandle b, out TensorHandle result);
+
+    [LibraryImport(Library, StringMarshalling = StringMarshalling.Utf8)]
+    public static partial Status gpu_tensor_pow_scalar(TensorHandle a, float b, out TensorHandle result);
 
     [LibraryImport(Library, StringMarshalling = StringMarshalling.Utf8)]
     public static partial Status gpu_tensor_sqrt(TensorHandle a, out TensorHandle result);
@@ -161,16 +161,16 @@ internal static unsafe partial class Native
     public static partial Status gpu_tensor_detach(TensorHandle a, out TensorHandle result);
 
     [LibraryImport(Library, StringMarshalling = StringMarshalling.Utf8)]
-    public static partial Status gpu_tensor_concatenate(long count, nint* tensors, long axis, out TensorHandle result);
+    public static partial Status gpu_tensor_clone(TensorHandle a, out TensorHandle result);
+
+    [LibraryImport(Library, StringMarshalling = StringMarshalling.Utf8)]
+    public static partial Status gpu_tensor_contiguous(TensorHandle a, out TensorHandle result);
 
     [LibraryImport(Library, StringMarshalling = StringMarshalling.Utf8)]
     public static partial Status gpu_tensor_repeat(TensorHandle a, long axis, long count, out TensorHandle result);
 
     [LibraryImport(Library, StringMarshalling = StringMarshalling.Utf8)]
     public static partial Status gpu_tensor_select(TensorHandle a, long axis, TensorHandle indices, out TensorHandle result);
-
-    [LibraryImport(Library, StringMarshalling = StringMarshalling.Utf8)]
-    public static partial Status gpu_tensor_select_set(TensorHandle a, long axis, TensorHandle indices, float value);
 
     [LibraryImport(Library, StringMarshalling = StringMarshalling.Utf8)]
     public static partial Status gpu_tensor_sum(TensorHandle a, long count, ReadOnlySpan<long> axes, int keep_axes, out TensorHandle result);

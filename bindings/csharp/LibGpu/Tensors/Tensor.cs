@@ -84,7 +84,11 @@ public sealed unsafe partial class Tensor : IDisposable
     public void CopyFromInt64(ReadOnlySpan<long> source) => SetValues(TensorType.Int64, source);
 
     /// <summary>Replaces the values with another tensor's, broadcast and converted.</summary>
-    public void CopyFrom(Tensor source) => Update(gpu_tensor_assign, Operand(source));
+    public void CopyFrom(Tensor source)
+    {
+        using var call = Enter();
+        gpu_tensor_assign(Handle, Operand(source)).Check();
+    }
 
     /// <summary>Sets every element.</summary>
     public void Fill(double value)
@@ -107,11 +111,12 @@ public sealed unsafe partial class Tensor : IDisposable
         return value;
     }
 
-    /// <summary>A contiguous copy.</summary>
-    public Tensor Clone() => Apply(gpu_tensor_clone);
-
-    /// <summary>The values without gaps, row-major. They are shared where they already lie so.</summary>
-    public Tensor Contiguous() => Apply(gpu_tensor_contiguous);
+    /// <summary>A tensor of rank 0 with this one's context and type.</summary>
+    public Tensor ScalarLike(long value)
+    {
+        using var call = Enter();
+        return new(Context, gpu_tensor_scalar_like(Handle, value, out var result), result);
+    }
 
     /// <summary>The values in a type. They are shared where they already have it.</summary>
     public Tensor To(TensorType type)
@@ -202,6 +207,15 @@ public sealed unsafe partial class Tensor : IDisposable
 
     private TensorHandle OptionalOperand(Tensor? other, [CallerArgumentExpression(nameof(other))] string name = "") =>
         other is null ? TensorHandle.None : Operand(other, name);
+
+    private static bool IsInt64(Tensor tensor, [CallerArgumentExpression(nameof(tensor))] string name = "") =>
+        Require.NotNull(tensor, name).Type == TensorType.Int64;
+
+    private Tensor WithInteger(long value, Func<Tensor, Tensor> operation)
+    {
+        using Tensor scalar = ScalarLike(value);
+        return operation(scalar);
+    }
 
     private Tensor CopyOnto(GpuContext context) =>
         new(context, gpu_tensor_to_context(Handle, context.Gate, out var result), result);

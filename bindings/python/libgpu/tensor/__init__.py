@@ -3,9 +3,9 @@
 from libgpu._names import publish as _publish
 from libgpu.tensor._creation import from_dlpack, full, normal, ones, uniform, zeros
 from libgpu.tensor._files import load, load_all, save, save_all
-from libgpu.tensor._functions import (
+from libgpu.tensor._functions import concatenate
+from libgpu.tensor._generated_functions import (  # Begin generated: tensor imports
     add,
-    concatenate,
     conv2d,
     cross_entropy,
     divide,
@@ -13,7 +13,7 @@ from libgpu.tensor._functions import (
     multiply,
     relu_backward,
     subtract,
-)
+)  # End generated: tensor imports
 from libgpu.tensor._tensor import Tensor
 from libgpu.tensor._training import SGD, Adam, Optimizer, Recording, enable_grad, no_grad, record
 
@@ -23,27 +23,29 @@ __all__ = [
     "Recording",
     "SGD",
     "Tensor",
-    "add",
     "concatenate",
-    "conv2d",
-    "cross_entropy",
-    "divide",
     "enable_grad",
     "from_dlpack",
     "full",
     "load",
     "load_all",
-    "max_pool2d",
-    "multiply",
     "no_grad",
     "record",
     "normal",
     "ones",
-    "relu_backward",
     "save",
     "save_all",
-    "subtract",
     "uniform",
     "zeros",
+    # Begin generated: tensor exports
+    "add",
+    "conv2d",
+    "cross_entropy",
+    "divide",
+    "max_pool2d",
+    "multiply",
+    "relu_backward",
+    "subtract",
+    # End generated: tensor exports
 ]
 _publish(__name__)

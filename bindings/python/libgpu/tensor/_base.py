@@ -1,4 +1,4 @@
-"""A tensor's description, values and gradient. `_tensor` adds the operations."""
+"""A tensor's description, values and gradient. Its subclasses add the operations."""
 
 import functools
 import math

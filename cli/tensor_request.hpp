@@ -1,0 +1,80 @@
+// The operands and flags that `gpucli tensor apply` hands to an operation.
+#pragma once
+
+#include <charconv>
+#include <cmath>
+#include <limits>
+#include <map>
+
+#include "tensor.hpp"
+#include "tensor_flags.g.hpp"
+
+namespace gpucli {
+
+struct Request : OperationFlags {
+  std::vector<Tensor> tensors;
+  std::vector<std::string> given;  ///< The flags that were on the command line.
+  gpu::Axes axes;
+  gpu::Shape shape;
+  std::string value;  ///< As text, since a double would round a large integer.
+  std::string type;
+
+  /// An optional operand that was left out is an empty Tensor.
+  Tensor operator[](std::size_t i) const { return i < tensors.size() ? tensors[i] : Tensor(); }
+
+  [[nodiscard]] bool has(const std::string& name) const { return std::ranges::count(given, name) > 0; }
+
+  /// The flag's value, or else the operation's default, without which the flag is required.
+  template <class T>
+  [[nodiscard]] T flag(const char* name, T parsed, std::type_identity_t<std::optional<T>> fallback) const {
+    if (has(name)) return parsed;
+    if (!fallback) throw UsageError(fmt::format("this operation needs {}", name));
+    return *fallback;
+  }
+  [[nodiscard]] gpu::Pair pair(const char* name, const gpu::Shape& parsed, std::optional<gpu::Pair> fallback) const {
+    if (parsed.size() > 2) throw UsageError(fmt::format("{} takes one number, or two for y and x", name));
+    return flag(name, parsed.empty() ? gpu::Pair{} : gpu::Pair{parsed.front(), parsed.back()}, fallback);
+  }
+  [[nodiscard]] gpu::Index axis(std::optional<gpu::Index> fallback) const {
+    if (axes.size() > 1) throw UsageError("this operation takes one --axis");
+    return flag("--axis", axes.empty() ? 0 : axes[0], fallback);
+  }
+  [[nodiscard]] const gpu::Shape& needed_shape() const {
+    if (shape.empty()) throw UsageError("this operation needs --shape");
+    return shape;
+  }
+
+  [[nodiscard]] float scalar() const {
+    if (value.empty()) throw UsageError("this operation needs --value");
+    char* end = nullptr;
+    const double number = std::strtod(value.c_str(), &end);
+    if (*end != '\0' || !(std::abs(number) <= std::numeric_limits<float>::max()))
+      throw UsageError("--value must be a number within the range of float32");
+    return static_cast<float>(number);
+  }
+  /// --value as a tensor if both it and the first operand are integers, and otherwise an empty Tensor.
+  [[nodiscard]] Tensor integer() const {
+    std::int64_t number = 0;
+    const char* end = value.data() + value.size();
+    const auto [after, error] = std::from_chars(value.data() + (value.starts_with('+') ? 1 : 0), end, number);
+    return error == std::errc() && after == end && tensors[0].is_int64() ? tensors[0].scalar_like(number) : Tensor();
+  }
+  /// Calls `use` with --value: as an exact integer where that is possible, and otherwise as a float.
+  template <class Use>
+  [[nodiscard]] Tensor with_value(const Use& use) const {
+    const Tensor exact = integer();
+    return exact ? use(exact) : use(scalar());
+  }
+};
+
+struct Operation {
+  std::size_t least_files;
+  std::size_t most_files;
+  Tensor (*run)(const Request&);
+  std::string_view flags = {};              ///< The flags that it accepts, with spaces between them.
+  std::optional<std::size_t> indices = {};  ///< Which of its files holds indices, and so is read as int64.
+};
+
+using Operations = std::map<std::string, Operation>;
+
+}  // namespace gpucli

@@ -18,7 +18,7 @@ struct EffortFlags {
   /// Runs a search of the library with these flags and a progress bar. One that is cancelled gives its result too.
   template <class Result, class Options, class Search>
   Handle<Result> run(Session& session, const char* label, Options& settings, const Search& search) const {
-    gpu_context* context = session.context();
+    gpu_context* context = session.context().get();
     Monitor monitor(label, session.flags().quiet);
     settings.top = top;
     settings.time_limit = time_limit;

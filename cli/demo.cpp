@@ -38,7 +38,7 @@ Outcome cut_a_planted_graph(Session& session) {
                                 edges, rows.data(), columns.data(), weights.data(), nullptr, 0.0);
   auto options = filled<gpu_ising_options>(gpu_ising_options_init);
   options.seed = session.flags().seed;
-  const auto result = create<gpu_ising_result>(gpu_ising_solve, session.context(), problem.get(), &options);
+  const auto result = create<gpu_ising_result>(gpu_ising_solve, session.context().get(), problem.get(), &options);
   const auto info = filled<gpu_ising_result_info>(gpu_ising_result_get_info, result.get());
   return {.engine = "ising",
           .summary = fmt::format("a graph of {} vertices and {} edges: cut {}, planted optimum {}", vertices, edges,
@@ -56,8 +56,8 @@ Outcome multiply_integers(Session& session) {
   std::vector<float> c(n * n);
   for (auto* matrix : {&a, &b}) std::ranges::generate(*matrix, [&] { return static_cast<float>(random() % 19) - 9; });
   const auto multiply = [&] {
-    check(gpu_sgemm(session.context(), GPU_LAYOUT_ROW_MAJOR, GPU_TRANSPOSE_NO, GPU_TRANSPOSE_NO, n, n, n, 1, a.data(),
-                    n, b.data(), n, 0, c.data(), n, nullptr));
+    check(gpu_sgemm(session.context().get(), GPU_LAYOUT_ROW_MAJOR, GPU_TRANSPOSE_NO, GPU_TRANSPOSE_NO, n, n, n, 1,
+                    a.data(), n, b.data(), n, 0, c.data(), n, nullptr));
   };
   multiply();  // Loads the libraries that it needs.
   const double seconds = seconds_of(multiply);
@@ -75,13 +75,13 @@ Outcome multiply_integers(Session& session) {
 /// The gradient of sum(tanh(x)) is 1 - tanh(x)^2.
 Outcome differentiate(Session& session) {
   constexpr std::int64_t count = 1 << 20;
-  const auto x =
-      create<gpu_tensor>(gpu_tensor_random_normal, session.context(), 1, &count, 0.0F, 1.0F, session.flags().seed);
+  const auto x = create<gpu_tensor>(gpu_tensor_random_normal, session.context().get(), 1, &count, 0.0F, 1.0F,
+                                    session.flags().seed);
   check(gpu_tensor_set_requires_grad(x.get(), 1));
   const double seconds = seconds_of([&] {
     const auto y = create<gpu_tensor>(gpu_tensor_tanh, x.get());
     check(gpu_tensor_backward(create<gpu_tensor>(gpu_tensor_sum, y.get(), 0, nullptr, 0).get(), nullptr, 0));
-    check(gpu_context_synchronize(session.context()));
+    check(gpu_context_synchronize(session.context().get()));
   });
   std::vector<float> values(count);
   std::vector<float> slopes(count);
@@ -108,7 +108,7 @@ Outcome learn_a_circle(Session& session) {
   options.optimizer = GPU_MLP_OPTIMIZER_MOMENTUM;
   options.schedule = GPU_MLP_SCHEDULE_COSINE;
   options.seed = session.flags().seed;
-  const auto model = create<gpu_mlp_model>(gpu_mlp_train, session.context(), data.get(), &options);
+  const auto model = create<gpu_mlp_model>(gpu_mlp_train, session.context().get(), data.get(), &options);
   const auto info = filled<gpu_mlp_model_info>(gpu_mlp_model_get_info, model.get());
   const double accuracy = filled<gpu_mlp_epoch>(gpu_mlp_model_get_epoch, model.get(), info.epochs - 1).test_accuracy;
   return {
@@ -132,7 +132,7 @@ Outcome break_a_cipher(Session& session) {
       create<gpu_cipher_text>(gpu_cipher_text_create, hidden.c_str(), GPU_CIPHER_SYMBOLS_AUTO, GPU_CIPHER_SPACES_AUTO);
   const auto model = create<gpu_cipher_model>(gpu_cipher_model_create_english);
   const auto solutions =
-      create<gpu_cipher_solutions>(gpu_cipher_solve, session.context(), text.get(), model.get(), nullptr);
+      create<gpu_cipher_solutions>(gpu_cipher_solve, session.context().get(), text.get(), model.get(), nullptr);
   const std::string found =
       filled<gpu_cipher_solution>(gpu_cipher_solutions_get_solution, solutions.get(), 0).plaintext;
   return {.engine = "cipher",

@@ -23,7 +23,8 @@ gpu_gemm_options GemmFlags::settings(const std::string& name) const {
 }
 
 Memory::Memory(Session& session, gpu_memory_kind kind, std::int64_t floats)
-    : buffer(create<gpu_buffer>(gpu_buffer_create, session.context(), kind, floats * std::int64_t{sizeof(float)})),
+    : buffer(
+          create<gpu_buffer>(gpu_buffer_create, session.context().get(), kind, floats * std::int64_t{sizeof(float)})),
       data(static_cast<float*>(gpu_buffer_data(buffer.get()))) {}
 
 }  // namespace gpucli

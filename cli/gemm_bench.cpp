@@ -52,8 +52,8 @@ class Workload {
 
   [[nodiscard]] gpu_status queue(const gpu_gemm_options& options) const {
     float* a = (from_host(options) ? host_ : device_).data;
-    return gpu_sgemm(session_.context(), GPU_LAYOUT_ROW_MAJOR, GPU_TRANSPOSE_NO, GPU_TRANSPOSE_NO, size_, size_, size_,
-                     1, a, size_, a + (size_ * size_), size_, 1, a + (2 * size_ * size_), size_, &options);
+    return gpu_sgemm(session_.context().get(), GPU_LAYOUT_ROW_MAJOR, GPU_TRANSPOSE_NO, GPU_TRANSPOSE_NO, size_, size_,
+                     size_, 1, a, size_, a + (size_ * size_), size_, 1, a + (2 * size_ * size_), size_, &options);
   }
 
   /// One product from a fresh C, which is left in result().
@@ -106,7 +106,7 @@ class Workload {
  private:
   [[nodiscard]] float* result() const { return host_.data + (2 * size_ * size_); }
   void copy(float* to, const float* from, std::int64_t matrices) const {
-    check(gpu_memory_copy(session_.context(), to, from, matrices * size_ * size_ * std::int64_t{sizeof(float)}));
+    check(gpu_memory_copy(session_.context().get(), to, from, matrices * size_ * size_ * std::int64_t{sizeof(float)}));
   }
 
   Session& session_;
@@ -188,7 +188,7 @@ struct Bench {
     }
     const double seconds = session.timed([&] {
       for (std::int64_t rep = 0; rep < reps; ++rep) check(workload.queue(settings));
-      check(gpu_context_synchronize(session.context()));
+      check(gpu_context_synchronize(session.context().get()));
     }) / static_cast<double>(reps);
     const double gflops = 2e-9 * std::pow(static_cast<double>(size), 3) / seconds;
     session.line("", fmt::format("{} {:<34} {:>10.1f} GFLOPS {:>10.4f} ms{}", settings.algorithm, name, gflops,

@@ -189,15 +189,16 @@ struct Multiply {
         static_cast<double>(operands.batches) * static_cast<double>(a.rows) * static_cast<double>(b.columns);
     const auto size = static_cast<std::int64_t>(std::min(count, 0x1p58));
     const auto buffer =
-        create<gpu_buffer>(gpu_buffer_create, session.context(), GPU_MEMORY_HOST, size * std::int64_t{sizeof(T)});
+        create<gpu_buffer>(gpu_buffer_create, session.context().get(), GPU_MEMORY_HOST, size * std::int64_t{sizeof(T)});
     auto* result = static_cast<T*>(gpu_buffer_data(buffer.get()));
     if (operands.c) std::ranges::copy(operands.c->values<T>(), result);
     const std::vector<T> left = a.values<T>();
     const std::vector<T> right = b.values<T>();
     session.timed([&] {
-      check(gemm(session.context(), GPU_LAYOUT_ROW_MAJOR, a.transpose(), b.transpose(), a.rows, b.columns, a.columns,
-                 static_cast<T>(alpha), left.data(), a.leading, a.stride(), right.data(), b.leading, b.stride(),
-                 static_cast<T>(scale_of_c()), result, b.columns, a.rows * b.columns, operands.batches, &settings));
+      check(gemm(session.context().get(), GPU_LAYOUT_ROW_MAJOR, a.transpose(), b.transpose(), a.rows, b.columns,
+                 a.columns, static_cast<T>(alpha), left.data(), a.leading, a.stride(), right.data(), b.leading,
+                 b.stride(), static_cast<T>(scale_of_c()), result, b.columns, a.rows * b.columns, operands.batches,
+                 &settings));
     });
     if (!out.empty()) check(write(out.c_str(), std::ssize(operands.shape), operands.shape.data(), result));
     operands.report(session, std::is_same_v<T, float> ? "float32" : "float64");
@@ -218,7 +219,7 @@ struct Multiply {
     session.timed([&] {
       result = scaled(matmul(a, b), alpha);
       if (c) result = result + c;
-      check(gpu_context_synchronize(session.context()));
+      check(gpu_context_synchronize(session.context().get()));
     });
     if (!out.empty()) result.reshape(operands.shape).write(out);
     operands.report(session, "int64");

@@ -175,7 +175,7 @@ struct Solve {
     settings.progress = Monitor::callback;
     settings.user_data = &monitor;
     gpu_ising_result* result = nullptr;
-    const gpu_status status = gpu_ising_solve(session.context(), loaded.handle.get(), &settings, &result);
+    const gpu_status status = gpu_ising_solve(session.context().get(), loaded.handle.get(), &settings, &result);
     if (status == GPU_ERROR_BAD_ARGUMENT) throw UsageError(gpu_last_error());
     if (status == GPU_ERROR_BAD_FILE || status == GPU_ERROR_IO) check(status);
     if (result == nullptr) throw std::runtime_error(problem.path + ": " + gpu_last_error());

@@ -1,8 +1,6 @@
 // gpucli
 #include "program.hpp"
 
-gpucli::Handle<gpu_context> gpucli::open_context(const std::string& device, int threads) {
-  return open_own_context(device, threads);
-}
+gpu::Context gpucli::open_context(const gpu::ContextOptions& options) { return gpu::Context(options); }
 
 int main(int argc, char** argv) { return gpucli::run_program("gpucli", argc, argv); }

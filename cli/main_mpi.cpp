@@ -9,6 +9,7 @@
 #include <vector>
 
 #include "gpu/mpi.h"
+#include "gpu/ranks.hpp"
 #include "program.hpp"
 
 namespace gpucli {
@@ -48,13 +49,16 @@ int share_of_cores(MPI_Comm machine) {
 /// The cards of a machine are dealt to its ranks in turn.
 std::string device_for(const std::string& asked, int local_rank) {
   if (asked != "auto" && asked != "cuda") return asked;
-  std::int32_t devices = 0;
-  check(gpu_device_count(&devices));
-  return devices < 2 ? asked : filled<gpu_device_info>(gpu_device_get_info, 1 + (local_rank % (devices - 1))).id;
+  try {
+    const std::vector<gpu_device_info> devices = gpu::devices();
+    return devices.size() < 2 ? asked : devices[1 + (local_rank % (devices.size() - 1))].id;
+  } catch (const gpu::Error&) {
+    return "cuda";  // Opening it fails too, and then every rank learns of the error.
+  }
 }
 
 /// On the other ranks, it returns when rank 0 has ended.
-Handle<gpu_context> join(const Summons& summons) {
+gpu::Context join(const Summons& summons) {
   MPI_Comm machine = MPI_COMM_NULL;
   MPI_Comm_split_type(MPI_COMM_WORLD, MPI_COMM_TYPE_SHARED, 0, MPI_INFO_NULL, &machine);
   int local_rank = 0;
@@ -62,25 +66,28 @@ Handle<gpu_context> join(const Summons& summons) {
   const int cores = share_of_cores(machine);
   MPI_Comm_free(&machine);
 
-  Handle<gpu_context> context;
-  try {
-    const bool chosen = summons.threads > 0 || std::getenv("OMP_NUM_THREADS") != nullptr;
-    context = open_own_context(device_for(summons.device.data(), local_rank), chosen ? summons.threads : cores);
-  } catch (const gpu::Error&) {
-    context = nullptr;  // Joining tells every rank why.
-  }
+  const bool chosen = summons.threads > 0 || std::getenv("OMP_NUM_THREADS") != nullptr;
   static MPI_Comm world = MPI_COMM_WORLD;
-  const gpu_collectives table = gpu_mpi_collectives(&world);
-  const gpu_status status = gpu_context_join_ranks(context.get(), &table);
-  if (table.rank == 0) check(status);
-  return context;
+  return gpu::join_ranks(gpu_mpi_collectives(&world), {.device = device_for(summons.device.data(), local_rank),
+                                                       .threads = chosen ? summons.threads : cores});
+}
+
+/// The work of every rank but rank 0.
+void serve() {
+  // A launcher signals every rank, and rank 0 needs the others to collect the best so far.
+  for (const int number : {SIGINT, SIGTERM, SIGHUP}) std::signal(number, SIG_IGN);
+  try {
+    if (const Summons summons = summon({}); summons.device[0] != '\0') join(summons);
+  } catch (const gpu::Error&) {
+    return;  // Rank 0 has the same error, and reports it.
+  }
 }
 
 }  // namespace
 
-Handle<gpu_context> open_context(const std::string& device, int threads) {
-  Summons summons{.threads = threads};
-  device.copy(summons.device.data(), summons.device.size() - 1);
+gpu::Context open_context(const gpu::ContextOptions& options) {
+  Summons summons{.threads = options.threads};
+  options.device.copy(summons.device.data(), summons.device.size() - 1);
   return join(summon(summons));
 }
 
@@ -96,9 +103,7 @@ int main(int argc, char** argv) try {
     status = gpucli::run_program("gpucli-mpi", argc, argv);
     if (!gpucli::summoned) gpucli::summon({});
   } else {
-    // A launcher signals every rank, and rank 0 needs the others to collect the best so far.
-    for (const int number : {SIGINT, SIGTERM, SIGHUP}) std::signal(number, SIG_IGN);
-    if (const gpucli::Summons summons = gpucli::summon({}); summons.device[0] != '\0') gpucli::join(summons);
+    gpucli::serve();
   }
   MPI_Finalize();
   return status;

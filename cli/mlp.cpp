@@ -30,7 +30,7 @@ struct Answers {
   void compute(Session& session) {
     const auto model = create<gpu_mlp_model>(gpu_mlp_model_read, model_path.c_str());
     const auto samples = data.read(session, data_path, true);
-    handle = create<gpu_mlp_predictions>(gpu_mlp_predict, session.context(), model.get(), samples.get());
+    handle = create<gpu_mlp_predictions>(gpu_mlp_predict, session.context().get(), model.get(), samples.get());
     info = filled<gpu_mlp_predictions_info>(gpu_mlp_predictions_get_info, handle.get());
     names = class_names_of(filled<gpu_mlp_model_info>(gpu_mlp_model_get_info, model.get()));
     session.warn(info.warnings);

@@ -161,7 +161,7 @@ struct Train {
   }
 
   static Handle<gpu_mlp_model> train(Session& session, const gpu_mlp_data* samples, gpu_mlp_options settings) {
-    gpu_context* context = session.context();
+    gpu_context* context = session.context().get();
     Watcher watcher{session, {"loss", session.flags().quiet}};
     settings.progress = Watcher::on_progress;
     settings.on_epoch = Watcher::on_epoch;

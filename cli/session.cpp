@@ -21,12 +21,10 @@ bool print_report(const std::string& text) {
 
 }  // namespace
 
-gpu_context* Session::context() {
-  if (!context_) context_ = open_context(flags_.device, flags_.threads);
-  return context_.get();
+const gpu::Context& Session::context() {
+  if (!context_) context_ = open_context({.device = flags_.device, .threads = flags_.threads});
+  return *context_;
 }
-
-gpu_context_info Session::context_info() { return filled<gpu_context_info>(gpu_context_get_info, context()); }
 
 void Session::warn(std::string_view lines) {
   while (!lines.empty()) {

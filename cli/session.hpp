@@ -10,6 +10,7 @@
 #include <string_view>
 
 #include "common_flags.hpp"
+#include "gpu/core.hpp"
 #include "handle.hpp"
 
 namespace gpucli {
@@ -29,8 +30,8 @@ class Session {
 
   [[nodiscard]] const CommonFlags& flags() const { return flags_; }
   /// Opened on first use, so that a command that needs no card does not wait for CUDA to start.
-  gpu_context* context();
-  gpu_context_info context_info();
+  const gpu::Context& context();
+  gpu_context_info context_info() { return context().info(); }
 
   /// Prints each line of `lines` to stderr, and adds it to the JSON.
   void warn(std::string_view lines);
@@ -57,7 +58,7 @@ class Session {
 
  private:
   CommonFlags flags_;
-  Handle<gpu_context> context_;
+  std::optional<gpu::Context> context_;
   Json json_ = Json::object();
   Json warnings_ = Json::array();
   std::string text_;

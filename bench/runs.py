@@ -73,7 +73,7 @@ HEADLINES = [
     ("MLP step, 784-1024-10, batch 32", "PyTorch's CUDA graph", "mlp-steps-cuda", "784-1024-10, batch 32, sgd"),
     (
         "Translating 100 words, pinned memory",
-        "the original program",
+        "the CUDA translator that libgpu replaces",
         "cipher-keys-cuda",
         "100 words, 10,000 mappings, pinned",
     ),

@@ -33,7 +33,7 @@ void translate(Context& context, int letters, std::span<const LetterSet> words, 
   const bool results_in_reach = device->reaches(results, "results");
   const bool mappings_in_reach = device->reaches(mappings.data(), "mappings");
 
-  // What is out of reach passes through in tiles: whole rows of the result, or else parts of one.
+  // Arrays that the device cannot read directly are copied in tiles: whole rows of the result, or else parts of one.
   const Index room =
       context.pool().limit() > 0 ? (context.pool().limit() - context.pool().usage().in_use) / (4 * each) : INT64_MAX;
   const Index tile = std::clamp<Index>(room, largest_alphabet, Index{1} << 23);

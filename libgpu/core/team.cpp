@@ -8,7 +8,7 @@
 namespace libgpu {
 namespace {
 
-/// So that a table may count in 32 bits.
+/// Messages are cut to this size, so that a transport can count their bytes in 32 bits.
 constexpr Index most_bytes_at_once = Index{1} << 30;
 
 }  // namespace

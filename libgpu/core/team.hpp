@@ -1,7 +1,8 @@
 // The processes that work on one call, and the collective steps between them.
 //
-// Each step starts with a roll call, and a rank that has failed answers that in place of its next step. So all ranks
-// throw the same error at the same point, and none waits for a step that another will never take.
+// Each step starts with an exchange of every rank's status, and a rank that has failed takes part in that instead of
+// its next step. So all ranks throw the same error at the same point, and none waits for a step that another will never
+// take.
 #pragma once
 
 #include <algorithm>
@@ -35,7 +36,7 @@ struct SharedError : Error {
   using Error::Error;
 };
 
-/// Of one rank by default, whose steps do nothing.
+/// By default it has one rank, and its steps do nothing.
 class Team {
  public:
   Team() = default;
@@ -65,7 +66,7 @@ class Team {
     call_roll(0);
   }
 
-  // The steps.
+  // The collective steps follow.
 
   void broadcast(void* data, Index bytes, int from);
   /// Every rank's `own`, in the order of the ranks.

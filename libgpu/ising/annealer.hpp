@@ -11,16 +11,17 @@
 
 namespace libgpu::ising {
 
-/// Its energies and spins are the best that each replica has been recorded with. energies() records the present ones.
+/// Simulated annealing of many replicas. It keeps each replica's best recorded spins, and reports those and their
+/// energies. energies() first records the present state.
 class Annealer : public Population {
  public:
-  /// So many consecutive replicas share a Cooling.
+  /// The number of consecutive replicas that share a Cooling.
   [[nodiscard]] virtual Index group_size() const = 0;
   /// One Cooling for each group. `centre` is empty for random spins, or else the spins to start from.
   virtual void restart(const Noise& noise, std::span<const Cooling> coolings, std::span<const std::int8_t> centre) = 0;
 };
 
-/// Whether the couplings are so few and so small that a card can count them in bits, 32 replicas to a word.
+/// Whether the couplings are few and small enough for multi-spin coding, which a GPU does with 32 replicas to a word.
 bool has_unit_couplings(const Hamiltonian& hamiltonian);
 
 /// Where a card keeps the spins. Anything but `automatic` is for tests.

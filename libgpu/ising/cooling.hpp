@@ -1,4 +1,4 @@
-// Simulated annealing's rule, written once for the kernels of both backends.
+// The Metropolis rule of simulated annealing, written once for the kernels of both backends.
 //
 // A step is a sweep: each spin in turn flips if that costs less than the temperature times an exponential draw.
 #pragma once
@@ -28,7 +28,7 @@ GPU_HOST_DEVICE inline bool is_recorded(const Schedule& schedule, Index step) {
 struct Noise {
   std::uint64_t seed = 0;
   Index first_stream = 0;
-  Index first_replica = 0;  ///< Of this annealer, among all that take part in the run.
+  Index first_replica = 0;  ///< The number of this annealer's first replica among those of all ranks.
 
   /// Position 0 seeds the start, and position 1 + step each sweep.
   [[nodiscard]] GPU_HOST_DEVICE RandomStream of(Index replica) const {

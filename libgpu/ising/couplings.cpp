@@ -116,7 +116,7 @@ void Couplings::summarize() {
       for_each_in_row(at, [&](Index /*column*/, double weight) { note(weight, 1); });
       continue;
     }
-    // In four tallies, so that a run of one value does not wait on one counter.
+    // The histogram is kept in four copies, so that a run of one value does not stall on one counter.
     std::array<std::array<std::int32_t, 256>, 4> tallies{};
     const std::int8_t* weights = bytes() + (at * size_);
     for (Index column = 0; column < size_; ++column) ++tallies[column % 4][static_cast<std::uint8_t>(weights[column])];

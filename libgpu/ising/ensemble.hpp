@@ -1,4 +1,5 @@
-// The interface between the solver and its backends: many replicas of one Hamiltonian, moved together.
+// The interface between the solver and its backends' bifurcation kernels: many replicas of one Hamiltonian, moved
+// together.
 #pragma once
 
 #include <cstdint>

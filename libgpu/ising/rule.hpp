@@ -1,4 +1,4 @@
-// The simulated bifurcation step, written once for every kernel of both backends.
+// The step of simulated bifurcation (Goto, Tatsumura and Dixon), written once for every kernel of both backends.
 #pragma once
 
 #include <cmath>
@@ -9,7 +9,8 @@
 
 namespace libgpu::ising {
 
-/// What the couplings multiply. With rounded positions, which are -1, 0 or 1, each spin also has a pump of its own.
+/// The drive is what the couplings multiply: the positions, their signs, or the positions rounded to -1, 0 or 1. With
+/// rounded positions each spin also has a pump of its own.
 enum class Drive : std::uint8_t { signs, rounded, positions };
 
 /// A replica's parameters, premultiplied by its time step.

@@ -20,7 +20,7 @@ struct Tridiagonal {
   std::vector<double> diagonal;
   std::vector<double> beside{0};
 
-  /// Sturm's count.
+  /// The number of eigenvalues below a value, by the Sturm sequence.
   [[nodiscard]] std::size_t eigenvalues_below(double bound) const {
     std::size_t count = 0;
     double pivot = 1;

@@ -13,12 +13,13 @@ constexpr search::Parameters plain{1, 0.8, 0, 0, 0};
 constexpr search::Parameters heated{1.2, 0.8, 0.06, 0, 0};
 constexpr search::Box generalized{.low = {1, 0.88, 0, 0.1, 0.5}, .high = {1, 0.88, 0, 0.6, 0.5}};
 constexpr search::Box discrete_mix{.low = {0.8, 0.6, 0, 0, 0}, .high = {1.4, 0.88, 0.07, 0, 0}};
-/// Without much heat, every replica that is driven by positions ends in the same valley.
+/// Without much heat, all ballistic replicas end in the same local minimum.
 constexpr search::Box ballistic_mix{.low = {1, 0.7, 0, 0, 0}, .high = {1.4, 0.88, 0.5, 0, 0}};
 constexpr search::Box bounds{.low = {0.3, 0.2, 0, 0, 0}, .high = {3, 0.98, 0.6, 1, 0.7}};
 
 /// A drive of signs pushes with full force however small the positions are. Where -lambda_min / lambda_max is above
-/// this, as in a dense graph of positive weights, that locks all spins into one swing at any dt. Positions do not.
+/// this, as in a dense graph of positive weights, all spins then oscillate together at any dt. A drive of positions
+/// does not do that.
 constexpr double stiffest_for_signs = 4;
 
 }  // namespace

@@ -22,7 +22,7 @@ class Tuning {
   [[nodiscard]] float delta() const { return static_cast<float>(delta_); }
   /// How far from zero a fresh replica starts. Near it, a rounded drive would feel no coupling.
   [[nodiscard]] float spread() const { return drive_ == Drive::signs ? 0.1F : 1; }
-  /// What the algorithm leaves open.
+  /// The ranges of the parameters that the chosen algorithm leaves to the tuner.
   [[nodiscard]] search::ParameterSpace parameter_space() const;
   [[nodiscard]] std::vector<Gains> gains(std::span<const search::Parameters> parameters) const;
   /// Such as "heated rule".
@@ -37,7 +37,7 @@ class Tuning {
   Spectrum spectrum_;
   Drive drive_ = Drive::signs;
   double delta_;
-  double given_xi_;  ///< In the hamiltonian's units; 0 if unset.
+  double given_xi_;  ///< In the Hamiltonian's units; 0 if unset.
   std::vector<std::string> warnings_;
 };
 

@@ -21,7 +21,7 @@ void serve(Context& context) {
   }
 }
 
-/// Leaves the context alone, however `body` ends.
+/// Detaches the context from the other ranks afterwards, however `body` ends.
 template <class Body>
 void before_leaving(Context& context, const Body& body) {
   try {

@@ -1,4 +1,4 @@
-// How the contexts of several processes come together, and what all but rank 0 then do.
+// Joins the contexts of several processes, and runs the loop in which the other ranks serve rank 0.
 #pragma once
 
 #include <string>

@@ -114,7 +114,7 @@ class CpuDevice final : public Device {
   [[nodiscard]] bool reaches(const void* /*pointer*/, const char* /*name*/) const override { return true; }
 
  private:
-  /// This many words are worth a thread's while.
+  /// With fewer words than this, a thread costs more than it saves.
   static constexpr Index piece = 1 << 15;
 };
 

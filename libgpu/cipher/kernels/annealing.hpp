@@ -1,4 +1,5 @@
-// What both kinds of chain share. All of it is integers, so every backend takes the same steps.
+// What the annealing chains for letters and for words share. All of it is in integers, so every backend takes the same
+// steps.
 #pragma once
 
 #include <cstdint>
@@ -7,7 +8,7 @@
 
 namespace libgpu::cipher {
 
-/// A cost is a negative logarithm of probability in these parts of a nat.
+/// A cost is a negative logarithm of probability, in fixed point with this many units to a nat.
 constexpr int cost_per_nat = 12;
 /// Temperatures and noise have this many parts to one unit.
 constexpr int fine = 256;

@@ -1,5 +1,6 @@
-// Annealing a substitution key over n-gram costs. In a sweep each symbol in turn weighs all letters at once, by just
-// the n-grams that it is in, and draws one by its probability at the chain's temperature.
+// Simulated annealing of a substitution key over n-gram costs, by Gibbs sampling. In a sweep, each symbol in turn
+// scores all letters at once over the n-grams that it is in, and draws one by its probability at the chain's
+// temperature.
 #pragma once
 
 #include "libgpu/cipher/kernels/annealing.hpp"
@@ -98,7 +99,8 @@ struct LetterChains {
     return noise + (random.bits((static_cast<std::uint64_t>(sweep) * symbols) + symbol) % noise_starts);
   }
 
-  /// The lowest of these is the letter drawn, which is its low byte.
+  /// The Gumbel-max trick: the letter with the lowest of these values is the one drawn. The value's low byte is the
+  /// letter.
   GPU_HOST_DEVICE static Index bid(int cost, Index temperature, int noise, int letter) {
     return (((Index{cost} * fine * fine) - (temperature * noise)) * 256) + letter;
   }

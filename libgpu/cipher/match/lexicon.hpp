@@ -8,8 +8,8 @@ namespace libgpu::cipher {
 
 std::uint64_t signature_of(const Spelling& word, bool exact);
 
-/// As many different words of each length as the lexicon has, drawn with its statistics of letters and of pairs of
-/// letters at each place in words of that length.
+/// A decoy lexicon. It has as many different words of each length as the real one, drawn from that one's statistics of
+/// letters and of pairs of letters at each place in words of that length.
 std::vector<Spelling> make_decoy(const WordList& lexicon, const RandomStream& random);
 
 /// The arrays behind Spellings and Lexicons. Lexicon 0 is the real one.

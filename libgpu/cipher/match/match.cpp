@@ -45,7 +45,7 @@ bool has_converged(const Matching& matching, const MatchState& state) {
 
 /// A real lexicon has structure that its decoys lack, which is worth a few hits to any words. So the best key must beat
 /// them by far more than their spread, and find a good part of the words that they leave.
-void judge(const Matching& matching, Matched& matched) {
+void assess(const Matching& matching, Matched& matched) {
   const Index words = std::ssize(matching.words.words);
   const std::vector<Index>& controls = matched.state.control_hits;
   const Index hits = matched.best[0].match.hits;
@@ -84,7 +84,7 @@ void confirm(const Matching& matching, Matched& matched) {
   const MatchState searched = search_keys(matching);
   std::vector<Index>& controls = matched.state.control_hits;
   for (std::size_t i = 0; i < controls.size(); ++i) controls[i] = std::max(controls[i], searched.control_hits[i]);
-  judge(matching, matched);
+  assess(matching, matched);
   if (matched.significant && searched.rounds == 0) {
     matched.significant = false;
     matched.converged = false;
@@ -132,7 +132,7 @@ Matched match(Context& context, const WordList& words, const WordList& lexicon, 
   matched.converged = batch.empty() ? has_converged(matching, matched.state)
                                     : matched.state.keys * std::ssize(words.alphabet) ==
                                           std::ssize(batch.letters) + std::ssize(batch.matrices);
-  judge(matching, matched);
+  assess(matching, matched);
   if (matched.significant && !batch.empty()) confirm(matching, matched);
   matched.ending = budget.ending().value_or(Ending::finished);
   if (constexpr std::size_t few = 30; words.words.size() < few) {

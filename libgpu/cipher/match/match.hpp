@@ -68,7 +68,7 @@ struct Matched {
 
 Matched match(Context& context, const WordList& words, const WordList& lexicon, MatchRequest request);
 
-/// What both ways of matching work with.
+/// The inputs that a search and the scoring of a batch have in common.
 struct Matching {
   const WordList& words;
   const WordList& lexicon;

@@ -22,7 +22,8 @@ Index power_of(Index base, int exponent) {
   return power;
 }
 
-/// Without their first letters, as the sums of their counts, or else as how many different letters came before them.
+/// The n-grams without their first letters. Each has the sum of their counts, or else Kneser-Ney's continuation count,
+/// which is how many different letters came before it.
 std::vector<Gram> shortened(const std::vector<Gram>& grams, Index possible, bool sum_counts) {
   std::vector<Gram> all = grams;
   for (Gram& gram : all) gram = {gram.letters % possible, sum_counts ? gram.count : 1};

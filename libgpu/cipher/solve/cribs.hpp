@@ -43,7 +43,7 @@ class Knowledge {
 
   [[nodiscard]] std::vector<int> letters_of(const std::string& text, const char* what) const;
   [[nodiscard]] std::string name_of(int letter) const;
-  /// What stands against it; empty if it has been set.
+  /// Returns the reason why the letter cannot be set, or nothing if it has been set.
   std::string settle(Partial& partial, int symbol, int letter) const;
   std::string place(Partial& partial, std::span<const int> letters, Index position) const;
   void add_crib(const Crib& crib);

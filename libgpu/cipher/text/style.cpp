@@ -69,11 +69,12 @@ struct Census {
 
   [[nodiscard]] Index most_of_one_length() const { return std::ranges::max(by_length | std::views::values); }
   [[nodiscard]] Index longest() const { return by_length.rbegin()->first; }
-  /// As blocks of five are, but for the last of each paragraph.
+  /// Whether the items have one length, as blocks of five do, apart from the last of each paragraph.
   [[nodiscard]] bool is_in_blocks() const {
     return items >= 4 && most_of_one_length() >= items - std::max<Index>(1, items / 5);
   }
-  /// But for a stray item or two. Morse has a number's dots and dashes, and no digit.
+  /// Whether all items but a stray one or two are numbers. Morse counts too, though it has dots and dashes and no
+  /// digit.
   [[nodiscard]] bool is_of_numbers() const { return 10 * numeric >= 9 * items && 3 * with_digits >= items; }
   /// A stray space in a long run of symbols does not count.
   [[nodiscard]] bool has_spaces() const { return items >= 2 * lines && symbols < longest_mean_word * items; }

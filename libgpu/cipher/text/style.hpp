@@ -18,7 +18,7 @@ struct Style {
   [[nodiscard]] std::vector<std::string_view> tokens_of(std::string_view word) const;
 };
 
-/// A `kind` that is given stands.
+/// A `kind` that is given is kept.
 Style style_of(const std::vector<std::string_view>& lines, SymbolKind kind);
 
 inline bool has_digit(std::string_view text) { return text.find_first_of("0123456789") != std::string_view::npos; }

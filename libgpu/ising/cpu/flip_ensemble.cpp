@@ -1,5 +1,5 @@
-// The dense CPU kernel for a drive of signs. Few spins flip in a step, so it keeps each replica's J s and adds only
-// the rows of those that did. A rounded position is two such signs of half the weight.
+// The dense CPU kernel for discrete bifurcation. Few spins flip in a step, so it keeps each replica's local fields J s,
+// and adds only the rows of the spins that flipped. A rounded position counts as two signs of half the weight.
 #include <algorithm>
 #include <array>
 #include <bit>
@@ -17,7 +17,7 @@ constexpr Index largest_team = 32;
 /// Sums of real weights gather rounding errors, so they start afresh at these intervals.
 constexpr Index steps_between_refreshes = 256;
 
-/// The spins of one replica that have turned, by their new direction.
+/// The spins of one replica that have flipped, listed by their new direction.
 struct Flips {
   explicit Flips(Index spins) : rows{std::vector<std::int32_t>(spins), std::vector<std::int32_t>(spins)} {}
   std::array<std::vector<std::int32_t>, 2> rows;  ///< Up, then down.
@@ -169,7 +169,7 @@ class FlipEnsemble final : public HostEnsemble {
     flips.counts = counts;
   }
 
-  /// Of 64 floats, less `shift`.
+  /// The sign bits of 64 floats, after `shift` is subtracted from each.
   static std::uint64_t sign_bits(const float* values, float shift) {
     std::array<std::uint32_t, 2> halves{};
     for (int half = 0; half < 2; ++half) {

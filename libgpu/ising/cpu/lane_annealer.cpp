@@ -12,14 +12,14 @@
 namespace libgpu::ising {
 namespace {
 
-/// A logarithm for each flip would cost more than all the rest. So a spin takes its draws from a random place in a
-/// window of a table, which is small enough for the first cache and moves with each sweep. Each replica reads one entry
-/// further on than the one before, and the table repeats, so a path does not depend on how replicas are grouped.
+/// A logarithm for each flip would cost more than all the rest, so exponential draws come from a table. A spin reads
+/// from a random place in a window of it, which fits the L1 cache and moves with each sweep. Each replica reads one
+/// entry further on than the one before, and the table repeats, so a path does not depend on how replicas are grouped.
 constexpr Index table_draws = Index{1} << 15;
 constexpr int window_bits = 11;
 constexpr Index widest = 64;
 
-/// Where a flip costs a small integer, its bar is found in fixed point, with so many bits after the point.
+/// Where a flip costs a small integer, its acceptance threshold is in fixed point, with this many fractional bits.
 constexpr int draw_bits = 12;
 constexpr int scale_bits = 11;
 constexpr int bar_bits = draw_bits + scale_bits - 16;
@@ -63,8 +63,9 @@ void flip_in_bytes(std::int8_t* spins, const std::array<std::int8_t, Lanes>& sum
   }
 }
 
-/// Rows of one shape follow each other, so that the processor foresees where their loops end. Among them the order is
-/// random, so that a spin seldom waits for the one before. Spins move only within blocks, which the cache holds.
+/// Rows of one shape follow each other, so that the branch predictor knows where their loops end. Among them the order
+/// is random, so that a spin seldom depends on the one before. Spins are reordered only within blocks that fit the
+/// cache.
 std::vector<std::int32_t> sweep_order(const Hamiltonian& hamiltonian, bool by_sign) {
   constexpr Index block = 4096;
   const RandomStream random(0, 0);
@@ -182,7 +183,9 @@ class LaneAnnealer final : public Annealer {
       std::ranges::transform(scales, fixed_scales.begin(), [](float scale) { return to_fixed(scale, scale_bits); });
       std::uint64_t state = key;
       for (Index spin = 0, count = hamiltonian_.spins(); spin < count; ++spin) {
-        state = (state * 6364136223846793005U) + 1442695040888963407U;  // Knuth's generator, whose top bits are good.
+        state =
+            (state * 6364136223846793005U) +
+            1442695040888963407U;  // Knuth's MMIX linear congruential generator, of which only the top bits are used.
         const std::uint64_t place = state >> (64 - window_bits);
         const float field = fields[spin];
         Value* own = all + (spin * Lanes);
@@ -241,7 +244,7 @@ class LaneAnnealer final : public Annealer {
   std::vector<Cooling> coolings_;
   std::vector<double> lowest_;
   Noise noise_;
-  bool recorded_ = false;  ///< Whether the present spins have been.
+  bool recorded_ = false;  ///< Whether the present spins have been recorded.
 };
 
 template <class Product>

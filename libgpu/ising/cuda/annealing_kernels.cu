@@ -1,5 +1,5 @@
-// The replicas of a group share each random draw, which is what lets a word flip in a few instructions. They differ by
-// their starts.
+// Simulated annealing with multi-spin coding. The replicas of a group share each random draw, so a word of them flips
+// in a few instructions. They differ only by their starting spins.
 #include <climits>
 
 #include "libgpu/cuda/check.hpp"
@@ -95,7 +95,8 @@ __global__ void __launch_bounds__(most_warps* warp_size) on_chip_kernel(Graph gr
     if (warp == 0) totals[threadIdx.x] = 0;
     __syncthreads();
 
-    // A slice is loaded two turns ahead and its first couplings one, so that only spins are read after a barrier.
+    // Software pipelining: a slice is loaded two turns ahead and its first couplings one turn ahead, so that only spins
+    // are read after a barrier.
     Share<true> share(graph, slice_of(0));
     Slice next = slice_of(1);
     for (Index step = job.schedule.first; step < job.schedule.first + job.schedule.count; ++step) {
@@ -185,7 +186,7 @@ Index most_places_on_chip() {
 
 void launch_on_chip(const Graph& graph, const Groups& groups, const Job& job, cudaStream_t stream) {
   const auto kernel = graph.weights == nullptr ? on_chip_kernel<true> : on_chip_kernel<false>;
-  // Always the card's most, since another thread may be about to launch a larger graph.
+  // The limit is always set to the GPU's maximum, since another thread may be about to launch a larger graph.
   cuda::check(cudaFuncSetAttribute(kernel, cudaFuncAttributeMaxDynamicSharedMemorySize,
                                    static_cast<int>(most_places_on_chip() * sizeof(std::uint32_t))),
               "reserving shared memory");

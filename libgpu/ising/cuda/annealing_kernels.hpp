@@ -1,5 +1,5 @@
-// The annealing kernels. A spin is one word with a bit for each replica of a group, set where it is down. Spins of one
-// colour share no coupling, so they flip together.
+// The annealing kernels. A spin is one word with a bit for each replica of a group, which is set where the spin is
+// down. The graph is coloured, and spins of one colour share no coupling, so they are updated in parallel.
 #pragma once
 
 #include <cuda_runtime_api.h>
@@ -10,11 +10,12 @@
 
 namespace libgpu::ising::annealing {
 
-constexpr int unit_group = 32;     ///< Replicas in a word where couplings are counted in bits,
-constexpr int weighted_group = 8;  ///< and where they are summed in floats.
+constexpr int unit_group = 32;     ///< The replicas in a word where couplings are counted in bits.
+constexpr int weighted_group = 8;  ///< The replicas in a word where couplings are summed in floats.
 constexpr int quad = 4;            ///< Couplings of one lane in one load.
 constexpr int most_warps = 32;
-/// On the chip a neighbour takes 16 bits with its sign, so that the graph stays in the first cache; otherwise 32.
+/// A neighbour and its sign take 16 bits in the on-chip kernel, so that the graph stays in the L1 cache, and otherwise
+/// 32.
 constexpr Index most_narrow_places = Index{1} << 15;
 
 /// What a warp does at once: consecutive places of one colour, each with a team of 2^team_bits lanes that share its
@@ -25,7 +26,7 @@ struct alignas(16) Slice {
   std::int32_t quads = 0;        ///< For each lane.
   std::uint8_t places = 0;
   std::uint8_t team_bits = 0;
-  std::uint8_t count_bits = 0;  ///< The width of its longest row's length.
+  std::uint8_t count_bits = 0;  ///< The number of bits in its longest row's length.
   bool ends_colour = false;     ///< Whether it is in the last turn of its colour.
 };
 
@@ -71,7 +72,7 @@ void launch_restart(const Graph& graph, const Groups& groups, const std::int8_t*
 
 /// One block holds a group in shared memory for all the sweeps.
 void launch_on_chip(const Graph& graph, const Groups& groups, const Job& job, cudaStream_t stream);
-/// Of the card that is current.
+/// The limit of the current GPU.
 Index most_places_on_chip();
 
 /// The whole card flips the turns from `first_turn` to `end_turn`, which are one colour, in the job's first sweep.

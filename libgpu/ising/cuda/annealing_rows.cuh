@@ -73,7 +73,8 @@ struct Share {
   Quad<Narrow> second;
 };
 
-/// Couplings of 1 and -1, with no fields. A lane counts the unsatisfied ones in binary, with one word for each digit.
+/// For couplings of 1 and -1 with no fields. A lane counts the unsatisfied ones with a bit-sliced adder, which has one
+/// word for each binary digit.
 template <class Share, int Digits>
 class Count {
  public:
@@ -104,7 +105,7 @@ class Count {
     return enough;
   }
 
-  /// Of the replica with this lane's number.
+  /// The count of the replica that has this lane's number.
   [[nodiscard]] __device__ long long energy(const Share& share, std::uint32_t /*own*/, float /*scale*/) const {
     int total = 0;
 #pragma unroll
@@ -120,7 +121,7 @@ class Count {
     return carry;
   }
 
-  /// Of the warp's words as a square of bits.
+  /// Transposes the warp's words as a 32 by 32 matrix of bits.
   __device__ static std::uint32_t transposed(std::uint32_t word, int lane) {
     std::uint32_t low = 0xffffU;
 #pragma unroll
@@ -134,7 +135,7 @@ class Count {
   std::uint32_t digits_[Digits] = {};
 };
 
-/// Any couplings and fields.
+/// For any couplings and fields.
 template <class Share>
 class Sums {
  public:

@@ -12,7 +12,7 @@ namespace {
 
 constexpr int warp_lanes = 32;
 
-/// Greedy, longest row first. Each colour lists its spins in that order.
+/// Greedy colouring, by falling degree (Welsh and Powell). Each colour lists its spins in that order.
 std::vector<std::vector<std::int32_t>> colour_spins(const Hamiltonian& hamiltonian, const std::vector<Index>& lengths) {
   std::vector<std::int32_t> order(hamiltonian.spins());
   std::iota(order.begin(), order.end(), 0);

@@ -138,7 +138,7 @@ class DeviceAnnealer final : public Annealer {
   Buffer<Cooling> coolings_;
   annealing::Graph graph_;
   annealing::Groups groups_;
-  bool recorded_ = false;  ///< Whether the present spins have been.
+  bool recorded_ = false;  ///< Whether the present spins have been recorded.
 };
 
 }  // namespace

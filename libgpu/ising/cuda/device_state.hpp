@@ -15,7 +15,8 @@ struct DeviceState {
   float* q = nullptr;             ///< Null unless the drive is rounded.
   const Gains* gains = nullptr;   ///< One for each of the `stride` replicas.
   const float* fields = nullptr;  ///< h.
-  /// Not 0 once a replica has been seen at the target: the step before which. Kernels then leave the state alone.
+  /// Once a replica has been seen at the target, this holds the number of the next step, and kernels leave the state
+  /// alone. Until then it is 0.
   long long* reached = nullptr;
   Index spins = 0;
   Index stride = 0;  ///< The replicas with the kernel's padding, which is moved like the rest and never read out.

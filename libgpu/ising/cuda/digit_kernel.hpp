@@ -1,4 +1,5 @@
-// The portable dense kernel: J and the drive are cut into signed bytes, which any card's tensor cores multiply exactly.
+// The portable dense kernel, by the Ozaki scheme: J and the drive are cut into signed bytes, which any GPU's tensor
+// cores multiply exactly.
 #pragma once
 
 #include <cstdint>

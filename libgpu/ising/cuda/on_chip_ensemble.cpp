@@ -17,8 +17,8 @@ struct Neighbour {
   float weight = 0;
 };
 
-/// Spins of like degree share a slice, so that little is padded. Slices are dealt to the warps back and forth, so that
-/// all reach a step's barrier together.
+/// The sliced ELLPACK format: spins of like degree share a slice, so that little is padded. Slices are dealt to the
+/// warps back and forth, so that all reach a step's barrier together.
 std::vector<std::int32_t> assign_places(const SparseRows& rows) {
   const Index spins = std::ssize(rows.starts) - 1;
   std::vector<std::int32_t> order(spins);

@@ -32,7 +32,7 @@ __device__ inline void sum_down_neighbours(const Graph& graph, int first, int la
         if ((bits[i / Bits] & (1U << (i % Bits))) != 0) sums[i % Bits] += weights[i / Bits];
       }
     } else {
-      // One instruction takes one through four neighbours. Its bits are masked but not shifted down.
+      // One dp4a instruction sums four neighbours for one replica. The replica's bits are masked but not shifted down.
       const int weights = __ldg(reinterpret_cast<const int*>(graph.byte_weights) + at);
       const unsigned bytes = bits[0] + (bits[1] << 8) + (bits[2] << 16) + (bits[3] << 24);
 #pragma unroll

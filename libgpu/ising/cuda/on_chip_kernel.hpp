@@ -10,7 +10,7 @@ namespace libgpu::ising::on_chip {
 constexpr int threads = 1024;
 /// Signs in a thread's registers: its rows times the block's replicas, and times two for a rounded drive.
 constexpr int thread_signs = 16;
-constexpr int byte_signs = 8;  ///< Those of one spin, for all of a block's replicas.
+constexpr int byte_signs = 8;  ///< The signs of one spin, for all of a block's replicas.
 
 constexpr int signs_of(Drive drive) { return drive == Drive::rounded ? 2 : 1; }
 constexpr Index most_spins(Drive drive) {

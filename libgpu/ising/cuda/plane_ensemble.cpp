@@ -22,7 +22,7 @@ int planes_of(Drive drive) {
   return drive == Drive::rounded ? rounded_planes : position_planes;
 }
 
-/// The least that 1 may stand for in a row whose magnitudes add up to this. Sums are 32 bits wide, and half of the
+/// The smallest scale that a row can have if its magnitudes add up to this. Sums are 32 bits wide, and half of the
 /// range is left for rounding, which at most doubles a magnitude.
 double scale_without_overflow(double magnitudes, Drive drive) {
   return magnitudes * ((1 << planes_of(drive)) - 1) / 0x1p30;
@@ -103,7 +103,7 @@ class SlicedCouplings {
         &bits[(row / tile_spins * planes * plane_bytes) + (Index{stored_row(static_cast<int>(row % tile_spins))} * 16)];
     for (int low = 0; low < planes; low += 8) {
       std::uint8_t* bytes = digits.data();
-      const int shift = complete ? 1 : low;  // Of 1 and -1, only the second has that bit.
+      const int shift = complete ? 1 : low;  // A weight of -1 has that bit set, and a weight of 1 does not.
 #pragma omp simd
       for (Index column = 0; column < spins; ++column)
         bytes[column] = static_cast<std::uint8_t>(values[column] >> shift);
@@ -147,10 +147,10 @@ class PlaneEnsemble final : public DeviceEnsemble {
  public:
   PlaneEnsemble(cuda::Context& context, const Hamiltonian& hamiltonian, Index replicas, Drive drive,
                 const SlicedCouplings& sliced)
-      : DeviceEnsemble(context, hamiltonian, replicas, drive, Index{block_squads} * squad_replicas),
+      : DeviceEnsemble(context, hamiltonian, replicas, drive, Index{block_consumers} * consumer_replicas),
         couplings_(context.upload(sliced.bits, "the couplings")),
         rows_(context.upload(sliced.rows, "the couplings")),
-        arrivals_(context.pool(), state_.stride / squad_replicas, "the kernel's counters"),
+        arrivals_(context.pool(), state_.stride / consumer_replicas, "the kernel's counters"),
         drives_(context.pool(), 2 * arrivals_.size() * planes_of(drive) * sliced.chunks * drive_chunk_bytes,
                 "the replicas' spins"),
         stepping_{.couplings = couplings_.data(),

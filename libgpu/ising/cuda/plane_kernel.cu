@@ -1,6 +1,6 @@
-// A team of blocks, one for each tile of spins, takes a group of 128 replicas through all steps with positions and
-// momenta in registers. A block has two squads (warpgroups) that run out of step, so one's wait hides behind the
-// other's work, and a third warpgroup that only starts copies.
+// A persistent, warp-specialised kernel. A team of blocks, one for each tile of spins, takes a group of 128 replicas
+// through all steps with positions and momenta in registers. A block has two consumer warpgroups that run out of step,
+// so that one's wait hides behind the other's work, and a producer warpgroup that only starts copies.
 #include "libgpu/cuda/check.hpp"
 #include "libgpu/cuda/grid.cuh"
 #include "libgpu/cuda/hopper.cuh"
@@ -14,31 +14,31 @@ using cuda::RingCursor;
 using cuda::warp_size;
 using cuda::warpgroup_size;
 
-constexpr int threads = (block_squads + 1) * warpgroup_size;
-constexpr int squad_warps = warpgroup_size / warp_size;
+constexpr int threads = (block_consumers + 1) * warpgroup_size;
+constexpr int consumer_warps = warpgroup_size / warp_size;
 constexpr int most_coupling_slots = 10;
 constexpr int drive_slots = 4;
 constexpr int own_spins = 32;  ///< A thread has these many spins of two replicas.
 constexpr int product_spins = 256;
 
 /// The pumps of a rounded drive do not fit the registers, and take the place of some couplings.
-constexpr int pump_slots = block_squads * squad_replicas * tile_spins * sizeof(float) / coupling_chunk_bytes;
+constexpr int pump_slots = block_consumers * consumer_replicas * tile_spins * sizeof(float) / coupling_chunk_bytes;
 
 struct Shared {
   std::uint8_t couplings[most_coupling_slots][coupling_chunk_bytes];
-  std::uint8_t drives[block_squads][drive_slots][drive_chunk_bytes];
+  std::uint8_t drives[block_consumers][drive_slots][drive_chunk_bytes];
   /// By stored row, the factor and offset that turn a sum into a field.
   float2 to_field[tile_spins];
   Barrier couplings_full[most_coupling_slots];
   Barrier couplings_free[most_coupling_slots];
-  Barrier drive_full[block_squads][drive_slots];
-  Barrier drive_free[block_squads][drive_slots];
+  Barrier drive_full[block_consumers][drive_slots];
+  Barrier drive_free[block_consumers][drive_slots];
 };
 static_assert(sizeof(Shared) <= 227 * 1024);
-static_assert(squad_replicas * tile_spins == warpgroup_size * 2 * own_spins);
+static_assert(consumer_replicas * tile_spins == warpgroup_size * 2 * own_spins);
 
-/// What a block works on. An operand whose chunks all fit its ring is held: J for the whole launch, the drive for a
-/// step. Otherwise it streams through the ring once for each pass.
+/// What a block works on. An operand whose chunks all fit its ring buffer stays there: J for the whole launch, and the
+/// drive for a step. Otherwise it streams through the ring once for each pass.
 struct Work {
   const Operands& operands;
   const DeviceState& state;
@@ -50,7 +50,7 @@ struct Work {
   [[nodiscard]] __device__ int first_group() const { return static_cast<int>(blockIdx.x / operands.tiles); }
   [[nodiscard]] __device__ int teams() const { return static_cast<int>(gridDim.x / operands.tiles); }
   [[nodiscard]] __device__ int groups() const {
-    return static_cast<int>(state.stride / (block_squads * squad_replicas));
+    return static_cast<int>(state.stride / (block_consumers * consumer_replicas));
   }
   [[nodiscard]] __device__ bool measuring() const { return job.tally.totals != nullptr; }
   [[nodiscard]] __device__ int steps() const { return measuring() ? 1 : static_cast<int>(job.schedule.count); }
@@ -59,9 +59,9 @@ struct Work {
   [[nodiscard]] __device__ bool couplings_held() const { return coupling_chunks() <= coupling_slots; }
   [[nodiscard]] __device__ bool drive_held() const { return drive_chunks() <= drive_slots; }
 
-  [[nodiscard]] __device__ std::uint8_t* drive(int step, int squad) const {
+  [[nodiscard]] __device__ std::uint8_t* drive(int step, int consumer) const {
     const Index copy = (job.copy + step) % 2;
-    return operands.drives + (((copy * groups() * block_squads) + squad) * drive_chunks() * drive_chunk_bytes);
+    return operands.drives + (((copy * groups() * block_consumers) + consumer) * drive_chunks() * drive_chunk_bytes);
   }
 };
 
@@ -101,16 +101,16 @@ __device__ void feed_drive(const Work& work, int half) {
     if (operands.complete) cuda::fence_async_shared();
   };
   for (int group = work.first_group(); group < work.groups(); group += work.teams()) {
-    const int squad = (group * block_squads) + half;
+    const int consumer = (group * block_consumers) + half;
     for (int step = 0; step < work.steps(); ++step) {
       if (work.drive_held()) claim_slot();  // The first stands for all.
 
       // Wait for every tile to publish the step before.
-      const unsigned expected = static_cast<unsigned>(step) * operands.tiles * squad_warps;
-      cuda::spin_until([&] { return cuda::load_acquire(operands.arrivals + squad) >= expected; });
+      const unsigned expected = static_cast<unsigned>(step) * operands.tiles * consumer_warps;
+      cuda::spin_until([&] { return cuda::load_acquire(operands.arrivals + consumer) >= expected; });
       cuda::fence_async_global();
 
-      const std::uint8_t* drive = work.drive(step, squad);
+      const std::uint8_t* drive = work.drive(step, consumer);
       for (int pass = 0; pass < (work.drive_held() ? operands.drive_planes : operands.passes); ++pass) {
         const int plane = work.drive_held() ? pass : operands.pass[pass].drive_plane;
         for (int chunk = plane * operands.chunks; chunk < (plane + 1) * operands.chunks; ++chunk) {
@@ -126,28 +126,29 @@ __device__ void feed_drive(const Work& work, int half) {
   }
 }
 
-/// A thread of a squad: 32 consecutive spins of two replicas.
+/// A thread of a consumer: 32 consecutive spins of two replicas.
 template <bool Rounded, bool Complete>
 class Mover {
  public:
   __device__ Mover(const Work& work, int half) : work_(work), half_(half) {}
 
   __device__ void run(int group) {
-    const int squad = (group * block_squads) + half_;
-    exchange_state(squad, [](float& in_register, const float& in_memory) { in_register = in_memory; });
-    const Gains gains[2] = {work_.state.gains[replica(squad, 0)], work_.state.gains[replica(squad, 1)]};
-    if (work_.steps() == 0) return publish(work_.drive(0, squad), gains);
+    const int consumer = (group * block_consumers) + half_;
+    exchange_state(consumer, [](float& in_register, const float& in_memory) { in_register = in_memory; });
+    const Gains gains[2] = {work_.state.gains[replica(consumer, 0)], work_.state.gains[replica(consumer, 1)]};
+    if (work_.steps() == 0) return publish(work_.drive(0, consumer), gains);
 
     const bool take_turns = work_.couplings_held() && work_.operands.passes > 1;
     for (int step = 0; step < work_.steps(); ++step) {
       const float detuning = work_.job.schedule.detuning(work_.job.schedule.first + step);
       const OwnPump pump = work_.job.schedule.own_pump(work_.job.schedule.first + step);
-      // Squads that share the tensor cores both finish late. In turns, one's update runs beside the other's product.
-      if (take_turns && (half_ == 1 || step > 0)) cuda::wait_at_barrier(1 + half_, block_squads * warpgroup_size);
+      // Two consumers that use the tensor cores at once both finish late. They take turns (ping-pong scheduling), so
+      // that one's update overlaps the other's product.
+      if (take_turns && (half_ == 1 || step > 0)) cuda::wait_at_barrier(1 + half_, block_consumers * warpgroup_size);
       multiply();
       if (take_turns && (half_ == 0 || step + 1 < work_.steps()))
-        cuda::pass_barrier(2 - half_, block_squads * warpgroup_size);
-      if (!Rounded && work_.measuring()) return tally(squad, gains);
+        cuda::pass_barrier(2 - half_, block_consumers * warpgroup_size);
+      if (!Rounded && work_.measuring()) return tally(consumer, gains);
       float pushed[2][own_spins];
       for_each_pair(gains, [&](int j, const float (&fields)[4]) {
         float4 stored = Rounded ? pumps(j) : float4{};
@@ -162,12 +163,12 @@ class Mover {
         }
         if (Rounded) pumps(j) = stored;
       });
-      publish(work_.drive(step + 1, squad), gains);
+      publish(work_.drive(step + 1, consumer), gains);
       __syncwarp();
-      if (lane() == 0) cuda::add_release(work_.operands.arrivals + squad, 1);
+      if (lane() == 0) cuda::add_release(work_.operands.arrivals + consumer, 1);
       if (publishes_first) finish_step(pushed, gains);
     }
-    exchange_state(squad, [](const float& in_register, float& in_memory) { in_memory = in_register; });
+    exchange_state(consumer, [](const float& in_register, float& in_memory) { in_memory = in_register; });
   }
 
  private:
@@ -177,15 +178,17 @@ class Mover {
 
   __device__ static int lane() { return static_cast<int>(threadIdx.x) % warp_size; }
   __device__ static int quarter() { return static_cast<int>(threadIdx.x) % 4; }
-  __device__ static int row_in_squad(int r) {
+  __device__ static int row_in_consumer(int r) {
     return (static_cast<int>(threadIdx.x) % warpgroup_size / warp_size * 16) + (8 * r) + (lane() / 4);
   }
-  __device__ static Index replica(int squad, int r) { return (Index{squad} * squad_replicas) + row_in_squad(r); }
+  __device__ static Index replica(int consumer, int r) {
+    return (Index{consumer} * consumer_replicas) + row_in_consumer(r);
+  }
 
   /// Those of spins 2 j and 2 j + 1 in one replica, and then in the other.
   [[nodiscard]] __device__ float4& pumps(int j) const {
     auto* all = reinterpret_cast<float4*>(work_.shared.couplings[work_.coupling_slots]);
-    return all[(j * block_squads * warpgroup_size) + threadIdx.x];
+    return all[(j * block_consumers * warpgroup_size) + threadIdx.x];
   }
 
   [[nodiscard]] __device__ Index first_spin() const {
@@ -197,13 +200,13 @@ class Mover {
   }
 
   template <class Copy>
-  __device__ void exchange_state(int squad, const Copy& copy) {
+  __device__ void exchange_state(int consumer, const Copy& copy) {
     const DeviceState& state = work_.state;
     const Index first = first_spin();
     const int real = real_spins();
     const Index stride = state.stride;
-    float* xs = state.x + (first * stride) + replica(squad, 0);
-    float* ys = state.y + (first * stride) + replica(squad, 0);
+    float* xs = state.x + (first * stride) + replica(consumer, 0);
+    float* ys = state.y + (first * stride) + replica(consumer, 0);
 #pragma unroll
     for (int s = 0; s < own_spins; ++s, xs += stride, ys += stride) {
       if (s >= real) continue;
@@ -219,7 +222,7 @@ class Mover {
       float& q = reinterpret_cast<float*>(&pumps(at / 4))[at % 4];
       const int s = (at / 4 * 2) + (at % 2);
       if (s >= real) q = 0;
-      if (s < real) copy(q, state.q[((first + s) * stride) + replica(squad, at / 2 % 2)]);
+      if (s < real) copy(q, state.q[((first + s) * stride) + replica(consumer, at / 2 % 2)]);
     }
   }
 
@@ -229,7 +232,7 @@ class Mover {
 #pragma unroll
     for (int& sum : sums_) sum = 0;
     levels_[0] = levels_[1] = 0;
-    // Two chunks that need no slot freed share one wait.
+    // Two chunks share one wait where no slot has to be freed for them.
     const bool paired = work_.couplings_held() && work_.drive_held() && operands.chunks % 2 == 0;
     for (int at = 0; at < operands.passes; ++at) {
       const Pass pass = operands.pass[at];
@@ -263,28 +266,29 @@ class Mover {
       shared.couplings_full[couplings + i].wait(couplings_.lap);
       shared.drive_full[half_][drive + i].wait(drive_.lap);
     }
-    const std::uint64_t a = cuda::plain_operand(shared.drives[half_][drive], squad_replicas);
+    const std::uint64_t a = cuda::plain_operand(shared.drives[half_][drive], consumer_replicas);
     const std::uint64_t b = cuda::plain_operand(shared.couplings[couplings], tile_spins);
     cuda::pin_registers(sums_);
     cuda::wgmma_fence();
 #pragma unroll
     for (int k = 0; k < Chunks * chunk_spins / product_spins; ++k) {
       // A descriptor counts in 16 bytes, and a product takes 32 of each row.
-      cuda::wgmma_and_popc(sums_, a + (k * 2 * squad_replicas), b + (k * 2 * tile_spins));
+      cuda::wgmma_and_popc(sums_, a + (k * 2 * consumer_replicas), b + (k * 2 * tile_spins));
     }
     cuda::wgmma_commit();
     if constexpr (Complete) {
       const auto* words = reinterpret_cast<const std::uint32_t*>(shared.drives[half_][drive]) + quarter();
 #pragma unroll
       for (int at = 0; at < 2 * Chunks * chunk_spins / tile_spins; ++at) {
-        levels_[at % 2] += __popc(words[4 * ((at / 2 * squad_replicas) + row_in_squad(at % 2))]);
+        levels_[at % 2] += __popc(words[4 * ((at / 2 * consumer_replicas) + row_in_consumer(at % 2))]);
       }
     }
     cuda::wgmma_wait<0>();
     cuda::pin_registers(sums_);
   }
 
-  /// A lane speaks for its warp's products, but each answers for the bits that it has counted itself.
+  /// One lane arrives at the barrier for its warp's products, but each lane arrives for the bits that it has counted
+  /// itself.
   __device__ void free_drive_slot(int slot) const {
     if (Complete || lane() == 0) work_.shared.drive_free[half_][slot].arrive();
   }
@@ -304,7 +308,7 @@ class Mover {
     if (work_.drive_held()) free_drive_slot(0);
 #pragma unroll
     for (int r = 0; r < 2; ++r) {
-      // Pinned on both sides, or the compiler moves this out of the wait.
+      // Compiler barriers on both sides keep this work inside the wait.
       cuda::pin_registers(x_[r]);
 #pragma unroll
       for (int s = 0; s < own_spins; ++s) stop_at_wall(x_[r][s], y_[r][s], pushed[r][s], gains[r]);
@@ -336,7 +340,7 @@ class Mover {
     }
   }
 
-  __device__ void tally(int squad, const Gains (&gains)[2]) const {
+  __device__ void tally(int consumer, const Gains (&gains)[2]) const {
     long long shares[2] = {};
     for_each_pair(gains, [&](int j, const float (&fields)[4]) {
 #pragma unroll
@@ -345,19 +349,19 @@ class Mover {
         if (s < real_spins()) shares[i / 2] += work_.job.tally.share(spin_of(x_[i / 2][s]), fields[i]);
       }
     });
-    for (int r = 0; r < 2; ++r) work_.job.tally.add(replica(squad, r), shares[r]);
+    for (int r = 0; r < 2; ++r) work_.job.tally.add(replica(consumer, r), shares[r]);
   }
 
   /// Writes the drive's planes where the next step's copies expect them.
   __device__ void publish(std::uint8_t* drive, const Gains (&gains)[2]) const {
-    auto* words = reinterpret_cast<std::uint32_t*>(drive + (Index{work_.tile()} * squad_replicas * 16)) + quarter();
+    auto* words = reinterpret_cast<std::uint32_t*>(drive + (Index{work_.tile()} * consumer_replicas * 16)) + quarter();
     const auto write_plane = [&](int plane, const auto& bit_on_top) {
 #pragma unroll
       for (int r = 0; r < 2; ++r) {
         std::uint32_t word = 0;
 #pragma unroll
         for (int s = own_spins - 1; s >= 0; --s) word = __funnelshift_l(bit_on_top(x_[r][s], r), word, 1);
-        words[(Index{plane} * work_.operands.chunks * drive_chunk_bytes / 4) + (4 * row_in_squad(r))] =
+        words[(Index{plane} * work_.operands.chunks * drive_chunk_bytes / 4) + (4 * row_in_consumer(r))] =
             word & real_bits_;
       }
     };
@@ -393,11 +397,12 @@ __device__ void prepare(const Work& work) {
   if (thread == 0) {
     for (int slot = 0; slot < most_coupling_slots; ++slot) {
       shared.couplings_full[slot].init(1);
-      shared.couplings_free[slot].init(block_squads * squad_warps);
+      shared.couplings_free[slot].init(block_consumers * consumer_warps);
     }
-    for (int at = 0; at < block_squads * drive_slots; ++at) {
+    for (int at = 0; at < block_consumers * drive_slots; ++at) {
       shared.drive_full[at / drive_slots][at % drive_slots].init(1);
-      shared.drive_free[at / drive_slots][at % drive_slots].init(work.operands.complete ? warpgroup_size : squad_warps);
+      shared.drive_free[at / drive_slots][at % drive_slots].init(work.operands.complete ? warpgroup_size
+                                                                                        : consumer_warps);
     }
   }
   if (thread < tile_spins) {
@@ -428,12 +433,12 @@ __global__ void __launch_bounds__(threads, 1)
   prepare(work);
 
   const int role = cuda::warpgroup_index();
-  if (role == block_squads) {
+  if (role == block_consumers) {
     cuda::shrink_registers<40>();
     const int warp = static_cast<int>(threadIdx.x) % warpgroup_size / warp_size;
     if (threadIdx.x % warp_size != 0 || work.steps() == 0) return;
-    if (warp < block_squads) feed_drive(work, warp);
-    if (warp == block_squads) feed_couplings(work);
+    if (warp < block_consumers) feed_drive(work, warp);
+    if (warp == block_consumers) feed_couplings(work);
   } else {
     cuda::grow_registers<232>();
     Mover<Rounded, Complete> mover(work, role);
@@ -449,7 +454,7 @@ void launch(const Operands& operands, const DeviceState& state, const Job& job, 
   if (operands.drive_planes == rounded_planes) chosen = operands.complete ? kernel<true, true> : kernel<true, false>;
   cuda::check(cudaFuncSetAttribute(chosen, cudaFuncAttributeMaxDynamicSharedMemorySize, sizeof(Shared)),
               "reserving shared memory");
-  const Index groups = state.stride / (Index{block_squads} * squad_replicas);
+  const Index groups = state.stride / (Index{block_consumers} * consumer_replicas);
   const bool waits = job.schedule.count > 1;
   const Index teams = lesser_of(groups, waits ? multiprocessors / operands.tiles : 1024);
 

@@ -9,12 +9,12 @@
 
 namespace libgpu::ising::planes {
 
-constexpr int tile_spins = 128;     ///< Spins that a block moves.
-constexpr int squad_replicas = 64;  ///< Replicas that a warpgroup moves.
-constexpr int block_squads = 2;
+constexpr int tile_spins = 128;        ///< Spins that a block moves.
+constexpr int consumer_replicas = 64;  ///< Replicas that a warpgroup moves.
+constexpr int block_consumers = 2;
 constexpr int chunk_spins = 1024;  ///< Spins whose bits are copied in one piece.
 constexpr int coupling_chunk_bytes = tile_spins * chunk_spins / 8;
-constexpr int drive_chunk_bytes = squad_replicas * chunk_spins / 8;
+constexpr int drive_chunk_bytes = consumer_replicas * chunk_spins / 8;
 constexpr int most_coupling_planes = 26;
 constexpr int position_planes = 8;  ///< A drive of positions is rounded to this many bits; a drive of signs has one.
 constexpr int rounded_planes = 2;   ///< These two have the same weight.
@@ -41,8 +41,8 @@ struct Row {
 struct Operands {
   const std::uint8_t* couplings = nullptr;  ///< [tile][plane][chunk][128 spins of k][stored row][16 bytes]
   const Row* rows = nullptr;
-  std::uint8_t* drives = nullptr;  ///< [copy][squad][plane][128 spins of k][replica][16 bytes]
-  unsigned* arrivals = nullptr;    ///< For each squad, the warps that have published a step. Zero at launch.
+  std::uint8_t* drives = nullptr;  ///< [copy][consumer][plane][128 spins of k][replica][16 bytes]
+  unsigned* arrivals = nullptr;    ///< For each consumer, the warps that have published a step. Zero at launch.
   int tiles = 0;
   int chunks = 0;
   int coupling_planes = 0;

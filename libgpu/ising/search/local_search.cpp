@@ -7,7 +7,8 @@
 namespace libgpu::ising {
 namespace {
 
-/// Walks the tree of assignments. A cost is built along its own branch, so no rounding carries over from another.
+/// Depth-first enumeration of the assignments. A cost is summed along its own branch, so no rounding carries over from
+/// another.
 class Enumeration {
  public:
   Enumeration(const Problem& problem, Index count)

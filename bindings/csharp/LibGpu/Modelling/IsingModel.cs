@@ -56,7 +56,7 @@ public sealed unsafe class IsingModel : IDisposable
     /// <summary>Adds an expression to the objective.</summary>
     public void AddObjective(QuadraticExpression expression)
     {
-        Terms terms = new Terms(this).Expand(Require.NotNull(expression));
+        Terms terms = NewTerms().Expand(Require.NotNull(expression));
         lock (gate)
         {
             gpu_ising_model_add_objective(
@@ -75,7 +75,7 @@ public sealed unsafe class IsingModel : IDisposable
     /// <returns>The place of the first in <see cref="IsingAnswer.Violations"/>.</returns>
     public int AddConstraints(IEnumerable<LinearConstraint> constraints)
     {
-        var terms = new Terms(this);
+        var terms = NewTerms();
         List<double> lower = [], upper = [];
         List<long> rows = [];
         foreach (LinearConstraint constraint in Require.NotNull(constraints))
@@ -160,6 +160,13 @@ public sealed unsafe class IsingModel : IDisposable
 
     /// <summary>Frees the model. Its answers stay usable.</summary>
     public void Dispose() => handle.Dispose();
+
+    // A disposed model says so before anything is found wrong with an expression.
+    private Terms NewTerms()
+    {
+        _ = Handle;
+        return new Terms(this);
+    }
 
     private gpu_ising_model_info GetInfo()
     {

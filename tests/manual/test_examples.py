@@ -39,6 +39,12 @@ def blocks(page):
     return re.findall(r"^```(\w*)\n(.*?)^```", page.read_text(), re.S | re.M)
 
 
+def shortened(script):
+    for long, short in SMALLER.items():
+        script = script.replace(long, short)
+    return script
+
+
 def make_inputs(folder):
     rng = np.random.default_rng(0)
     ising.Problem.generate("maxcut", 100).write(folder / "graph.txt")
@@ -76,8 +82,6 @@ def run(script, folder):
     for program in {"dotnet", "mpirun", "pkg-config"} & set(script.replace("srun", "mpirun").split()):
         if not shutil.which(program) and os.environ.get("CI") != "true":
             pytest.skip(f"there is no {program}")
-    for long, short in SMALLER.items():
-        script = script.replace(long, short)
     environment = os.environ | {
         "HOME": str(folder),
         "PATH": f"{folder}/bin:{BUILD}/bin:{BUILD}/python/bin:{os.environ['PATH']}",
@@ -90,7 +94,7 @@ def run(script, folder):
         "GpuOutputDir": str(folder / "csharp"),
         "GpuNativeLibrary": str(BUILD / "lib/libgpu.so.1"),
     }
-    command = ["bash", "-euo", "pipefail", "-c", script]
+    command = ["bash", "-euo", "pipefail", "-c", shortened(script)]
     finished = subprocess.run(command, cwd=folder, env=environment, capture_output=True, text=True, timeout=600)
     assert finished.returncode == 0, script + finished.stdout + finished.stderr
     return finished.stdout
@@ -105,7 +109,7 @@ def test_the_examples_of_a_page_run(page, tmp_path):
         if language in SOURCES:
             written.append(re.match(SOURCES[language], text)[1])
             (tmp_path / written[-1]).parent.mkdir(exist_ok=True)
-            (tmp_path / written[-1]).write_text(text)
+            (tmp_path / written[-1]).write_text(shortened(text))
         elif language == "console":
             script += "".join(re.findall(r"^\$ (.*\n)", text, re.M))
             promised += [line for line in text.splitlines() if not line.startswith(("$ ", *VARYING))]

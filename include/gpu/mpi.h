@@ -21,7 +21,8 @@ static inline int32_t gpu_mpi_all_reduce(float* values, int64_t count, void* com
 
 /** *communicator must live until the ranks are released, which must be before MPI_Finalize. */
 static inline gpu_collectives gpu_mpi_collectives(MPI_Comm* communicator) {
-  gpu_collectives table = {sizeof table, 0, 1, gpu_mpi_broadcast, gpu_mpi_all_gather, gpu_mpi_all_reduce, communicator};
+  gpu_collectives table = {sizeof table,       0, 1, gpu_mpi_broadcast, gpu_mpi_all_gather, gpu_mpi_all_reduce,
+                           (void*)communicator};
   MPI_Comm_rank(*communicator, &table.rank);
   MPI_Comm_size(*communicator, &table.ranks);
   return table;

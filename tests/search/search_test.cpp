@@ -32,6 +32,7 @@ TEST(Tuner, MovesToTheSettingThatScoresBest) {
 
 Portfolio portfolio_of(std::size_t count) {
   std::vector<Arm> arms;
+  arms.reserve(count);
   for (std::size_t at = 0; at < count; ++at) arms.push_back({{std::to_string(at), 32}, 100, 1.0 + (at % 3)});
   return {std::move(arms), false};
 }

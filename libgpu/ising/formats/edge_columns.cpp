@@ -1,6 +1,7 @@
 // Which columns of an edge list hold the two ends and the weight.
 #include <algorithm>
 #include <charconv>
+#include <functional>
 #include <ranges>
 
 #include "libgpu/io/numbers.hpp"

@@ -136,6 +136,7 @@ class Rounds {
     Checkpoint& checkpoint = incumbent_.checkpoint();
     portfolio.resume(checkpoint.methods);
     std::vector<Runner> runners;
+    runners.reserve(plans.size());
     for (std::size_t at = 0; at < plans.size(); ++at) runners.push_back({.plan = plans[at], .arm = portfolio.arm(at)});
     ledger_.planned = planned_cost(plans[portfolio.leader()].arm);
 

@@ -2,7 +2,6 @@
 #pragma once
 
 #include <cstdint>
-#include <functional>
 #include <map>
 #include <memory>
 #include <optional>
@@ -36,7 +35,7 @@ struct Storage {
 
 /// The calls made since a recording began, and the memory that they use.
 struct Tape {
-  std::vector<std::function<void(Kernels&)>> calls;
+  std::vector<KernelCall> calls;  ///< In the order in which they ran.
   std::set<std::shared_ptr<void>> memory;
   /// Allocated on the way, by size. A replay writes these before it reads them, so one with no other owner is reused.
   std::multimap<Index, std::weak_ptr<void>> temporaries;
@@ -67,7 +66,7 @@ class Engine : public std::enable_shared_from_this<Engine> {
   void run(const Call& call) {
     flush();
     kernels_->run(call);
-    if (tape) tape->calls.emplace_back([call](Kernels& kernels) { kernels.run(call); });
+    if (tape) tape->calls.emplace_back(std::in_place_type<Call>, call);
   }
   /// A small map waits for others to share its launch, unless someone outside could see that. `used` may hold nulls.
   void run_map(const MapCall& call, std::span<const Storage* const> used);

@@ -64,7 +64,7 @@ Convert<To, From> conversion(const Tensor& to, const Tensor& from, From constant
 void convert_into(const Tensor& to, const Tensor& from) {
   with_type(to.type(), [&]<class To>(To /*element*/) {
     with_type(from.type(), [&]<class From>(From /*element*/) {
-      if constexpr (std::is_integral_v<To> || std::is_integral_v<From>)
+      if constexpr (!std::is_same_v<To, float> || !std::is_same_v<From, float>)
         to.engine().run(Task(conversion<To, From>(to, from)));
     });
   });

@@ -25,7 +25,7 @@ Recording::Recording(Engine& engine) : engine_(engine.shared_from_this()), tape_
   for (auto& [leaf, had_gradient] : tape_->leaves) had_gradient = has_gradient(leaf);
   engine.flush();
   repeat_ = engine.kernels().compile([&calls = tape_->calls, &kernels = engine.kernels()] {
-    for (const auto& call : calls) call(kernels);
+    for (const KernelCall& call : calls) std::visit([&](const auto& each) { kernels.run(each); }, call);
   });
 }
 

@@ -4,6 +4,7 @@
 #include <functional>
 #include <memory>
 #include <span>
+#include <variant>
 
 #include "libgpu/core/context.hpp"
 #include "libgpu/gemm/product.hpp"
@@ -12,6 +13,10 @@
 #include "libgpu/tensor/kernels/update.hpp"
 
 namespace libgpu::tensor {
+
+/// One kernel call as plain data: its operands' addresses, sizes and strides, and for a map the number of its formula.
+using KernelCall = std::variant<MapCall, TransposeCall, ReduceCall, SoftmaxCall, ConvolveCall, UpdateCall,
+                                gemm::Product, gemm::ProductOf<double>, Task>;
 
 /// Borrows its context. On a card a call only queues its work.
 class Kernels {

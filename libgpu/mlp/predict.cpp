@@ -9,20 +9,32 @@
 #include "libgpu/core/parallel.hpp"
 #include "libgpu/core/progress.hpp"
 #include "libgpu/io/output.hpp"
+#include "libgpu/mlp/loss.hpp"
 
 namespace libgpu::mlp {
 namespace {
 
-struct Verdict {
-  Index best;
-  double log_total;  ///< Of the exponentials of the logits.
+/// As much of a Row of loss.hpp as evaluation needs. It sums in float64.
+struct HostRow {
+  std::span<const float> outputs;
+  Index best = std::ranges::max_element(outputs) - outputs.begin();
+
+  [[nodiscard]] float max() const { return outputs[best]; }
+  [[nodiscard]] double sum(const auto& f) const {
+    double total = 0;
+    for (const float output : outputs) total += f(output);
+    return total;
+  }
 };
 
-Verdict verdict_of(std::span<const float> logits) {
-  const auto best = std::ranges::max_element(logits);
-  double total = 0;
-  for (const float logit : logits) total += std::exp(logit - *best);
-  return {best - logits.begin(), *best + std::log(total)};
+struct Evaluation {
+  Index best;  ///< The predicted class.
+  double log_sum_exp;
+};
+
+Evaluation evaluate(std::span<const float> logits) {
+  HostRow row{logits};
+  return {row.best, CrossEntropy<HostRow, double>(row).log_sum_exp()};
 }
 
 /// The rows in the order of their file, with its rows of empty cells, so that the predictions stand in line with it.
@@ -77,9 +89,9 @@ Score score_of(const Context& context, std::span<const float> logits, std::span<
   parallel_ranges(context.threads(), std::ssize(labels), ceil_div(4096, classes), [&](Index begin, Index end) {
     for (Index row = begin; row < end; ++row) {
       if (labels[row] < 0) continue;
-      const Verdict verdict = verdict_of(logits.subspan(row * classes, classes));
-      losses[row] = verdict.log_total - logits[(row * classes) + labels[row]];
-      right[row] = verdict.best == labels[row] && std::isfinite(losses[row]) ? 1 : 0;
+      const auto [best, log_sum_exp] = evaluate(logits.subspan(row * classes, classes));
+      losses[row] = log_sum_exp - logits[(row * classes) + labels[row]];
+      right[row] = best == labels[row] && std::isfinite(losses[row]) ? 1 : 0;
     }
   });
   const auto known = static_cast<double>(std::ranges::count_if(labels, [](std::int32_t label) { return label >= 0; }));
@@ -107,13 +119,13 @@ Predictions predict(Context& context, const Model& model, const Dataset& data) {
 
   for (Index row = 0; row < std::ssize(rows); ++row) {
     const std::span logits = std::span(values).subspan(row * classes, classes);
-    const Verdict verdict = verdict_of(logits);
-    if (!std::isfinite(verdict.log_total))
+    const auto [best, log_sum_exp] = evaluate(logits);
+    if (!std::isfinite(log_sum_exp))
       fail(Status::bad_file, "{}: its values are too large for the model",
            data.place_of(std::max<Index>(rows[row], 0)));
-    for (float& value : logits) value = static_cast<float>(std::exp(value - verdict.log_total));
-    result.predicted.push_back(verdict.best);
-    if (labels[row] >= 0) ++result.confusion[(labels[row] * classes) + verdict.best];
+    for (float& value : logits) value = static_cast<float>(std::exp(value - log_sum_exp));
+    result.predicted.push_back(best);
+    if (labels[row] >= 0) ++result.confusion[(labels[row] * classes) + best];
   }
   result.probabilities = std::move(values);
   result.seconds = watch.seconds();

@@ -9,6 +9,7 @@
 #include "libgpu/core/fail.hpp"
 #include "libgpu/core/parallel.hpp"
 #include "libgpu/gemm/cpu/tile.hpp"
+#include "libgpu/mlp/loss.hpp"
 
 namespace libgpu::mlp {
 namespace {
@@ -27,6 +28,21 @@ struct Activity {
   Buffer<float> errors;  ///< Their gradients, laid out as the panels are.
 
   [[nodiscard]] Index at(Index group, Index unit) const { return ((group * (width + 1)) + unit) * panel; }
+};
+
+/// A Row of loss.hpp. It keeps a sum's terms in the places where their gradients will go.
+struct PanelRow {
+  std::span<const float> outputs;
+  float* terms;  ///< `panel` floats apart.
+
+  [[nodiscard]] float max() const { return std::ranges::max(outputs); }
+  [[nodiscard]] float sum(const auto& f) const {
+    float total = 0;
+    for (Index i = 0; i < std::ssize(outputs); ++i) total += terms[i * panel] = f(outputs[i]);
+    return total;
+  }
+  [[nodiscard]] float term(Index i, const auto& /*f*/) const { return terms[i * panel]; }
+  static float divide(float a, float b) { return a / b; }
 };
 
 class CpuLearner final : public Learner {
@@ -130,7 +146,7 @@ class CpuLearner final : public Learner {
   template <class Use>
   void pass_through(std::span<const Pick> batch, std::span<float> losses, const Use& use) {
     forward(std::ssize(batch), training_, [&](Index sample) { return batch[sample].row; });
-    judge(batch, losses);
+    compute_loss(batch, losses);
     for (int layer = plan_.topology.layers() - 1; layer >= 0; --layer) {
       if (layer > 0) pass_errors_down(layer);
       use_gradient(layer, use);
@@ -203,19 +219,16 @@ class CpuLearner final : public Learner {
   }
 
   /// The losses, and the gradient of their mean.
-  void judge(std::span<const Pick> batch, std::span<float> losses) const {
+  void compute_loss(std::span<const Pick> batch, std::span<float> losses) const {
     const Activity& top = levels_.back();
     for (Index sample = 0; sample < samples_; ++sample) {
-      const std::span logits(top.rows.data() + (sample * padded(top.width)), top.width);
+      const Index label = batch[sample].label;
       float* errors = top.errors.data() + top.at(sample / panel, 0) + (sample % panel);
-      const float most = std::ranges::max(logits);
-      float total = 0;
-      for (Index c = 0; c < top.width; ++c) total += errors[c * panel] = std::exp(logits[c] - most);
-      for (Index c = 0; c < top.width; ++c) {
-        errors[c * panel] =
-            ((errors[c * panel] / total) - (c == batch[sample].label ? 1.0F : 0.0F)) / static_cast<float>(samples_);
-      }
-      losses[sample] = std::log(total) - (logits[batch[sample].label] - most);
+      const PanelRow row{std::span(top.rows.data() + (sample * padded(top.width)), top.width), errors};
+      const CrossEntropy loss(row);
+      for (Index c = 0; c < top.width; ++c)
+        errors[c * panel] = loss.gradient(c, c == label ? 1.0F : 0.0F) / static_cast<float>(samples_);
+      losses[sample] = loss.value(row.outputs[label]);
     }
   }
 

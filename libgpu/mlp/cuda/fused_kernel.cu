@@ -9,6 +9,7 @@
 #include "libgpu/cuda/hopper.cuh"
 #include "libgpu/mlp/cuda/fused_kernel.hpp"
 #include "libgpu/mlp/cuda/fused_parts.cuh"
+#include "libgpu/mlp/loss.hpp"
 
 namespace libgpu::mlp::fused {
 namespace {
@@ -56,6 +57,21 @@ struct Layout {
   int buffers;
   int totals;
   int floats;
+};
+
+/// A Row of loss.hpp in registers. Half a warp shares it, and each lane holds two outputs, or -INFINITY past the last.
+struct RegisterRow {
+  float outputs[2] = {-INFINITY, -INFINITY};
+  float terms[2];  ///< Set by sum().
+
+  [[nodiscard]] __device__ float max() const { return cuda::max_lanes(fmaxf(outputs[0], outputs[1]), pair_units); }
+  __device__ float sum(const auto& f) {
+    terms[0] = f(outputs[0]);
+    terms[1] = f(outputs[1]);
+    return cuda::sum_lanes(terms[0] + terms[1], pair_units);
+  }
+  [[nodiscard]] __device__ float term(int i, const auto& /*f*/) const { return terms[i]; }
+  __device__ static float divide(float a, float b) { return __fdividef(a, b); }
 };
 
 /// One thread's part. `row` and `pair` are the row and the pair of columns that tensor cores give a lane.
@@ -266,23 +282,20 @@ class Trainer {
   __device__ void receive_logits(int sample, int samples, int set, int label, float* losses) const {
     const int classes = job_.sizes.classes;
     const int lane = lane_ % pair_units;
-    float logits[2] = {-INFINITY, -INFINITY};
+    RegisterRow logits;
 #pragma unroll
     for (int i = 0; i < 2; ++i) {
       const int c = lane + (i * pair_units);
       if (c >= classes || sample >= samples) continue;
-      logits[i] = Total::await(totals_of(set, sample) + c, gridDim.x / 2,
-                               last_totals_[(((set * layout_.rows) + sample) * classes) + c]);
+      logits.outputs[i] = Total::await(totals_of(set, sample) + c, gridDim.x / 2,
+                                       last_totals_[(((set * layout_.rows) + sample) * classes) + c]);
     }
-    const float most = cuda::max_lanes(fmaxf(logits[0], logits[1]), pair_units);
-    const float powers[2] = {expf(logits[0] - most), expf(logits[1] - most)};
-    const float total = cuda::sum_lanes(powers[0] + powers[1], pair_units);
+    const CrossEntropy loss(logits);
     const float share = __fdividef(1, static_cast<float>(samples));
 #pragma unroll
     for (int i = 0; i < 2; ++i) {
       const int c = lane + (i * pair_units);
-      shared_.errors[sample][c] =
-          sample < samples ? (__fdividef(powers[i], total) - (c == label ? 1.0F : 0.0F)) * share : 0;
+      shared_.errors[sample][c] = sample < samples ? loss.gradient(i, c == label ? 1.0F : 0.0F) * share : 0;
     }
     __syncwarp();
 
@@ -294,7 +307,7 @@ class Trainer {
     }
     shared_.hidden_errors[sample][lane] = shared_.hidden[sample][lane] <= 0 ? 0 : sums[0] + sums[1];
     if (blockIdx.x == gridDim.x - 1 && sample < samples && lane == label % pair_units) {
-      losses[sample] = logf(total) - ((label < pair_units ? logits[0] : logits[1]) - most);
+      losses[sample] = loss.value(label < pair_units ? logits.outputs[0] : logits.outputs[1]);
     }
   }
 

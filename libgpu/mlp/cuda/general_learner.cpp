@@ -71,8 +71,8 @@ class GeneralLearner final : public CardLearner {
     const Batch batch{picks_.data(), cursors_.data(), rows};
     launch_gather(batch, inputs_.data(), padded(topology.widths[0]), batch_inputs_.data(), context_.stream());
     queue_forward(batch_inputs_.data(), rows, activities_, product_options());
-    launch_judge(batch, activities_.back().data(), topology.classes(), padded(topology.classes()),
-                 errors_.back().data(), losses_.data(), context_.stream());
+    launch_loss(batch, activities_.back().data(), topology.classes(), padded(topology.classes()), errors_.back().data(),
+                losses_.data(), context_.stream());
 
     for (int layer = topology.layers() - 1; layer >= 0; --layer) {
       const Index width = topology.widths[layer];

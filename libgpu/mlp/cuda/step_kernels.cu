@@ -1,6 +1,7 @@
 #include "libgpu/cuda/check.hpp"
 #include "libgpu/cuda/grid.cuh"
 #include "libgpu/mlp/cuda/step_kernels.hpp"
+#include "libgpu/mlp/loss.hpp"
 
 namespace libgpu::mlp {
 namespace {
@@ -16,24 +17,38 @@ __global__ void gather_kernel(Batch batch, const float4* inputs, Index length, f
   if (cuda::thread_index() == 0) batch.cursors[1] = first;
 }
 
-/// A warp for each row.
-__global__ void judge_kernel(Batch batch, const float* logits, Index classes, Index stride, float* errors,
-                             float* losses) {
+/// A Row of loss.hpp in global memory, which the lanes of a warp share.
+struct WarpRow {
+  const float* outputs;
+  Index count;
+  Index lane;
+
+  [[nodiscard]] __device__ float max() const {
+    float most = -INFINITY;
+    for (Index i = lane; i < count; i += warp_size) most = fmaxf(most, outputs[i]);
+    return cuda::max_lanes(most);
+  }
+  [[nodiscard]] __device__ float sum(const auto& f) const {
+    float total = 0;
+    for (Index i = lane; i < count; i += warp_size) total += f(outputs[i]);
+    return cuda::sum_lanes(total);
+  }
+  [[nodiscard]] __device__ float term(Index i, const auto& f) const { return f(outputs[i]); }
+  __device__ static float divide(float a, float b) { return a / b; }
+};
+
+/// Each warp takes one sample at a time.
+__global__ void loss_kernel(Batch batch, const float* logits, Index classes, Index stride, float* errors,
+                            float* losses) {
   const Index first = batch.cursors[1];
   const Index lane = threadIdx.x % warp_size;
   for (Index row = cuda::thread_index() / warp_size; row < batch.rows; row += cuda::thread_count() / warp_size) {
-    const float* own = logits + (row * stride);
+    const WarpRow own{logits + (row * stride), classes, lane};
     const Index label = batch.picks[first + row].label;
-    float most = -INFINITY;
-    for (Index c = lane; c < classes; c += warp_size) most = fmaxf(most, own[c]);
-    most = cuda::max_lanes(most);
-    float total = 0;
-    for (Index c = lane; c < classes; c += warp_size) total += expf(own[c] - most);
-    total = cuda::sum_lanes(total);
+    const CrossEntropy loss(own);
     for (Index c = lane; c < classes; c += warp_size) {
-      errors[(row * stride) + c] =
-          ((expf(own[c] - most) / total) - (c == label ? 1.0F : 0.0F)) / static_cast<float>(batch.rows);
-      if (c == label) losses[first + row] = logf(total) - (own[c] - most);
+      errors[(row * stride) + c] = loss.gradient(c, c == label ? 1.0F : 0.0F) / static_cast<float>(batch.rows);
+      if (c == label) losses[first + row] = loss.value(own.outputs[c]);
     }
   }
   if (cuda::thread_index() == 0) batch.cursors[0] = first + batch.rows;
@@ -48,11 +63,11 @@ void launch_gather(const Batch& batch, const float* inputs, Index stride, float*
   cuda::check_launch("gathering a batch");
 }
 
-void launch_judge(const Batch& batch, const float* logits, Index classes, Index stride, float* errors, float* losses,
-                  cudaStream_t stream) {
+void launch_loss(const Batch& batch, const float* logits, Index classes, Index stride, float* errors, float* losses,
+                 cudaStream_t stream) {
   constexpr int warps = 4;
-  judge_kernel<<<cuda::grid_for(ceil_div(batch.rows, warps)), warps * warp_size, 0, stream>>>(batch, logits, classes,
-                                                                                              stride, errors, losses);
+  loss_kernel<<<cuda::grid_for(ceil_div(batch.rows, warps)), warps * warp_size, 0, stream>>>(batch, logits, classes,
+                                                                                             stride, errors, losses);
   cuda::check_launch("computing the loss");
 }
 

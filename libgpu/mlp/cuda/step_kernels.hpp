@@ -18,7 +18,7 @@ struct Batch {
 /// Copies the batch's rows, whose length is a multiple of 4.
 void launch_gather(const Batch& batch, const float* inputs, Index stride, float* to, cudaStream_t stream);
 /// Writes the rows' losses and the gradient of their mean, and moves on to the next batch.
-void launch_judge(const Batch& batch, const float* logits, Index classes, Index stride, float* errors, float* losses,
-                  cudaStream_t stream);
+void launch_loss(const Batch& batch, const float* logits, Index classes, Index stride, float* errors, float* losses,
+                 cudaStream_t stream);
 
 }  // namespace libgpu::mlp

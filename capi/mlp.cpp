@@ -4,6 +4,7 @@
 #include <limits>
 
 #include "capi/guard.hpp"
+#include "libgpu/charts/charts.hpp"
 #include "libgpu/io/array.hpp"
 #include "libgpu/mlp/data/files.hpp"
 #include "libgpu/mlp/predict.hpp"
@@ -284,7 +285,7 @@ gpu_status gpu_mlp_model_write(const gpu_mlp_model* model, const char* path) {
 }
 
 gpu_status gpu_mlp_model_write_plot(const gpu_mlp_model* model, const char* path) {
-  return guard([&] { plot_epochs(text_of(path, "path"), deref(model, "model").model); });
+  return guard([&] { charts::plot_epochs(text_of(path, "path"), deref(model, "model").model); });
 }
 
 gpu_status gpu_mlp_predict(gpu_context* context, const gpu_mlp_model* model, const gpu_mlp_data* data,

@@ -1,5 +1,7 @@
 #include "libgpu/charts/charts.hpp"
 
+#include <cmath>
+
 #include "libgpu/io/plot.hpp"
 
 namespace libgpu::charts {
@@ -9,6 +11,25 @@ void plot_search(const std::string& path, const ising::Result& result, const std
   for (const auto& [seconds, objective] : result.history) best.points.push_back({seconds, objective});
   best.points.push_back({result.seconds, result.history.back().objective});
   io::write_charts(path, {{title, "seconds", "best objective", {best}}});
+}
+
+void plot_epochs(const std::string& path, const mlp::Model& model) {
+  using mlp::Epoch;
+  const auto curve = [&](const char* name, double Epoch::* figure, double factor) {
+    io::Curve line{.name = name, .points = {}};
+    for (std::size_t i = 0; i < model.epochs.size(); ++i) {
+      const double value = model.epochs[i].*figure;
+      if (std::isfinite(value)) line.points.push_back({static_cast<double>(i + 1), factor * value});
+    }
+    return line;
+  };
+  std::vector<io::Chart> charts{{"Loss",
+                                 "epoch",
+                                 "mean cross-entropy",
+                                 {curve("training", &Epoch::loss, 1), curve("test", &Epoch::test_loss, 1)}},
+                                {"Test accuracy", "epoch", "percent", {curve("", &Epoch::test_accuracy, 100)}}};
+  if (charts[1].curves[0].points.empty()) charts.pop_back();
+  io::write_charts(path, charts);
 }
 
 }  // namespace libgpu::charts

@@ -1,6 +1,6 @@
 gpu_add_layer(mlp
   SOURCES
-    examples.cpp model_file.cpp predict.cpp settings.cpp shared_learner.cpp train.cpp
+    examples.cpp model_file.cpp predict.cpp prepare.cpp resume.cpp sampling.cpp settings.cpp shared_learner.cpp train.cpp
     data/binding.cpp data/column.cpp data/dataset.cpp data/files.cpp data/label_column.cpp data/learn_encoding.cpp
     data/scales.cpp data/survey.cpp data/table.cpp data/table_columns.cpp data/values.cpp
   HOT cpu/learner.cpp data/encode.cpp

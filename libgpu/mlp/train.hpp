@@ -38,7 +38,4 @@ struct Trained {
 
 Trained train(Context& context, const Dataset& data, Request request);
 
-/// The curves of loss and accuracy, as SVG.
-void plot_epochs(const std::string& path, const Model& model);
-
 }  // namespace libgpu::mlp

@@ -7,6 +7,8 @@
 namespace libgpu::cuda {
 namespace {
 
+constexpr int least_capability = 75;  // Turing, sm_75.
+
 std::string explain_absence(cudaError_t error) {
   if (error == cudaSuccess || error == cudaErrorNoDevice) return "this machine has no CUDA card";
   int driver = 0;
@@ -38,7 +40,7 @@ Survey survey_cards() {
                                      .backend = Backend::cuda,
                                      .processors = properties.multiProcessorCount,
                                      .memory = static_cast<Index>(properties.totalGlobalMem)},
-                            .supported = capability >= 75});
+                            .supported = capability >= least_capability});
   }
   return survey;
 }

@@ -5,7 +5,7 @@
 namespace libgpu::cuda {
 
 void throw_error(cudaError_t error, const char* doing) {
-  cudaGetLastError();  // Or the next launch would be blamed for it.
+  cudaGetLastError();  // Clears the error, which the next launch would otherwise report.
   fail(error == cudaErrorMemoryAllocation ? Status::out_of_memory : Status::device_fault, "CUDA failed while {}: {}",
        doing, cudaGetErrorString(error));
 }

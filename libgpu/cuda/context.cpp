@@ -22,7 +22,7 @@ void* allocate_on(int ordinal, const Allocate& allocate) {
   return data;
 }
 
-// Both kinds of free wait for the card, so a block that queued work still uses is safe to release.
+// cudaFree and cudaFreeHost both wait for the GPU, so it is safe to release a block that queued work still uses.
 MemoryPool::Source card_source(const DeviceInfo& card, int ordinal) {
   return {
       .name = card.id,

@@ -27,7 +27,7 @@ class Context final : public libgpu::Context {
   [[nodiscard]] int multiprocessors() const { return device().processors; }
   /// Whether the sm_90a kernels may run: the card is a Hopper and the portable kernels were not asked for.
   [[nodiscard]] bool hopper_kernels() const { return hopper_kernels_; }
-  /// Hold the result while calling the runtime.
+  /// Makes this context's GPU current for as long as the result lives. Hold it while calling the CUDA runtime.
   [[nodiscard]] DeviceScope enter() const { return DeviceScope(ordinal_); }
 
   /// Sends the work from now on to another stream, which is not ordered after the last. The card must be current.
@@ -35,7 +35,7 @@ class Context final : public libgpu::Context {
 
   // These are made on first use. The card must be current.
   Blas& blas();
-  /// `counter_count` zeros, for a kernel on stream() to find its last block with. It leaves them as zeros.
+  /// `counter_count` zeroed counters for is_last_block, which a kernel on stream() must leave as zeros.
   unsigned* counters();
   static constexpr Index counter_count = 4096;
   /// For copies that overlap the work on stream(). Whoever uses one waits for it before returning.
@@ -51,7 +51,7 @@ class Context final : public libgpu::Context {
   int ordinal_;
   bool hopper_kernels_;
   Stream own_stream_;
-  cudaStream_t home_stream_;  ///< What synchronize() waits for, also from another thread during a capture.
+  cudaStream_t home_stream_;  ///< The stream that synchronize() waits for, even while stream_ is a capture's.
   cudaStream_t stream_ = home_stream_;
   std::vector<Stream> side_streams_;
   std::optional<Blas> blas_;

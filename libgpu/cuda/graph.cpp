@@ -9,10 +9,11 @@ std::unique_lock<std::recursive_mutex> hold_captures() {
 
 Graph::Graph(Context& context, const std::function<void()>& queue) : context_(context), workspace_(context.pool()) {
   const DeviceScope scope = context.enter();
-  context.counters();  // They are cleared on first use, which must really happen.
+  context.counters();  // Their first use clears them, which must run now and not be captured.
 
   const auto lock = hold_captures();
-  // On a stream of its own: the context's may be the default one, which cannot be captured, or be in use by its owner.
+  // The capture has a stream of its own, since the context's may be the default stream, which cannot be captured, or
+  // may be in use by its owner.
   const Stream stream = make_stream();
   cudaStream_t before = context.stream();
   cudaGraph_t captured = nullptr;

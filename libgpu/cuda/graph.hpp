@@ -1,4 +1,4 @@
-// Work that is queued once and then launched as a whole.
+// CUDA graphs: work that is captured once and then launched as a whole.
 #pragma once
 
 #include <functional>
@@ -8,7 +8,7 @@
 
 namespace libgpu::cuda {
 
-/// Waiting for a whole card spoils a capture on any thread, so both hold this.
+/// cudaDeviceSynchronize invalidates a stream capture on any thread, so both hold this lock.
 std::unique_lock<std::recursive_mutex> hold_captures();
 
 /// Borrows its context.

@@ -1,4 +1,4 @@
-// Loops whose length is not bound by a grid dimension.
+// Grid-stride loops, and reductions across a warp or a grid.
 #pragma once
 
 #include "libgpu/core/arithmetic.hpp"
@@ -8,7 +8,8 @@ namespace libgpu::cuda {
 constexpr int warp_size = 32;
 constexpr unsigned whole_warp = 0xffffffffU;
 
-/// A grid for `tasks` blocks' worth of work. Kernels stride over what a capped grid leaves.
+/// The number of blocks for `tasks` blocks' worth of work, up to `most`. Kernels cover the rest with a grid-stride
+/// loop.
 inline unsigned grid_for(Index tasks, Index most = Index{1} << 20) {
   return static_cast<unsigned>(greater_of(1, lesser_of(tasks, most)));
 }
@@ -16,13 +17,13 @@ inline unsigned grid_for(Index tasks, Index most = Index{1} << 20) {
 __device__ inline Index thread_index() { return (Index{blockIdx.x} * blockDim.x) + threadIdx.x; }
 __device__ inline Index thread_count() { return Index{gridDim.x} * blockDim.x; }
 
-/// The sum over each aligned group of `lanes` lanes, a power of two, in all of them. The whole warp calls it.
+/// A butterfly all-reduce: each aligned group of `lanes` lanes, a power of two, gets its sum. The whole warp calls it.
 __device__ inline float sum_lanes(float value, int lanes = warp_size) {
   for (int step = lanes / 2; step > 0; step /= 2) value += __shfl_xor_sync(whole_warp, value, step);
   return value;
 }
 
-/// The same for the maximum, which passes over a NaN.
+/// The same for the maximum, which ignores a NaN.
 __device__ inline float max_lanes(float value, int lanes = warp_size) {
   for (int step = lanes / 2; step > 0; step /= 2) value = fmaxf(value, __shfl_xor_sync(whole_warp, value, step));
   return value;

@@ -7,7 +7,7 @@ namespace libgpu::cuda {
 
 constexpr int warpgroup_size = 128;
 
-/// Through a shuffle, which tells the compiler that a whole warp takes one branch.
+/// The shuffle tells the compiler that the result is uniform across the warp.
 __device__ inline int warpgroup_index() {
   return __shfl_sync(0xffffffffU, static_cast<int>(threadIdx.x) / warpgroup_size, 0);
 }
@@ -21,14 +21,14 @@ __device__ inline std::uint32_t shared_address(const void* pointer) {
 template <class Ready>
 __device__ inline void spin_until(const Ready& ready) {
   if (ready()) return;
-  constexpr long long patience = 40'000'000'000;  // Cycles: about twenty seconds.
+  constexpr long long timeout = 40'000'000'000;  // Cycles: about twenty seconds.
   const long long start = clock64();
   while (!ready()) {
-    if (clock64() - start > patience) __trap();
+    if (clock64() - start > timeout) __trap();
   }
 }
 
-/// A barrier in shared memory that counts arrivals and the bytes of bulk copies.
+/// An mbarrier: a barrier in shared memory that counts arrivals and the bytes of bulk copies.
 class Barrier {
  public:
   __device__ void init(int arrivals) {
@@ -55,7 +55,7 @@ class Barrier {
   std::uint64_t state_;
 };
 
-/// A place in a ring of shared-memory slots, and the parity of the lap.
+/// A position in a ring buffer of shared-memory slots. `lap` is the phase parity that the slot's barrier waits on.
 struct RingCursor {
   int slot = 0;
   int lap = 0;
@@ -68,7 +68,7 @@ struct RingCursor {
   }
 };
 
-// Order ordinary accesses to one kind of memory with those of the copy engine and the tensor cores.
+// These order ordinary accesses to one kind of memory with those of the async proxy: bulk copies (TMA) and wgmma.
 __device__ inline void fence_async_shared() { asm volatile("fence.proxy.async.shared::cta;" ::: "memory"); }
 __device__ inline void fence_async_global() { asm volatile("fence.proxy.async.global;" ::: "memory"); }
 
@@ -86,7 +86,7 @@ __device__ inline void copy_async(void* to, const void* from) {
 }
 __device__ inline void wait_for_copies() { asm volatile("cp.async.wait_all;" ::: "memory"); }
 
-// One of a block's numbered barriers, which `threads` threads reach in all: some wait there, and the others only pass.
+// Named barriers, which `threads` threads reach in all. The first function waits, and the second only arrives.
 __device__ inline void wait_at_barrier(int number, int threads) {
   asm volatile("bar.sync %0, %1;" ::"r"(number), "r"(threads) : "memory");
 }
@@ -97,7 +97,8 @@ __device__ inline void pass_barrier(int number, int threads) {
 /// A barrier for all threads of a cluster.
 __device__ inline void cluster_sync() { asm volatile("barrier.cluster.arrive; barrier.cluster.wait;" ::: "memory"); }
 
-/// Stores to what `to` is in another block of the cluster, and completes on what `barrier` is there.
+/// Stores through distributed shared memory to the address `to` in block `rank` of the cluster, and signals that
+/// block's `barrier`.
 __device__ inline void store_in_block(int rank, float* to, float value, Barrier& barrier) {
   asm volatile(
       "{ .reg .b32 to, done; mapa.shared::cluster.u32 to, %0, %3; mapa.shared::cluster.u32 done, %2, %3;"

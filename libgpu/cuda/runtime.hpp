@@ -53,7 +53,7 @@ inline void record(const Event& event, cudaStream_t stream) {
   check(cudaEventRecord(event.get(), stream), "ordering streams");
 }
 
-/// An event that was never recorded holds nothing up.
+/// Makes the stream wait for the event. An event that was never recorded does not block it.
 inline void wait_for(const Event& event, cudaStream_t stream) {
   check(cudaStreamWaitEvent(stream, event.get()), "ordering streams");
 }

@@ -11,7 +11,7 @@ constexpr int stage_depth = 16;
 template <int Lines>
 struct Staged {
   static constexpr int count = Lines * stage_depth / product_threads;
-  /// With one k to a thread, its lines lie this far apart.
+  /// When each thread loads a single k, its lines lie this far apart.
   static constexpr int line_step = product_threads / stage_depth;
   using Stage = float[stage_depth][Lines + 4];
 
@@ -22,7 +22,7 @@ struct Staged {
 #pragma unroll
     for (int i = 0; i < count; ++i) stage[own_k()][first_line() + (i * line_step)] = values[i];
   }
-  /// Where a thread has every k of one line.
+  /// The store for a thread that has loaded every k of one line.
   __device__ void store_depth(Stage& stage) const {
     static_assert(Lines == product_threads);
 #pragma unroll
@@ -32,7 +32,7 @@ struct Staged {
   float values[count];
 };
 
-/// Threads stand 8 by 16, each with runs of up to four adjacent rows and columns.
+/// The threads form an 8 by 16 grid, and each accumulates runs of up to four adjacent rows and columns.
 template <int Rows, int Columns>
 struct TileProduct {
   static constexpr int rows = Rows / 8;

@@ -49,7 +49,8 @@ void for_each_run(const HostBlock& block, Index first, Index count, int threads,
 }  // namespace
 
 Residence residence_of(Context& context, const void* pointer, const char* name) {
-  // Asking the driver shows in the time of a small product, and the runtime's own query asks it for much more.
+  // A driver query is slow enough to show in a small product, so the pool is asked first. cudaPointerGetAttributes is
+  // slower still, so the driver is called directly.
   if (context.pool().holds(pointer)) return Residence::card;
   static const auto query = [] {
     decltype(&cuPointerGetAttributes) function = nullptr;

@@ -9,7 +9,7 @@ namespace libgpu::cuda {
 
 enum class Residence : std::uint8_t { pageable, pinned, card };
 
-/// Refuses memory of another card. `name` is the argument's.
+/// Finds where a pointer lives, and refuses memory of another GPU. `name` is the argument's name, for the message.
 Residence residence_of(Context& context, const void* pointer, const char* name);
 
 /// `planes` times `rows` times `width` bytes in host memory. On the card the same block has no gaps.

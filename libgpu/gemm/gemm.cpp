@@ -34,7 +34,7 @@ void check_matrix(const Matrix& matrix, const Names& names, Index lines, Index l
           names.matrix, extent, names.leading, names.stride);
 }
 
-/// The values of a matrix's first batch.
+/// The memory that a matrix's first batch occupies.
 template <class T>
 struct Footprint {
   const T* data;
@@ -51,7 +51,7 @@ struct Footprint {
     const T* last = other.data + ((other.lines - 1) * other.leading);
     return holds(other.data) || holds(other.data + other.length - 1) || holds(last) || holds(last + other.length - 1);
   }
-  /// Never true of blocks that lie apart in one array.
+  /// Detects an overlap by the corners, so it is never true of disjoint blocks of one array.
   [[nodiscard]] bool meets(const Footprint& other) const {
     return holds_a_corner_of(other) || other.holds_a_corner_of(*this);
   }

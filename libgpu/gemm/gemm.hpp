@@ -30,7 +30,7 @@ struct Options {
   Algorithm algorithm = Algorithm::automatic;
   Precision precision = Precision::float32;
   Index streams = 0;  ///< For the copies of host matrices; 0 leaves it to the algorithm.
-  /// For products so few that cuBLAS would not repay its start, which takes 0.1 s and 70 MB of the card.
+  /// Set it for so few products that cuBLAS would not repay its start-up, which takes 0.1 s and 70 MB of GPU memory.
   bool avoid_cublas = false;
 };
 

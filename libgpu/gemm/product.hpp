@@ -42,7 +42,7 @@ struct ProductOf {
     *entry = beta == 0 ? alpha * sum : (alpha * sum) + (beta * *entry);
   }
 
-  /// The whole result where there is nothing to sum, even if alpha is not finite.
+  /// Finishes one entry where k or alpha is 0. It ignores alpha, which may not be finite.
   GPU_HOST_DEVICE void scale(T* entry) const { *entry = beta == 0 ? 0 : beta * *entry; }
 };
 

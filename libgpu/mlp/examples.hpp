@@ -25,7 +25,7 @@ struct Examples {
   Examples(Index row_count, Index row_stride) : Examples(row_count, row_stride, row_stride) {}
 
   [[nodiscard]] bool is_sparse() const { return entries_in_a_row > 0; }
-  /// How many rows a window should hold.
+  /// How many rows of sparse examples should be expanded at a time.
   [[nodiscard]] Index window_rows() const;
   [[nodiscard]] float at(Index row, Index input) const;
   /// Writes a sparse row as `stride` values.

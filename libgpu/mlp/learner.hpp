@@ -30,17 +30,19 @@ class Learner {
   virtual ~Learner() = default;
 
   [[nodiscard]] virtual const char* kernel() const = 0;
-  /// A step for each batch of `picks`: whole batches, and no more than it takes to cover the examples. Writes each
-  /// sample's loss before its step. How steps are divided among calls changes no bit.
+  /// Takes one optimizer step for each batch of `picks`, which holds whole batches and at most one epoch's worth. It
+  /// writes each sample's loss from before its step. The result does not depend on how the steps are divided among
+  /// calls.
   virtual void train(std::span<const Pick> picks, float rate, std::span<float> losses) = 0;
-  /// A step in two halves, between which ranks sum the gradient. That is of the batch's mean loss, is laid out as the
-  /// weights are, and starts with zeros as its padding. A card's fused path has no such halves.
+  /// These two are the halves of a data-parallel step, between which the ranks sum the gradient. It is the gradient of
+  /// the batch's mean loss, laid out like the weights, and its padding must start as zeros. The fused GPU kernel
+  /// supports neither.
   virtual void differentiate(std::span<const Pick> batch, std::span<float> losses, std::span<float> gradient) = 0;
   virtual void descend(std::span<const float> gradient, float rate) = 0;
-  /// The values of the training examples have changed.
+  /// Tells the learner that the values of the training examples have changed.
   virtual void reload_training() = 0;
   virtual void set_test(const Examples& examples) = 0;
-  /// Of the test examples, a row each.
+  /// Returns the logits of the test examples, a row for each.
   virtual std::vector<float> logits() = 0;
   virtual State state() = 0;
 };

@@ -24,9 +24,9 @@ struct Model {
   Settings settings;
   std::vector<Epoch> epochs;
   Index training_rows = 0;
-  Index training_hash = 0;  ///< Tells one set of training rows from another.
+  Index training_hash = 0;  ///< Identifies the training rows, so that a resumed run notices others.
   Index position = 0;       ///< How many samples of an unfinished epoch are done.
-  double loss_sum = 0;      ///< Over those.
+  double loss_sum = 0;      ///< The sum of those samples' losses.
 };
 
 // model_file.cpp
@@ -34,7 +34,8 @@ struct Model {
 /// Also reads a bare state dictionary of PyTorch's linear layers.
 Model read_model(const std::string& path);
 void write_model(const std::string& path, const Model& model);
-/// Takes one layer of `values`, which are laid out as the weights are, apart. Null skips a part.
+/// Copies one layer's weights and biases out of `values`, which is laid out like State::weights. A null destination is
+/// skipped.
 void unpack_layer(const Topology& topology, const std::vector<float>& values, int layer, float* weights, float* bias);
 
 }  // namespace libgpu::mlp

@@ -26,7 +26,7 @@ const Words part_words{"value", "time", "weekday", "month", "hour"};
 const Words decimal_words{"auto", "point", "comma"};
 const Words date_order_words{"auto", "dmy", "mdy", "ymd"};
 
-/// One list of a record's fields serves both of these.
+/// The writer and the reader below share one list of each record's fields.
 struct FieldWriter {
   template <class T>
   void operator()(const char* key, const T& value) const {
@@ -160,7 +160,7 @@ void read_description(const std::string& text, Model& model) {
           "its place in training is out of range");
 }
 
-/// The one order in which each layer takes what the one before gives.
+/// Finds the only order in which each layer's inputs match the previous layer's outputs.
 Words chained(const io::ArrayFile& file, Words names) {
   constexpr std::size_t most_tried = 7;
   const auto breaks = [&](const std::string& below, const std::string& above) {

@@ -10,7 +10,7 @@
 namespace libgpu::mlp {
 
 /// A row of `width` values is followed by a 1 and then by zeros up to this length. A unit's bias follows its weights in
-/// the same way, so it is one more weight to every product and every update.
+/// the same way, so products and updates treat the bias as one more weight.
 constexpr Index padded(Index width) { return round_up(width + 1, 32); }
 
 struct Topology {
@@ -27,7 +27,7 @@ struct Topology {
   [[nodiscard]] Index size() const { return offset(layers()); }
 };
 
-/// All that a step changes.
+/// Everything that a training step changes.
 struct State {
   std::vector<float> weights;
   std::vector<float> first;   ///< The velocity, or Adam's mean gradient; empty for plain SGD.

@@ -1,11 +1,11 @@
-// Apart from network.hpp, so that kernel files need no container.
+// This is separate from network.hpp, so that kernel files need not include any container.
 #pragma once
 
 #include <cstdint>
 
 namespace libgpu::mlp {
 
-/// A row of the training examples, and its class.
+/// One training sample: the index of its row among the training examples, and its class.
 struct Pick {
   std::int32_t row;
   std::int32_t label;

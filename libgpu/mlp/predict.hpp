@@ -1,4 +1,4 @@
-// Using a model, and judging its answers.
+// Prediction with a model, and its evaluation.
 #pragma once
 
 #include <span>
@@ -9,7 +9,7 @@
 
 namespace libgpu::mlp {
 
-/// NaN where there is nothing to judge.
+/// Either figure is NaN if no row counts towards it.
 struct Score {
   double loss;      ///< Over the rows whose class the model has.
   double accuracy;  ///< Over all rows with a label.
@@ -18,7 +18,7 @@ struct Score {
 Score score_of(const Context& context, std::span<const float> logits, std::span<const std::int32_t> labels,
                Index classes);
 
-/// Replaces the learner's test examples, and leaves it with none that it can use.
+/// Returns the logits of any examples. It replaces the learner's test examples, so call set_test before its logits().
 std::vector<float> logits_of(Learner& learner, const Examples& examples);
 
 struct Predictions {

@@ -1,4 +1,4 @@
-// One rank's part of training: the whole network and all examples, and its share of each batch.
+// Data-parallel training: each rank holds the whole network and all examples, and computes its share of each batch.
 #pragma once
 
 #include "libgpu/core/divided.hpp"
@@ -16,7 +16,7 @@ class SharedLearner {
 
   /// As Learner::train, and returns the losses.
   std::vector<float> train(const std::vector<Pick>& picks, float rate);
-  /// Every rank's has the same state.
+  /// The learners of all ranks have the same state.
   [[nodiscard]] Learner& learner() { return *learner_; }
 
  private:

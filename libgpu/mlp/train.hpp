@@ -18,7 +18,7 @@ struct Request {
   std::function<bool(const Model&)> on_epoch;
 };
 
-/// What a run has to say besides its model.
+/// The statistics and warnings of a run.
 struct Report {
   std::string kernel;
   Index steps = 0;

@@ -19,7 +19,8 @@ std::shared_ptr<Node> new_node(Engine& engine, const char* name, std::vector<Nod
   return node;
 }
 
-/// Where a base and its view lie in a fresh array that spans just the base.
+/// The layouts of a base and of its view within a scratch array that spans just the base. Gradients pass between the
+/// two through that array.
 struct Frame {
   Frame(const char* name, const Tensor& view) : whole(view.history().base.layout()), region(view.layout()) {
     require(!whole.overlaps_itself(),
@@ -36,7 +37,7 @@ struct Frame {
   Index size = 0;
 };
 
-/// A view's node, straight from its base's.
+/// Rebuilds a view's node from its base's, after an in-place write has replaced that.
 std::shared_ptr<Node> node_through_base(const Tensor& view) {
   const Tensor& base = view.history().base;
   if (!base.history().node) return nullptr;
@@ -55,7 +56,7 @@ std::shared_ptr<Node> node_through_base(const Tensor& view) {
 }  // namespace
 
 Node::~Node() {
-  // A node that dies while another is dying hands its inputs to that one's loop.
+  // A node that is destroyed during another's destructor hands its inputs to that one's loop, so the stack stays flat.
   thread_local std::vector<Input>* orphans = nullptr;
   if (orphans != nullptr) {
     try {
@@ -73,7 +74,7 @@ Node::~Node() {
 
 const std::shared_ptr<Node>& node_of(const Tensor& tensor) {
   History& history = tensor.history();
-  if (history.base && !history.severed && history.revision != history.base.history().revision) {
+  if (history.base && !history.untracked_view && history.revision != history.base.history().revision) {
     history.node = node_through_base(tensor);
     history.revision = history.base.history().revision;
   }
@@ -92,7 +93,7 @@ std::shared_ptr<Node> make_node(const char* name, std::span<const Tensor> inputs
     edges.push_back(input ? Node::Input{node_of(input), input.shape()} : Node::Input{});
   auto node = new_node(tracked->engine(), name, std::move(edges), std::move(derivative));
   for (Tensor& tensor : saved) {
-    // Detached, or a result that is saved would own itself.
+    // A saved tensor is detached, since a saved result would otherwise own its own node.
     if (tensor) tensor = tensor.detached();
     node->saved_versions.push_back(tensor ? tensor.storage().version : 0);
   }
@@ -111,7 +112,7 @@ Tensor track_view(const Tensor& source, const Layout& layout, const char* name, 
   History& history = view.history();
   history.base = source.history().base ? source.history().base : source;
   history.revision = history.base.history().revision;
-  history.severed = source.history().severed || (!source.engine().gradients_enabled && node_of(source));
+  history.untracked_view = source.history().untracked_view || (!source.engine().gradients_enabled && node_of(source));
   return view;
 }
 
@@ -127,8 +128,8 @@ void check_writable(const char* name, const Tensor& target, bool tracked) {
   require(!root || !root->is_leaf(),
           "{}: a leaf that requires a gradient, or a view of one, can be changed in place only with gradients off",
           name);
-  require(!history.severed, "{}: this view was made with gradients off, so a gradient cannot follow a write to it",
-          name);
+  require(!history.untracked_view,
+          "{}: this view was made with gradients off, so a gradient cannot follow a write to it", name);
   if (history.base) static_cast<void>(Frame(name, target));
 }
 
@@ -136,7 +137,7 @@ void note_overwritten(const Tensor& target, std::shared_ptr<Node> node) {
   if (!node && !is_tracked(target)) return;
   const Tensor& base = target.history().base ? target.history().base : target;
   if (base != target) {
-    // The base is now the new values within the region, and its old self outside.
+    // The base now has the new values within the view's region, and its old values outside it.
     node = new_node(target.engine(), "a write to a view",
                     {{base.history().node, base.shape()}, {std::move(node), target.shape()}},
                     [frame = Frame("view", target)](const Tensor& gradient, int input, auto) {

@@ -1,4 +1,4 @@
-// The graph of gradients: how operations join it, also when they write in place.
+// Reverse-mode automatic differentiation: the graph, and how operations join it, including those that write in place.
 #pragma once
 
 #include <functional>
@@ -9,8 +9,8 @@
 
 namespace libgpu::tensor {
 
-/// The gradient of input number `input`, from the result's. It may keep axes that broadcasting added. Neither the
-/// result's gradient nor the saved tensors may be changed.
+/// A vector-Jacobian product: the gradient of input number `input`, given the result's. It may keep axes that
+/// broadcasting added. It must change neither the result's gradient nor the saved tensors.
 using Derivative = std::function<Tensor(const Tensor& gradient, int input, std::span<const Tensor> saved)>;
 
 struct Node : std::enable_shared_from_this<Node> {
@@ -28,14 +28,14 @@ struct Node : std::enable_shared_from_this<Node> {
   [[nodiscard]] bool is_leaf() const { return !derivative; }
 
   const char* name = "";
-  std::uint64_t order = 0;  ///< Higher than that of every node behind it.
+  std::uint64_t order = 0;  ///< Greater than that of every node that it depends on.
   std::vector<Input> inputs;
   Derivative derivative;
   std::vector<Tensor> saved;  ///< May hold nulls.
   std::vector<std::uint64_t> saved_versions;
   bool released = false;  ///< An earlier backward has freed what was saved.
 
-  // Of a leaf.
+  // Only a leaf uses these.
   Tensor gradient;
   bool has_gradient = false;
   bool frozen = false;
@@ -44,23 +44,23 @@ struct Node : std::enable_shared_from_this<Node> {
 
 /// Null if no gradient flows through the tensor.
 const std::shared_ptr<Node>& node_of(const Tensor& tensor);
-/// Whether an operation on it joins the graph now. No tensor does not.
+/// Whether an operation on this tensor would join the graph now. It is false for an empty handle.
 bool is_tracked(const Tensor& tensor);
 
 /// A node for an operation on `inputs`; null unless one of them is tracked.
 std::shared_ptr<Node> make_node(const char* name, std::span<const Tensor> inputs, std::vector<Tensor> saved,
                                 Derivative derivative);
 
-/// Returns `result`, as the outcome of an operation on `inputs`.
+/// Makes `result` the output of a new node for an operation on `inputs`, and returns it.
 Tensor track(Tensor result, const char* name, std::initializer_list<Tensor> inputs, std::vector<Tensor> saved,
              Derivative derivative);
 /// The same for a view of `source`.
 Tensor track_view(const Tensor& source, const Layout& layout, const char* name, Derivative derivative);
 
-/// Refuses a target that cannot be written, or whose gradient could then not be right. `tracked` says whether the new
-/// values are.
+/// Refuses a target that cannot be written, or for which a write would make a gradient wrong. `tracked` says whether a
+/// gradient flows through the new values.
 void check_writable(const char* name, const Tensor& target, bool tracked);
-/// After `target` has been overwritten with values whose node is `node`, which may be null.
+/// Updates the graph after `target` was overwritten with values whose node is `node`, which may be null.
 void note_overwritten(const Tensor& target, std::shared_ptr<Node> node);
 
 /// Makes a float32 tensor a leaf, or a plain tensor again.
@@ -71,7 +71,7 @@ void set_requires_gradient(const Tensor& tensor, bool required);
 /// Adds the gradient of sum(seed * root) to every leaf behind `root`. Without a seed, root has one element. After an
 /// error no leaf has changed.
 void backward(const Tensor& root, const Tensor& seed, bool retain_graph);
-/// Of a leaf; no tensor if it has none.
+/// Returns a leaf's gradient, or an empty handle if it has none.
 Tensor gradient_of(const Tensor& leaf);
 void clear_gradient(const Tensor& leaf);
 

@@ -47,12 +47,12 @@ void add_gradient(Tensor& total, Tensor more) {
   total = std::move(sum);
 }
 
-/// A replay cannot allocate, so a gradient that a recording uses gets memory that stays.
-void settle_for_recording(Node& leaf, Engine& engine, const Dims& shape) {
+/// A replay cannot allocate, so a gradient that a recording uses is given memory that stays in place.
+void pin_for_recording(Node& leaf, Engine& engine, const Dims& shape) {
   if (!engine.tape) return;
   leaf.recorded = true;
   engine.tape->leaves.try_emplace(leaf.weak_from_this(), false);
-  const auto once = off_the_record(engine);
+  const auto once = without_recording(engine);
   if (!leaf.gradient) leaf.gradient = filled(engine, shape, 0);
 }
 
@@ -76,7 +76,7 @@ void backward(const Tensor& root, const Tensor& seed, bool retain_graph) {
   }
   check_graph(*start);
 
-  // Latest first, so a node has all its gradient when its turn comes.
+  // Nodes are visited in reverse topological order, so each has its whole gradient when it is reached.
   const auto untracked = without_gradients(engine);
   const auto later = [](const Node* a, const Node* b) { return a->order > b->order; };
   std::map<Node*, Tensor, decltype(later)> open;
@@ -102,9 +102,9 @@ void backward(const Tensor& root, const Tensor& seed, bool retain_graph) {
     }
   }
 
-  // All that can run out of memory comes before the first change to a leaf.
+  // Everything that can run out of memory happens before the first change to a leaf.
   for (auto& [leaf, gradient] : leaves) {
-    settle_for_recording(*leaf, engine, gradient.shape());
+    pin_for_recording(*leaf, engine, gradient.shape());
     if (!leaf->gradient && !gradient.is_sole_owner()) gradient = copy_of(gradient);
   }
   for (auto& [leaf, gradient] : leaves) {
@@ -119,13 +119,13 @@ void backward(const Tensor& root, const Tensor& seed, bool retain_graph) {
 
 Tensor gradient_of(const Tensor& leaf) {
   Node& node = leaf_of(leaf);
-  settle_for_recording(node, leaf.engine(), leaf.shape());
+  pin_for_recording(node, leaf.engine(), leaf.shape());
   return node.has_gradient ? node.gradient.detached() : Tensor();
 }
 
 void clear_gradient(const Tensor& leaf) {
   Node& node = leaf_of(leaf);
-  settle_for_recording(node, leaf.engine(), leaf.shape());
+  pin_for_recording(node, leaf.engine(), leaf.shape());
   node.has_gradient = false;
   node.recorded = node.recorded && (leaf.engine().tape || node.gradient.storage().memory.use_count() > 1);
   if (node.recorded) return store(node.gradient, 0.0);

@@ -60,13 +60,13 @@ Managed* start_export(const Tensor& tensor) {
   return &owner.release()->managed;
 }
 
-/// Another library's memory, which goes back once our queued work is done with it.
+/// Another library's memory. Its deleter is called once our queued work has finished with it.
 template <class Managed>
-struct Loan {
-  explicit Loan(std::shared_ptr<Context> borrower) : context(std::move(borrower)) {}
-  Loan(const Loan&) = delete;
-  Loan& operator=(const Loan&) = delete;
-  ~Loan() {
+struct Import {
+  explicit Import(std::shared_ptr<Context> borrower) : context(std::move(borrower)) {}
+  Import(const Import&) = delete;
+  Import& operator=(const Import&) = delete;
+  ~Import() {
     if (managed == nullptr || managed->deleter == nullptr) return;
     context->try_to_synchronize();
     managed->deleter(managed);
@@ -108,7 +108,7 @@ Layout layout_of(const DLTensor& source) {
   return layout;
 }
 
-/// No kernel can load an element that straddles its alignment.
+/// Copies an array that is not aligned to its elements, since the kernels need aligned loads.
 Tensor aligned_copy(Engine& engine, const char* first, Layout layout, Type type) {
   engine.check_not_recording("copying a DLPack tensor that is not aligned");
   const auto [lowest, highest] = layout.extent();
@@ -130,15 +130,15 @@ Tensor borrow(Engine& engine, Managed& managed, bool read_only) {
   require(source.data != nullptr || empty, "the DLPack tensor's data is NULL");
   char* first = empty ? nullptr : static_cast<char*>(source.data) + source.byte_offset;
 
-  const auto loan = std::make_shared<Loan<Managed>>(engine.context());
+  const auto imported = std::make_shared<Import<Managed>>(engine.context());
   Tensor tensor = reinterpret_cast<std::uintptr_t>(first) % bytes_of(type) != 0
                       ? aligned_copy(engine, first, layout, type)
                       : Tensor(std::make_shared<Storage>(Storage{.engine = engine.shared_from_this(),
-                                                                 .memory = std::shared_ptr<void>(loan, first),
+                                                                 .memory = std::shared_ptr<void>(imported, first),
                                                                  .exposed = true,
                                                                  .read_only = read_only}),
                                layout, type);
-  loan->managed = &managed;
+  imported->managed = &managed;
   return tensor;
 }
 

@@ -42,7 +42,8 @@ Engine::~Engine() {
 }
 
 std::shared_ptr<Storage> Engine::allocate(Index bytes) {
-  if (bytes > SmallMap::most_elements * Index{sizeof(float)}) flush();  // They may be holding on to a large block.
+  // Deferred calls may hold a large block that could be reused.
+  if (bytes > SmallMap::most_elements * Index{sizeof(float)}) flush();
   std::shared_ptr<void> memory = tape ? spare_temporary(*tape, bytes) : nullptr;
   if (!memory) {
     auto buffer = std::make_shared<Buffer<char>>(context_->pool(), bytes, "a tensor");
@@ -57,22 +58,22 @@ std::shared_ptr<Storage> Engine::allocate(Index bytes) {
 }
 
 void Engine::run_map(const MapCall& call, std::span<const Storage* const> used) {
-  const bool may_wait = !tape && kernels_->batches_small_maps() && std::ranges::none_of(used, [](const Storage* each) {
+  const bool may_defer = !tape && kernels_->batches_small_maps() && std::ranges::none_of(used, [](const Storage* each) {
     return each != nullptr && each->exposed;
   });
-  const std::optional<SmallMap> small = may_wait ? as_small(call) : std::nullopt;
+  const std::optional<SmallMap> small = may_defer ? as_small(call) : std::nullopt;
   if (!small) return run(call);
   for (const Storage* storage : used) {
-    if (storage != nullptr) waiting_memory_.push_back(storage->memory);
+    if (storage != nullptr) deferred_memory_.push_back(storage->memory);
   }
-  waiting_.push_back(*small);
-  if (waiting_.size() == SmallMap::most_in_a_batch) flush();
+  deferred_.push_back(*small);
+  if (deferred_.size() == SmallMap::most_in_a_batch) flush();
 }
 
 void Engine::flush() {
-  if (waiting_.empty()) return;
-  const auto maps = std::exchange(waiting_, {});
-  const auto memory = std::exchange(waiting_memory_, {});
+  if (deferred_.empty()) return;
+  const auto maps = std::exchange(deferred_, {});
+  const auto memory = std::exchange(deferred_memory_, {});
   kernels_->run_batch(maps);
 }
 

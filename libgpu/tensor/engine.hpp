@@ -21,10 +21,10 @@ struct Node;
 struct Storage {
   std::shared_ptr<Engine> engine;
   std::shared_ptr<void> memory;  ///< Points to the first element. A recording may own it too.
-  std::uint64_t version = 0;     ///< Counts writes, so that backward can tell that a value has changed.
+  std::uint64_t version = 0;     ///< Counts writes, so that backward can detect an in-place change.
   bool exposed = false;          ///< Code outside the library has its address.
-  bool read_only = false;        ///< Its owner lent it on that condition.
-  /// No integer in it lies outside these, where that is known. It spares a check of indices the wait for the card.
+  bool read_only = false;        ///< It was imported through DLPack as read-only.
+  /// The least and greatest integer that it may hold, if known. A check of indices then need not wait for the GPU.
   std::optional<std::pair<Index, Index>> bounds = std::nullopt;
 
   void note_write() {
@@ -33,17 +33,18 @@ struct Storage {
   }
 };
 
-/// The calls made since a recording began, and the memory that they use.
+/// A recording in progress or complete: its kernel calls, and the memory that they use.
 struct Tape {
   std::vector<KernelCall> calls;  ///< In the order in which they ran.
   std::set<std::shared_ptr<void>> memory;
-  /// Allocated on the way, by size. A replay writes these before it reads them, so one with no other owner is reused.
+  /// The blocks allocated while recording, by size. A replay writes each before it reads it, so a block that no tensor
+  /// holds any more can be reused within the recording.
   std::multimap<Index, std::weak_ptr<void>> temporaries;
   std::set<std::weak_ptr<Storage>, std::owner_less<>> written;
-  /// The leaves whose gradients it touches, and whether each has one at the end.
+  /// The leaves whose gradients the recording uses, and whether each has a gradient at its end.
   std::map<std::weak_ptr<Node>, bool, std::owner_less<>> leaves;
-  /// Those that an optimizer passed over for want of one.
-  std::vector<std::weak_ptr<Node>> passed_over;
+  /// The leaves that a recorded optimizer step skipped, because they had no gradient.
+  std::vector<std::weak_ptr<Node>> skipped;
 };
 
 class Engine : public std::enable_shared_from_this<Engine> {
@@ -58,25 +59,26 @@ class Engine : public std::enable_shared_from_this<Engine> {
   [[nodiscard]] Kernels& kernels() const { return *kernels_; }
   [[nodiscard]] Fault* fault() const { return fault_.data(); }
 
-  /// Uninitialised.
+  /// Returns uninitialised memory.
   std::shared_ptr<Storage> allocate(Index bytes);
 
-  /// Takes anything that Kernels::run does.
+  /// Runs any alternative of KernelCall, and appends it to the tape if there is one.
   template <class Call>
   void run(const Call& call) {
     flush();
     kernels_->run(call);
     if (tape) tape->calls.emplace_back(std::in_place_type<Call>, call);
   }
-  /// A small map waits for others to share its launch, unless someone outside could see that. `used` may hold nulls.
+  /// Runs an elementwise call. A small one is deferred to share a launch with others, unless code outside the library
+  /// has the address of one of the `used` storages. `used` may hold nulls.
   void run_map(const MapCall& call, std::span<const Storage* const> used);
-  /// Queues the maps that are waiting.
+  /// Launches the deferred calls.
   void flush();
 
-  /// Refuses what would have one outcome for all replays, whatever their inputs.
+  /// Throws while recording. It guards actions whose outcome would be frozen into every replay.
   void check_not_recording(const char* action) const;
 
-  /// Runs a call that may note a fault, and waits to report it under the operation's name.
+  /// Runs a call that may report a fault, waits for it, and throws the fault under the operation's name.
   template <class Call>
   void run_checked(const char* operation, const Call& call) {
     synchronize();
@@ -85,12 +87,12 @@ class Engine : public std::enable_shared_from_this<Engine> {
     report_fault(operation);
   }
 
-  // These wait for all work, and report a fault of a replay.
+  // These two wait for all queued work, and throw any fault that a replay reported.
   void synchronize();
   void copy(void* to, const void* from, Index bytes);
 
   bool gradients_enabled = true;
-  std::uint64_t operations = 0;  ///< That autograd has tracked; their order.
+  std::uint64_t operations = 0;  ///< Counts autograd's nodes, which gives them a topological order.
   std::unique_ptr<Tape> tape;    ///< Null unless recording.
 
  private:
@@ -99,8 +101,8 @@ class Engine : public std::enable_shared_from_this<Engine> {
   std::shared_ptr<Context> context_;
   std::unique_ptr<Kernels> kernels_;
   Buffer<Fault> fault_;
-  std::vector<SmallMap> waiting_;
-  std::vector<std::shared_ptr<void>> waiting_memory_;
+  std::vector<SmallMap> deferred_;
+  std::vector<std::shared_ptr<void>> deferred_memory_;
 };
 
 /// Gives a setting another value for as long as it lives.
@@ -118,7 +120,9 @@ class Override {
 };
 
 [[nodiscard]] inline Override<bool> without_gradients(Engine& engine) { return {engine.gradients_enabled, false}; }
-/// For what must happen once, and not again in each replay.
-[[nodiscard]] inline Override<std::unique_ptr<Tape>> off_the_record(Engine& engine) { return {engine.tape, nullptr}; }
+/// Suspends the recording, for work that must happen once and not in each replay.
+[[nodiscard]] inline Override<std::unique_ptr<Tape>> without_recording(Engine& engine) {
+  return {engine.tape, nullptr};
+}
 
 }  // namespace libgpu::tensor

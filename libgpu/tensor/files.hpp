@@ -18,11 +18,11 @@ Tensor load(Engine& engine, const io::ArrayFile& file, const std::optional<std::
 /// Whether integers are stored, or it is text that holds only whole numbers.
 bool is_of_integers(const io::ArrayFile& file, const io::StoredArray& array);
 
-/// As io::write_array, which does not write them as safetensors.
+/// Writes as io::write_array does, and also handles safetensors, which that cannot write in float64.
 void save_doubles(const std::string& path, std::span<const Index> shape, std::span<const double> values);
-/// As io::write_array writes it.
+/// Writes one tensor in a format of io::write_array.
 void save(const Tensor& tensor, const std::string& path);
-/// As safetensors.
+/// Writes several tensors as safetensors.
 void save(std::span<const std::string> names, std::span<const Tensor> tensors, const std::string& path);
 
 }  // namespace libgpu::tensor

@@ -17,7 +17,8 @@ bool is_hazard(const Tensor& input, const Tensor& out) {
           input.layout().broadcast_strides(out.shape()) != out.layout().broadcast_strides(out.shape()));
 }
 
-/// The axis along which an operand is contiguous, if the output is so along another and tiles would pay; else 0.
+/// If an operand is contiguous along another axis than the output, and is large enough for a tiled transpose to pay,
+/// this returns that axis. Otherwise it returns 0.
 int crossing_axis(const Loop& loop, int operand) {
   constexpr Index shortest = 8;
   if (loop.size <= SmallMap::most_elements || loop.lengths[0] < shortest) return 0;
@@ -60,7 +61,7 @@ Convert<To, From> conversion(const Tensor& to, const Tensor& from, From constant
   return {{loop.size}, loop, to.output<To>(), from ? from.input<From>() : nullptr, constant};
 }
 
-/// Floats are copied by the faster maps.
+/// A copy from float32 to float32 never comes here, because the elementwise kernels are faster.
 void convert_into(const Tensor& to, const Tensor& from) {
   with_type(to.type(), [&]<class To>(To /*element*/) {
     with_type(from.type(), [&]<class From>(From /*element*/) {

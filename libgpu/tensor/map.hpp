@@ -19,10 +19,10 @@ struct Operand {
 /// out = formula(a, b, g). All are float32 and broadcast to the shape of `out`, which they may overlap in any way.
 void map_into(const Tensor& out, const Formula& formula, Operand a, Operand b = {}, Operand g = {});
 
-/// The exact form of `operation` on int64 tensors, as a new one. `b` may be no tensor. Overflow is refused.
+/// Applies the exact formula of `operation` to int64 tensors. `b` is empty for a unary operation. An overflow throws.
 Tensor map_integers(const Operation& operation, const Dims& shape, const Tensor& a, const Tensor& b);
 
-/// Broadcasts, and converts between types.
+/// Copies `from` into `to`, broadcasting it and converting its type.
 void store(const Tensor& to, const Tensor& from);
 /// The same, but an integer that `to` cannot hold is refused in the operation's name, and `to` is then unchanged.
 void store_exactly(const char* operation, const Tensor& to, const Tensor& from);
@@ -33,7 +33,7 @@ void store(const Tensor& to, double value);
 /// A contiguous copy, with no history.
 Tensor copy_of(const Tensor& a, Type type);
 Tensor copy_of(const Tensor& a);
-/// The tensor itself if it is contiguous, and otherwise a copy. For kernels to read.
+/// Returns the tensor itself if it is contiguous, and otherwise a contiguous copy without autograd history.
 inline Tensor packed(const Tensor& a) { return a.layout().is_contiguous() ? a : copy_of(a); }
 
 Tensor filled(Engine& engine, const Dims& shape, double value, Type type = Type::float32);

@@ -53,7 +53,7 @@ void check_parameters(std::span<const Tensor> parameters) {
 Optimizer::Optimizer(std::span<const Tensor> parameters, const OptimizerOptions& options) : rule_(rule_of(options)) {
   check_parameters(parameters);
   Engine& engine = parameters[0].engine();
-  const auto once = off_the_record(engine);
+  const auto once = without_recording(engine);
   learning_rate_ = Tensor::empty(engine, {});
   set_learning_rate(options.learning_rate);
   for (const Tensor& parameter : parameters) {
@@ -69,8 +69,7 @@ void Optimizer::step() {
   std::vector<Parameter> parameters;
   for (const auto& [values, first, second, count] : entries_) {
     const Tensor gradient = node_of(values) ? gradient_of(values) : Tensor();
-    if (Tape* tape = values.engine().tape.get(); tape != nullptr && !gradient)
-      tape->passed_over.push_back(node_of(values));
+    if (Tape* tape = values.engine().tape.get(); tape != nullptr && !gradient) tape->skipped.push_back(node_of(values));
     if (!gradient || values.size() == 0) continue;
     parameters.push_back({.size = values.size(),
                           .values = values.output(),
@@ -95,7 +94,7 @@ void Optimizer::clear_gradients() {
 
 void Optimizer::set_learning_rate(double rate) {
   check_amount("learning_rate", rate);
-  const auto once = off_the_record(learning_rate_.engine());
+  const auto once = without_recording(learning_rate_.engine());
   store(learning_rate_, rate);
 }
 

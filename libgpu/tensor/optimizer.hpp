@@ -26,7 +26,7 @@ class Optimizer {
   /// The parameters are distinct contiguous leaves of one context.
   Optimizer(std::span<const Tensor> parameters, const OptimizerOptions& options);
 
-  /// Parameters without a gradient are passed over.
+  /// Parameters without a gradient are skipped.
   void step();
   void clear_gradients();
   void set_learning_rate(double rate);

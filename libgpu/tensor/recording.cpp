@@ -19,7 +19,7 @@ Recording::Recording(Engine& engine) : engine_(engine.shared_from_this()), tape_
   const auto has_gradient = [](const std::weak_ptr<Node>& leaf) {
     return !leaf.expired() && leaf.lock()->has_gradient;
   };
-  require(std::ranges::none_of(tape_->passed_over, has_gradient),
+  require(std::ranges::none_of(tape_->skipped, has_gradient),
           "the recorded optimizer step came before a parameter's first gradient, so no replay would update it; record "
           "backward first");
   for (auto& [leaf, had_gradient] : tape_->leaves) had_gradient = has_gradient(leaf);

@@ -5,7 +5,7 @@
 
 namespace libgpu::tensor {
 
-/// From now on the engine's operations are also noted as they run.
+/// From now on the engine appends each kernel call to its tape as it runs.
 void begin_recording(Engine& engine);
 
 /// Owns all the memory that its operations used, so a replay reads and writes the same tensors.

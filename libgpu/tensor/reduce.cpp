@@ -31,7 +31,7 @@ Tensor reduce_run(Reduction reduction, const Tensor& a, int first, int last, flo
   return out;
 }
 
-/// A position counts through the reduced axes in their own order, so they go last, side by side.
+/// Argmax counts row-major through the reduced axes, so this order puts them last and adjacent.
 Dims kept_axes_first(int rank, AxisSet axes) {
   Dims order;
   for (const bool reduced : {false, true}) {
@@ -51,7 +51,7 @@ Tensor reduce(Reduction reduction, const Tensor& a, AxisSet axes, float divisor)
     return reduction == Reduction::argmax ? Tensor::empty(a.engine(), shape, Type::int64)
                                           : filled(a.engine(), shape, 0 / divisor, result_type(reduction, a.type()));
   }
-  // In memory order, a transposed tensor needs no copy. Positions and exact totals need a single pass.
+  // Reducing in memory order spares a transposed tensor a copy. Argmax and exact integer sums must take a single pass.
   const bool in_one_pass = reduction == Reduction::argmax || is_integer(a.type());
   const Dims order = in_one_pass && axes.count() > 1 ? kept_axes_first(a.rank(), axes) : a.layout().memory_order();
   Tensor result = packed(a.alias(a.layout().permuted(order)));

@@ -5,11 +5,11 @@
 
 namespace libgpu::tensor {
 
-/// The reduced axes stay, with length 1. Only a sum or mean may be of nothing. `divisor` divides a sum or mean of
-/// floats.
+/// The reduced axes stay, with length 1. Only a sum or a mean accepts an empty axis. A sum or mean of floats is divided
+/// by `divisor`.
 Tensor reduce(Reduction reduction, const Tensor& a, AxisSet axes, float divisor = 1);
 
-/// Undoes a broadcast from `shape`.
+/// Sums over the axes that a broadcast from `shape` added or stretched, which is the gradient of that broadcast.
 Tensor sum_to_shape(const Tensor& a, const Dims& shape);
 
 /// The same elements in row-major order, copied only if no strides give that.

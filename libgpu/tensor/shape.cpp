@@ -91,7 +91,8 @@ std::optional<Layout> Layout::reshaped(const Dims& target) const {
   Layout result = contiguous(target);
   result.offset = offset;
   if (is_contiguous()) return result;
-  // From the innermost, new axes use up runs of old ones that lie evenly in memory, and none may span two runs.
+  // Working outwards, each new axis takes its length from a run of old axes that is evenly strided. If it would span
+  // two runs, no view exists.
   int own = shape.size() - 1;
   Index left = 1;
   Index stride = 1;
@@ -117,7 +118,7 @@ Layout Layout::permuted(const Dims& order) const {
 }
 
 Dims Layout::memory_order() const {
-  // By insertion, which keeps equals in order and allocates nothing.
+  // Insertion sort, which is stable and allocates nothing.
   Dims order = shape;
   for (int axis = 0; axis < shape.size(); ++axis) {
     int place = axis;

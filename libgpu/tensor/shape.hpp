@@ -30,7 +30,7 @@ class Dims {
   void push_back(Index value);
   bool operator==(const Dims&) const = default;
 
-  /// Of the axes from `first` up to `last`.
+  /// The product over the axes from `first` up to `last`.
   [[nodiscard]] Index product(int first = 0, int last = most_axes) const;
   /// Such as "[2, 3]".
   [[nodiscard]] std::string text() const;
@@ -42,7 +42,7 @@ class Dims {
 
 using AxisSet = std::bitset<most_axes>;
 
-/// Where a tensor's elements are in its storage. All of it counts elements.
+/// Where a tensor's elements are in its storage. The strides and the offset count elements, not bytes.
 struct Layout {
   Dims shape;
   Dims strides;
@@ -53,7 +53,7 @@ struct Layout {
   [[nodiscard]] bool is_contiguous() const;
   /// Whether two positions may be one element, as after broadcasting.
   [[nodiscard]] bool overlaps_itself() const;
-  /// The lowest and the highest offset of an element. There must be one.
+  /// The lowest and the highest offset of an element. The tensor must not be empty.
   [[nodiscard]] std::pair<Index, Index> extent() const;
 
   /// The strides that repeat the elements to fill `target`, which the shape must broadcast to.
@@ -67,7 +67,7 @@ struct Layout {
 
 Dims inverse_of(const Dims& order);
 
-/// By NumPy's rule; empty if there is none.
+/// The shape to which both broadcast by NumPy's rule, if there is one.
 std::optional<Dims> try_broadcast(const Dims& a, const Dims& b);
 /// The same, with an error that names the operation and both shapes.
 Dims broadcast(const char* operation, const Dims& a, const Dims& b);
@@ -77,7 +77,7 @@ int axis_of(const char* operation, Index axis, const Dims& shape);
 /// No axes means all. Refuses one that is given twice.
 AxisSet axes_of(const char* operation, std::span<const Index> axes, const Dims& shape);
 
-/// Over `shape` in the memory order of the first operand. Operands without strides stay in place.
+/// A loop over `shape` in the memory order of the first operand. An operand with empty strides gets strides of 0.
 Loop make_loop(const Dims& shape, std::span<const Dims> strides);
 
 }  // namespace libgpu::tensor

@@ -55,7 +55,7 @@ Tensor Tensor::alias(const Layout& layout) const {
 }
 
 bool Tensor::overlaps(const Tensor& other) const {
-  // Two imports of one array are two storages.
+  // Two DLPack imports of one array are separate storages, so exposed storages are compared by address.
   if (&storage() != &other.storage() && !(storage().exposed && other.storage().exposed)) return false;
   if (size() == 0 || other.size() == 0) return false;
   const auto bytes = [](const Tensor& tensor) {

@@ -12,10 +12,10 @@ namespace libgpu::tensor {
 
 struct History;
 
-/// A shared handle: copies are one tensor, and const does not reach the values.
+/// A shared handle: copies refer to one tensor, and a const handle can still write the values.
 class Tensor {
  public:
-  /// No tensor.
+  /// An empty handle, which converts to false.
   Tensor() = default;
   Tensor(std::shared_ptr<Storage> storage, const Layout& layout, Type type);
   /// Contiguous and uninitialised.
@@ -39,12 +39,13 @@ class Tensor {
   [[nodiscard]] const T* input() const {
     return static_cast<const T*>(use(false));
   }
-  /// The same for one to write, which counts as a change.
+  /// The same for a kernel to write. It counts as an in-place change.
   template <class T = float>
   [[nodiscard]] T* output() const {
     return static_cast<T*>(use(true));
   }
-  /// The same for code outside the library, whose work on the stream then follows all of ours. Not while recording.
+  /// The same for code outside the library. Deferred calls are launched first, so its work on the stream follows ours.
+  /// It throws while recording.
   [[nodiscard]] void* expose() const;
 
   /// The same memory under another layout, with no history.
@@ -55,9 +56,9 @@ class Tensor {
   [[nodiscard]] bool overlaps(const Tensor& other) const;
   /// Whether its integers are known, without reading them, to lie from `low` to `high`.
   [[nodiscard]] bool is_within(Index low, Index high) const;
-  /// Whether it is all of its storage, in order.
+  /// Whether it covers its whole storage, in row-major order.
   [[nodiscard]] bool is_whole() const;
-  /// Whether it is all of a storage that nothing else refers to.
+  /// Whether it covers a whole storage to which nothing else refers.
   [[nodiscard]] bool is_sole_owner() const;
 
  private:
@@ -67,14 +68,15 @@ class Tensor {
   std::shared_ptr<State> state_;
 };
 
-/// Kept by autograd.hpp.
+/// A tensor's autograd state, which the functions of autograd.hpp maintain.
 struct History {
   std::shared_ptr<Node> node;    ///< Null if no gradient flows through the tensor.
-  std::shared_ptr<Node> frozen;  ///< Of a former leaf, which may become one again.
-  Tensor base;                   ///< What a view was cut from, which is itself no view.
-  /// How often a base has had its node replaced; in a view, the base's count when the view's node was made.
+  std::shared_ptr<Node> frozen;  ///< The node of a former leaf, kept in case it becomes one again.
+  Tensor base;                   ///< For a view, the tensor that it was taken from, which is not itself a view.
+  /// In a base, how often in-place writes have replaced its node. In a view, the base's count when the view's node was
+  /// made, so a difference shows that the view's node is stale.
   std::uint64_t revision = 0;
-  bool severed = false;  ///< A view that was cut with gradients off.
+  bool untracked_view = false;  ///< It is a view that was taken while gradients were off.
 };
 
 /// Refuses tensors of two contexts, and names both.

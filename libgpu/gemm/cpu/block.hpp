@@ -6,7 +6,8 @@
 
 namespace libgpu::gemm {
 
-/// `rows` by `columns` of C at (row, column), summed over `depth` from `first`. Beta applies where that is 0.
+/// The `rows` by `columns` block of C at (row, column), summed over `depth` values of k from `first`. Beta is applied
+/// only by the block whose `first` is 0.
 struct Block {
   Index batch;
   Index row;
@@ -17,7 +18,7 @@ struct Block {
   Index depth;
 };
 
-/// With the library's own kernel.
+/// Computes a block with the library's own kernel, without OpenBLAS.
 template <class T>
 void multiply_block(const ProductOf<T>& p, const Block& block, SimdLevel simd);
 

@@ -18,16 +18,16 @@ namespace {
 
 /// OpenBLAS takes 32-bit sizes.
 constexpr Index largest_size = Index{1} << 30;
-/// It has buffers for a fixed number of callers.
+/// OpenBLAS has buffers for a fixed number of concurrent callers.
 constexpr int most_callers = 48;
-/// It maps a buffer for each caller and each thread of its own, and tries for ever if that fails. With a thread's
-/// stack:
+/// OpenBLAS maps a buffer for each caller and each of its own threads, and retries for ever if that fails. This is the
+/// size of that buffer and a thread's stack.
 constexpr Index bytes_per_thread = Index{144} << 20;
 
 /// Loaded on first use: it is 36 MB, and starts its threads as it loads.
 class OpenBlas {
  public:
-  /// Null on a machine that lacks it, or has no room for the buffers of so many more callers.
+  /// Returns null if OpenBLAS is missing, or if there is no address space for the buffers of `threads` more callers.
   static OpenBlas* get(int threads) {
     static std::atomic<Index> threads_to_start = std::thread::hardware_concurrency();
     if (!can_map_host_memory((threads_to_start + (Index{users_ + 1} * threads)) * bytes_per_thread)) return nullptr;
@@ -94,19 +94,22 @@ struct Blocks {
   Index depth;
 };
 
-/// One block for each thread, as near to square as may be, since each block packs its own rows of A and columns of B.
+/// Cuts C into one block for each thread. Blocks are as square as possible, since each packs its own rows of A and
+/// columns of B.
 template <class T>
 Blocks choose_blocks(const ProductOf<T>& p, int threads) {
-  constexpr double least_work = 1 << 20;
+  constexpr double least_work = 1 << 20;  // Multiply-adds for which another thread pays.
+  constexpr Index alignment = 16;
+  constexpr Index packing_cost = 32;  // Packing a line costs as much as this many entries of C.
   const double work = static_cast<double>(p.m) * static_cast<double>(p.n) * static_cast<double>(p.k);
   const auto parts =
       static_cast<Index>(std::clamp(work / least_work, 1.0, static_cast<double>(ceil_div(threads, p.batches))));
   Blocks best{p.m, p.n, p.k};
   for (Index down = 1; down <= parts; ++down) {
-    const Blocks blocks{std::min(p.m, round_up(ceil_div(p.m, down), 16)),
-                        std::min(p.n, round_up(ceil_div(p.n, parts / down), 16)), p.k};
+    const Blocks blocks{std::min(p.m, round_up(ceil_div(p.m, down), alignment)),
+                        std::min(p.n, round_up(ceil_div(p.n, parts / down), alignment)), p.k};
     const auto cost = [](const Blocks& b) {
-      return static_cast<double>(b.rows + 32) * static_cast<double>(b.columns + 32);
+      return static_cast<double>(b.rows + packing_cost) * static_cast<double>(b.columns + packing_cost);
     };
     if (cost(blocks) < cost(best)) best = blocks;
   }

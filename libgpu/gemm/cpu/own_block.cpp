@@ -1,4 +1,5 @@
-// The product for machines without OpenBLAS: a panel of B is packed, and tiles of A's rows pass over it.
+// A cache-blocked GEMM for machines without OpenBLAS: a panel of B is packed, and register tiles of A's rows pass over
+// it.
 #include <algorithm>
 
 #include "libgpu/gemm/cpu/block.hpp"
@@ -9,7 +10,7 @@ namespace libgpu::gemm {
 template <class T>
 void multiply_block(const ProductOf<T>& p, const Block& block, SimdLevel simd) {
   constexpr Index panel_depth = 256;
-  constexpr Index band_rows = 384;  // Of A, which stay in the cache while the panels go by.
+  constexpr Index band_rows = 384;  // These rows of A stay in the cache while the panels of B go by.
   with_simd(simd, [&](auto bytes) {
     using Sums = Tile<bytes(), T>;
     alignas(64) T panel[panel_depth * Sums::columns];

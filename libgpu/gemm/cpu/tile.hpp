@@ -1,4 +1,4 @@
-// A tile of a matrix product that stays in vector registers.
+// The GEMM micro-kernel: a tile of the product that stays in vector registers.
 #pragma once
 
 #include "libgpu/core/arithmetic.hpp"
@@ -6,7 +6,7 @@
 
 namespace libgpu::gemm {
 
-/// As many as the registers hold.
+/// As many rows as the vector registers can hold.
 constexpr int tile_rows(SimdLevel level) { return level == SimdLevel::avx512 ? 8 : 6; }
 
 /// The factor whose values are broadcast.
@@ -15,7 +15,7 @@ struct Scalars {
   const T* data;
   Index row_step;
   Index depth_step;
-  Index rows;  ///< That exist. The last stands in for the rest.
+  Index rows;  ///< The number of valid rows. A tile's other rows repeat the last one.
 };
 
 template <int Bytes, class T = float>

@@ -9,7 +9,29 @@
 namespace libgpu::gemm {
 namespace {
 
-/// The automatic algorithm does without a kernel whose workspace does not fit.
+/// The small kernel's cost model, in stages of about a microsecond, and the costs up to which it beats the others.
+namespace small_cost {
+constexpr double block_overhead = 0.7;
+constexpr double limit_unsliced = 5.2;
+constexpr double limit_sliced = 5.5;
+/// With this many slices cuBLAS needs a second launch, and the tuned kernel that replaces it is slower still.
+constexpr int many_slices = 8;
+constexpr double limit_many_slices = 9;
+}  // namespace small_cost
+
+/// Rough times of the split product and of cuBLAS on an H100, in microseconds, with a margin in favour of cuBLAS.
+namespace split_cost {
+constexpr double launch = 11;
+constexpr double per_workspace_byte = 1e-6;
+constexpr double per_wave = 7;
+constexpr double per_wave_and_k = 0.021;
+constexpr double cublas_launch = 6;
+constexpr double cublas_flops = 49e6;  ///< In one microsecond.
+/// A workspace of more than this many times the operands is mostly padding.
+constexpr double most_workspace = 1.3;
+}  // namespace split_cost
+
+/// Returns whether the allocation succeeded. The automatic algorithm skips a kernel whose workspace does not fit.
 template <class Allocate>
 bool fits(const Allocate& allocate) {
   try {
@@ -23,8 +45,9 @@ bool fits(const Allocate& allocate) {
 
 /// Queues the small kernel if it would be done in about the time that cuBLAS takes to launch.
 bool try_small(cuda::Context& context, const Product& p, const Options& options) {
-  // cuBLAS has a kernel for a few long rows, which leave most of each tile empty.
-  if (!options.avoid_cublas && 2 * p.m <= small_tile && p.n > 2048 && p.k > 2 * small_depth) return false;
+  // A few long rows would leave most of each tile empty, and cuBLAS has a better kernel for that shape.
+  constexpr Index long_row = 2048;
+  if (!options.avoid_cublas && 2 * p.m <= small_tile && p.n > long_row && p.k > 2 * small_depth) return false;
   const Index processors = context.multiprocessors();
   const Index tiles = p.batches * ceil_div(p.m, small_tile) * ceil_div(p.n, small_tile);
   const Index stages = ceil_div(p.k, small_depth);
@@ -33,10 +56,11 @@ bool try_small(cuda::Context& context, const Product& p, const Options& options)
       stages <= 2 ? stages : ceil_div(stages, std::clamp<Index>(2 * processors / tiles, 1, most_slices));
   Slices slices{.count = static_cast<int>(ceil_div(stages, stages_each)),
                 .depth = static_cast<int>(stages_each * small_depth)};
-  // In units of a stage, which takes about a microsecond. A block's start and end take most of another.
-  const double block_cost = 0.7 + (static_cast<double>(std::min(p.k, stages_each * small_depth)) / small_depth);
-  // cuBLAS needs a second launch for a long sum over a few tiles, and the kernel that stands in for it is slower still.
-  const double affordable = slices.count >= 8 || options.avoid_cublas ? 9 : (slices.count > 1 ? 5.5 : 5.2);
+  const double block_cost =
+      small_cost::block_overhead + (static_cast<double>(std::min(p.k, stages_each * small_depth)) / small_depth);
+  const double affordable = slices.count >= small_cost::many_slices || options.avoid_cublas
+                                ? small_cost::limit_many_slices
+                                : (slices.count > 1 ? small_cost::limit_sliced : small_cost::limit_unsliced);
   if (static_cast<double>(ceil_div(tiles * slices.count, processors)) * block_cost > affordable) return false;
 
   Buffer<float> partials;
@@ -50,14 +74,16 @@ bool try_small(cuda::Context& context, const Product& p, const Options& options)
   return true;
 }
 
-/// A short sum over enough tiles to occupy the card, but so few that it is also over before cuBLAS has launched.
+/// Whether to use the shallow kernel: k is small, and the tiles are enough to occupy the GPU, but so few that the
+/// kernel ends before cuBLAS would have launched.
 bool is_shallow(const Product& p, Index processors) {
   const Index tiles = p.batches * ceil_div(p.m, shallow_tile) * ceil_div(p.n, shallow_tile);
-  const Index most_waves = p.k <= 32 && p.ldc % 4 == 0 ? 3 : 2;  // Only aligned rows are stored as vectors.
-  return p.k <= 64 && std::min(p.m, p.n) > small_tile && 2 * tiles >= processors && tiles <= most_waves * processors;
+  constexpr Index most_depth = 64;
+  const Index most_waves = p.k <= most_depth / 2 && p.ldc % 4 == 0 ? 3 : 2;  // Only aligned rows are stored as vectors.
+  return p.k <= most_depth && std::min(p.m, p.n) > small_tile && 2 * tiles >= processors &&
+         tiles <= most_waves * processors;
 }
 
-/// Compares rough times on an H100, in microseconds, with a margin in favour of cuBLAS.
 bool split_pays(const Product& p, int multiprocessors) {
   // A short sum has so little rounding error of its own that the bits which splitting drops would show.
   constexpr Index least_depth = 256;
@@ -67,12 +93,13 @@ bool split_pays(const Product& p, int multiprocessors) {
   const auto workspace = static_cast<double>(split_workspace(p));
   const double operands =
       sizeof(float) * k * ((p.a.stride == 0 ? m : batches * m) + (p.b.stride == 0 ? n : batches * n));
-  if (workspace > 1.3 * operands) return false;
+  if (workspace > split_cost::most_workspace * operands) return false;
 
-  const auto waves =
-      static_cast<double>(ceil_div(p.batches * ceil_div(p.m, 128) * ceil_div(p.n, 128), multiprocessors));
-  const double split = 11 + (workspace * 1e-6) + (waves * (7 + (k * 0.021)));
-  const double plain = 6 + (2 * m * n * k * batches / 49e6);
+  const auto waves = static_cast<double>(
+      ceil_div(p.batches * ceil_div(p.m, Leftovers::tile) * ceil_div(p.n, Leftovers::tile), multiprocessors));
+  const double split = split_cost::launch + (workspace * split_cost::per_workspace_byte) +
+                       (waves * (split_cost::per_wave + (k * split_cost::per_wave_and_k)));
+  const double plain = split_cost::cublas_launch + (2 * m * n * k * batches / split_cost::cublas_flops);
   return split < plain;
 }
 

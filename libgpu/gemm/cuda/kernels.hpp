@@ -17,14 +17,16 @@ void launch_coalesced(const Product& product, cudaStream_t stream);
 void launch_shared(const Product& product, cudaStream_t stream);
 void launch_multioutput(const Product& product, cudaStream_t stream);
 
-/// Entries of C that the split kernel has left unwritten, by tiles in row-major order, batch after batch.
+/// The entries of C that the split kernel could not compute accurately, and left to plain float32. Tiles are in
+/// row-major order, batch after batch.
 struct Leftovers {
   static constexpr int tile = 128;
   static constexpr int words_per_tile = tile * tile / 32;
-  /// Up to this many in a tile are faster one by one than with the whole tile.
+  /// Up to this many entries of a tile are recomputed one by one. With more, the whole tile is.
   static constexpr unsigned few = 32;
 
-  unsigned* counts = nullptr;      ///< Of each tile. Null means that every entry is to be computed.
+  /// The number of such entries in each tile. Null means that every entry is to be computed.
+  unsigned* counts = nullptr;
   std::uint32_t* marks = nullptr;  ///< A bit for each entry, in the order in which tensor cores hand them to threads.
 
   GPU_HOST_DEVICE static Index index_of(const Product& product, Index batch, Index row, Index column) {
@@ -35,7 +37,7 @@ struct Leftovers {
   GPU_HOST_DEVICE static int column_of(int word, int bit) { return (bit / 2 * 8) + (word % 4 * 2) + (bit % 2); }
 };
 
-// tuned.cu. Of leftovers it takes the tiles that have more than a few.
+// tuned.cu. Given leftovers, it computes only the tiles that have more than Leftovers::few.
 void launch_tuned(const Product& product, cudaStream_t stream, const Leftovers& only = {});
 
 // shallow.cu. The number of tiles is under 65,536.
@@ -45,10 +47,10 @@ void launch_shallow(const Product& product, cudaStream_t stream);
 // small.cu
 constexpr int small_tile = 32;
 constexpr int small_depth = 128;
-/// How the small kernel divides k among blocks, where the tiles alone are too few to fill the card.
+/// Split-K: how the small kernel divides k among blocks, where the tiles alone are too few to fill the GPU.
 struct Slices {
   int count = 1;
-  int depth = 0;                 ///< Of each, a multiple of small_depth.
+  int depth = 0;                 ///< The values of k in each slice, a multiple of small_depth.
   float* partials = nullptr;     ///< A tile for each slice of each tile.
   unsigned* counters = nullptr;  ///< A zero for each tile.
 };

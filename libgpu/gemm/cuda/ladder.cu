@@ -1,5 +1,6 @@
-// Four kernels, each of which mends the greatest fault of the one before. Read them in order; tuned.cu is the next
-// rung. Each loops over its tiles, so it takes any size with a grid of any size.
+// The classic sequence of GEMM kernels: naive, coalesced, tiled in shared memory, and tiled in registers. Each removes
+// the main bottleneck of the one before, so read them in order, and then tuned.cu. Each loops over its tiles, so any
+// grid serves any size.
 #include "libgpu/cuda/check.hpp"
 #include "libgpu/gemm/cuda/kernels.hpp"
 #include "libgpu/gemm/cuda/tiles.cuh"

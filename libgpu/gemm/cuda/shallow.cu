@@ -1,4 +1,4 @@
-// The kernel for wide products with a short sum, which are mostly the writing of C.
+// The kernel for products with a large C and a small k, whose time goes mostly to writing C.
 #include "libgpu/cuda/check.hpp"
 #include "libgpu/cuda/tile_product.cuh"
 #include "libgpu/gemm/cuda/kernels.hpp"

@@ -1,4 +1,4 @@
-// Kernels for products with little or nothing to sum.
+// The low-latency split-K kernel for small products, and the kernel that only scales C.
 #include "libgpu/cuda/check.hpp"
 #include "libgpu/cuda/grid.cuh"
 #include "libgpu/gemm/cuda/kernels.hpp"
@@ -74,7 +74,7 @@ __global__ void __launch_bounds__(threads, 2) small_kernel(Product product, Slic
   const Index first_column = Index{blockIdx.x} * side;
   const int thread = static_cast<int>(threadIdx.x);
   const int team = thread / (team_side * team_side);
-  // Shared memory serves a wide load in half the time when the lanes of each four read only two addresses.
+  // A 128-bit load from shared memory takes half the time when each four adjacent lanes read only two addresses.
   const int row = (thread % 2) + (thread / (2 * team_side) % (team_side / 2) * 2);
   const int column = thread / 2 % team_side;
   const unsigned batch = blockIdx.z / slices.count;
@@ -122,7 +122,7 @@ __global__ void __launch_bounds__(threads, 2) small_kernel(Product product, Slic
     for (int part = 0; part < teams; ++part) totals[i] += a[at / side][(part * side) + (at % side)];
   }
 
-  // The last block of a tile adds up its slices, always in one order.
+  // The last block to finish a tile adds up its slices, in a fixed order so that the result is repeatable.
   if (slices.count > 1) {
     const unsigned tile = (((batch * gridDim.y) + blockIdx.y) * gridDim.x) + blockIdx.x;
     auto* partials = reinterpret_cast<float4*>(slices.partials) + (Index{tile} * slices.count * threads) + thread;

@@ -51,7 +51,7 @@ struct Parts {
 // split_operands.cu
 void launch_split(const Product& product, const Parts& a, const Parts& b, cudaStream_t stream);
 
-// split_leftovers.cu: those of tiles that have only a few.
+// split_leftovers.cu. It recomputes the leftovers of tiles that have at most Leftovers::few.
 void launch_few_leftovers(const Product& product, const Leftovers& leftovers, cudaStream_t stream);
 
 // split_product.cu. `leftovers.counts` is zeroed before.

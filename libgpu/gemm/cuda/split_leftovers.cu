@@ -1,4 +1,4 @@
-// Plain float32 dot products for the odd entry that the split product has left. Tiles with many go to tuned.cu.
+// Float32 dot products for the few entries that the split product left unwritten. Tiles with many go to tuned.cu.
 #include "libgpu/cuda/check.hpp"
 #include "libgpu/gemm/cuda/split.hpp"
 #include "libgpu/gemm/cuda/tiles.cuh"
@@ -29,7 +29,7 @@ __global__ void __launch_bounds__(threads) few_kernel(Product product, SquareTil
     }
     __syncthreads();
 
-    // The whole block sums each.
+    // The whole block computes each entry's dot product.
     for (unsigned entry = 0; entry < count; ++entry) {
       const Index row = tile.row + entries[entry].x;
       const Index column = tile.column + entries[entry].y;

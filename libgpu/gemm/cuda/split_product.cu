@@ -1,5 +1,6 @@
-// Multiplies split operands. A block has a warp that feeds a ring of stages through the copy engine, and two
-// warpgroups of 64 rows each. While one adds its last sums to its totals, the other has the tensor cores.
+// The warp-specialised product of split operands. In each block a producer warp fills a ring of shared-memory stages
+// with bulk copies (TMA), and two consumer warpgroups take 64 rows each. While one adds its partial sums to its float32
+// totals, the other uses the tensor cores.
 #include <bit>
 
 #include "libgpu/cuda/check.hpp"
@@ -15,10 +16,10 @@ using cuda::RingCursor;
 using cuda::warp_size;
 using cuda::warpgroup_size;
 
-constexpr int workers = 2;
-constexpr int worker_rows = block_lines / workers;
-constexpr int threads = (workers + 1) * warpgroup_size;
-constexpr int sums_per_thread = worker_rows * block_lines / warpgroup_size;
+constexpr int consumers = 2;
+constexpr int consumer_rows = block_lines / consumers;
+constexpr int threads = (consumers + 1) * warpgroup_size;
+constexpr int sums_per_thread = consumer_rows * block_lines / warpgroup_size;
 
 /// A tile is one block of rows by `Panels` blocks of columns. Two panels halve what is read of A; one gives a small
 /// product more tiles.
@@ -41,7 +42,7 @@ struct Job {
 };
 
 template <int Panels>
-__device__ void feed(const Job<Panels>& job, Shared<Panels>& shared) {
+__device__ void produce(const Job<Panels>& job, Shared<Panels>& shared) {
   const Index group_bytes = job.a.blocks_deep * block_bytes;
   RingCursor ring;
   for (Index number = blockIdx.x; number < job.tiles.count(); number += gridDim.x) {
@@ -67,7 +68,7 @@ __device__ void feed(const Job<Panels>& job, Shared<Panels>& shared) {
 /// sums = the three products of one block of each operand. The small ones come first, while the sums are small too and
 /// truncation costs them nothing.
 __device__ inline void multiply_blocks(float (&sums)[sums_per_thread], std::uint64_t a, std::uint64_t b) {
-  // A descriptor counts in 16 bytes.
+  // A wgmma descriptor counts in units of 16 bytes.
   constexpr int next_16 = 2 * block_lines;
   constexpr int low = block_bytes / 2 / 16;
   static_assert(block_depth == 32);
@@ -84,13 +85,14 @@ __device__ inline void multiply_blocks(float (&sums)[sums_per_thread], std::uint
   cuda::pin_registers(sums);
 }
 
-/// What a row or column contributes to finishing an entry.
-struct Edge {
+/// A row's or column's inverse scale, and its share of the magnitude below which an entry is not accurate enough.
+struct LineScale {
   float inverse_scale;
   float least_trusted;
 
-  // A loss of 2^-25 meets a value under 2^15, and 2^12 is 2^22 times that.
-  __device__ explicit Edge(Line line)
+  // Each lossy value is off by at most 2^-25 and is multiplied by a value under 2^15, so it adds an error under 2^-10.
+  // That is under 2^-22 of any entry of at least 2^12.
+  __device__ explicit LineScale(Line line)
       : inverse_scale(std::bit_cast<float>(line.inverse_scale_bits())),
         least_trusted(static_cast<float>(line.losses) * 0x1p12F) {}
 };
@@ -110,7 +112,7 @@ __device__ void write_panel(const Job<Panels>& job, const Tile& tile, const floa
 
 #pragma unroll
   for (int r = 0; r < 2; ++r) {
-    const Edge row(rows[8 * r]);
+    const LineScale row(rows[8 * r]);
     const Index row_number = tile.row + first_row + (8 * r);
     float* entries = product.c_at(tile.batch, row_number, tile.column + first_column);
     const int real = row_number < product.m ? real_columns : 0;
@@ -123,7 +125,7 @@ __device__ void write_panel(const Job<Panels>& job, const Tile& tile, const floa
       bool wanted[2];
 #pragma unroll
       for (int e = 0; e < 2; ++e) {
-        const Edge column(e == 0 ? Line{lines.x, lines.y} : Line{lines.z, lines.w});
+        const LineScale column(e == 0 ? Line{lines.x, lines.y} : Line{lines.z, lines.w});
         const float total = totals[(4 * j) + (2 * r) + e];
         const float factor = row.inverse_scale * column.inverse_scale;
         // An infinity or a NaN in a line leaves a NaN in its low parts, and so in all its totals.
@@ -151,7 +153,7 @@ __device__ void write_panel(const Job<Panels>& job, const Tile& tile, const floa
 }
 
 template <int Panels>
-__device__ void work(const Job<Panels>& job, Shared<Panels>& shared, int worker) {
+__device__ void consume(const Job<Panels>& job, Shared<Panels>& shared, int consumer) {
   RingCursor ring;
   for (Index number = blockIdx.x; number < job.tiles.count(); number += gridDim.x) {
     float totals[Panels][sums_per_thread] = {};
@@ -161,7 +163,7 @@ __device__ void work(const Job<Panels>& job, Shared<Panels>& shared, int worker)
       const std::uint64_t stage = cuda::plain_operand(shared.blocks[ring.slot], block_lines);
 #pragma unroll
       for (int panel = 0; panel < Panels; ++panel) {
-        multiply_blocks(sums, stage + (worker * worker_rows), stage + ((1 + panel) * block_bytes / 16));
+        multiply_blocks(sums, stage + (consumer * consumer_rows), stage + ((1 + panel) * block_bytes / 16));
         if (panel == Panels - 1 && threadIdx.x % warp_size == 0) shared.free[ring.slot].arrive();
 #pragma unroll
         for (int i = 0; i < sums_per_thread; ++i) totals[panel][i] += sums[i];
@@ -182,18 +184,18 @@ __global__ void __launch_bounds__(threads, 1) product_kernel(const __grid_consta
   auto& shared = *reinterpret_cast<Shared<Panels>*>(memory);
   for (int stage = 0; threadIdx.x == 0 && stage < Shared<Panels>::stages; ++stage) {
     shared.full[stage].init(1);
-    shared.free[stage].init(workers * warpgroup_size / warp_size);
+    shared.free[stage].init(consumers * warpgroup_size / warp_size);
   }
   cuda::fence_async_shared();
   __syncthreads();
 
   const int role = cuda::warpgroup_index();
-  if (role == workers) {
+  if (role == consumers) {
     cuda::shrink_registers<40>();
-    if (threadIdx.x % warpgroup_size == 0) feed(job, shared);
+    if (threadIdx.x % warpgroup_size == 0) produce(job, shared);
   } else {
     cuda::grow_registers<232>();
-    work(job, shared, role);
+    consume(job, shared, role);
   }
 }
 
@@ -212,7 +214,7 @@ void launch_product(const Product& product, const Parts& a, const Parts& b, cons
                     int multiprocessors, cudaStream_t stream) {
   const Job<1> narrow{product, a, b, leftovers, decltype(narrow.tiles)(product)};
   const Job<2> wide{product, a, b, leftovers, decltype(wide.tiles)(product)};
-  // A wide tile takes a little less than two narrow ones.
+  // A wide tile takes about 1.8 times as long as a narrow one, so this compares the times of their waves.
   if (10 * ceil_div(narrow.tiles.count(), multiprocessors) < 18 * ceil_div(wide.tiles.count(), multiprocessors)) {
     launch(narrow, multiprocessors, stream);
   } else {

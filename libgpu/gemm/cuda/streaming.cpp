@@ -33,7 +33,7 @@ HostBlock block_of(const T* data, Index width, Index rows, Index planes, Index r
 template <class T>
 struct Slot {
   Buffer<T> memory;
-  cuda::Event released = cuda::make_event();  ///< By the last work that reads it.
+  cuda::Event released = cuda::make_event();  ///< Recorded after the last work that reads the slot.
   HostBlock holds;
 };
 
@@ -79,11 +79,11 @@ class Pipeline {
   Pipeline& operator=(const Pipeline&) = delete;
   /// Even after a failure, no copy may outlive the slots or go on using the caller's memory.
   ~Pipeline() {
-    for (cudaStream_t stream : lanes_) cudaStreamSynchronize(stream);
+    for (cudaStream_t stream : side_streams_) cudaStreamSynchronize(stream);
   }
 
   void run() {
-    for (int lane = 0; lane < tiling_.streams; ++lane) lanes_.push_back(context_.side_stream(lane));
+    for (int i = 0; i < tiling_.streams; ++i) side_streams_.push_back(context_.side_stream(i));
     // Rows run fastest, so that a panel of B stays while the panels of A pass it.
     for (Index batch = 0; batch < whole_.batches; batch += tiling_.batches) {
       for (Index column = 0; column < whole_.n; column += tiling_.n) {
@@ -91,7 +91,7 @@ class Pipeline {
       }
     }
     collect();
-    for (cudaStream_t stream : lanes_) cuda::check(cudaStreamSynchronize(stream), "copying a matrix");
+    for (cudaStream_t stream : side_streams_) cuda::check(cudaStreamSynchronize(stream), "copying a matrix");
     context_.synchronize();
   }
 
@@ -100,7 +100,7 @@ class Pipeline {
   struct Outgoing {
     HostBlock block;
     Slot<T>* slot;
-    cudaStream_t lane;
+    cudaStream_t side_stream;
   };
 
   void compute_tile(Index batch, Index row, Index column) {
@@ -111,22 +111,22 @@ class Pipeline {
     tile.c = whole_.c_at(batch, row, column);
     const HostBlock result = block_of(tile.c, tile.n, tile.m, tile.batches, tile.ldc, tile.stride_c, residences_[2]);
 
-    cudaStream_t lane = nullptr;
+    cudaStream_t side_stream = nullptr;
     for (Index first = 0; first < whole_.k; first += tiling_.k) {
-      lane = lanes_[turn_++ % lanes_.size()];
-      // Uploads that shared the link would all arrive late. In order, the first product can start early.
-      cuda::wait_for(uploaded_, lane);
+      side_stream = side_streams_[turn_++ % side_streams_.size()];
+      // Concurrent uploads would share the bus and all finish late. In sequence, the first product can start early.
+      cuda::wait_for(uploaded_, side_stream);
       tile.k = std::min(tiling_.k, whole_.k - first);
-      tile.b = bring(b_, whole_.b, residences_[1], whole_.b.at(batch, column, first), tile.n, tile, lane);
-      tile.a = bring(a_, whole_.a, residences_[0], whole_.a.at(batch, row, first), tile.m, tile, lane);
+      tile.b = bring(b_, whole_.b, residences_[1], whole_.b.at(batch, column, first), tile.n, tile, side_stream);
+      tile.a = bring(a_, whole_.a, residences_[0], whole_.a.at(batch, row, first), tile.m, tile, side_stream);
       if (first == 0 && !c_.empty()) {
         if (c_.size() == 1) collect();
-        tile.c = c_.take(lane).memory.data();
+        tile.c = c_.take(side_stream).memory.data();
         tile.ldc = tile.n;
         tile.stride_c = tile.m * tile.n;
-        if (tile.beta != 0) transfer_.upload(tile.c, result, lane);
+        if (tile.beta != 0) transfer_.upload(tile.c, result, side_stream);
       }
-      cuda::record(uploaded_, lane);
+      cuda::record(uploaded_, side_stream);
       cuda::wait_for(uploaded_, context_.stream());
       queue_product(context_, tile, options_);
       for (Ring<T>* ring : {&a_, &b_}) {
@@ -136,34 +136,34 @@ class Pipeline {
     }
     if (c_.empty()) return;
 
-    // A tile that needs the host's help waits until the next is queued, so the card is busy meanwhile.
+    // A tile that must be staged by the host is fetched only after the next is queued, so the GPU stays busy.
     collect();
     cuda::record(computed_, context_.stream());
-    cuda::wait_for(computed_, lane);
-    outgoing_ = Outgoing{result, &c_.latest(), lane};
+    cuda::wait_for(computed_, side_stream);
+    outgoing_ = Outgoing{result, &c_.latest(), side_stream};
     if (result.is_direct()) collect();
   }
 
-  /// The part of a factor that starts at `corner`, on the card.
+  /// Returns the part of a factor that starts at `corner` in GPU memory, and uploads it if necessary.
   OperandOf<T> bring(Ring<T>& ring, const OperandOf<T>& whole, Residence residence, const T* corner, Index lines,
-                     const ProductOf<T>& tile, cudaStream_t lane) {
+                     const ProductOf<T>& tile, cudaStream_t side_stream) {
     if (ring.empty()) return {corner, whole.leading, whole.stride, whole.along_k};
     const Index width = whole.along_k ? tile.k : lines;
     const HostBlock block = block_of(corner, width, whole.along_k ? lines : tile.k,
                                      whole.stride == 0 ? 1 : tile.batches, whole.leading, whole.stride, residence);
     if (ring.latest().holds != block) {
-      Slot<T>& slot = ring.take(lane);
+      Slot<T>& slot = ring.take(side_stream);
       slot.holds = block;
-      transfer_.upload(slot.memory.data(), block, lane);
+      transfer_.upload(slot.memory.data(), block, side_stream);
     }
     return {ring.latest().memory.data(), width, whole.stride == 0 ? 0 : lines * tile.k, whole.along_k};
   }
 
   void collect() {
     if (!outgoing_) return;
-    auto [block, slot, lane] = *std::exchange(outgoing_, std::nullopt);
-    transfer_.download(block, slot->memory.data(), lane);
-    cuda::record(slot->released, lane);
+    auto [block, slot, side_stream] = *std::exchange(outgoing_, std::nullopt);
+    transfer_.download(block, slot->memory.data(), side_stream);
+    cuda::record(slot->released, side_stream);
   }
 
   cuda::Context& context_;
@@ -177,7 +177,7 @@ class Pipeline {
   cuda::Transfer transfer_;
   cuda::Event uploaded_ = cuda::make_event();
   cuda::Event computed_ = cuda::make_event();
-  std::vector<cudaStream_t> lanes_;
+  std::vector<cudaStream_t> side_streams_;
   std::size_t turn_ = 0;
   std::optional<Outgoing> outgoing_;
 };

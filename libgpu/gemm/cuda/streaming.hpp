@@ -8,7 +8,7 @@
 
 namespace libgpu::gemm {
 
-/// Of A, B and C.
+/// Where A, B and C live.
 using Residences = std::array<cuda::Residence, 3>;
 
 struct Tiling {

@@ -1,4 +1,4 @@
-// Deals the tiles of C out to blocks.
+// Assigns the tiles of C to thread blocks.
 #pragma once
 
 #include "libgpu/cuda/grid.cuh"
@@ -13,8 +13,8 @@ struct Tile {
   Index column;
 };
 
-/// Tiles are numbered through one dimension, so that no size is bound by the grid. They go down bands of a few rows,
-/// so that blocks which run together share rows of A and columns of B in the L2 cache.
+/// Tiles have one linear index, so that no size is limited by a grid dimension. The order is a grouped rasterisation:
+/// it goes down bands of a few tile rows, so that concurrent blocks share rows of A and columns of B in the L2 cache.
 template <int Rows, int Columns>
 class Tiles {
  public:

@@ -11,9 +11,13 @@ namespace {
 constexpr int usual_streams = 4;
 /// One tile of a matrix arrives while one is used and one leaves.
 constexpr Index most_slots = 3;
-/// Under this, a tile's copy costs more to start than to make.
+/// For a smaller tile, starting a copy costs more than the copy itself.
 constexpr Index least_tile_bytes = Index{4} << 20;
 constexpr Index usual_panels = 8;
+constexpr Index kernel_tile = 128;
+constexpr Index least_side = 32;
+/// Asking the driver for the free memory takes longer than a product that needs less than this.
+constexpr Index unchecked_bytes = Index{16} << 20;
 
 /// Sets the slots for the tile's size, and returns the bytes that the card then needs.
 template <class T>
@@ -46,12 +50,11 @@ Index fit_slots(Tiling& tiling, const cuda::Context& context, const ProductOf<T>
 Index room_on(cuda::Context& context, Index wanted) {
   const MemoryPool::Usage usage = context.pool().usage();
   Index room = context.pool().limit() > 0 ? context.pool().limit() - usage.in_use : std::numeric_limits<Index>::max();
-  // Asking the driver takes longer than a small product.
-  if (wanted > (Index{16} << 20)) {
+  if (wanted > unchecked_bytes) {
     std::size_t free = 0;
     std::size_t total = 0;
     cuda::check(cudaMemGetInfo(&free, &total), "asking for the free memory");
-    room = std::min(room, (static_cast<Index>(free) + usage.cached) / 8 * 7);
+    room = std::min(room, (static_cast<Index>(free) + usage.cached) / 8 * 7);  // An eighth stays free.
   }
   return room;
 }
@@ -59,7 +62,7 @@ Index room_on(cuda::Context& context, Index wanted) {
 /// `size` cut into `parts`, in multiples of the kernels' tiles while it is larger than those.
 Index part_of(Index size, Index parts) {
   const Index part = ceil_div(size, parts);
-  return part > 128 ? round_up(part, 128) : part;
+  return part > kernel_tile ? round_up(part, kernel_tile) : part;
 }
 
 }  // namespace
@@ -84,11 +87,11 @@ Tiling plan_tiling(cuda::Context& context, const ProductOf<T>& product, const Re
     }
   }
 
-  // Then halve until it fits. Where even the least does not, taking the memory gives the error.
+  // Then halve the tile until it fits. If even the smallest does not, its allocation reports the error.
   const Index room = room_on(context, fit_slots(tiling, context, product, residences, options));
   while (fit_slots(tiling, context, product, residences, options) > room) {
     Index& longest = tiling.k > std::max(tiling.m, tiling.n) ? tiling.k : (tiling.m >= tiling.n ? tiling.m : tiling.n);
-    if (tiling.batches == 1 && longest <= 32) break;
+    if (tiling.batches == 1 && longest <= least_side) break;
     if (tiling.batches > 1) {
       tiling.batches = ceil_div(tiling.batches, 2);
     } else {

@@ -1,5 +1,5 @@
-// The plain float32 kernel at full speed. It adds three things to the last rung of ladder.cu: a thread's sums fill most
-// of its registers, every load moves four floats, and the next stage is fetched while the present one is multiplied.
+// The plain float32 kernel at full speed. It adds three things to the last kernel of ladder.cu: register tiles that
+// fill most of a thread's registers, loads of four floats, and double buffering.
 #include "libgpu/cuda/check.hpp"
 #include "libgpu/gemm/cuda/kernels.hpp"
 #include "libgpu/gemm/cuda/tiles.cuh"
@@ -20,7 +20,7 @@ constexpr int lanes_across = warp_size / lanes_down;
 constexpr int warps_across = side / (lanes_across * own_columns);
 static_assert(threads / warp_size / warps_across * lanes_down * own_rows == side);
 
-/// The padding keeps the transposing stores out of each other's banks.
+/// The padding avoids bank conflicts in the transposing stores.
 using Stage = float[depth][side + 4];
 using SquareTiles = Tiles<side, side>;
 
@@ -124,7 +124,7 @@ __device__ void multiply_tile(const Product& product, const Tile& tile, float (&
   from_b.store(b[0]);
   __syncthreads();
 
-  // Both the stages and the fragments are doubled, so that each is filled while its twin is in use.
+  // Both the stages and the fragments are double-buffered: one is filled while the other is in use.
   Fragment fragments[2];
   fragments[0].read(a[0], b[0], 0);
   int present = 0;
@@ -144,7 +144,7 @@ __device__ void multiply_tile(const Product& product, const Tile& tile, float (&
       for (int i = 0; i < own_rows; ++i) {
 #pragma unroll
         for (int step = 0; step < own_columns; ++step) {
-          // Going back and forth, every multiply-add shares an operand with the one before.
+          // In this serpentine order each multiply-add reuses an operand register of the one before.
           const int j = i % 2 == 0 ? step : own_columns - 1 - step;
           sums[i][j] += fragments[k % 2].a[i] * fragments[k % 2].b[j];
         }
@@ -154,8 +154,8 @@ __device__ void multiply_tile(const Product& product, const Tile& tile, float (&
 }
 
 /// Writes four adjacent entries of a row of C, or those of them that exist and are marked.
-__device__ __noinline__ void write_carefully(const Product& product, const Tile& tile, const std::uint32_t* marks,
-                                             int row, int first, float4 four) {
+__device__ __noinline__ void write_with_checks(const Product& product, const Tile& tile, const std::uint32_t* marks,
+                                               int row, int first, float4 four) {
   const float sums[] = {four.x, four.y, four.z, four.w};
 #pragma unroll
   for (int j = 0; j < 4; ++j) {
@@ -177,7 +177,7 @@ __device__ void write_tile(const Product& product, const Tile& tile, const std::
     for (int j = 0; j < own_columns; j += 4) {
       const float4 four{sums[i][j], sums[i][j + 1], sums[i][j + 2], sums[i][j + 3]};
       if (!whole) {
-        write_carefully(product, tile, marks, row_of(i), column_of(j), four);
+        write_with_checks(product, tile, marks, row_of(i), column_of(j), four);
         continue;
       }
       auto* target = reinterpret_cast<float4*>(corner + (row_of(i) * product.ldc) + column_of(j));

@@ -1,5 +1,6 @@
-// Training on the CPU. All three products of a layer are one register tile, and a tile of gradients updates its weights
-// at once, so one rank alone stores no gradient. Every sum has one order, so the number of threads changes no result.
+// Backpropagation on the CPU. A layer's three products (forward, input gradient and weight gradient) use one register
+// tile. A tile of gradients updates its weights at once, so a single rank never stores the gradient. Every sum has a
+// fixed order, so the number of threads does not change the result.
 #include "libgpu/mlp/learner.hpp"
 
 #include <algorithm>
@@ -19,9 +20,13 @@ using gemm::tile_rows;
 
 /// Samples lie side by side in panels of this many, so that vectors run along them.
 constexpr Index panel = 32;
+/// Prediction takes at least this many samples at once.
+constexpr Index least_capacity = 128;
+/// A batch of up to this many input values is gathered by one thread.
+constexpr Index most_serial_inputs = 8192;
 
-/// What one layer's units hold for a batch.
-struct Activity {
+/// One layer's activations for a batch, in both layouts that the products need, and their gradients.
+struct Activations {
   Index width;
   Buffer<float> rows;    ///< A padded row for each sample.
   Buffer<float> panels;  ///< The same values, and the 1, by panel and unit.
@@ -52,11 +57,11 @@ class CpuLearner final : public Learner {
         plan_(std::move(plan)),
         state_(std::move(state)),
         training_(training),
-        capacity_(round_up(std::max<Index>(plan_.batch, 128), panel)) {
-    weights_ = zeros(std::ssize(state_.weights));  // For its alignment.
+        capacity_(round_up(std::max<Index>(plan_.batch, least_capacity), panel)) {
+    weights_ = zeros(std::ssize(state_.weights));  // A Buffer is aligned, and a vector is not.
     std::ranges::copy(std::exchange(state_.weights, {}), weights_.data());
     for (const Index width : plan_.topology.widths) {
-      const Activity& level = levels_.emplace_back(Activity{
+      const Activations& level = levels_.emplace_back(Activations{
           width, zeros(capacity_ * padded(width)), zeros(capacity_ * (width + 1)), zeros(capacity_ * (width + 1))});
       for (Index sample = 0; sample < capacity_; ++sample) {
         level.rows.data()[(sample * padded(width)) + width] = 1;
@@ -72,12 +77,12 @@ class CpuLearner final : public Learner {
       const auto batch = picks.subspan(first, plan_.batch);
       const tensor::Stepper stepper = next_stepper(rate);
       tensor::with_form(plan_.form,
-                        [&](auto form) { pass_through(batch, losses.subspan(first), updater<form>(stepper)); });
+                        [&](auto form) { forward_and_backward(batch, losses.subspan(first), updater<form>(stepper)); });
     }
   }
 
   void differentiate(std::span<const Pick> batch, std::span<float> losses, std::span<float> gradient) override {
-    pass_through(batch, losses, [to = gradient.data()](Index at, float value) { to[at] = value; });
+    forward_and_backward(batch, losses, [to = gradient.data()](Index at, float value) { to[at] = value; });
   }
 
   void descend(std::span<const float> gradient, float rate) override {
@@ -127,7 +132,7 @@ class CpuLearner final : public Learner {
     return plan_.rule.stepper(rate, count);
   }
 
-  /// Steps the weight at a place by its gradient.
+  /// Applies the optimizer's update to one weight, given its gradient.
   template <tensor::UpdateForm Form>
   struct Updater {
     tensor::Stepper stepper;
@@ -142,13 +147,14 @@ class CpuLearner final : public Learner {
     return {stepper, weights_.data(), state_.first.data(), state_.second.data()};
   }
 
-  /// Calls use(place, gradient) for each weight, once nothing else needs that weight.
+  /// Runs the forward and backward passes, and calls use(position, gradient) for each weight once the pass is done with
+  /// it.
   template <class Use>
-  void pass_through(std::span<const Pick> batch, std::span<float> losses, const Use& use) {
+  void forward_and_backward(std::span<const Pick> batch, std::span<float> losses, const Use& use) {
     forward(std::ssize(batch), training_, [&](Index sample) { return batch[sample].row; });
     compute_loss(batch, losses);
     for (int layer = plan_.topology.layers() - 1; layer >= 0; --layer) {
-      if (layer > 0) pass_errors_down(layer);
+      if (layer > 0) backward_layer(layer);
       use_gradient(layer, use);
     }
   }
@@ -180,10 +186,10 @@ class CpuLearner final : public Learner {
   template <class RowOf>
   void forward(Index samples, const Examples& examples, const RowOf& row_of) {
     samples_ = samples;
-    const Activity& input = levels_[0];
+    const Activations& input = levels_[0];
     const Index stride = padded(input.width);
     constexpr Index run = 16;
-    parallel_shares(samples * stride > 8192 ? context_.threads() : 1, ceil_div(input.width, run),
+    parallel_shares(samples * stride > most_serial_inputs ? context_.threads() : 1, ceil_div(input.width, run),
                     [&](Index begin, Index end) {
                       for (Index first = begin * run; first < end * run; first += run) {
                         for (Index sample = 0; sample < samples; ++sample) {
@@ -195,12 +201,12 @@ class CpuLearner final : public Learner {
                         }
                       }
                     });
-    for (int layer = 0; layer < plan_.topology.layers(); ++layer) pass_up(layer);
+    for (int layer = 0; layer < plan_.topology.layers(); ++layer) forward_layer(layer);
   }
 
-  void pass_up(int layer) const {
-    const Activity& below = levels_[layer];
-    const Activity& above = levels_[layer + 1];
+  void forward_layer(int layer) const {
+    const Activations& below = levels_[layer];
+    const Activations& above = levels_[layer + 1];
     const float* weights = weights_.data() + plan_.topology.offset(layer);
     const Index stride = padded(below.width);
     const float floor = layer + 1 == plan_.topology.layers() ? -INFINITY : 0;
@@ -218,9 +224,9 @@ class CpuLearner final : public Learner {
     });
   }
 
-  /// The losses, and the gradient of their mean.
+  /// Writes each sample's loss, and the gradient of the batch's mean loss with respect to the logits.
   void compute_loss(std::span<const Pick> batch, std::span<float> losses) const {
-    const Activity& top = levels_.back();
+    const Activations& top = levels_.back();
     for (Index sample = 0; sample < samples_; ++sample) {
       const Index label = batch[sample].label;
       float* errors = top.errors.data() + top.at(sample / panel, 0) + (sample % panel);
@@ -232,9 +238,9 @@ class CpuLearner final : public Learner {
     }
   }
 
-  void pass_errors_down(int layer) const {
-    const Activity& below = levels_[layer];
-    const Activity& above = levels_[layer + 1];
+  void backward_layer(int layer) const {
+    const Activations& below = levels_[layer];
+    const Activations& above = levels_[layer + 1];
     const float* weights = weights_.data() + plan_.topology.offset(layer);
     for_tiles(below.width, samples_, above.width, [&](auto tile, Index first, Index sample) {
       const Index units = std::min<Index>(tile.rows, below.width - first);
@@ -252,8 +258,8 @@ class CpuLearner final : public Learner {
 
   template <class Use>
   void use_gradient(int layer, const Use& use) const {
-    const Activity& below = levels_[layer];
-    const Activity& above = levels_[layer + 1];
+    const Activations& below = levels_[layer];
+    const Activations& above = levels_[layer + 1];
     const Index stride = padded(below.width);
     const Index offset = plan_.topology.offset(layer);
     for_tiles(above.width, below.width + 1, groups() * panel, [&](auto tile, Index first, Index column) {
@@ -279,7 +285,7 @@ class CpuLearner final : public Learner {
   Index capacity_;
   Index samples_ = 0;  ///< Of the present batch.
   Buffer<float> weights_;
-  std::vector<Activity> levels_;  ///< The input comes first.
+  std::vector<Activations> levels_;  ///< The input comes first.
 };
 
 }  // namespace

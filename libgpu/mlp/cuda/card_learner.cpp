@@ -39,9 +39,12 @@ void CardLearner::set_test(const Examples& examples) {
   test_inputs_ = upload(examples);
   test_rows_ = examples.rows;
   // Equal pieces, each with about 8 MB of its widest layer.
-  const Index most = std::clamp<Index>((1 << 21) / std::ranges::max(plan_.topology.widths), 128, 1 << 16);
+  constexpr Index piece_values = 1 << 21;
+  constexpr Index least_rows = 128;
+  constexpr Index most_rows = 1 << 16;
+  const Index most = std::clamp(piece_values / std::ranges::max(plan_.topology.widths), least_rows, most_rows);
   rows_at_once_ = ceil_div(test_rows_, std::max<Index>(ceil_div(test_rows_, most), 1));
-  test_activities_ = make_activities(rows_at_once_);
+  test_activations_ = make_activations(rows_at_once_);
 }
 
 std::vector<float> CardLearner::logits() {
@@ -50,11 +53,11 @@ std::vector<float> CardLearner::logits() {
   const Buffer<float> packed(context_.pool(), test_rows_ * classes, "the logits");
   for (Index first = 0; first < test_rows_; first += rows_at_once_) {
     const Index rows = std::min(rows_at_once_, test_rows_ - first);
-    queue_forward(test_inputs_.data() + (first * padded(plan_.topology.widths[0])), rows, test_activities_,
+    queue_forward(test_inputs_.data() + (first * padded(plan_.topology.widths[0])), rows, test_activations_,
                   {.avoid_cublas = true});
     const std::size_t bytes = classes * sizeof(float);
     cuda::check(
-        cudaMemcpy2DAsync(packed.data() + (first * classes), bytes, test_activities_.back().data(),
+        cudaMemcpy2DAsync(packed.data() + (first * classes), bytes, test_activations_.back().data(),
                           padded(classes) * sizeof(float), bytes, rows, cudaMemcpyDeviceToDevice, context_.stream()),
         "gathering logits");
   }
@@ -71,26 +74,26 @@ Buffer<float> CardLearner::zeros(Index count) {
   return buffer;
 }
 
-std::vector<Buffer<float>> CardLearner::make_activities(Index rows) {
-  std::vector<Buffer<float>> activities;
+std::vector<Buffer<float>> CardLearner::make_activations(Index rows) {
+  std::vector<Buffer<float>> activations;
   for (const Index width : std::span(plan_.topology.widths).subspan(1)) {
-    float* data = activities.emplace_back(zeros(rows * padded(width))).data();
+    float* data = activations.emplace_back(zeros(rows * padded(width))).data();
     const std::array strides{tensor::Dims{padded(width)}};
     if (rows == 0) continue;
     kernels_->run(tensor::MapCall{
         {.formula = tensor::operation<tensor::formulas::Copy>.value.number, .constants = {1}, .out = data + width},
         tensor::make_loop({rows}, strides)});
   }
-  return activities;
+  return activations;
 }
 
-void CardLearner::queue_forward(const float* inputs, Index rows, const std::vector<Buffer<float>>& activities,
+void CardLearner::queue_forward(const float* inputs, Index rows, const std::vector<Buffer<float>>& activations,
                                 const gemm::Options& options) {
   const Topology& topology = plan_.topology;
   for (int layer = 0; layer < topology.layers(); ++layer) {
     const Index stride = padded(topology.widths[layer]);
     const Index units = topology.widths[layer + 1];
-    float* out = activities[layer].data();
+    float* out = activations[layer].data();
     const gemm::Product product{.m = rows,
                                 .n = units,
                                 .k = live_length(topology.widths[layer]),

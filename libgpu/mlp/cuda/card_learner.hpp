@@ -28,8 +28,8 @@ class CardLearner : public Learner {
   // These need the card to be current.
   Buffer<float> zeros(Index count);
   /// Padded rows for each hidden layer and the logits, with their ones set.
-  std::vector<Buffer<float>> make_activities(Index rows);
-  void queue_forward(const float* inputs, Index rows, const std::vector<Buffer<float>>& activities,
+  std::vector<Buffer<float>> make_activations(Index rows);
+  void queue_forward(const float* inputs, Index rows, const std::vector<Buffer<float>>& activations,
                      const gemm::Options& options);
   /// out = formula(a, b), on `count` adjacent values.
   void queue_map(const tensor::Formula& formula, const float* a, const float* b, float* out, Index count);
@@ -58,10 +58,10 @@ class CardLearner : public Learner {
   Buffer<float> test_inputs_;
   Index test_rows_ = 0;
   Index rows_at_once_ = 0;
-  std::vector<Buffer<float>> test_activities_;
+  std::vector<Buffer<float>> test_activations_;
 };
 
-/// Why the fused kernel cannot take this plan; empty if it can.
+/// Returns the reason why the fused kernel cannot run this plan, or an empty string if it can.
 std::string obstacle_to_fusing(const cuda::Context& context, const Plan& plan);
 std::unique_ptr<Learner> make_fused_learner(cuda::Context& context, const Plan& plan, const State& state,
                                             const Examples& training);

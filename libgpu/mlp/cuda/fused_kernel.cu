@@ -1,9 +1,11 @@
-// A pair of blocks keeps sixteen hidden units for a whole launch, each block with the weights of half the inputs, and
-// the optimizer's values for them, in registers. The two swap their halves of the units' sums through shared memory.
+// A persistent kernel that runs many training steps in one launch. Each cluster of two blocks owns sixteen hidden
+// units. Each block keeps the weights of half the inputs, and their optimizer state, in registers, and the two exchange
+// their partial sums through distributed shared memory.
 //
-// Only logits cross the grid. Each pair adds its share to a total in fixed point, so the order of arrival changes no
-// bit, and the total's low bits count the shares, so there is no barrier beside the data. Totals are never reset: a
-// reader takes the difference from the last. Two sets take turns, and no pair can be two steps ahead of another.
+// Only the logits are summed across the grid. Each pair adds its share atomically in fixed point, so the order of
+// arrival does not change the result. The total's low bits count the shares, so polling it replaces a grid barrier.
+// Totals are never reset: a reader subtracts the value that it last saw. Two sets of totals alternate between steps,
+// which is safe because no pair can get two steps ahead of another.
 #include "libgpu/cuda/check.hpp"
 #include "libgpu/cuda/grid.cuh"
 #include "libgpu/cuda/hopper.cuh"
@@ -28,10 +30,10 @@ constexpr int output_tiles = 6;
 constexpr int most_shared_bytes = 227 * 1024;
 static_assert(most_inputs + 1 == 2 * 8 * ((warps * own_tiles) - output_tiles) && most_pairs <= Total::most_shares);
 
-/// Every pitch is an odd number of eights, which puts the rows of an operand in different banks.
+/// Each row's pitch is an odd multiple of 8 floats, which avoids bank conflicts between the rows of an operand.
 struct alignas(16) Shared {
   float shares[warps][warps][40];  ///< Each warp's part of the sums that each warp finishes.
-  float inbox[2][threads];         ///< The other block's.
+  float inbox[2][threads];         ///< The partial sums that the pair's other block has sent.
   float output[most_classes][20];
   float hidden[most_batch][24];
   float hidden_errors[most_batch][24];
@@ -51,7 +53,7 @@ struct Layout {
 
   [[nodiscard]] int bytes() const { return static_cast<int>(sizeof(Shared) + (floats * sizeof(float))); }
 
-  int tiles;  ///< Of one block.
+  int tiles;  ///< The first layer's tiles in one block.
   int pitch;
   int rows;
   int buffers;
@@ -74,7 +76,8 @@ struct RegisterRow {
   __device__ static float divide(float a, float b) { return __fdividef(a, b); }
 };
 
-/// One thread's part. `row` and `pair` are the row and the pair of columns that tensor cores give a lane.
+/// The state and work of one thread. `row_` and `pair_` are the row and the pair of columns that the mma instruction
+/// assigns to its lane.
 template <UpdateForm Form>
 class Trainer {
  public:
@@ -98,7 +101,7 @@ class Trainer {
       const int own_label = lane_sample() < samples ? job_.picks[first + lane_sample()].label : 0;
       const tensor::StepCount count = Form == UpdateForm::adam ? job_.counts[step] : tensor::StepCount{};
       const float* inputs = batches_ + (buffer * layout_.rows * layout_.pitch);
-      if (ahead == 1 || step == 0) finish_fetch_and_meet();
+      if (ahead == 1 || step == 0) finish_fetch_and_sync();
 
       for (int group = 0; group < samples; group += group_size) {
         if (group > 0) __syncthreads();
@@ -110,8 +113,8 @@ class Trainer {
         const int label = __shfl_sync(whole_warp, own_label, (group / group_size * 2) + (lane_ / pair_units));
         receive_logits(group + own_sample(), samples, step % 2, label, job_.losses + first);
       }
-      // The inputs travel while the card computes, since they would hold up the logits.
-      finish_fetch_and_meet();
+      // The next inputs are fetched during the update. Fetching them earlier would delay the exchange of logits.
+      finish_fetch_and_sync();
       if (layout_.buffers > 1) fetch(buffer == 0 ? layout_.buffers - 1 : buffer - 1, next_row);
       update(job_.rule.stepper(job_.rate, count), inputs, samples);
       if (layout_.buffers == 1) {
@@ -169,7 +172,7 @@ class Trainer {
       if (Form != UpdateForm::plain) first_[slot] = job_.first[at];
       if (Form == UpdateForm::adam) second_[slot] = job_.second[at];
     });
-    // Rows that a short batch leaves are multiplied by zero, so they must be finite.
+    // Rows that a short batch leaves unused are multiplied by zero, so they must be finite.
     auto* all = reinterpret_cast<float*>(&shared_);
     for (int i = thread_; i < static_cast<int>(sizeof(Shared) / sizeof(float)) + layout_.floats; i += threads)
       all[i] = 0;
@@ -192,8 +195,8 @@ class Trainer {
     return lane_sample() < lesser_of(job_.count - first, job_.sizes.batch) ? job_.picks[first + lane_sample()].row : -1;
   }
 
-  /// Half a warp copies each of the warp's samples. A burst of copies would stall it, so those of the last group are
-  /// left for the products to start one by one.
+  /// Starts prefetching a batch, with half a warp for each sample. A burst of copies would stall the warp, so the
+  /// copies of the last group are started one by one from within the products.
   __device__ void fetch(int buffer, int lane_row) {
     for (int group = 0; group < layout_.rows; group += group_size) {
       start_all_copies();
@@ -216,13 +219,14 @@ class Trainer {
     }
   }
 
-  __device__ void finish_fetch_and_meet() {
+  __device__ void finish_fetch_and_sync() {
     start_all_copies();
     cuda::wait_for_copies();
     __syncthreads();
   }
 
-  /// Over this warp's inputs, for one group of samples. The lanes hold columns 2t and 2t + 1 as k = t and t + 4.
+  /// The first layer's product over this warp's inputs, for one group of samples. The lanes hold columns 2t and 2t + 1
+  /// as k = t and t + 4.
   __device__ void multiply_forward(const float* inputs) {
     const float* own = inputs + (row_ * layout_.pitch) + (8 * warp_) + (2 * pair_);
     float sums[group_size / 8][4] = {};
@@ -244,12 +248,13 @@ class Trainer {
     }
   }
 
-  /// A line of the cache for each sample, so that its additions queue behind no other's.
+  /// Each sample's totals have cache lines of their own, so its atomic additions never wait for another sample's.
   [[nodiscard]] __device__ std::uint64_t* totals_of(int set, int sample) const {
     return job_.totals + (((set * most_batch) + sample) * most_classes);
   }
 
-  /// Finishes one unit for one sample. Then the lanes are classes, and the two blocks take turns to send them.
+  /// Completes one hidden unit's activation for one sample. Each lane then takes a class and adds this pair's share of
+  /// its logit to the total; the two blocks do that for alternate warps.
   __device__ void send_logits(int sample, int samples, int set) {
     const int unit = lane_ % pair_units;
     float sums[4] = {};
@@ -278,7 +283,8 @@ class Trainer {
     }
   }
 
-  /// Every block takes the softmax for itself. The lanes are classes, and then units again.
+  /// Waits for the logits and computes the loss's gradient, which every block does for itself, with a lane for each
+  /// class. It then backpropagates to the hidden units, with a lane for each unit.
   __device__ void receive_logits(int sample, int samples, int set, int label, float* losses) const {
     const int classes = job_.sizes.classes;
     const int lane = lane_ % pair_units;

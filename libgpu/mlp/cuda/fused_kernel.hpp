@@ -31,7 +31,7 @@ struct Job {
   const float* inputs;
   Index input_stride;  ///< Also of the first layer's weights.
   const Pick* picks;
-  int count;  ///< Of the picks.
+  int count;  ///< The number of picks.
   float* weights;
   float* first;
   float* second;
@@ -45,7 +45,7 @@ struct Job {
   float* losses;
 };
 
-/// The card has a multiprocessor for each block.
+/// The GPU must have a multiprocessor for each block.
 void launch(const Job& job, cudaStream_t stream);
 
 }  // namespace libgpu::mlp::fused

@@ -22,12 +22,12 @@ class FusedLearner final : public CardLearner {
 
   void differentiate(std::span<const Pick> /*batch*/, std::span<float> /*losses*/,
                      std::span<float> /*gradient*/) override {
-    refuse_halves();
+    refuse_split_step();
   }
-  void descend(std::span<const float> /*gradient*/, float /*rate*/) override { refuse_halves(); }
+  void descend(std::span<const float> /*gradient*/, float /*rate*/) override { refuse_split_step(); }
 
  private:
-  [[noreturn]] static void refuse_halves() { fail(Status::internal, "the fused path cannot halve a step"); }
+  [[noreturn]] static void refuse_split_step() { fail(Status::internal, "the fused path cannot halve a step"); }
 
   void queue_steps(Index count, float rate) override {
     if (plan_.rule.adam) {

@@ -5,8 +5,8 @@
 
 namespace libgpu::mlp::fused {
 
-/// A lane's share of a 16 by 8 operand, each value cut into two TF32 parts. Three products then have float32's
-/// accuracy.
+/// The 3xTF32 method: a lane's share of a 16 by 8 operand, with each value split into a high and a low TF32 part. Three
+/// tensor-core products then have float32's accuracy.
 class Parts {
  public:
   __device__ explicit Parts(const float (&values)[4]) {
@@ -17,7 +17,7 @@ class Parts {
     }
   }
 
-  /// Times the 8 by 8 operand of which the lane has these two values.
+  /// Adds its product with the 8 by 8 operand of which this lane holds the two given values.
   __device__ void multiply_add(float first, float second, float (&sums)[4]) const {
     const auto cut = [](float value) { return __uint_as_float(__float_as_uint(value) & tf32_bits); };
     multiply(low_, cut(first), cut(second), sums);
@@ -40,8 +40,9 @@ class Parts {
   unsigned low_[4];
 };
 
-/// A word of three sums: of the shares that have come, of those that were out of range, and of their values in units of
-/// 2^-24. A softmax depends on differences alone, so that is as fine as float32 is for a logit near 1.
+/// A 64-bit word that packs three sums, from the low bits up: the number of shares that have arrived, the number that
+/// were out of range, and their values in units of 2^-24. A softmax depends only on differences, so that resolution
+/// matches float32's for a logit near 1.
 struct Total {
   static constexpr int count_bits = 7;
   static constexpr int most_shares = (1 << count_bits) - 1;
@@ -52,7 +53,7 @@ struct Total {
     asm volatile("red.relaxed.gpu.global.add.u64 [%0], %1;" ::"l"(total), "l"((rest << count_bits) + 1) : "memory");
   }
 
-  /// The sum of the next `shares` after the word was `last`, or NaN.
+  /// Waits for `shares` more shares since the word was `last`, and returns their sum, or NaN if one was out of range.
   __device__ static float await(const std::uint64_t* total, unsigned shares, std::uint64_t& last) {
     const std::uint64_t before = last;
     std::uint64_t now = 0;

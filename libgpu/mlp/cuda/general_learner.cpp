@@ -14,14 +14,14 @@ class GeneralLearner final : public CardLearner {
       : CardLearner(context, plan, state, training) {
     if (plan.batch == 0) return;
     batch_inputs_ = zeros(plan.batch * padded(plan.topology.widths[0]));
-    activities_ = make_activities(plan.batch);
-    for (const Buffer<float>& activity : activities_) errors_.push_back(zeros(activity.size()));
+    activations_ = make_activations(plan.batch);
+    for (const Buffer<float>& activation : activations_) errors_.push_back(zeros(activation.size()));
     gradient_ = zeros(weights_.size());
     rate_ = zeros(1);
     cursors_ = context.upload(std::vector<Index>(2), "a step's place");
     count_ = context.upload(std::vector{tensor::StepCount{state.steps, 1, 1}}, "the count of steps");
 
-    // A pass that changes nothing loads the libraries that the products need, which a capture cannot do.
+    // A warm-up pass, which changes no weight, loads the libraries that the products need. A graph capture cannot.
     context.clear(picks_);
     queue_gradient(plan.batch);
     const auto graph_of = [&](Index steps) {
@@ -53,7 +53,7 @@ class GeneralLearner final : public CardLearner {
   }
 
  private:
-  /// The card idles for some microseconds between two graphs.
+  /// The GPU idles for some microseconds between two graphs, so one graph holds several steps.
   static constexpr Index steps_in_a_run = 8;
 
   void queue_steps(Index count, float rate) override {
@@ -70,14 +70,14 @@ class GeneralLearner final : public CardLearner {
     const Topology& topology = plan_.topology;
     const Batch batch{picks_.data(), cursors_.data(), rows};
     launch_gather(batch, inputs_.data(), padded(topology.widths[0]), batch_inputs_.data(), context_.stream());
-    queue_forward(batch_inputs_.data(), rows, activities_, product_options());
-    launch_loss(batch, activities_.back().data(), topology.classes(), padded(topology.classes()), errors_.back().data(),
-                losses_.data(), context_.stream());
+    queue_forward(batch_inputs_.data(), rows, activations_, product_options());
+    launch_loss(batch, activations_.back().data(), topology.classes(), padded(topology.classes()),
+                errors_.back().data(), losses_.data(), context_.stream());
 
     for (int layer = topology.layers() - 1; layer >= 0; --layer) {
       const Index width = topology.widths[layer];
       const Index units = topology.widths[layer + 1];
-      const float* below = (layer == 0 ? batch_inputs_ : activities_[layer - 1]).data();
+      const float* below = (layer == 0 ? batch_inputs_ : activations_[layer - 1]).data();
       const float* errors = errors_[layer].data();
       queue_product({.m = units,
                      .n = live_length(width),
@@ -114,7 +114,7 @@ class GeneralLearner final : public CardLearner {
   }
 
   Buffer<float> batch_inputs_;
-  std::vector<Buffer<float>> activities_;
+  std::vector<Buffer<float>> activations_;
   std::vector<Buffer<float>> errors_;
   Buffer<float> gradient_;
   Buffer<float> rate_;

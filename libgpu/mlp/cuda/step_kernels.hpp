@@ -8,10 +8,10 @@
 
 namespace libgpu::mlp {
 
-/// A replayed step cannot be given new arguments, so its place among the picks is on the card.
+/// A step that is replayed as a graph cannot take new arguments, so its position among the picks lives on the GPU.
 struct Batch {
   const Pick* picks;
-  Index* cursors;  ///< Gathering reads the first and sets the second, and judging does the opposite.
+  Index* cursors;  ///< The gather kernel reads [0] and writes [1], and the loss kernel does the opposite.
   Index rows;
 };
 

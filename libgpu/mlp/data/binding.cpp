@@ -79,7 +79,7 @@ std::optional<Binding> bind_by_name(const Encoding& encoding, const Dataset& dat
 Binding bind_by_position(const Encoding& encoding, const Dataset& data, const Names& names) {
   const std::vector<Index> read = encoding.columns_read();
   const Index trained = encoding.columns - (encoding.label_column ? 1 : 0);
-  // The index that pandas writes is passed over, unless training had a column there that it left out.
+  // The index column that pandas writes is skipped, unless training also left out a column in that place.
   const bool skips_index = data.is_table() && data.columns[0].is_index &&
                            (read[0] == 0 || encoding.label_column == 0) && encoding.features[0].name != "index";
   const Index first = skips_index ? 1 : 0;

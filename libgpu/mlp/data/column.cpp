@@ -52,7 +52,7 @@ bool names_labels(std::string_view name) {
                                                    "classid", "targetclass", "targetlabel"};
   std::string plain = io::fold(name);
   std::erase_if(plain, [](char c) { return c == ' ' || c == '_' || c == '-' || c == '.'; });
-  // "# classes" counts something, but NumPy writes "# label" for a first column.
+  // A name such as "# classes" means a count, but NumPy writes "# label" above a first column.
   return std::ranges::count(names, plain) > 0 ||
          (plain.starts_with('#') && !plain.ends_with('s') && std::ranges::count(names, plain.substr(1)) > 0);
 }
@@ -63,7 +63,7 @@ Column::Column(std::vector<double> values) : numbers(std::move(values)) {
 }
 
 void Column::add(std::string_view text, bool quoted) {
-  // No class is called as a spreadsheet or pandas calls a missing value.
+  // The spellings that spreadsheets and pandas use for a missing value are never class names.
   if (text.empty() || text == "#N/A" || text == "<NA>") {
     cells_.push_back(Cell::empty);
     numbers.push_back(NAN);
@@ -98,7 +98,7 @@ void Column::add_number_or_word(std::string_view text, bool quoted) {
   numbers.push_back(NAN);
 }
 
-/// A sum without its currency is in that of the others, but 12 among percentages could be 12% or 1,200%.
+/// An amount without a currency sign takes that of the others, but 12 among percentages could be 12% or 1,200%.
 void Column::note_unit(std::string_view its_unit, double value) {
   if (its_unit.empty() && value != 0 && first_without_unit_ < 0) first_without_unit_ = size();
   if (its_unit.empty()) return;
@@ -173,7 +173,8 @@ bool Column::numbers_its_rows() const {
   if (std::ranges::adjacent_find(sorted) != sorted.end()) return false;
   const std::string heading = io::fold(name);
   if (is_index || heading == "index" || heading == "unnamed: 0" || heading == "id" || heading == "#") return true;
-  // Under another heading, such as day or x, a count is a measurement. R calls the index that it has read back X.
+  // Under another heading, such as day or x, consecutive numbers are data. R names an index column X when it reads one
+  // back.
   constexpr std::array endings{"id",  "index", "idx",      "no",  "nr",          "num",    "number", "key",  "#",
                                "row", "rows",  "rownames", "obs", "observation", "record", "sample", "case", "subject"};
   const bool names_rows = heading.empty() || name == "X" || heading.starts_with("id") ||

@@ -42,9 +42,9 @@ class Column {
   void add(std::string_view text, bool quoted = false);
   /// `decimal` overrides the mark that the column's own numbers show.
   void finish(Decimal decimal = Decimal::unknown);
-  /// Gives the `ambiguous` numbers their reading with this mark.
+  /// Resolves the `ambiguous` numbers with this decimal mark.
   void settle(Decimal decimal);
-  /// The column without some rows, which ascend.
+  /// A copy of the column without the given rows, which are in ascending order.
   [[nodiscard]] Column without(std::span<const Index> rows) const;
 
   [[nodiscard]] Index size() const { return std::ssize(numbers); }
@@ -68,13 +68,13 @@ class Column {
   std::vector<std::pair<Index, double>> ambiguous;
   bool shows_point = false;  ///< It has a number that can only be read with a decimal point.
   bool shows_comma = false;
-  bool has_commas = false;          ///< Some number is written with one, in either role.
-  Decimal mark = Decimal::unknown;  ///< Once it is settled.
+  bool has_commas = false;          ///< Some number holds a comma, as a decimal or a thousands mark.
+  Decimal mark = Decimal::unknown;  ///< The decimal mark, once it is known.
   std::string unit;                 ///< The currency or "%" of its numbers.
-  Index row_of_another_unit = -1;   ///< The first, if there is one.
+  Index row_of_another_unit = -1;   ///< The first row whose unit differs, or -1.
   bool holds_times = false;         ///< The caller gave its numbers as seconds since 1970.
-  bool is_index = false;            ///< It stands under the empty corner of a header.
-  bool is_category = false;         ///< The user has said so.
+  bool is_index = false;            ///< Its heading is the empty first cell of the header.
+  bool is_category = false;         ///< The user named it as a category column.
   bool is_ignored = false;
 
  private:
@@ -85,7 +85,7 @@ class Column {
 
   std::vector<Cell> cells_;
   std::string text_;
-  std::vector<std::size_t> ends_;  ///< Of each cell in text_, up to the last that has text.
+  std::vector<std::size_t> ends_;  ///< Where each cell ends in text_, up to the last that has text.
   std::vector<Index> bare_na_;     ///< The rows with NA outside quotes.
   Index first_without_unit_ = -1;
   bool has_bare_words_ = false;

@@ -37,14 +37,14 @@ struct Dataset {
   Index rows = 0;
   Index width = 0;
   std::vector<Column> columns;
-  std::vector<Index> lines;  ///< Of a table's rows, if it came from a file.
+  std::vector<Index> lines;  ///< The line number of each row, if the table came from a file.
   /// For each row of empty cells within the file, how many other rows are above it. Only predictions count such rows.
   Rows empty_rows;
-  Decimal usual_decimal = Decimal::point;             ///< With this table's separator.
+  Decimal usual_decimal = Decimal::point;             ///< The usual mark beside this table's separator.
   io::DateOrder date_order = io::DateOrder::unknown;  ///< As the user gave it, as is the next.
   std::optional<Index> label_column;
   Matrix matrix;
-  std::vector<std::string> matrix_names;  ///< Of its columns, or none.
+  std::vector<std::string> matrix_names;  ///< The matrix's column names, or empty.
   bool images = false;
   std::optional<Column> labels;  ///< Given apart from the features.
   bool has_test_part = false;    ///< It came from a folder that also holds test data.
@@ -67,7 +67,7 @@ template <class T>
 Dataset dataset_from(Index rows, Index width, std::span<const T> values, std::span<const Index> labels);
 /// A caller's labels, which may be empty.
 std::optional<Column> labels_from(std::span<const Index> labels);
-/// Refuses another count than that of the rows. `source` names them.
+/// Refuses a number of labels that differs from the number of rows. `source` names the labels in the message.
 void attach_labels(Dataset& data, Column labels, const std::string& source);
 
 }  // namespace libgpu::mlp

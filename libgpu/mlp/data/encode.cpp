@@ -72,7 +72,7 @@ std::vector<std::int32_t> levels_in(const Dataset& data, Index index, const Feat
   return levels;
 }
 
-/// A month that training never saw sets no input. The time itself still counts, so it needs no warning.
+/// A month that training never saw sets no input. The point in time is still an input, so there is no warning.
 std::vector<std::int32_t> calendar_levels_in(const Values& times, Index rows, const Feature& feature) {
   std::vector<std::int32_t> levels(rows, no_label);
   for (Index row = 0; row < rows; ++row) {

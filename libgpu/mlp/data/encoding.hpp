@@ -13,14 +13,15 @@ namespace libgpu::mlp {
 /// the calendar in UTC as categories.
 enum class Part : std::uint8_t { value, time, weekday, month, hour };
 
-/// A category has an input for each level, of which its own is 1. A number has one, (value - mean) * scale.
+/// A category is one-hot encoded, with an input for each level. A number is one standardised input, (value - mean) *
+/// scale.
 struct Feature {
   std::string name;
   Index column = 0;  ///< In the training data.
   std::vector<std::string> levels;
   double mean = 0;
   double scale = 1;
-  double missing = 0;  ///< The value that fills a gap.
+  double missing = 0;  ///< The value that is imputed for a missing cell.
   Part part = Part::value;
   Notation notation = {};
 
@@ -30,11 +31,11 @@ struct Feature {
 struct Encoding {
   std::vector<Feature> features;
   std::vector<std::string> classes;
-  Index columns = 0;  ///< Of the training data, with those that are no feature.
+  Index columns = 0;  ///< The training data's columns, including those that are not features.
   std::optional<Index> label_column;
   std::string label_name;
 
-  /// Numbers as they are, and classes counted from 0.
+  /// The identity encoding: numbers are not scaled, and classes are counted from 0.
   static Encoding plain(Index inputs, Index classes);
   [[nodiscard]] Index inputs() const;
   /// The columns that its features read, in ascending order.
@@ -48,11 +49,11 @@ struct Labels {
 
 // label_column.cpp
 
-/// Those that the user gave, or else the likeliest column of a table.
+/// Returns the labels that the user gave, or else the table's likeliest label column.
 Labels find_labels(const Dataset& data);
-/// Of the first `limit` rows, or with 0 of all. Refuses data without any.
+/// The rows with a label among the first `limit`, or among all if that is 0. It throws if there are none.
 Rows labelled_rows(const Dataset& data, const Labels& labels, Index limit, Warnings& warnings);
-/// Numbers by value, and then words. Refuses labels that are a quantity.
+/// The class names in order: numbers by value, and then words. It refuses labels that are a continuous quantity.
 std::vector<std::string> learn_classes(const Dataset& data, const Labels& labels, const Rows& rows, Warnings& warnings);
 
 // learn_encoding.cpp
@@ -74,9 +75,9 @@ struct Binding {
   Labels labels;
 };
 
-/// By name where both sides have names, and otherwise by position.
+/// Matches the columns by name where both sides have names, and otherwise by position.
 Binding bind_data(const Encoding& encoding, const Dataset& data);
-/// For the data that the encoding was learnt from.
+/// The binding of the data that the encoding was learnt from.
 Binding bind_as_learnt(const Encoding& encoding, const Labels& labels);
 
 // encode.cpp

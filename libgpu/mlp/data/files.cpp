@@ -55,7 +55,7 @@ std::vector<T> raw_values(const io::Input& input, io::Element element) {
       .decode<T>(input.name);
 }
 
-/// A vector, or rows with a single 1 each.
+/// Labels are a vector, or one-hot rows.
 std::vector<double> labels_in(const std::string& name, io::Array<double> array) {
   const Index rows = array.shape.empty() ? 1 : array.shape[0];
   if (std::ssize(array.values) == rows || rows == 1) return std::move(array.values);

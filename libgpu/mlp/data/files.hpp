@@ -16,7 +16,7 @@ struct ReadOptions {
   std::string category_columns;
   std::string ignored_columns;
   Header header = Header::automatic;
-  bool test_part = false;  ///< Of a folder, where it has one.
+  bool test_part = false;  ///< Read a folder's test files, if it has them.
   Decimal decimal = Decimal::unknown;
   io::DateOrder date_order = io::DateOrder::unknown;
 };

@@ -27,7 +27,7 @@ struct Range {
 
   bool is_whole = true;
   bool is_dense = false;         ///< Few whole numbers between the least and the greatest are absent.
-  bool numbers_classes = false;  ///< They are dense from 0 or 1, as the numbers of classes are.
+  bool numbers_classes = false;  ///< They are dense and start at 0 or 1, like class indices.
 };
 
 /// Whether the column at one end of a table could hold its classes.
@@ -52,7 +52,7 @@ bool could_be_labels(const Dataset& data, Index index, const Rows& rows, bool is
   return classes <= few || range.numbers_classes || (is_last && classes <= 2 * few);
 }
 
-/// Whatever it holds, a column that is named as the labels is never passed over for another.
+/// A column with a name such as "label" is always preferred, whatever it holds.
 std::optional<Index> column_named_as_labels(const Dataset& data) {
   const auto all_called = [&](const auto& matches) {
     std::vector<Index> found;
@@ -77,7 +77,7 @@ Index label_column_of(const Dataset& data) {
   Rows rows(data.rows);
   std::iota(rows.begin(), rows.end(), 0);
 
-  // Beside an index or a column to ignore, the next one is the table's end.
+  // An index or an ignored column at either end of the table is skipped.
   const auto is_aside = [&](Index i) {
     const Column& column = data.columns[i];
     return column.is_ignored || (i == 0 && (column.is_index || column.numbers_its_rows()));

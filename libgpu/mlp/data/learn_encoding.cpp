@@ -66,7 +66,7 @@ Content content_of(const Dataset& data, Index index) {
        data.place_of(row), data.title_of(index), mostly_dates ? "dates" : "numbers", io::quoted(column.key(row)));
 }
 
-/// A column's only sign of a gap, such as ?, needs no level: it sets no input, as an empty cell would. NA among codes
+/// If a column has a single missing-value mark, such as ?, that gets no level and acts as an empty cell. NA among codes
 /// such as EU is a code.
 void drop_sole_gap_mark(const Column& column, std::map<std::string, Index>& counts) {
   const auto is_mark = [](const auto& entry) { return marks_a_gap(entry.first); };
@@ -82,7 +82,7 @@ void drop_sole_gap_mark(const Column& column, std::map<std::string, Index>& coun
   if (!is_a_name) counts.erase(mark);
 }
 
-/// Among many values, those that come once are names and teach nothing.
+/// In a column of many distinct values, those that occur once are identifiers and get no level.
 std::vector<std::string> levels_of(const Dataset& data, Index index, const Rows& rows, Warnings& warnings) {
   constexpr std::size_t many = 32;
   constexpr std::size_t most = 1000;

@@ -8,7 +8,7 @@
 namespace libgpu::mlp {
 namespace {
 
-/// Sums about a value near the data, which keeps the variance of large numbers accurate.
+/// The shifted-data algorithm: sums are taken about a value near the data, which keeps the variance accurate.
 struct Moments {
   double origin = 0;
   double count = 0;
@@ -39,7 +39,7 @@ bool is_constant(double lowest, double highest) {
   const auto both = [&](const auto& holds) { return holds(lowest) && holds(highest); };
   if (lowest >= highest) return true;
   if (both([](double value) { return io::as_integer(value).has_value(); })) return false;
-  // What is left when larger numbers cancel, as in 0.1 + 0.2 - 0.3, has a few bits. A small measurement has them all.
+  // The residue of a cancellation, such as 0.1 + 0.2 - 0.3, has few significant bits. A small measurement has many.
   if (both([](double value) { return std::abs(value) < float64_noise && std::fmod(value, 0x1p-62) == 0; })) return true;
   const bool is_float32 = both([](double value) { return static_cast<float>(value) == value; });
   return highest - lowest <= std::max(-lowest, highest) * (is_float32 ? float32_noise : float64_noise);
@@ -59,8 +59,8 @@ std::vector<Moments> moments_of(const Context& context, const std::vector<Values
   return all;
 }
 
-/// Many columns that mostly span one range are pixels. Scaled one by one, those that are nearly always dark would
-/// shout.
+/// Many columns that mostly span one range are taken for pixels. Standardising each by itself would greatly amplify
+/// those that are nearly always dark.
 bool look_like_pixels(const std::vector<Moments>& all) {
   constexpr std::size_t fewest = 64;
   if (all.size() < fewest) return false;
@@ -98,7 +98,7 @@ void learn_scales(const Context& context, const std::vector<Feature*>& features,
     const double own_variance = is_constant(all[i].lowest, all[i].highest) ? 0 : all[i].variance();
     const double variance = shares ? shared_variance : own_variance;
     feature.mean = shares ? shared_mean : all[i].mean();
-    // A constant has taught nothing, so no later value of it may count.
+    // The network learnt nothing about a constant column, so its values in new data must have no effect.
     feature.scale = variance > 0 ? 1 / std::sqrt(variance) : 0;
   }
 }

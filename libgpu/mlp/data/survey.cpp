@@ -47,7 +47,7 @@ bool is_delimited(const io::Records& record) {
   return record.whole_line().find(record.separator() == ' ' ? '\t' : record.separator()) != std::string_view::npos;
 }
 
-/// How many of a record's cells speak for and against its being data.
+/// Counts the cells that suggest that a record is data, and those that suggest that it is not.
 struct Survey::Evidence {
   Index values = 0;
   Index misplaced = 0;  ///< Words in columns of values.
@@ -94,7 +94,7 @@ Survey::Survey(io::Records records) {
       tagged.push_back(records);
     }
   }
-  // Lines such as "#cats,1" have a say in the width only if little else has.
+  // Lines such as "#cats,1" count towards the table's width only if there are few other lines.
   if (sample.size() <= 1 && tagged.size() > sample.size())
     std::ranges::move(std::exchange(tagged, {}), std::back_inserter(sample));
   if (sample.empty()) fail(Status::bad_file, "{}: there are no rows in it", records.name());
@@ -131,7 +131,7 @@ bool Survey::is_comment(const io::Records& record) const {
     if (!is_value(record[field])) return true;
     has_a_value = true;
   }
-  // Between spaces, any remark of the right length has the shape of a row of words.
+  // In a space-separated table, any comment with the right number of words looks like a row.
   return !is_delimited(record) && (!is_tag(record[0]) || record.size() > 1) &&
          !(has_a_value && record.separator() == ' ');
 }
@@ -171,7 +171,7 @@ RowRole Survey::judge(const io::Records& record, bool below_a_header) const {
                      (record.separator() != ' ' && !is_delimited(record) && !is_value(record[0])));
   if (seen.misplaced > seen.values || (record.size() == 1 && width() > 1 && seen.values == 0)) return RowRole::header;
   if (below_a_header || seen.repeated > 0) return RowRole::data;
-  // In a table of words alone, only a header's never come again. A single row can only be data.
+  // In a table of words alone, the header is the row whose words never recur. A single row can only be data.
   if (seen.values == 0) return header_if(rows_ > 1 || seen.misplaced > 0);
   return rows_ > 1 ? judge_with_numbers(record, seen) : RowRole::data;
 }
@@ -184,7 +184,7 @@ RowRole Survey::judge_with_numbers(const io::Records& record, const Evidence& se
   if (!numbers_its_columns(record)) return seen.strays > 0 ? RowRole::ambiguous : RowRole::data;
   if (has_odd_word || mostly_outliers || seen.number_among_words || record[0].empty()) return RowRole::header;
   if (record.all_numbers()) {
-    // The labels are few, so the number above them stands out.
+    // A label column has few distinct values, so a number that heads it is an outlier.
     const RowRole role = io::judge_numbered_row(record, 0);
     return role == RowRole::ambiguous && seen.outliers > 0 && width() > 2 ? RowRole::header : role;
   }

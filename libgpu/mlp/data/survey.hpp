@@ -1,4 +1,4 @@
-// The shape of a table in text, by which its comments, titles and header are told from its data.
+// Samples a text table's rows, in order to tell its comments, titles and header from its data.
 #pragma once
 
 #include <unordered_map>
@@ -25,7 +25,7 @@ class Survey {
   [[nodiscard]] bool is_comment(const io::Records& record) const;
   /// Whether a record above the data is a title or a header.
   [[nodiscard]] io::RowRole judge(const io::Records& record, bool below_a_header) const;
-  /// R heads all columns but the first, which names the rows.
+  /// Whether the header is R's, which has no heading for a first column of row names.
   [[nodiscard]] bool heads_named_rows(const io::Records& record) const;
   /// NumPy writes "# x y" above columns that spaces separate.
   [[nodiscard]] bool is_marked_header(const io::Records& record) const;

@@ -53,9 +53,10 @@ class Headings {
   }
 
  private:
-  /// A header may start as a comment does, as "% fat,x,label" or "# rooms,y". One without the mark takes its place.
+  /// A header may start with a comment mark, as in "% fat,x,label" or "# rooms,y". A later header without one replaces
+  /// it.
   void note_comment(const io::Records& record) {
-    // Between spaces, a mark that stands alone is no name.
+    // In a space-separated table, a comment mark that stands alone is not a column name.
     const bool starts_with_a_name =
         is_delimited(record) ||
         (record.separator() == ' ' && record[0].find_first_not_of("#%/") != std::string_view::npos);
@@ -91,7 +92,8 @@ class Headings {
     return true;
   }
 
-  /// Of two rows of headings, the upper one is the header if it names every column, as a title or a group does not.
+  /// Of two rows of headings, the upper is the header if it names every column. A title or a row of group names does
+  /// not.
   [[nodiscard]] bool is_below_the_names(const io::Records& record) const {
     const auto names_all = [&](const io::Records& row) {
       std::set<std::string_view> names;
@@ -171,7 +173,8 @@ Column read_text_labels(const io::Text& text, Index expected) {
   records.keep_comments();
   Index lines = 0;
   for (io::Records all = records; next_label(all, are_words);) lines += 1 + (lines > 0 ? all.empty_rows() : 0);
-  // A first line is a header if it is a word above numbers, or the one line too many: a word, or the 0 of pandas.
+  // The first line is a header if it is a word above numbers. It also is if the file has one line too many and that
+  // line is a word, or the 0 that pandas writes.
   if (io::Records first = records; next_label(first, are_words) && lines > 1) {
     const std::string_view last = first[first.size() - 1];
     const bool is_word = !io::is_number(last);

@@ -23,7 +23,7 @@ Decimal usual_mark(const Dataset& data, const Column& column) {
   const bool is_english_money = column.unit == "$" || column.unit == "£";
   if (!column.has_commas)
     return data.usual_decimal == Decimal::point && (!is_money || is_english_money) ? Decimal::point : Decimal::unknown;
-  // A sum of money has thousands far more often than three decimals.
+  // An amount of money has a thousands mark far more often than three decimals.
   if (is_money) return is_english_money || data.usual_decimal == Decimal::point ? Decimal::point : Decimal::unknown;
   return data.usual_decimal == Decimal::comma ? Decimal::comma : Decimal::unknown;
 }
@@ -71,7 +71,7 @@ Index first_difference(const Reading& a, const Reading& b) {
   return at == a.times.end() ? -1 : at - a.times.begin();
 }
 
-/// Two-digit years on both sides of the turn from 2049 to 1950 cannot both be meant so.
+/// Two-digit years are read as 1950 to 2049, so a column with years on both sides of that boundary is ambiguous.
 void check_century(const Dataset& data, Index index, const Reading& reading, const Rows& short_years) {
   namespace chrono = std::chrono;
   const auto start_of = [](int year) {
@@ -85,7 +85,7 @@ void check_century(const Dataset& data, Index index, const Reading& reading, con
                 "whose century is not clear; write the years with four digits, or give --ignore-columns");
 }
 
-/// Leaves the one order that the user, the column or the model settles, or several that agree.
+/// Narrows the date orders to the one that the user, the column or the model determines, or to several that agree.
 void choose_order(const Dataset& data, Index index, DateOrder trained, std::vector<Reading>& readings) {
   const auto keep_only = [&](DateOrder order) {
     std::erase_if(readings, [&](const Reading& each) { return each.order != order; });

@@ -35,7 +35,7 @@ class Values {
   std::shared_ptr<const std::vector<double>> own_;
 };
 
-// These two refuse a cell of another kind, and a column that can be read in two ways. `trained` is null in training.
+// These two refuse a cell of another kind, and an ambiguous column. `trained` is null during training.
 
 Values numbers_of(const Dataset& data, Index column, const Notation* trained);
 /// Seconds since 1970.

@@ -1,4 +1,4 @@
-// Convolution as matrix products with an image's unfolded windows, a band of rows at a time so that they stay in cache.
+// Convolution by im2col and GEMM. An image's windows are unfolded a band of rows at a time, so that they stay in cache.
 #include <algorithm>
 
 #include "libgpu/core/buffer.hpp"
@@ -31,8 +31,8 @@ class Band {
   /// Visits each entry of the matrix that is not padding, with its pixel.
   template <class Pixel, class Visit>
   void for_each_pair(Pixel* image, const Visit& visit) const {
-    const Sweep y = shape_.y;
-    const Sweep x = shape_.x;
+    const WindowAxis y = shape_.y;
+    const WindowAxis x = shape_.x;
     for (int tap = 0; tap < shape_.taps(); ++tap) {
       const int down = (tap / x.window) - y.padding;
       const int across = (tap % x.window) - x.padding;
@@ -61,7 +61,7 @@ class Band {
   int rows_;
 };
 
-/// `totals` gathers the weights' gradient.
+/// The weights' gradient is accumulated in `totals`.
 void convolve_band(Context& context, const ConvolveCall& call, Index image, const Band& band, float* windows,
                    float* totals) {
   const Convolution& shape = call.shape;

@@ -66,7 +66,7 @@ void map_range(const MapCall& call, Run formula, SimdLevel level, Index begin, I
 void run(Context& context, const MapCall& call) {
   Run formula = nullptr;
   with_formula(call.data.formula, [&]<class Formula>(Formula) { formula = run_formula<Formula>; });
-  // Long pieces keep a thread on one stream of memory, and on pages of its own.
+  // A large tensor is cut into longer pieces, which keep each thread streaming through memory pages of its own.
   const Index grain = call.loop.size >= 256 * piece ? 16 * piece : piece;
   parallel_ranges(context.threads(), call.loop.size, grain,
                   [&](Index begin, Index end) { map_range(call, formula, context.simd(), begin, end); });

@@ -1,4 +1,5 @@
-// Reductions. A long axis is cut into parts whose results are reduced in turn, which also keeps a sum accurate.
+// Blocked reductions: a long axis is cut into parts whose results are reduced in turn. Like pairwise summation, that
+// also keeps a sum accurate.
 #include <algorithm>
 
 #include "libgpu/core/buffer.hpp"
@@ -17,7 +18,7 @@ constexpr Index most_columns = 2048;
 template <class Reducer, class In>
 typename Reducer::State reduce_row(const In* from, Index first, Index count) {
   if constexpr (std::is_same_v<Reducer, ArgmaxReducer<In>>) {
-    // Finding the maximum vectorises, and its place is then found in the cache.
+    // Two passes are faster: finding the maximum vectorises, and the search for its position then reads from the cache.
     const In most = reduce_row<MaxReducer<In>>(from, first, count);
     const In* found = is_nan(most) ? std::find_if(from, from + count, [](In value) { return is_nan(value); })
                                    : std::find(from, from + count, most);
@@ -73,7 +74,7 @@ void reduce_parts(Context& context, const ReduceCall& call, const In* from, Inde
   const Index bands = ceil_div(inner, most_columns);
   const Buffer<State> partials(context.pool(), parts > 1 ? call.outer * parts * inner : 0, "partial results");
   const Index tasks = call.outer * parts * bands;
-  // Long runs of tasks keep the processor's prefetching under way.
+  // Long runs of tasks keep the hardware prefetcher effective.
   const Index grain =
       std::max(ceil_div(piece, part_length * std::min(inner, most_columns)), tasks / (Index{16} * context.threads()));
 

@@ -6,7 +6,7 @@
 
 namespace libgpu::tensor::cpu {
 
-/// About this many elements are worth a thread's while.
+/// The fewest elements for which another thread pays.
 constexpr Index piece = Index{1} << 15;
 
 void run(Context& context, const MapCall& call);

@@ -1,4 +1,5 @@
-// Convolution and its gradients as matrix products whose matrix of windows is never stored.
+// Convolution and its gradients as implicit GEMMs: the im2col matrix is gathered as it is needed, and never stored. A
+// tap is one position of the window.
 #include "libgpu/cuda/check.hpp"
 #include "libgpu/cuda/grid.cuh"
 #include "libgpu/cuda/tile_product.cuh"
@@ -9,7 +10,7 @@ namespace {
 
 using cuda::product_threads, cuda::stage_depth, cuda::Staged, cuda::TileProduct;
 
-/// A row so far above any image that nothing brings it back inside.
+/// A row index so negative that no offset brings it inside an image. It marks a tap that reads as zero.
 constexpr int nowhere = -(1 << 30);
 
 /// A place in a stack of planes.
@@ -39,8 +40,9 @@ __device__ bool is_inside(int y, int x, int height, int width) {
          static_cast<unsigned>(x) < static_cast<unsigned>(width);
 }
 
-/// The forward pass, or the input's gradient, which is the same with the taps walking backwards over the output's.
-/// Rows of the product are the channels made, columns are pixels, and k runs over the taps of the channels read.
+/// The arguments of the forward pass or of the input's gradient, which is the same convolution over the output's
+/// gradient with the taps reversed. The product's rows are the channels that are written (`made`), its columns are
+/// pixels, and k runs over the taps of the channels that are read.
 struct Spatial {
   const float* source;
   const float* weights;
@@ -49,20 +51,20 @@ struct Spatial {
   bool backwards;
   int made;
   int read;
-  int height;  ///< Of the source.
+  int height;  ///< The source's height and width.
   int width;
-  int made_stride;  ///< In the weights.
+  int made_stride;  ///< The weights' strides between written channels and between read ones.
   int read_stride;
-  Index pixels;  ///< Of all images made.
-  Sweep y;
-  Sweep x;
+  Index pixels;  ///< The number of pixels in all result images.
+  WindowAxis y;
+  WindowAxis x;
   Planes places;
   Planes taps;
   Divider stride_y;
   Divider stride_x;
 };
 
-/// With `Gaps`, the pass goes backwards over a stride, so only some taps meet a pixel.
+/// `Gaps` is set for the input's gradient of a strided convolution, where only some taps meet each pixel.
 template <int Rows, bool Gaps>
 __global__ void __launch_bounds__(product_threads) spatial_kernel(const __grid_constant__ Spatial job) {
   constexpr int columns = product_threads;
@@ -84,7 +86,7 @@ __global__ void __launch_bounds__(product_threads) spatial_kernel(const __grid_c
   Staged<Rows> weights;
   Staged<columns> windows;
   const auto load = [&](int stage) {
-    // Sixteen lanes work out a tap each, and pass it round.
+    // Each of sixteen lanes computes one tap's offsets, and shares them by warp shuffles.
     const int k = (stage * stage_depth) + weights.own_k();
     const Place tap = job.taps[k];
     const int own_down = k < depth ? sign * tap.y : nowhere;
@@ -139,7 +141,8 @@ __global__ void __launch_bounds__(product_threads) spatial_kernel(const __grid_c
   }
 }
 
-/// Rows are filters, columns are the taps of channels, and k runs over one part of all output pixels.
+/// The weights' gradient, with split-K: rows are filters, columns are the taps of the channels, and each block's k runs
+/// over one part of the output pixels.
 template <int Side>
 __global__ void __launch_bounds__(product_threads)
     weights_kernel(const __grid_constant__ ConvolveCall call, Planes places, Planes taps, int stages) {
@@ -238,10 +241,12 @@ void launch_spatial(const ConvolveCall& call, cudaStream_t stream) {
 
 Index parts_of(const Convolution& shape, int processors) {
   constexpr Index fewest_stages = 4;
-  constexpr Index most_stages = 512;  // Which keeps each sum accurate.
+  constexpr Index most_stages = 512;  // Short sums stay accurate.
+  constexpr Index most_parts = 2048;
   const Index stages = weight_stages(shape);
-  const Index filling = Index{processors} * (side_of_weight_tiles(shape) == 64 ? 3 : 6) / weight_tiles(shape);
-  return lesser_of(greater_of(lesser_of(filling, stages / fewest_stages), ceil_div(stages, most_stages)), 2048);
+  const Index blocks_per_processor = side_of_weight_tiles(shape) == 64 ? 3 : 6;
+  const Index filling = processors * blocks_per_processor / weight_tiles(shape);
+  return lesser_of(greater_of(lesser_of(filling, stages / fewest_stages), ceil_div(stages, most_stages)), most_parts);
 }
 
 void launch(const ConvolveCall& call, Index parts, cudaStream_t stream) {

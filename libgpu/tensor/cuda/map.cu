@@ -1,5 +1,5 @@
-// Elementwise kernels. They wait for memory, so choosing the formula inside the kernel costs nothing, and a few kernels
-// serve all formulas.
+// Elementwise kernels. They are bound by memory bandwidth, so choosing the formula at run time costs nothing, and a few
+// kernels serve all formulas.
 #include "libgpu/cuda/check.hpp"
 #include "libgpu/cuda/grid.cuh"
 #include "libgpu/tensor/cuda/launchers.hpp"
@@ -10,7 +10,7 @@ namespace {
 
 constexpr int threads = 256;
 constexpr int slots = MapData::slots;
-/// A thread takes this many groups of four values, and asks for all before it uses any.
+/// A thread handles this many groups of four values, and issues all their loads before it uses any.
 constexpr int groups = 2;
 
 struct Group {
@@ -53,7 +53,7 @@ __global__ void __launch_bounds__(threads, 4) vector_kernel(const __grid_constan
         if (Flat || loop.strides[0][slot + 1] != 0) {
           loaded[i].inputs[slot] = *reinterpret_cast<const float4*>(from);
         } else {
-          loaded[i].inputs[slot].x = *from;  // Spreading it here would wait for it before the next load.
+          loaded[i].inputs[slot].x = *from;  // Broadcasting it here would stall before the next load.
         }
       }
     }
@@ -108,7 +108,7 @@ struct Batch {
 };
 static_assert(sizeof(Batch) <= 4096, "older drivers take no larger arguments");
 
-/// One block, so that a barrier is all it takes for each map to see the one before.
+/// It runs as a single block, so a barrier is enough for each map to see the results of the one before.
 __global__ void __launch_bounds__(SmallMap::most_elements / 4) batch_kernel(const __grid_constant__ Batch batch) {
   const int thread = static_cast<int>(threadIdx.x);
   for (int i = 0; i < batch.count; ++i) {

@@ -13,6 +13,8 @@ namespace {
 constexpr int threads = 256;
 /// Loads that a thread has in flight.
 constexpr int depth = 4;
+constexpr Index wanted_blocks_per_processor = 64;
+constexpr Index most_loads_per_thread = 2048;
 
 /// Along which axis a thread loads four values at once.
 enum class Vectors : std::uint8_t { none, reduced, inner };
@@ -21,7 +23,7 @@ struct Plan {
   Vectors vectors;
   dim3 block;
   Index outer;
-  Index length;  ///< In loads, as is `inner`.
+  Index length;  ///< Counted in loads and not in values, as is `inner`.
   Index inner;
   Index part_length;
   Divider bands;  ///< Of the inner axis.
@@ -41,14 +43,15 @@ Plan plan_for(Index outer, Index length, Index inner, bool aligned, int processo
   plan.block = dim3(x, y, lesser_of(threads / x / y, 64));
   plan.bands = Divider(ceil_div(plan.inner, x));
 
-  // Enough blocks for several waves, so that the last matters little, but each with some work. No running total is
-  // long.
+  // The reduced axis is cut into enough parts for several waves of blocks, so that the last wave matters little. Each
+  // thread still gets some loads, but not so many that its running total loses accuracy.
   const Index whole_blocks = plan.bands.divisor() * ceil_div(outer, plan.block.z);
   const Index each = ceil_div(plan.length, y);
   const Index parts =
       processors == 0 || each <= 8 * depth
           ? 1
-          : greater_of(lesser_of(ceil_div(Index{64} * processors, whole_blocks), each / (2 * depth)), each / 2048);
+          : greater_of(lesser_of(ceil_div(wanted_blocks_per_processor * processors, whole_blocks), each / (2 * depth)),
+                       each / most_loads_per_thread);
   plan.part_length = round_up(ceil_div(plan.length, parts), Index{y} * depth);
   plan.parts = Divider(ceil_div(plan.length, plan.part_length));
   plan.blocks = whole_blocks * plan.parts.divisor();
@@ -88,7 +91,7 @@ __global__ void __launch_bounds__(threads) reduce_kernel(Plan plan, const Load* 
     const Index column = (band * blockDim.x) + threadIdx.x;
     const bool real = outer < plan.outer && column < plan.inner;
 
-    // Each thread's own share.
+    // Each thread reduces its own values.
     State totals[4] = {Reducer::nothing(), Reducer::nothing(), Reducer::nothing(), Reducer::nothing()};
     const Index end = real ? lesser_of(plan.length, (part + 1) * plan.part_length) : 0;
     const Index step = blockDim.y * plan.inner;
@@ -107,7 +110,7 @@ __global__ void __launch_bounds__(threads) reduce_kernel(Plan plan, const Load* 
       totals[0] = Reducer::combine(Reducer::combine(totals[0], totals[1]), Reducer::combine(totals[2], totals[3]));
     }
 
-    // Halve the threads along y until one has it all.
+    // A tree reduction in shared memory combines the threads along y.
     for (unsigned half = blockDim.y / 2; half > 0; half /= 2) {
       if (threadIdx.y >= half && threadIdx.y < 2 * half) {
         for (int i = 0; i < width; ++i) shared[i][thread] = totals[i];
@@ -160,7 +163,7 @@ void launch(const ReduceCall& call, int processors, void* workspace, cudaStream_
     const Plan plan = first_plan(call, processors);
     launch_pass<Reducer>(plan, static_cast<const typename Reducer::Input*>(call.from), call, workspace, stream);
     if (plan.parts.divisor() == 1) return;
-    // Single values spread the partial results over four times the blocks. No processors means no parts.
+    // The second pass uses scalar loads, which gives it four times as many blocks. With 0 processors it has one part.
     launch_pass<Reducer>(plan_for(call.outer, plan.parts.divisor(), call.inner, false, 0),
                          static_cast<const typename Reducer::State*>(workspace), call, nullptr, stream);
   });

@@ -9,9 +9,11 @@ namespace {
 using cuda::warp_size;
 constexpr int most_threads = 1024;
 constexpr int most_vectors = 8;
+/// Up to this length, each thread holds a single vector of four values.
+constexpr int short_row = 512;
 static_assert(most_threads * most_vectors * 4 == SoftmaxCall::longest);
 
-/// Over the threads of a row, which are part of a warp or else the whole block.
+/// An all-reduce over the threads of a row, which are part of a warp or else the whole block.
 template <class Combine>
 __device__ float combine_row(float value, float (&of_warps)[warp_size], const Combine& combine) {
   const auto over_lanes = [&](int lanes) {
@@ -54,7 +56,7 @@ __global__ void __launch_bounds__(most_threads) softmax_kernel(SoftmaxCall call)
       }
     }
 
-    // The maximum passes over a NaN, but the sum spreads it.
+    // The maximum ignores a NaN, but the sum propagates it.
     float most = -INFINITY;
 #pragma unroll
     for (const float value : values) most = fmaxf(most, value);
@@ -97,7 +99,7 @@ void launch_with(const SoftmaxCall& call, cudaStream_t stream) {
 }  // namespace
 
 void launch(const SoftmaxCall& call, cudaStream_t stream) {
-  return call.length <= 512 ? launch_with<1>(call, stream) : launch_with<most_vectors>(call, stream);
+  return call.length <= short_row ? launch_with<1>(call, stream) : launch_with<most_vectors>(call, stream);
 }
 
 }  // namespace libgpu::tensor::card

@@ -1,4 +1,4 @@
-// Apart from launchers.hpp, since only one kernel file needs <variant>.
+// The launcher of the tasks. It is separate from launchers.hpp because only one kernel file needs <variant>.
 #pragma once
 
 #include <cuda_runtime_api.h>

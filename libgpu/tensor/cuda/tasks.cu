@@ -1,4 +1,4 @@
-// The kernels of what both backends share: a thread for each position.
+// The kernels for the tasks and the optimizer update, whose code both backends share. Each position gets a thread.
 #include "libgpu/cuda/check.hpp"
 #include "libgpu/cuda/grid.cuh"
 #include "libgpu/tensor/cuda/launchers.hpp"
@@ -9,6 +9,7 @@ namespace libgpu::tensor::card {
 namespace {
 
 constexpr int threads = 256;
+constexpr Index most_blocks_per_parameter = 2048;
 
 template <class Each>
 __global__ void __launch_bounds__(threads) task_kernel(const __grid_constant__ Each task) {
@@ -43,7 +44,8 @@ void launch(const UpdateCall& call, cudaStream_t stream) {
   Index largest = 0;
   for (int i = 0; i < call.count; ++i) largest = greater_of(largest, call.parameters[i].size);
   if (call.rule.adam) count_kernel<<<1, call.count, 0, stream>>>(call);
-  update_kernel<<<dim3(cuda::grid_for(ceil_div(largest, threads), 2048), call.count), threads, 0, stream>>>(call);
+  update_kernel<<<dim3(cuda::grid_for(ceil_div(largest, threads), most_blocks_per_parameter), call.count), threads, 0,
+                  stream>>>(call);
   cuda::check_launch("updating parameters");
 }
 

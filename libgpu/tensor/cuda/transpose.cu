@@ -1,4 +1,4 @@
-// Transposition through shared memory, so that both the reads and the writes of a warp are adjacent.
+// A tiled transpose through shared memory, so that both the reads and the writes of a warp are coalesced.
 #include "libgpu/cuda/check.hpp"
 #include "libgpu/cuda/grid.cuh"
 #include "libgpu/tensor/cuda/launchers.hpp"

@@ -1,5 +1,5 @@
-// What the backends are asked to do, as plain data. No call has an empty result, and no input overlaps an output
-// unless it is that very array.
+// The kernel calls that a backend runs, as plain data. No call has an empty result, and an input never overlaps an
+// output unless the two are the same array.
 #pragma once
 
 #include <cstdint>
@@ -23,7 +23,7 @@ struct MapCall {
   Loop loop;
 };
 
-/// A map of two axes at most that is over long before a launch would be. Several share one launch.
+/// An elementwise call of at most two axes whose work takes less time than a kernel launch. Several share one launch.
 struct SmallMap {
   static constexpr int most_elements = 4096;
   static constexpr int most_in_a_batch = 32;
@@ -54,12 +54,12 @@ struct ReduceCall {
   Index outer;
   Index length;
   Index inner;
-  float divisor;  ///< Of a sum or mean of floats.
+  float divisor;  ///< A sum or mean of floats is divided by this.
   Type type = Type::float32;
-  Fault* fault = nullptr;  ///< For a sum of integers.
+  Fault* fault = nullptr;  ///< Where a sum of integers reports an overflow.
 };
 
-/// Along the rows of a contiguous matrix.
+/// The softmax, or its logarithm, of each row of a contiguous matrix.
 struct SoftmaxCall {
   static constexpr Index longest = 32768;
   const float* from;
@@ -70,8 +70,8 @@ struct SoftmaxCall {
 };
 
 /// How a window moves along one axis of an image.
-struct Sweep {
-  int length;  ///< Of the input.
+struct WindowAxis {
+  int length;  ///< The length of the input.
   int window;
   int stride;
   int padding;
@@ -84,8 +84,8 @@ struct Convolution {
   Index images;
   int channels;
   int filters;
-  Sweep y;
-  Sweep x;
+  WindowAxis y;
+  WindowAxis x;
 
   [[nodiscard]] GPU_HOST_DEVICE int taps() const { return y.window * x.window; }
   [[nodiscard]] GPU_HOST_DEVICE int pixels_in() const { return y.length * x.length; }
@@ -94,7 +94,7 @@ struct Convolution {
 
 enum class Pass : std::uint8_t { forward, input_gradient, weight_gradient };
 
-/// Of the input, the weights and the output, a pass reads two and writes the third, or its gradient.
+/// A pass reads two of the input, the weights and the output, and writes the third or its gradient to `result`.
 struct ConvolveCall {
   Pass pass;
   Convolution shape;

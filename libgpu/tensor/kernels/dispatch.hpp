@@ -10,8 +10,8 @@ namespace libgpu::tensor {
 /// An operation's value or one of its gradients.
 struct Formula {
   int number = -1;
-  unsigned reads = 0;      ///< The bits of its parameters' types.
-  bool passes_on = false;  ///< It is the incoming gradient itself.
+  unsigned reads = 0;      ///< Which of A, B, Y and G it reads, as a mask of their bits.
+  bool passes_on = false;  ///< It returns the result's gradient unchanged, so it needs no kernel.
 
   template <class Name>
   [[nodiscard]] constexpr bool needs() const {

@@ -1,8 +1,10 @@
 // Every elementwise operation with its gradient, once for both backends.
 //
-// A parameter's type says what the formula reads: A and B the operands, Y the result of an operation with one operand,
-// and G the result's gradient. Autograd keeps just those. A gradient that returns G passes it on without a kernel.
-// An operation with an `exact` formula gives int64 for int64 operands. The others convert them to float32.
+// A parameter's type says what the formula reads: A and B are the operands, Y is the result of an operation with one
+// operand, and G is the result's gradient. Autograd saves only the values that a gradient names. A gradient that
+// returns G needs no kernel. An operation with an `exact` formula gives int64 for int64 operands, and the others
+// convert them to float32. To add an operation, write its struct, list it in All, and give it a row in
+// scripts/generator/tensor/operations.py.
 #pragma once
 
 #include <cmath>
@@ -14,7 +16,7 @@ namespace libgpu::tensor::formulas {
 template <int Bit, int Slot>
 struct Named {
   static constexpr unsigned bit = 1U << Bit;
-  static constexpr int slot = Slot;  ///< Among a kernel's three inputs.
+  static constexpr int slot = Slot;  ///< Which of the kernel's three inputs holds it.
   float number;
   GPU_HOST_DEVICE operator float() const { return number; }
 };
@@ -58,7 +60,7 @@ struct Pow {
   static constexpr auto name = "pow";
   GPU_HOST_DEVICE static float value(A a, B b) { return powf(a, b); }
   GPU_HOST_DEVICE static Wide exact(Wide a, Wide b) {
-    constexpr Wide too_large = Wide{1} << 64;  // It also stands for a fraction.
+    constexpr Wide too_large = Wide{1} << 64;  // Also returned for a negative power, which is a fraction.
     if (a == 1 || a == -1) return (b & 1) != 0 ? a : 1;
     if (b < 0) return too_large;
     Wide power = 1;
@@ -78,7 +80,7 @@ struct Pow {
   }
 };
 
-/// The commonest power, which needs no logarithm.
+/// pow(a, 2), which is common enough to spare the general formula.
 struct Square {
   static constexpr auto name = "pow";
   GPU_HOST_DEVICE static float value(A a) { return a * a; }
@@ -117,7 +119,7 @@ struct Abs {
   GPU_HOST_DEVICE static float gradient_a(A a, G g) { return g * ((a > 0 ? 1.0F : 0.0F) - (a < 0 ? 1.0F : 0.0F)); }
 };
 
-/// Compared this way round, a NaN stays one.
+/// The comparison is written so that a NaN gives NaN.
 struct Relu {
   static constexpr auto name = "relu";
   GPU_HOST_DEVICE static float value(A a) { return a <= 0 ? 0.0F : a; }
@@ -152,7 +154,7 @@ struct Copy {
 };
 
 /// 1 where `a` is the maximum `b`, which is NaN if any value is. For the gradient of max.
-struct Attains {
+struct IsMaximum {
   static constexpr auto name = "max";
   GPU_HOST_DEVICE static float value(A a, B b) {
     return a == b || a != a ? 1 : 0;
@@ -162,6 +164,6 @@ struct Attains {
 template <class... Operations>
 struct List {};
 using All =
-    List<Add, Sub, Mul, Div, Pow, Square, Sqrt, Exp, Log, Neg, Abs, Relu, ReluBackward, Tanh, Sigmoid, Copy, Attains>;
+    List<Add, Sub, Mul, Div, Pow, Square, Sqrt, Exp, Log, Neg, Abs, Relu, ReluBackward, Tanh, Sigmoid, Copy, IsMaximum>;
 
 }  // namespace libgpu::tensor::formulas

@@ -36,12 +36,12 @@ class Kernels {
   virtual void run(const gemm::ProductOf<double>& call) = 0;
   virtual void run(const Task& call) = 0;
 
-  /// Whether a launch costs more than a small map, so that they are worth collecting.
+  /// Whether a launch costs more than a small elementwise call, so that the engine should batch such calls.
   [[nodiscard]] virtual bool batches_small_maps() const { return false; }
-  /// One after another. Only for a backend that batches them.
+  /// Runs the maps in order, in one launch. It is called only if batches_small_maps() is true.
   virtual void run_batch(std::span<const SmallMap> /*maps*/) {}
 
-  /// A function that repeats the calls which `calls` makes, at the least cost. This does not run them.
+  /// Returns a function that repeats the kernel calls which `calls` makes, on a GPU as a CUDA graph. Nothing runs yet.
   virtual std::function<void()> compile(std::function<void()> calls) = 0;
 };
 

@@ -1,4 +1,4 @@
-// A loop over strided arrays, with its axes merged as far as they go.
+// A loop over strided arrays, in which adjacent axes are merged wherever every operand's strides allow it.
 #pragma once
 
 #include "libgpu/core/divider.hpp"
@@ -18,7 +18,7 @@ struct Loop {
   Index size = 0;
   Index lengths[most_axes] = {};
   Index strides[most_axes][operands] = {};
-  Divider dividers[most_axes - 1];  ///< By the lengths. The outermost axis needs none.
+  Divider dividers[most_axes - 1];  ///< Fast division by each length but the outermost.
 
   /// Where each operand has the loop's element `position`.
   [[nodiscard]] GPU_HOST_DEVICE Offsets locate(Index position) const {

@@ -47,7 +47,7 @@ struct IntegerMeanReducer : Summing<Index, Wide> {
   }
 };
 
-/// NaN beats every number.
+/// The maximum is NaN if any value is.
 template <class T>
 struct MaxReducer {
   using Input = T;
@@ -56,13 +56,13 @@ struct MaxReducer {
   GPU_HOST_DEVICE static State nothing() { return lowest<T>(); }
   GPU_HOST_DEVICE static State of(T value, Index /*position*/) { return value; }
   GPU_HOST_DEVICE static State combine(State a, State b) {
-    const T larger = a < b ? b : a;  // Two plain choices vectorise, where one with two conditions does not.
+    const T larger = a < b ? b : a;  // Two simple selects vectorise, but one with two conditions does not.
     return is_nan(b) ? b : larger;
   }
   GPU_HOST_DEVICE static Result finish(State most, const ReduceCall& /*call*/) { return most; }
 };
 
-/// Of equals, and of NaNs, the first.
+/// NaN counts as the largest value, and a tie goes to the first position.
 template <class T>
 struct ArgmaxReducer {
   using Input = T;

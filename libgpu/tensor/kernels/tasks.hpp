@@ -1,4 +1,4 @@
-// Operations that are the same few lines for each of `count` independent positions, once for both backends.
+// Tasks: operations that run the same code for each of `count` independent positions. Both backends run these functors.
 #pragma once
 
 #include <cmath>
@@ -10,13 +10,13 @@
 
 namespace libgpu::tensor {
 
-/// Indices are checked before a launch, but a replay may bring new ones.
+/// Indices are checked on the host before a launch, but a replay may bring new ones, so the kernel checks them too.
 struct Indices {
   const Index* values;
   Index limit;
   Fault* fault;
 
-  /// -1 for one that is out of range, which is noted.
+  /// Returns the index, or reports a fault and returns -1 if it is out of range.
   [[nodiscard]] GPU_HOST_DEVICE Index at(Index offset) const {
     const Index index = values[offset];
     if (index >= 0 && index < limit) return index;
@@ -25,7 +25,7 @@ struct Indices {
   }
 };
 
-/// Threads of a card may meet at one address. On the CPU, a task's `grain` keeps them apart.
+/// GPU threads may add to one address, so they do it atomically. On the CPU, a task's `grain` keeps the threads apart.
 GPU_HOST_DEVICE inline void add_to(float& total, float amount) {
 #ifdef __CUDA_ARCH__
   atomicAdd(&total, amount);
@@ -46,7 +46,7 @@ struct Convert : Positions {
   To* to;
   const From* from;  ///< Null for the constant.
   From constant;
-  Fault* rounding = nullptr;  ///< Where to note an integer that float32 cannot hold; null to round it.
+  Fault* rounding = nullptr;  ///< Where to report an integer that float32 cannot hold; null to round it.
 
   GPU_HOST_DEVICE void operator()(Index position) const {
     const Loop::Offsets at = loop.locate(position);
@@ -135,7 +135,7 @@ struct Scatter : Selection {
   }
 };
 
-/// Of the mean over the rows of a contiguous matrix.
+/// The gradient of the mean cross-entropy of a contiguous matrix's rows, with respect to the logits.
 struct CrossEntropyGradient : Positions {
   Divider classes;
   float rows;
@@ -165,7 +165,7 @@ struct RandomUniform : Positions {
   }
 };
 
-/// By Box and Muller's method.
+/// The Box-Muller transform.
 struct RandomNormal : Positions {
   RandomStream random;
   float mean;
@@ -181,13 +181,13 @@ struct RandomNormal : Positions {
 };
 
 struct MaxPool : Positions {
-  Sweep y;
-  Sweep x;
-  Divider rows;  ///< Of the output, as is `columns`.
+  WindowAxis y;
+  WindowAxis x;
+  Divider rows;  ///< Divides by the output's height, as `columns` does by its width.
   Divider columns;
   const float* from;
   float* to;
-  int* winners;  ///< Where in its plane each maximum was; null if nobody asks.
+  int* max_indices;  ///< The position of each maximum in its plane; null if no gradient is needed.
 
   GPU_HOST_DEVICE void operator()(Index position) const {
     const auto [line, column] = columns.divide(position);
@@ -202,27 +202,27 @@ struct MaxPool : Positions {
     float most = -INFINITY;
     for (int i = top < 0 ? 0 : top; i < bottom; ++i) {
       for (int at = (i * x.length) + first_column; at < (i * x.length) + right; ++at) {
-        // A mask, since a processor cannot predict this branch.
+        // This selects with a mask, because a CPU cannot predict the branch.
         const int wins = -static_cast<int>(!(image[at] <= most)) & -static_cast<int>(!is_nan(most));
         winner += (at - winner) & wins;
         most = image[winner];
       }
     }
     to[position] = most;
-    if (winners != nullptr) winners[position] = winner;
+    if (max_indices != nullptr) max_indices[position] = winner;
   }
 };
 
-/// Adds to planes that start as zeros.
+/// Adds each output's gradient to the input that was its maximum. The result must start as zeros.
 struct MaxPoolGradient : Positions {
   Divider pixels_out;
   Index pixels_in;
-  const int* winners;
+  const int* max_indices;
   const float* from;
   float* to;
 
   GPU_HOST_DEVICE void operator()(Index position) const {
-    add_to(to[(pixels_out.divide(position).quotient * pixels_in) + winners[position]], from[position]);
+    add_to(to[(pixels_out.divide(position).quotient * pixels_in) + max_indices[position]], from[position]);
   }
 };
 

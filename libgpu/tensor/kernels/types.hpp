@@ -53,15 +53,16 @@ constexpr bool is_integer(Type type) { return info_of(type).is_integer; }
 /// Holds any sum or product of two int64 values, so that a result can be checked before it is narrowed.
 __extension__ using Wide = __int128;
 
-/// What a kernel could not do. It lies in host memory that the device can write, and is read after waiting.
+/// An error that a kernel reports. It lies in host memory that the device can write, and the host reads it after
+/// waiting.
 struct Fault {
   enum class Kind : Index { none, bad_index, overflow, rounding };  // NOLINT(performance-enum-size): no padding.
   Kind kind;
   Index value;  ///< The index, or the integer that float32 cannot hold.
-  Index limit;  ///< Of the index.
+  Index limit;  ///< The length of the axis that the index was for.
 };
 
-/// Notes a value that int64 cannot hold, and gives 0 for it.
+/// Converts to int64, or reports an overflow and returns 0.
 GPU_HOST_DEVICE inline Index narrowed(Wide value, Fault* fault) {
   if (value == static_cast<Index>(value)) return static_cast<Index>(value);
   *fault = {Fault::Kind::overflow, 0, 0};

@@ -8,10 +8,10 @@
 
 namespace libgpu::tensor {
 
-/// On the device, so that a replay moves on too.
+/// Adam's step counter. It lives on the device, so that each replay of a recording advances it.
 struct StepCount {
   Index steps;
-  float first_correction;  ///< Of Adam's bias towards its start at zero.
+  float first_correction;  ///< Adam's bias corrections of the first and second moments.
   float second_correction;
 };
 
@@ -26,7 +26,7 @@ struct Parameter {
 
 enum class UpdateForm : std::uint8_t { plain, momentum, adam };
 
-/// Calls body with the form as a constant.
+/// Calls body with the form as a compile-time constant.
 #ifdef __NVCC__
 #pragma nv_exec_check_disable
 #endif
@@ -37,21 +37,21 @@ GPU_HOST_DEVICE void with_form(UpdateForm form, const Body& body) {
   body(std::integral_constant<UpdateForm, UpdateForm::adam>());
 }
 
-/// What is the same for all elements in one step.
+/// The coefficients that all elements share in one step.
 struct Stepper {
-  float size;  ///< The learning rate, with Adam's first correction.
-  float kept;
-  float decay;
-  float inertia;
-  float first_share;
-  float second_inertia;
-  float second_share;
+  float size;   ///< The learning rate, with Adam's first correction.
+  float kept;   ///< The factor that decoupled weight decay leaves of a weight.
+  float decay;  ///< Weight decay as a term of the gradient.
+  float beta1;  ///< Or the momentum of SGD.
+  float one_minus_beta1;
+  float beta2;
+  float one_minus_beta2;
   float correction;
   float epsilon;
 
   [[nodiscard]] GPU_HOST_DEVICE float normalised(float first, float second) const {
 #ifdef __CUDA_ARCH__
-    // Within two units in the last place. Exact ones would be most of a fused step.
+    // These approximations are within two units in the last place. Exact ones would take most of a fused MLP step.
     float root = 0;
     asm("sqrt.approx.f32 %0, %1;" : "=f"(root) : "f"(second));
     return __fdividef(first, (root * correction) + epsilon);
@@ -60,14 +60,14 @@ struct Stepper {
 #endif
   }
 
-  /// Steps element i. A form does not touch the arrays that it lacks.
+  /// Updates element i. A form never reads or writes the arrays that it does not use, so they may be null.
   template <UpdateForm Form>
   GPU_HOST_DEVICE void apply(float* values, float gradient, float* first, float* second, Index i) const {
     float move = decay == 0 ? gradient : gradient + (decay * values[i]);
-    if constexpr (Form == UpdateForm::momentum) move = first[i] = (inertia * first[i]) + move;
+    if constexpr (Form == UpdateForm::momentum) move = first[i] = (beta1 * first[i]) + move;
     if constexpr (Form == UpdateForm::adam) {
-      first[i] += first_share * (move - first[i]);
-      second[i] = (second_inertia * second[i]) + (second_share * move * move);
+      first[i] += one_minus_beta1 * (move - first[i]);
+      second[i] = (beta2 * second[i]) + (one_minus_beta2 * move * move);
       move = normalised(first[i], second[i]);
     }
     values[i] = (kept * values[i]) - (size * move);
@@ -93,10 +93,10 @@ struct UpdateRule {
     return {.size = adam ? rate * count.first_correction : rate,
             .kept = 1 - (rate * decoupled_decay),
             .decay = gradient_decay,
-            .inertia = static_cast<float>(momentum),
-            .first_share = static_cast<float>(1 - momentum),
-            .second_inertia = static_cast<float>(beta2),
-            .second_share = static_cast<float>(1 - beta2),
+            .beta1 = static_cast<float>(momentum),
+            .one_minus_beta1 = static_cast<float>(1 - momentum),
+            .beta2 = static_cast<float>(beta2),
+            .one_minus_beta2 = static_cast<float>(1 - beta2),
             .correction = count.second_correction,
             .epsilon = epsilon};
   }

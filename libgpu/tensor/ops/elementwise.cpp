@@ -15,7 +15,7 @@ bool is_on_integers(const Operation& operation, const Operand& a, const Operand&
   return operation.is_exact && holds_integers(a) && (holds_integers(b) || !operation.value.needs<formulas::B>());
 }
 
-/// Where every result is rounded anyway, as by a square root, so may the operands be.
+/// An operation whose results are rounded anyway, such as the square root, may round its integer operands too.
 void convert_operands(const Operation& operation, Operand& a, Operand& b) {
   for (Tensor* tensor : {&a.tensor, &b.tensor}) {
     if (*tensor && tensor->type() != Type::float32)
@@ -86,7 +86,7 @@ void apply_into(const Tensor& out, const Operation& operation, Operand a, Operan
           name_of(out.type()));
   check_writable(operation.name, out, is_tracked(a.tensor) || is_tracked(b.tensor));
   if (on_integers) {
-    // By way of a new tensor, so that an overflow leaves `out` as it was.
+    // The result goes through a new tensor, so that an overflow leaves `out` as it was.
     store_exactly(operation.name, out, map_integers(operation, shape, a.tensor, b.tensor));
     return note_overwritten(out, nullptr);
   }

@@ -1,4 +1,4 @@
-// Values on their way between the caller's memory and tensors.
+// Copies between the caller's memory and tensors.
 #include <algorithm>
 #include <cmath>
 
@@ -18,14 +18,14 @@ void upload(const Tensor& to, const void* values) {
 }
 
 void download(const Tensor& from, void* values) {
-  const auto once = off_the_record(from.engine());
+  const auto once = without_recording(from.engine());
   const Tensor source = packed(from);
   from.engine().copy(values, source.input<void>(), from.size() * bytes_of(from.type()));
 }
 
-/// A replay cannot go back to the caller's memory, so a recording copies from one of these.
+/// Uploads values outside any recording. A replay cannot read the caller's memory, so it copies from this tensor.
 Tensor constant_of(Engine& engine, const Dims& shape, Type type, const void* values) {
-  const auto once = off_the_record(engine);
+  const auto once = without_recording(engine);
   Tensor tensor = Tensor::empty(engine, shape, type);
   upload(tensor, values);
   return tensor;
@@ -41,7 +41,7 @@ Tensor from_host(Engine& engine, const Dims& shape, Type type, const void* value
 void write_from_host(const Tensor& tensor, Type type, const void* values) {
   Engine& engine = tensor.engine();
   {
-    // New data for a leaf is a new point to take gradients at. Anything else would no longer follow from its history.
+    // A leaf may get new values. Any other tracked tensor would then disagree with its place in the graph.
     const Tensor& base = tensor.history().base ? tensor.history().base : tensor;
     require(!is_tracked(base) || node_of(base)->is_leaf(),
             "set_values: this tensor's gradient follows from how it was computed; use assign, or turn gradients off");

@@ -13,7 +13,7 @@ Dims matrices(Dims batch, Index rows, Index columns) {
   return batch;
 }
 
-/// The last two axes of `a` as lines of length k, if the GEMM engine can take their strides as they are.
+/// Describes the last two axes of `a` as a GEMM operand, if the GEMM engine can take their strides without a copy.
 template <class T>
 std::optional<gemm::OperandOf<T>> as_lines(const Tensor& a, const Dims& batch) {
   const Index lines = a.shape()[a.rank() - 2];
@@ -33,7 +33,7 @@ std::optional<gemm::OperandOf<T>> as_lines(const Tensor& a, const Dims& batch) {
   return std::nullopt;
 }
 
-/// Replaces `a` by a copy where its strides will not do.
+/// The same, but it first replaces `a` by a copy if its strides do not suit.
 template <class T>
 gemm::OperandOf<T> lines_of(Tensor& a, const Dims& batch) {
   if (const auto lines = as_lines<T>(a, batch)) return *lines;
@@ -77,7 +77,8 @@ Tensor recoded(const Tensor& a) {
   return out;
 }
 
-/// Exact, or refused. Float64 is much faster, and serves where no partial sum can reach 2^53.
+/// The exact product, or an error on overflow. The much faster float64 GEMM is used where no partial sum can reach
+/// 2^53.
 Tensor integer_product(const Tensor& a, const Tensor& b) {
   Engine& engine = a.engine();
   const Index k = a.shape()[a.rank() - 1];

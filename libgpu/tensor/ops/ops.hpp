@@ -11,15 +11,15 @@ namespace libgpu::tensor {
 // host.cpp. Values are row-major.
 Tensor from_host(Engine& engine, const Dims& shape, Type type, const void* values);
 void write_from_host(const Tensor& tensor, Type type, const void* values);
-/// For the caller, and so refused while recording.
+/// Reads values for the caller, which is refused while recording.
 void read_to_host(const Tensor& tensor, Type type, void* values);
-/// For the library's own checks of an int64 tensor, which a replay makes again in its kernels.
+/// Reads an int64 tensor for the library's own checks. A recording allows it, because a replay's kernels check again.
 std::vector<Index> integers_of(const Tensor& tensor);
 /// The greatest absolute value in an int64 tensor, or a bound on it.
 double magnitude_of(const Tensor& tensor);
 /// A tensor of rank 0 with the engine and type of `like`.
 Tensor scalar_like(const Tensor& like, Index value);
-/// Of a tensor with one element.
+/// The value of a tensor with one element.
 double item_of(const Tensor& tensor);
 Tensor to_engine(const Tensor& tensor, Engine& engine);
 
@@ -78,7 +78,7 @@ struct Pair {
   Index y;
   Index x;
 };
-/// `bias` may be no tensor.
+/// `bias` may be an empty handle.
 Tensor conv2d(const Tensor& input, const Tensor& weights, const Tensor& bias, Pair stride, Pair padding);
 Tensor max_pool2d(const Tensor& input, Pair window, Pair stride, Pair padding);
 

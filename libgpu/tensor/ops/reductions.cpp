@@ -25,7 +25,7 @@ struct Plan {
   Dims before;
   Dims kept;  ///< With the reduced axes at length 1.
   Dims after;
-  Index count = 1;  ///< Of the values that make one result.
+  Index count = 1;  ///< How many values are reduced into each result.
 };
 
 Tensor total(const char* name, Reduction reduction, const Tensor& a, const Plan& plan, float divisor) {
@@ -56,10 +56,10 @@ Tensor max(const Tensor& a, std::span<const Index> axes, bool keep_axes) {
   const Tensor out = extreme("max", Reduction::max, a, plan);
   // Equal maxima share the gradient.
   return track(out, "max", {a}, {a, out}, [=](const Tensor& gradient, int, std::span<const Tensor> saved) {
-    const Tensor attains = apply<formulas::Attains>(saved[0], plan.spread(saved[1]));
+    const Tensor is_maximum = apply<formulas::IsMaximum>(saved[0], plan.spread(saved[1]));
     const Tensor share =
-        apply<formulas::Div>(with_shape(gradient, plan.kept), reduce(Reduction::sum, attains, plan.axes));
-    return apply<formulas::Mul>(attains, share);
+        apply<formulas::Div>(with_shape(gradient, plan.kept), reduce(Reduction::sum, is_maximum, plan.axes));
+    return apply<formulas::Mul>(is_maximum, share);
   });
 }
 

@@ -10,7 +10,7 @@ using formulas::Div, formulas::Exp, formulas::Log, formulas::Mul, formulas::Sub;
 
 Tensor sum_along(const Tensor& a, int axis) { return reduce(Reduction::sum, a, AxisSet().set(axis)); }
 
-/// The values alone.
+/// The softmax or its logarithm, without autograd.
 Tensor normalise(const Tensor& a, int axis, bool logarithm) {
   const auto untracked = without_gradients(a.engine());
   const Index length = a.shape()[axis];
@@ -28,7 +28,7 @@ Tensor normalise(const Tensor& a, int axis, bool logarithm) {
   return packed(transpose(out, axis, -1)).alias(Layout::contiguous(a.shape()));
 }
 
-/// Of a matrix and its contiguous labels.
+/// The mean cross-entropy of a matrix of logits, whose labels are contiguous.
 Tensor mean_loss(const Tensor& logits, const Tensor& labels) {
   const auto rows = static_cast<float>(labels.size());
   const Tensor log_probabilities = normalise(logits, 1, true);

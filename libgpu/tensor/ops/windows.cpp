@@ -10,7 +10,7 @@ namespace {
 constexpr Index largest_image = (Index{1} << 31) - (1 << 16);
 constexpr Index longest_side = Index{1} << 28;
 
-Sweep sweep_of(const char* name, const Tensor& input, int axis, Index window, Index stride, Index padding) {
+WindowAxis window_axis(const char* name, const Tensor& input, int axis, Index window, Index stride, Index padding) {
   const Index length = input.shape()[input.rank() + axis];
   require(window >= 1 && stride >= 1 && padding >= 0,
           "{}: the window is {}, the stride {} and the padding {}; the first two must be positive, and the last not "
@@ -39,7 +39,7 @@ Dims with_last(Dims shape, std::initializer_list<Index> lengths) {
   return shape;
 }
 
-/// Of input, weights and output, the one that the pass makes is no tensor.
+/// `arrays` holds the input, the weights and the output. The one that the pass computes is an empty handle.
 Tensor convolve(Pass pass, const Convolution& geometry, const Dims& shape, std::array<Tensor, 3> arrays,
                 const Tensor& bias = {}) {
   Engine& engine = arrays[pass == Pass::input_gradient ? 1 : 0].engine();
@@ -68,8 +68,8 @@ Convolution check_convolution(const Tensor& input, const Tensor& weights, const 
     fail(Status::bad_argument, "conv2d: the bias of shape {} does not fit the weights of shape {}", bias.shape().text(),
          filters.text());
   }
-  const Sweep y = sweep_of("conv2d", input, -2, filters[2], stride.y, padding.y);
-  const Sweep x = sweep_of("conv2d", input, -1, filters[3], stride.x, padding.x);
+  const WindowAxis y = window_axis("conv2d", input, -2, filters[2], stride.y, padding.y);
+  const WindowAxis x = window_axis("conv2d", input, -1, filters[3], stride.x, padding.x);
   for (const Dims& shape : {filters, {filters[1], y.length, x.length}, {filters[0], y.positions, x.positions}}) {
     check_size("conv2d", shape);
   }
@@ -103,8 +103,8 @@ Tensor conv2d(const Tensor& input, const Tensor& weights, const Tensor& bias, Pa
 Tensor max_pool2d(const Tensor& input, Pair window, Pair stride, Pair padding) {
   if (input.rank() < 2)
     fail(Status::bad_argument, "max_pool2d: the shape {} has no two axes to pool", input.shape().text());
-  const Sweep y = sweep_of("max_pool2d", input, -2, window.y, stride.y, padding.y);
-  const Sweep x = sweep_of("max_pool2d", input, -1, window.x, stride.x, padding.x);
+  const WindowAxis y = window_axis("max_pool2d", input, -2, window.y, stride.y, padding.y);
+  const WindowAxis x = window_axis("max_pool2d", input, -1, window.x, stride.x, padding.x);
   require(2 * y.padding <= y.window && 2 * x.padding <= x.window,
           "max_pool2d: the padding of {} by {} is more than half the window of {} by {}", y.padding, x.padding,
           y.window, x.window);
@@ -113,8 +113,8 @@ Tensor max_pool2d(const Tensor& input, Pair window, Pair stride, Pair padding) {
   Engine& engine = input.engine();
   const Tensor images = packed(as_float("max_pool2d", input));
   const Tensor out = Tensor::empty(engine, with_last(input.shape(), {y.positions, x.positions}));
-  // Its four bytes an element hold 32-bit positions.
-  const Tensor winners = is_tracked(input) ? Tensor::empty(engine, out.shape()) : Tensor();
+  // This float32 tensor is storage for 32-bit positions.
+  const Tensor max_indices = is_tracked(input) ? Tensor::empty(engine, out.shape()) : Tensor();
   if (out.size() > 0) {
     engine.run(Task(MaxPool{{out.size()},
                             y,
@@ -123,9 +123,9 @@ Tensor max_pool2d(const Tensor& input, Pair window, Pair stride, Pair padding) {
                             Divider(x.positions),
                             images.input(),
                             out.output(),
-                            winners ? winners.output<int>() : nullptr}));
+                            max_indices ? max_indices.output<int>() : nullptr}));
   }
-  return track(out, "max_pool2d", {input}, {winners},
+  return track(out, "max_pool2d", {input}, {max_indices},
                [=, shape = input.shape()](const Tensor& gradient, int, std::span<const Tensor> saved) {
                  Tensor result = filled(gradient.engine(), shape, 0);
                  if (result.size() == 0) return result;

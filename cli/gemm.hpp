@@ -1,9 +1,12 @@
 // What the gemm commands share.
 #pragma once
 
+#include "gpu/gemm.hpp"
 #include "session.hpp"
 
 namespace gpucli {
+
+using gpu::gemm::Algorithm;
 
 struct GemmFlags {
   std::string algorithm = "auto";
@@ -11,16 +14,8 @@ struct GemmFlags {
   std::int64_t streams = 0;
 
   void add_options(std::vector<Option>& options, const std::string& algorithm_help);
-  /// For the algorithm with this name or number.
-  [[nodiscard]] gpu_gemm_options settings(const std::string& name) const;
-};
-
-/// Floats on the session's device, or in host memory that it copies at full speed.
-struct Memory {
-  Memory(Session& session, gpu_memory_kind kind, std::int64_t floats);
-
-  Handle<gpu_buffer> buffer;
-  float* data;
+  /// The options for the algorithm with this name or number.
+  [[nodiscard]] gpu::gemm::Options settings(const std::string& name) const;
 };
 
 }  // namespace gpucli

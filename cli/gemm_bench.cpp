@@ -35,50 +35,54 @@ class Workload {
       : session_(session),
         size_(size),
         on_cuda_(session.context_info().backend == GPU_BACKEND_CUDA),
-        host_(session, GPU_MEMORY_HOST, 3 * size * size),
-        device_(session, GPU_MEMORY_DEVICE, on_cuda_ ? 3 * size * size : 0) {
+        host_(session.context(), 3 * size * size, gpu::Memory::host),
+        device_(session.context(), on_cuda_ ? 3 * size * size : 0) {
     std::mt19937_64 random(seed);
-    std::generate_n(host_.data, 2 * size * size, [&] { return static_cast<float>(random() >> 40) * 0x1p-24F; });
-    if (on_cuda_) copy(device_.data, host_.data, 2);
+    std::generate_n(host_.span().data(), 2 * size * size,
+                    [&] { return static_cast<float>(random() >> 40) * 0x1p-24F; });
+    if (on_cuda_) session.context().copy(device_.span().first(2 * size * size), host_.span().first(2 * size * size));
   }
 
   [[nodiscard]] bool on_cuda() const { return on_cuda_; }
 
   /// The two forms that are about copying start and end on the host.
-  [[nodiscard]] bool from_host(const gpu_gemm_options& options) const {
-    return !on_cuda_ || options.algorithm == GPU_GEMM_ALGORITHM_SHAREDMEM_MULTIOUTPUT_1STREAM ||
-           options.algorithm == GPU_GEMM_ALGORITHM_SHAREDMEM_MULTIOUTPUT_MULTISTREAM;
+  [[nodiscard]] bool from_host(const gpu::gemm::Options& options) const {
+    return !on_cuda_ || options.algorithm == Algorithm::sharedmem_multioutput_1stream ||
+           options.algorithm == Algorithm::sharedmem_multioutput_multistream;
   }
 
-  [[nodiscard]] gpu_status queue(const gpu_gemm_options& options) const {
-    float* a = (from_host(options) ? host_ : device_).data;
-    return gpu_sgemm(session_.context().get(), GPU_LAYOUT_ROW_MAJOR, GPU_TRANSPOSE_NO, GPU_TRANSPOSE_NO, size_, size_,
-                     size_, 1, a, size_, a + (size_ * size_), size_, 1, a + (2 * size_ * size_), size_, &options);
+  void queue(gpu::gemm::Options options) const {
+    const gpu::Buffer<float>& memory = from_host(options) ? host_ : device_;
+    options.beta = 1;
+    gpu::gemm::multiply(session_.context(), {matrix(memory, 0), size_, size_}, {matrix(memory, 1), size_, size_},
+                        {matrix(memory, 2), size_, size_}, options);
   }
 
   /// One product from a fresh C, which is left in result().
-  [[nodiscard]] gpu_status compute(const gpu_gemm_options& options) const {
-    std::fill_n(result(), size_ * size_, 1.0F);
+  void compute(const gpu::gemm::Options& options) const {
+    std::ranges::fill(result(), 1.0F);
     if (from_host(options)) return queue(options);
-    float* c = device_.data + (2 * size_ * size_);
-    copy(c, result(), 1);
-    const gpu_status status = queue(options);
-    if (status == GPU_OK) copy(result(), c, 1);
-    return status;
+    session_.context().copy(matrix(device_, 2), result());
+    queue(options);
+    session_.context().copy(result(), matrix(device_, 2));
   }
 
   /// cuBLAS on every entry, where it is there. Float64 on as many rows as a few seconds allow, which checks cuBLAS too.
   void make_references() {
-    auto options = filled<gpu_gemm_options>(gpu_gemm_options_init);
-    options.algorithm = GPU_GEMM_ALGORITHM_CUBLAS;
-    if (on_cuda_ && compute(options) == GPU_OK) cublas_.assign(result(), result() + (size_ * size_));
+    try {
+      if (on_cuda_) {
+        compute({.algorithm = Algorithm::cublas});
+        cublas_.assign(result().begin(), result().end());
+      }
+    } catch (const gpu::Error&) {  // NOLINT(bugprone-empty-catch): float64 alone is then the reference.
+    }
     const double affordable = cublas_.empty() ? 0x1p31 : 0x1p28;
     row_step_ = static_cast<std::int64_t>(std::pow(static_cast<double>(size_), 3) / affordable) | 1;
-    const float* b = host_.data + (size_ * size_);
+    const std::span<const float> b = matrix(host_, 1);
     for (std::int64_t row = size_ - 1; row >= 0; row -= row_step_) {
       std::vector<double>& sums = float64_.emplace_back(size_, 1.0);
       for (std::int64_t k = 0; k < size_; ++k) {
-        const double a = host_.data[(row * size_) + k];
+        const double a = matrix(host_, 0)[(row * size_) + k];
         for (std::int64_t column = 0; column < size_; ++column) sums[column] += a * b[(k * size_) + column];
       }
     }
@@ -87,12 +91,13 @@ class Workload {
   [[nodiscard]] Comparison compare(double tolerance) const {
     Comparison comparison;
     comparison.tolerance = tolerance;
+    const std::span<const float> found = result();
     for (std::int64_t at = 0; at < std::ssize(cublas_); ++at)
-      comparison.add(at / size_, at % size_, result()[at], cublas_[at], "cuBLAS");
+      comparison.add(at / size_, at % size_, found[at], cublas_[at], "cuBLAS");
     std::int64_t row = size_ - 1;
     for (const std::vector<double>& sums : float64_) {
       for (std::int64_t column = 0; column < size_; ++column) {
-        comparison.add(row, column, result()[(row * size_) + column], sums[column], "float64");
+        comparison.add(row, column, found[(row * size_) + column], sums[column], "float64");
       }
       row -= row_step_;
     }
@@ -104,16 +109,17 @@ class Workload {
   }
 
  private:
-  [[nodiscard]] float* result() const { return host_.data + (2 * size_ * size_); }
-  void copy(float* to, const float* from, std::int64_t matrices) const {
-    check(gpu_memory_copy(session_.context().get(), to, from, matrices * size_ * size_ * std::int64_t{sizeof(float)}));
+  /// A buffer holds A, B and C in that order.
+  [[nodiscard]] std::span<float> matrix(const gpu::Buffer<float>& memory, int which) const {
+    return memory.span().subspan(which * size_ * size_, size_ * size_);
   }
+  [[nodiscard]] std::span<float> result() const { return matrix(host_, 2); }
 
   Session& session_;
   std::int64_t size_;
   bool on_cuda_;
-  Memory host_;
-  Memory device_;
+  gpu::Buffer<float> host_;
+  gpu::Buffer<float> device_;
   std::vector<float> cublas_;
   std::vector<std::vector<double>> float64_;
   std::int64_t row_step_ = 1;
@@ -144,22 +150,24 @@ struct Bench {
   void operator()(Session& session) const {
     if (size > (1 << 24)) throw UsageError("--size is more than any memory holds");
     const bool all = how.algorithm == "all";
-    std::vector<gpu_gemm_options> chosen{how.settings(all ? "0" : how.algorithm)};
-    while (all && chosen.back().algorithm != GPU_GEMM_ALGORITHM_AUTO)
+    std::vector<gpu::gemm::Options> chosen{how.settings(all ? "0" : how.algorithm)};
+    while (all && chosen.back().algorithm != Algorithm::automatic)
       chosen.push_back(how.settings(std::to_string(chosen.size())));
 
     Workload workload(session, size, rngseed >= 0 ? rngseed : session.flags().seed);
     if (validate) workload.make_references();
     Json results = Json::array();
     std::string failures;
-    for (const gpu_gemm_options& settings : chosen) {
-      const gpu_status status = workload.compute(settings);
-      const bool unavailable = status == GPU_ERROR_BAD_ARGUMENT || status == GPU_ERROR_NO_DEVICE;
-      if (all && unavailable && settings.algorithm != GPU_GEMM_ALGORITHM_AUTO) {
-        if (workload.on_cuda()) session.warn(gpu_last_error());
+    for (const gpu::gemm::Options& settings : chosen) {
+      try {
+        workload.compute(settings);
+      } catch (const gpu::Error& error) {
+        const bool unavailable =
+            error.status() == gpu::Status::bad_argument || error.status() == gpu::Status::no_device;
+        if (!all || !unavailable || settings.algorithm == Algorithm::automatic) throw;
+        if (workload.on_cuda()) session.warn(error.what());
         continue;
       }
-      check(status);
       results.push_back(measure(session, workload, settings, failures));
     }
     if (validate) session.detail("checked", "against " + workload.references());
@@ -170,14 +178,15 @@ struct Bench {
         fmt::format("the product failed validation; {} {}", written ? "see" : "could not write", failure_file));
   }
 
-  Json measure(Session& session, const Workload& workload, const gpu_gemm_options& settings,
+  Json measure(Session& session, const Workload& workload, const gpu::gemm::Options& settings,
                std::string& failures) const {
-    const char* name = gpu_gemm_algorithm_name(settings.algorithm);
+    const std::string_view name = name_of(settings.algorithm);
+    const auto number = static_cast<int>(settings.algorithm);
     Json error;
     if (validate) {
       // Rounding errors in a sum of k terms grow as its root. TF32 adds that of the factors.
       const double usual = (0x1p-22 * (4 + std::sqrt(static_cast<double>(size)))) +
-                           (settings.precision == GPU_PRECISION_TF32 ? 0x1p-9 : 0);
+                           (settings.precision == gpu::Precision::tf32 ? 0x1p-9 : 0);
       const Comparison comparison = workload.compare(tolerance > 0 ? tolerance : usual);
       error = comparison.largest_error;
       if (comparison.mismatches > 0) {
@@ -187,13 +196,13 @@ struct Bench {
       }
     }
     const double seconds = session.timed([&] {
-      for (std::int64_t rep = 0; rep < reps; ++rep) check(workload.queue(settings));
-      check(gpu_context_synchronize(session.context().get()));
+      for (std::int64_t rep = 0; rep < reps; ++rep) workload.queue(settings);
+      session.context().synchronize();
     }) / static_cast<double>(reps);
     const double gflops = 2e-9 * std::pow(static_cast<double>(size), 3) / seconds;
-    session.line("", fmt::format("{} {:<34} {:>10.1f} GFLOPS {:>10.4f} ms{}", settings.algorithm, name, gflops,
-                                 seconds * 1e3, validate ? fmt::format("   error {:.1e}", error.get<double>()) : ""));
-    return {{"algo", name}, {"number", settings.algorithm}, {"gflops", gflops}, {"seconds", seconds}, {"error", error}};
+    session.line("", fmt::format("{} {:<34} {:>10.1f} GFLOPS {:>10.4f} ms{}", number, name, gflops, seconds * 1e3,
+                                 validate ? fmt::format("   error {:.1e}", error.get<double>()) : ""));
+    return {{"algo", name}, {"number", number}, {"gflops", gflops}, {"seconds", seconds}, {"error", error}};
   }
 };
 

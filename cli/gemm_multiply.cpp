@@ -37,8 +37,6 @@ struct Matrix {
     return fmt::format("{} is {}{} by {}{}", path, batches ? fmt::format("{} times ", *batches) : "", rows, columns,
                        transposed ? " once transposed" : "");
   }
-  [[nodiscard]] gpu_transpose transpose() const { return transposed ? GPU_TRANSPOSE_YES : GPU_TRANSPOSE_NO; }
-  [[nodiscard]] std::int64_t stride() const { return batches ? rows * columns : 0; }
   /// Whether float32 holds every value of its stored type.
   [[nodiscard]] bool is_narrow() const {
     const std::string_view stored = info.stored_type;
@@ -56,6 +54,17 @@ struct Matrix {
         throw std::runtime_error(fmt::format("{}: {} is too large for float32", path, *found));
       return {doubles.begin(), doubles.end()};
     }
+  }
+
+  /// The operand of the product, over `stored`, which holds its values().
+  template <class T>
+  [[nodiscard]] gpu::gemm::Matrix<const T> view(const std::vector<T>& stored) const {
+    using gpu::gemm::Layout;
+    return {.values = stored,
+            .rows = rows,
+            .columns = columns,
+            .layout = transposed ? Layout::column_major : Layout::row_major,
+            .stride = batches ? rows * columns : 0};
   }
 
   /// As an int64 tensor of rank 3.
@@ -122,7 +131,7 @@ struct Multiply {
 
   void operator()(Session& session) const {
     if (c_path.empty() && beta.value_or(0) != 0) throw UsageError("--beta scales C, so it needs --c");
-    const gpu_gemm_options settings = how.settings(how.algorithm);
+    const gpu::gemm::Options settings = how.settings(how.algorithm);
     check_outputs({array_output(out)});
     const Matrix a(session, a_path, header, transpose_a, transpose_a);
     const Matrix b(session, b_path, header, transpose_b, !transpose_b);
@@ -148,10 +157,8 @@ struct Multiply {
     const std::string chosen = type.empty() ? type_for(operands, settings, session.flags()) : type;
     bool shown = false;
     if (chosen == "int64") shown = multiply_integers(session, operands);
-    if (chosen == "float32")
-      shown = multiply<float>(session, operands, settings, gpu_sgemm_strided_batched, gpu_array_write);
-    if (chosen == "float64")
-      shown = multiply<double>(session, operands, settings, gpu_dgemm_strided_batched, gpu_array_write_float64);
+    if (chosen == "float32") shown = multiply<float>(session, operands, settings, gpu::write_array);
+    if (chosen == "float64") shown = multiply<double>(session, operands, settings, gpu::write_array_float64);
     if (!out.empty()) return session.detail("written", out);
     if (!shown) session.warn("the result is too large to print; --out writes it");
   }
@@ -164,10 +171,9 @@ struct Multiply {
   }
 
   /// The narrowest that rounds no operand, unless a flag asks for one of the float32 methods.
-  [[nodiscard]] std::string type_for(const Operands& operands, const gpu_gemm_options& settings,
+  [[nodiscard]] std::string type_for(const Operands& operands, const gpu::gemm::Options& settings,
                                      const CommonFlags& flags) const {
-    const bool has_float64 =
-        settings.algorithm == GPU_GEMM_ALGORITHM_AUTO || settings.algorithm == GPU_GEMM_ALGORITHM_CUBLAS;
+    const bool has_float64 = settings.algorithm == Algorithm::automatic || settings.algorithm == Algorithm::cublas;
     if (!has_float64 || std::ranges::count(flags.given, "--precision") > 0) return "float32";
     const auto all = [&](auto holds) {
       return holds(operands.a) && holds(operands.b) && (!operands.c || holds(*operands.c));
@@ -178,9 +184,8 @@ struct Multiply {
   }
 
   /// Writes or prints the result, and returns whether it could.
-  template <class T, class Gemm, class Write>
-  bool multiply(Session& session, const Operands& operands, const gpu_gemm_options& settings, Gemm gemm,
-                Write write) const {
+  template <class T, class Write>
+  bool multiply(Session& session, const Operands& operands, gpu::gemm::Options settings, Write write) const {
     if (std::max(std::abs(alpha), std::abs(scale_of_c())) > std::numeric_limits<T>::max())
       throw UsageError("--alpha and --beta must be within the range of float32");
     const Matrix& a = operands.a;
@@ -188,21 +193,19 @@ struct Multiply {
     const double count =
         static_cast<double>(operands.batches) * static_cast<double>(a.rows) * static_cast<double>(b.columns);
     const auto size = static_cast<std::int64_t>(std::min(count, 0x1p58));
-    const auto buffer =
-        create<gpu_buffer>(gpu_buffer_create, session.context().get(), GPU_MEMORY_HOST, size * std::int64_t{sizeof(T)});
-    auto* result = static_cast<T*>(gpu_buffer_data(buffer.get()));
-    if (operands.c) std::ranges::copy(operands.c->values<T>(), result);
+    const gpu::Buffer<T> buffer(session.context(), size, gpu::Memory::host);
+    const std::span<T> result = buffer.span();
+    if (operands.c) std::ranges::copy(operands.c->values<T>(), result.begin());
     const std::vector<T> left = a.values<T>();
     const std::vector<T> right = b.values<T>();
-    session.timed([&] {
-      check(gemm(session.context().get(), GPU_LAYOUT_ROW_MAJOR, a.transpose(), b.transpose(), a.rows, b.columns,
-                 a.columns, static_cast<T>(alpha), left.data(), a.leading, a.stride(), right.data(), b.leading,
-                 b.stride(), static_cast<T>(scale_of_c()), result, b.columns, a.rows * b.columns, operands.batches,
-                 &settings));
-    });
-    if (!out.empty()) check(write(out.c_str(), std::ssize(operands.shape), operands.shape.data(), result));
+    const gpu::gemm::Matrix<T> c{.values = result, .rows = a.rows, .columns = b.columns, .stride = a.rows * b.columns};
+    settings.alpha = alpha;
+    settings.beta = scale_of_c();
+    settings.batches = operands.batches;
+    session.timed([&] { gpu::gemm::multiply(session.context(), a.view(left), b.view(right), c, settings); });
+    if (!out.empty()) write(out, operands.shape, result);
     operands.report(session, std::is_same_v<T, float> ? "float32" : "float64");
-    if (out.empty() && size <= most_shown) show_values<T>(session, {result, static_cast<std::size_t>(size)}, b.columns);
+    if (out.empty() && size <= most_shown) show_values<T>(session, result, b.columns);
     return size <= most_shown;
   }
 
@@ -219,7 +222,7 @@ struct Multiply {
     session.timed([&] {
       result = scaled(matmul(a, b), alpha);
       if (c) result = result + c;
-      check(gpu_context_synchronize(session.context().get()));
+      session.context().synchronize();
     });
     if (!out.empty()) result.reshape(operands.shape).write(out);
     operands.report(session, "int64");

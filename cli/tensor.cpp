@@ -92,8 +92,7 @@ TensorSource::TensorSource(Session& session, const std::string& argument, const 
 }
 
 Tensor TensorSource::load(Session& session, gpu::Type type) const {
-  return Tensor::make(gpu_tensor_file_get_tensor, file.get(), session.context().get(), name ? name->c_str() : nullptr,
-                      static_cast<gpu_tensor_type>(type));
+  return name ? file.tensor(session.context(), *name, type) : file.only_tensor(session.context(), type);
 }
 
 gpu::Type TensorSource::type_for(const std::string& flag) const {

@@ -42,8 +42,7 @@ Tensor truncated(Session& session, const TensorSource& source) {
       throw std::runtime_error(fmt::format("{}: int64 cannot hold {}", source.path, value));
     integers.push_back(static_cast<std::int64_t>(value));
   }
-  return Tensor::make(gpu_tensor_create, session.context().get(), GPU_TENSOR_TYPE_INT64, array.rank, array.shape,
-                      integers.data());
+  return {session.context(), gpu::Shape(array.shape, array.shape + array.rank), integers};
 }
 
 /// Those of the table of operations, and those whose operands need more than a row can say.
@@ -139,7 +138,7 @@ struct Apply {
     Tensor result;
     session.timed([&] {
       result = operation.run(request);
-      check(gpu_context_synchronize(session.context().get()));
+      session.context().synchronize();
     });
     if (!out.empty()) result.write(out);
     warn_of_columns(session, result);

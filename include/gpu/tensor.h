@@ -258,14 +258,14 @@ GPU_API gpu_status gpu_optimizer_options_init(gpu_optimizer_options* options, in
 GPU_API gpu_status gpu_optimizer_create(int64_t count, gpu_tensor* const* parameters,
                                         const gpu_optimizer_options* options, gpu_optimizer** optimizer);
 GPU_API void gpu_optimizer_destroy(gpu_optimizer* optimizer);
-/** Parameters without a gradient are passed over. */
+/** Parameters without a gradient are skipped. */
 GPU_API gpu_status gpu_optimizer_step(gpu_optimizer* optimizer);
 GPU_API gpu_status gpu_optimizer_zero_grad(gpu_optimizer* optimizer);
 /** It is never recorded, and holds for all replays from then on. */
 GPU_API gpu_status gpu_optimizer_set_learning_rate(gpu_optimizer* optimizer, double learning_rate);
 
 /** A sequence of tensor operations, backward passes and optimizer steps that is repeated with one launch. Between
- * _begin and _end they run as usual and are noted. A replay does the same work on the same tensors: write new inputs
+ * _begin and _end they run as usual and are recorded. A replay does the same work on the same tensors: write new inputs
  * into those tensors before it, and read its results from those that were made while recording. What the caller gives
  * from the host, such as a scalar operand, a seed or values, is a constant of the recording. What no replay could
  * follow is an error while recording: reading or saving a tensor's values, taking its address, exporting it, and
@@ -286,7 +286,7 @@ typedef struct gpu_tensor_file_info {
   int64_t struct_size;
   int64_t count;
   const char* const* names; /**< Sorted. The one array of a format without names is "". */
-  const char* warnings;     /**< What the reader passed over, a line each. */
+  const char* warnings;     /**< Warnings about what the reader skipped, one on each line. */
 } gpu_tensor_file_info;
 
 GPU_API gpu_status gpu_tensor_file_read(const char* path, gpu_tensor_file** file);

@@ -106,10 +106,6 @@ gpu_status gpu_tensor_full(gpu_context* context, gpu_tensor_type type, int64_t r
                  [&] { return tensor::filled(engine_of(context), dims_of(rank, shape), value, type_of(type)); });
 }
 
-gpu_status gpu_tensor_scalar_like(const gpu_tensor* like, int64_t value, gpu_tensor** result) {
-  return deliver(result, [&] { return scalar_like(tensor_of(like, "like"), value); });
-}
-
 gpu_status gpu_tensor_random_uniform(gpu_context* context, int64_t rank, const int64_t* shape, float low, float high,
                                      uint64_t seed, gpu_tensor** result) {
   return deliver(result,
@@ -167,24 +163,12 @@ gpu_status gpu_tensor_get_data(gpu_tensor* tensor, void** data) {
   });
 }
 
-gpu_status gpu_tensor_fill(gpu_tensor* tensor, double value) {
-  return guard([&] { tensor::fill(tensor_of(tensor, "tensor"), value); });
-}
-
-gpu_status gpu_tensor_assign(gpu_tensor* tensor, const gpu_tensor* source) {
-  return guard([&] { assign(tensor_of(tensor, "tensor"), tensor_of(source, "source")); });
-}
-
 gpu_status gpu_tensor_convert(const gpu_tensor* a, gpu_tensor_type type, gpu_tensor** result) {
   return deliver(result, [&] { return convert(tensor_of(a, "a"), type_of(type)); });
 }
 
 gpu_status gpu_tensor_concatenate(int64_t count, const gpu_tensor* const* tensors, int64_t axis, gpu_tensor** result) {
   return deliver(result, [&] { return tensor::concatenate(tensors_of(tensors, count, "tensors"), axis); });
-}
-
-gpu_status gpu_tensor_select_set(gpu_tensor* a, int64_t axis, const gpu_tensor* indices, float value) {
-  return guard([&] { select_set(tensor_of(a, "a"), axis, tensor_of(indices, "indices"), value); });
 }
 
 gpu_status gpu_tensor_to_context(const gpu_tensor* a, gpu_context* context, gpu_tensor** result) {

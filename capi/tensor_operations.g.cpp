@@ -180,6 +180,10 @@ gpu_status gpu_tensor_detach(const gpu_tensor* a, gpu_tensor** result) {
   return deliver(result, [&] { return ops::detach(tensor_of(a, "a")); });
 }
 
+gpu_status gpu_tensor_scalar_like(const gpu_tensor* like, int64_t value, gpu_tensor** result) {
+  return deliver(result, [&] { return ops::scalar_like(tensor_of(like, "like"), value); });
+}
+
 gpu_status gpu_tensor_clone(const gpu_tensor* a, gpu_tensor** result) {
   return deliver(result, [&] { return ops::clone(tensor_of(a, "a")); });
 }
@@ -194,6 +198,18 @@ gpu_status gpu_tensor_repeat(const gpu_tensor* a, int64_t axis, int64_t count, g
 
 gpu_status gpu_tensor_select(const gpu_tensor* a, int64_t axis, const gpu_tensor* indices, gpu_tensor** result) {
   return deliver(result, [&] { return ops::select(tensor_of(a, "a"), axis, tensor_of(indices, "indices")); });
+}
+
+gpu_status gpu_tensor_fill(gpu_tensor* tensor, double value) {
+  return guard([&] { ops::fill(tensor_of(tensor, "tensor"), value); });
+}
+
+gpu_status gpu_tensor_assign(gpu_tensor* tensor, const gpu_tensor* source) {
+  return guard([&] { ops::assign(tensor_of(tensor, "tensor"), tensor_of(source, "source")); });
+}
+
+gpu_status gpu_tensor_select_set(gpu_tensor* a, int64_t axis, const gpu_tensor* indices, float value) {
+  return guard([&] { ops::select_set(tensor_of(a, "a"), axis, tensor_of(indices, "indices"), value); });
 }
 
 gpu_status gpu_tensor_sum(const gpu_tensor* a, int64_t count, const int64_t* axes, int32_t keep_axes,

@@ -51,8 +51,6 @@ GPU_API gpu_status gpu_tensor_create(gpu_context* context, gpu_tensor_type type,
                                      const void* values, gpu_tensor** result);
 GPU_API gpu_status gpu_tensor_full(gpu_context* context, gpu_tensor_type type, int64_t rank, const int64_t* shape,
                                    double value, gpu_tensor** result);
-/** A tensor of rank 0 with the context and type of `like`. Beside an int64 tensor it is an exact scalar operand. */
-GPU_API gpu_status gpu_tensor_scalar_like(const gpu_tensor* like, int64_t value, gpu_tensor** result);
 /** In [low, high). An element depends on the seed and its position alone, so each tensor needs a seed of its own. */
 GPU_API gpu_status gpu_tensor_random_uniform(gpu_context* context, int64_t rank, const int64_t* shape, float low,
                                              float high, uint64_t seed, gpu_tensor** result);
@@ -69,9 +67,6 @@ GPU_API gpu_status gpu_tensor_get_item(const gpu_tensor* tensor, GPU_OUT double*
 /** The address of its first element on the device, for work on the context's stream. Autograd cannot see writes to it.
  */
 GPU_API gpu_status gpu_tensor_get_data(gpu_tensor* tensor, void** data);
-GPU_API gpu_status gpu_tensor_fill(gpu_tensor* tensor, double value);
-/** Copies `source` into it, broadcast and converted. */
-GPU_API gpu_status gpu_tensor_assign(gpu_tensor* tensor, const gpu_tensor* source);
 
 /** Converts to a type. It gives the tensor itself if that has the type already. */
 GPU_API gpu_status gpu_tensor_convert(const gpu_tensor* a, gpu_tensor_type type, gpu_tensor** result);
@@ -80,8 +75,6 @@ GPU_API gpu_status gpu_tensor_to_context(const gpu_tensor* a, gpu_context* conte
 /** Joins `count` tensors along an axis that they have. */
 GPU_API gpu_status gpu_tensor_concatenate(int64_t count, const gpu_tensor* const* tensors, int64_t axis,
                                           gpu_tensor** result);
-/** Sets the entries of `a` that gpu_tensor_select would pick to `value`, for int64 a whole number under 2^24. */
-GPU_API gpu_status gpu_tensor_select_set(gpu_tensor* a, int64_t axis, const gpu_tensor* indices, float value);
 
 /* Begin generated: tensor operations */
 /* clang-format off */
@@ -168,6 +161,8 @@ GPU_API gpu_status gpu_tensor_detach(const gpu_tensor* a, gpu_tensor** result);
 
 /* Copies and selections. */
 
+/** A tensor of rank 0 with the operand's context and type, for use as a scalar operand. It is exact for int64. */
+GPU_API gpu_status gpu_tensor_scalar_like(const gpu_tensor* like, int64_t value, gpu_tensor** result);
 /** A contiguous copy. It is exact for int64. */
 GPU_API gpu_status gpu_tensor_clone(const gpu_tensor* a, gpu_tensor** result);
 /** The tensor itself if it is contiguous, and otherwise a contiguous copy. It is exact for int64. */
@@ -178,6 +173,16 @@ GPU_API gpu_status gpu_tensor_repeat(const gpu_tensor* a, int64_t axis, int64_t 
  * indices of `[rows, 1]` pick one entry of each row along axis 1, and whole rows along axis 0. An index that is
  * negative or too large is an error. It is exact for int64. */
 GPU_API gpu_status gpu_tensor_select(const gpu_tensor* a, int64_t axis, const gpu_tensor* indices, gpu_tensor** result);
+
+/* In place. */
+
+/** Sets every element. It is exact for int64. */
+GPU_API gpu_status gpu_tensor_fill(gpu_tensor* tensor, double value);
+/** Copies `source` into the tensor, broadcast and converted. It is exact for int64. */
+GPU_API gpu_status gpu_tensor_assign(gpu_tensor* tensor, const gpu_tensor* source);
+/** Sets the entries that the indices select, as NumPy's `put_along_axis` does. For int64 the value is a whole number
+ * under 2^24. It is exact for int64. */
+GPU_API gpu_status gpu_tensor_select_set(gpu_tensor* a, int64_t axis, const gpu_tensor* indices, float value);
 
 /* Reductions. */
 

@@ -98,14 +98,7 @@ class Tensor {
 
   void set_values(std::span<const float> values) { write(values); }
   void set_values(std::span<const Index> values) { write(values); }
-  void fill(double value) { check(gpu_tensor_fill(get(), value)); }
-  void assign(const Tensor& source) { check(gpu_tensor_assign(get(), source.get())); }
-  void select_set(Index axis, const Tensor& indices, float value) {
-    check(gpu_tensor_select_set(get(), axis, indices.get(), value));
-  }
 
-  /// Of rank 0, with this tensor's context and type.
-  [[nodiscard]] Tensor scalar_like(Index value) const { return make(gpu_tensor_scalar_like, get(), value); }
   [[nodiscard]] Tensor to(Type type) const { return make(gpu_tensor_convert, get(), detail::code(type)); }
   [[nodiscard]] Tensor to(const Context& context) const { return make(gpu_tensor_to_context, get(), context.get()); }
 
@@ -153,6 +146,10 @@ class Tensor {
   [[nodiscard]] Tensor detach() const {
     return make(gpu_tensor_detach, get());
   }
+  /// A tensor of rank 0 with the operand's context and type, for use as a scalar operand. It is exact for int64.
+  [[nodiscard]] Tensor scalar_like(Index value) const {
+    return make(gpu_tensor_scalar_like, get(), value);
+  }
   /// A contiguous copy. It is exact for int64.
   [[nodiscard]] Tensor clone() const {
     return make(gpu_tensor_clone, get());
@@ -170,6 +167,19 @@ class Tensor {
   /// negative or too large is an error. It is exact for int64.
   [[nodiscard]] Tensor select(Index axis, const Tensor& indices) const {
     return make(gpu_tensor_select, get(), axis, indices.get());
+  }
+  /// Sets every element. It is exact for int64.
+  void fill(double value) {
+    check(gpu_tensor_fill(get(), value));
+  }
+  /// Copies `source` into the tensor, broadcast and converted. It is exact for int64.
+  void assign(const Tensor& source) {
+    check(gpu_tensor_assign(get(), source.get()));
+  }
+  /// Sets the entries that the indices select, as NumPy's `put_along_axis` does. For int64 the value is a whole number
+  /// under 2^24. It is exact for int64.
+  void select_set(Index axis, const Tensor& indices, float value) {
+    check(gpu_tensor_select_set(get(), axis, indices.get(), value));
   }
   /// The sum over some axes, or over all if none is given. It is exact for int64.
   [[nodiscard]] Tensor sum(const Axes& axes = {}, bool keep_axes = false) const {

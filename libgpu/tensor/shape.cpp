@@ -20,12 +20,6 @@ Dims::Dims(std::span<const Index> values) {
   for (const Index value : values) values_[size_++] = value;
 }
 
-Dims Dims::filled(int rank, Index value) {
-  Dims dims;
-  while (dims.size() < rank) dims.push_back(value);
-  return dims;
-}
-
 void Dims::push_back(Index value) {
   check_rank(size_ + 1);
   values_[size_++] = value;

@@ -19,7 +19,6 @@ class Dims {
   /// Refuses more than most_axes, as push_back does.
   explicit Dims(std::span<const Index> values);
   Dims(std::initializer_list<Index> values) : Dims(std::span(values)) {}
-  static Dims filled(int rank, Index value);
 
   [[nodiscard]] int size() const { return size_; }
   Index& operator[](int axis) { return values_[axis]; }

@@ -17,6 +17,8 @@ def _functions(row: Operation) -> Iterator[tuple[str, str, str]]:
 
     def function(doc: str, name: str, callee: str, *parameters: Parameter) -> tuple[str, str, str]:
         declared, passed = (", ".join(each.kind.c[i].format(each.name) for each in parameters) for i in (0, 1))
+        if row.in_place:
+            return doc, f"{name}({declared.removeprefix('const ')})", f"return guard([&] {{ {callee}{passed}); }});"
         body = f"return deliver(result, [&] {{ return {callee}{passed}); }});"
         return doc, f"{name}({declared}, gpu_tensor** result)", body
 

@@ -18,7 +18,7 @@ from generator.tensor.rows import (
 )
 from generator.text import code
 
-ROWS = [row for row in OPERATIONS if "cli" not in row.skip]
+ROWS = [row for row in OPERATIONS if "cli" not in row.skip and not row.in_place]
 
 
 def _flag(each: Parameter) -> str:

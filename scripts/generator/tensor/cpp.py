@@ -41,9 +41,14 @@ def _name(row: Operation) -> str:
 def _methods(row: Operation) -> Iterator[str]:
     if row.cpp_member:
         spelt = [_spell(each) for each in row.parameters[1:]]
-        signature = f"[[nodiscard]] Tensor {row.name}({', '.join(declared for declared, _ in spelt)}) const"
-        arguments = "".join(f", {passed}" for _, passed in spelt)
-        yield _define(row.full_doc, signature, f"return make({row.c_name}, get(){arguments});", 2)
+        head = f"{row.name}({', '.join(declared for declared, _ in spelt)})"
+        arguments = ", ".join(["get()", *(passed for _, passed in spelt)])
+        if row.in_place:
+            yield _define(row.full_doc, f"void {head}", f"check({row.c_name}({arguments}));", 2)
+        else:
+            yield _define(
+                row.full_doc, f"[[nodiscard]] Tensor {head} const", f"return make({row.c_name}, {arguments});", 2
+            )
     if isinstance(row, Binary) and row.all_forms:
         name = f"operator{row.symbol}=" if row.symbol else f"{row.name}_in_place"
         body = f"return change({row.c_name}_in_place, other.get());"

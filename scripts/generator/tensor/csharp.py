@@ -39,6 +39,10 @@ def _new(owner: str, function: str, arguments: str, view: bool = False) -> tuple
     return f"using var call = Require.NotNull({owner}).Enter();", f"return new({owner}.Context, {made});"
 
 
+def _change(function: str, arguments: str) -> tuple[str, str]:
+    return "using var call = Enter();", f"{function}({arguments}).Check();"
+
+
 def _plain(row: Operation, name: str) -> Iterator[str]:
     if row.symbol:
         yield _define(
@@ -47,8 +51,9 @@ def _plain(row: Operation, name: str) -> Iterator[str]:
         return
     spelt = [_spell(each) for each in row.parameters[1:]]
     declared = [declaration for declaration, _ in spelt]
-    body = _new("this", row.c_name, ", ".join(["Handle", *(passed for _, passed in spelt)]), row.view)
-    yield _define(row.full_doc, f"Tensor {name}({', '.join(declared)})", *body)
+    passed = ", ".join(["Handle", *(argument for _, argument in spelt)])
+    body = _change(row.c_name, passed) if row.in_place else _new("this", row.c_name, passed, row.view)
+    yield _define(row.full_doc, f"{'void' if row.in_place else 'Tensor'} {name}({', '.join(declared)})", *body)
     if spelt and row.parameters[1].kind == REDUCED_AXES:
         signature = f"Tensor {name}({', '.join(['int axis', *declared[1:]])})"
         arguments = ", ".join(["[axis]", *map(_name, row.parameters[2:])])
@@ -87,8 +92,7 @@ def _binary(row: Binary, name: str) -> Iterator[str]:
     yield _define(
         f"{row.doc} It replaces this tensor's values.{unlike}",
         f"void {name}InPlace(Tensor other)",
-        "using var call = Enter();",
-        f"{row.c_name}_in_place(Handle, Operand(other)).Check();",
+        *_change(f"{row.c_name}_in_place", "Handle, Operand(other)"),
     )
 
 

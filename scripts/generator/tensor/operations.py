@@ -28,6 +28,7 @@ arithmetic = partial(Binary, integers="exact")
 method = partial(Operation, cpp_member=True, integers="exact")
 view = partial(method, view=True)
 reduction = partial(method, parameters=REDUCED)
+update = partial(Operation, cpp_member=True, in_place=True, skip=("python",))
 layer = partial(Operation, python_function=True)
 
 # fmt: off
@@ -68,6 +69,8 @@ VIEWS = [
 ]
 
 COPIES = [
+    method("scalar_like", "A tensor of rank 0 with the operand's context and type, for use as a scalar operand.",
+           (Parameter("like"), Parameter("value", INTEGER)), skip=("python", "cli")),
     method("clone", "A contiguous copy."),
     method("contiguous", "The tensor itself if it is contiguous, and otherwise a contiguous copy."),
     method("repeat", "`count` copies of the whole tensor, one after another along the axis.",
@@ -79,6 +82,16 @@ COPIES = [
            "axis 0. An index that is negative or too large is an error.",
            (A, Parameter("axis", AXIS, cli_default=-1), Parameter("indices", INDICES)), csharp="TakeAlongAxis",
            skip=("python",)),
+]
+
+UPDATES = [
+    update("fill", "Sets every element.", (Parameter("tensor"), Parameter("value", rows.DOUBLE)), integers="exact"),
+    update("assign", "Copies `source` into the tensor, broadcast and converted.",
+           (Parameter("tensor"), Parameter("source")), integers="exact", csharp="CopyFrom"),
+    update("select_set", "Sets the entries that the indices select, as NumPy's `put_along_axis` does. For int64 the "
+           "value is a whole number under 2^24.",
+           (A, Parameter("axis", AXIS), Parameter("indices", INDICES), Parameter("value", rows.NUMBER)),
+           integers="exact", csharp="PutAlongAxis"),
 ]
 
 REDUCTIONS = [
@@ -114,6 +127,7 @@ GROUPS: dict[str, list[Operation]] = {
     "Elementwise": ELEMENTWISE,
     "Views": VIEWS,
     "Copies and selections": COPIES,
+    "In place": UPDATES,
     "Reductions": REDUCTIONS,
     "Layers": LAYERS,
 }

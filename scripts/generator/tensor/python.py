@@ -33,11 +33,11 @@ from libgpu.tensor._tensor import Tensor
 '''
 
 
-def _define(name: str, parameters: list[str], doc: str, *statements: str) -> str:
+def _define(name: str, parameters: list[str], doc: str, *statements: str, returns: str = '"Tensor"') -> str:
     margin = " " * (8 if parameters[0] == "self" else 4)
     docstring = fill(f'"""{doc}"""', margin) if doc else ""
     body = "".join(f"{margin}{each}\n" for each in statements)
-    return f'{margin[4:]}def {name}({", ".join(parameters)}) -> "Tensor":\n{docstring}{body}\n'
+    return f"{margin[4:]}def {name}({', '.join(parameters)}) -> {returns}:\n{docstring}{body}\n"
 
 
 def _plain(row: Operation) -> str:
@@ -59,6 +59,8 @@ def _plain(row: Operation) -> str:
         declared.append(declaration)
         passed.append(argument)
     function, arguments = f"native.{row.c_name}", ", ".join(passed)
+    if row.in_place:
+        return _define(row.python or row.name, declared, row.full_doc, f"{function}(self, {arguments})", returns="None")
     result = f"Tensor._adopt({function}({arguments}))"
     if not row.python_function:
         result = f"self._apply({', '.join([function, *passed])})"

@@ -50,6 +50,7 @@ NUMBER = Kind(
     'static_cast<float>(r.flag("{0}", r.{0}, {1}))',
     "double",
 )
+DOUBLE = replace(NUMBER, c=("double {0}", "{0}"), cpp=("double {0}", "{0}"), csharp=("double {0}", "{0}"))
 BOOLEAN = Kind(
     ("int32_t {0}", "{0} != 0"),
     ("bool {0} = false", "{0} ? 1 : 0"),
@@ -108,7 +109,7 @@ class Parameter:
 
 @dataclass(frozen=True)
 class Operation:
-    """A function of tensors that gives one tensor. It calls the function of this name in libgpu/tensor/ops/ops.hpp."""
+    """A function that gives or changes one tensor. It calls the function of this name in libgpu/tensor/ops/ops.hpp."""
 
     name: str
     doc: str
@@ -116,6 +117,7 @@ class Operation:
     integers: Literal["exact", "rounded", "checked"] = "checked"  # See "Integers" in docs/tensor.md.
     formula: bool = False  # It calls the struct of this name in libgpu/tensor/kernels/formulas.hpp instead.
     view: bool = False  # Its result shares the operand's memory.
+    in_place: bool = False  # It changes its first tensor and returns nothing, so the command line lacks it.
     cpp_member: bool = False  # In C++ it is a method, and not a function.
     python_function: bool = False  # In Python it is a function, and not a method.
     symbol: str = ""  # The operator that stands for it in C++ and C#.

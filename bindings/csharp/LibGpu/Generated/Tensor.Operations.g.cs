@@ -317,6 +317,14 @@ public sealed partial class Tensor
         return new(Context, gpu_tensor_detach(Handle, out var result), result, isView: true);
     }
 
+    /// <summary>A tensor of rank 0 with the operand's context and type, for use as a scalar operand. It is exact for
+    /// int64.</summary>
+    public Tensor ScalarLike(long value)
+    {
+        using var call = Enter();
+        return new(Context, gpu_tensor_scalar_like(Handle, value, out var result), result);
+    }
+
     /// <summary>A contiguous copy. It is exact for int64.</summary>
     public Tensor Clone()
     {
@@ -347,6 +355,28 @@ public sealed partial class Tensor
     {
         using var call = Enter();
         return new(Context, gpu_tensor_select(Handle, axis, Operand(indices), out var result), result);
+    }
+
+    /// <summary>Sets every element. It is exact for int64.</summary>
+    public void Fill(double value)
+    {
+        using var call = Enter();
+        gpu_tensor_fill(Handle, value).Check();
+    }
+
+    /// <summary>Copies <c>source</c> into the tensor, broadcast and converted. It is exact for int64.</summary>
+    public void CopyFrom(Tensor source)
+    {
+        using var call = Enter();
+        gpu_tensor_assign(Handle, Operand(source)).Check();
+    }
+
+    /// <summary>Sets the entries that the indices select, as NumPy's <c>put_along_axis</c> does. For int64 the value is
+    /// a whole number under 2^24. It is exact for int64.</summary>
+    public void PutAlongAxis(int axis, Tensor indices, float value)
+    {
+        using var call = Enter();
+        gpu_tensor_select_set(Handle, axis, Operand(indices), value).Check();
     }
 
     /// <summary>The sum over some axes, or over all if none is given. It is exact for int64.</summary>

@@ -11,9 +11,6 @@ internal static unsafe partial class Native
     public static partial Status gpu_tensor_full(ContextHandle context, TensorType type, long rank, ReadOnlySpan<long> shape, double value, out TensorHandle result);
 
     [LibraryImport(Library, StringMarshalling = StringMarshalling.Utf8)]
-    public static partial Status gpu_tensor_scalar_like(TensorHandle like, long value, out TensorHandle result);
-
-    [LibraryImport(Library, StringMarshalling = StringMarshalling.Utf8)]
     public static partial Status gpu_tensor_random_uniform(ContextHandle context, long rank, ReadOnlySpan<long> shape, float low, float high, ulong seed, out TensorHandle result);
 
     [LibraryImport(Library, StringMarshalling = StringMarshalling.Utf8)]
@@ -38,12 +35,6 @@ internal static unsafe partial class Native
     public static partial Status gpu_tensor_get_data(TensorHandle tensor, out nint data);
 
     [LibraryImport(Library, StringMarshalling = StringMarshalling.Utf8)]
-    public static partial Status gpu_tensor_fill(TensorHandle tensor, double value);
-
-    [LibraryImport(Library, StringMarshalling = StringMarshalling.Utf8)]
-    public static partial Status gpu_tensor_assign(TensorHandle tensor, TensorHandle source);
-
-    [LibraryImport(Library, StringMarshalling = StringMarshalling.Utf8)]
     public static partial Status gpu_tensor_convert(TensorHandle a, TensorType type, out TensorHandle result);
 
     [LibraryImport(Library, StringMarshalling = StringMarshalling.Utf8)]
@@ -51,9 +42,6 @@ internal static unsafe partial class Native
 
     [LibraryImport(Library, StringMarshalling = StringMarshalling.Utf8)]
     public static partial Status gpu_tensor_concatenate(long count, nint* tensors, long axis, out TensorHandle result);
-
-    [LibraryImport(Library, StringMarshalling = StringMarshalling.Utf8)]
-    public static partial Status gpu_tensor_select_set(TensorHandle a, long axis, TensorHandle indices, float value);
 
     [LibraryImport(Library, StringMarshalling = StringMarshalling.Utf8)]
     public static partial Status gpu_tensor_add(TensorHandle a, TensorHandle b, out TensorHandle result);
@@ -161,6 +149,9 @@ internal static unsafe partial class Native
     public static partial Status gpu_tensor_detach(TensorHandle a, out TensorHandle result);
 
     [LibraryImport(Library, StringMarshalling = StringMarshalling.Utf8)]
+    public static partial Status gpu_tensor_scalar_like(TensorHandle like, long value, out TensorHandle result);
+
+    [LibraryImport(Library, StringMarshalling = StringMarshalling.Utf8)]
     public static partial Status gpu_tensor_clone(TensorHandle a, out TensorHandle result);
 
     [LibraryImport(Library, StringMarshalling = StringMarshalling.Utf8)]
@@ -171,6 +162,15 @@ internal static unsafe partial class Native
 
     [LibraryImport(Library, StringMarshalling = StringMarshalling.Utf8)]
     public static partial Status gpu_tensor_select(TensorHandle a, long axis, TensorHandle indices, out TensorHandle result);
+
+    [LibraryImport(Library, StringMarshalling = StringMarshalling.Utf8)]
+    public static partial Status gpu_tensor_fill(TensorHandle tensor, double value);
+
+    [LibraryImport(Library, StringMarshalling = StringMarshalling.Utf8)]
+    public static partial Status gpu_tensor_assign(TensorHandle tensor, TensorHandle source);
+
+    [LibraryImport(Library, StringMarshalling = StringMarshalling.Utf8)]
+    public static partial Status gpu_tensor_select_set(TensorHandle a, long axis, TensorHandle indices, float value);
 
     [LibraryImport(Library, StringMarshalling = StringMarshalling.Utf8)]
     public static partial Status gpu_tensor_sum(TensorHandle a, long count, ReadOnlySpan<long> axes, int keep_axes, out TensorHandle result);

@@ -41,13 +41,6 @@ public sealed unsafe partial class Tensor
         return new(parts[0].Context, gpu_tensor_concatenate(parts.Length, handles, axis, out var result), result);
     }
 
-    /// <summary>Sets the entries that <see cref="TakeAlongAxis"/> would pick.</summary>
-    public void PutAlongAxis(int axis, Tensor indices, float value)
-    {
-        using var call = Enter();
-        gpu_tensor_select_set(Handle, axis, Operand(indices), value).Check();
-    }
-
     internal static Tensor[] AtLeastOne(IEnumerable<Tensor> tensors, string name) =>
         Require.NotNull(tensors, name).ToArray() is { Length: > 0 } all
             ? all

@@ -83,20 +83,6 @@ public sealed unsafe partial class Tensor : IDisposable
     /// <inheritdoc cref="CopyFrom(ReadOnlySpan{float})"/>
     public void CopyFromInt64(ReadOnlySpan<long> source) => SetValues(TensorType.Int64, source);
 
-    /// <summary>Replaces the values with another tensor's, broadcast and converted.</summary>
-    public void CopyFrom(Tensor source)
-    {
-        using var call = Enter();
-        gpu_tensor_assign(Handle, Operand(source)).Check();
-    }
-
-    /// <summary>Sets every element.</summary>
-    public void Fill(double value)
-    {
-        using var call = Enter();
-        gpu_tensor_fill(Handle, value).Check();
-    }
-
     /// <summary>The values as floats, row-major. An integer that a float cannot hold is an error.</summary>
     public float[] ToArray() => ToArray<float>(TensorType.Float32);
 
@@ -109,13 +95,6 @@ public sealed unsafe partial class Tensor : IDisposable
         using var call = Enter();
         gpu_tensor_get_item(Handle, out double value).Check();
         return value;
-    }
-
-    /// <summary>A tensor of rank 0 with this one's context and type.</summary>
-    public Tensor ScalarLike(long value)
-    {
-        using var call = Enter();
-        return new(Context, gpu_tensor_scalar_like(Handle, value, out var result), result);
     }
 
     /// <summary>The values in a type. They are shared where they already have it.</summary>

@@ -2,6 +2,7 @@
 #include <array>
 
 #include "capi/cipher_handles.hpp"
+#include "capi/cipher_options.g.hpp"
 #include "libgpu/cipher/match/match.hpp"
 #include "libgpu/cipher/solve/solve.hpp"
 #include "libgpu/cipher/translate.hpp"
@@ -41,27 +42,6 @@ static_assert(static_cast<int>(Kind::homophonic) == GPU_CIPHER_KIND_HOMOPHONIC &
               static_cast<int>(Ending::cancelled) == GPU_CIPHER_ENDING_CANCELLED);
 static_assert(std::is_nothrow_move_constructible_v<gpu_cipher_key>);
 
-/// Both kinds of options are zeros but for their size and `top`.
-template <class Options>
-Options blank_options() {
-  Options options{};
-  options.struct_size = sizeof options;
-  options.top = 1;
-  return options;
-}
-
-gpu_cipher_match_options default_match_options() {
-  auto options = blank_options<gpu_cipher_match_options>();
-  options.controls = static_cast<int32_t>(MatchRequest().controls);
-  return options;
-}
-
-template <class Options>
-Effort effort_of(const Options& given) {
-  return {given.chains,     given.rounds, given.top,
-          given.time_limit, given.seed,   progress_of(given.progress, given.user_data)};
-}
-
 Index product_of(Index rows, Index columns) { return io::count_elements(std::array{rows, columns}); }
 
 void check_index(Index index, std::size_t count) {
@@ -100,18 +80,18 @@ gpu_status gpu_cipher_sets_unpack(int64_t letters, int64_t count, const uint64_t
 }
 
 gpu_status gpu_cipher_solve_options_init(gpu_cipher_solve_options* options, int64_t struct_size) {
-  return guard([&] { write_struct(options, struct_size, blank_options<gpu_cipher_solve_options>(), "options"); });
+  return init_options(options, struct_size);
 }
 
 gpu_status gpu_cipher_solve(gpu_context* context, const gpu_cipher_text* text, const gpu_cipher_model* model,
                             const gpu_cipher_solve_options* options, gpu_cipher_solutions** solutions) {
   return guard([&] {
     gpu_cipher_solutions*& created = fresh(solutions, "solutions");
-    const auto given = read_struct(options, blank_options<gpu_cipher_solve_options>(), "options");
-    SolveRequest request{enum_of(given.kind, Kind::automatic, Kind::homophonic, "kind"),
-                         effort_of(given),
-                         {},
-                         given.fixed == nullptr ? nullptr : &given.fixed->key};
+    const auto given = read_options(options);
+    SolveRequest request;
+    load(given, request, request.effort);
+    request.effort.progress = progress_of(given.progress, given.user_data);
+    request.fixed = given.fixed == nullptr ? nullptr : &given.fixed->key;
     for (const char* crib : span_of(given.cribs, given.crib_count, "cribs")) {
       const Index position = given.crib_positions == nullptr ? -1 : given.crib_positions[request.cribs.size()];
       request.cribs.push_back({utf8_text(crib, "a crib"), position == -1 ? std::nullopt : std::optional(position)});
@@ -146,28 +126,25 @@ gpu_status gpu_cipher_solutions_get_solution(const gpu_cipher_solutions* solutio
 }
 
 gpu_status gpu_cipher_match_options_init(gpu_cipher_match_options* options, int64_t struct_size) {
-  return guard([&] { write_struct(options, struct_size, default_match_options(), "options"); });
+  return init_options(options, struct_size);
 }
 
 gpu_status gpu_cipher_match(gpu_context* context, const gpu_cipher_words* words, const gpu_cipher_words* lexicon,
                             const gpu_cipher_match_options* options, gpu_cipher_matches** matches) {
   return guard([&] {
     gpu_cipher_matches*& created = fresh(matches, "matches");
-    const gpu_cipher_match_options given = read_struct(options, default_match_options(), "options");
+    const gpu_cipher_match_options given = read_options(options);
     const WordList& list = deref(words, "words").list;
     const Index entries = product_of(given.key_count, std::ssize(list.alphabet));
     require((entries > 0) == (given.keys != nullptr || given.matrices != nullptr),
             "key_count is {}; it must be positive just if keys or matrices is set", given.key_count);
-    created = new gpu_cipher_matches(match(
-        *deref(context, "context").context, list, deref(lexicon, "lexicon").list,
-        {.exact =
-             enum_of<int>(given.mode, GPU_CIPHER_MODE_SETS, GPU_CIPHER_MODE_EXACT, "mode") == GPU_CIPHER_MODE_EXACT,
-         .controls = given.controls,
-         .effort = effort_of(given),
-         .batch = {span_of(given.keys, given.keys == nullptr ? 0 : entries, "keys"),
-                   span_of(given.matrices, given.matrices == nullptr ? 0 : entries, "matrices")},
-         .batch_path = optional_text(given.keys_path),
-         .checkpoint = optional_text(given.checkpoint_path)}));
+    MatchRequest request;
+    load(given, request, request.effort);
+    request.effort.progress = progress_of(given.progress, given.user_data);
+    request.batch = {span_of(given.keys, given.keys == nullptr ? 0 : entries, "keys"),
+                     span_of(given.matrices, given.matrices == nullptr ? 0 : entries, "matrices")};
+    created = new gpu_cipher_matches(
+        match(*deref(context, "context").context, list, deref(lexicon, "lexicon").list, std::move(request)));
     report_cancelling(created->matched.ending);
   });
 }

@@ -1,5 +1,6 @@
 // The keys, texts, models and word lists of gpu/cipher.h.
 #include "capi/cipher_handles.hpp"
+#include "capi/cipher_options.g.hpp"
 
 using namespace libgpu;
 using namespace libgpu::capi;
@@ -18,37 +19,23 @@ namespace {
 static_assert(static_cast<int>(SymbolKind::tokens) == GPU_CIPHER_SYMBOLS_TOKENS &&
               static_cast<int>(Spacing::enciphered) == GPU_CIPHER_SPACES_ENCIPHERED);
 
-constexpr gpu_cipher_words_options default_words_options{
-    sizeof(gpu_cipher_words_options), GPU_CIPHER_SYMBOLS_AUTO, 0, 0, nullptr, 0, nullptr};
-constexpr gpu_cipher_text_options default_text_options{sizeof(gpu_cipher_text_options), GPU_CIPHER_SYMBOLS_AUTO,
-                                                       GPU_CIPHER_SPACES_AUTO, -1, nullptr};
-
 // The two sources of text.
 io::Text from_string(const char* content) { return io::decode_text({"the text", utf8_text(content, "the text")}); }
 io::Text from_file(const char* path) { return io::decode_text(io::read_input(text_of(path, "path"))); }
 using Source = io::Text (*)(const char*);
 
-SymbolKind symbol_kind_of(gpu_cipher_symbols symbols) {
-  return enum_of(symbols, SymbolKind::automatic, SymbolKind::tokens, "symbols");
-}
-
-std::string text_or_empty(const char* text, const char* name) { return text == nullptr ? "" : utf8_text(text, name); }
-
 gpu_status make_text(Source source, const char* given, const gpu_cipher_text_options* options, gpu_cipher_text** text) {
   return guard([&] {
     gpu_cipher_text*& created = fresh(text, "text");
-    const gpu_cipher_text_options own = read_struct(options, default_text_options, "options");
-    created = new gpu_cipher_text{parse_ciphertext(
-        source(given), {.kind = symbol_kind_of(own.symbols),
-                        .spacing = enum_of(own.spaces, Spacing::automatic, Spacing::enciphered, "spaces"),
-                        .title_lines = own.title_lines == -1 ? std::nullopt : std::optional(own.title_lines),
-                        .transcriber = text_or_empty(own.transcriber, "transcriber")})};
+    TextOptions reading;
+    load(read_options(options), reading);
+    created = new gpu_cipher_text{parse_ciphertext(source(given), reading)};
   });
 }
 
 gpu_status make_text(Source source, const char* given, gpu_cipher_symbols symbols, gpu_cipher_spaces spaces,
                      gpu_cipher_text** text) {
-  gpu_cipher_text_options options = default_text_options;
+  auto options = default_options<gpu_cipher_text_options>();
   options.symbols = symbols;
   options.spaces = spaces;
   return make_text(source, given, &options, text);
@@ -60,7 +47,7 @@ gpu_status make_model(Source source, int64_t count, const char* const* given, in
     gpu_cipher_model*& created = fresh(model, "model");
     std::vector<io::Text> texts;
     for (const char* each : span_of(given, count, "the corpus")) texts.push_back(source(each));
-    created = new gpu_cipher_model{count_grams(texts, order, text_or_empty(credit, "credit"))};
+    created = new gpu_cipher_model{count_grams(texts, order, text_option(credit, "credit"))};
   });
 }
 
@@ -68,14 +55,9 @@ gpu_status make_words(Source source, const char* given, const gpu_cipher_words_o
                       gpu_cipher_words** words) {
   return guard([&] {
     gpu_cipher_words*& created = fresh(words, "words");
-    const gpu_cipher_words_options own = read_struct(options, default_words_options, "options");
-    created = new gpu_cipher_words(
-        parse_words(source(given), {.kind = symbol_kind_of(own.symbols),
-                                    .alphabet = text_or_empty(own.alphabet, "alphabet"),
-                                    .limit = own.limit,
-                                    .merge_finals = own.merge_finals != 0,
-                                    .column = own.column,
-                                    .transcriber = text_or_empty(own.transcriber, "transcriber")}));
+    WordOptions reading;
+    load(read_options(options), reading);
+    created = new gpu_cipher_words(parse_words(source(given), reading));
   });
 }
 
@@ -116,7 +98,7 @@ gpu_status gpu_cipher_key_get_info(const gpu_cipher_key* key, gpu_cipher_key_inf
 }
 
 gpu_status gpu_cipher_text_options_init(gpu_cipher_text_options* options, int64_t struct_size) {
-  return guard([&] { write_struct(options, struct_size, default_text_options, "options"); });
+  return init_options(options, struct_size);
 }
 
 gpu_status gpu_cipher_text_create_with_options(const char* content, const gpu_cipher_text_options* options,
@@ -204,7 +186,7 @@ gpu_status gpu_cipher_model_get_info(const gpu_cipher_model* model, gpu_cipher_m
 }
 
 gpu_status gpu_cipher_words_options_init(gpu_cipher_words_options* options, int64_t struct_size) {
-  return guard([&] { write_struct(options, struct_size, default_words_options, "options"); });
+  return init_options(options, struct_size);
 }
 
 gpu_status gpu_cipher_words_create(const char* content, const gpu_cipher_words_options* options,

@@ -1,8 +1,5 @@
 #include "gpu/ising.h"
 
-#include <cmath>
-#include <limits>
-
 #include "capi/ising_handles.hpp"
 #include "libgpu/charts/charts.hpp"
 #include "libgpu/ising/dense_input.hpp"
@@ -34,14 +31,6 @@ static_assert(static_cast<int>(Kind::ising) == GPU_ISING_KIND_ISING &&
               static_cast<int>(Sense::maximize) == GPU_ISING_SENSE_MAXIMIZE &&
               static_cast<int>(Algorithm::annealing) == GPU_ISING_ALGORITHM_ANNEALING &&
               static_cast<int>(Ending::cancelled) == GPU_ISING_ENDING_CANCELLED);
-
-gpu_ising_options default_options() {
-  gpu_ising_options options{};
-  options.exact_up_to = static_cast<int32_t>(Goal().exact_up_to);
-  options.target = std::numeric_limits<double>::quiet_NaN();
-  options.top = 1;
-  return options;
-}
 
 Kind kind_of(gpu_ising_kind kind) { return enum_of(kind, Kind::maxcut, Kind::ising, "kind"); }
 
@@ -75,32 +64,6 @@ std::optional<Sense> sense_of(gpu_ising_sense sense) {
   return enum_of(sense, Sense::minimize, Sense::maximize, "sense");
 }
 
-gpu_ising_options ising_options_of(const gpu_ising_options* options) {
-  return read_struct(options, default_options(), "options");
-}
-
-Settings settings_of(const gpu_ising_options& options) {
-  return {.algorithm = enum_of(options.algorithm, Algorithm::automatic, Algorithm::annealing, "algorithm"),
-          .replicas = options.replicas,
-          .steps = options.steps,
-          .dt = options.dt,
-          .xi = options.xi,
-          .delta = options.delta,
-          .heat = options.heat,
-          .control = options.control,
-          .seed = options.seed};
-}
-
-Goal goal_of(const gpu_ising_options& options) {
-  Goal goal;
-  goal.time_limit = options.time_limit;
-  if (!std::isnan(options.target)) goal.target = options.target;
-  goal.top = options.top;
-  goal.exact_up_to = options.exact_up_to;
-  goal.checkpoint = optional_text(options.checkpoint_path);
-  return goal;
-}
-
 }  // namespace libgpu::capi
 
 gpu_status gpu_ising_problem_create_dense(gpu_ising_kind kind, gpu_ising_sense sense, int64_t variables,
@@ -131,21 +94,15 @@ gpu_status gpu_ising_problem_create_sparse(gpu_ising_kind kind, gpu_ising_sense 
 }
 
 gpu_status gpu_ising_read_options_init(gpu_ising_read_options* options, int64_t struct_size) {
-  return guard([&] { write_struct(options, struct_size, {}, "options"); });
+  return init_options(options, struct_size);
 }
 
 gpu_status gpu_ising_problem_read(const char* path, const gpu_ising_read_options* options,
                                   gpu_ising_problem** problem) {
   return guard([&] {
     gpu_ising_problem*& created = fresh(problem, "problem");
-    const gpu_ising_read_options given = read_struct(options, {}, "options");
-    const ReadOptions reading{
-        .kind = given.kind == GPU_ISING_KIND_AUTO ? std::nullopt : std::optional(kind_of(given.kind)),
-        .sense = sense_of(given.sense),
-        .format = given.format == nullptr ? "" : given.format,
-        .instance = given.instance,
-        .header = enum_of(given.header, io::Header::automatic, io::Header::absent, "header"),
-        .columns = optional_text(given.columns).value_or("")};
+    ReadOptions reading;
+    load(read_options(options), reading);
     created = new gpu_ising_problem(read_problem(io::read_input(text_of(path, "path")), reading));
   });
 }
@@ -206,15 +163,17 @@ gpu_status gpu_ising_solution_write(const gpu_ising_problem* problem, const char
 }
 
 gpu_status gpu_ising_options_init(gpu_ising_options* options, int64_t struct_size) {
-  return guard([&] { write_struct(options, struct_size, default_options(), "options"); });
+  return init_options(options, struct_size);
 }
 
 gpu_status gpu_ising_solve(gpu_context* context, const gpu_ising_problem* problem, const gpu_ising_options* options,
                            gpu_ising_result** result) {
   return guard([&] {
     gpu_ising_result*& created = fresh(result, "result");
-    const gpu_ising_options given = ising_options_of(options);
-    Goal goal = goal_of(given);
+    const gpu_ising_options given = read_options(options);
+    Settings settings;
+    Goal goal;
+    load(given, settings, goal);
     if (given.order != nullptr) {
       const auto order = span_of(given.order, given.order_count, "order");
       goal.order.emplace(order.begin(), order.end());
@@ -224,8 +183,8 @@ gpu_status gpu_ising_solve(gpu_context* context, const gpu_ising_problem* proble
       problem_of(problem).check_assignment(start, "the start");
       goal.start.emplace(start.begin(), start.end());
     }
-    created = new gpu_ising_result{solve(*deref(context, "context").context, problem_of(problem), settings_of(given),
-                                         goal, progress_of(given.progress, given.user_data))};
+    created = new gpu_ising_result{solve(*deref(context, "context").context, problem_of(problem), settings, goal,
+                                         progress_of(given.progress, given.user_data))};
     if (created->result.ending == Ending::cancelled)
       fail(Status::cancelled, "cancelled; the result holds the best so far");
   });
@@ -276,7 +235,8 @@ gpu_status gpu_ising_replicas_create(gpu_context* context, const gpu_ising_probl
   return guard([&] {
     gpu_ising_replicas*& created = fresh(replicas, "replicas");
     const std::shared_ptr<Context>& owner = deref(context, "context").context;
-    const Settings settings = settings_of(ising_options_of(options));
+    Settings settings;
+    load_part(read_options(options), settings);
     created = new gpu_ising_replicas{.context = owner,
                                      .problem = deref(problem, "problem").problem,
                                      .replicas = Replicas(*owner, problem_of(problem), settings)};

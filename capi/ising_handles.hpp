@@ -1,8 +1,7 @@
 // What ising.cpp and ising_model.cpp share.
 #pragma once
 
-#include "capi/guard.hpp"
-#include "gpu/ising.h"
+#include "capi/ising_options.g.hpp"
 #include "libgpu/ising/solver.hpp"
 
 struct gpu_ising_problem {
@@ -17,8 +16,5 @@ struct gpu_ising_problem {
 namespace libgpu::capi {
 
 std::optional<ising::Sense> sense_of(gpu_ising_sense sense);
-gpu_ising_options ising_options_of(const gpu_ising_options* options);
-ising::Settings settings_of(const gpu_ising_options& options);
-ising::Goal goal_of(const gpu_ising_options& options);
 
 }  // namespace libgpu::capi

@@ -130,12 +130,14 @@ gpu_status gpu_ising_model_solve(gpu_context* context, const gpu_ising_model* mo
                                  gpu_ising_answers** answers) {
   return guard([&] {
     gpu_ising_answers*& created = fresh(answers, "answers");
-    const gpu_ising_options given = ising_options_of(options);
+    const gpu_ising_options given = read_options(options);
     require(given.start == nullptr && given.checkpoint_path == nullptr, "a model takes no start and no checkpoint");
     require(given.order == nullptr, "a model takes no order");
-    created =
-        new gpu_ising_answers{solve(*deref(context, "context").context, deref(model, "model").model, settings_of(given),
-                                    goal_of(given), progress_of(given.progress, given.user_data))};
+    ising::Settings settings;
+    ising::Goal goal;
+    load(given, settings, goal);
+    created = new gpu_ising_answers{solve(*deref(context, "context").context, deref(model, "model").model, settings,
+                                          goal, progress_of(given.progress, given.user_data))};
     if (created->answers.ending == Ending::cancelled)
       fail(Status::cancelled, "cancelled; the answers hold the best so far");
   });

@@ -1,9 +1,8 @@
 #include "gpu/mlp.h"
 
 #include <array>
-#include <limits>
 
-#include "capi/guard.hpp"
+#include "capi/mlp_options.g.hpp"
 #include "libgpu/charts/charts.hpp"
 #include "libgpu/io/array.hpp"
 #include "libgpu/mlp/data/files.hpp"
@@ -42,21 +41,10 @@ static_assert(static_cast<int>(Header::skipped) == GPU_MLP_HEADER_SKIP &&
               static_cast<int>(Scaling::none) == GPU_MLP_SCALING_NONE &&
               static_cast<int>(Path::general) == GPU_MLP_KERNEL_GENERAL);
 
-constexpr double unset = std::numeric_limits<double>::quiet_NaN();
-constexpr gpu_mlp_data_options default_data_options{
-    sizeof(gpu_mlp_data_options), nullptr, nullptr, nullptr, nullptr, GPU_MLP_HEADER_AUTO, 0, GPU_MLP_DECIMAL_AUTO,
-    GPU_MLP_DATE_ORDER_AUTO};
-
 ReadOptions read_options_of(const gpu_mlp_data_options* options) {
-  const gpu_mlp_data_options given = read_struct(options, default_data_options, "options");
-  return {.labels_path = optional_text(given.labels_path),
-          .label_column = optional_text(given.label_column),
-          .category_columns = optional_text(given.category_columns).value_or(""),
-          .ignored_columns = optional_text(given.ignore_columns).value_or(""),
-          .header = enum_of(given.header, Header::automatic, Header::skipped, "header"),
-          .test_part = given.test_part != 0,
-          .decimal = enum_of(given.decimal_mark, Decimal::unknown, Decimal::comma, "decimal_mark"),
-          .date_order = enum_of(given.date_order, io::DateOrder::unknown, io::DateOrder::ymd, "date_order")};
+  ReadOptions reading;
+  load(read_options(options), reading);
+  return reading;
 }
 
 template <class T>
@@ -71,36 +59,22 @@ gpu_status create_data(Index rows, Index columns, const T* values, const Index* 
   });
 }
 
-/// Borrows the settings' widths.
+/// The result points to the settings' widths.
 gpu_mlp_options options_of(const Settings& settings, const gpu_mlp_model* resume) {
-  return {.struct_size = sizeof(gpu_mlp_options),
-          .hidden_count = std::ssize(settings.hidden),
-          .hidden = settings.hidden.data(),
-          .epochs = settings.epochs,
-          .batch = settings.batch,
-          .limit = settings.limit,
-          .optimizer = static_cast<gpu_mlp_optimizer>(settings.optimizer),
-          .schedule = static_cast<gpu_mlp_schedule>(settings.schedule),
-          .learning_rate = settings.learning_rate.value_or(unset),
-          .momentum = settings.momentum,
-          .weight_decay = settings.weight_decay,
-          .holdout = settings.holdout.value_or(unset),
-          .seed = settings.seed,
-          .shuffle = settings.shuffle ? 1 : 0,
-          .scaling = static_cast<gpu_mlp_scaling>(settings.scaling),
-          .precision = static_cast<gpu_precision>(settings.precision),
-          .kernel = GPU_MLP_KERNEL_AUTO,
-          .test = nullptr,
-          .resume = resume,
-          .checkpoint_path = nullptr,
-          .progress = nullptr,
-          .on_epoch = nullptr,
-          .user_data = nullptr};
+  auto options = default_options<gpu_mlp_options>();
+  store(settings, options);
+  options.hidden_count = std::ssize(settings.hidden);
+  options.hidden = settings.hidden.data();
+  options.resume = resume;
+  return options;
 }
 
-gpu_mlp_options default_options() {
-  static const Settings defaults;
-  return options_of(defaults, nullptr);
+gpu_mlp_options default_training() {
+  static const std::vector<Index> hidden = Settings().hidden;
+  auto options = default_options<gpu_mlp_options>();
+  options.hidden_count = std::ssize(hidden);
+  options.hidden = hidden.data();
+  return options;
 }
 
 gpu_mlp_epoch epoch_of(const Model& model, Index index) {
@@ -109,38 +83,24 @@ gpu_mlp_epoch epoch_of(const Model& model, Index index) {
 }
 
 Request request_of(const gpu_mlp_options& given) {
-  const auto set = [](double value) { return std::isnan(value) ? std::nullopt : std::optional(value); };
   const auto hidden = span_of(given.hidden, given.hidden_count, "hidden");
-  return {
-      .settings = {.hidden = {hidden.begin(), hidden.end()},
-                   .epochs = given.epochs,
-                   .batch = given.batch,
-                   .limit = given.limit,
-                   .optimizer = enum_of(given.optimizer, Optimizer::sgd, Optimizer::adam, "optimizer"),
-                   .schedule = enum_of(given.schedule, Schedule::constant, Schedule::cosine, "schedule"),
-                   .scaling = enum_of(given.scaling, Scaling::automatic, Scaling::none, "scaling"),
-                   .precision = enum_of(given.precision, gemm::Precision::float32, gemm::Precision::tf32, "precision"),
-                   .learning_rate = set(given.learning_rate),
-                   .momentum = given.momentum,
-                   .weight_decay = given.weight_decay,
-                   .holdout = set(given.holdout),
-                   .seed = given.seed,
-                   .shuffle = given.shuffle != 0},
-      .path = enum_of(given.kernel, Path::automatic, Path::general, "kernel"),
-      .test = given.test == nullptr ? nullptr : &given.test->data,
-      .resume = given.resume == nullptr ? nullptr : &given.resume->model,
-      .checkpoint = optional_text(given.checkpoint_path),
-      .progress = progress_of(given.progress, given.user_data),
-      .on_epoch = [given](const Model& model) {
-        const gpu_mlp_epoch epoch = epoch_of(model, std::ssize(model.epochs) - 1);
-        return given.on_epoch != nullptr && given.on_epoch(&epoch, given.user_data) != 0;
-      }};
+  Request request;
+  load(given, request, request.settings);
+  request.settings.hidden.assign(hidden.begin(), hidden.end());
+  request.test = given.test == nullptr ? nullptr : &given.test->data;
+  request.resume = given.resume == nullptr ? nullptr : &given.resume->model;
+  request.progress = progress_of(given.progress, given.user_data);
+  request.on_epoch = [given](const Model& model) {
+    const gpu_mlp_epoch epoch = epoch_of(model, std::ssize(model.epochs) - 1);
+    return given.on_epoch != nullptr && given.on_epoch(&epoch, given.user_data) != 0;
+  };
+  return request;
 }
 
 }  // namespace
 
 gpu_status gpu_mlp_data_options_init(gpu_mlp_data_options* options, int64_t struct_size) {
-  return guard([&] { write_struct(options, struct_size, default_data_options, "options"); });
+  return init_options(options, struct_size);
 }
 
 gpu_status gpu_mlp_data_read(const char* path, const gpu_mlp_data_options* options, gpu_mlp_data** data) {
@@ -198,14 +158,14 @@ gpu_status gpu_mlp_data_get_info(const gpu_mlp_data* data, gpu_mlp_data_info* in
 }
 
 gpu_status gpu_mlp_options_init(gpu_mlp_options* options, int64_t struct_size) {
-  return guard([&] { write_struct(options, struct_size, default_options(), "options"); });
+  return guard([&] { write_struct(options, struct_size, default_training(), "options"); });
 }
 
 gpu_status gpu_mlp_train(gpu_context* context, const gpu_mlp_data* data, const gpu_mlp_options* options,
                          gpu_mlp_model** model) {
   return guard([&] {
     gpu_mlp_model*& created = fresh(model, "model");
-    const Request request = request_of(read_struct(options, default_options(), "options"));
+    const Request request = request_of(read_struct(options, default_training(), "options"));
     Trained trained = train(*deref(context, "context").context, deref(data, "data").data, request);
     created = new gpu_mlp_model{std::move(trained.model), std::move(trained.report)};
     if (created->report.cancelled) fail(Status::cancelled, "training was cancelled; the model holds its progress");

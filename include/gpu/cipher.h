@@ -22,21 +22,22 @@ GPU_API gpu_status gpu_cipher_sets_translate(gpu_context* context, int64_t lette
 GPU_API gpu_status gpu_cipher_sets_pack(int64_t letters, int64_t count, const uint8_t* matrix, uint64_t* sets);
 GPU_API gpu_status gpu_cipher_sets_unpack(int64_t letters, int64_t count, const uint64_t* sets, uint8_t* matrix);
 
-/** What a text's symbols are. */
+/** What counts as one symbol of a text. */
 typedef int32_t gpu_cipher_symbols;
 enum {
-  GPU_CIPHER_SYMBOLS_AUTO = 0,
-  GPU_CIPHER_SYMBOLS_LETTERS = 1,    /**< Case does not matter, and all else stays as it is. */
-  GPU_CIPHER_SYMBOLS_CHARACTERS = 2, /**< Every grapheme but white space. */
-  GPU_CIPHER_SYMBOLS_TOKENS = 3      /**< What stands between white space, such as numbers. */
+  GPU_CIPHER_SYMBOLS_AUTO = 0,       /**< The text decides. */
+  GPU_CIPHER_SYMBOLS_LETTERS = 1,    /**< Letters of either case. All other characters stay as they are. */
+  GPU_CIPHER_SYMBOLS_CHARACTERS = 2, /**< Every grapheme that is not white space. */
+  GPU_CIPHER_SYMBOLS_TOKENS = 3      /**< Strings that white space separates, such as numbers. */
 };
 
+/** What a ciphertext's spaces mean. */
 typedef int32_t gpu_cipher_spaces;
 enum {
-  GPU_CIPHER_SPACES_AUTO = 0,
-  GPU_CIPHER_SPACES_WORDS = 1,     /**< They show the plaintext's words. */
+  GPU_CIPHER_SPACES_AUTO = 0,      /**< The text decides. */
+  GPU_CIPHER_SPACES_WORDS = 1,     /**< They separate the plaintext's words. */
   GPU_CIPHER_SPACES_NONE = 2,      /**< They mean nothing. */
-  GPU_CIPHER_SPACES_ENCIPHERED = 3 /**< They mean nothing, and some symbols stand for the plaintext's. */
+  GPU_CIPHER_SPACES_ENCIPHERED = 3 /**< They mean nothing, and some symbols stand for the plaintext's spaces. */
 };
 
 /** Which letter each symbol stands for. */
@@ -71,14 +72,20 @@ typedef struct gpu_cipher_text_info {
   const char* warnings; /**< A line each, here and below. */
 } gpu_cipher_text_info;
 
+/** How to read a ciphertext. */
 typedef struct gpu_cipher_text_options {
   int64_t struct_size;
+  /** What a symbol is: a letter of either case, any character, or a token between spaces.
+   * @default GPU_CIPHER_SYMBOLS_AUTO: found from the text */
   gpu_cipher_symbols symbols;
+  /** Whether spaces separate words, mean nothing, or are themselves enciphered as symbols.
+   * @default GPU_CIPHER_SPACES_AUTO: found from the text */
   gpu_cipher_spaces spaces;
-  /** How many lines at the top are no part of the cipher, not counting blank lines and # comments. With -1, the
-   * default, they are found from the text, and a line that could be either is an error. */
+  /** How many lines at the top are not part of the cipher, not counting blank lines and # comments.
+   * @range [0, inf) @default -1: found from the text, and an ambiguous line is an error */
   int64_t title_lines;
-  const char* transcriber; /**< Whose lines of IVTFF to read, such as "H". NULL for the one with the most. */
+  /** The transcriber whose lines of an IVTFF file are read, such as H. @default NULL: the one with the most lines */
+  const char* transcriber;
 } gpu_cipher_text_options;
 
 GPU_API gpu_status gpu_cipher_text_options_init(gpu_cipher_text_options* options, int64_t struct_size);
@@ -87,10 +94,10 @@ GPU_API gpu_status gpu_cipher_text_create_with_options(const char* content, cons
 GPU_API gpu_status gpu_cipher_text_read_with_options(const char* path, const gpu_cipher_text_options* options,
                                                      gpu_cipher_text** text);
 /** The same, with the other options at their defaults. */
-GPU_API gpu_status gpu_cipher_text_create(const char* content, gpu_cipher_symbols symbols, gpu_cipher_spaces spaces,
-                                          gpu_cipher_text** text);
-GPU_API gpu_status gpu_cipher_text_read(const char* path, gpu_cipher_symbols symbols, gpu_cipher_spaces spaces,
-                                        gpu_cipher_text** text);
+GPU_API GPU_C_ONLY gpu_status gpu_cipher_text_create(const char* content, gpu_cipher_symbols symbols,
+                                                     gpu_cipher_spaces spaces, gpu_cipher_text** text);
+GPU_API GPU_C_ONLY gpu_status gpu_cipher_text_read(const char* path, gpu_cipher_symbols symbols,
+                                                   gpu_cipher_spaces spaces, gpu_cipher_text** text);
 GPU_API void gpu_cipher_text_destroy(gpu_cipher_text* text);
 GPU_API gpu_status gpu_cipher_text_get_info(const gpu_cipher_text* text, gpu_cipher_text_info* info,
                                             int64_t struct_size);
@@ -128,29 +135,38 @@ GPU_API gpu_status gpu_cipher_model_get_info(const gpu_cipher_model* model, gpu_
 
 /* Solving. */
 
+/** A kind of substitution cipher. */
 typedef int32_t gpu_cipher_kind;
 enum {
-  GPU_CIPHER_KIND_AUTO = 0, /**< SIMPLE unless there are more symbols than letters. */
-  GPU_CIPHER_KIND_SIMPLE = 1,
+  GPU_CIPHER_KIND_AUTO = 0,      /**< Simple, unless there are more symbols than letters. */
+  GPU_CIPHER_KIND_SIMPLE = 1,    /**< Each letter has one symbol. */
   GPU_CIPHER_KIND_HOMOPHONIC = 2 /**< A letter may have several symbols. */
 };
 
+/** Why a search for a key ended. */
 typedef int32_t gpu_cipher_ending;
 enum {
-  GPU_CIPHER_ENDING_FINISHED = 0,
-  GPU_CIPHER_ENDING_AGREED = 1,
-  GPU_CIPHER_ENDING_TIME_LIMIT = 2,
-  GPU_CIPHER_ENDING_CANCELLED = 3
+  GPU_CIPHER_ENDING_FINISHED = 0,   /**< The planned work was done. */
+  GPU_CIPHER_ENDING_AGREED = 1,     /**< Independent annealing chains reached the same result. */
+  GPU_CIPHER_ENDING_TIME_LIMIT = 2, /**< The time ran out. */
+  GPU_CIPHER_ENDING_CANCELLED = 3   /**< The caller cancelled it. */
 };
 
+/** The settings of a search for a cipher's key. */
 typedef struct gpu_cipher_solve_options {
   int64_t struct_size;
+  /** The kind of substitution. @default GPU_CIPHER_KIND_AUTO: simple, unless there are more symbols than letters */
   gpu_cipher_kind kind;
   int32_t reserved;
-  int64_t top;       /**< How many of the best keys to keep; 1 by default. */
-  double time_limit; /**< Seconds. 0, the default, is 30 unless `rounds` is given. */
-  int64_t chains;    /**< In a round; 0 suits the device. */
-  int64_t rounds;    /**< 0, the default, goes on until the chains agree. */
+  /** How many of the best keys to return. @range [1, 2^20] @default 1 */
+  int64_t top;
+  /** The most seconds to search. @range (0, inf] @default 0: 30 seconds, or no limit if rounds are given */
+  double time_limit;
+  /** The annealing chains in one round. @range [1, 2^20] @default 0: chosen for the device */
+  int64_t chains;
+  /** How many rounds of chains to run. @range [1, inf) @default 0: until the chains agree */
+  int64_t rounds;
+  /** The random seed. With the same chains and rounds, it gives one answer on every device. @default 0 */
   uint64_t seed;
   int64_t crib_count;
   const char* const* cribs;       /**< Plaintext that is known to occur. Only its letters count. */
@@ -200,14 +216,22 @@ GPU_API gpu_status gpu_cipher_solutions_get_solution(const gpu_cipher_solutions*
 /** The different words of a list, a table with counts, a text or IVTFF, the commonest first. */
 typedef struct gpu_cipher_words gpu_cipher_words;
 
+/** How to read a list of words. */
 typedef struct gpu_cipher_words_options {
   int64_t struct_size;
-  gpu_cipher_symbols symbols; /**< Not TOKENS. */
-  int32_t merge_finals;       /**< Not 0 to spell Hebrew's five final forms as their letters. */
-  int64_t limit;              /**< Only this many; 0 for all. */
-  const char* alphabet;       /**< Its letters in order. NULL for those that occur, by code point. */
-  int64_t column;             /**< Of a table's words, from 1; 0 finds it. */
-  const char* transcriber;    /**< As for a text. */
+  /** What a symbol is: a letter of either case, or any character. Tokens are not allowed.
+   * @default GPU_CIPHER_SYMBOLS_AUTO: found from the words */
+  gpu_cipher_symbols symbols;
+  /** Spell Hebrew's five final forms as their ordinary letters. @default false */
+  int32_t merge_finals;
+  /** Only this many of the commonest words are kept. @range [1, inf) @default 0: all words */
+  int64_t limit;
+  /** The alphabet's letters, in the order that given keys follow. @default NULL: those that occur, by code point */
+  const char* alphabet;
+  /** The column of a table that holds the words, counted from 1. @range [1, inf) @default 0: found from the table */
+  int64_t column;
+  /** The transcriber whose lines of an IVTFF file are read, such as H. @default NULL: the one with the most lines */
+  const char* transcriber;
 } gpu_cipher_words_options;
 
 typedef struct gpu_cipher_words_info {
@@ -229,30 +253,42 @@ GPU_API void gpu_cipher_words_destroy(gpu_cipher_words* words);
 GPU_API gpu_status gpu_cipher_words_get_info(const gpu_cipher_words* words, gpu_cipher_words_info* info,
                                              int64_t struct_size);
 
-/** When a translated word is a hit. */
+/** When a translated word counts as a hit in the lexicon. */
 typedef int32_t gpu_cipher_mode;
 enum {
   GPU_CIPHER_MODE_SETS = 0, /**< Some word of the lexicon has the same set of letters. */
-  GPU_CIPHER_MODE_EXACT = 1 /**< It has the same spelling. */
+  GPU_CIPHER_MODE_EXACT = 1 /**< Some word of the lexicon has the same spelling. */
 };
 
+/** The settings of matching words against a lexicon. */
 typedef struct gpu_cipher_match_options {
   int64_t struct_size;
+  /** Whether a word must match in its spelling, or only in its set of letters. @default GPU_CIPHER_MODE_SETS */
   gpu_cipher_mode mode;
-  int32_t controls; /**< Decoy lexicons that get the same work; 8 by default. With 0 there is no verdict. */
+  /** How many decoy lexicons get the same search, to show what chance achieves. Without any, there is no verdict.
+   * @range [0, 1000] @default 8 */
+  int32_t controls;
+  /** How many of the best keys to return. @range [1, 2^20] @default 1 */
   int64_t top;
-  double time_limit; /**< Seconds; 0 for none. */
-  int64_t chains;    /**< For each lexicon in a round; 0 suits the device. */
-  int64_t rounds;    /**< 0, the default, is 3, or with a time limit as many as it allows. */
+  /** How many seconds to search. @range (0, inf] @default 0: no limit */
+  double time_limit;
+  /** The annealing chains for each lexicon in one round. @range [1, 2^20] @default 0: chosen for the device */
+  int64_t chains;
+  /** The total number of rounds of chains. @range [1, inf) @default 0: three, or as many as a time limit allows */
+  int64_t rounds;
+  /** The random seed of the decoys and the chains. @default 0 */
   uint64_t seed;
-  /** Keys to score in place of a search, each with an entry for every letter of the words' alphabet: in `keys` a place
-   * in the lexicon's alphabet, or in `matrices` a set of them. On a CUDA context they may be in device memory. They may
-   * have been fitted to the lexicon, so one that beats its controls must also beat a search of the decoys. */
+  /** The number of keys to score in place of a search. Each key has an entry for every letter of the words' alphabet.
+   * In `keys` an entry is an index into the lexicon's alphabet, and in `matrices` it is a set of such indices. On a
+   * CUDA context either array may be in device memory. Given keys may have been fitted to the lexicon, so a key is
+   * significant only if it also beats a search of the decoys. */
   int64_t key_count;
   const uint8_t* keys;
   const uint64_t* matrices;
-  const char* keys_path;          /**< Or a file of them. */
-  const char* checkpoint_path;    /**< A search goes on from this file if it exists, and keeps it up to date. */
+  /** A file of keys to score in place of a search: JSON, .npy, or a line of letters for each. @default NULL: search */
+  const char* keys_path;
+  /** The search resumes from this file if it exists, and keeps it up to date. @default NULL: no checkpoint */
+  const char* checkpoint_path;
   gpu_progress_callback progress; /**< Its value is the most hits. */
   void* user_data;
 } gpu_cipher_match_options;

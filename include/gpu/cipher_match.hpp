@@ -34,15 +34,6 @@ inline std::vector<std::uint8_t> unpack_sets(Index letters, std::span<const Lett
   return matrix;
 }
 
-struct WordsOptions {
-  Symbols symbols = Symbols::automatic;
-  bool merge_finals = false;
-  Index limit = 0;
-  std::string alphabet{};
-  Index column = 0;
-  std::string transcriber{};
-};
-
 class Words : public detail::Owner<gpu_cipher_words> {
  public:
   using Owner::Owner;
@@ -61,33 +52,9 @@ class Words : public detail::Owner<gpu_cipher_words> {
  private:
   template <class Function>
   static detail::Handle<gpu_cipher_words> open(Function function, const char* source, const WordsOptions& options) {
-    auto given = detail::filled<gpu_cipher_words_options>(gpu_cipher_words_options_init);
-    given.symbols = detail::code(options.symbols);
-    given.merge_finals = options.merge_finals ? 1 : 0;
-    given.limit = options.limit;
-    given.alphabet = detail::text_or_null(options.alphabet);
-    given.column = options.column;
-    given.transcriber = detail::text_or_null(options.transcriber);
+    const gpu_cipher_words_options given = detail::plain_options(options);
     return detail::create<gpu_cipher_words>(function, source, &given);
   }
-};
-
-enum class Mode : std::uint8_t { sets = GPU_CIPHER_MODE_SETS, exact = GPU_CIPHER_MODE_EXACT };
-
-struct MatchOptions {
-  Mode mode = Mode::sets;
-  std::optional<int> controls{};
-  Index top = 1;
-  double time_limit = 0;
-  Index chains = 0;
-  Index rounds = 0;
-  std::uint64_t seed = 0;
-  // Keys to score in place of a search, in one of three forms. The first two are borrowed.
-  std::span<const std::uint8_t> keys{};
-  std::span<const LetterSet> matrices{};
-  Path keys_file{};
-  Path checkpoint{};
-  Monitor monitor{};
 };
 
 struct Match {
@@ -119,10 +86,9 @@ class Matches : public detail::Owner<gpu_cipher_matches> {
 inline Matches match(const Context& context, const Words& words, const Words& lexicon,
                      const MatchOptions& options = {}) {
   detail::Relay relay(options.monitor);
-  auto given = detail::filled<gpu_cipher_match_options>(gpu_cipher_match_options_init);
-  detail::set_effort(given, options, relay);
-  given.mode = detail::code(options.mode);
-  detail::set_if_given(given.controls, options.controls);
+  gpu_cipher_match_options given = detail::plain_options(options);
+  given.progress = detail::Relay::on_progress;
+  given.user_data = &relay;
   const gpu_cipher_words_info source = words.info();
   const Index entries = std::ssize(options.keys) + std::ssize(options.matrices);
   detail::require(options.keys.empty() || options.matrices.empty(), "keys and matrices exclude each other");
@@ -130,8 +96,6 @@ inline Matches match(const Context& context, const Words& words, const Words& le
   detail::require(given.key_count * source.letter_count == entries, "each key must have an entry for each letter");
   given.keys = options.keys.empty() ? nullptr : options.keys.data();
   given.matrices = options.matrices.empty() ? nullptr : options.matrices.data();
-  given.keys_path = detail::text_or_null(options.keys_file);
-  given.checkpoint_path = detail::text_or_null(options.checkpoint);
   return {relay.create<gpu_cipher_matches>(gpu_cipher_match, context.get(), words.get(), lexicon.get(), &given),
           source.count};
 }

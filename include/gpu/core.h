@@ -36,17 +36,18 @@
 extern "C" {
 #endif
 
+/** The outcome of a call. */
 typedef int32_t gpu_status;
 enum {
-  GPU_OK = 0,
-  GPU_ERROR_BAD_ARGUMENT = 1,
-  GPU_ERROR_BAD_FILE = 2, /**< The content of a file, or of a text in its place, is wrong or ambiguous. */
-  GPU_ERROR_IO = 3,
-  GPU_ERROR_OUT_OF_MEMORY = 4,
-  GPU_ERROR_NO_DEVICE = 5,
-  GPU_ERROR_DEVICE_FAULT = 6, /**< CUDA failed. Its contexts in this process may be unusable from then on. */
-  GPU_ERROR_CANCELLED = 7,
-  GPU_ERROR_INTERNAL = 8
+  GPU_OK = 0,                  /**< The call succeeded. */
+  GPU_ERROR_BAD_ARGUMENT = 1,  /**< An argument or an option is invalid. */
+  GPU_ERROR_BAD_FILE = 2,      /**< The content of a file, or of a text in its place, is wrong or ambiguous. */
+  GPU_ERROR_IO = 3,            /**< A file could not be read or written. */
+  GPU_ERROR_OUT_OF_MEMORY = 4, /**< The host or the device has too little memory. */
+  GPU_ERROR_NO_DEVICE = 5,     /**< The requested device is missing or unusable. */
+  GPU_ERROR_DEVICE_FAULT = 6,  /**< CUDA failed. Its contexts in this process may be unusable from then on. */
+  GPU_ERROR_CANCELLED = 7,     /**< A callback cancelled the call. */
+  GPU_ERROR_INTERNAL = 8       /**< The library has a bug. */
 };
 
 /** Such as "1.0.0". */
@@ -55,8 +56,12 @@ GPU_API const char* gpu_version(void);
 /** The message of this thread's last failed call, valid until its next one. Never NULL. */
 GPU_API const char* gpu_last_error(void);
 
+/** A kind of device. */
 typedef int32_t gpu_backend;
-enum { GPU_BACKEND_CPU = 0, GPU_BACKEND_CUDA = 1 };
+enum {
+  GPU_BACKEND_CPU = 0, /**< The host's processor. */
+  GPU_BACKEND_CUDA = 1 /**< An NVIDIA GPU. */
+};
 
 typedef struct gpu_device_info {
   int64_t struct_size;
@@ -118,10 +123,11 @@ GPU_API gpu_status gpu_context_trim(gpu_context* context);
 /** Uninitialised memory from a context's pool, for callers who have no other way to allocate on its device. */
 typedef struct gpu_buffer gpu_buffer;
 
+/** Where a buffer's memory is. */
 typedef int32_t gpu_memory_kind;
 enum {
-  GPU_MEMORY_DEVICE = 0, /**< On the card; host memory on a CPU context. */
-  GPU_MEMORY_HOST = 1    /**< Pinned on a CUDA context, so that the card copies it at full speed. */
+  GPU_MEMORY_DEVICE = 0, /**< On the GPU, or in host memory on a CPU context. */
+  GPU_MEMORY_HOST = 1    /**< On the host. A CUDA context pins it, so that the GPU copies it at full speed. */
 };
 
 GPU_API gpu_status gpu_buffer_create(gpu_context* context, gpu_memory_kind kind, int64_t bytes, gpu_buffer** buffer);
@@ -148,7 +154,11 @@ GPU_API gpu_status gpu_file_check_writable(const char* path);
 
 /** Whether the first row of a table of numbers names its columns. */
 typedef int32_t gpu_array_header;
-enum { GPU_ARRAY_HEADER_AUTO = 0, GPU_ARRAY_HEADER_YES = 1, GPU_ARRAY_HEADER_NO = 2 };
+enum {
+  GPU_ARRAY_HEADER_AUTO = 0, /**< The content decides. A row that could be either, such as 0,1, is refused. */
+  GPU_ARRAY_HEADER_YES = 1,  /**< The first row names the columns. */
+  GPU_ARRAY_HEADER_NO = 2    /**< The first row is data. */
+};
 
 /** A file's numbers as float32 in host memory. */
 typedef struct gpu_array gpu_array;

@@ -89,6 +89,18 @@ void set_if_given(Field& field, const std::optional<Value>& value) {
   if (value) field = static_cast<Field>(*value);
 }
 
+/// Copies a member of an options struct into the C struct's field.
+template <class Field, class Value>
+void set_option(Field& field, const Value& value) {
+  if constexpr (std::is_pointer_v<Field>) {
+    field = text_or_null(value);
+  } else if constexpr (requires { value.has_value(); }) {
+    set_if_given(field, value);
+  } else {
+    field = static_cast<Field>(value);
+  }
+}
+
 /// Whether `count` elements fill that shape. In floating point, which no product of lengths overflows.
 inline bool fills(std::size_t count, std::span<const Index> shape) {
   double product = 1;
@@ -189,8 +201,6 @@ class Context : public detail::Owner<gpu_context> {
     return detail::create<gpu_context>(gpu_context_create, &given);
   }
 };
-
-enum class Memory : std::uint8_t { device = GPU_MEMORY_DEVICE, host = GPU_MEMORY_HOST };
 
 /// Uninitialised memory from a context's pool.
 template <class T>

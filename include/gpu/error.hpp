@@ -7,20 +7,9 @@
 #include <stdexcept>
 #include <string>
 
-#include "gpu/gpu.h"
+#include "gpu/enums.g.hpp"
 
 namespace gpu {
-
-enum class Status : std::uint8_t {
-  bad_argument = GPU_ERROR_BAD_ARGUMENT,
-  bad_file = GPU_ERROR_BAD_FILE,
-  io = GPU_ERROR_IO,
-  out_of_memory = GPU_ERROR_OUT_OF_MEMORY,
-  no_device = GPU_ERROR_NO_DEVICE,
-  device_fault = GPU_ERROR_DEVICE_FAULT,
-  cancelled = GPU_ERROR_CANCELLED,
-  internal = GPU_ERROR_INTERNAL
-};
 
 /// what() is the library's message.
 class Error : public std::runtime_error {

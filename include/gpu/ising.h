@@ -9,20 +9,22 @@
 extern "C" {
 #endif
 
-/** With w the weight of each pair i < j and l the linear terms, the objective is the offset plus: */
+/** The form of the objective, to which the offset is added. In the formulas, w is the weight of a pair i < j and l is
+ * a linear term. */
 typedef int32_t gpu_ising_kind;
 enum {
-  GPU_ISING_KIND_AUTO = 0,   /**< Only for files: found from their content. */
+  GPU_ISING_KIND_AUTO = 0,   /**< The kind is found from a file's content. Arrays need an explicit kind. */
   GPU_ISING_KIND_MAXCUT = 1, /**< sum w [s_i != s_j] + sum l s_i, with s in {-1, 1} */
   GPU_ISING_KIND_QUBO = 2,   /**< sum w x_i x_j + sum l x_i, with x in {0, 1} */
-  GPU_ISING_KIND_ISING = 3   /**< -sum w s_i s_j - sum l s_i, which is -s'Js/2 - h's */
+  GPU_ISING_KIND_ISING = 3   /**< -sum w s_i s_j - sum l s_i, which is -s'Js/2 - h's, with s in {-1, 1} */
 };
 
+/** Whether the objective is minimised or maximised. */
 typedef int32_t gpu_ising_sense;
 enum {
-  GPU_ISING_SENSE_AUTO = 0, /**< What a file declares; else Max-Cut is maximised, and the rest minimised. */
-  GPU_ISING_SENSE_MINIMIZE = 1,
-  GPU_ISING_SENSE_MAXIMIZE = 2
+  GPU_ISING_SENSE_AUTO = 0,     /**< As a file declares. Otherwise Max-Cut is maximised and the rest minimised. */
+  GPU_ISING_SENSE_MINIMIZE = 1, /**< Lower is better. */
+  GPU_ISING_SENSE_MAXIMIZE = 2  /**< Higher is better. */
 };
 
 /* Problems ---------------------------------------------------------------------------------------------------------*/
@@ -48,18 +50,24 @@ GPU_API gpu_status gpu_ising_problem_create_sparse(gpu_ising_kind kind, gpu_isin
                                                    const double* weights, const double* linear, double offset,
                                                    gpu_ising_problem** problem);
 
+/** How to read a problem's file. */
 typedef struct gpu_ising_read_options {
   int64_t struct_size;
+  /** The kind of problem that the file holds. @default GPU_ISING_KIND_AUTO: found from the file */
   gpu_ising_kind kind;
+  /** Whether to minimise or to maximise. @default GPU_ISING_SENSE_AUTO: by the file and its kind */
   gpu_ising_sense sense;
-  /** NULL to find it from the content, or "gset", "biqmac", "mqlib", "qs", "orlib", "qbsolv", "coo", "mtx", "dimacs",
-   * "edges", "table" or "npy". */
+  /** The file's format: gset, biqmac, mqlib, qs, orlib, qbsolv, coo, mtx, dimacs, edges, table or npy.
+   * @default NULL: found from the file */
   const char* format;
-  int64_t instance; /**< From 1, in a file that holds several; otherwise 0. */
-  /** Of an edge list: its two ends and perhaps its weight, by heading or from 0, as in "from,to,km". NULL to find them.
-   */
+  /** Which problem to read from a file that holds several, counted from 1. @range [1, inf) @default 0: the only one */
+  int64_t instance;
+  /** The columns of an edge list that hold its two ends and any weight, by heading or by number from 0, such as
+   * "from,to,km". @default NULL: found from the file */
   const char* columns;
-  gpu_array_header header; /**< Whether the first row of an edge list or a table holds headings. */
+  /** Whether the first row of an edge list or a table holds headings.
+   * @default GPU_ARRAY_HEADER_AUTO: found from the file */
+  gpu_array_header header;
   int32_t reserved;
 } gpu_ising_read_options;
 
@@ -114,39 +122,55 @@ GPU_API gpu_status gpu_ising_solution_write(const gpu_ising_problem* problem, co
 
 /* Solving ----------------------------------------------------------------------------------------------------------*/
 
-/** Each step moves all spins at once, with the pump p rising from 0 to 1 over a run:
+/** The search algorithm. A step of simulated bifurcation moves all spins at once, while the pump p rises from 0 to 1:
  *   y += dt (-(delta - p) x + xi (J g(x) + h));  x += dt delta y;  where |x| > 1, x is clamped and y is zeroed. */
 typedef int32_t gpu_ising_algorithm;
 enum {
-  GPU_ISING_ALGORITHM_AUTO = 0,      /**< Tries rules, settings and lengths, and moves its effort to what works. */
-  GPU_ISING_ALGORITHM_DISCRETE = 1,  /**< g is the sign. */
-  GPU_ISING_ALGORITHM_BALLISTIC = 2, /**< g(x) = x. */
-  GPU_ISING_ALGORITHM_HEATED = 3,    /**< Discrete, and then y gains heat * dt times its old value. */
+  GPU_ISING_ALGORITHM_AUTO = 0,      /**< A portfolio of the others, which tunes their settings and favours the best. */
+  GPU_ISING_ALGORITHM_DISCRETE = 1,  /**< Discrete bifurcation, in which g(x) is the sign of x. */
+  GPU_ISING_ALGORITHM_BALLISTIC = 2, /**< Ballistic bifurcation, in which g(x) = x. */
+  GPU_ISING_ALGORITHM_HEATED = 3,    /**< Discrete bifurcation, after which y gains heat * dt times its old value. */
   /** g rounds x to -1, 0 or 1, and each spin has its own q in place of 1 - p, which starts at 1:
    *   q -= (1 - control x^2) q / steps_left. */
   GPU_ISING_ALGORITHM_GENERALIZED = 4,
-  GPU_ISING_ALGORITHM_ANNEALING = 5 /**< No bifurcation: a step is a sweep of single flips at a falling temperature. */
+  GPU_ISING_ALGORITHM_ANNEALING = 5 /**< Simulated annealing. A step is one sweep of single flips. */
 };
 
-/** A number left at 0 is chosen from the problem. */
+/** The settings of a search. */
 typedef struct gpu_ising_options {
   int64_t struct_size;
+  /** The search algorithm. @default GPU_ISING_ALGORITHM_AUTO */
   gpu_ising_algorithm algorithm;
-  int32_t exact_up_to; /**< Problems with no more variables are enumerated: 20 by default, 24 at most, 0 for none. */
+  /** Problems with at most this many variables are solved exactly, by enumeration. @range [0, 24] @default 20 */
+  int32_t exact_up_to;
+  /** How many searches run side by side. @range [1, inf) @default 0: chosen for the problem and the device */
   int64_t replicas;
-  int64_t steps; /**< Of one run. Without a time limit or a target, the search is then that one run. */
+  /** The steps of one run. Without a time limit or a target, the search is then that one run.
+   * @range [1, 2^40] @default 0: runs that double in length */
+  int64_t steps;
+  /** The time step of bifurcation. @range (0, 1e6] @default 0: just under the stability limit */
   double dt;
-  double xi; /**< Multiplies the problem's own weights. */
+  /** The coupling strength of bifurcation, which multiplies the problem's weights.
+   * @range [0, inf) @default 0: chosen from the eigenvalues */
+  double xi;
+  /** The detuning of bifurcation, which the pump works against. @range (0, 1e6] @default 0: a detuning of 1 */
   double delta;
+  /** The heating rate of the heated algorithm. @range (0, 1e6] @default 0: a rate of 0.06 */
   double heat;
+  /** How much a spin's position slows its pump in the generalized algorithm. @range (0, 1] @default 0: tuned */
   double control;
-  uint64_t seed;       /**< With no time limit or target, it gives one answer on one kind of device. */
-  double time_limit;   /**< Seconds, all of which are used unless the target is reached. */
-  double target;       /**< Stop at an objective this good; NaN, the default, for none. */
-  int64_t top;         /**< How many of the best distinct solutions to return: 1 by default. */
+  /** The random seed. Without a time limit or a target, it gives one answer on one kind of device. @default 0 */
+  uint64_t seed;
+  /** How many seconds to search. All are used, unless the target is reached. @range (0, inf] @default 0: no limit */
+  double time_limit;
+  /** The search stops at an objective that is at least this good. @range (-inf, inf) @default NaN: no target */
+  double target;
+  /** How many of the best distinct solutions to return. @range [1, 100000] @default 1 */
+  int64_t top;
   const int8_t* start; /**< NULL, or a solution to search from. The result is never worse. */
   int64_t start_count;
-  const char* checkpoint_path;    /**< The search goes on from this file if it exists, and keeps it up to date. */
+  /** The search resumes from this file if it exists, and keeps it up to date. @default NULL: no checkpoint */
+  const char* checkpoint_path;
   gpu_progress_callback progress; /**< Its value is the best objective so far. */
   void* user_data;
   /** NULL, or each variable once, in the order in which the search takes them. With the order of their labels, a seed
@@ -155,13 +179,14 @@ typedef struct gpu_ising_options {
   int64_t order_count;
 } gpu_ising_options;
 
+/** Why a search ended. */
 typedef int32_t gpu_ising_ending;
 enum {
-  GPU_ISING_ENDING_FINISHED = 0, /**< The planned work was done, or many replicas agreed. */
-  GPU_ISING_ENDING_OPTIMAL = 1,  /**< The problem was solved exactly. */
-  GPU_ISING_ENDING_TARGET = 2,
-  GPU_ISING_ENDING_TIME_LIMIT = 3,
-  GPU_ISING_ENDING_CANCELLED = 4
+  GPU_ISING_ENDING_FINISHED = 0,   /**< The planned work was done, or many replicas agreed. */
+  GPU_ISING_ENDING_OPTIMAL = 1,    /**< The problem was solved exactly. */
+  GPU_ISING_ENDING_TARGET = 2,     /**< The target was reached. */
+  GPU_ISING_ENDING_TIME_LIMIT = 3, /**< The time ran out. */
+  GPU_ISING_ENDING_CANCELLED = 4   /**< The caller cancelled it. */
 };
 
 typedef struct gpu_ising_result gpu_ising_result;

@@ -3,35 +3,9 @@
 #pragma once
 
 #include "gpu/core.hpp"
+#include "gpu/ising_options.g.hpp"
 
 namespace gpu::ising {
-
-enum class Kind : std::uint8_t {
-  automatic = GPU_ISING_KIND_AUTO,
-  maxcut = GPU_ISING_KIND_MAXCUT,
-  qubo = GPU_ISING_KIND_QUBO,
-  ising = GPU_ISING_KIND_ISING
-};
-enum class Sense : std::uint8_t {
-  automatic = GPU_ISING_SENSE_AUTO,
-  minimize = GPU_ISING_SENSE_MINIMIZE,
-  maximize = GPU_ISING_SENSE_MAXIMIZE
-};
-enum class Algorithm : std::uint8_t {
-  automatic = GPU_ISING_ALGORITHM_AUTO,
-  discrete = GPU_ISING_ALGORITHM_DISCRETE,
-  ballistic = GPU_ISING_ALGORITHM_BALLISTIC,
-  heated = GPU_ISING_ALGORITHM_HEATED,
-  generalized = GPU_ISING_ALGORITHM_GENERALIZED,
-  annealing = GPU_ISING_ALGORITHM_ANNEALING
-};
-enum class Ending : std::uint8_t {
-  finished = GPU_ISING_ENDING_FINISHED,
-  optimal = GPU_ISING_ENDING_OPTIMAL,
-  target = GPU_ISING_ENDING_TARGET,
-  time_limit = GPU_ISING_ENDING_TIME_LIMIT,
-  cancelled = GPU_ISING_ENDING_CANCELLED
-};
 
 /// 0 or 1 for each variable of a QUBO, and otherwise -1 or 1.
 using Values = std::vector<std::int8_t>;
@@ -41,15 +15,6 @@ struct ProblemOptions {
   Sense sense = Sense::automatic;
   std::vector<double> linear{};
   double offset = 0;
-};
-
-struct ReadOptions {
-  Kind kind = Kind::automatic;
-  Sense sense = Sense::automatic;
-  std::string format{};
-  Index instance = 0;
-  std::string columns{};
-  std::optional<bool> header{};
 };
 
 class Problem : public detail::Owner<gpu_ising_problem> {
@@ -76,12 +41,7 @@ class Problem : public detail::Owner<gpu_ising_problem> {
   }
 
   static Problem read(const Path& path, const ReadOptions& options = {}) {
-    auto given = detail::filled<gpu_ising_read_options>(gpu_ising_read_options_init);
-    given.kind = detail::code(options.kind);
-    given.sense = detail::code(options.sense);
-    given.format = detail::text_or_null(options.format);
-    given.instance = options.instance;
-    given.columns = detail::text_or_null(options.columns);
+    gpu_ising_read_options given = detail::plain_options(options);
     given.header = detail::header_of(options.header);
     return Problem(detail::create<gpu_ising_problem>(gpu_ising_problem_read, detail::text(path), &given));
   }
@@ -128,49 +88,14 @@ class Problem : public detail::Owner<gpu_ising_problem> {
   }
 };
 
-/// A number left at 0 is chosen from the problem.
-struct Options {
-  Algorithm algorithm = Algorithm::automatic;
-  Index replicas = 0;
-  Index steps = 0;
-  double delta = 0;
-  double xi = 0;
-  double dt = 0;
-  double heat = 0;
-  double control = 0;
-  std::uint64_t seed = 0;
-  double time_limit = 0;
-  std::optional<double> target{};
-  Index top = 1;
-  std::optional<int> exact_up_to{};
-  Values start{};
-  Path checkpoint{};
-  Monitor monitor{};
-  std::vector<Index> order{};
-};
-
 }  // namespace gpu::ising
 
 namespace gpu::detail {
 
 inline gpu_ising_options convert(const ising::Options& options, Relay* relay) {
-  auto given = filled<gpu_ising_options>(gpu_ising_options_init);
-  given.algorithm = code(options.algorithm);
-  given.replicas = options.replicas;
-  given.steps = options.steps;
-  given.delta = options.delta;
-  given.xi = options.xi;
-  given.dt = options.dt;
-  given.heat = options.heat;
-  given.control = options.control;
-  given.seed = options.seed;
-  given.time_limit = options.time_limit;
-  set_if_given(given.target, options.target);
-  given.top = options.top;
-  set_if_given(given.exact_up_to, options.exact_up_to);
+  gpu_ising_options given = plain_options(options);
   given.start = options.start.empty() ? nullptr : options.start.data();
   given.start_count = std::ssize(options.start);
-  given.checkpoint_path = text_or_null(options.checkpoint);
   given.progress = relay == nullptr ? nullptr : Relay::on_progress;
   given.user_data = relay;
   given.order = options.order.empty() ? nullptr : options.order.data();

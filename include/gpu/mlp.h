@@ -13,46 +13,60 @@ extern "C" {
 /** Samples, perhaps with labels, as they were given. It belongs to no context. */
 typedef struct gpu_mlp_data gpu_mlp_data;
 
+/** Whether a table's first row names its columns. */
 typedef int32_t gpu_mlp_header;
 enum {
-  GPU_MLP_HEADER_AUTO = 0,
-  GPU_MLP_HEADER_YES = 1,
-  GPU_MLP_HEADER_NO = 2,
-  GPU_MLP_HEADER_SKIP = 3 /**< It has one, whose names are not used, so its columns are taken in their order. */
+  GPU_MLP_HEADER_AUTO = 0, /**< The content decides. */
+  GPU_MLP_HEADER_YES = 1,  /**< The first row names the columns. */
+  GPU_MLP_HEADER_NO = 2,   /**< The first row is data. */
+  GPU_MLP_HEADER_SKIP = 3  /**< The first row is a header, but it is ignored and columns are taken in order. */
 };
 
-/** The decimal mark of numbers such as 1,200. With AUTO the table or the model must settle it. */
+/** The decimal mark of numbers such as 1,200. */
 typedef int32_t gpu_mlp_decimal;
-enum { GPU_MLP_DECIMAL_AUTO = 0, GPU_MLP_DECIMAL_POINT = 1, GPU_MLP_DECIMAL_COMMA = 2 };
+enum {
+  GPU_MLP_DECIMAL_AUTO = 0,  /**< The table or the model must show which it is. */
+  GPU_MLP_DECIMAL_POINT = 1, /**< 1,200 is twelve hundred. */
+  GPU_MLP_DECIMAL_COMMA = 2  /**< 1.200 is twelve hundred. */
+};
 
-/** The order of day, month and year in dates such as 01/02/03. With AUTO the column or the model must settle it. */
+/** The order of day, month and year in dates such as 01/02/03. */
 typedef int32_t gpu_mlp_date_order;
 enum {
-  GPU_MLP_DATE_ORDER_AUTO = 0,
-  GPU_MLP_DATE_ORDER_DMY = 1,
-  GPU_MLP_DATE_ORDER_MDY = 2,
-  GPU_MLP_DATE_ORDER_YMD = 3
+  GPU_MLP_DATE_ORDER_AUTO = 0, /**< The column or the model must show which it is. */
+  GPU_MLP_DATE_ORDER_DMY = 1,  /**< Day, month, year. */
+  GPU_MLP_DATE_ORDER_MDY = 2,  /**< Month, day, year. */
+  GPU_MLP_DATE_ORDER_YMD = 3   /**< Year, month, day. */
 };
 
 /** What the values of a column in memory stand for. */
 typedef int32_t gpu_mlp_column_kind;
 enum {
-  GPU_MLP_COLUMN_KIND_NUMBER = 0,
+  GPU_MLP_COLUMN_KIND_NUMBER = 0,  /**< Plain numbers. */
   GPU_MLP_COLUMN_KIND_TIME = 1,    /**< Seconds since 1970 in UTC. */
-  GPU_MLP_COLUMN_KIND_TEXT = 2,    /**< Places among the words, which are read as a file's cells are. */
-  GPU_MLP_COLUMN_KIND_CATEGORY = 3 /**< Places among the words, which are only names. */
+  GPU_MLP_COLUMN_KIND_TEXT = 2,    /**< Indices of words, which are parsed as a file's cells are. */
+  GPU_MLP_COLUMN_KIND_CATEGORY = 3 /**< Indices of words, which name categories and are not parsed. */
 };
 
-/** A table's column is given by its name, its number from 0 or from -1 at the end, or as "first" or "last". */
+/** How to read samples. A table's column is given by its name, by its number from 0 or from -1 at the end, or as
+ * "first" or "last". */
 typedef struct gpu_mlp_data_options {
   int64_t struct_size;
-  const char* labels_path;      /**< NULL to find the labels beside the samples, or in the table. */
-  const char* label_column;     /**< NULL to find it. */
-  const char* category_columns; /**< Separated by commas: those whose numbers are only names. */
+  /** A file with a label for each sample. @default NULL: found beside the samples or in the table */
+  const char* labels_path;
+  /** The table's column of labels: a name, a number from 0, first or last. @default NULL: found from the table */
+  const char* label_column;
+  /** The columns whose numbers name categories, separated by commas. @default NULL: none */
+  const char* category_columns;
+  /** The columns to leave out, separated by commas. @default NULL: none */
   const char* ignore_columns;
+  /** Whether the table's first row names its columns. @default GPU_MLP_HEADER_AUTO: found from the table */
   gpu_mlp_header header;
-  int32_t test_part; /**< Not 0 for a folder's test files, where it has any. */
+  /** Read a folder's test files, if it has any, in place of its training files. @default false */
+  int32_t test_part;
+  /** The decimal mark, for a table in which numbers such as 1,200 are ambiguous. @default GPU_MLP_DECIMAL_AUTO */
   gpu_mlp_decimal decimal_mark;
+  /** The order of day, month and year, for dates such as 01/02/2024. @default GPU_MLP_DATE_ORDER_AUTO */
   gpu_mlp_date_order date_order;
 } gpu_mlp_data_options;
 
@@ -93,24 +107,38 @@ GPU_API gpu_status gpu_mlp_data_get_info(const gpu_mlp_data* data, gpu_mlp_data_
  */
 typedef struct gpu_mlp_model gpu_mlp_model;
 
+/** The update rule of training. */
 typedef int32_t gpu_mlp_optimizer;
-enum { GPU_MLP_OPTIMIZER_SGD = 0, GPU_MLP_OPTIMIZER_MOMENTUM = 1, GPU_MLP_OPTIMIZER_ADAM = 2 };
+enum {
+  GPU_MLP_OPTIMIZER_SGD = 0,      /**< Stochastic gradient descent. */
+  GPU_MLP_OPTIMIZER_MOMENTUM = 1, /**< Stochastic gradient descent with momentum. */
+  GPU_MLP_OPTIMIZER_ADAM = 2      /**< Adam, with weight decay as in AdamW. */
+};
 
 /** How the learning rate falls from epoch to epoch, towards 0 after the last. */
 typedef int32_t gpu_mlp_schedule;
-enum { GPU_MLP_SCHEDULE_CONSTANT = 0, GPU_MLP_SCHEDULE_LINEAR = 1, GPU_MLP_SCHEDULE_COSINE = 2 };
+enum {
+  GPU_MLP_SCHEDULE_CONSTANT = 0, /**< It does not fall. */
+  GPU_MLP_SCHEDULE_LINEAR = 1,   /**< It falls along a line. */
+  GPU_MLP_SCHEDULE_COSINE = 2    /**< It falls along half a cosine wave. */
+};
 
 /** How numbers are standardised. */
 typedef int32_t gpu_mlp_scaling;
 enum {
-  GPU_MLP_SCALING_AUTO = 0, /**< SHARED for pixels, and otherwise COLUMNS. */
-  GPU_MLP_SCALING_COLUMNS = 1,
-  GPU_MLP_SCALING_SHARED = 2, /**< One mean and deviation for all columns. */
-  GPU_MLP_SCALING_NONE = 3
+  GPU_MLP_SCALING_AUTO = 0,    /**< Pixels share one scale, and other columns each have their own. */
+  GPU_MLP_SCALING_COLUMNS = 1, /**< Each column has its own mean and standard deviation. */
+  GPU_MLP_SCALING_SHARED = 2,  /**< All columns share one mean and standard deviation. */
+  GPU_MLP_SCALING_NONE = 3     /**< Numbers are used as they are. */
 };
 
+/** Which implementation trains the network. */
 typedef int32_t gpu_mlp_kernel;
-enum { GPU_MLP_KERNEL_AUTO = 0, GPU_MLP_KERNEL_FUSED = 1, GPU_MLP_KERNEL_GENERAL = 2 };
+enum {
+  GPU_MLP_KERNEL_AUTO = 0,   /**< The fastest one that fits the network. */
+  GPU_MLP_KERNEL_FUSED = 1,  /**< One kernel runs whole training steps. */
+  GPU_MLP_KERNEL_GENERAL = 2 /**< The tensor and GEMM engines, which train any network. */
+};
 
 /** NaN stands for what was not measured. */
 typedef struct gpu_mlp_epoch {
@@ -125,31 +153,49 @@ typedef struct gpu_mlp_epoch {
 /** Return 0 to go on and anything else to cancel. */
 typedef int32_t (*gpu_mlp_epoch_callback)(const gpu_mlp_epoch* epoch, void* user_data);
 
+/** The settings of training. */
 typedef struct gpu_mlp_options {
   int64_t struct_size;
-  int64_t hidden_count; /**< By default one layer of 1,024. With none, the model is linear. */
-  const int64_t* hidden;
-  int64_t epochs; /**< 10 by default. Those that a resumed model has had count too. */
-  int64_t batch;  /**< 32 by default. An epoch's first rows fill up its last batch. */
-  int64_t limit;  /**< Only this many first rows are used; 0 for all. */
+  int64_t hidden_count;  /**< The number of hidden layers, which is 1 by default. With 0 the model is linear. */
+  const int64_t* hidden; /**< The width of each hidden layer, which is 1,024 by default. */
+  /** The total number of epochs, including those that a resumed model has had. @range [0, inf) @default 10 */
+  int64_t epochs;
+  /** The samples in one step. An epoch's last batch is filled up with its first rows. @range [1, inf) @default 32 */
+  int64_t batch;
+  /** Only this many rows from the top of the data are used. @range [1, inf) @default 0: all rows */
+  int64_t limit;
+  /** The update rule. @default GPU_MLP_OPTIMIZER_SGD */
   gpu_mlp_optimizer optimizer;
+  /** How the learning rate falls over the epochs. @default GPU_MLP_SCHEDULE_CONSTANT */
   gpu_mlp_schedule schedule;
-  double learning_rate; /**< NaN, the default, is 0.01, or 0.001 for Adam. */
-  double momentum;      /**< Of MOMENTUM, and Adam's beta1; 0.9 by default. */
-  double weight_decay;  /**< Added to the gradient, or for Adam decoupled as in AdamW. */
-  double holdout; /**< The share of each class kept out of training. NaN, the default, is 0.2, or 0 with test data. */
+  /** The learning rate of the first epoch. @range [0, 3.4e38] @default NaN: 0.01, or 0.001 for Adam */
+  double learning_rate;
+  /** The coefficient of the momentum optimizer, and Adam's beta1. On the command line it also turns sgd into momentum.
+   * @range [0, 1) @default 0.9 */
+  double momentum;
+  /** The L2 penalty that is added to the gradient. Adam decouples it, as AdamW does. @range [0, 3.4e38] @default 0 */
+  double weight_decay;
+  /** The share of each class that is kept out of training, to test on.
+   * @range [0, 1) @default NaN: 0.2, or 0 with test data */
+  double holdout;
+  /** The random seed of the initial weights, the holdout and the order of rows. @default 0 */
   uint64_t seed;
-  int32_t shuffle; /**< 1 by default; 0 keeps the rows' order in every epoch. */
+  /** Shuffle the rows in every epoch. @default true */
+  int32_t shuffle;
+  /** How numbers are standardised. @default GPU_MLP_SCALING_AUTO: shared for pixels, and otherwise by column */
   gpu_mlp_scaling scaling;
+  /** The precision of the general kernel's products. TF32 rounds factors to 11 bits. @default GPU_PRECISION_FLOAT32 */
   gpu_precision precision;
+  /** Which implementation trains the network. @default GPU_MLP_KERNEL_AUTO */
   gpu_mlp_kernel kernel;
-  const gpu_mlp_data* test;
-  const gpu_mlp_model* resume; /**< Its weights, optimizer, scaling and classes are the start. */
-  const char*
-      checkpoint_path; /**< The model is kept there as it trains. If it exists, it takes the place of `resume`. */
+  const gpu_mlp_data* test;    /**< NULL, or data on which the model is tested after each epoch. */
+  const gpu_mlp_model* resume; /**< NULL, or a model whose weights, optimizer state, scaling and classes are used. */
+  /** The model is saved to this file as it trains. If the file exists, training resumes from it and from no other
+   * model. @default NULL: no checkpoint */
+  const char* checkpoint_path;
   gpu_progress_callback progress; /**< Its value is the epoch's mean loss so far. */
   gpu_mlp_epoch_callback on_epoch;
-  void* user_data; /**< For both. */
+  void* user_data; /**< It is passed to both callbacks. */
 } gpu_mlp_options;
 
 typedef struct gpu_mlp_model_info {

@@ -4,61 +4,11 @@
 
 #include "gpu/core.hpp"
 #include "gpu/gemm.hpp"
+#include "gpu/mlp_options.g.hpp"
 
 namespace gpu::mlp {
 
-enum class Optimizer : std::uint8_t {
-  sgd = GPU_MLP_OPTIMIZER_SGD,
-  momentum = GPU_MLP_OPTIMIZER_MOMENTUM,
-  adam = GPU_MLP_OPTIMIZER_ADAM
-};
-enum class Schedule : std::uint8_t {
-  constant = GPU_MLP_SCHEDULE_CONSTANT,
-  linear = GPU_MLP_SCHEDULE_LINEAR,
-  cosine = GPU_MLP_SCHEDULE_COSINE
-};
-enum class Scaling : std::uint8_t {
-  automatic = GPU_MLP_SCALING_AUTO,
-  columns = GPU_MLP_SCALING_COLUMNS,
-  shared = GPU_MLP_SCALING_SHARED,
-  none = GPU_MLP_SCALING_NONE
-};
-enum class Kernel : std::uint8_t {
-  automatic = GPU_MLP_KERNEL_AUTO,
-  fused = GPU_MLP_KERNEL_FUSED,
-  general = GPU_MLP_KERNEL_GENERAL
-};
-enum class Decimal : std::uint8_t {
-  automatic = GPU_MLP_DECIMAL_AUTO,
-  point = GPU_MLP_DECIMAL_POINT,
-  comma = GPU_MLP_DECIMAL_COMMA
-};
-enum class DateOrder : std::uint8_t {
-  automatic = GPU_MLP_DATE_ORDER_AUTO,
-  dmy = GPU_MLP_DATE_ORDER_DMY,
-  mdy = GPU_MLP_DATE_ORDER_MDY,
-  ymd = GPU_MLP_DATE_ORDER_YMD
-};
-enum class ColumnKind : std::uint8_t {
-  number = GPU_MLP_COLUMN_KIND_NUMBER,
-  time = GPU_MLP_COLUMN_KIND_TIME,
-  text = GPU_MLP_COLUMN_KIND_TEXT,
-  category = GPU_MLP_COLUMN_KIND_CATEGORY
-};
-
 using Epoch = gpu_mlp_epoch;
-
-struct DataOptions {
-  Path labels{};
-  std::string label_column{};
-  std::string category_columns{};  ///< Separated by commas, as is the next.
-  std::string ignore_columns{};
-  std::optional<bool> header{};
-  bool test_part = false;
-  bool skip_header = false;  ///< It has one, whose names are not used.
-  Decimal decimal = Decimal::automatic;
-  DateOrder date_order = DateOrder::automatic;
-};
 
 /// Columns of several kinds in memory.
 struct Table {
@@ -107,16 +57,9 @@ class Data : public detail::Owner<gpu_mlp_data> {
  private:
   /// Borrows the options' strings.
   static gpu_mlp_data_options options_of(const DataOptions& options) {
-    auto given = detail::filled<gpu_mlp_data_options>(gpu_mlp_data_options_init);
-    given.labels_path = detail::text_or_null(options.labels);
-    given.label_column = detail::text_or_null(options.label_column);
-    given.category_columns = detail::text_or_null(options.category_columns);
-    given.ignore_columns = detail::text_or_null(options.ignore_columns);
+    gpu_mlp_data_options given = detail::plain_options(options);
     if (options.header) given.header = *options.header ? GPU_MLP_HEADER_YES : GPU_MLP_HEADER_NO;
     if (options.skip_header) given.header = GPU_MLP_HEADER_SKIP;
-    given.test_part = options.test_part ? 1 : 0;
-    given.decimal_mark = static_cast<gpu_mlp_decimal>(options.decimal);
-    given.date_order = static_cast<gpu_mlp_date_order>(options.date_order);
     return given;
   }
 
@@ -154,6 +97,10 @@ class Model : public detail::Owner<gpu_mlp_model> {
   [[nodiscard]] gpu_mlp_model_info info() const {
     return detail::filled<gpu_mlp_model_info>(gpu_mlp_model_get_info, get());
   }
+  /// The options that it was trained with.
+  [[nodiscard]] gpu_mlp_options options() const {
+    return detail::filled<gpu_mlp_options>(gpu_mlp_model_get_options, get());
+  }
   [[nodiscard]] Strings classes() const { return detail::strings(info().class_names, info().classes); }
   [[nodiscard]] Epoch epoch(Index index) const { return detail::filled<Epoch>(gpu_mlp_model_get_epoch, get(), index); }
   [[nodiscard]] Layer layer(Index index) const {
@@ -168,56 +115,16 @@ class Model : public detail::Owner<gpu_mlp_model> {
   }
 };
 
-/// With `resume`, an option that is left empty is as that model was trained.
-struct Options {
-  std::optional<std::vector<Index>> hidden{};
-  std::optional<Index> epochs{};
-  std::optional<Index> batch{};
-  std::optional<Index> limit{};
-  std::optional<Optimizer> optimizer{};
-  std::optional<Schedule> schedule{};
-  std::optional<double> learning_rate{};
-  std::optional<double> momentum{};
-  std::optional<double> weight_decay{};
-  std::optional<double> holdout{};
-  std::optional<std::uint64_t> seed{};
-  std::optional<bool> shuffle{};
-  std::optional<Scaling> scaling{};
-  std::optional<Precision> precision{};
-  std::optional<Kernel> kernel{};
-  const Data* test = nullptr;
-  const Model* resume = nullptr;
-  Path checkpoint{};
-  std::function<void(const Epoch&)> on_epoch{};
-  Monitor monitor{};
-};
-
 /// A model that was stopped can be resumed.
 inline Model train(const Context& context, const Data& data, const Options& options = {}) {
-  auto given = options.resume == nullptr
-                   ? detail::filled<gpu_mlp_options>(gpu_mlp_options_init)
-                   : detail::filled<gpu_mlp_options>(gpu_mlp_model_get_options, options.resume->get());
+  gpu_mlp_options given = options.resume == nullptr ? detail::plain_options(options)
+                                                    : detail::plain_options(options, options.resume->options());
   if (options.hidden) {
     given.hidden = options.hidden->data();
     given.hidden_count = std::ssize(*options.hidden);
   }
-  detail::set_if_given(given.epochs, options.epochs);
-  detail::set_if_given(given.batch, options.batch);
-  detail::set_if_given(given.limit, options.limit);
-  detail::set_if_given(given.optimizer, options.optimizer);
-  detail::set_if_given(given.schedule, options.schedule);
-  detail::set_if_given(given.learning_rate, options.learning_rate);
-  detail::set_if_given(given.momentum, options.momentum);
-  detail::set_if_given(given.weight_decay, options.weight_decay);
-  detail::set_if_given(given.holdout, options.holdout);
-  detail::set_if_given(given.seed, options.seed);
-  detail::set_if_given(given.shuffle, options.shuffle);
-  detail::set_if_given(given.scaling, options.scaling);
-  detail::set_if_given(given.precision, options.precision);
-  detail::set_if_given(given.kernel, options.kernel);
   detail::require(options.test == nullptr || options.test->get() != nullptr, "the test data was moved from");
   given.test = options.test == nullptr ? nullptr : options.test->get();
-  given.checkpoint_path = detail::text_or_null(options.checkpoint);
 
   struct Watch : detail::Relay {
     const Options& options;

@@ -7,6 +7,7 @@
 #include <optional>
 
 #include "libgpu/cipher/kernels/annealing.hpp"
+#include "libgpu/cipher/options.g.hpp"
 #include "libgpu/core/context.hpp"
 #include "libgpu/core/fail.hpp"
 #include "libgpu/core/pacer.hpp"
@@ -17,23 +18,17 @@ namespace libgpu::cipher {
 /// The values are those of gpu_cipher_ending.
 enum class Ending : std::uint8_t { finished, agreed, time_limit, cancelled };
 
+/// The options that solving and matching share. gpu_cipher_solve_options documents them.
 struct Effort {
   Index chains = 0;  ///< In a round; 0 suits the device.
   Index rounds = 0;  ///< 0 leaves it to the search.
-  Index top = 1;
+  Index top = cipher_solve_options::default_top;
   double time_limit = 0;  ///< Seconds; 0 for none.
   std::uint64_t seed = 0;
   ProgressCallback progress;
 
-  void check() const {
-    constexpr Index most = 1 << 20;
-    require(chains >= 0 && chains <= most, "chains is {}; it must be from 1 to {}, or 0", chains, most);
-    require(rounds >= 0, "rounds is {}; it must not be negative", rounds);
-    require(top >= 1 && top <= most, "top is {}; it must be from 1 to {}", top, most);
-    require(time_limit >= 0, "time_limit is {}; it must not be negative", time_limit);
-  }
-
-  /// Only a search whose amount of work is open grows with the ranks, so that any other gives one answer.
+  /// Picks the default number of chains. It grows with the number of ranks only if the rounds are not fixed, so that a
+  /// search of fixed length gives the same answer on any number of ranks.
   void choose_chains(const Context& context, Index on_a_card, Index on_a_cpu) {
     if (chains > 0) return;
     chains = (context.backend() == Backend::cuda ? on_a_card : on_a_cpu) * (rounds == 0 ? context.team().ranks() : 1);

@@ -1,9 +1,10 @@
-// What a user may fix of the search.
+// The settings of a search that a user may choose. gpu_ising_options documents them.
 #pragma once
 
 #include <cstdint>
 
 #include "libgpu/core/arithmetic.hpp"
+#include "libgpu/ising/options.g.hpp"
 
 namespace libgpu::ising {
 
@@ -21,10 +22,11 @@ struct Settings {
   double control = 0;
   std::uint64_t seed = 0;
 
-  static constexpr double largest = 1e6;
+  static constexpr double largest = 1e6;  ///< The cap on xi after it is scaled to the problem.
 
+  /// Refuses settings that contradict each other. The C interface has checked the range of each.
   void check() const;
-  /// Whether one is set that only bifurcation has.
+  /// Whether any setting is given that only bifurcation uses.
   [[nodiscard]] bool shape_bifurcation() const { return dt > 0 || xi > 0 || delta > 0; }
 };
 

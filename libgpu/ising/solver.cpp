@@ -11,8 +11,6 @@
 namespace libgpu::ising {
 namespace {
 
-constexpr Index most_solutions = 100'000;
-
 /// For a core that is small enough to enumerate, or has no couplings.
 void solve_exactly(const Problem& problem, const Goal& goal, Incumbent& incumbent, Result& result) {
   constexpr Index spares = 3;  // Rounding may break ties in the wrong way.
@@ -66,11 +64,7 @@ Result solve_in_order(Context& context, const Problem& problem, const Settings& 
 }  // namespace
 
 void Goal::check(Index variables) const {
-  require(time_limit >= 0, "time_limit is {}; it must be positive", time_limit);
-  require(!target || std::isfinite(*target), "the target must be finite");
-  require(top >= 1 && top <= most_solutions, "top is {}; it must be from 1 to {}", top, most_solutions);
-  require(exact_up_to >= 0 && exact_up_to <= most_enumerated, "exact_up_to is {}; it must be from 0 to {}", exact_up_to,
-          most_enumerated);
+  require(exact_up_to <= most_enumerated, "enumeration is limited to {} variables", most_enumerated);
   require(!order || std::ssize(*order) == variables, "the order has {} entries, but there are {} variables",
           order ? order->size() : 0, variables);
   require_host_memory(3 * static_cast<double>(top * variables), fmt::format("{} solutions", top));

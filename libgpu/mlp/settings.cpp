@@ -13,17 +13,7 @@ void Settings::check() const {
   require(std::ssize(hidden) <= most_layers, "there are {} hidden layers; the limit is {}", hidden.size(), most_layers);
   for (const Index width : hidden)
     require(width >= 1 && width <= widest, "a hidden width is {}; it must be from 1 to {}", width, widest);
-  require(epochs >= 0, "epochs is {}; it must not be negative", epochs);
-  require(batch >= 1, "batch is {}; it must be positive", batch);
-  require(limit >= 0, "limit is {}; it must not be negative", limit);
-  for (const auto& [name, value] :
-       {std::pair{"learning_rate", learning_rate.value_or(0)}, {"weight_decay", weight_decay}}) {
-    require(value >= 0 && std::isfinite(static_cast<float>(value)), "{} is {}; it must be finite and not negative",
-            name, value);
-  }
-  for (const auto& [name, value] : {std::pair{"momentum", momentum}, {"holdout", holdout.value_or(0)}}) {
-    require(value >= 0 && value < 1, "{} is {}; it must be at least 0 and under 1", name, value);
-  }
+  mlp_options::check(*this);
 }
 
 float Settings::rate_in(Index epoch) const {

@@ -1,4 +1,4 @@
-// What decides the course of a training run. A model keeps it, so that the run can go on.
+// The settings of a training run, which gpu_mlp_options documents. A model stores them, so that training can resume.
 #pragma once
 
 #include <cstdint>
@@ -7,6 +7,7 @@
 
 #include "libgpu/core/arithmetic.hpp"
 #include "libgpu/gemm/gemm.hpp"
+#include "libgpu/mlp/options.g.hpp"
 
 namespace libgpu::mlp {
 
@@ -18,23 +19,23 @@ enum class Path : std::uint8_t { automatic, fused, general };
 
 struct Settings {
   std::vector<Index> hidden{1024};
-  Index epochs = 10;
-  Index batch = 32;
+  Index epochs = mlp_options::default_epochs;
+  Index batch = mlp_options::default_batch;
   Index limit = 0;  ///< Only this many first rows are used; 0 for all.
   Optimizer optimizer = Optimizer::sgd;
   Schedule schedule = Schedule::constant;
   Scaling scaling = Scaling::automatic;
   gemm::Precision precision = gemm::Precision::float32;
   std::optional<double> learning_rate;
-  double momentum = 0.9;
-  double weight_decay = 0;
+  double momentum = mlp_options::default_momentum;
+  double weight_decay = mlp_options::default_weight_decay;
   std::optional<double> holdout;  ///< Empty for a fifth unless there is test data.
   std::uint64_t seed = 0;
-  bool shuffle = true;
+  bool shuffle = mlp_options::default_shuffle;
 
   bool operator==(const Settings&) const = default;
 
-  /// Refuses a value that makes no sense, and names it.
+  /// Refuses a value outside its range. Settings from a model's file need this as well as a caller's.
   void check() const;
   [[nodiscard]] float rate_in(Index epoch) const;
 };

@@ -4,7 +4,7 @@ import argparse
 import sys
 from pathlib import Path
 
-from generator import csharp, python, tensor
+from generator import csharp, enums, options, python, tensor
 from generator.api import read_api
 
 ROOT = Path(__file__).resolve().parents[2]
@@ -29,6 +29,7 @@ def main() -> int:
     stale = update(arguments.root, tensor.files(arguments.root), arguments.check)
     api = read_api(arguments.root / "include")
     stale += update(arguments.root, python.files(api) | csharp.files(api), arguments.check)
+    stale += update(arguments.root, enums.files(api) | options.files(api), arguments.check)
     for name in stale:
         print(f"{name} is out of date; run scripts/generate" if arguments.check else f"wrote {name}")
     return 1 if arguments.check and stale else 0

@@ -1,6 +1,7 @@
 """The C API as data, parsed from the headers by libclang."""
 
 import os
+import re
 from dataclasses import dataclass, field
 from pathlib import Path
 
@@ -23,6 +24,7 @@ class Value:
     out: bool = False
     optional: bool = False
     any_memory: bool = False
+    comment: str = ""
 
     @property
     def is_path(self) -> bool:
@@ -44,6 +46,7 @@ class Struct:
     name: str
     header: str
     fields: list[Value]
+    comment: str
 
 
 @dataclass(frozen=True)
@@ -53,6 +56,8 @@ class Enum:
     name: str
     header: str
     constants: dict[str, int]
+    comment: str
+    comments: list[str]  # One for each constant.
 
     def members(self) -> dict[str, int]:
         """By their names in lower case, less the words that they share with the type's name."""
@@ -73,7 +78,7 @@ class Api:
         return function.name.endswith("_destroy") and function.name.removesuffix("_destroy") in self.handles
 
 
-def _value(name: str, declared: Type, marks: set[str], precedes_size: bool = False) -> Value:
+def _value(name: str, declared: Type, marks: set[str], precedes_size: bool = False, comment: str = "") -> Value:
     pointers = length = 0
     writable_pointer = False
     if declared.kind == TypeKind.CONSTANTARRAY:
@@ -91,6 +96,7 @@ def _value(name: str, declared: Type, marks: set[str], precedes_size: bool = Fal
         out="GPU_OUT" in marks or writable_pointer or precedes_size,
         optional="GPU_OPTIONAL" in marks,
         any_memory="GPU_ANY_MEMORY" in marks,
+        comment=comment,
     )
 
 
@@ -102,12 +108,17 @@ def _marks(cursor: Cursor) -> set[str]:
     return {mark.spelling for mark in _children(cursor, CursorKind.ANNOTATE_ATTR)}
 
 
+def _comment(cursor: Cursor) -> str:
+    """The Doxygen comment of a declaration, on one line."""
+    return " ".join(re.sub(r"^/\*\*<?|\*/$|\n *\*(?!/)", " ", cursor.raw_comment or "").split())
+
+
 def _values(cursor: Cursor, kind: CursorKind) -> list[Value]:
     members = _children(cursor, kind)
     values = []
     for member, following in zip(members, [*members[1:], None], strict=False):
         precedes_size = following is not None and following.spelling == "struct_size"
-        values.append(_value(member.spelling, member.type, _marks(member), precedes_size))
+        values.append(_value(member.spelling, member.type, _marks(member), precedes_size, _comment(member)))
     return values
 
 
@@ -121,7 +132,7 @@ def read_api(include: Path) -> Api:
     if unit.diagnostics:
         raise SystemExit("\n".join(map(str, unit.diagnostics)))
     api = Api()
-    latest_typedef = ""
+    latest_typedef = typedef_comment = ""
     for cursor in unit.cursor.get_children():
         path = Path(cursor.location.file.name)
         if path.parent != include / "gpu":
@@ -130,14 +141,15 @@ def read_api(include: Path) -> Api:
         if cursor.kind == CursorKind.FUNCTION_DECL and "GPU_C_ONLY" not in _marks(cursor):
             api.functions[name] = _function(cursor, header, cursor.result_type)
         elif cursor.kind == CursorKind.STRUCT_DECL and cursor.is_definition():
-            api.structs[name] = Struct(name, header, _values(cursor, CursorKind.FIELD_DECL))
+            api.structs[name] = Struct(name, header, _values(cursor, CursorKind.FIELD_DECL), _comment(cursor))
         elif cursor.kind == CursorKind.STRUCT_DECL and name.startswith("gpu_"):
             api.handles[name] = header
         elif cursor.kind == CursorKind.ENUM_DECL:
             constants = {constant.spelling: constant.enum_value for constant in cursor.get_children()}
-            api.enums[latest_typedef] = Enum(latest_typedef, header, constants)
+            comments = [_comment(constant) for constant in cursor.get_children()]
+            api.enums[latest_typedef] = Enum(latest_typedef, header, constants, typedef_comment, comments)
         elif cursor.kind == CursorKind.TYPEDEF_DECL:
-            latest_typedef = name
+            latest_typedef, typedef_comment = name, _comment(cursor)
             if cursor.underlying_typedef_type.kind == TypeKind.POINTER:
                 result = cursor.underlying_typedef_type.get_pointee().get_result()
                 api.callbacks[name] = _function(cursor, header, result)

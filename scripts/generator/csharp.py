@@ -1,6 +1,9 @@
 """The P/Invoke declarations, structs and SafeHandle classes of the C# binding, in one file for each header."""
 
+from xml.sax.saxutils import escape
+
 from generator.api import NOTICE, Api, Function, Struct, Value
+from generator.text import fill
 
 NUMBERS = {
     "void": "void",
@@ -36,7 +39,11 @@ def enum_name(name: str) -> str:
     return ENUM_NAMES.get(name, pascal(name))
 
 
-def _identifier(name: str) -> str:
+def summary(text: str, indent: int = 0) -> str:
+    return fill(f"<summary>{escape(text)}</summary>", " " * indent + "/// ")
+
+
+def identifier(name: str) -> str:
     return "@" * (name in KEYWORDS) + name
 
 
@@ -74,7 +81,7 @@ def _parameter(api: Api, value: Value) -> str:
 def _import(api: Api, function: Function) -> str:
     # A SafeHandle cannot be marshalled while it is being released.
     spell = _blittable if api.is_destructor(function) else _parameter
-    parameters = ", ".join(f"{spell(api, each)} {_identifier(each.name)}" for each in function.parameters)
+    parameters = ", ".join(f"{spell(api, each)} {identifier(each.name)}" for each in function.parameters)
     return (
         "    [LibraryImport(Library, StringMarshalling = StringMarshalling.Utf8)]\n"
         f"    public static partial {_blittable(api, function.result)} {function.name}({parameters});\n"
@@ -85,7 +92,7 @@ def _struct(api: Api, struct: Struct) -> str:
     fields = "".join(
         f"    public fixed {_blittable(api, each)} {each.name}[{each.length}];\n"
         if each.length
-        else f"    public {_blittable(api, each)} {_identifier(each.name)};\n"
+        else f"    public {_blittable(api, each)} {identifier(each.name)};\n"
         for each in struct.fields
     )
     return f"[StructLayout(LayoutKind.Sequential)]\ninternal unsafe struct {struct.name}\n{{\n{fields}}}\n"

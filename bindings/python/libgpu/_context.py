@@ -4,9 +4,10 @@ import functools
 import os
 import threading
 from dataclasses import dataclass
-from typing import Any, Literal, cast
+from typing import Any, cast
 
 from libgpu._errors import ArgumentError
+from libgpu._generated_enums import Backend
 from libgpu._native.calls import native
 from libgpu._native.pointer import ContextPointer, Handle
 from libgpu._native.values import Struct, integer, wrong_type
@@ -21,7 +22,7 @@ class Device:
     name: str
     features: str
     """Its SIMD level or compute capability, such as "avx2" or "sm_90"."""
-    backend: Literal["cpu", "cuda"]
+    backend: Backend
     processors: int
     """Cores or multiprocessors."""
     memory: int

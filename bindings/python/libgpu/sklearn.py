@@ -10,8 +10,8 @@ from libgpu import mlp
 from libgpu._arrays import Array, Shape
 from libgpu._errors import ArgumentError, Interrupted
 from libgpu._gemm import Precision
+from libgpu._generated_enums import MlpOptimizer, MlpScaling, MlpSchedule
 from libgpu._typing import Dynamic
-from libgpu.mlp._train import Optimizer, Scaling, Schedule
 
 __all__ = ["MLPClassifier"]
 
@@ -37,12 +37,12 @@ class MLPClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc, unuse
         *,
         epochs: int = 100,
         batch_size: int = 32,
-        optimizer: Optimizer = "adam",
+        optimizer: MlpOptimizer = "adam",
         learning_rate: float | None = None,
-        schedule: Schedule = "constant",
+        schedule: MlpSchedule = "constant",
         momentum: float = 0.9,
         weight_decay: float = 0.0,
-        scaling: Scaling = "auto",
+        scaling: MlpScaling = "auto",
         precision: Precision = "float32",
         shuffle: bool = True,
         random_state: int | np.random.RandomState | None = None,

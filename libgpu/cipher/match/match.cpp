@@ -103,11 +103,7 @@ void MatchState::add(std::vector<Match> more, Index top) {
 }
 
 Matched match(Context& context, const WordList& words, const WordList& lexicon, MatchRequest request) {
-  constexpr Index most_controls = 1000;
   Effort& effort = request.effort;
-  effort.check();
-  require(request.controls >= 0 && request.controls <= most_controls, "controls is {}; it must be from 0 to {}",
-          request.controls, most_controls);
   require((request.batch.letters.empty() ? 0 : 1) + (request.batch.matrices.empty() ? 0 : 1) +
                   (request.batch_path ? 1 : 0) <=
               1,

@@ -20,7 +20,7 @@ struct KeyBatch {
 
 struct MatchRequest {
   bool exact = false;
-  Index controls = 8;
+  Index controls = cipher_match_options::default_controls;
   Effort effort;
   KeyBatch batch;  ///< Empty to search.
   std::optional<std::string> batch_path;

@@ -226,7 +226,6 @@ void warn_of_lower_order(Solved& solved, const LanguageModel& model, const CostT
 
 Solved solve(Context& context, const Ciphertext& text, const LanguageModel& model, SolveRequest request) {
   Effort& effort = request.effort;
-  effort.check();
   const Index symbols = std::ssize(text.symbols);
   const Index letters = model.gap() + (text.spacing == Spacing::enciphered ? 1 : 0);
   require(symbols <= most_symbols, "{}: it has too many symbols, {}; the limit is {}", text.name, symbols,

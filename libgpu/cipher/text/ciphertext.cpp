@@ -137,8 +137,6 @@ std::vector<int> Ciphertext::places_of(std::span<const std::string> wanted) cons
 }
 
 Ciphertext parse_ciphertext(const io::Text& text, const TextOptions& options) {
-  require(options.title_lines.value_or(0) >= 0, "title_lines is {}; it must not be negative, or -1 to find them",
-          options.title_lines.value_or(0));
   const Spacing spacing = options.spacing;
   require_host_memory(40.0 * static_cast<double>(text.content.size()), "reading " + text.name);
   Ciphertext result;

@@ -111,7 +111,6 @@ LetterSet set_of(const Spelling& word) {
 }
 
 WordList parse_words(const io::Text& text, const WordOptions& options) {
-  require(options.limit >= 0, "limit is {}; it must not be negative", options.limit);
   require_host_memory(60.0 * static_cast<double>(text.content.size()), "reading " + text.name);
   WordList list{.name = text.name, .alphabet = {}, .words = {}, .warnings = {}};
   Tally tally(options.merge_finals);

@@ -103,7 +103,6 @@ std::optional<Format> format_of_extension(std::string_view path) {
 
 Problem read_problem(io::Input input, const ReadOptions& options) {
   std::optional<Format> format = format_named(options.format);
-  require(options.instance >= 0, "instance is {}; it must be 1 or more", options.instance);
   const std::string name = input.name;
   try {
     Problem problem = read_any(std::move(input), options, format);

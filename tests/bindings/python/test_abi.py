@@ -4,10 +4,8 @@ import ast
 import ctypes
 import os
 import subprocess
-import typing
 from pathlib import Path
 
-import pytest
 from libgpu._native.calls import native
 from libgpu._native.functions import PARAMETERS
 from libgpu._native.types import ENUMS, HANDLES, STRUCTS
@@ -28,8 +26,7 @@ def test_every_function_is_used_by_the_public_layer():
     used = set()
     for path in Path(libgpu.__file__).parent.rglob("*.py"):
         used |= {node.attr for node in ast.walk(ast.parse(path.read_text())) if isinstance(node, ast.Attribute)}
-    # These two are short forms of functions that take options.
-    assert set(PARAMETERS) - used == {"gpu_cipher_text_create", "gpu_cipher_text_read"}
+    assert set(PARAMETERS) - used == set()
     # A handle's destructor comes with any function that makes one.
     made = {kind[4:] for row in PARAMETERS.values() for kind, _ in parse(row) if kind.startswith("out ")}
     assert HANDLES - made == set()
@@ -56,17 +53,3 @@ def test_layouts_and_constants_match_the_compilers(tmp_path):
     subprocess.run(["cc", f"-I{INCLUDE}", source, "-o", tmp_path / "measure"], check=True)
     measured = map(int, subprocess.check_output(tmp_path / "measure").split())
     assert dict(zip(ours, measured, strict=True)) == ours
-
-
-@pytest.mark.parametrize(
-    ("enum", "literal"),
-    [
-        ("ising_algorithm", typing.get_args(libgpu.ising.Dynamics.__annotations__["algorithm"])[0]),
-        ("ising_ending", libgpu.ising.Result.__annotations__["ending"]),
-        ("cipher_ending", libgpu.cipher.Result.__annotations__["ending"]),
-        ("cipher_mode", libgpu.cipher.match.__annotations__["mode"]),
-        ("mlp_optimizer", typing.get_args(libgpu.mlp.train.__annotations__["optimizer"])[0]),
-    ],
-)
-def test_type_hints_offer_every_choice(enum, literal):
-    assert set(typing.get_args(literal)) == set(ENUMS[enum])

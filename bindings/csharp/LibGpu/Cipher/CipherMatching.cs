@@ -1,49 +1,5 @@
 namespace LibGpu;
 
-/// <summary>The settings of matching words against a lexicon.</summary>
-public sealed record CipherMatchOptions
-{
-    /// <summary>When a translated word is a hit.</summary>
-    public CipherMatchMode Mode { get; init; }
-
-    /// <summary>Decoy lexicons that get the same work; 8 by default. With 0 there is no verdict.</summary>
-    public int? Controls { get; init; }
-
-    /// <summary>How many of the best keys to keep.</summary>
-    public int Top { get; init; } = 1;
-
-    /// <summary>Null for none.</summary>
-    public TimeSpan? TimeLimit { get; init; }
-
-    /// <summary>For each lexicon in a round; null suits the device.</summary>
-    public int? Chains { get; init; }
-
-    /// <summary>3 by default, or with a time limit as many as it allows.</summary>
-    public int? Rounds { get; init; }
-
-    /// <summary>Sets the decoys and the chains' random moves.</summary>
-    public ulong Seed { get; init; }
-
-    /// <summary>A search goes on from this file if it exists, and keeps it up to date.</summary>
-    public string? CheckpointPath { get; init; }
-
-    internal unsafe gpu_cipher_match_options ToNative(Arena arena, Watcher watcher)
-    {
-        gpu_cipher_match_options_init(out var native, sizeof(gpu_cipher_match_options)).Check();
-        native.mode = Mode;
-        native.controls = Controls ?? native.controls;
-        native.top = Top;
-        native.time_limit = Require.Seconds(TimeLimit);
-        native.chains = Chains ?? native.chains;
-        native.rounds = Rounds ?? native.rounds;
-        native.seed = Seed;
-        native.checkpoint_path = arena.Text(CheckpointPath);
-        native.progress = watcher.OnProgress;
-        native.user_data = watcher.UserData;
-        return native;
-    }
-}
-
 /// <summary>One key, and the words that it puts in the lexicon.</summary>
 public sealed class CipherMatch
 {

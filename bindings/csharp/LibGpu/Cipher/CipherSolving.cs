@@ -5,28 +5,8 @@ namespace LibGpu;
 /// <param name="Position">Among the symbols, from 0; null for anywhere.</param>
 public sealed record CipherCrib(string Text, long? Position = null);
 
-/// <summary>The settings of <see cref="CipherText.Solve"/>.</summary>
-/// <remarks>With the same seed, chains and rounds, every device gives the same result.</remarks>
-public sealed record CipherSolveOptions
+public sealed partial record CipherSolveOptions
 {
-    /// <summary>The kind of substitution.</summary>
-    public CipherKind Kind { get; init; }
-
-    /// <summary>How many of the best keys to keep.</summary>
-    public int Top { get; init; } = 1;
-
-    /// <summary>30 seconds by default, unless <see cref="Rounds"/> is given.</summary>
-    public TimeSpan? TimeLimit { get; init; }
-
-    /// <summary>In a round; null suits the device.</summary>
-    public int? Chains { get; init; }
-
-    /// <summary>Null goes on until the chains agree.</summary>
-    public int? Rounds { get; init; }
-
-    /// <summary>Sets the chains' random moves.</summary>
-    public ulong Seed { get; init; }
-
     /// <summary>Plaintext that is known to occur.</summary>
     public IReadOnlyList<CipherCrib>? Cribs { get; init; }
 
@@ -36,14 +16,11 @@ public sealed record CipherSolveOptions
     internal unsafe gpu_cipher_solve_options ToNative(Arena arena, Watcher watcher)
     {
         CipherCrib[] cribs = [.. (Cribs ?? []).Select(crib => Require.NotNull(crib, nameof(Cribs)))];
-        gpu_cipher_solve_options_init(out var native, sizeof(gpu_cipher_solve_options)).Check();
-        native.kind = Kind;
+        gpu_cipher_solve_options native = PlainOptions(arena);
         native.crib_count = cribs.Length;
         native.cribs = arena.Texts([.. cribs.Select(crib => crib.Text)], nameof(Cribs));
         native.crib_positions = arena.Pin<long>(Array.ConvertAll(cribs, crib => crib.Position ?? -1));
         native.@fixed = arena.Borrow(Fixed?.Handle);
-        (native.top, native.seed, native.time_limit) = (Top, Seed, Require.Seconds(TimeLimit));
-        (native.chains, native.rounds) = (Chains ?? native.chains, Rounds ?? native.rounds);
         native.progress = watcher.OnProgress;
         native.user_data = watcher.UserData;
         return native;

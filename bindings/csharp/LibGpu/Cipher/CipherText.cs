@@ -2,31 +2,6 @@ using System.Text;
 
 namespace LibGpu;
 
-/// <summary>How to read a ciphertext.</summary>
-public sealed record CipherTextOptions
-{
-    /// <summary>What a symbol is.</summary>
-    public CipherSymbols Symbols { get; init; }
-
-    /// <summary>What the spaces mean.</summary>
-    public CipherSpaces Spaces { get; init; }
-
-    /// <summary>How many lines at the top are no part of the cipher. Null finds them.</summary>
-    public int? TitleLines { get; init; }
-
-    /// <summary>Whose lines of IVTFF to read, such as "H". Null for the one with the most.</summary>
-    public string? Transcriber { get; init; }
-
-    internal unsafe gpu_cipher_text_options ToNative(Arena arena)
-    {
-        gpu_cipher_text_options_init(out var native, sizeof(gpu_cipher_text_options)).Check();
-        (native.symbols, native.spaces) = (Symbols, Spaces);
-        native.title_lines = TitleLines ?? native.title_lines;
-        native.transcriber = arena.Text(Transcriber);
-        return native;
-    }
-}
-
 /// <summary>
 /// A ciphertext with its layout: plain, numeric or IVTFF. It never changes and belongs to no context.
 /// </summary>
@@ -65,26 +40,20 @@ public sealed unsafe class CipherText : IDisposable
 
     /// <summary>A ciphertext from a string.</summary>
     public static CipherText Create(
-        string content, CipherSymbols symbols = CipherSymbols.Auto, CipherSpaces spaces = CipherSpaces.Auto)
-    {
-        gpu_cipher_text_create(Require.Text(content), symbols, spaces, out var handle).Check();
-        return new CipherText(handle);
-    }
+        string content, CipherSymbols symbols = CipherSymbols.Auto, CipherSpaces spaces = CipherSpaces.Auto) =>
+        Create(content, new CipherTextOptions { Symbols = symbols, Spaces = spaces });
 
     /// <summary>A ciphertext from a file.</summary>
     public static CipherText Read(
-        string path, CipherSymbols symbols = CipherSymbols.Auto, CipherSpaces spaces = CipherSpaces.Auto)
-    {
-        gpu_cipher_text_read(Require.Text(path), symbols, spaces, out var handle).CheckRead(path);
-        return new CipherText(handle);
-    }
+        string path, CipherSymbols symbols = CipherSymbols.Auto, CipherSpaces spaces = CipherSpaces.Auto) =>
+        Read(path, new CipherTextOptions { Symbols = symbols, Spaces = spaces });
 
     /// <summary>A ciphertext from a string.</summary>
     public static CipherText Create(string content, CipherTextOptions options)
     {
         using var arena = new Arena();
         Require.Text(content);
-        gpu_cipher_text_options native = Require.NotNull(options).ToNative(arena);
+        gpu_cipher_text_options native = Require.NotNull(options).PlainOptions(arena);
         gpu_cipher_text_create_with_options(content, native, out var handle).Check();
         return new CipherText(handle);
     }
@@ -94,7 +63,7 @@ public sealed unsafe class CipherText : IDisposable
     {
         using var arena = new Arena();
         Require.Text(path);
-        gpu_cipher_text_options native = Require.NotNull(options).ToNative(arena);
+        gpu_cipher_text_options native = Require.NotNull(options).PlainOptions(arena);
         gpu_cipher_text_read_with_options(path, native, out var handle).CheckRead(path);
         return new CipherText(handle);
     }

@@ -1,39 +1,5 @@
 namespace LibGpu;
 
-/// <summary>How to read a list of words.</summary>
-public sealed record CipherWordsOptions
-{
-    /// <summary>What a letter is. It cannot be <see cref="CipherSymbols.Tokens"/>.</summary>
-    public CipherSymbols Symbols { get; init; }
-
-    /// <summary>Spells Hebrew's five final forms as their letters.</summary>
-    public bool MergeFinals { get; init; }
-
-    /// <summary>Only this many of the commonest words are kept.</summary>
-    public int? Limit { get; init; }
-
-    /// <summary>The letters in order. Null for those that occur, by code point.</summary>
-    public string? Alphabet { get; init; }
-
-    /// <summary>The column of the words in a table, from 1. Null finds it.</summary>
-    public int? Column { get; init; }
-
-    /// <summary>Whose lines of IVTFF to read, such as "H". Null for the one with the most.</summary>
-    public string? Transcriber { get; init; }
-
-    internal unsafe gpu_cipher_words_options ToNative(Arena arena)
-    {
-        gpu_cipher_words_options_init(out var native, sizeof(gpu_cipher_words_options)).Check();
-        native.symbols = Symbols;
-        native.merge_finals = MergeFinals ? 1 : 0;
-        native.limit = Limit ?? native.limit;
-        native.alphabet = arena.Text(Alphabet);
-        native.column = Column ?? native.column;
-        native.transcriber = arena.Text(Transcriber);
-        return native;
-    }
-}
-
 /// <summary>
 /// The different words of a list, a list with counts, a text or IVTFF. It never changes and belongs to no context.
 /// </summary>
@@ -70,7 +36,8 @@ public sealed unsafe class CipherWords : IDisposable
     public static CipherWords Create(string content, CipherWordsOptions? options = null)
     {
         using var arena = new Arena();
-        gpu_cipher_words_create(Require.Text(content), (options ?? new()).ToNative(arena), out var handle).Check();
+        gpu_cipher_words_options native = (options ?? new()).PlainOptions(arena);
+        gpu_cipher_words_create(Require.Text(content), native, out var handle).Check();
         return new CipherWords(handle);
     }
 
@@ -78,7 +45,8 @@ public sealed unsafe class CipherWords : IDisposable
     public static CipherWords Read(string path, CipherWordsOptions? options = null)
     {
         using var arena = new Arena();
-        gpu_cipher_words_read(Require.Text(path), (options ?? new()).ToNative(arena), out var handle).CheckRead(path);
+        gpu_cipher_words_options native = (options ?? new()).PlainOptions(arena);
+        gpu_cipher_words_read(Require.Text(path), native, out var handle).CheckRead(path);
         return new CipherWords(handle);
     }
 
@@ -144,7 +112,9 @@ public sealed unsafe class CipherWords : IDisposable
     {
         using var arena = new Arena();
         using var watcher = new Watcher(progress, null, cancellationToken);
-        gpu_cipher_match_options native = (options ?? new()).ToNative(arena, watcher);
+        gpu_cipher_match_options native = (options ?? new()).PlainOptions(arena);
+        native.progress = watcher.OnProgress;
+        native.user_data = watcher.UserData;
         native.key_count = given.Count;
         native.keys = (byte*)given.Keys;
         native.matrices = (ulong*)given.Matrices;

@@ -1,18 +1,5 @@
 namespace LibGpu;
 
-/// <summary>Whether the first row of a table of numbers names its columns.</summary>
-public enum ArrayHeader
-{
-    /// <summary>It is found from the content. A row that could be either, such as 0,1, is refused.</summary>
-    Auto = 0,
-
-    /// <summary>It does.</summary>
-    Yes = 1,
-
-    /// <summary>It is data.</summary>
-    No = 2,
-}
-
 /// <summary>A file's numbers as float32 in managed memory.</summary>
 public sealed unsafe class ArrayFile
 {

@@ -19,16 +19,6 @@ public static unsafe class Gpu
     public static void CheckWritable(string path) => gpu_file_check_writable(Require.Text(path)).Check();
 }
 
-/// <summary>A kind of device.</summary>
-public enum GpuBackend
-{
-    /// <summary>The host's processor.</summary>
-    Cpu = 0,
-
-    /// <summary>An NVIDIA card.</summary>
-    Cuda = 1,
-}
-
 /// <summary>A device that a <see cref="GpuContext"/> can be opened on.</summary>
 public sealed record GpuDevice
 {

@@ -2,16 +2,6 @@ using System.Buffers;
 
 namespace LibGpu;
 
-/// <summary>Where a <see cref="GpuBuffer{T}"/> lives.</summary>
-public enum GpuMemoryKind
-{
-    /// <summary>On the card; host memory on a CPU context.</summary>
-    Device = 0,
-
-    /// <summary>On the host, and pinned on a CUDA context, so that the card copies it at full speed.</summary>
-    Host = 1,
-}
-
 /// <summary>An array in a context's memory pool. It may have more elements than a .NET array can.</summary>
 /// <typeparam name="T">The type of its elements.</typeparam>
 public sealed unsafe class GpuBuffer<T> : IDisposable where T : unmanaged

@@ -38,12 +38,6 @@ internal static unsafe partial class Native
     public static partial Status gpu_cipher_text_read_with_options(string path, in gpu_cipher_text_options options, out CipherTextHandle text);
 
     [LibraryImport(Library, StringMarshalling = StringMarshalling.Utf8)]
-    public static partial Status gpu_cipher_text_create(string content, CipherSymbols symbols, CipherSpaces spaces, out CipherTextHandle text);
-
-    [LibraryImport(Library, StringMarshalling = StringMarshalling.Utf8)]
-    public static partial Status gpu_cipher_text_read(string path, CipherSymbols symbols, CipherSpaces spaces, out CipherTextHandle text);
-
-    [LibraryImport(Library, StringMarshalling = StringMarshalling.Utf8)]
     public static partial void gpu_cipher_text_destroy(nint text);
 
     [LibraryImport(Library, StringMarshalling = StringMarshalling.Utf8)]

@@ -1,18 +1,5 @@
 namespace LibGpu.Interop;
 
-internal enum Status
-{
-    Ok = 0,
-    BadArgument = 1,
-    BadFile = 2,
-    IO = 3,
-    OutOfMemory = 4,
-    NoDevice = 5,
-    DeviceFault = 6,
-    Canceled = 7,
-    Internal = 8,
-}
-
 /// <summary>Turns a status and the thread's last error into an exception.</summary>
 internal static unsafe class StatusExtensions
 {

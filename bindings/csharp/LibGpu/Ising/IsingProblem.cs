@@ -119,15 +119,8 @@ public sealed unsafe class IsingProblem : IDisposable
     /// <exception cref="InvalidDataException">The content is wrong or ambiguous.</exception>
     public static IsingProblem Read(string path, IsingReadOptions? options = null)
     {
-        options ??= new();
         using var arena = new Arena();
-        gpu_ising_read_options_init(out var native, sizeof(gpu_ising_read_options)).Check();
-        native.kind = options.Kind;
-        native.sense = options.Sense;
-        native.format = arena.Text(options.Format);
-        native.instance = options.Instance ?? native.instance;
-        native.columns = arena.Text(options.Columns);
-        native.header = options.Header;
+        gpu_ising_read_options native = (options ?? new()).PlainOptions(arena);
         gpu_ising_problem_read(Require.Text(path), native, out var handle).CheckRead(path);
         return new IsingProblem(Status.Ok, handle);
     }

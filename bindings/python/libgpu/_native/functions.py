@@ -42,8 +42,6 @@ PARAMETERS = {
     "gpu_cipher_text_options_init": "out cipher_text_options options",
     "gpu_cipher_text_create_with_options": "text content, cipher_text_options options, out cipher_text text",
     "gpu_cipher_text_read_with_options": "path path, cipher_text_options options, out cipher_text text",
-    "gpu_cipher_text_create": "text content, cipher_symbols symbols, cipher_spaces spaces, out cipher_text text",
-    "gpu_cipher_text_read": "path path, cipher_symbols symbols, cipher_spaces spaces, out cipher_text text",
     "gpu_cipher_text_get_info": "cipher_text text, out cipher_text_info info",
     "gpu_cipher_text_translate": "cipher_text text, cipher_key key, char[] plaintext, i64 capacity, out i64 size, out i64 unknown",
     "gpu_cipher_model_create": "i64 count, text[] texts, i64 order, text? credit, out cipher_model model",

@@ -3,45 +3,26 @@
 import os
 from collections.abc import Iterable
 from dataclasses import dataclass, field
-from typing import TYPE_CHECKING, Literal
+from typing import TYPE_CHECKING
 
 import numpy as np
 
 from libgpu._arrays import Array, Path, c_array, frozen
 from libgpu._context import Context, resolve
 from libgpu._errors import ArgumentError, warn
+from libgpu._generated_enums import CipherEnding
+from libgpu._generated_options import CipherMatchOptions, CipherWordsOptions
 from libgpu._native.calls import native
 from libgpu._native.pointer import Handle, Pointer
 from libgpu._native.values import Struct, wrong_type
-from libgpu._progress import ProgressCallback, Watch, seconds_allowed
+from libgpu._options import set_keywords, takes
+from libgpu._progress import ProgressCallback, Watch
 from libgpu.cipher._keys import key_of
 from libgpu.cipher._sets import as_sets
-from libgpu.cipher._solve import Ending
 
 if TYPE_CHECKING:
     from numpy.typing import ArrayLike
-    from typing_extensions import TypedDict, Unpack
-
-    class Reading(TypedDict, total=False):
-        symbol_kind: Literal["auto", "letters", "characters"]
-        merge_finals: bool
-        limit: int | None
-        alphabet: str | None
-        column: int | None
-        transcriber: str | None
-
-
-def _reading(
-    symbol_kind: str = "auto",
-    merge_finals: bool = False,
-    limit: int | None = None,
-    alphabet: str | None = None,
-    column: int | None = None,
-    transcriber: str | None = None,
-) -> Struct:
-    options: Struct = native.gpu_cipher_words_options_init()
-    options.set(column=column, transcriber=transcriber)
-    return options.set(symbols=symbol_kind, merge_finals=bool(merge_finals), limit=limit, alphabet=alphabet)
+    from typing_extensions import Unpack
 
 
 class WordList(Handle):
@@ -49,22 +30,20 @@ class WordList(Handle):
 
     Args:
         content: A text, a list with or without counts, or IVTFF; or the words one by one.
-        symbol_kind: "letters", whose case does not matter, or "characters"; by default found from the content.
-        merge_finals: Spells Hebrew's five final forms as their letters.
-        limit: Keeps only this many words.
-        alphabet: Its letters in order; by default those that occur, by code point.
-        column: Of the words in a table, from 1; by default found from the table.
-        transcriber: Whose lines of IVTFF to read, such as "H"; by default the one with the most.
     """
 
-    def __init__(self, content: str | Iterable[str], **reading: "Unpack[Reading]") -> None:
+    @takes(CipherWordsOptions)
+    def __init__(self, content: str | Iterable[str], **keywords: "Unpack[CipherWordsOptions]") -> None:
         text = content if isinstance(content, str) else "\n".join(content)
-        self._attach(native.gpu_cipher_words_create(text, _reading(**reading)))
+        options = set_keywords(native.gpu_cipher_words_options_init(), CipherWordsOptions, keywords)
+        self._attach(native.gpu_cipher_words_create(text, options))
 
     @classmethod
-    def read(cls, path: Path, **reading: "Unpack[Reading]") -> "WordList":
-        """Reads a file, with the keywords of `WordList`."""
-        return cls._adopt(native.gpu_cipher_words_read(path, _reading(**reading)))
+    @takes(CipherWordsOptions)
+    def read(cls, path: Path, **keywords: "Unpack[CipherWordsOptions]") -> "WordList":
+        """Reads a file in any common encoding."""
+        options = set_keywords(native.gpu_cipher_words_options_init(), CipherWordsOptions, keywords)
+        return cls._adopt(native.gpu_cipher_words_read(path, options))
 
     def _attach(self, pointer: Pointer) -> None:
         super()._attach(pointer)
@@ -122,7 +101,7 @@ class MatchResult(Match):
     """The same in plain words."""
     converged: bool
     """If not, the search was too short for a key that is not significant to count against the language."""
-    ending: Ending
+    ending: CipherEnding
     keys_tried: int
     """Against the lexicon, and against each decoy."""
     rounds: int
@@ -135,36 +114,24 @@ def _give_keys(options: Struct, name: str, keys: Array, letters: int) -> None:
     options.set(key_count=len(keys), **{name: keys})
 
 
+@takes(CipherMatchOptions)
 def match(
     words: WordList,
     lexicon: WordList,
     *,
-    mode: Literal["sets", "exact"] = "sets",
-    controls: int = 8,
     keys: "ArrayLike | Path | None" = None,
     matrices: "ArrayLike | None" = None,
-    checkpoint: Path | None = None,
-    top: int = 1,
-    seed: int = 0,
-    time_limit: float | None = None,
-    rounds: int | None = None,
-    chains: int | None = None,
     progress: ProgressCallback | None = None,
     device: str | None = None,
     context: Context | None = None,
+    **keywords: "Unpack[CipherMatchOptions]",
 ) -> MatchResult:
     """Finds the key that puts the most words in the lexicon. Ctrl-C raises `libgpu.Interrupted` with the best so far.
 
     Args:
-        mode: A word hits if one of the lexicon has its set of letters, or with "exact" its spelling.
-        controls: Decoy lexicons that get the same work. With 0 there is no verdict.
         keys: Keys to score in place of a search, or a file of them. Each row has, for every letter of the words'
             alphabet, a place in the lexicon's.
         matrices: The same, but with a set of places for each letter.
-        checkpoint: A search goes on from this file if it exists, and keeps it up to date.
-        top: How many of the best keys to return.
-        rounds: 3, or with a time limit as many as it allows.
-        chains: For each lexicon in a round.
         progress: Its value is the most hits.
     """
     if not isinstance(words, WordList):
@@ -172,8 +139,7 @@ def match(
     if keys is not None and matrices is not None:
         raise ArgumentError("give keys or matrices, not both")
     watch = Watch(progress)
-    options = native.gpu_cipher_match_options_init().set(mode=mode, controls=controls, checkpoint_path=checkpoint)
-    options.set(top=top, seed=seed, time_limit=seconds_allowed(time_limit), rounds=rounds, chains=chains)
+    options = set_keywords(native.gpu_cipher_match_options_init(), CipherMatchOptions, keywords)
     options.set(progress=watch.progress())
     if isinstance(keys, (str, os.PathLike)):
         options.set(keys_path=keys)

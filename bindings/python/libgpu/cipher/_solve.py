@@ -2,19 +2,24 @@
 
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
-from typing import Literal
+from typing import TYPE_CHECKING, Literal
 
 from libgpu._arrays import counted
 from libgpu._context import Context, resolve
 from libgpu._errors import ArgumentError
+from libgpu._generated_enums import CipherEnding
+from libgpu._generated_options import CipherSolveOptions
 from libgpu._native.calls import native
 from libgpu._native.values import integer, wrong_type
-from libgpu._progress import ProgressCallback, Watch, seconds_allowed
+from libgpu._options import set_keywords, takes
+from libgpu._progress import ProgressCallback, Watch
 from libgpu.cipher._keys import key_handle, key_of
 from libgpu.cipher._language import LanguageModel
 from libgpu.cipher._text import Ciphertext
 
-Ending = Literal["finished", "agreed", "time_limit", "cancelled"]
+if TYPE_CHECKING:
+    from typing_extensions import Unpack
+
 Crib = str | tuple[str, int]
 _ANYWHERE = -1
 
@@ -38,7 +43,7 @@ class Result(Solution):
     confident: bool
     """Whether it fits the language by more than chance could. If not, a warning says why, and what to try."""
     kind: Literal["simple", "homophonic"]
-    ending: Ending
+    ending: CipherEnding
     chains: int
     agreeing: int
     """Independent chains that ended at nearly the best plaintext, counted up to 64."""
@@ -55,41 +60,30 @@ def _placed(crib: Crib) -> tuple[str, int]:
     return crib
 
 
+@takes(CipherSolveOptions)
 def solve(
     text: Ciphertext | str,
     *,
     model: LanguageModel | None = None,
-    kind: Literal["auto", "simple", "homophonic"] = "auto",
     cribs: str | Iterable[Crib] = (),
     fixed: Mapping[str, str] | None = None,
-    top: int = 1,
-    time_limit: float | None = None,
-    chains: int | None = None,
-    rounds: int | None = None,
-    seed: int = 0,
     progress: ProgressCallback | None = None,
     device: str | None = None,
     context: Context | None = None,
+    **keywords: "Unpack[CipherSolveOptions]",
 ) -> Result:
     """Finds the likeliest key. Ctrl-C raises `libgpu.Interrupted`, whose `result` has the best so far.
 
     Args:
         model: The plaintext's language; English by default.
-        kind: In a "homophonic" cipher a letter may have several symbols. "auto" takes it for one if there are more
-            symbols than letters.
         cribs: Plaintext that is known to occur, each perhaps paired with its position among the symbols.
         fixed: The letters of some symbols.
-        top: How many of the best keys to return.
-        time_limit: Seconds; 30 unless `rounds` is given.
-        chains: In a round. With `rounds` too, a seed gives one answer on every device.
-        rounds: By default it goes on until the chains agree.
         progress: Its value is the best score.
     """
     watch = Watch(progress)
     placed = [_placed(crib) for crib in ([cribs] if isinstance(cribs, str) else cribs)]
     count, positions = counted([position for _, position in placed], "cribs")
-    options = native.gpu_cipher_solve_options_init()
-    options.set(kind=kind, top=top, time_limit=seconds_allowed(time_limit), chains=chains, rounds=rounds, seed=seed)
+    options = set_keywords(native.gpu_cipher_solve_options_init(), CipherSolveOptions, keywords)
     options.set(crib_count=count, cribs=[words for words, _ in placed], crib_positions=positions)
     options.set(fixed=None if fixed is None else key_handle(fixed, "fixed"), progress=watch.progress())
     text = Ciphertext(text) if isinstance(text, str) else text

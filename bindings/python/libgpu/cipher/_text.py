@@ -1,64 +1,45 @@
 """Ciphertexts, and applying a key to one."""
 
 from collections.abc import Mapping
-from typing import TYPE_CHECKING, Literal
+from typing import TYPE_CHECKING
 
 import numpy as np
 
 from libgpu._arrays import Path
 from libgpu._errors import warn
+from libgpu._generated_enums import CipherSpaces, CipherSymbols
+from libgpu._generated_options import CipherTextOptions
 from libgpu._native.calls import native
 from libgpu._native.pointer import Handle, Pointer
-from libgpu._native.values import Struct
+from libgpu._options import set_keywords, takes
 from libgpu.cipher._keys import key_handle
 
-SymbolKind = Literal["auto", "letters", "characters", "tokens"]
-Spaces = Literal["auto", "words", "none", "enciphered"]
-
 if TYPE_CHECKING:
-    from typing_extensions import TypedDict, Unpack
-
-    class Reading(TypedDict, total=False):
-        symbol_kind: SymbolKind
-        spaces: Spaces
-        title_lines: int | None
-        transcriber: str | None
-
-
-def _reading(
-    symbol_kind: str = "auto", spaces: str = "auto", title_lines: int | None = None, transcriber: str | None = None
-) -> Struct:
-    options: Struct = native.gpu_cipher_text_options_init()
-    return options.set(symbols=symbol_kind, spaces=spaces, title_lines=title_lines, transcriber=transcriber)
+    from typing_extensions import Unpack
 
 
 class Ciphertext(Handle):
-    """A text with its layout: plain, numeric or IVTFF. Its `len` counts symbols.
+    """A text with its layout: plain, numeric or IVTFF. Its `len` counts symbols."""
 
-    Args:
-        symbol_kind: "letters", whose case does not matter; "characters", every grapheme but white space; or "tokens",
-            what stands between white space.
-        spaces: "words" if they show the plaintext's words; "none" if they mean nothing; or "enciphered" if they mean
-            nothing and some symbols stand for the plaintext's.
-        title_lines: How many lines at the top are no part of the cipher; by default found from the text.
-        transcriber: Whose lines of IVTFF to read, such as "H"; by default the one with the most.
-    """
-
-    def __init__(self, content: str, **reading: "Unpack[Reading]") -> None:
-        self._attach(native.gpu_cipher_text_create_with_options(content, _reading(**reading)))
+    @takes(CipherTextOptions)
+    def __init__(self, content: str, **keywords: "Unpack[CipherTextOptions]") -> None:
+        options = set_keywords(native.gpu_cipher_text_options_init(), CipherTextOptions, keywords)
+        self._attach(native.gpu_cipher_text_create_with_options(content, options))
 
     @classmethod
-    def read(cls, path: Path, **reading: "Unpack[Reading]") -> "Ciphertext":
-        """Reads a file in any common encoding, with the keywords of `Ciphertext`."""
-        return cls._adopt(native.gpu_cipher_text_read_with_options(path, _reading(**reading)))
+    @takes(CipherTextOptions)
+    def read(cls, path: Path, **keywords: "Unpack[CipherTextOptions]") -> "Ciphertext":
+        """Reads a file in any common encoding."""
+        options = set_keywords(native.gpu_cipher_text_options_init(), CipherTextOptions, keywords)
+        return cls._adopt(native.gpu_cipher_text_read_with_options(path, options))
 
     def _attach(self, pointer: Pointer) -> None:
         super()._attach(pointer)
         info = native.gpu_cipher_text_get_info(pointer)
         self._length: int = info.length
         self._symbols: tuple[str, ...] = info.texts("symbols", info.symbol_count)
-        self._symbol_kind: SymbolKind = info.symbol_kind
-        self._spaces: Spaces = info.spaces
+        self._symbol_kind: CipherSymbols = info.symbol_kind
+        self._spaces: CipherSpaces = info.spaces
         warn(info.warnings)
 
     def _describe(self) -> str:
@@ -73,12 +54,12 @@ class Ciphertext(Handle):
         return self._symbols
 
     @property
-    def symbol_kind(self) -> SymbolKind:
+    def symbol_kind(self) -> CipherSymbols:
         """What its symbols were taken to be."""
         return self._symbol_kind
 
     @property
-    def spaces(self) -> Spaces:
+    def spaces(self) -> CipherSpaces:
         """What its spaces were taken to mean."""
         return self._spaces
 

@@ -10,15 +10,17 @@ import numpy as np
 from libgpu._arrays import Array, Shape, c_array, frozen, integers
 from libgpu._context import Context, resolve
 from libgpu._errors import ArgumentError
+from libgpu._generated_enums import IsingEnding
+from libgpu._generated_options import IsingModelOptions
 from libgpu._native.calls import native
 from libgpu._native.pointer import Handle, Turn
 from libgpu._native.values import choose, wrong_type
+from libgpu._options import set_keywords, takes
 from libgpu._progress import ProgressCallback, Watch
 from libgpu._typing import Dynamic
 from libgpu.ising._expression import Constraint, Expression, as_expression
 from libgpu.ising._polynomials import Polynomials
 from libgpu.ising._problem import Problem, Sense
-from libgpu.ising._solve import Dynamics, Ending, options_of
 
 if TYPE_CHECKING:
     from numpy.typing import ArrayLike
@@ -58,7 +60,7 @@ class ModelResult(Answer):
 
     answers: tuple[Answer, ...] = field(repr=False)
     """Best first. Feasible ones lead, and the others follow by how little they miss."""
-    ending: Ending
+    ending: IsingEnding
     target_reached: bool
     seconds: float
     bits: int
@@ -175,22 +177,18 @@ class Model(Handle):
             native.gpu_ising_model_decode(self, array, len(array), values, len(values))
             return self.evaluate(values)
 
+    @takes(IsingModelOptions)
     def solve(
         self,
         *,
-        time_limit: float | None = None,
-        target: float | None = None,
-        top: int = 1,
-        seed: int = 0,
         progress: ProgressCallback | None = None,
-        exact_up_to: int | None = None,
         device: str | None = None,
         context: Context | None = None,
-        **dynamics: "Unpack[Dynamics]",
+        **keywords: "Unpack[IsingModelOptions]",
     ) -> ModelResult:
         """Searches for the best answer, with the keywords of `ising.solve`. Only a feasible one reaches the target."""
         watch = Watch(progress)
-        options = options_of(dynamics, time_limit, target=target, top=top, seed=seed, exact_up_to=exact_up_to)
+        options = set_keywords(native.gpu_ising_options_init(), IsingModelOptions, keywords)
         options.set(progress=watch.progress())
         found = native.gpu_ising_model_solve(resolve(device, context), self, options, watch=watch)
         info = native.gpu_ising_answers_get_info(found)

@@ -10,14 +10,17 @@ import numpy as np
 from libgpu._arrays import Array, Path, c_array, real_array
 from libgpu._errors import ArgumentError, warn
 from libgpu._frames import aligned, by_label
+from libgpu._generated_options import IsingReadOptions
 from libgpu._native.calls import native
 from libgpu._native.pointer import Handle, Pointer
 from libgpu._native.values import choose, real
+from libgpu._options import set_keywords, takes
 from libgpu._typing import Dynamic
 from libgpu.ising._terms import check_square, terms_of
 
 if TYPE_CHECKING:
     from numpy.typing import ArrayLike
+    from typing_extensions import Unpack
 
     Values = ArrayLike | Mapping[Any, float]
 
@@ -135,25 +138,23 @@ class Problem(Handle):
             self._info["formula"] = "sum J s s + sum h s"
 
     @classmethod
+    @takes(IsingReadOptions)
     def read(
         cls,
         path: Path,
         *,
-        kind: Kind | None = None,
-        sense: Sense | None = None,
         format: Format | None = None,
-        instance: int | None = None,
         header: bool | None = None,
         columns: str | Sequence[str | int] | None = None,
+        **keywords: "Unpack[IsingReadOptions]",
     ) -> "Problem":
         """Reads a file, and finds from its content whatever is not given.
 
         Args:
-            instance: From 1, in a file that holds several problems.
             header: Whether the first row of an edge list or a table holds headings.
             columns: The two ends of an edge list and perhaps its weight, by heading or from 0.
         """
-        options = native.gpu_ising_read_options_init().set(kind=kind, sense=sense, format=format, instance=instance)
+        options = set_keywords(native.gpu_ising_read_options_init(), IsingReadOptions, keywords).set(format=format)
         options.set(header=None if header is None else "yes" if header else "no")
         options.set(columns=columns if columns is None or isinstance(columns, str) else ",".join(map(str, columns)))
         return cls._adopt(native.gpu_ising_problem_read(path, options))

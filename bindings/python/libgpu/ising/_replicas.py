@@ -7,10 +7,11 @@ import numpy as np
 from libgpu._arrays import Array, c_array, frozen
 from libgpu._context import Context, ContextHandle, resolve
 from libgpu._errors import ArgumentError, warn
+from libgpu._generated_options import Dynamics
 from libgpu._native.calls import Function, native
+from libgpu._options import set_keywords, takes
 from libgpu._progress import ProgressCallback, Watch
 from libgpu.ising._problem import Problem
-from libgpu.ising._solve import Dynamics, options_of
 
 if TYPE_CHECKING:
     from numpy.typing import ArrayLike
@@ -23,6 +24,7 @@ class Replicas(ContextHandle):
     The state starts small and random. It takes the keywords of `Dynamics`, but not the annealing algorithm.
     """
 
+    @takes(Dynamics)
     def __init__(
         self,
         problem: Problem,
@@ -32,7 +34,7 @@ class Replicas(ContextHandle):
         context: Context | None = None,
         **dynamics: "Unpack[Dynamics]",
     ) -> None:
-        options = options_of(dynamics, seed=seed)
+        options = set_keywords(native.gpu_ising_options_init(), Dynamics, dynamics).set(seed=seed)
         self._attach(native.gpu_ising_replicas_create(resolve(device, context), problem, options))
         info = native.gpu_ising_replicas_get_info(self)
         self._shape: tuple[int, int] = info.replicas, info.variables

@@ -3,46 +3,25 @@
 import functools
 from collections.abc import Hashable, Sequence
 from dataclasses import dataclass, field
-from typing import TYPE_CHECKING, Any, Literal, TypedDict
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
 from libgpu._arrays import Array, Path, frozen
 from libgpu._context import Context, resolve
 from libgpu._files import check_writable
+from libgpu._generated_enums import IsingEnding
+from libgpu._generated_options import IsingOptions
 from libgpu._native.calls import native
-from libgpu._native.values import Struct, wrong_type
-from libgpu._progress import ProgressCallback, Watch, seconds_allowed
+from libgpu._native.values import wrong_type
+from libgpu._options import set_keywords, takes
+from libgpu._progress import ProgressCallback, Watch
 from libgpu.ising._problem import Problem
 
 if TYPE_CHECKING:
     from typing_extensions import Unpack
 
     from libgpu.ising._problem import Values
-
-Ending = Literal["finished", "optimal", "target", "time_limit", "cancelled"]
-
-
-class Dynamics(TypedDict, total=False):
-    """The keywords that tune a search by hand. Whatever is left out, or None, is chosen from the problem."""
-
-    algorithm: Literal["auto", "discrete", "ballistic", "heated", "generalized", "annealing"] | None
-    replicas: int | None
-    steps: int | None
-    """Of one run. Without a time limit or a target, the search is then that one run."""
-    dt: float | None
-    xi: float | None
-    delta: float | None
-    heat: float | None
-    control: float | None
-
-
-def options_of(dynamics: Dynamics, time_limit: float | None = None, **fields: object) -> Struct:
-    for name in dynamics:
-        if name not in Dynamics.__annotations__:
-            raise TypeError(f"unexpected keyword argument {name!r}")
-    options: Struct = native.gpu_ising_options_init()
-    return options.set(**dynamics, **fields, time_limit=seconds_allowed(time_limit))
 
 
 @dataclass(frozen=True, eq=False)
@@ -66,7 +45,7 @@ class Result(Solution):
 
     solutions: tuple[Solution, ...] = field(repr=False)
     """The best distinct ones, best first. A cut and its mirror image are one."""
-    ending: Ending
+    ending: IsingEnding
     target_reached: bool
     seconds: float
     seconds_to_best: float
@@ -78,42 +57,29 @@ class Result(Solution):
     """What found the best solution, in a few words."""
 
 
+@takes(IsingOptions)
 def solve(
     problem: Problem,
     *,
-    time_limit: float | None = None,
-    target: float | None = None,
-    top: int = 1,
-    seed: int = 0,
     start: "Values | None" = None,
-    exact_up_to: int | None = None,
-    checkpoint: Path | None = None,
     plot: Path | None = None,
     plot_title: str | None = None,
     progress: ProgressCallback | None = None,
     device: str | None = None,
     context: Context | None = None,
-    **dynamics: "Unpack[Dynamics]",
+    **keywords: "Unpack[IsingOptions]",
 ) -> Result:
     """Searches for the best solution. Ctrl-C raises `libgpu.Interrupted`, whose `result` has the best so far.
 
     Args:
-        time_limit: Seconds, all of which are used unless the target is reached.
-        target: Stops at an objective this good.
-        top: How many of the best distinct solutions to return.
-        seed: Without a time limit, a seed gives one answer on one kind of device.
         start: A solution to search from, in order or by label. The result is never worse.
-        exact_up_to: Problems with no more variables are enumerated: 20 by default, 24 at most, 0 for none.
-        checkpoint: The search goes on from this file if it exists, and keeps it up to date.
         plot: Where to write the best objective over time, as SVG.
         progress: Its value is the best objective so far.
-        **dynamics: The keywords of `Dynamics`.
     """
     if not isinstance(problem, Problem):
         raise wrong_type("problem", "an ising.Problem", problem)
     watch = Watch(progress)
-    options = options_of(dynamics, time_limit, target=target, top=top, seed=seed, exact_up_to=exact_up_to)
-    options.set(checkpoint_path=checkpoint, progress=watch.progress())
+    options = set_keywords(native.gpu_ising_options_init(), IsingOptions, keywords).set(progress=watch.progress())
     if start is not None:
         values, count = problem._solution(start, "start")
         options.set(start=values, start_count=count)

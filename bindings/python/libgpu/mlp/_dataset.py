@@ -8,18 +8,19 @@ import numpy as np
 from libgpu._arrays import Array, Path, c_array, real_array
 from libgpu._errors import ArgumentError, warn
 from libgpu._frames import column_names, is_frame
+from libgpu._generated_options import MlpDataOptions, MlpTableOptions
 from libgpu._native.calls import native
 from libgpu._native.pointer import Handle, Pointer
 from libgpu._native.values import integer
+from libgpu._options import set_keywords, takes
 from libgpu._typing import Dynamic
 from libgpu.mlp._columns import Cells, cells_of, joined
 
 if TYPE_CHECKING:
     from numpy.typing import ArrayLike
+    from typing_extensions import Unpack
 
 Column = str | int
-Decimal = Literal["point", "comma"]
-DateOrder = Literal["dmy", "mdy", "ymd"]
 
 
 def _column(column: Column) -> str:
@@ -80,17 +81,14 @@ class Dataset(Handle):
             their names. Its columns may hold numbers, booleans, categories, times, or text, which is read as a file's
             cells are. NaN, NaT, None and pandas' NA are missing values.
         labels: An integer or a name for each sample. Training leaves out those that have none.
-        decimal: The decimal mark of text such as "1,200", where the table leaves it open.
-        date_order: The order of text such as "01/02/2024", where its column leaves it open.
     """
 
+    @takes(MlpTableOptions)
     def __init__(
         self,
         features: "ArrayLike",
         labels: "ArrayLike | None" = None,
-        *,
-        decimal: Decimal | None = None,
-        date_order: DateOrder | None = None,
+        **keywords: "Unpack[MlpTableOptions]",
     ) -> None:
         samples = _features_of(features)
         rows = len(samples[0].values if isinstance(samples, list) else samples)
@@ -99,7 +97,7 @@ class Dataset(Handle):
         if count != rows:
             raise ArgumentError(f"there are {rows} samples, but {count} labels")
         names = column_names(features)
-        options = native.gpu_mlp_data_options_init().set(decimal_mark=decimal, date_order=date_order)
+        options = set_keywords(native.gpu_mlp_data_options_init(), MlpTableOptions, keywords)
         if isinstance(samples, np.ndarray) and not isinstance(classes, Cells):
             create, dtype = _creator_for(samples.dtype)
             values = c_array(samples, dtype, "features")
@@ -116,41 +114,33 @@ class Dataset(Handle):
         )
 
     @classmethod
+    @takes(MlpDataOptions)
     def read(
         cls,
         path: Path,
         *,
-        labels: Path | None = None,
         label_column: Column | None = None,
         category_columns: Column | Iterable[Column] = (),
         ignore_columns: Column | Iterable[Column] = (),
         header: bool | Literal["skip"] | None = None,
-        test_part: bool = False,
-        decimal: Decimal | None = None,
-        date_order: DateOrder | None = None,
+        **keywords: "Unpack[MlpDataOptions]",
     ) -> "Dataset":
         """Reads a table in text, an array whose first axis is the samples, or a folder laid out as MNIST's is.
 
         A column is given by its name, by its number from 0 or from -1 at the end, or as "first" or "last".
 
         Args:
-            labels: A file of them. By default they are found beside the samples, or in the table.
-            category_columns: Those whose numbers are only names.
+            label_column: The column of labels; by default found from the table.
+            category_columns: The columns whose numbers name categories.
+            ignore_columns: The columns to leave out.
             header: Whether the table has one; by default found from its content. With "skip" it has one whose
                 names are not used.
-            test_part: Reads a folder's test files.
-            decimal: The decimal mark of numbers such as 1,200, where the table leaves it open.
-            date_order: The order of dates such as 01/02/2024, where their column leaves it open.
         """
-        options = native.gpu_mlp_data_options_init().set(
-            labels_path=labels,
+        options = set_keywords(native.gpu_mlp_data_options_init(), MlpDataOptions, keywords).set(
             label_column=None if label_column is None else _column(label_column),
             category_columns=_columns(category_columns),
             ignore_columns=_columns(ignore_columns),
             header=("no", "yes")[int(header)] if header in (False, True) else header,
-            test_part=bool(test_part),
-            decimal_mark=decimal,
-            date_order=date_order,
         )
         return cls._adopt(native.gpu_mlp_data_read(path, options))
 

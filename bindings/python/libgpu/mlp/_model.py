@@ -12,9 +12,11 @@ import numpy as np
 from libgpu._arrays import Array, Path, frozen
 from libgpu._context import Context, resolve
 from libgpu._errors import warn
+from libgpu._generated_options import KEYWORDS, MlpOptions
 from libgpu._native.calls import native
 from libgpu._native.pointer import Handle, Pointer
 from libgpu._native.values import Struct
+from libgpu._options import is_switch
 from libgpu.mlp._dataset import Dataset, as_dataset
 
 if TYPE_CHECKING:
@@ -146,10 +148,12 @@ class Model(Handle):
     def settings(self) -> dict[str, Any]:
         """The keywords of `train` that it was trained with."""
         options = native.gpu_mlp_model_get_options(self)
-        settings = {"hidden": options.integers("hidden", options.hidden_count), "batch_size": options.batch}
-        settings |= options.pick("epochs", "optimizer", "learning_rate", "schedule", "momentum", "weight_decay")
-        settings |= options.pick("holdout", "scaling", "precision", "seed")
-        settings |= {"shuffle": bool(options.shuffle), "limit": options.limit or None}
+        settings: dict[str, Any] = {"hidden": options.integers("hidden", options.hidden_count)}
+        for name, (c_name, _, _) in KEYWORDS[MlpOptions].items():
+            if name not in ("kernel", "checkpoint"):  # A model does not keep these.
+                value = getattr(options, c_name)
+                settings[name] = bool(value) if is_switch(MlpOptions, name) else value
+        settings["limit"] = options.limit or None
         # NaN is the C ABI's way to leave a number unset.
         return {name: None if value != value else value for name, value in settings.items()}
 

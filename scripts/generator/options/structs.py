@@ -1,0 +1,124 @@
+"""Which structs hold options, and where a language departs from the usual rules. A new option needs no entry here."""
+
+from dataclasses import dataclass, field
+
+BY_HAND = None
+
+
+@dataclass(frozen=True)
+class Differs:
+    """An option's name in each language: "" for the usual one, or BY_HAND if no code is generated for it there."""
+
+    engine: str = ""
+    cpp: str | None = ""
+    csharp: str | None = ""
+    python: str | None = ""
+    flag: str | None = ""
+    flag_range: str = ""  # What the command line's parser accepts, if that is not the option's range.
+    optional: bool = False  # C++ and C# may leave it empty, although its default is an ordinary value.
+    csharp_type: str = ""
+
+
+@dataclass(frozen=True)
+class Layout:
+    title: str
+    # The C++ members in their released order: an option's C name, or the declaration of a member that the wrapper
+    # converts by hand. Options that are not listed come last.
+    cpp: str
+    python: dict[str, str]  # Each TypedDict, with the options that it leaves out.
+    differs: dict[str, Differs] = field(default_factory=dict)
+    resumable: bool = False  # An option that is not given keeps the value that a resumed model was trained with.
+
+
+CHECKPOINT = {"checkpoint_path": Differs(engine="checkpoint")}
+# The library reports an excess here, with exit status 1.
+COUNT, SIZE = "[1, inf)", "[0, inf)"
+EFFORT = {"top": Differs(flag_range=COUNT), "chains": Differs(flag_range=COUNT)}
+
+LAYOUTS = {
+    "gpu_ising_read_options": Layout(
+        "Reading an Ising problem",
+        "kind; sense; format; instance; columns; std::optional<bool> header{}",
+        {"IsingReadOptions": ""},
+        {
+            "kind": Differs(flag="--problem"),
+            "sense": Differs(flag=BY_HAND),
+            "format": Differs(python=BY_HAND),
+            "columns": Differs(python=BY_HAND),
+            "header": Differs(cpp=BY_HAND, python=BY_HAND, flag=BY_HAND),
+        },
+    ),
+    "gpu_ising_options": Layout(
+        "Solving an Ising problem or a model",
+        "algorithm; replicas; steps; delta; xi; dt; heat; control; seed; time_limit; target; top; exact_up_to; "
+        "std::vector<std::int8_t> start{}; checkpoint_path; Monitor monitor{}; std::vector<Index> order{}",
+        {
+            "IsingOptions": "",
+            "IsingModelOptions": "checkpoint_path",
+            "Dynamics": "checkpoint_path exact_up_to seed target time_limit top",
+        },
+        CHECKPOINT | {"exact_up_to": Differs(optional=True)},
+    ),
+    "gpu_mlp_data_options": Layout(
+        "Reading samples",
+        "labels_path; label_column; category_columns; ignore_columns; std::optional<bool> header{}; test_part; "
+        "bool skip_header = false; decimal_mark; date_order",
+        {"MlpDataOptions": "", "MlpTableOptions": "labels_path test_part"},
+        {
+            "label_column": Differs(python=BY_HAND),
+            "category_columns": Differs(csharp=BY_HAND, python=BY_HAND),
+            "ignore_columns": Differs(engine="ignored_columns", csharp=BY_HAND, python=BY_HAND),
+            "header": Differs(cpp=BY_HAND, python=BY_HAND, flag=BY_HAND),
+            "test_part": Differs(flag=BY_HAND),
+            "decimal_mark": Differs(engine="decimal", cpp="decimal", python="decimal", flag="--decimal"),
+        },
+    ),
+    "gpu_mlp_options": Layout(
+        "Training a classifier",
+        "std::optional<std::vector<Index>> hidden{}; epochs; batch; limit; optimizer; schedule; learning_rate; "
+        "momentum; weight_decay; holdout; seed; shuffle; scaling; precision; kernel; const Data* test = nullptr; "
+        "const Model* resume = nullptr; checkpoint_path; std::function<void(const gpu_mlp_epoch&)> on_epoch{}; "
+        "Monitor monitor{}",
+        {"MlpOptions": ""},
+        CHECKPOINT
+        | {
+            "batch": Differs(csharp="BatchSize", python="batch_size"),
+            "limit": Differs(csharp="RowLimit", csharp_type="long"),
+            "learning_rate": Differs(flag="--lr", flag_range=SIZE),
+            "weight_decay": Differs(flag_range=SIZE),
+            "kernel": Differs(engine="path"),
+        },
+        resumable=True,
+    ),
+    "gpu_cipher_text_options": Layout(
+        "Reading a ciphertext",
+        "symbols; spaces; title_lines; transcriber",
+        {"CipherTextOptions": ""},
+        {"symbols": Differs(engine="kind", python="symbol_kind"), "spaces": Differs(engine="spacing")},
+    ),
+    "gpu_cipher_solve_options": Layout(
+        "Solving a cipher",
+        "kind; top; time_limit; chains; rounds; seed; std::vector<Crib> cribs{}; Key fixed{}; Monitor monitor{}",
+        {"CipherSolveOptions": ""},
+        EFFORT,
+    ),
+    "gpu_cipher_words_options": Layout(
+        "Reading a list of words",
+        "symbols; merge_finals; limit; alphabet; column; transcriber",
+        {"CipherWordsOptions": ""},
+        {"symbols": Differs(engine="kind", python="symbol_kind", flag=BY_HAND), "merge_finals": Differs(flag=BY_HAND)},
+    ),
+    "gpu_cipher_match_options": Layout(
+        "Matching words against a lexicon",
+        "mode; controls; top; time_limit; chains; rounds; seed; std::span<const std::uint8_t> keys{}; "
+        "std::span<const std::uint64_t> matrices{}; keys_path; checkpoint_path; Monitor monitor{}",
+        {"CipherMatchOptions": ""},
+        CHECKPOINT
+        | EFFORT
+        | {
+            "mode": Differs(engine="exact", flag=BY_HAND),
+            "controls": Differs(optional=True, flag_range="[3, 1000]"),
+            "keys_path": Differs(engine="batch_path", cpp="keys_file", csharp=BY_HAND, python=BY_HAND),
+        },
+    ),
+}

@@ -18,25 +18,32 @@ class Session;
 /// Which numbers an option takes.
 enum class Range : std::uint8_t { any, positive, not_negative };
 
+using Words = std::vector<std::string>;
+
+/// Any other condition on a number, with the words that complete "it must be".
+struct Bounds {
+  bool (*holds)(double) = nullptr;
+  const char* words = "";
+};
+
+/// Receives an option's value, if the option is given.
+template <class T>
+using Setter = std::function<void(const T&)>;
+
 struct Option {
   /// "--name" or "-n,--name" for an option, "NAME" for a required positional argument.
   std::string name;
-  std::variant<bool*, std::string*, std::int64_t*, double*, std::optional<double>*, std::vector<std::string>*,
-               std::vector<std::int64_t>*>
+  std::variant<bool*, std::string*, std::int64_t*, double*, std::optional<double>*, Words*, std::vector<std::int64_t>*,
+               std::function<void()>, Setter<std::string>, Setter<std::int64_t>, Setter<std::uint64_t>, Setter<double>>
       target;
   std::string help;
-  std::variant<Range, std::vector<std::string>> allowed = Range::any;  ///< A range of numbers, or a list of words.
+  std::variant<Range, Bounds, Words> allowed = Range::any;
 };
 
 /// An option whose words stand in the order of an enumeration's values.
 struct Choice {
   std::vector<std::string> words;
   std::string chosen = {};
-
-  /// Leaves `value` alone if none was chosen.
-  void apply_to(std::int32_t& value) const {
-    if (!chosen.empty()) value = static_cast<std::int32_t>(std::ranges::find(words, chosen) - words.begin());
-  }
 };
 
 struct Command {
@@ -68,7 +75,9 @@ struct UsageError : std::runtime_error {
 
 Command info_command();
 Command demo_command();
-std::vector<Command> ising_commands();
+Command ising_solve_command();
+Command ising_eval_command();
+Command ising_generate_command();
 Command gemm_multiply_command();
 Command gemm_bench_command();
 Command tensor_apply_command();
@@ -76,7 +85,9 @@ Command tensor_show_command();
 Command mlp_train_command();
 Command mlp_eval_command();
 Command mlp_predict_command();
-std::vector<Command> cipher_commands();
+Command cipher_solve_command();
+Command cipher_model_command();
+Command cipher_translate_command();
 Command cipher_match_command();
 
 }  // namespace gpucli

@@ -15,6 +15,8 @@ struct CommonFlags {
   bool json = false;
   bool quiet = false;
   std::vector<std::string> given;  ///< Every option on the command line, such as "--seed".
+
+  [[nodiscard]] bool has(const char* name) const { return std::ranges::count(given, name) > 0; }
 };
 
 /// Runs the command in a new session and prints its report, also what it has when the command then fails.

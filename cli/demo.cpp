@@ -4,6 +4,7 @@
 #include <cmath>
 #include <random>
 
+#include "gpu/gpu.hpp"
 #include "session.hpp"
 
 namespace gpucli {
@@ -33,13 +34,9 @@ Outcome cut_a_planted_graph(Session& session) {
   }
   const auto optimum = static_cast<double>(std::ranges::count(weights, 1));
 
-  const auto problem =
-      create<gpu_ising_problem>(gpu_ising_problem_create_sparse, GPU_ISING_KIND_MAXCUT, GPU_ISING_SENSE_AUTO, vertices,
-                                edges, rows.data(), columns.data(), weights.data(), nullptr, 0.0);
-  auto options = filled<gpu_ising_options>(gpu_ising_options_init);
-  options.seed = session.flags().seed;
-  const auto result = create<gpu_ising_result>(gpu_ising_solve, session.context().get(), problem.get(), &options);
-  const auto info = filled<gpu_ising_result_info>(gpu_ising_result_get_info, result.get());
+  const auto problem = gpu::ising::Problem::sparse(gpu::ising::Kind::maxcut, vertices, rows, columns, weights);
+  const auto result = gpu::ising::solve(session.context(), problem, {.seed = session.flags().seed});
+  const auto info = result.info();
   return {.engine = "ising",
           .summary = fmt::format("a graph of {} vertices and {} edges: cut {}, planted optimum {}", vertices, edges,
                                  format_number(info.objective), format_number(optimum)),
@@ -55,10 +52,7 @@ Outcome multiply_integers(Session& session) {
   std::vector<float> b(n * n);
   std::vector<float> c(n * n);
   for (auto* matrix : {&a, &b}) std::ranges::generate(*matrix, [&] { return static_cast<float>(random() % 19) - 9; });
-  const auto multiply = [&] {
-    check(gpu_sgemm(session.context().get(), GPU_LAYOUT_ROW_MAJOR, GPU_TRANSPOSE_NO, GPU_TRANSPOSE_NO, n, n, n, 1,
-                    a.data(), n, b.data(), n, 0, c.data(), n, nullptr));
-  };
+  const auto multiply = [&] { gpu::gemm::multiply(session.context(), {a, n, n}, {b, n, n}, {c, n, n}); };
   multiply();  // Loads the libraries that it needs.
   const double seconds = seconds_of(multiply);
 
@@ -75,19 +69,14 @@ Outcome multiply_integers(Session& session) {
 /// The gradient of sum(tanh(x)) is 1 - tanh(x)^2.
 Outcome differentiate(Session& session) {
   constexpr std::int64_t count = 1 << 20;
-  const auto x = create<gpu_tensor>(gpu_tensor_random_normal, session.context().get(), 1, &count, 0.0F, 1.0F,
-                                    session.flags().seed);
-  check(gpu_tensor_set_requires_grad(x.get(), 1));
+  gpu::Tensor x = gpu::Tensor::normal(session.context(), {count}, session.flags().seed);
+  x.set_requires_grad();
   const double seconds = seconds_of([&] {
-    const auto y = create<gpu_tensor>(gpu_tensor_tanh, x.get());
-    check(gpu_tensor_backward(create<gpu_tensor>(gpu_tensor_sum, y.get(), 0, nullptr, 0).get(), nullptr, 0));
-    check(gpu_context_synchronize(session.context().get()));
+    gpu::tanh(x).sum().backward();
+    session.context().synchronize();
   });
-  std::vector<float> values(count);
-  std::vector<float> slopes(count);
-  check(gpu_tensor_get_values(x.get(), GPU_TENSOR_TYPE_FLOAT32, values.data(), count));
-  check(gpu_tensor_get_values(create<gpu_tensor>(gpu_tensor_get_grad, x.get()).get(), GPU_TENSOR_TYPE_FLOAT32,
-                              slopes.data(), count));
+  const std::vector<float> values = x.values<float>();
+  const std::vector<float> slopes = x.grad().values<float>();
   const auto agree = [](double value, double slope) { return std::abs(slope - std::pow(std::cosh(value), -2)) < 1e-5; };
   return {.engine = "tensor",
           .summary = fmt::format("the gradient of tanh at {} points, checked against calculus", count),
@@ -103,14 +92,12 @@ Outcome learn_a_circle(Session& session) {
   std::vector<std::int64_t> inside(count);
   std::ranges::generate(points, [&] { return std::uniform_real_distribution<float>(-1, 1)(random); });
   for (std::int64_t i = 0; i < count; ++i) inside[i] = std::hypot(points[2 * i], points[(2 * i) + 1]) < 0.8 ? 1 : 0;
-  const auto data = create<gpu_mlp_data>(gpu_mlp_data_create, count, 2, points.data(), inside.data(), nullptr);
-  auto options = filled<gpu_mlp_options>(gpu_mlp_options_init);
-  options.optimizer = GPU_MLP_OPTIMIZER_MOMENTUM;
-  options.schedule = GPU_MLP_SCHEDULE_COSINE;
-  options.seed = session.flags().seed;
-  const auto model = create<gpu_mlp_model>(gpu_mlp_train, session.context().get(), data.get(), &options);
-  const auto info = filled<gpu_mlp_model_info>(gpu_mlp_model_get_info, model.get());
-  const double accuracy = filled<gpu_mlp_epoch>(gpu_mlp_model_get_epoch, model.get(), info.epochs - 1).test_accuracy;
+  const auto model = gpu::mlp::train(session.context(), gpu::mlp::Data(count, 2, points, inside),
+                                     {.optimizer = gpu::mlp::Optimizer::momentum,
+                                      .schedule = gpu::mlp::Schedule::cosine,
+                                      .seed = session.flags().seed});
+  const auto info = model.info();
+  const double accuracy = model.epoch(info.epochs - 1).test_accuracy;
   return {
       .engine = "mlp",
       .summary = fmt::format("inside or outside a circle: {:.1f}% of {} unseen points", 100 * accuracy, info.test_rows),
@@ -128,17 +115,13 @@ Outcome break_a_cipher(Session& session) {
   for (char& c : hidden) {
     if (std::isalpha(c) != 0) c = static_cast<char>(key[std::tolower(c) - 'a'] + (c - std::tolower(c)));
   }
-  const auto text =
-      create<gpu_cipher_text>(gpu_cipher_text_create, hidden.c_str(), GPU_CIPHER_SYMBOLS_AUTO, GPU_CIPHER_SPACES_AUTO);
-  const auto model = create<gpu_cipher_model>(gpu_cipher_model_create_english);
   const auto solutions =
-      create<gpu_cipher_solutions>(gpu_cipher_solve, session.context().get(), text.get(), model.get(), nullptr);
-  const std::string found =
-      filled<gpu_cipher_solution>(gpu_cipher_solutions_get_solution, solutions.get(), 0).plaintext;
+      gpu::cipher::solve(session.context(), gpu::cipher::Text(hidden), gpu::cipher::Model::english());
+  const std::string found = solutions.solution().plaintext;
   return {.engine = "cipher",
           .summary = fmt::format(R"("{:.24}..." read as "{:.24}...")", hidden, found),
           .correct = found == plaintext,
-          .seconds = filled<gpu_cipher_solutions_info>(gpu_cipher_solutions_get_info, solutions.get()).seconds};
+          .seconds = solutions.info().seconds};
 }
 
 void run_demo(Session& session) {

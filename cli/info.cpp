@@ -5,13 +5,10 @@ namespace gpucli {
 namespace {
 
 void show_info(Session& session) {
-  std::int32_t count = 0;
-  check(gpu_device_count(&count));
   const std::string_view chosen = session.context_info().device;
-  session.line("version", gpu_version());
+  session.line("version", gpu::version());
   Json devices = Json::array();
-  for (std::int32_t index = 0; index < count; ++index) {
-    const auto device = filled<gpu_device_info>(gpu_device_get_info, index);
+  for (const gpu_device_info& device : gpu::devices()) {
     const bool cpu = device.backend == GPU_BACKEND_CPU;
     session.line(device.id,
                  fmt::format("{}: {} {}, {}, {:.1f} GiB{}", device.name, device.processors,
@@ -24,15 +21,15 @@ void show_info(Session& session) {
                        {"processors", device.processors},
                        {"memory", device.memory}});
   }
-  if (count == 1) {
-    // Asking for a card is how the library says why there is none.
-    auto options = filled<gpu_context_options>(gpu_context_options_init);
-    options.device = "cuda";
-    gpu_context* none = nullptr;
-    if (gpu_context_create(&options, &none) != GPU_OK) session.detail("cuda", gpu_last_error());
-    gpu_context_destroy(none);
+  if (devices.size() == 1) {
+    try {
+      // Opening a GPU fails here, with a message that says why there is none.
+      const gpu::Context context({.device = "cuda"});
+    } catch (const gpu::Error& error) {
+      session.detail("cuda", error.what());
+    }
   }
-  session.json() = {{"version", gpu_version()}, {"devices", devices}};
+  session.json() = {{"version", gpu::version()}, {"devices", devices}};
 }
 
 }  // namespace

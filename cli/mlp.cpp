@@ -17,22 +17,22 @@ struct Answers {
   DataFlags data;
 
   std::vector<std::string> names;
-  Handle<gpu_mlp_predictions> handle;
+  std::optional<gpu::mlp::Predictions> predictions;
   gpu_mlp_predictions_info info{};
 
   std::vector<Option> input_options() {
-    std::vector<Option> all{{"MODEL", &model_path, "As `mlp train` writes it"},
-                            {"DATA", &data_path, "A table, an array, or a folder, of which the test files are used"}};
-    data.add_options(all);
-    return all;
+    // A model knows its own columns.
+    return joined({{{"MODEL", &model_path, "A model, as `mlp train` writes it"},
+                    {"DATA", &data_path, "A table, an array, or a folder, of which the test files are used"}},
+                   without(data.options(), {"--category-columns", "--ignore-columns"})});
   }
 
   void compute(Session& session) {
-    const auto model = create<gpu_mlp_model>(gpu_mlp_model_read, model_path.c_str());
+    const auto model = gpu::mlp::Model::read(model_path);
     const auto samples = data.read(session, data_path, true);
-    handle = create<gpu_mlp_predictions>(gpu_mlp_predict, session.context().get(), model.get(), samples.get());
-    info = filled<gpu_mlp_predictions_info>(gpu_mlp_predictions_get_info, handle.get());
-    names = class_names_of(filled<gpu_mlp_model_info>(gpu_mlp_model_get_info, model.get()));
+    predictions = gpu::mlp::predict(session.context(), model, samples);
+    info = predictions->info();
+    names = model.classes();
     session.warn(info.warnings);
     session.add_seconds(info.seconds);
   }
@@ -86,17 +86,17 @@ struct Predict : Answers {
   }
 
   void operator()(Session& session) {
-    check_outputs({{out, {".csv", ".tsv"}}}, {model_path, data_path, data.labels});
+    check_outputs({{out, {".csv", ".tsv"}}}, {model_path, data_path, data.reading.labels});
     compute(session);
-    if (!out.empty()) check(gpu_mlp_predictions_write(handle.get(), out.c_str()));
-    Json predictions = Json::array();
+    if (!out.empty()) predictions->write(out);
+    Json predicted = Json::array();
     for (std::int64_t row = 0; row < info.rows; ++row) {
       const std::string& name = names[info.predicted[row]];
       const float probability = info.probabilities[(row * info.classes) + info.predicted[row]];
-      predictions.push_back(name);
+      predicted.push_back(name);
       if (out.empty()) session.line("", session.flags().quiet ? name : fmt::format("{}\t{:.4f}", name, probability));
     }
-    session.json() = {{"predictions", std::move(predictions)}, {"classes", names}};
+    session.json() = {{"predictions", std::move(predicted)}, {"classes", names}};
     if (session.flags().json) session.json()["probabilities"] = json_rows(info.probabilities, info.rows);
     if (!out.empty()) session.detail("written", fmt::format("{} predictions to {}", info.rows, out));
   }
@@ -104,31 +104,19 @@ struct Predict : Answers {
 
 }  // namespace
 
-void DataFlags::add_options(std::vector<Option>& options) {
-  options.insert(
-      options.end(),
-      {{"--labels", &labels, "A file with a label for each sample"},
-       {"--label-column", &label_column, "A table's column of labels: a name, a number from 0, first or last"},
-       {"--header", &header.chosen, "Whether a table's first row names its columns; skip ignores the names",
-        header.words},
-       {"--decimal", &decimal.chosen, "The decimal mark, where a number such as 1,200 leaves it open", decimal.words},
-       {"--date-order", &date_order.chosen, "The order of dates such as 01/02/2024, where they leave it open",
-        date_order.words}});
+std::vector<Option> DataFlags::options() {
+  return joined({flags_of(reading),
+                 {{"--header", &header, "Whether a table's first row names its columns; skip ignores the names",
+                   Words{"auto", "yes", "no", "skip"}}}});
 }
 
-Handle<gpu_mlp_data> DataFlags::read(Session& session, const std::string& path, bool test_part) const {
-  const auto text = [](const std::string& value) { return value.empty() ? nullptr : value.c_str(); };
-  auto options = filled<gpu_mlp_data_options>(gpu_mlp_data_options_init);
-  options.labels_path = text(labels);
-  options.label_column = text(label_column);
-  options.category_columns = text(category_columns);
-  options.ignore_columns = text(ignore_columns);
-  header.apply_to(options.header);
-  decimal.apply_to(options.decimal_mark);
-  date_order.apply_to(options.date_order);
-  options.test_part = test_part ? 1 : 0;
-  auto samples = create<gpu_mlp_data>(gpu_mlp_data_read, path.c_str(), &options);
-  session.warn(filled<gpu_mlp_data_info>(gpu_mlp_data_get_info, samples.get()).warnings);
+gpu::mlp::Data DataFlags::read(Session& session, const std::string& path, bool test_part) const {
+  gpu::mlp::DataOptions given = reading;
+  if (header != "auto") given.header = header != "no";
+  given.skip_header = header == "skip";
+  given.test_part = test_part;
+  auto samples = gpu::mlp::Data::read(path, given);
+  session.warn(samples.info().warnings);
   return samples;
 }
 

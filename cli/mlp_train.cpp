@@ -3,7 +3,6 @@
 
 #include <algorithm>
 #include <cmath>
-#include <span>
 
 #include "mlp.hpp"
 #include "monitor.hpp"
@@ -12,177 +11,118 @@
 namespace gpucli {
 namespace {
 
-/// Prints each epoch as it ends, between the drawings of the progress bar.
-struct Watcher {
-  Session& session;
-  Monitor monitor;
+void announce_epoch(Session& session, const gpu::mlp::Epoch& epoch) {
+  std::string line = fmt::format("loss {:.4f}", epoch.loss);
+  if (!std::isnan(epoch.test_accuracy))
+    line += fmt::format(", test loss {:.4f}, test accuracy {:.2f}%", epoch.test_loss, 100 * epoch.test_accuracy);
+  if (!std::isnan(epoch.samples_per_second)) line += fmt::format(", {:.0f} samples/s", epoch.samples_per_second);
+  session.announce(fmt::format("epoch {}", epoch.number), line);
+}
 
-  static int32_t on_progress(const gpu_progress* progress, void* self) {
-    return Monitor::callback(progress, &static_cast<Watcher*>(self)->monitor);
-  }
-
-  static int32_t on_epoch(const gpu_mlp_epoch* epoch, void* user_data) {
-    Watcher& self = *static_cast<Watcher*>(user_data);
-    std::string line = fmt::format("loss {:.4f}", epoch->loss);
-    if (!std::isnan(epoch->test_accuracy))
-      line += fmt::format(", test loss {:.4f}, test accuracy {:.2f}%", epoch->test_loss, 100 * epoch->test_accuracy);
-    if (!std::isnan(epoch->samples_per_second)) line += fmt::format(", {:.0f} samples/s", epoch->samples_per_second);
-    self.monitor.erase();
-    self.session.announce(fmt::format("epoch {}", epoch->number), line);
-    return 0;
-  }
-};
-
-/// What is not given is the library's default, or with --resume what the model was trained with.
+/// A setting that is not given is the library's default or, with --resume, the one that the model was trained with.
 struct Train {
-  static constexpr std::int64_t not_given = -1;
-
   std::string path;
   DataFlags data;
+  gpu::mlp::Options settings;
   std::string test;
   std::string test_labels;
   std::vector<std::int64_t> hidden;
-  std::int64_t epochs = not_given;
-  std::int64_t batch = not_given;
-  std::int64_t limit = not_given;
-  std::optional<double> learning_rate;
-  std::optional<double> momentum;
-  std::optional<double> weight_decay;
-  std::optional<double> holdout;
-  Choice optimizer{{"sgd", "momentum", "adam"}};
-  Choice schedule{{"constant", "linear", "cosine"}};
-  Choice scaling{{"auto", "columns", "shared", "none"}};
-  Choice precision{{"float32", "tf32"}};
-  Choice kernel{{"auto", "fused", "general"}};
-  bool no_shuffle = false;
   bool timing = false;
   std::string resume;
-  std::string checkpoint;
   std::string out;
   std::string plot;
 
   std::vector<Option> options() {
-    std::vector<Option> all{{"DATA", &path, "A table, an array with --labels, or a folder of IDX or raw files"}};
-    data.add_options(all);
-    all.insert(
-        all.end(),
-        {{"--category-columns", &data.category_columns, "Columns whose numbers are only names, separated by commas"},
-         {"--ignore-columns", &data.ignore_columns, "Columns to leave out"},
-         {"--test", &test, "Test data (default: a folder's own, or else rows held back)"},
-         {"--test-labels", &test_labels, "The labels of the test data"},
-         {"--holdout", &holdout, "The share of rows to hold back (default: 0.2 without test data)",
-          Range::not_negative},
-         {"--limit", &limit, "Use only this many first rows", Range::positive},
-         {"--hidden", &hidden, "The hidden layers' widths, such as 512,256, or 0 for none (default: 1024)",
-          Range::not_negative},
-         {"--epochs", &epochs, "In all, with those of a resumed model (default: 10)", Range::not_negative},
-         {"--batch", &batch, "Samples in a step (default: 32)", Range::positive},
-         {"--optimizer", &optimizer.chosen, "Default: sgd", optimizer.words},
-         {"--lr", &learning_rate, "The learning rate (default: 0.01, or 0.001 for adam)", Range::not_negative},
-         {"--schedule", &schedule.chosen, "How it falls over the epochs (default: constant)", schedule.words},
-         {"--momentum", &momentum, "Of momentum, which it implies over sgd, and adam's beta1 (default: 0.9)",
-          Range::not_negative},
-         {"--weight-decay", &weight_decay, "Default: 0", Range::not_negative},
-         {"--scaling", &scaling.chosen, "Standardise each column, all together, or none", scaling.words},
-         {"--no-shuffle", &no_shuffle, "Keep the rows' order"},
-         {"--precision", &precision.chosen, "tf32 allows 11-bit factors on the general path", precision.words},
-         {"--kernel", &kernel.chosen, "The path on a card (default: auto)", kernel.words},
-         {"--resume", &resume, "Carry on from this model, with its settings unless others are given"},
-         {"--checkpoint", &checkpoint, "Keep the model in this file as it trains, and go on from it if it exists"},
-         {"--out", &out, "Write the model; after Ctrl-C, beside an existing file"},
-         {"--plot", &plot, "Write the curves as SVG"},
-         {"--timing", &timing, "Print where the time went"}});
-    return all;
+    return joined({{{"DATA", &path, "A table, an array with --labels, or a folder of IDX or raw files"}},
+                   data.options(),
+                   {{"--test", &test, "Test data (default: a folder's own, or else rows held back)"},
+                    {"--test-labels", &test_labels, "The labels of the test data"},
+                    {"--hidden", &hidden, "The hidden layers' widths, such as 512,256, or 0 for none (default: 1024)",
+                     Range::not_negative}},
+                   flags_of(settings),
+                   {{"--resume", &resume, "Carry on from this model, with its settings unless others are given"},
+                    {"--out", &out, "Write the model; after Ctrl-C, beside an existing file"},
+                    {"--plot", &plot, "Write the curves as SVG"},
+                    {"--timing", &timing, "Print where the time went"}}});
   }
 
-  [[nodiscard]] gpu_mlp_options settings_from(const gpu_mlp_model* start, const CommonFlags& flags) const {
-    auto settings = start == nullptr ? filled<gpu_mlp_options>(gpu_mlp_options_init)
-                                     : filled<gpu_mlp_options>(gpu_mlp_model_get_options, start);
+  /// Applies the flags that do not set one member of `settings` directly.
+  void complete_settings(const CommonFlags& flags) {
+    using gpu::mlp::Optimizer;
     if (hidden.size() > 1 && std::ranges::count(hidden, 0) > 0) throw UsageError("a width of --hidden is 0");
-    if (std::max(momentum.value_or(0), holdout.value_or(0)) >= 1)
-      throw UsageError("--momentum and --holdout must be under 1");
-    if (!hidden.empty()) {
-      settings.hidden = hidden.data();
-      settings.hidden_count = hidden[0] == 0 ? 0 : std::ssize(hidden);
-    }
-    for (const auto& [given, field] :
-         {std::pair{epochs, &settings.epochs}, {batch, &settings.batch}, {limit, &settings.limit}}) {
-      if (given != not_given) *field = given;
-    }
-    for (const auto& [given, field] : {std::pair{learning_rate, &settings.learning_rate},
-                                       {momentum, &settings.momentum},
-                                       {weight_decay, &settings.weight_decay},
-                                       {holdout, &settings.holdout}}) {
-      *field = given.value_or(*field);
-    }
-    optimizer.apply_to(settings.optimizer);
-    if (momentum > 0 && settings.optimizer == GPU_MLP_OPTIMIZER_SGD) settings.optimizer = GPU_MLP_OPTIMIZER_MOMENTUM;
-    schedule.apply_to(settings.schedule);
-    scaling.apply_to(settings.scaling);
-    precision.apply_to(settings.precision);
-    kernel.apply_to(settings.kernel);
-    if (no_shuffle) settings.shuffle = 0;
-    if (std::ranges::count(flags.given, "--seed") > 0) settings.seed = flags.seed;
-    return settings;
+    if (!hidden.empty()) settings.hidden = hidden[0] == 0 ? std::vector<std::int64_t>() : hidden;
+    const auto resumed =
+        settings.resume == nullptr ? Optimizer::sgd : static_cast<Optimizer>(settings.resume->options().optimizer);
+    // Plain SGD would ignore --momentum, so that flag selects the momentum optimizer.
+    if (settings.momentum > 0 && settings.optimizer.value_or(resumed) == Optimizer::sgd)
+      settings.optimizer = Optimizer::momentum;
+    if (flags.has("--seed")) settings.seed = flags.seed;
   }
 
   void operator()(Session& session) {
     if (test.empty() && !test_labels.empty()) throw UsageError("--test-labels needs --test");
-    const auto start = resume.empty() ? nullptr : create<gpu_mlp_model>(gpu_mlp_model_read, resume.c_str());
-    gpu_mlp_options settings = settings_from(start.get(), session.flags());
+    std::optional<gpu::mlp::Model> start;
+    if (!resume.empty()) settings.resume = &start.emplace(gpu::mlp::Model::read(resume));
+    complete_settings(session.flags());
+    const std::string checkpoint = settings.checkpoint;
     check_outputs({{out, {".safetensors"}}, {plot, {".svg"}}, {checkpoint == out ? "" : checkpoint}},
-                  {path, data.labels, test, test_labels});
+                  {path, data.reading.labels, test, test_labels});
     check_outputs({{plot}}, {resume});  // The new model may take the old one's place.
-    const auto samples = data.read(session, path, false);
-    if (test.empty() && filled<gpu_mlp_data_info>(gpu_mlp_data_get_info, samples.get()).has_test_part != 0) test = path;
-    // The model finds its own columns in the test data.
-    const DataFlags test_flags{test_labels, "", "", "", data.header, data.decimal, data.date_order};
-    const auto test_samples = test.empty() ? nullptr : test_flags.read(session, test, true);
-    settings.test = test_samples.get();
-    if (!checkpoint.empty()) settings.checkpoint_path = checkpoint.c_str();
+    const gpu::mlp::Data samples = data.read(session, path, false);
+    if (test.empty() && samples.info().has_test_part != 0) test = path;
+    std::optional<gpu::mlp::Data> test_samples;
+    if (!test.empty()) settings.test = &test_samples.emplace(read_test_data(session));
 
-    const Handle<gpu_mlp_model> model = train(session, samples.get(), settings);
-    keep(session, model.get(), start.get());
-    report(session, model.get());
-    save(session, plot, [&](const char* to) { return gpu_mlp_model_write_plot(model.get(), to); });
+    const gpu::mlp::Model model = train(session, samples);
+    keep(session, model);
+    report(session, model);
+    save(session, plot, [&](const gpu::Path& to) { model.write_plot(to); });
+  }
+
+  gpu::mlp::Data read_test_data(Session& session) const {
+    DataFlags flags = data;
+    flags.reading.labels = test_labels;
+    // The model finds its own columns in the test data.
+    flags.reading.label_column = flags.reading.category_columns = flags.reading.ignore_columns = "";
+    return flags.read(session, test, true);
+  }
+
+  gpu::mlp::Model train(Session& session, const gpu::mlp::Data& samples) {
+    const gpu::Context& context = session.context();
+    Monitor monitor("loss", session.flags().quiet);
+    settings.monitor = monitor.hooks();
+    settings.on_epoch = [&](const gpu::mlp::Epoch& epoch) {
+      monitor.erase();
+      announce_epoch(session, epoch);
+    };
+    return gpu::mlp::train(context, samples, settings);
   }
 
   /// Writes the model, and sets `out` to where it went.
-  void keep(Session& session, const gpu_mlp_model* model, const gpu_mlp_model* start) {
+  void keep(Session& session, const gpu::mlp::Model& model) {
+    const std::string checkpoint = settings.checkpoint;
+    const gpu::mlp::Model* start = settings.resume;
     // The library only warns if its last checkpoint fails, so a checkpoint that is the only output is written again.
     if (out.empty()) out = checkpoint;
     if (out.empty() && Monitor::signal_received() != 0) out = unused_path("interrupted", ".safetensors");
-    const bool continues_unfinished_model = start != nullptr && out == resume &&
-                                            filled<gpu_mlp_model_info>(gpu_mlp_model_get_info, start).epochs <
-                                                filled<gpu_mlp_options>(gpu_mlp_model_get_options, start).epochs;
+    const bool continues_unfinished_model =
+        start != nullptr && out == resume && start->info().epochs < start->options().epochs;
     out = save(
-        session, out, [&](const char* to) { return gpu_mlp_model_write(model, to); },
+        session, out, [&](const gpu::Path& to) { model.write(to); },
         out == checkpoint || continues_unfinished_model ? IfInterrupted::replace : IfInterrupted::keep_existing);
   }
 
-  static Handle<gpu_mlp_model> train(Session& session, const gpu_mlp_data* samples, gpu_mlp_options settings) {
-    gpu_context* context = session.context().get();
-    Watcher watcher{session, {"loss", session.flags().quiet}};
-    settings.progress = Watcher::on_progress;
-    settings.on_epoch = Watcher::on_epoch;
-    settings.user_data = &watcher;
-    gpu_mlp_model* model = nullptr;
-    const gpu_status status = gpu_mlp_train(context, samples, &settings, &model);
-    if (model == nullptr) check(status);
-    return Handle<gpu_mlp_model>(model);
-  }
-
-  void report(Session& session, const gpu_mlp_model* model) const {
-    const auto info = filled<gpu_mlp_model_info>(gpu_mlp_model_get_info, model);
+  void report(Session& session, const gpu::mlp::Model& model) const {
+    const auto info = model.info();
     session.warn(info.warnings);
     session.add_seconds(info.seconds);
     Json& json = session.json() = {{"losses", Json::array()},
                                    {"test_losses", Json::array()},
                                    {"test_accuracies", Json::array()},
                                    {"samples_per_second", Json::array()}};
-    gpu_mlp_epoch epoch{0, 0, NAN, NAN, NAN, NAN};
+    gpu::mlp::Epoch epoch{0, 0, NAN, NAN, NAN, NAN};
     for (std::int64_t index = 0; index < info.epochs; ++index) {
-      epoch = filled<gpu_mlp_epoch>(gpu_mlp_model_get_epoch, model, index);
+      epoch = model.epoch(index);
       json["losses"].push_back(epoch.loss);
       json["test_losses"].push_back(epoch.test_loss);
       json["test_accuracies"].push_back(epoch.test_accuracy);
@@ -193,7 +133,7 @@ struct Train {
         info.label_name[0] != '\0' || info.label_column < 0 ? info.label_name : std::to_string(info.label_column);
     json.update({{"test_accuracy", epoch.test_accuracy},
                  {"widths", widths},
-                 {"classes", class_names_of(info)},
+                 {"classes", model.classes()},
                  {"label_column", info.label_column < 0 ? Json() : Json(label)},
                  {"training_rows", info.training_rows},
                  {"test_rows", info.test_rows},

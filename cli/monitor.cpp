@@ -47,14 +47,17 @@ void Monitor::erase() {
   if (std::exchange(drawn_, false)) std::fputs("\r\033[K", stderr);
 }
 
-int32_t Monitor::callback(const gpu_progress* progress, void* self) {
-  static_cast<Monitor*>(self)->draw(*progress);
-  return received;
+gpu::Monitor Monitor::hooks() {
+  const auto on_progress = [this](const gpu::Progress& progress) {
+    draw(progress);
+    if (received != 0) stop_.request_stop();
+  };
+  return {.progress = on_progress, .stop = stop_.get_token()};
 }
 
 int Monitor::signal_received() { return received; }
 
-void Monitor::draw(const gpu_progress& progress) {
+void Monitor::draw(const gpu::Progress& progress) {
   if (!visible_ || progress.seconds < next_draw_) return;
   next_draw_ = progress.seconds + 0.1;
   drawn_ = true;

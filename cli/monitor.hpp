@@ -1,9 +1,10 @@
 // Watches a long call: draws its progress bar, and cancels it on Ctrl-C.
 #pragma once
 
+#include <stop_token>
 #include <string>
 
-#include "gpu/core.h"
+#include "gpu/core.hpp"
 
 namespace gpucli {
 
@@ -15,8 +16,8 @@ class Monitor {
   Monitor& operator=(const Monitor&) = delete;
   ~Monitor();
 
-  /// A gpu_progress_callback whose user data is the Monitor.
-  static int32_t callback(const gpu_progress* progress, void* self);
+  /// The `monitor` for the call's options. It must not outlive this object.
+  gpu::Monitor hooks();
 
   /// Clears the bar, for a line to be printed in its place.
   void erase();
@@ -24,9 +25,10 @@ class Monitor {
   static int signal_received();
 
  private:
-  void draw(const gpu_progress& progress);
+  void draw(const gpu::Progress& progress);
 
   std::string label_;
+  std::stop_source stop_;
   bool visible_;
   bool drawn_ = false;
   double next_draw_ = 0.1;

@@ -35,17 +35,26 @@ bool holds_earlier_work(const std::string& path) {
          !path.starts_with("/dev/fd/") && !path.starts_with("/proc/") && path != "/dev/stderr";
 }
 
+bool succeeds(const Writer& write, const std::string& path) {
+  try {
+    write(path);
+    return true;
+  } catch (const gpu::Error&) {
+    return false;
+  }
+}
+
 /// Tries a new private folder among the temporary files, and then the working folder. Empty if both fail.
-std::string rescue(const fs::path& path, const std::function<gpu_status(const char*)>& write) {
+std::string rescue(const fs::path& path, const Writer& write) {
   std::error_code unknown;
   std::string folder = fs::temp_directory_path(unknown) / "gpucli-XXXXXX";
   if (mkdtemp(folder.data()) != nullptr) {
     std::string copy = folder / path.filename();
-    if (write(copy.c_str()) == GPU_OK) return copy;
+    if (succeeds(write, copy)) return copy;
     fs::remove(folder, unknown);
   }
   const std::string copy = unused_path(path.stem().string() + ".rescued", path.extension());
-  return write(copy.c_str()) == GPU_OK ? copy : "";
+  return succeeds(write, copy) ? copy : "";
 }
 
 void check_name(const Output& output, const std::vector<std::string>& inputs) {
@@ -72,7 +81,7 @@ void check_outputs(std::vector<Output> outputs, const std::vector<std::string>& 
   std::error_code absent;
   for (const Output& output : outputs) {
     const std::string& path = output.path;
-    check(gpu_file_check_writable(path.c_str()));
+    gpu::check_writable(path);
     for (const int number : {SIGPIPE, SIGXFSZ}) std::signal(number, SIG_IGN);
     stdout_is_an_output = stdout_is_an_output || is_behind(path, stdout);
     stderr_is_an_output = stderr_is_an_output || is_behind(path, stderr);
@@ -94,19 +103,18 @@ std::FILE* report_stream() {
   return stderr_is_an_output ? nullptr : stderr;
 }
 
-std::string save(Session& session, const std::string& path, const std::function<gpu_status(const char*)>& write,
-                 IfInterrupted rule) {
+std::string save(Session& session, const std::string& path, const Writer& write, IfInterrupted rule) {
   if (path.empty()) return path;
   std::string target = path;
   if (Monitor::signal_received() != 0 && rule == IfInterrupted::keep_existing && holds_earlier_work(path))
     target = unused_path(fs::path(path).replace_extension().string() + ".interrupted", fs::path(path).extension());
-  const gpu_status status = write(target.c_str());
-  if (status == GPU_ERROR_IO) {
-    const std::string cause = gpu_last_error();
-    const std::string copy = rescue(target, write);
-    throw std::runtime_error(copy.empty() ? cause : fmt::format("{}; it was saved as {} instead", cause, copy));
+  try {
+    write(target);
+  } catch (const gpu::Error& error) {
+    const std::string copy = error.status() == gpu::Status::io ? rescue(target, write) : "";
+    if (copy.empty()) throw;
+    throw std::runtime_error(fmt::format("{}; it was saved as {} instead", error.what(), copy));
   }
-  check(status);
   if (target != path) session.warn(fmt::format("{} was kept; the interrupted run's result is in {}", path, target));
   return target;
 }

@@ -7,7 +7,7 @@
 #include <string>
 #include <vector>
 
-#include "gpu/core.h"
+#include "gpu/core.hpp"
 
 namespace gpucli {
 
@@ -28,10 +28,12 @@ std::FILE* report_stream();
 /// Whether the result of an interrupted run may replace an existing file.
 enum class IfInterrupted : std::uint8_t { keep_existing, replace };
 
+using Writer = std::function<void(const gpu::Path&)>;
+
 /// Writes the result of a long run with `write`, and returns the path that it took. An empty `path` writes nothing.
 /// After Ctrl-C an existing file is kept, and the result goes beside it, as NAME.interrupted.EXT. If the write fails,
 /// the result is saved in another folder if possible, and the exception says where.
-std::string save(Session& session, const std::string& path, const std::function<gpu_status(const char*)>& write,
+std::string save(Session& session, const std::string& path, const Writer& write,
                  IfInterrupted rule = IfInterrupted::keep_existing);
 
 /// `stem` and `extension`, with a number between them if that file exists.

@@ -14,7 +14,6 @@
 #include <system_error>
 
 #include "common_flags.hpp"
-#include "gpu/core.h"
 #include "monitor.hpp"
 
 namespace gpucli {
@@ -25,8 +24,8 @@ constexpr int exit_usage = 2;
 
 /// Refuses what the parser alone would wrap, clamp or read as octal, and NaN.
 template <class Number>
-CLI::Validator number_check(Range range) {
-  const auto complaint = [range](std::string& text) -> std::string {
+CLI::Validator number_check(Range range, Bounds bounds = {}) {
+  const auto complaint = [range, bounds](std::string& text) -> std::string {
     const std::size_t sign = text.starts_with('+') ? 1 : 0;
     Number value{};
     const auto [stop, error] = std::from_chars(text.data() + sign, text.data() + text.size(), value);
@@ -35,6 +34,8 @@ CLI::Validator number_check(Range range) {
     }
     if (range == Range::positive && value <= 0) return text + " is not positive";
     if (range == Range::not_negative && std::signbit(static_cast<double>(value))) return text + " is negative";
+    if (bounds.holds != nullptr && !bounds.holds(static_cast<double>(value)))
+      return "it is " + text + ", and must be " + bounds.words;
     if constexpr (std::is_integral_v<Number>) text = std::to_string(value);
     return "";
   };
@@ -48,27 +49,41 @@ std::string check_device(const std::string& device) {
   return known ? "" : "'" + device + "' is not auto, cpu, cuda or cuda:N";
 }
 
-void add_option(CLI::App& app, const Option& option) {
-  std::visit(
-      [&]<class T>(T* target) {
-        if constexpr (std::is_same_v<T, bool>) {
-          app.add_flag(option.name, *target, option.help);
-        } else {
-          CLI::Option* added = app.add_option(option.name, *target, option.help);
-          added->required(!option.name.starts_with('-'));
-          if (option.name.starts_with('-')) added->allow_extra_args(false);
-          if (const auto* words = std::get_if<std::vector<std::string>>(&option.allowed)) {
-            added->check(CLI::IsMember(*words));
-          } else if constexpr (std::is_same_v<T, std::int64_t> || std::is_same_v<T, std::vector<std::int64_t>>) {
-            if (std::is_class_v<T>) added->delimiter(',');
-            added->transform(number_check<std::int64_t>(std::get<Range>(option.allowed)));
-          } else if constexpr (std::is_constructible_v<T, double>) {
-            if (!std::is_same_v<T, std::vector<std::string>>)
-              added->check(number_check<double>(std::get<Range>(option.allowed)));
-          }
-        }
-      },
-      option.target);
+/// Adds the checks of an option that takes a T.
+template <class T>
+void constrain(CLI::Option& added, const Option& option) {
+  added.required(!option.name.starts_with('-'));
+  if (option.name.starts_with('-')) added.allow_extra_args(false);
+  const auto* bounds = std::get_if<Bounds>(&option.allowed);
+  const auto* range = std::get_if<Range>(&option.allowed);
+  const auto check = [&]<class Number>(Number) {
+    return number_check<Number>(range == nullptr ? Range::any : *range, bounds == nullptr ? Bounds() : *bounds);
+  };
+  if (const auto* words = std::get_if<Words>(&option.allowed)) {
+    added.check(CLI::IsMember(*words));
+  } else if constexpr (std::is_same_v<T, std::vector<std::int64_t>>) {
+    added.delimiter(',')->transform(check(std::int64_t{}));
+  } else if constexpr (std::is_integral_v<T>) {
+    added.transform(check(T{}));
+  } else if constexpr (std::is_convertible_v<double, T>) {
+    added.check(check(double{}));
+  }
+}
+
+void add_target(CLI::App& app, const Option& option, bool* target) { app.add_flag(option.name, *target, option.help); }
+
+void add_target(CLI::App& app, const Option& option, const std::function<void()>& target) {
+  app.add_flag_callback(option.name, target, option.help);
+}
+
+template <class T>
+void add_target(CLI::App& app, const Option& option, T* target) {
+  constrain<T>(*app.add_option(option.name, *target, option.help), option);
+}
+
+template <class T>
+void add_target(CLI::App& app, const Option& option, const Setter<T>& target) {
+  constrain<T>(*app.add_option_function<T>(option.name, target, option.help), option);
 }
 
 void add_common_flags(CLI::App& app, CommonFlags& flags) {
@@ -87,20 +102,15 @@ void add_common_flags(CLI::App& app, CommonFlags& flags) {
 }
 
 std::vector<Command> all_commands() {
-  std::vector<Command> commands{info_command(), demo_command()};
-  for (const auto& group : {ising_commands(),
-                            {gemm_multiply_command(), gemm_bench_command()},
-                            {tensor_apply_command(), tensor_show_command()},
-                            {mlp_train_command(), mlp_eval_command(), mlp_predict_command()},
-                            cipher_commands()}) {
-    commands.insert(commands.end(), group.begin(), group.end());
-  }
-  return commands;
+  return {info_command(),           demo_command(),          ising_solve_command(),      ising_eval_command(),
+          ising_generate_command(), gemm_multiply_command(), gemm_bench_command(),       tensor_apply_command(),
+          tensor_show_command(),    mlp_train_command(),     mlp_eval_command(),         mlp_predict_command(),
+          cipher_solve_command(),   cipher_model_command(),  cipher_translate_command(), cipher_match_command()};
 }
 
 int run(const char* name, int argc, char** argv) {
   CLI::App app("Fast solvers and linear algebra, on a CUDA card or the CPU.", name);
-  app.set_version_flag("--version", gpu_version());
+  app.set_version_flag("--version", std::string(gpu::version()));
   app.footer("Example:\n  gpucli demo");
   app.require_subcommand(0, 1);
   const std::map<std::string, std::string> group_help{{"ising", "Max-Cut, QUBO and Ising problems"},
@@ -118,7 +128,8 @@ int run(const char* name, int argc, char** argv) {
     CLI::App*& group = groups[command.group];
     if (group == nullptr) group = app.add_subcommand(command.group, group_help.at(command.group))->footer(footer);
     CLI::App* parser = group->add_subcommand(command.name, command.help)->footer(footer);
-    for (const Option& option : command.options) add_option(*parser, option);
+    for (const Option& option : command.options)
+      std::visit([&](const auto& target) { add_target(*parser, option, target); }, option.target);
     add_common_flags(*parser, flags);
     command_of[parser] = &command;
   }

@@ -1,0 +1,105 @@
+// gpucli cipher solve
+#include <charconv>
+
+#include "cipher.hpp"
+#include "monitor.hpp"
+#include "outputs.hpp"
+
+namespace gpucli {
+namespace {
+
+gpu::cipher::Crib parse_crib(const std::string& crib) {
+  const std::size_t at = crib.rfind('@');
+  if (at == std::string::npos) return {crib};
+  std::int64_t position = -1;
+  const char* end = crib.data() + crib.size();
+  if (std::from_chars(crib.data() + at + 1, end, position).ptr != end || position < 0)
+    throw UsageError("--crib '" + crib + "' has no position from 0 after its @");
+  return {crib.substr(0, at), position};
+}
+
+gpu::cipher::Key::value_type parse_fixed_letter(const std::string& pair) {
+  const std::size_t at = pair.rfind('=');
+  if (at == std::string::npos || at == 0) throw UsageError("--fix '" + pair + "' is not SYMBOL=LETTER");
+  return {pair.substr(0, at), pair.substr(at + 1)};
+}
+
+struct SolveCipher {
+  TextFlags input;
+  gpu::cipher::SolveOptions settings;
+  std::string model_path;
+  Words cribs;
+  Words fixed;
+  std::string key_out;
+
+  std::vector<Option> options() {
+    return joined(
+        {input.options(),
+         flags_of(settings),
+         {{"--model", &model_path, "A language model, as `cipher model` writes it (default: English)"},
+          {"--crib", &cribs, "TEXT[@POSITION]: known plaintext, at a symbol counted from 0 or anywhere; repeatable"},
+          {"--fix", &fixed, "SYMBOL=LETTER: a known letter; repeatable"},
+          {"--key-out", &key_out, "Write the best key as JSON"}}});
+  }
+
+  void operator()(Session& session) {
+    for (const std::string& crib : cribs) settings.cribs.push_back(parse_crib(crib));
+    for (const std::string& pair : fixed) settings.fixed.push_back(parse_fixed_letter(pair));
+    check_outputs({{key_out, {".json"}}}, {input.path, model_path});
+    const gpu::cipher::Text text = input.read(session);
+    const auto model = model_path.empty() ? gpu::cipher::Model::english() : gpu::cipher::Model::read(model_path);
+    const gpu::Context& context = session.context();
+    Monitor monitor("score", session.flags().quiet);
+    settings.seed = session.flags().seed;
+    settings.monitor = monitor.hooks();
+    const auto solutions = gpu::cipher::solve(context, text, model, settings);
+    monitor.erase();
+    report(session, text.info(), solutions);
+  }
+
+  void report(Session& session, const gpu_cipher_text_info& text, const gpu::cipher::Solutions& solutions) const {
+    const auto info = solutions.info();
+    const auto best = solutions.solution();
+    const std::string kind = word_for<gpu::cipher::Kind>(info.kind);
+    const std::string spaces = word_for<gpu::cipher::Spaces>(text.spaces);
+    const std::string ending = word_for<gpu::cipher::Ending>(info.ending);
+    const auto entry_of = [](const gpu::cipher::Solution& each) {
+      return Json{{"plaintext", each.plaintext}, {"key", json_of(each.key)}, {"score", each.score}};
+    };
+    session.warn(info.warnings);
+    session.add_seconds(info.seconds);
+    Json& json = session.json() = entry_of(best);
+    json.update({{"confident", info.confident != 0},
+                 {"kind", kind},
+                 {"length", text.length},
+                 {"symbols", text.symbol_count},
+                 {"spaces", spaces},
+                 {"chains", info.chains},
+                 {"agreeing", info.agreeing},
+                 {"ending", ending}});
+    session.line("", best.plaintext);
+    session.detail("", "");
+    session.detail("cipher", fmt::format("{}, {} {} of {} kinds, spaces: {}", kind, text.length,
+                                         word_for<gpu::cipher::Symbols>(text.symbol_kind), text.symbol_count, spaces));
+    session.detail("key", text_of(best.key));
+    session.detail("score", fmt::format("{:.4f}", best.score));
+    session.detail("confident", info.confident != 0 ? "yes" : "no");
+    session.detail("search", fmt::format("{} chains in {:.3f} s on {}: {}", info.chains, info.seconds,
+                                         session.context_info().device, ending));
+    for (std::int64_t index = 0; index < info.count && settings.top > 1; ++index) {
+      const auto each = solutions.solution(index);
+      json["solutions"].push_back(entry_of(each));
+      if (index > 0) session.line("", fmt::format("\n{}. score {:.4f}\n{}", index + 1, each.score, each.plaintext));
+    }
+    save(session, key_out, [&](const gpu::Path& to) { gpu::cipher::write_key(to, best.key); });
+  }
+};
+
+}  // namespace
+
+Command cipher_solve_command() {
+  return make_command<SolveCipher>("cipher", "solve", "Break a simple or homophonic substitution cipher",
+                                   "gpucli cipher solve cipher.txt --crib treasure");
+}
+
+}  // namespace gpucli

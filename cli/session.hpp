@@ -11,7 +11,6 @@
 
 #include "common_flags.hpp"
 #include "gpu/core.hpp"
-#include "handle.hpp"
 
 namespace gpucli {
 
@@ -42,7 +41,7 @@ class Session {
   void line(std::string_view label, std::string_view value);
   /// A line that --quiet leaves out.
   void detail(std::string_view label, std::string_view value);
-  /// Such a line that is printed at once, while the work goes on.
+  /// Like detail(), but the line is printed at once, while the work goes on.
   void announce(std::string_view label, std::string_view value);
   void add_seconds(double seconds) { seconds_ += seconds; }
   /// Runs `work`, adds its time to the report's and returns it.
@@ -65,7 +64,7 @@ class Session {
   double seconds_ = 0;
 };
 
-/// Whole numbers without a fraction or an exponent, others in the shortest form that reads back exactly.
+/// These write a whole number without a fraction or an exponent, and any other in its shortest exact form.
 std::string format_number(double value);
 Json json_number(double value);
 

@@ -52,11 +52,11 @@ struct Command {
   std::string help;
   std::string example;
   std::vector<Option> options;
-  /// Owns what the options point to.
+  /// This function owns the variables that the options point to.
   std::function<void(Session&)> run;
 };
 
-/// From a struct that holds the flags, lists them in options() and runs as operator()(Session&).
+/// Makes a command from a struct that holds its flags, lists them in options() and runs as operator()(Session&).
 template <class Flags>
 Command make_command(const char* group, const char* name, const char* help, const char* example) {
   const auto flags = std::make_shared<Flags>();
@@ -68,7 +68,7 @@ Command make_command(const char* group, const char* name, const char* help, cons
           .run = [flags](Session& session) { (*flags)(session); }};
 }
 
-/// The arguments make no sense together. Exit status 2.
+/// The arguments are invalid or contradict each other. The program then exits with status 2.
 struct UsageError : std::runtime_error {
   using std::runtime_error::runtime_error;
 };

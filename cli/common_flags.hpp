@@ -19,7 +19,7 @@ struct CommonFlags {
   [[nodiscard]] bool has(const char* name) const { return std::ranges::count(given, name) > 0; }
 };
 
-/// Runs the command in a new session and prints its report, also what it has when the command then fails.
+/// Runs the command in a new session and prints its report. A command that fails still prints what it has reported.
 void run_command(const Command& command, const CommonFlags& flags);
 
 }  // namespace gpucli

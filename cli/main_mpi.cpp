@@ -15,22 +15,22 @@
 namespace gpucli {
 namespace {
 
-/// What rank 0 tells the others. With no device, it has ended without a context.
-struct Summons {
+/// What rank 0 broadcasts when it opens its context. An empty device means that it has ended without opening one.
+struct ContextRequest {
   std::array<char, 32> device{};
   int threads = 0;
 };
 
-/// Sent once, by whichever comes first of opening a context and ending.
-bool summoned = false;
+/// Rank 0 broadcasts exactly once: when it opens its context, or else when it ends.
+bool was_broadcast = false;
 
-Summons summon(Summons summons) {
-  summoned = true;
-  MPI_Bcast(&summons, sizeof summons, MPI_BYTE, 0, MPI_COMM_WORLD);
-  return summons;
+ContextRequest broadcast(ContextRequest request) {
+  was_broadcast = true;
+  MPI_Bcast(&request, sizeof request, MPI_BYTE, 0, MPI_COMM_WORLD);
+  return request;
 }
 
-/// Each core that this rank may use is shared equally among the ranks that may.
+/// This rank's number of threads. Each core is divided equally among the ranks whose affinity masks include it.
 int share_of_cores(MPI_Comm machine) {
   int ranks = 1;
   MPI_Comm_size(machine, &ranks);
@@ -46,7 +46,7 @@ int share_of_cores(MPI_Comm machine) {
   return std::max(1, static_cast<int>(share));
 }
 
-/// The cards of a machine are dealt to its ranks in turn.
+/// Assigns the cards of a machine to its ranks in round-robin order.
 std::string device_for(const std::string& asked, int local_rank) {
   if (asked != "auto" && asked != "cuda") return asked;
   try {
@@ -57,8 +57,8 @@ std::string device_for(const std::string& asked, int local_rank) {
   }
 }
 
-/// On the other ranks, it returns when rank 0 has ended.
-gpu::Context join(const Summons& summons) {
+/// Opens this rank's context. On ranks other than 0, it returns only when rank 0 has ended.
+gpu::Context join(const ContextRequest& request) {
   MPI_Comm machine = MPI_COMM_NULL;
   MPI_Comm_split_type(MPI_COMM_WORLD, MPI_COMM_TYPE_SHARED, 0, MPI_INFO_NULL, &machine);
   int local_rank = 0;
@@ -66,10 +66,10 @@ gpu::Context join(const Summons& summons) {
   const int cores = share_of_cores(machine);
   MPI_Comm_free(&machine);
 
-  const bool chosen = summons.threads > 0 || std::getenv("OMP_NUM_THREADS") != nullptr;
+  const bool chosen = request.threads > 0 || std::getenv("OMP_NUM_THREADS") != nullptr;
   static MPI_Comm world = MPI_COMM_WORLD;
-  return gpu::join_ranks(gpu_mpi_collectives(&world), {.device = device_for(summons.device.data(), local_rank),
-                                                       .threads = chosen ? summons.threads : cores});
+  return gpu::join_ranks(gpu_mpi_collectives(&world), {.device = device_for(request.device.data(), local_rank),
+                                                       .threads = chosen ? request.threads : cores});
 }
 
 /// The work of every rank but rank 0.
@@ -77,7 +77,7 @@ void serve() {
   // A launcher signals every rank, and rank 0 needs the others to collect the best so far.
   for (const int number : {SIGINT, SIGTERM, SIGHUP}) std::signal(number, SIG_IGN);
   try {
-    if (const Summons summons = summon({}); summons.device[0] != '\0') join(summons);
+    if (const ContextRequest request = broadcast({}); request.device[0] != '\0') join(request);
   } catch (const gpu::Error&) {
     return;  // Rank 0 has the same error, and reports it.
   }
@@ -86,9 +86,9 @@ void serve() {
 }  // namespace
 
 gpu::Context open_context(const gpu::ContextOptions& options) {
-  Summons summons{.threads = options.threads};
-  options.device.copy(summons.device.data(), summons.device.size() - 1);
-  return join(summon(summons));
+  ContextRequest request{.threads = options.threads};
+  options.device.copy(request.device.data(), request.device.size() - 1);
+  return join(broadcast(request));
 }
 
 }  // namespace gpucli
@@ -101,7 +101,7 @@ int main(int argc, char** argv) try {
   int status = 0;
   if (rank == 0) {
     status = gpucli::run_program("gpucli-mpi", argc, argv);
-    if (!gpucli::summoned) gpucli::summon({});
+    if (!gpucli::was_broadcast) gpucli::broadcast({});
   } else {
     gpucli::serve();
   }

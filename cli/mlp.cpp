@@ -10,7 +10,7 @@
 namespace gpucli {
 namespace {
 
-/// A model's answers for some data.
+/// What eval and predict share: the flags for a model and its data, and the predictions.
 struct Answers {
   std::string model_path;
   std::string data_path;

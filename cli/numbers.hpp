@@ -10,7 +10,7 @@
 
 namespace gpucli {
 
-/// More than this are written to a file, and not printed.
+/// An array with more values than this is written to a file, and not printed.
 constexpr std::int64_t most_shown = 10'000;
 
 /// JSON has no NaN or infinity, so those are written as words.

@@ -44,7 +44,8 @@ bool succeeds(const Writer& write, const std::string& path) {
   }
 }
 
-/// Tries a new private folder among the temporary files, and then the working folder. Empty if both fail.
+/// Saves a result whose own path failed: in a new temporary folder, or else in the working folder. Returns the path, or
+/// an empty one if both fail.
 std::string rescue(const fs::path& path, const Writer& write) {
   std::error_code unknown;
   std::string folder = fs::temp_directory_path(unknown) / "gpucli-XXXXXX";

@@ -15,7 +15,7 @@ class Session;
 
 struct Output {
   std::string path;                          ///< Empty for no output.
-  std::vector<std::string> extensions = {};  ///< Of the formats that it can have. With none, any name will do.
+  std::vector<std::string> extensions = {};  ///< Those of its possible formats. If empty, any name is accepted.
 };
 
 /// Refuses an output that cannot be written, would replace an input or has a misleading name. Once a command has an
@@ -36,10 +36,10 @@ using Writer = std::function<void(const gpu::Path&)>;
 std::string save(Session& session, const std::string& path, const Writer& write,
                  IfInterrupted rule = IfInterrupted::keep_existing);
 
-/// `stem` and `extension`, with a number between them if that file exists.
+/// Joins `stem` and `extension`, with a number between them if a file of that name exists.
 std::string unused_path(const std::string& stem, const std::string& extension);
 
-/// In lower case, with its dot.
+/// Returns the extension in lower case, with its dot.
 std::string extension_of(const std::string& path);
 
 inline Output array_output(const std::string& path) { return {path, {".npy", ".safetensors", ".csv", ".tsv", ".txt"}}; }

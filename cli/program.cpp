@@ -165,7 +165,7 @@ int run_program(const char* name, int argc, char** argv) {
     std::fprintf(stderr, "gpucli: %s\nRun with --help for the usage.\n", error.what());
     return exit_usage;
   } catch (const std::exception& error) {
-    // Like other filters, it ends quietly when the reader of its data has had enough.
+    // Like other Unix filters, it ends quietly when the reader closes the pipe.
     if (error.what() == "/dev/stdout: cannot write it: " + std::generic_category().message(EPIPE)) return 128 + SIGPIPE;
     std::fprintf(stderr, "gpucli: %s\n", error.what());
     return exit_failed;

@@ -1,4 +1,4 @@
-// What gpucli and gpucli-mpi share, and the one thing that each brings.
+// The entry point that gpucli and gpucli-mpi share. They differ only in how they open a context.
 #pragma once
 
 #include "gpu/core.hpp"

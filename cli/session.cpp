@@ -13,7 +13,7 @@ namespace {
 
 bool is_whole(double value) { return std::abs(value) <= 0x1p53 && value == std::trunc(value); }
 
-/// Returns false if the text was lost. A reader that has closed its pipe, as `head` does, wanted no more.
+/// Returns false if the text was lost. It is no error if the reader has closed its pipe, as `head` does.
 bool print_report(const std::string& text) {
   std::FILE* stream = report_stream();
   return stream == nullptr || (std::fputs(text.c_str(), stream) >= 0 && std::fflush(stream) == 0) || errno == EPIPE;

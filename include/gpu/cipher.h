@@ -18,7 +18,7 @@ extern "C" {
 GPU_API gpu_status gpu_cipher_sets_translate(gpu_context* context, int64_t letters, int64_t word_count,
                                              GPU_ANY_MEMORY const uint64_t* words, int64_t mapping_count,
                                              GPU_ANY_MEMORY const uint64_t* mappings, GPU_ANY_MEMORY uint64_t* results);
-/** Between `count` sets and as many rows of `letters` bytes, each 0 or 1, in host memory. */
+/** These convert between `count` sets and as many rows of `letters` bytes, each 0 or 1, in host memory. */
 GPU_API gpu_status gpu_cipher_sets_pack(int64_t letters, int64_t count, const uint8_t* matrix, uint64_t* sets);
 GPU_API gpu_status gpu_cipher_sets_unpack(int64_t letters, int64_t count, const uint64_t* sets, uint8_t* matrix);
 
@@ -47,29 +47,29 @@ typedef struct gpu_cipher_key_info {
   int64_t struct_size;
   int64_t count;
   const char* const* symbols;
-  const char* const* letters; /**< "" for none. */
+  const char* const* letters; /**< A symbol that has no letter has "". */
 } gpu_cipher_key_info;
 
 GPU_API gpu_status gpu_cipher_key_create(int64_t count, const char* const* symbols, const char* const* letters,
                                          gpu_cipher_key** key);
-/** A JSON object of symbols and letters, perhaps under "key", or lines of a symbol and its letter. */
+/** Reads a JSON object of symbols and letters, which may be under "key", or lines of a symbol and its letter. */
 GPU_API gpu_status gpu_cipher_key_read(const char* path, gpu_cipher_key** key);
-/** As JSON. */
+/** Writes the key as JSON. */
 GPU_API gpu_status gpu_cipher_key_write(const gpu_cipher_key* key, const char* path);
 GPU_API void gpu_cipher_key_destroy(gpu_cipher_key* key);
 GPU_API gpu_status gpu_cipher_key_get_info(const gpu_cipher_key* key, gpu_cipher_key_info* info, int64_t struct_size);
 
-/** A ciphertext with its layout: plain, numeric or IVTFF. */
+/** A ciphertext with its layout. It is plain text, numbers, or IVTFF, the format of Voynich transliterations. */
 typedef struct gpu_cipher_text gpu_cipher_text;
 
 typedef struct gpu_cipher_text_info {
   int64_t struct_size;
-  int64_t length; /**< In symbols. */
+  int64_t length; /**< The length in symbols. */
   int64_t symbol_count;
   const char* const* symbols;
   gpu_cipher_symbols symbol_kind;
   gpu_cipher_spaces spaces;
-  const char* warnings; /**< A line each, here and below. */
+  const char* warnings; /**< One warning on each line, as in every info struct. */
 } gpu_cipher_text_info;
 
 /** How to read a ciphertext. */
@@ -116,16 +116,16 @@ typedef struct gpu_cipher_model_info {
   int64_t order;
   int64_t letter_count;
   const char* const* letters;
-  int64_t corpus_letters; /**< Without the first order - 1 of each text. */
+  int64_t corpus_letters; /**< The letters that were counted, which leave out the first order - 1 of each text. */
   const char* credit;
 } gpu_cipher_model_info;
 
-/** From texts, or from files of them. `order` is 2 to 5. `credit` is kept in the model, and may be NULL. */
+/** These count the n-grams of texts or of files. `order` is 2 to 5. `credit` is kept in the model, and may be NULL. */
 GPU_API gpu_status gpu_cipher_model_create(int64_t count, const char* const* texts, int64_t order,
                                            GPU_OPTIONAL const char* credit, gpu_cipher_model** model);
 GPU_API gpu_status gpu_cipher_model_create_from_files(int64_t count, const char* const* paths, int64_t order,
                                                       GPU_OPTIONAL const char* credit, gpu_cipher_model** model);
-/** The one that is part of the library. */
+/** Gives the English model that is built into the library. */
 GPU_API gpu_status gpu_cipher_model_create_english(gpu_cipher_model** model);
 GPU_API gpu_status gpu_cipher_model_read(const char* path, gpu_cipher_model** model);
 GPU_API gpu_status gpu_cipher_model_write(const gpu_cipher_model* model, const char* path);
@@ -170,7 +170,7 @@ typedef struct gpu_cipher_solve_options {
   uint64_t seed;
   int64_t crib_count;
   const char* const* cribs;       /**< Plaintext that is known to occur. Only its letters count. */
-  const int64_t* crib_positions;  /**< Among the symbols, from 0; -1 for anywhere, as NULL is for all. */
+  const int64_t* crib_positions;  /**< Each crib's first symbol, from 0, or -1 for anywhere. It may be NULL. */
   const gpu_cipher_key* fixed;    /**< Letters that are known. */
   gpu_progress_callback progress; /**< Its value is the best score. */
   void* user_data;
@@ -185,9 +185,9 @@ typedef struct gpu_cipher_solutions_info {
   gpu_cipher_ending ending;
   int64_t chains;
   int64_t agreeing; /**< Independent chains that ended at nearly the best plaintext, counted up to 64. */
-  double seconds;   /**< Without the model's table, which is made on first use and kept with the model. */
+  double seconds;   /**< This leaves out the time to build the model's table on its first use. */
   const char* warnings;
-  /** Not 0 if the best reading fits the model's language, by more than a key of its size could make other text fit.
+  /** Not 0 if the best plaintext fits the model's language better than a key of this size could achieve by chance.
    * Otherwise the warnings say why not, and what to try. */
   int32_t confident;
   int32_t reserved;
@@ -299,11 +299,11 @@ typedef struct gpu_cipher_matches_info {
   int64_t struct_size;
   int64_t count;
   int64_t controls;
-  const int64_t* control_hits; /**< The most against each decoy. */
-  int32_t significant;         /**< Not 0 if the best key is well clear of them. */
+  const int64_t* control_hits; /**< The most hits that were found in each decoy lexicon. */
+  int32_t significant;         /**< Not 0 if the best key has far more hits than those. */
   gpu_cipher_ending ending;
-  const char* verdict; /**< The same in plain words. */
-  int64_t keys;        /**< Tried against the lexicon, and against each decoy. */
+  const char* verdict; /**< A sentence that says whether the result is significant. */
+  int64_t keys;        /**< How many keys were tried on the lexicon, and on each decoy. */
   int64_t rounds;
   double seconds;
   const char* warnings;
@@ -316,9 +316,9 @@ typedef struct gpu_cipher_matches_info {
 typedef struct gpu_cipher_match_entry {
   int64_t struct_size;
   int64_t hits;
-  int64_t index;                   /**< Among the keys that were given; -1 in a search. */
+  int64_t index;                   /**< Its index among the given keys, or -1 in a search. */
   const gpu_cipher_key* key;       /**< It lives as long as the matches. */
-  const char* const* translations; /**< For each word the commonest that it hits, or "". */
+  const char* const* translations; /**< For each word, the commonest match in the lexicon, or "". */
 } gpu_cipher_match_entry;
 
 GPU_API gpu_status gpu_cipher_match_options_init(gpu_cipher_match_options* options, int64_t struct_size);
@@ -329,7 +329,7 @@ GPU_API gpu_status gpu_cipher_match(gpu_context* context, const gpu_cipher_words
 GPU_API void gpu_cipher_matches_destroy(gpu_cipher_matches* matches);
 GPU_API gpu_status gpu_cipher_matches_get_info(const gpu_cipher_matches* matches, gpu_cipher_matches_info* info,
                                                int64_t struct_size);
-/** The best is at index 0, and of equals in a batch the earliest. */
+/** The best is at index 0. Among given keys with equal hits, the earliest comes first. */
 GPU_API gpu_status gpu_cipher_matches_get_entry(const gpu_cipher_matches* matches, int64_t index,
                                                 gpu_cipher_match_entry* entry, int64_t struct_size);
 

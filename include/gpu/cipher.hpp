@@ -91,7 +91,7 @@ class Solutions : public detail::Owner<gpu_cipher_solutions> {
   }
   [[nodiscard]] Ending ending() const { return static_cast<Ending>(info().ending); }
   [[nodiscard]] bool confident() const { return info().confident != 0; }
-  /// Rank 0 is the best.
+  /// The best is at index 0.
   [[nodiscard]] Solution solution(Index index = 0) const {
     const auto found = detail::filled<gpu_cipher_solution>(gpu_cipher_solutions_get_solution, get(), index);
     return {.plaintext = found.plaintext, .key = detail::convert(found.key), .score = found.score};

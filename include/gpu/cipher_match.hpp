@@ -19,7 +19,7 @@ inline void translate_sets(const Context& context, Index letters, std::span<cons
                                   results.data()));
 }
 
-/// From rows of `letters` bytes, each 0 or 1.
+/// Makes a set from each row of `letters` bytes, which are 0 or 1.
 inline std::vector<LetterSet> pack_sets(Index letters, std::span<const std::uint8_t> matrix) {
   detail::require(letters > 0 && std::ssize(matrix) % letters == 0, "each row must have a byte for each letter");
   std::vector<LetterSet> sets(std::ssize(matrix) / letters);
@@ -59,7 +59,7 @@ class Words : public detail::Owner<gpu_cipher_words> {
 
 struct Match {
   Index hits = 0;
-  Index index = -1;  ///< Among the keys that were given.
+  Index index = -1;  ///< Its index among the given keys, or -1 in a search.
   Key key;
   Strings translations;
 };
@@ -73,7 +73,7 @@ class Matches : public detail::Owner<gpu_cipher_matches> {
   }
   [[nodiscard]] Ending ending() const { return static_cast<Ending>(info().ending); }
   [[nodiscard]] bool converged() const { return info().converged != 0; }
-  /// Rank 0 is the best.
+  /// The best is at index 0.
   [[nodiscard]] Match match(Index index = 0) const {
     const auto found = detail::filled<gpu_cipher_match_entry>(gpu_cipher_matches_get_entry, get(), index);
     return {found.hits, found.index, detail::convert(found.key), detail::strings(found.translations, words_)};

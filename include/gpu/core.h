@@ -50,7 +50,7 @@ enum {
   GPU_ERROR_INTERNAL = 8       /**< The library has a bug. */
 };
 
-/** Such as "1.0.0". */
+/** The library's version, such as "1.0.0". */
 GPU_API const char* gpu_version(void);
 
 /** The message of this thread's last failed call, valid until its next one. Never NULL. */
@@ -65,12 +65,12 @@ enum {
 
 typedef struct gpu_device_info {
   int64_t struct_size;
-  char id[32];       /**< What selects it: "cpu" or "cuda:N". */
+  char id[32];       /**< The name that selects it: "cpu" or "cuda:N". */
   char name[256];    /**< The maker's name for it. */
   char features[32]; /**< Its SIMD level or compute capability, such as "avx2" or "sm_90". */
   gpu_backend backend;
-  int32_t processors; /**< Cores or multiprocessors. */
-  int64_t memory;     /**< Bytes. */
+  int32_t processors; /**< The number of cores or multiprocessors. */
+  int64_t memory;     /**< The size of its memory in bytes. */
 } gpu_device_info;
 
 /** Device 0 is the CPU, and the CUDA cards follow. A machine without a driver simply has none. */
@@ -101,9 +101,9 @@ typedef struct gpu_context_info {
   gpu_backend backend;
   int32_t threads;
   void* stream;          /**< The cudaStream_t; NULL on the CPU. */
-  int64_t memory_in_use; /**< Bytes of the pool. */
-  int64_t memory_cached; /**< Freed, and kept for reuse. */
-  int64_t memory_peak;   /**< The most in use at once since creation or the last trim. */
+  int64_t memory_in_use; /**< The bytes of the pool that are allocated. */
+  int64_t memory_cached; /**< The bytes that were freed and are kept for reuse. */
+  int64_t memory_peak;   /**< The most bytes in use at once since creation or the last trim. */
 } gpu_context_info;
 
 GPU_API gpu_status gpu_context_options_init(gpu_context_options* options, int64_t struct_size);
@@ -132,7 +132,7 @@ enum {
 
 GPU_API gpu_status gpu_buffer_create(gpu_context* context, gpu_memory_kind kind, int64_t bytes, gpu_buffer** buffer);
 GPU_API void gpu_buffer_destroy(gpu_buffer* buffer);
-/** NULL for NULL and for a buffer of no bytes. */
+/** The buffer's address. It is NULL if the buffer is NULL or has no bytes. */
 GPU_API void* gpu_buffer_data(gpu_buffer* buffer);
 
 /** Copies between host memory and the context's device in any direction, after its queued work, and waits. */
@@ -140,8 +140,8 @@ GPU_API gpu_status gpu_memory_copy(gpu_context* context, void* to, const void* f
 
 typedef struct gpu_progress {
   int64_t struct_size;
-  double fraction; /**< Of the work or time allowed, from 0 to 1. A call may finish before 1. */
-  double seconds;  /**< Since the call began. */
+  double fraction; /**< The share of the work or time that is used, from 0 to 1. A call may finish before 1. */
+  double seconds;  /**< The time since the call began. */
   double value;    /**< The engine's running figure, such as the best objective; NaN before there is one. */
 } gpu_progress;
 
@@ -149,7 +149,7 @@ typedef struct gpu_progress {
  * not use the context of its own call. */
 typedef int32_t (*gpu_progress_callback)(const gpu_progress* progress, void* user_data);
 
-/** Fails as writing to `path` would, and changes nothing. For refusing a path before long work. */
+/** Fails as writing to `path` would, and changes nothing. Use it to refuse a bad path before long work starts. */
 GPU_API gpu_status gpu_file_check_writable(const char* path);
 
 /** Whether the first row of a table of numbers names its columns. */
@@ -168,7 +168,7 @@ typedef struct gpu_array_info {
   int64_t rank;
   const int64_t* shape;
   const float* values;  /**< Row-major. */
-  const char* warnings; /**< What the reader passed over, a line each. */
+  const char* warnings; /**< What the reader skipped, with one warning on each line. */
 } gpu_array_info;
 
 /** Reads .npy of any real type and order, IDX, safetensors with one array, or a table in text, which has rank 2. */

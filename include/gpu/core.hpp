@@ -101,7 +101,7 @@ void set_option(Field& field, const Value& value) {
   }
 }
 
-/// Whether `count` elements fill that shape. In floating point, which no product of lengths overflows.
+/// Whether `count` elements fill that shape. The product is taken in floating point, so that it cannot overflow.
 inline bool fills(std::size_t count, std::span<const Index> shape) {
   double product = 1;
   for (const Index length : shape) product *= static_cast<double>(length);
@@ -127,7 +127,7 @@ class Relay {
     return thrown_ || monitor_.stop.stop_requested() ? 1 : 0;
   }
 
-  /// False if the call was cancelled.
+  /// Throws what the callback threw, or the call's error. Returns false if the call was cancelled.
   bool finish(gpu_status status) const {  // NOLINT(modernize-use-nodiscard): most callers only want it to throw.
     if (thrown_) std::rethrow_exception(thrown_);
     if (status != GPU_ERROR_CANCELLED) check(status);
@@ -153,7 +153,7 @@ class Relay {
 
 inline std::string_view version() { return gpu_version(); }
 
-/// The CPU, and then the CUDA cards.
+/// Lists the CPU, and then the CUDA cards.
 inline std::vector<gpu_device_info> devices() {
   std::int32_t count = 0;
   check(gpu_device_count(&count));
@@ -181,7 +181,7 @@ class Context : public detail::Owner<gpu_context> {
   void order_before(void* stream) const { check(gpu_context_order_before(get(), stream)); }
   void trim() const { check(gpu_context_trim(get())); }
 
-  /// Between host and device memory, in any direction.
+  /// Copies between host and device memory, in any direction.
   template <class T>
   void copy(std::span<T> to, std::type_identity_t<std::span<const T>> from) const {
     static_assert(std::is_trivially_copyable_v<T>);
@@ -236,7 +236,7 @@ inline gpu_array_header header_of(std::optional<bool> header) {
 
 }  // namespace detail
 
-/// Row-major.
+/// An array in host memory, in row-major order.
 struct Array {
   std::vector<Index> shape{};
   std::vector<float> values{};

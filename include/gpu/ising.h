@@ -29,7 +29,7 @@ enum {
 
 /* Problems ---------------------------------------------------------------------------------------------------------*/
 
-/** Holds its own copy of the coefficients, never changes, and belongs to no context. */
+/** A problem holds its own copy of the coefficients, never changes, and belongs to no context. */
 typedef struct gpu_ising_problem gpu_ising_problem;
 
 /** `matrix` has variables * variables entries. A QUBO's means x'Qx and an Ising matrix -s'Js/2, symmetric or not. A
@@ -38,7 +38,7 @@ typedef struct gpu_ising_problem gpu_ising_problem;
 GPU_API gpu_status gpu_ising_problem_create_dense(gpu_ising_kind kind, gpu_ising_sense sense, int64_t variables,
                                                   const double* matrix, const double* linear, double offset,
                                                   gpu_ising_problem** problem);
-/** The same for small integers, in an eighth of the memory. */
+/** Like gpu_ising_problem_create_dense, for a matrix of small integers, which takes an eighth of the memory. */
 GPU_API gpu_status gpu_ising_problem_create_dense_int8(gpu_ising_kind kind, gpu_ising_sense sense, int64_t variables,
                                                        const int8_t* matrix, const double* linear, double offset,
                                                        gpu_ising_problem** problem);
@@ -97,9 +97,9 @@ typedef struct gpu_ising_problem_info {
   gpu_ising_sense sense;
   int64_t variables;
   int64_t couplings;        /**< Pairs whose weight is not zero. */
-  const char* formula;      /**< The objective in the terms of its source. */
-  const char* format;       /**< What a file was read as; otherwise empty. */
-  const char* warnings;     /**< What the reader assumed or passed over, a line each; show them to the user. */
+  const char* formula;      /**< The objective, in the notation of the file or arrays that it came from. */
+  const char* format;       /**< The format of its file, or empty if it has none. */
+  const char* warnings;     /**< What the reader assumed or skipped, one on each line. Show them to the user. */
   const char* const* names; /**< One for each variable if a file named them; otherwise NULL. */
 } gpu_ising_problem_info;
 
@@ -109,7 +109,8 @@ GPU_API gpu_status gpu_ising_problem_get_info(const gpu_ising_problem* problem, 
 /* Solutions: one int8_t for each variable, 0 or 1 for a QUBO and otherwise -1 or 1. `count` is the length of the
  * caller's array, which must be the number of variables. -----------------------------------------------------------*/
 
-/** From the original coefficients in float64, which is exact for integers while sums stay under 2^53. */
+/** Computes the objective from the original coefficients in float64. For integers that is exact while sums stay under
+ * 2^53. */
 GPU_API gpu_status gpu_ising_solution_evaluate(const gpu_ising_problem* problem, const int8_t* values, int64_t count,
                                                GPU_OUT double* objective);
 /** Reads values in text, lines of `variable value`, .npy or JSON. `names` has `count` names by which the file calls the
@@ -173,8 +174,8 @@ typedef struct gpu_ising_options {
   const char* checkpoint_path;
   gpu_progress_callback progress; /**< Its value is the best objective so far. */
   void* user_data;
-  /** NULL, or each variable once, in the order in which the search takes them. With the order of their labels, a seed
-   * gives one answer however the variables are numbered. Variables that a file named are taken in that order anyway. */
+  /** NULL, or a permutation of the variables: the order in which the search takes them. If it sorts them by their
+   * labels, a seed gives one answer however they are numbered. Variables that a file named are sorted by default. */
   const int64_t* order;
   int64_t order_count;
 } gpu_ising_options;
@@ -193,16 +194,16 @@ typedef struct gpu_ising_result gpu_ising_result;
 
 typedef struct gpu_ising_result_info {
   int64_t struct_size;
-  double objective;  /**< Of the best solution. */
-  int64_t solutions; /**< At least 1. A cut and its mirror image are one solution. */
+  double objective;  /**< The objective of the best solution. */
+  int64_t solutions; /**< How many there are, which is at least 1. A cut and its complement count as one. */
   int64_t variables;
   double seconds;
   double seconds_to_best;
   int64_t replicas;
-  int64_t steps; /**< Of all runs together. */
+  int64_t steps; /**< The steps of all runs together. */
   const char* kernel;
   const char* method;   /**< What found the best solution, in a few words. */
-  const char* warnings; /**< A line each. */
+  const char* warnings; /**< One warning on each line. */
   gpu_ising_ending ending;
   int32_t target_reached;
 } gpu_ising_result_info;
@@ -222,7 +223,7 @@ GPU_API gpu_status gpu_ising_result_get_solution(const gpu_ising_result* result,
 GPU_API gpu_status gpu_ising_result_write_plot(const gpu_ising_result* result, const char* path,
                                                GPU_OPTIONAL const char* title);
 
-/* Replicas: the bare dynamics, with no restarts and no polishing ---------------------------------------------------*/
+/* Replicas: simulated bifurcation alone, with no restarts and no local search --------------------------------------*/
 
 typedef struct gpu_ising_replicas gpu_ising_replicas;
 
@@ -230,19 +231,19 @@ typedef struct gpu_ising_replicas_info {
   int64_t struct_size;
   int64_t replicas;
   int64_t variables;
-  int64_t steps; /**< Of one run: 1,000 unless set. */
+  int64_t steps; /**< The steps of one run, which are 1,000 by default. */
   const char* kernel;
-  const char* warnings; /**< A line each. */
+  const char* warnings; /**< One warning on each line. */
 } gpu_ising_replicas_info;
 
-/** Uses the options from `algorithm` to `seed`, less exact_up_to. Annealing has no such state, and is refused.
- * The state starts small and random. */
+/** Uses the options from `algorithm` to `seed`, except exact_up_to. Annealing is refused, because it has no positions
+ * or momenta. These start at small random values. */
 GPU_API gpu_status gpu_ising_replicas_create(gpu_context* context, const gpu_ising_problem* problem,
                                              const gpu_ising_options* options, gpu_ising_replicas** replicas);
 GPU_API void gpu_ising_replicas_destroy(gpu_ising_replicas* replicas);
 GPU_API gpu_status gpu_ising_replicas_get_info(const gpu_ising_replicas* replicas, gpu_ising_replicas_info* info,
                                                int64_t struct_size);
-/** One run from the present state. `progress` may be NULL; cancelling leaves the state where it got to. */
+/** Does one run from the present state. `progress` may be NULL. A cancelled run keeps the state that it reached. */
 GPU_API gpu_status gpu_ising_replicas_run(gpu_ising_replicas* replicas, gpu_progress_callback progress,
                                           void* user_data);
 

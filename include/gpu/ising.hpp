@@ -10,7 +10,7 @@ namespace gpu::ising {
 /// 0 or 1 for each variable of a QUBO, and otherwise -1 or 1.
 using Values = std::vector<std::int8_t>;
 
-/// What a problem has beside its pairs.
+/// The parts of a problem other than its quadratic terms.
 struct ProblemOptions {
   Sense sense = Sense::automatic;
   std::vector<double> linear{};
@@ -138,7 +138,8 @@ inline Result solve(const Context& context, const Problem& problem, const Option
   return Result(relay.create<gpu_ising_result>(gpu_ising_solve, context.get(), problem.get(), &given));
 }
 
-/// The bare dynamics. Positions and momenta go replica by replica.
+/// Simulated bifurcation alone, with no restarts and no local search. Positions and momenta are stored replica by
+/// replica.
 class Replicas : public detail::Owner<gpu_ising_replicas> {
  public:
   Replicas(const Context& context, const Problem& problem, const Options& options = {})
@@ -150,7 +151,7 @@ class Replicas : public detail::Owner<gpu_ising_replicas> {
   [[nodiscard]] gpu_ising_replicas_info info() const {
     return detail::filled<gpu_ising_replicas_info>(gpu_ising_replicas_get_info, get());
   }
-  /// False if it was stopped.
+  /// Does one run from the present state. Returns false if it was stopped.
   bool run(const Monitor& monitor = {}) {
     detail::Relay relay(monitor);
     return relay.finish(gpu_ising_replicas_run(get(), detail::Relay::on_progress, &relay));

@@ -10,8 +10,8 @@
 extern "C" {
 #endif
 
-/** It belongs to no context. Variables and constraints are numbered from 0 in the order that they were added, and a
- * call that fails adds nothing. */
+/** A model belongs to no context. Variables and constraints are numbered from 0 in the order that they were added,
+ * and a call that fails adds nothing. */
 typedef struct gpu_ising_model gpu_ising_model;
 
 typedef struct gpu_ising_model_info {
@@ -28,8 +28,8 @@ GPU_API void gpu_ising_model_destroy(gpu_ising_model* model);
 GPU_API gpu_status gpu_ising_model_get_info(const gpu_ising_model* model, gpu_ising_model_info* info,
                                             int64_t struct_size);
 
-/** `count` integers from `lower` to `upper`, which lie within 2^31 of 0. *first receives the number of the first, and
- * `first` may be NULL. */
+/** Adds `count` integer variables from `lower` to `upper`, which lie within 2^31 of 0. *first receives the number of
+ * the first, and `first` may be NULL. */
 GPU_API gpu_status gpu_ising_model_add_variables(gpu_ising_model* model, int64_t count, int64_t lower, int64_t upper,
                                                  GPU_OUT int64_t* first);
 /** Adds a polynomial to the objective. Term t is weights[t] times the variables factors[t * degree] to
@@ -67,10 +67,10 @@ GPU_API GPU_C_ONLY gpu_status gpu_ising_model_add_constraint(gpu_ising_model* mo
 GPU_API gpu_status gpu_ising_model_evaluate(const gpu_ising_model* model, const int64_t* values, int64_t value_count,
                                             GPU_OUT double* objective, double* violations, int64_t violation_count);
 
-/** The model as one QUBO, for other solvers. Its penalties are large enough that breaking a constraint with integer
- * weights never pays. */
+/** Converts the model to one QUBO, for other solvers. Its penalties are so large that no gain in the objective makes
+ * up for violating a constraint with integer weights. */
 GPU_API gpu_status gpu_ising_model_to_problem(const gpu_ising_model* model, gpu_ising_problem** problem);
-/** From a solution of that QUBO to a value for each variable. */
+/** Converts a solution of that QUBO to a value for each of the model's variables. */
 GPU_API gpu_status gpu_ising_model_decode(const gpu_ising_model* model, const int8_t* bits, int64_t bit_count,
                                           int64_t* values, int64_t value_count);
 
@@ -83,7 +83,7 @@ typedef struct gpu_ising_answers_info {
   int64_t constraints;
   int64_t bits; /**< The size of the QUBO. */
   double seconds;
-  const char* warnings; /**< A line each. */
+  const char* warnings; /**< One warning on each line. */
   gpu_ising_ending ending;
   int32_t target_reached;
 } gpu_ising_answers_info;
@@ -91,7 +91,7 @@ typedef struct gpu_ising_answers_info {
 /** Its arrays live as long as the answers. */
 typedef struct gpu_ising_answer {
   int64_t struct_size;
-  double objective;         /**< The model's own, without penalties. */
+  double objective;         /**< The model's objective, without penalties. */
   const int64_t* values;    /**< One for each variable. */
   const double* violations; /**< One for each constraint; 0 where it holds. */
   int32_t feasible;         /**< Not 0 if every constraint holds. */
@@ -108,7 +108,7 @@ GPU_API gpu_status gpu_ising_model_solve(gpu_context* context, const gpu_ising_m
 GPU_API void gpu_ising_answers_destroy(gpu_ising_answers* answers);
 GPU_API gpu_status gpu_ising_answers_get_info(const gpu_ising_answers* answers, gpu_ising_answers_info* info,
                                               int64_t struct_size);
-/** The best is at index 0. Feasible answers come first, and the others follow by how little they miss. */
+/** The best is at index 0. Feasible answers come first, and the others follow in order of their violation. */
 GPU_API gpu_status gpu_ising_answers_get_answer(const gpu_ising_answers* answers, int64_t index,
                                                 gpu_ising_answer* answer, int64_t struct_size);
 

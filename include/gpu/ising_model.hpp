@@ -117,9 +117,9 @@ class Model : public detail::Owner<gpu_ising_model> {
     check(gpu_ising_model_add_objective(get(), std::ssize(e.weights_), 2, e.factors_.data(), e.weights_.data()));
   }
 
-  /// Returns its place among an answer's violations.
+  /// Returns its index among an answer's violations.
   Index add_constraint(const Constraint& constraint) { return add_constraints({&constraint, 1}); }
-  /// Adds all of them or none, and returns the place of the first.
+  /// Adds all of them or none, and returns the index of the first.
   Index add_constraints(std::span<const Constraint> constraints) {
     std::vector<double> lower;
     std::vector<double> upper;
@@ -147,7 +147,7 @@ class Model : public detail::Owner<gpu_ising_model> {
   [[nodiscard]] Problem to_problem() const {
     return Problem(detail::create<gpu_ising_problem>(gpu_ising_model_to_problem, get()));
   }
-  /// From a solution of that problem.
+  /// Converts a solution of that problem to the model's variables.
   [[nodiscard]] Answer decode(std::span<const std::int8_t> bits) const {
     std::vector<Index> values(info().variables);
     check(gpu_ising_model_decode(get(), bits.data(), std::ssize(bits), values.data(), std::ssize(values)));

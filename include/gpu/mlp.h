@@ -10,7 +10,7 @@
 extern "C" {
 #endif
 
-/** Samples, perhaps with labels, as they were given. It belongs to no context. */
+/** A set of samples, with or without labels, before any scaling. It belongs to no context. */
 typedef struct gpu_mlp_data gpu_mlp_data;
 
 /** Whether a table's first row names its columns. */
@@ -73,9 +73,9 @@ typedef struct gpu_mlp_data_options {
 typedef struct gpu_mlp_data_info {
   int64_t struct_size;
   int64_t rows;
-  int64_t columns;       /**< With a table's labels. */
+  int64_t columns;       /**< For a table, this counts the column of labels too. */
   int64_t has_test_part; /**< Not 0 if it is the training part of a folder that has test files too. */
-  const char* warnings;  /**< A line each, here and below. */
+  const char* warnings;  /**< One warning on each line, as in every info struct. */
 } gpu_mlp_data_info;
 
 GPU_API gpu_status gpu_mlp_data_options_init(gpu_mlp_data_options* options, int64_t struct_size);
@@ -86,7 +86,7 @@ GPU_API gpu_status gpu_mlp_data_read(const char* path, const gpu_mlp_data_option
  * `names` is NULL, or has one for each column, and then serves as a table's header does. */
 GPU_API gpu_status gpu_mlp_data_create(int64_t rows, int64_t columns, const float* values, const int64_t* labels,
                                        GPU_OPTIONAL const char* const* names, gpu_mlp_data** data);
-/** The same for wider values, which are scaled before they are rounded to float32. Timestamps need that. */
+/** Like gpu_mlp_data_create, but the values are scaled before they are rounded to float32, as timestamps need. */
 GPU_API gpu_status gpu_mlp_data_create_float64(int64_t rows, int64_t columns, const double* values,
                                                const int64_t* labels, GPU_OPTIONAL const char* const* names,
                                                gpu_mlp_data** data);
@@ -103,7 +103,8 @@ GPU_API gpu_status gpu_mlp_data_create_table(int64_t rows, int64_t columns, cons
 GPU_API void gpu_mlp_data_destroy(gpu_mlp_data* data);
 GPU_API gpu_status gpu_mlp_data_get_info(const gpu_mlp_data* data, gpu_mlp_data_info* info, int64_t struct_size);
 
-/** A network, with its scaling, categories, classes and place in training. It belongs to no context, and never changes.
+/** A network, with its scaling, categories, classes and the state of its training. It belongs to no context, and never
+ * changes.
  */
 typedef struct gpu_mlp_model gpu_mlp_model;
 
@@ -140,14 +141,14 @@ enum {
   GPU_MLP_KERNEL_GENERAL = 2 /**< The tensor and GEMM engines, which train any network. */
 };
 
-/** NaN stands for what was not measured. */
+/** The figures of one epoch. A figure that was not measured is NaN. */
 typedef struct gpu_mlp_epoch {
   int64_t struct_size;
-  int64_t number; /**< From 1. */
-  double loss;    /**< The mean over its samples, each taken before its step. */
+  int64_t number; /**< Epochs are counted from 1. */
+  double loss;    /**< The mean training loss. Each batch's is measured before its step. */
   double test_loss;
   double test_accuracy;      /**< From 0 to 1, on the test data or the rows held back. */
-  double samples_per_second; /**< Files do not keep it. */
+  double samples_per_second; /**< It is NaN for an epoch that was read from a file. */
 } gpu_mlp_epoch;
 
 /** Return 0 to go on and anything else to cancel. */
@@ -201,15 +202,15 @@ typedef struct gpu_mlp_options {
 typedef struct gpu_mlp_model_info {
   int64_t struct_size;
   int64_t layers;
-  const int64_t* widths; /**< layers + 1 of them: the inputs, each hidden layer and the classes. */
+  const int64_t* widths; /**< There are layers + 1 widths: of the input, each hidden layer and the output. */
   int64_t classes;
   const char* const* class_names;
-  int64_t features;     /**< Columns that it reads; a category or a date has several inputs. */
-  int64_t label_column; /**< Of the training table; -1 if the labels came apart. */
+  int64_t features;     /**< The number of columns that it reads. A category or a date gives several inputs. */
+  int64_t label_column; /**< The training table's column of labels, or -1 if they were given separately. */
   const char* label_name;
   int64_t training_rows;
-  int64_t epochs; /**< Finished. */
-  /** The rest is of the call that trained it, and is empty in a model from a file. */
+  int64_t epochs; /**< The number of finished epochs. */
+  /** The remaining fields describe the call that trained it. They are empty in a model from a file. */
   int64_t test_rows;
   int64_t steps;
   const char* kernel;
@@ -228,7 +229,7 @@ GPU_API gpu_status gpu_mlp_train(gpu_context* context, const gpu_mlp_data* data,
 GPU_API void gpu_mlp_model_destroy(gpu_mlp_model* model);
 GPU_API gpu_status gpu_mlp_model_get_info(const gpu_mlp_model* model, gpu_mlp_model_info* info, int64_t struct_size);
 /** The options that it was trained with, and `resume` set to it. With these, the same data and the same device,
- * training goes on to the very result of an unbroken run. */
+ * further training gives exactly the result of a run that was never interrupted. */
 GPU_API gpu_status gpu_mlp_model_get_options(const gpu_mlp_model* model, gpu_mlp_options* options, int64_t struct_size);
 /** `index` counts from 0. */
 GPU_API gpu_status gpu_mlp_model_get_epoch(const gpu_mlp_model* model, int64_t index, gpu_mlp_epoch* epoch,
@@ -236,10 +237,11 @@ GPU_API gpu_status gpu_mlp_model_get_epoch(const gpu_mlp_model* model, int64_t i
 /** Copies weights of [widths[layer + 1], widths[layer]] and their bias. The counts are the arrays' lengths. */
 GPU_API gpu_status gpu_mlp_model_get_layer(const gpu_mlp_model* model, int64_t layer, float* weights,
                                            int64_t weight_count, float* bias, int64_t bias_count);
-/** Safetensors. Reading also takes PyTorch's own state dictionary of such a network, whose input is then not scaled. */
+/** A model's file is in the safetensors format. Reading also accepts PyTorch's state dictionary of such a network,
+ * whose input is then not scaled. */
 GPU_API gpu_status gpu_mlp_model_read(const char* path, gpu_mlp_model** model);
 GPU_API gpu_status gpu_mlp_model_write(const gpu_mlp_model* model, const char* path);
-/** The curves of loss and accuracy, as SVG. */
+/** Writes the curves of loss and accuracy as SVG. */
 GPU_API gpu_status gpu_mlp_model_write_plot(const gpu_mlp_model* model, const char* path);
 
 /** A model's answers for some data, and how good they are if it has labels. */
@@ -249,10 +251,10 @@ typedef struct gpu_mlp_predictions_info {
   int64_t struct_size;
   int64_t rows;
   int64_t classes;
-  const int64_t* predicted;   /**< For each row, a place among the model's class_names. */
+  const int64_t* predicted;   /**< For each row, an index into the model's class_names. */
   const float* probabilities; /**< [rows, classes] */
   int64_t labelled;           /**< Rows with a label. With none, the next two are NaN and `confusion` is NULL. */
-  double accuracy;            /**< A class that the model lacks counts as wrong here, and nowhere below. */
+  double accuracy;            /**< A label that the model lacks counts as wrong. The next two leave it out. */
   double loss;
   const int64_t* confusion; /**< [true class, predicted class] */
   double seconds;
@@ -265,7 +267,7 @@ GPU_API gpu_status gpu_mlp_predict(gpu_context* context, const gpu_mlp_model* mo
 GPU_API void gpu_mlp_predictions_destroy(gpu_mlp_predictions* predictions);
 GPU_API gpu_status gpu_mlp_predictions_get_info(const gpu_mlp_predictions* predictions, gpu_mlp_predictions_info* info,
                                                 int64_t struct_size);
-/** Each row's class and probabilities, as CSV or by that extension as TSV. */
+/** Writes each row's class and probabilities as CSV, or as TSV if the path ends in .tsv. */
 GPU_API gpu_status gpu_mlp_predictions_write(const gpu_mlp_predictions* predictions, const char* path);
 
 #ifdef __cplusplus

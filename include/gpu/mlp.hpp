@@ -13,7 +13,7 @@ using Epoch = gpu_mlp_epoch;
 /// Columns of several kinds in memory.
 struct Table {
   std::vector<ColumnKind> kinds{};
-  std::span<const double> values{};  ///< Row-major. Text and categories are places in `words`.
+  std::span<const double> values{};  ///< Row-major. Text and categories are indices into `words`.
   Strings words{};
   Strings names{};  ///< None, or one for each column.
   std::span<const Index> labels{};
@@ -145,7 +145,7 @@ class Predictions : public detail::Owner<gpu_mlp_predictions> {
   [[nodiscard]] gpu_mlp_predictions_info info() const {
     return detail::filled<gpu_mlp_predictions_info>(gpu_mlp_predictions_get_info, get());
   }
-  /// For each row, a place among the model's classes.
+  /// For each row, an index into the model's classes.
   [[nodiscard]] std::vector<Index> predicted() const {
     const gpu_mlp_predictions_info self = info();
     return {self.predicted, self.predicted + self.rows};

@@ -21,9 +21,10 @@ typedef int32_t (*gpu_all_gather_callback)(const void* own, void* all, int64_t b
 /** Replaces each value by its sum over the ranks, which is the same to the bit on all. */
 typedef int32_t (*gpu_all_reduce_callback)(float* values, int64_t count, void* user_data);
 
-/** How ranks talk; gpu/mpi.h has this table for MPI. All ranks make the same calls in the same order, on host memory
- * and on the thread that called libgpu, with at most 2^30 bytes for each rank. A call returns 0, or else the context
- * fails with GPU_ERROR_IO until its ranks are released. The transport must then end the job, as it must if a rank dies.
+/** The collective operations, which gpu/mpi.h implements with MPI. All ranks make the same calls in the same order, on
+ * host memory and on the thread that called libgpu, with at most 2^30 bytes for each rank. A call returns 0, or else
+ * the context fails with GPU_ERROR_IO until its ranks are released. The transport must then end the job, as it must if
+ * a rank dies.
  */
 typedef struct gpu_collectives {
   int64_t struct_size;
@@ -35,15 +36,15 @@ typedef struct gpu_collectives {
   void* user_data;
 } gpu_collectives;
 
-/** One rank of one, with no calls. */
+/** Fills the table for a job of one rank, with every callback NULL. */
 GPU_API gpu_status gpu_collectives_init(gpu_collectives* collectives, int64_t struct_size);
 
 /** Every rank calls it, all with a card or all with a CPU. Rank 0 returns once all have. The others work for it, and
  * return when it releases them. A rank that could not create its context passes NULL, and all then fail with
  * GPU_ERROR_NO_DEVICE and that rank's last error. The table is copied. */
 GPU_API gpu_status gpu_context_join_ranks(GPU_OPTIONAL gpu_context* context, const gpu_collectives* collectives);
-/** On rank 0, whose context is then alone again. Destroying the context does this too. With no ranks it does nothing.
- */
+/** Rank 0 calls this to let the other ranks return, and its context then works alone. Destroying the context does
+ * this too. It does nothing to a context without ranks. */
 GPU_API gpu_status gpu_context_release_ranks(gpu_context* context);
 
 #ifdef __cplusplus

@@ -8,7 +8,7 @@
 
 namespace gpu {
 
-/// A table to fill in. gpu/mpi.h has the one for MPI.
+/// Returns a table of collective operations for the caller to fill in. gpu/mpi.h has the one for MPI.
 inline gpu_collectives empty_collectives() { return detail::filled<gpu_collectives>(gpu_collectives_init); }
 
 /// Every rank calls this to open a context and join the others. Rank 0 returns at once, and its context then uses all

@@ -26,7 +26,7 @@ class Device:
     processors: int
     """Cores or multiprocessors."""
     memory: int
-    """Bytes."""
+    """The size of its memory in bytes."""
 
 
 @dataclass(frozen=True)
@@ -35,7 +35,7 @@ class MemoryUsage:
 
     in_use: int
     cached: int
-    """Freed, and kept for reuse."""
+    """The bytes that were freed and are kept for reuse."""
     peak: int
     """The most in use at once since creation or the last `trim`."""
 

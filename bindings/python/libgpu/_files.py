@@ -56,5 +56,5 @@ def write_array(path: Path, values: "ArrayLike", dtype: "DTypeLike" = "float32")
 
 
 def check_writable(path: Path) -> None:
-    """Raises what writing to `path` would, and changes nothing. For refusing a path before long work."""
+    """Raises what writing to `path` would, and changes nothing. Use it to refuse a bad path before long work."""
     native.gpu_file_check_writable(path)

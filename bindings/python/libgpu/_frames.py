@@ -25,13 +25,13 @@ def is_frame(value: object) -> bool:
 
 
 def column_names(table: Dynamic) -> list[str] | None:
-    """Those of a DataFrame, unless they are only numbered from 0."""
+    """The column names of a DataFrame, unless they are only numbered from 0."""
     names = list(table.columns) if _is_pandas(table, "DataFrame") else []
     return None if _is_numbering(names) else [str(name) for name in names]
 
 
 def by_label(values: Dynamic, labels: Sequence[Hashable], name: str) -> Dynamic:
-    """A Series as a dictionary, unless only its order can be meant. Anything else as it is."""
+    """Turns a Series into a dictionary, unless it can only be meant by position. Anything else is returned as is."""
     if not _is_pandas(values, "Series"):
         return values
     index = list(values.index)

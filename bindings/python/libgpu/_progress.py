@@ -21,9 +21,9 @@ class Progress:
     """What a `progress` callback gets, about fifty times a second. Raising StopIteration there ends the call early."""
 
     fraction: float
-    """Of the work or time allowed, from 0 to 1. A call may finish before 1."""
+    """The share of the work or time that is used, from 0 to 1. A call may finish before 1."""
     seconds: float
-    """Since the call began."""
+    """The time since the call began."""
     value: float
     """The engine's running figure, such as the best objective; NaN before there is one."""
 
@@ -38,7 +38,7 @@ _ending = threading.Event()
 
 
 class Watch:
-    """Looks after one long call.
+    """Handles the callbacks and signals of one long call.
 
     No exception can pass through C, so one from a callback is kept, the call is cancelled, and `finish` raises it.
     Signal handlers are wrapped to the same end: Python runs them as a callback begins, where no `try` can reach.

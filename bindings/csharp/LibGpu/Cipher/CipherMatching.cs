@@ -15,13 +15,13 @@ public sealed class CipherMatch
     /// <summary>How many words it puts in the lexicon.</summary>
     public long Hits { get; }
 
-    /// <summary>Its place among the keys that were given; null in a search.</summary>
+    /// <summary>Its index among the given keys, or null in a search.</summary>
     public long? KeyIndex { get; }
 
     /// <summary>The key.</summary>
     public CipherKey Key { get; }
 
-    /// <summary>For each word the commonest that it hits, or "".</summary>
+    /// <summary>For each word, the commonest match in the lexicon, or "".</summary>
     public ImmutableArray<string> Translations { get; }
 }
 
@@ -43,7 +43,7 @@ public sealed class CipherMatchResult
         Warnings = Copy.Lines(info.warnings);
     }
 
-    /// <summary>The key with the most hits, and of equals in a batch the earliest.</summary>
+    /// <summary>The key with the most hits. Among given keys with equal hits, it is the earliest.</summary>
     public CipherMatch Best => Matches[0];
 
     /// <summary>The keys, the best first.</summary>
@@ -52,21 +52,21 @@ public sealed class CipherMatchResult
     /// <summary>The most hits against each decoy.</summary>
     public ImmutableArray<long> ControlHits { get; }
 
-    /// <summary>Whether the best key is well clear of the decoys.</summary>
+    /// <summary>Whether the best key has far more hits than were found in the decoys.</summary>
     public bool IsSignificant { get; }
 
-    /// <summary>The same in plain words.</summary>
+    /// <summary>A sentence that says whether the result is significant.</summary>
     public string Verdict { get; }
 
     /// <summary>
-    /// If not, the search was too short for a key that is not significant to count against the language.
+    /// Whether the search ran long enough. If not, an insignificant result is no evidence against the language.
     /// </summary>
     public bool HasConverged { get; }
 
     /// <summary>Why the search ended.</summary>
     public CipherEnding Ending { get; }
 
-    /// <summary>Against the lexicon, and against each decoy.</summary>
+    /// <summary>How many keys were tried on the lexicon, and on each decoy.</summary>
     public long KeysTried { get; }
 
     /// <summary>How many rounds ran.</summary>

@@ -27,7 +27,7 @@ public sealed unsafe class CipherModel : IDisposable
     /// <summary>The size of the texts that it was made from.</summary>
     public long CorpusLetterCount { get; }
 
-    /// <summary>Whose those texts are, or empty.</summary>
+    /// <summary>The credit for those texts, or empty.</summary>
     public string Credit { get; }
 
     internal CipherModelHandle Handle => handle.Live(this);

@@ -38,7 +38,7 @@ public sealed class CipherSolution
         Score = solution.score;
     }
 
-    /// <summary>In the ciphertext's layout.</summary>
+    /// <summary>The plaintext, in the ciphertext's layout.</summary>
     public string Plaintext { get; }
 
     /// <summary>The key that gives it.</summary>

@@ -33,7 +33,7 @@ public sealed unsafe class CipherText : IDisposable
     /// <summary>What the spaces were taken to mean.</summary>
     public CipherSpaces Spaces { get; }
 
-    /// <summary>What the reader assumed or passed over.</summary>
+    /// <summary>What the reader assumed or skipped.</summary>
     public ImmutableArray<string> Warnings { get; }
 
     private CipherTextHandle Handle => handle.Live(this);

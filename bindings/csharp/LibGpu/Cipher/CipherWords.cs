@@ -27,7 +27,7 @@ public sealed unsafe class CipherWords : IDisposable
     /// <summary>The alphabet, of at most 64 letters.</summary>
     public ImmutableArray<string> Letters { get; }
 
-    /// <summary>What the reader assumed or passed over.</summary>
+    /// <summary>What the reader assumed or skipped.</summary>
     public ImmutableArray<string> Warnings { get; }
 
     private CipherWordsHandle Handle => handle.Live(this);

@@ -16,7 +16,7 @@ public sealed unsafe class ArrayFile
     /// <summary>The numbers, row-major.</summary>
     public ImmutableArray<float> Values { get; }
 
-    /// <summary>What the reader passed over.</summary>
+    /// <summary>What the reader skipped.</summary>
     public ImmutableArray<string> Warnings { get; }
 
     /// <summary>Reads .npy, IDX, safetensors with one array, or a table in text, which has rank 2.</summary>

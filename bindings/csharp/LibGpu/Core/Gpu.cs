@@ -14,7 +14,7 @@ public static unsafe class Gpu
         return Copy.List(count, index => new GpuDevice(index));
     }
 
-    /// <summary>Fails as writing to a path would, and changes nothing. For refusing a path before long work.</summary>
+    /// <summary>Fails as writing to a path would, and changes nothing. Call it before long work.</summary>
     /// <exception cref="IOException">The path cannot be written.</exception>
     public static void CheckWritable(string path) => gpu_file_check_writable(Require.Text(path)).Check();
 }

@@ -71,7 +71,7 @@ public static unsafe class GpuRanks
         }
         catch (Exception error) when (error is SystemException or GpuDeviceException)
         {
-            return null; // Joining tells every rank why.
+            return null; // Joining without a context passes this error on to every rank.
         }
     }
 

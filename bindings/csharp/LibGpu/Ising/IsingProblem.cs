@@ -40,13 +40,13 @@ public sealed unsafe class IsingProblem : IDisposable
     /// <summary>The number of pairs whose weight is not zero.</summary>
     public long CouplingCount { get; }
 
-    /// <summary>The objective in the terms of its source.</summary>
+    /// <summary>The objective, in the notation of the file or arrays that it came from.</summary>
     public string Formula { get; }
 
-    /// <summary>What a file was read as; otherwise empty.</summary>
+    /// <summary>The format of its file, or empty if it has none.</summary>
     public string Format { get; }
 
-    /// <summary>What the reader assumed or passed over. Show them to the user.</summary>
+    /// <summary>What the reader assumed or skipped. Show them to the user.</summary>
     public ImmutableArray<string> Warnings { get; }
 
     /// <summary>One for each variable if a file named them; otherwise empty.</summary>

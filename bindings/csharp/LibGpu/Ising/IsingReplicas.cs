@@ -1,6 +1,6 @@
 namespace LibGpu;
 
-/// <summary>The bare dynamics of simulated bifurcation, with no restarts and no polishing.</summary>
+/// <summary>Simulated bifurcation alone, with no restarts and no local search.</summary>
 /// <remarks>
 /// Positions and momenta are laid out as <c>[replica * VariableCount + variable]</c>, and a span must hold exactly all
 /// of them. Positions lie from -1 to 1, and the spin of one is -1 below zero and otherwise 1.
@@ -44,7 +44,7 @@ public sealed unsafe class IsingReplicas : IDisposable
     /// <summary>The number of variables in each.</summary>
     public int VariableCount { get; }
 
-    /// <summary>Of one run: 1,000 unless set.</summary>
+    /// <summary>The steps of one run, which are 1,000 by default.</summary>
     public long Steps { get; }
 
     /// <summary>The name of the kernel.</summary>

@@ -14,7 +14,7 @@ public sealed class IsingSolution
     /// <summary>One for each variable: 0 or 1 for a QUBO, and otherwise -1 or 1.</summary>
     public ImmutableArray<sbyte> Values { get; }
 
-    /// <summary>From the original coefficients in float64.</summary>
+    /// <summary>The objective, computed from the original coefficients in float64.</summary>
     public double Objective { get; }
 }
 
@@ -43,7 +43,7 @@ public sealed class IsingResult : IDisposable
     /// <summary>The best solution.</summary>
     public IsingSolution Best => Solutions[0];
 
-    /// <summary>At least one, the best first. A cut and its mirror image are one solution.</summary>
+    /// <summary>At least one, the best first. A cut and its complement count as one.</summary>
     public ImmutableArray<IsingSolution> Solutions { get; }
 
     /// <summary>How long the search took.</summary>

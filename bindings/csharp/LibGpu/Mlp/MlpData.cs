@@ -27,7 +27,7 @@ public sealed unsafe class MlpData : IDisposable
     /// <summary>Whether it is the training part of a folder that has test files too.</summary>
     public bool HasTestPart { get; }
 
-    /// <summary>What the reader assumed or passed over.</summary>
+    /// <summary>What the reader assumed or skipped.</summary>
     public ImmutableArray<string> Warnings { get; }
 
     internal MlpDataHandle Handle => handle.Live(this);
@@ -67,7 +67,7 @@ public sealed unsafe class MlpData : IDisposable
     /// <summary>Copies a table whose columns are of several kinds.</summary>
     /// <param name="values">Row-major. NaN is a missing value.</param>
     /// <param name="kinds">One for each column.</param>
-    /// <param name="words">What the values of text and categories are places in.</param>
+    /// <param name="words">The words that the values of text and category columns index.</param>
     /// <param name="labels">One for each row; or empty, to find them in the table as in a file's.</param>
     /// <param name="names">Null, or one for each column.</param>
     /// <param name="options">These may pick columns, and settle how text is read.</param>

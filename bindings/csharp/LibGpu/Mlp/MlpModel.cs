@@ -1,7 +1,7 @@
 namespace LibGpu;
 
 /// <summary>
-/// A classifier of ReLU layers, with its scaling, categories, classes and place in training. It never changes and
+/// A classifier of ReLU layers, with its scaling, categories, classes and training state. It never changes and
 /// belongs to no context, so threads may share it.
 /// </summary>
 public sealed unsafe class MlpModel : IDisposable
@@ -36,7 +36,7 @@ public sealed unsafe class MlpModel : IDisposable
     /// <summary>The columns that it reads. A category has several inputs.</summary>
     public int FeatureCount { get; }
 
-    /// <summary>Of the training table; null if the labels came apart.</summary>
+    /// <summary>The training table's column of labels, or null if they were given separately.</summary>
     public int? LabelColumn { get; }
 
     /// <summary>That column's heading, or empty.</summary>
@@ -92,7 +92,7 @@ public sealed unsafe class MlpModel : IDisposable
 
     /// <summary>
     /// The options that it was trained with, set to resume from it. With these, the same data and the same device,
-    /// training goes on to the very result of an unbroken run.
+    /// further training gives exactly the result of a run that was never interrupted.
     /// </summary>
     public MlpOptions GetResumeOptions()
     {

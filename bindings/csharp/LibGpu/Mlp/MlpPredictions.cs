@@ -22,7 +22,7 @@ public sealed class MlpPredictions : IDisposable
         Warnings = Copy.Lines(info.warnings);
     }
 
-    /// <summary>For each row, a place in <see cref="MlpModel.ClassNames"/>.</summary>
+    /// <summary>For each row, an index into <see cref="MlpModel.ClassNames"/>.</summary>
     public ImmutableArray<int> Predicted { get; }
 
     /// <summary>The number of the model's classes.</summary>

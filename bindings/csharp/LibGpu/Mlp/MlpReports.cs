@@ -7,16 +7,16 @@ public sealed record MlpEpoch
     {
     }
 
-    /// <summary>From 1.</summary>
+    /// <summary>The epoch's number, counted from 1.</summary>
     public int Number { get; private init; }
 
-    /// <summary>The mean over its samples, each taken before its step.</summary>
+    /// <summary>The mean training loss. Each batch's is measured before its step.</summary>
     public double Loss { get; private init; }
 
-    /// <summary>On the test data or the rows held back.</summary>
+    /// <summary>The loss on the test data or on the rows held back.</summary>
     public double? TestLoss { get; private init; }
 
-    /// <summary>From 0 to 1, on the same rows.</summary>
+    /// <summary>The accuracy on the same rows, from 0 to 1.</summary>
     public double? TestAccuracy { get; private init; }
 
     /// <summary>The speed of training, which files do not keep.</summary>
@@ -60,16 +60,16 @@ public sealed class MlpTrainingReport
     /// <summary>The sum of the four other times.</summary>
     public TimeSpan Elapsed { get; }
 
-    /// <summary>Spent on encoding and scaling the data.</summary>
+    /// <summary>The time spent on encoding and scaling the data.</summary>
     public TimeSpan PreparingTime { get; }
 
-    /// <summary>Spent on copies to and from the device.</summary>
+    /// <summary>The time spent on copies to and from the device.</summary>
     public TimeSpan TransferTime { get; }
 
-    /// <summary>Spent on the steps.</summary>
+    /// <summary>The time spent on the steps.</summary>
     public TimeSpan TrainingTime { get; }
 
-    /// <summary>Spent on measuring the epochs.</summary>
+    /// <summary>The time spent on measuring the epochs.</summary>
     public TimeSpan TestingTime { get; }
 
     /// <summary>What the user should know, such as a column that was left out.</summary>

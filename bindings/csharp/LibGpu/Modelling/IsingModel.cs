@@ -68,11 +68,11 @@ public sealed unsafe class IsingModel : IDisposable
     /// Adds a constraint, such as <c>x + 2 * y &lt;= 5</c>. It is kept exactly where its numbers are whole, and
     /// otherwise up to their rounding.
     /// </summary>
-    /// <returns>Its place in <see cref="IsingAnswer.Violations"/>.</returns>
+    /// <returns>Its index in <see cref="IsingAnswer.Violations"/>.</returns>
     public int AddConstraint(LinearConstraint constraint) => AddConstraints([Require.NotNull(constraint)]);
 
     /// <summary>Adds all of the constraints, or none.</summary>
-    /// <returns>The place of the first in <see cref="IsingAnswer.Violations"/>.</returns>
+    /// <returns>The index of the first in <see cref="IsingAnswer.Violations"/>.</returns>
     public int AddConstraints(IEnumerable<LinearConstraint> constraints)
     {
         var terms = NewTerms();

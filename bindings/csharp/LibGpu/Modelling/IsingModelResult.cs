@@ -53,7 +53,7 @@ public sealed unsafe class IsingModelResult
     /// <summary>The best answer, which is feasible if any is.</summary>
     public IsingAnswer Best => Answers[0];
 
-    /// <summary>At least one. Feasible answers come first, and the others follow by how little they miss.</summary>
+    /// <summary>At least one. Feasible answers come first, and the others follow by their violation.</summary>
     public ImmutableArray<IsingAnswer> Answers { get; }
 
     /// <summary>The size of the QUBO.</summary>

@@ -91,7 +91,7 @@ public sealed class IsingVariable : LinearExpression
     internal IsingVariable(IsingModel model, int index, long lower, long upper) : base(null, 0, null, 0) =>
         (Model, Index, Lower, Upper) = (model, index, lower, upper);
 
-    /// <summary>Its place among the model's variables, from 0.</summary>
+    /// <summary>Its index among the model's variables, from 0.</summary>
     public int Index { get; }
 
     /// <summary>Its least value.</summary>

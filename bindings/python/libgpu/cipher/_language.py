@@ -11,7 +11,7 @@ from libgpu._native.pointer import Handle, Pointer
 
 @functools.cache
 def _english() -> Pointer:
-    """One for the process, since a model keeps the table that its first search makes."""
+    """The process shares one, since a model keeps the table that its first search makes."""
     pointer: Pointer = native.gpu_cipher_model_create_english()
     return pointer
 
@@ -31,7 +31,7 @@ class LanguageModel(Handle):
 
     @classmethod
     def english(cls) -> "LanguageModel":
-        """The one that is part of the library."""
+        """The English model that is built into the library."""
         return cls._adopt(_english())
 
     @classmethod

@@ -81,7 +81,7 @@ class Match:
 
     hits: int
     index: int | None
-    """Among the keys that were given; None in a search."""
+    """Its index among the given keys, or None in a search."""
     key: dict[str, str] = field(repr=False)
     translations: dict[str, str] = field(repr=False)
     """For each word that hits, the commonest word of the lexicon that it hits."""
@@ -96,14 +96,14 @@ class MatchResult(Match):
     control_hits: tuple[int, ...]
     """The most hits against each decoy lexicon."""
     significant: bool
-    """Whether the best key is well clear of those."""
+    """Whether the best key has far more hits than were found in the decoys."""
     verdict: str
-    """The same in plain words."""
+    """A sentence that says whether the result is significant."""
     converged: bool
-    """If not, the search was too short for a key that is not significant to count against the language."""
+    """Whether the search ran long enough. If not, an insignificant result is no evidence against the language."""
     ending: CipherEnding
     keys_tried: int
-    """Against the lexicon, and against each decoy."""
+    """How many keys were tried on the lexicon, and on each decoy."""
     rounds: int
     seconds: float
 
@@ -130,8 +130,8 @@ def match(
 
     Args:
         keys: Keys to score in place of a search, or a file of them. Each row has, for every letter of the words'
-            alphabet, a place in the lexicon's.
-        matrices: The same, but with a set of places for each letter.
+            alphabet, an index into the lexicon's.
+        matrices: The same, but with a set of indices for each letter.
         progress: Its value is the most hits.
     """
     if not isinstance(words, WordList):

@@ -77,7 +77,7 @@ class Expression:
             raise ArgumentError(f"the shapes {self._shape} and {other} do not broadcast") from None
 
     def _beside(self, operand: object) -> tuple["Expression", "Expression"]:
-        """Both with one shape."""
+        """Broadcasts both to one shape."""
         other = as_expression(operand)
         if self._model and other._model and self._model != other._model:
             raise ArgumentError("the expressions have variables of different models")
@@ -110,7 +110,7 @@ class Expression:
         return self._of(self._model, lengths, self._terms())
 
     def sum(self, axis: Shape | None = None) -> "Expression":
-        """Over some axes, or over all."""
+        """Sums over some axes, or over all."""
         axes = tuple(range(self.ndim)) if axis is None else integers(axis, "axis")
         shape = np.broadcast_to(False, self._shape).any(axes).shape
         places = np.expand_dims(np.arange(math.prod(shape)).reshape(shape), axes)

@@ -34,11 +34,11 @@ class Answer:
     """A value for each variable of a model. `answer[expression]` is the value of any of its expressions."""
 
     objective: float
-    """The model's own, without penalties."""
+    """The model's objective, without penalties."""
     feasible: bool
     """Whether every constraint holds."""
     values: Array
-    """Of all variables, in the order that they were added."""
+    """The values of all variables, in the order that they were added."""
     violations: Array = field(repr=False)
     """By how much each constraint misses its bounds; 0 where it holds."""
     _model: bytes = field(repr=False)
@@ -59,7 +59,7 @@ class ModelResult(Answer):
     """The best answer of a search, and how the search went. Check `feasible`: finding none is no error."""
 
     answers: tuple[Answer, ...] = field(repr=False)
-    """Best first. Feasible ones lead, and the others follow by how little they miss."""
+    """Best first. Feasible answers come first, and the others follow in order of their violation."""
     ending: IsingEnding
     target_reached: bool
     seconds: float
@@ -166,7 +166,7 @@ class Model(Handle):
         return Answer(objective, not violations.any(), frozen(array), frozen(violations), self._id)
 
     def to_problem(self) -> Problem:
-        """The model as one QUBO, for other solvers. Breaking a constraint with integer weights never pays in it."""
+        """The model as one QUBO, for other solvers. Its penalties enforce every constraint with integer weights."""
         return Problem._adopt(native.gpu_ising_model_to_problem(self))
 
     def decode(self, bits: "ArrayLike") -> Answer:

@@ -54,7 +54,7 @@ class Polynomials:
         return Polynomials(len(elements), place, self.first[terms], self.second[terms], self.weight[terms])
 
     def scaled(self, factors: Array) -> "Polynomials":
-        """By one factor, or by one for each element."""
+        """Multiplies by one factor, or by one for each element."""
         weight = self.weight * (factors if factors.ndim == 0 else factors[self.element])
         return Polynomials(self.size, self.element, self.first, self.second, weight)
 

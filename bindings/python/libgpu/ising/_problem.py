@@ -215,12 +215,12 @@ class Problem(Handle):
 
     @property
     def formula(self) -> str:
-        """The objective in the terms of its source."""
+        """The objective, in the notation of the file or arrays that it came from."""
         return str(self._info["formula"])
 
     @property
     def format(self) -> Format | None:
-        """What a file was read as."""
+        """The format of the file that it was read from."""
         return self._info["format"] or None
 
     def evaluate(self, values: "Values") -> float:

@@ -1,4 +1,4 @@
-"""The bare dynamics."""
+"""Simulated bifurcation alone, without the search around it."""
 
 from typing import TYPE_CHECKING
 
@@ -19,7 +19,7 @@ if TYPE_CHECKING:
 
 
 class Replicas(ContextHandle):
-    """Replicas of a problem under one rule of bifurcation, with no restarts and no polishing.
+    """Replicas of a problem under one rule of bifurcation, with no restarts and no local search.
 
     The state starts small and random. It takes the keywords of `Dynamics`, but not the annealing algorithm.
     """
@@ -91,7 +91,7 @@ class Replicas(ContextHandle):
         self._set(native.gpu_ising_replicas_set_momenta, values, "momenta")
 
     def run(self, *, progress: ProgressCallback | None = None) -> None:
-        """One run from the present state. Stopping it leaves the state where it got to."""
+        """One run from the present state. A run that is stopped keeps the state that it reached."""
         watch = Watch(progress)
         native.gpu_ising_replicas_run(self, watch.progress(), None, watch=watch)
         watch.finish(None)

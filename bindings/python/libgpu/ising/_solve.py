@@ -44,14 +44,14 @@ class Result(Solution):
     """The best solution of a search, and how the search went."""
 
     solutions: tuple[Solution, ...] = field(repr=False)
-    """The best distinct ones, best first. A cut and its mirror image are one."""
+    """The best distinct ones, best first. A cut and its complement count as one."""
     ending: IsingEnding
     target_reached: bool
     seconds: float
     seconds_to_best: float
     replicas: int
     steps: int
-    """Of all runs together."""
+    """The steps of all runs together."""
     kernel: str
     method: str
     """What found the best solution, in a few words."""

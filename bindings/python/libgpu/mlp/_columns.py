@@ -15,7 +15,7 @@ class Cells(NamedTuple):
     kind: str
     """One of the C ABI's column kinds."""
     values: Array
-    """float64, with NaN for a missing one. Those of text and categories are places in `words`."""
+    """float64, with NaN for a missing one. Those of text and categories are indices into `words`."""
     words: tuple[str, ...] = ()
 
 

@@ -36,7 +36,7 @@ def _columns(columns: Column | Iterable[Column]) -> str | None:
 
 
 def _features_of(features: Dynamic) -> Array | list[Cells]:
-    """A matrix of real numbers where that holds them, and otherwise the columns."""
+    """Returns a matrix if all features are real numbers, and otherwise a list of columns."""
     if is_frame(features) and not all(isinstance(dtype, np.dtype) and dtype.kind in "iuf" for dtype in features.dtypes):
         columns = [cells_of(column, f"the column {name!r}") for name, column in features.items()]
     elif (array := np.asarray(features)).dtype.kind in "OmM" and array.ndim > 1 and array.size:
@@ -50,7 +50,7 @@ def _features_of(features: Dynamic) -> Array | list[Cells]:
 
 
 def _labels_of(labels: Dynamic) -> Array | Cells:
-    """Integers where that is what all of them are, and otherwise a column."""
+    """Returns an array of integers if every label is one, and otherwise a column."""
     column = labels if hasattr(labels, "isna") and labels.ndim == 1 else np.asanyarray(labels)
     if column.dtype.kind == "U" and not isinstance(labels, np.ndarray):  # NumPy spells a NaN among words as "nan".
         column = np.asarray(labels, object)

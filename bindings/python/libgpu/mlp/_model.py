@@ -28,7 +28,7 @@ class Epoch:
     """One pass over the training data. NaN stands for what was not measured."""
 
     number: int
-    """From 1."""
+    """Epochs are counted from 1."""
     loss: float
     test_loss: float
     test_accuracy: float
@@ -38,7 +38,7 @@ class Epoch:
 
 @dataclass(frozen=True)
 class TrainingReport:
-    """Of the call that trained a model."""
+    """The figures of the call that trained a model."""
 
     kernel: str
     steps: int
@@ -66,7 +66,7 @@ class Predictions:
     labels: Array
     """The predicted class of each row, as the model's `classes` has it."""
     indices: Array = field(repr=False)
-    """The same, as places in `classes`."""
+    """The predicted class of each row, as an index into `classes`."""
     probabilities: Array = field(repr=False)
     """With a row for each sample and a column for each class."""
     labelled: int
@@ -83,7 +83,7 @@ def epoch_of(epoch: Struct) -> Epoch:
 
 
 def _classes_of(names: tuple[str, ...]) -> Array:
-    """Integers if that is what all of them are, so that they compare equal to the labels that were given."""
+    """Converts the names to integers if all are, so that they compare equal to the labels that were given."""
     try:
         numbers = np.array([int(name) for name in names], np.int64)
     except (ValueError, OverflowError):
@@ -92,7 +92,7 @@ def _classes_of(names: tuple[str, ...]) -> Array:
 
 
 class Model(Handle):
-    """A network, with its scaling, classes and place in training. It never changes, and it can be pickled."""
+    """A network, with its scaling, classes and training state. It never changes, and it can be pickled."""
 
     def __init__(self) -> None:
         raise TypeError("a Model comes from mlp.train or Model.read")
@@ -116,7 +116,7 @@ class Model(Handle):
 
     @property
     def widths(self) -> tuple[int, ...]:
-        """Of the inputs, each hidden layer and the classes."""
+        """The widths of the input, each hidden layer and the output."""
         return self._widths
 
     @property
@@ -131,7 +131,7 @@ class Model(Handle):
 
     @property
     def label_column(self) -> str | int | None:
-        """The name, or else the number, of the training table's labels; None if they came apart."""
+        """The name, or else the number, of the training table's labels; None if they were separate."""
         return None if self._info["label_column"] < 0 else self._info["label_name"] or self._info["label_column"]
 
     @property

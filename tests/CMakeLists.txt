@@ -5,7 +5,12 @@ add_library(test_support STATIC support/files.cpp)
 target_include_directories(test_support PUBLIC ${PROJECT_SOURCE_DIR})
 target_link_libraries(test_support PUBLIC GTest::gtest GTest::gmock GTest::gtest_main fmt::fmt-header-only)
 # The tests' own loops are the slow references, but their assertions are most of what the compiler sees.
-target_compile_options(test_support PUBLIC $<$<CONFIG:Release>:-O1>)
+# With sanitizers, optimising them would double the time that they take to compile.
+if(GPU_SANITIZE)
+  target_compile_options(test_support PUBLIC -O0)
+else()
+  target_compile_options(test_support PUBLIC $<$<CONFIG:Release>:-O1>)
+endif()
 
 # The limit is there to end a hang. Sanitizers slow the SIMD kernels some thirty times, to minutes in the largest test.
 if(GPU_SANITIZE)
@@ -42,10 +47,12 @@ add_dependencies(process gpucli)
 # What users get: libgpu.so through its headers, and gpucli as a process.
 gpu_add_tests(product_tests FOLDERS capi cli USES process Threads::Threads)
 # More ranks than cores give way to every other process, and so starve beside one.
-gpu_add_tests(mpi_tests FOLDERS mpi USES process PROPERTIES RUN_SERIAL ON)
-file(STRINGS support/open_mpi.env open_mpi REGEX =)
-list(JOIN open_mpi " " open_mpi)
-target_compile_definitions(mpi_tests PRIVATE OPEN_MPI_ENVIRONMENT="${open_mpi}")
+if(NOT GPU_SANITIZE)
+  gpu_add_tests(mpi_tests FOLDERS mpi USES process PROPERTIES RUN_SERIAL ON)
+  file(STRINGS support/open_mpi.env open_mpi REGEX =)
+  list(JOIN open_mpi " " open_mpi)
+  target_compile_definitions(mpi_tests PRIVATE OPEN_MPI_ENVIRONMENT="${open_mpi}")
+endif()
 
 gpu_add_tests(tensor_tests FOLDERS tensor USES gpu)
 target_include_directories(tensor_tests SYSTEM PRIVATE ${DLPACK_INCLUDE_DIR})

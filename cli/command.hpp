@@ -40,7 +40,7 @@ struct Option {
   std::variant<Range, Bounds, Words> allowed = Range::any;
 };
 
-/// An option whose words stand in the order of an enumeration's values.
+/// The words that an option accepts, and the one that was given, if any.
 struct Choice {
   std::vector<std::string> words;
   std::string chosen = {};

@@ -73,7 +73,9 @@ struct MatchOptions {
   Index rounds = 0;
   /// The random seed of the decoys and the chains. Default: 0.
   std::uint64_t seed = 0;
+  /// Keys to score in place of a search, which are borrowed.
   std::span<const std::uint8_t> keys{};
+  /// The same, with a set of letters for each entry.
   std::span<const std::uint64_t> matrices{};
   /// A file of keys to score in place of a search: JSON, .npy, or a line of letters for each. Default: search.
   Path keys_file{};

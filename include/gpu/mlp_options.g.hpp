@@ -25,6 +25,7 @@ struct DataOptions {
   std::optional<bool> header{};
   /// Read a folder's test files, if it has any, in place of its training files. Default: false.
   bool test_part = false;
+  /// The table has a header, whose names are not used.
   bool skip_header = false;
   /// The decimal mark, for a table in which numbers such as 1,200 are ambiguous. Default: auto.
   gpu::mlp::Decimal decimal = gpu::mlp::Decimal::automatic;

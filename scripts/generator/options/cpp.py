@@ -33,10 +33,15 @@ def _member(group: Group, option: Option) -> str:
     return f"{fill(option.documentation(), '  /// ')}  {declaration};\n"
 
 
+def _by_hand(member: str) -> str:
+    declaration, _, comment = member.partition(" // ")
+    return fill(comment, "  /// ") * bool(comment) + f"  {declaration};\n"
+
+
 def _struct(group: Group) -> str:
     options = {option.name: option for _, option in group.named("cpp")}
     order = dict.fromkeys([*group.layout.cpp.split("; "), *options])
-    members = "".join(_member(group, options[each]) if each in options else f"  {each};\n" for each in order)
+    members = "".join(_member(group, options[each]) if each in options else _by_hand(each) for each in order)
     resumed = " With `resume`, an option that is left empty keeps that model's value." * group.layout.resumable
     name = struct_name(group).rpartition("::")[2]
     return f"{fill(group.struct.comment + resumed, '/// ')}struct {name} {{\n{members}}};\n\n"

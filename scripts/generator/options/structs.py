@@ -23,7 +23,7 @@ class Differs:
 class Layout:
     title: str
     # The C++ members in their released order: an option's C name, or the declaration of a member that the wrapper
-    # converts by hand. Options that are not listed come last.
+    # converts by hand, with any comment after //. Options that are not listed come last.
     cpp: str
     python: dict[str, str]  # Each TypedDict, with the options that it leaves out.
     differs: dict[str, Differs] = field(default_factory=dict)
@@ -31,7 +31,7 @@ class Layout:
 
 
 CHECKPOINT = {"checkpoint_path": Differs(engine="checkpoint")}
-# The library reports an excess here, with exit status 1.
+# The parser checks only the lower bound of these flags. The library refuses a value that is too large.
 COUNT, SIZE = "[1, inf)", "[0, inf)"
 EFFORT = {"top": Differs(flag_range=COUNT), "chains": Differs(flag_range=COUNT)}
 
@@ -62,7 +62,7 @@ LAYOUTS = {
     "gpu_mlp_data_options": Layout(
         "Reading samples",
         "labels_path; label_column; category_columns; ignore_columns; std::optional<bool> header{}; test_part; "
-        "bool skip_header = false; decimal_mark; date_order",
+        "bool skip_header = false // The table has a header, whose names are not used.; decimal_mark; date_order",
         {"MlpDataOptions": "", "MlpTableOptions": "labels_path test_part"},
         {
             "label_column": Differs(python=BY_HAND),
@@ -110,8 +110,10 @@ LAYOUTS = {
     ),
     "gpu_cipher_match_options": Layout(
         "Matching words against a lexicon",
-        "mode; controls; top; time_limit; chains; rounds; seed; std::span<const std::uint8_t> keys{}; "
-        "std::span<const std::uint64_t> matrices{}; keys_path; checkpoint_path; Monitor monitor{}",
+        "mode; controls; top; time_limit; chains; rounds; seed; "
+        "std::span<const std::uint8_t> keys{} // Keys to score in place of a search, which are borrowed.; "
+        "std::span<const std::uint64_t> matrices{} // The same, with a set of letters for each entry.; "
+        "keys_path; checkpoint_path; Monitor monitor{}",
         {"CipherMatchOptions": ""},
         CHECKPOINT
         | EFFORT

@@ -35,9 +35,10 @@ class Data : public detail::Owner<gpu_mlp_data> {
     const Index rows = columns == 0 ? 0 : std::ssize(table.values) / columns;
     check_sizes(rows, columns, table.values.size(), table.labels);
     detail::require(table.names.empty() || std::ssize(table.names) == columns, "there must be a name for each column");
-    std::vector<gpu_mlp_column_kind> kinds;
     const std::vector<const char*> words = detail::texts(table.words);
     const std::vector<const char*> names = detail::texts(table.names);
+    std::vector<gpu_mlp_column_kind> kinds;
+    kinds.reserve(columns);
     for (const ColumnKind kind : table.kinds) kinds.push_back(static_cast<gpu_mlp_column_kind>(kind));
     const gpu_mlp_data_options given = options_of(options);
     return Data(detail::create<gpu_mlp_data>(

@@ -3,7 +3,7 @@
 #pragma once
 
 #include "command.hpp"
-#include "gpu/gemm.hpp"
+#include "gpu/enums.g.hpp"
 
 namespace gpucli {
 
@@ -31,5 +31,7 @@ inline Words words_of(gpu::mlp::Optimizer) { return {"sgd", "momentum", "adam"};
 inline Words words_of(gpu::mlp::Schedule) { return {"constant", "linear", "cosine"}; }
 inline Words words_of(gpu::mlp::Scaling) { return {"auto", "columns", "shared", "none"}; }
 inline Words words_of(gpu::mlp::Kernel) { return {"auto", "fused", "general"}; }
+inline Words words_of(gpu::Type) { return {"auto", "float32", "int64"}; }
+inline Words words_of(gpu::OptimizerAlgorithm) { return {"sgd", "adam"}; }
 
 }  // namespace gpucli

@@ -102,6 +102,52 @@ enum class Mode : std::uint8_t {
 };
 }  // namespace gpu::cipher
 
+namespace gpu::gemm {
+/// How a matrix lies in memory. The values are CBLAS's.
+enum class Layout : std::uint8_t {
+  /// Row after row, as in C and .NET.
+  row_major = GPU_LAYOUT_ROW_MAJOR,
+  /// Column after column, as in Fortran.
+  column_major = GPU_LAYOUT_COLUMN_MAJOR,
+};
+}  // namespace gpu::gemm
+
+namespace gpu::gemm {
+/// A way to multiply matrices. All but the automatic choice need a CUDA context.
+enum class Algorithm : std::uint8_t {
+  /// cuBLAS, which is loaded on first use.
+  cublas = GPU_GEMM_ALGORITHM_CUBLAS,
+  /// One thread computes each entry.
+  basic = GPU_GEMM_ALGORITHM_BASIC,
+  /// One thread computes each entry, and a warp's loads are adjacent.
+  gmem_coalesced = GPU_GEMM_ALGORITHM_GMEM_COALESCED,
+  /// Tiles are staged in shared memory.
+  sharedmem = GPU_GEMM_ALGORITHM_SHAREDMEM,
+  /// Tiles in shared memory, with 4 by 4 entries for each thread.
+  sharedmem_multioutput = GPU_GEMM_ALGORITHM_SHAREDMEM_MULTIOUTPUT,
+  /// The same kernel, with host matrices copied in turn with the product.
+  sharedmem_multioutput_1stream = GPU_GEMM_ALGORITHM_SHAREDMEM_MULTIOUTPUT_1STREAM,
+  /// The same kernel, with the copies overlapping the product.
+  sharedmem_multioutput_multistream = GPU_GEMM_ALGORITHM_SHAREDMEM_MULTIOUTPUT_MULTISTREAM,
+  /// Plain float32 at full speed.
+  tuned = GPU_GEMM_ALGORITHM_TUNED,
+  /// Float32 accuracy on Hopper's tensor cores.
+  split = GPU_GEMM_ALGORITHM_SPLIT,
+  /// The fastest that keeps the precision; OpenBLAS on the CPU.
+  automatic = GPU_GEMM_ALGORITHM_AUTO,
+};
+}  // namespace gpu::gemm
+
+namespace gpu {
+/// How exact the factors of a product stay.
+enum class Precision : std::uint8_t {
+  /// They keep float32 accuracy.
+  float32 = GPU_PRECISION_FLOAT32,
+  /// The automatic choice and cuBLAS may round them to 11 bits.
+  tf32 = GPU_PRECISION_TF32,
+};
+}  // namespace gpu
+
 namespace gpu::ising {
 /// The form of the objective, to which the offset is added. In the formulas, w is the weight of a pair i < j and l is a
 /// linear term.
@@ -254,3 +300,25 @@ enum class Kernel : std::uint8_t {
   general = GPU_MLP_KERNEL_GENERAL,
 };
 }  // namespace gpu::mlp
+
+namespace gpu {
+/// The type of a tensor's elements.
+enum class Type : std::uint8_t {
+  /// Only for reading files: int64 where integers are stored or needed, and otherwise float32.
+  automatic = GPU_TENSOR_TYPE_AUTO,
+  /// 32-bit floating-point numbers.
+  float32 = GPU_TENSOR_TYPE_FLOAT32,
+  /// 64-bit signed integers.
+  int64 = GPU_TENSOR_TYPE_INT64,
+};
+}  // namespace gpu
+
+namespace gpu {
+/// An update rule, with PyTorch's formula.
+enum class OptimizerAlgorithm : std::uint8_t {
+  /// Gradient descent, with or without momentum.
+  sgd = GPU_OPTIMIZER_ALGORITHM_SGD,
+  /// Adam, or AdamW with decoupled weight decay.
+  adam = GPU_OPTIMIZER_ALGORITHM_ADAM,
+};
+}  // namespace gpu

@@ -9,38 +9,45 @@
 extern "C" {
 #endif
 
-/** The values are CBLAS's. */
+/** How a matrix lies in memory. The values are CBLAS's. */
 typedef int32_t gpu_layout;
-enum { GPU_LAYOUT_ROW_MAJOR = 101, GPU_LAYOUT_COLUMN_MAJOR = 102 };
+enum {
+  GPU_LAYOUT_ROW_MAJOR = 101,   /**< Row after row, as in C and .NET. */
+  GPU_LAYOUT_COLUMN_MAJOR = 102 /**< Column after column, as in Fortran. */
+};
+/** Whether a matrix is transposed. The values are CBLAS's. */
 typedef int32_t gpu_transpose;
 enum {
-  GPU_TRANSPOSE_NO = 111,
-  GPU_TRANSPOSE_YES = 112,
-  GPU_TRANSPOSE_CONJUGATE = 113 /**< The same as YES, since the matrices are real. */
+  GPU_TRANSPOSE_NO = 111,       /**< It is used as it is. */
+  GPU_TRANSPOSE_YES = 112,      /**< It is transposed. */
+  GPU_TRANSPOSE_CONJUGATE = 113 /**< It is transposed, since a real matrix is its own conjugate. */
 };
 
-/** All but AUTO need a CUDA context. */
+/** A way to multiply matrices. All but the automatic choice need a CUDA context. */
 typedef int32_t gpu_gemm_algorithm;
 enum {
-  GPU_GEMM_ALGORITHM_CUBLAS = 0,
-  GPU_GEMM_ALGORITHM_BASIC = 1,
-  GPU_GEMM_ALGORITHM_GMEM_COALESCED = 2,
-  GPU_GEMM_ALGORITHM_SHAREDMEM = 3,
-  GPU_GEMM_ALGORITHM_SHAREDMEM_MULTIOUTPUT = 4,
-  GPU_GEMM_ALGORITHM_SHAREDMEM_MULTIOUTPUT_1STREAM = 5,     /**< Host matrices are copied in turn with the product. */
-  GPU_GEMM_ALGORITHM_SHAREDMEM_MULTIOUTPUT_MULTISTREAM = 6, /**< Their copies overlap it. */
-  GPU_GEMM_ALGORITHM_TUNED = 7,                             /**< Plain float32 at full speed. */
-  GPU_GEMM_ALGORITHM_SPLIT = 8,                             /**< Float32 accuracy on Hopper's tensor cores. */
-  GPU_GEMM_ALGORITHM_AUTO = 9 /**< The fastest that keeps the precision; OpenBLAS on the CPU. */
+  GPU_GEMM_ALGORITHM_CUBLAS = 0,                /**< cuBLAS, which is loaded on first use. */
+  GPU_GEMM_ALGORITHM_BASIC = 1,                 /**< One thread computes each entry. */
+  GPU_GEMM_ALGORITHM_GMEM_COALESCED = 2,        /**< One thread computes each entry, and a warp's loads are adjacent. */
+  GPU_GEMM_ALGORITHM_SHAREDMEM = 3,             /**< Tiles are staged in shared memory. */
+  GPU_GEMM_ALGORITHM_SHAREDMEM_MULTIOUTPUT = 4, /**< Tiles in shared memory, with 4 by 4 entries for each thread. */
+  /** The same kernel, with host matrices copied in turn with the product. */
+  GPU_GEMM_ALGORITHM_SHAREDMEM_MULTIOUTPUT_1STREAM = 5,
+  /** The same kernel, with the copies overlapping the product. */
+  GPU_GEMM_ALGORITHM_SHAREDMEM_MULTIOUTPUT_MULTISTREAM = 6,
+  GPU_GEMM_ALGORITHM_TUNED = 7, /**< Plain float32 at full speed. */
+  GPU_GEMM_ALGORITHM_SPLIT = 8, /**< Float32 accuracy on Hopper's tensor cores. */
+  GPU_GEMM_ALGORITHM_AUTO = 9   /**< The fastest that keeps the precision; OpenBLAS on the CPU. */
 };
 
 /** Such as "gmem_coalesced"; NULL for a number that is no algorithm. */
 GPU_API const char* gpu_gemm_algorithm_name(gpu_gemm_algorithm algorithm);
 
+/** How exact the factors of a product stay. */
 typedef int32_t gpu_precision;
 enum {
-  GPU_PRECISION_FLOAT32 = 0,
-  GPU_PRECISION_TF32 = 1 /**< Allows AUTO and CUBLAS to round the factors to 11 bits. */
+  GPU_PRECISION_FLOAT32 = 0, /**< They keep float32 accuracy. */
+  GPU_PRECISION_TF32 = 1     /**< The automatic choice and cuBLAS may round them to 11 bits. */
 };
 
 typedef struct gpu_gemm_options {

@@ -9,24 +9,7 @@
 
 namespace gpu {
 
-enum class Precision : std::uint8_t { float32 = GPU_PRECISION_FLOAT32, tf32 = GPU_PRECISION_TF32 };
-
 namespace gemm {
-
-enum class Layout : std::uint8_t { row_major = GPU_LAYOUT_ROW_MAJOR, column_major = GPU_LAYOUT_COLUMN_MAJOR };
-
-enum class Algorithm : std::uint8_t {
-  cublas = GPU_GEMM_ALGORITHM_CUBLAS,
-  basic = GPU_GEMM_ALGORITHM_BASIC,
-  gmem_coalesced = GPU_GEMM_ALGORITHM_GMEM_COALESCED,
-  sharedmem = GPU_GEMM_ALGORITHM_SHAREDMEM,
-  sharedmem_multioutput = GPU_GEMM_ALGORITHM_SHAREDMEM_MULTIOUTPUT,
-  sharedmem_multioutput_1stream = GPU_GEMM_ALGORITHM_SHAREDMEM_MULTIOUTPUT_1STREAM,
-  sharedmem_multioutput_multistream = GPU_GEMM_ALGORITHM_SHAREDMEM_MULTIOUTPUT_MULTISTREAM,
-  tuned = GPU_GEMM_ALGORITHM_TUNED,
-  split = GPU_GEMM_ALGORITHM_SPLIT,
-  automatic = GPU_GEMM_ALGORITHM_AUTO
-};
 
 inline std::string_view name_of(Algorithm algorithm) {
   const char* name = gpu_gemm_algorithm_name(detail::code(algorithm));

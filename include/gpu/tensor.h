@@ -24,11 +24,13 @@ extern "C" {
 
 typedef struct gpu_tensor gpu_tensor;
 
+/** The type of a tensor's elements. */
 typedef int32_t gpu_tensor_type;
 enum {
-  GPU_TENSOR_TYPE_AUTO = 0, /**< Only for reading files; see gpu_tensor_file_get_tensor. */
-  GPU_TENSOR_TYPE_FLOAT32 = 1,
-  GPU_TENSOR_TYPE_INT64 = 2
+  /** Only for reading files: int64 where integers are stored or needed, and otherwise float32. */
+  GPU_TENSOR_TYPE_AUTO = 0,
+  GPU_TENSOR_TYPE_FLOAT32 = 1, /**< 32-bit floating-point numbers. */
+  GPU_TENSOR_TYPE_INT64 = 2    /**< 64-bit signed integers. */
 };
 
 typedef struct gpu_tensor_info {
@@ -243,8 +245,12 @@ GPU_API gpu_status gpu_context_set_grad_enabled(gpu_context* context, int32_t en
 /** Updates leaves from their gradients with PyTorch's formulas, up to 32 in one pass. */
 typedef struct gpu_optimizer gpu_optimizer;
 
+/** An update rule, with PyTorch's formula. */
 typedef int32_t gpu_optimizer_algorithm;
-enum { GPU_OPTIMIZER_ALGORITHM_SGD = 0, GPU_OPTIMIZER_ALGORITHM_ADAM = 1 };
+enum {
+  GPU_OPTIMIZER_ALGORITHM_SGD = 0, /**< Gradient descent, with or without momentum. */
+  GPU_OPTIMIZER_ALGORITHM_ADAM = 1 /**< Adam, or AdamW with decoupled weight decay. */
+};
 
 typedef struct gpu_optimizer_options {
   int64_t struct_size;

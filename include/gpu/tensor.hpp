@@ -11,12 +11,6 @@ namespace gpu {
 using Shape = std::vector<Index>;
 using Axes = std::vector<Index>;
 
-enum class Type : std::uint8_t {
-  automatic = GPU_TENSOR_TYPE_AUTO,
-  float32 = GPU_TENSOR_TYPE_FLOAT32,
-  int64 = GPU_TENSOR_TYPE_INT64
-};
-
 template <class T>
 concept Element = std::same_as<T, float> || std::same_as<T, Index>;
 

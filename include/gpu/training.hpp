@@ -21,8 +21,6 @@ class NoGrad {
   std::int32_t before_ = 1;
 };
 
-enum class OptimizerAlgorithm : std::uint8_t { sgd = GPU_OPTIMIZER_ALGORITHM_SGD, adam = GPU_OPTIMIZER_ALGORITHM_ADAM };
-
 struct OptimizerOptions {
   OptimizerAlgorithm algorithm = OptimizerAlgorithm::sgd;
   std::optional<double> learning_rate{};

@@ -13,13 +13,21 @@ CPP_NAMES = {
     "gpu_backend": None,
     "gpu_memory_kind": "gpu::Memory",
     "gpu_mlp_header": None,
+    "gpu_optimizer_algorithm": "gpu::OptimizerAlgorithm",
     "gpu_precision": "gpu::Precision",
     "gpu_status": "gpu::Status",
+    "gpu_tensor_type": "gpu::Type",
+    "gpu_transpose": None,
 }
-CSHARP_WORDS = {"cancelled": "Canceled", "io": "IO", "maxcut": "MaxCut"}
-CSHARP_INTERNAL = ("gpu_status",)
-# The bindings declare the enumerations of these headers by hand.
-BY_HAND = ("gemm", "tensor")
+CSHARP_WORDS = {
+    "cancelled": "Canceled",
+    "io": "IO",
+    "maxcut": "MaxCut",
+    "multioutput": "MultiOutput",
+    "multistream": "MultiStream",
+    "sharedmem": "SharedMem",
+}
+CSHARP_INTERNAL = ("gpu_status", "gpu_transpose")
 
 
 def cpp_name(enum: Enum) -> str | None:
@@ -64,18 +72,18 @@ def _cli(enum: Enum, qualified: str) -> str:
 
 
 def files(api: Api) -> dict[str, str]:
-    enums = [enum for enum in api.enums.values() if enum.header not in BY_HAND]
+    enums = list(api.enums.values())
     for enum in enums:
         if not all([enum.comment, *enum.comments]):
             raise SystemExit(f"{enum.name} and each of its constants need a /** comment */")
     in_cpp = [(enum, name) for enum in enums if (name := cpp_name(enum))]
     # A word's index is its value, so the command line has no list for an enumeration with other values.
-    listed = [enum for enum in api.enums.values() if list(enum.constants.values()) == list(range(len(enum.constants)))]
+    listed = [enum for enum in enums if list(enum.constants.values()) == list(range(len(enum.constants)))]
     return {
         "include/gpu/enums.g.hpp": f'{CPP_HEAD}#include <cstdint>\n\n#include "gpu/gpu.h"\n'
         + "".join(_cpp(*each) for each in in_cpp),
-        "cli/words.g.hpp": f'{CPP_HEAD}#include "command.hpp"\n#include "gpu/gemm.hpp"\n\nnamespace gpucli {{\n\n'
-        + "".join(_cli(enum, name) for enum in listed if (name := cpp_name(enum)) and enum.header != "tensor")
+        "cli/words.g.hpp": f'{CPP_HEAD}#include "command.hpp"\n#include "gpu/enums.g.hpp"\n\nnamespace gpucli {{\n\n'
+        + "".join(_cli(enum, name) for enum in listed if (name := cpp_name(enum)))
         + "\n}  // namespace gpucli\n",
         "bindings/csharp/LibGpu/Generated/Enums.g.cs": f"// {NOTICE}\nnamespace LibGpu;\n"
         + "".join(map(_csharp, enums)),

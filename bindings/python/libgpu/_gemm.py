@@ -3,7 +3,7 @@
 import functools
 import itertools
 import sys
-from typing import Any, Literal, NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -11,14 +11,13 @@ from libgpu import _dlpack
 from libgpu._arrays import Array, c_array, real_array
 from libgpu._context import Context, ContextHandle, resolve
 from libgpu._errors import ArgumentError
+from libgpu._generated_enums import Precision
 from libgpu._matrices import Form, Matrices
 from libgpu._native.calls import native
 from libgpu._native.pointer import ContextPointer
 from libgpu._native.types import ENUMS
 from libgpu._native.values import real, wrong_type
 from libgpu._typing import Dynamic
-
-Precision = Literal["float32", "tf32"]
 
 
 class _Factor(NamedTuple):

@@ -9,8 +9,7 @@ from sklearn.utils.validation import check_is_fitted, validate_data
 from libgpu import mlp
 from libgpu._arrays import Array, Shape
 from libgpu._errors import ArgumentError, Interrupted
-from libgpu._gemm import Precision
-from libgpu._generated_enums import MlpOptimizer, MlpScaling, MlpSchedule
+from libgpu._generated_enums import MlpOptimizer, MlpScaling, MlpSchedule, Precision
 from libgpu._typing import Dynamic
 
 __all__ = ["MLPClassifier"]

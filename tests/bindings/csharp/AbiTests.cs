@@ -3,7 +3,6 @@ using System.Diagnostics;
 using System.Reflection;
 using System.Reflection.Emit;
 using System.Runtime.InteropServices;
-using System.Text.RegularExpressions;
 using static LibGpu.Tests.Headers;
 
 namespace LibGpu.Tests;
@@ -44,28 +43,6 @@ internal static class AbiTests
                 facts.Add(($"offsetof({type.Name}, {field.Name})", Marshal.OffsetOf(type, field.Name)));
         }
         True(facts.Count > 100, "the structs were not found");
-        HoldInC(facts);
-    }
-
-    public static void ConstantsMatch()
-    {
-        var facts = new List<(string, long)>();
-        string[][] enums = Find(@"typedef int32_t (\w+);\s*enum \{(.*?)\}");
-        Equal(Find(@"\benum\s*\{").Length, enums.Length);
-        foreach (string[] found in enums)
-        {
-            Type type = Binding.GetTypes().Single(each => each.IsEnum && Spell(each) == found[1]);
-            Equal(typeof(int), type.GetEnumUnderlyingType());
-            string[] constants = [.. Regex.Matches(found[2], @"GPU_\w+").Select(match => match.Value)];
-            Equal(constants.Length, Enum.GetNames(type).Length, $"the number of members of {type.Name}");
-            foreach (string constant in constants)
-            {
-                string prefixes = $"{found[1].ToUpperInvariant()}|GPU_MEMORY|GPU_ERROR|GPU";
-                string member = Regex.Replace(constant, $"^({prefixes})|_", "");
-                object value = Enum.Parse(type, member.Replace("CANCELLED", "CANCELED"), ignoreCase: true);
-                facts.Add((constant, (int)value));
-            }
-        }
         HoldInC(facts);
     }
 

@@ -136,6 +136,73 @@ public enum CipherMatchMode
     Exact = 1,
 }
 
+/// <summary>How a matrix lies in memory. The values are CBLAS's.</summary>
+public enum MatrixLayout
+{
+    /// <summary>Row after row, as in C and .NET.</summary>
+    RowMajor = 101,
+
+    /// <summary>Column after column, as in Fortran.</summary>
+    ColumnMajor = 102,
+}
+
+/// <summary>Whether a matrix is transposed. The values are CBLAS's.</summary>
+internal enum Transpose
+{
+    /// <summary>It is used as it is.</summary>
+    No = 111,
+
+    /// <summary>It is transposed.</summary>
+    Yes = 112,
+
+    /// <summary>It is transposed, since a real matrix is its own conjugate.</summary>
+    Conjugate = 113,
+}
+
+/// <summary>A way to multiply matrices. All but the automatic choice need a CUDA context.</summary>
+public enum GemmAlgorithm
+{
+    /// <summary>cuBLAS, which is loaded on first use.</summary>
+    Cublas = 0,
+
+    /// <summary>One thread computes each entry.</summary>
+    Basic = 1,
+
+    /// <summary>One thread computes each entry, and a warp's loads are adjacent.</summary>
+    GmemCoalesced = 2,
+
+    /// <summary>Tiles are staged in shared memory.</summary>
+    SharedMem = 3,
+
+    /// <summary>Tiles in shared memory, with 4 by 4 entries for each thread.</summary>
+    SharedMemMultiOutput = 4,
+
+    /// <summary>The same kernel, with host matrices copied in turn with the product.</summary>
+    SharedMemMultiOutput1Stream = 5,
+
+    /// <summary>The same kernel, with the copies overlapping the product.</summary>
+    SharedMemMultiOutputMultiStream = 6,
+
+    /// <summary>Plain float32 at full speed.</summary>
+    Tuned = 7,
+
+    /// <summary>Float32 accuracy on Hopper's tensor cores.</summary>
+    Split = 8,
+
+    /// <summary>The fastest that keeps the precision; OpenBLAS on the CPU.</summary>
+    Auto = 9,
+}
+
+/// <summary>How exact the factors of a product stay.</summary>
+public enum GpuPrecision
+{
+    /// <summary>They keep float32 accuracy.</summary>
+    Float32 = 0,
+
+    /// <summary>The automatic choice and cuBLAS may round them to 11 bits.</summary>
+    Tf32 = 1,
+}
+
 /// <summary>The form of the objective, to which the offset is added. In the formulas, w is the weight of a pair i &lt;
 /// j and l is a linear term.</summary>
 public enum IsingKind
@@ -324,4 +391,27 @@ public enum MlpKernel
 
     /// <summary>The tensor and GEMM engines, which train any network.</summary>
     General = 2,
+}
+
+/// <summary>The type of a tensor's elements.</summary>
+public enum TensorType
+{
+    /// <summary>Only for reading files: int64 where integers are stored or needed, and otherwise float32.</summary>
+    Auto = 0,
+
+    /// <summary>32-bit floating-point numbers.</summary>
+    Float32 = 1,
+
+    /// <summary>64-bit signed integers.</summary>
+    Int64 = 2,
+}
+
+/// <summary>An update rule, with PyTorch's formula.</summary>
+public enum OptimizerAlgorithm
+{
+    /// <summary>Gradient descent, with or without momentum.</summary>
+    Sgd = 0,
+
+    /// <summary>Adam, or AdamW with decoupled weight decay.</summary>
+    Adam = 1,
 }

@@ -1,15 +1,5 @@
 namespace LibGpu;
 
-/// <summary>An update rule, with PyTorch's formula.</summary>
-public enum OptimizerAlgorithm
-{
-    /// <summary>Gradient descent, perhaps with momentum.</summary>
-    Sgd = 0,
-
-    /// <summary>Adam, or with decoupled weight decay AdamW.</summary>
-    Adam = 1,
-}
-
 /// <summary>The settings of an <see cref="Optimizer"/>. Null stands for the default.</summary>
 public sealed record OptimizerOptions
 {

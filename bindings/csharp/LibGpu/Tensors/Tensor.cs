@@ -1,21 +1,6 @@
-using System.Diagnostics.CodeAnalysis;
 using System.Runtime.CompilerServices;
 
 namespace LibGpu;
-
-/// <summary>The type of a tensor's elements.</summary>
-[SuppressMessage("Naming", "CA1720", Justification = "These are the names of the formats.")]
-public enum TensorType
-{
-    /// <summary>Only for reading files: int64 where integers are stored or needed, and otherwise float32.</summary>
-    Auto = 0,
-
-    /// <summary><see cref="float"/>.</summary>
-    Float32 = 1,
-
-    /// <summary><see cref="long"/>.</summary>
-    Int64 = 2,
-}
 
 /// <summary>An array of 0 to 8 axes on a context's device, with PyTorch's operations and gradients.</summary>
 /// <remarks>

@@ -1,8 +1,0 @@
-namespace LibGpu.Interop;
-
-internal enum Transpose
-{
-    No = 111,
-    Yes = 112,
-    Conjugate = 113,
-}

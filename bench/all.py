@@ -60,7 +60,7 @@ def main() -> None:
         measured_at = commit()
         for name in chosen:
             device = devices.get(name.rsplit("-", 1)[1])
-            print(f"\n{name}" + (": skipped, for want of a card" if device is None else ""), flush=True)
+            print(f"\n{name}" + (": skipped, for want of a GPU" if device is None else ""), flush=True)
             if device and (result := measure(name, device, options)):
                 keep({name: {"commit": measured_at, **result}})
             elif device:

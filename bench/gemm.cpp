@@ -218,9 +218,9 @@ class Bench {
   void host() {
     fill(capacity, normal);
     cublasXtHandle_t xt = nullptr;
-    int card = 0;
+    int gpu = 0;
     check(cublasXtCreate(&xt));
-    check(cublasXtDeviceSelect(xt, 1, &card));
+    check(cublasXtDeviceSelect(xt, 1, &gpu));
     constexpr Index n = 8192;
     const float one = 1;
     std::array<std::vector<float>, 3> copies;

@@ -1,4 +1,4 @@
-"""The Ising solver beside compiled PyTorch on a card and the simulated-bifurcation package on the CPU."""
+"""The Ising solver beside compiled PyTorch on a GPU and the simulated-bifurcation package on the CPU."""
 
 import argparse
 import os
@@ -10,7 +10,7 @@ from unittest import mock
 import numpy as np
 import torch
 from harness import Row, gpucli, gset_edges, instance, main, median_seconds
-from torch_peer import graphed, seconds_on_card
+from torch_peer import graphed, seconds_on_gpu
 
 BEST_KNOWN = {"K2000": 33337, "G22": 13359}
 
@@ -53,7 +53,7 @@ def pytorch_step_time(matrix: torch.Tensor, replicas: int) -> float:
         for _ in range(steps):
             x, y, spins = update(x, y, spins @ weights, detuning)
 
-    return seconds_on_card(graphed(run), 2) / steps * 1e6
+    return seconds_on_gpu(graphed(run), 2) / steps * 1e6
 
 
 def steps_beside_pytorch(options: argparse.Namespace, shorter: int) -> list[Row]:

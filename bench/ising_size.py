@@ -19,10 +19,10 @@ def memory(options: argparse.Namespace) -> Iterator[Row]:
         for family, weights in [("maxcut", "unit"), ("ising", "real")]:
             edges = gpucli("ising", "generate", family, "--size", 10**6, "--degree", 10, "--out", path)["couplings"]
             run = gpucli("ising", "solve", path, "--device", options.device, "--replicas", 64, "--steps", 20)
-            on_card = 0 if run["device"] == "cpu" else run["memory"]
-            note = "the process's peak" + (f", and {on_card / 1e9:.2f} on the card" if on_card else "")
+            on_gpu = 0 if run["device"] == "cpu" else run["memory"]
+            note = "the process's peak" + (f", and {on_gpu / 1e9:.2f} on the GPU" if on_gpu else "")
             name = f"A million spins, {edges:,} {weights} edges, 64 replicas"
-            yield Row(name, "GB", (run["resident"] + on_card) / 1e9, note=note)
+            yield Row(name, "GB", (run["resident"] + on_gpu) / 1e9, note=note)
 
 
 def doubled_edges(options: argparse.Namespace) -> Iterator[Row]:

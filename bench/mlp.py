@@ -12,7 +12,7 @@ from pathlib import Path
 import numpy as np
 import torch
 from harness import Row, build_original, find_program, gpucli, main, median_seconds, output_of
-from torch_peer import graphed, seconds_on_card
+from torch_peer import graphed, seconds_on_gpu
 
 PEER_STEPS = 50
 
@@ -68,7 +68,7 @@ def cuda(options: argparse.Namespace) -> list[Row]:
             options, hidden, batch, "--device", "cuda", "--precision", precision, "--optimizer", optimizer
         )
         torch.backends.cuda.matmul.allow_tf32 = precision == "tf32"
-        theirs = seconds_on_card(graphed(peer_steps(hidden, batch, "cuda", optimizer == "adam")), 3) / PEER_STEPS * 1e6
+        theirs = seconds_on_gpu(graphed(peer_steps(hidden, batch, "cuda", optimizer == "adam")), 3) / PEER_STEPS * 1e6
         rows.append(
             Row(
                 f"784-{hidden.replace(',', '-')}-10, batch {batch}, {optimizer}, {precision}",
@@ -119,8 +119,8 @@ def cpu(options: argparse.Namespace) -> list[Row]:
     return rows
 
 
-def most_card_memory(*arguments: object) -> int:
-    """The most bytes that the card loses while gpucli runs, whoever allocates them."""
+def most_gpu_memory(*arguments: object) -> int:
+    """The most bytes that the GPU loses while gpucli runs, whoever allocates them."""
     least = before = torch.cuda.mem_get_info()[0]
     with subprocess.Popen(
         [str(find_program("gpucli")), *map(str, arguments), "--device", "cuda"], stdout=subprocess.DEVNULL
@@ -137,10 +137,10 @@ def memory(options: argparse.Namespace) -> list[Row]:
     with tempfile.TemporaryDirectory() as folder:
         tiny = Path(folder) / "tiny.csv"
         tiny.write_text("0.5,a\n1.5,b\n")
-        context = most_card_memory("mlp", "train", tiny, "--hidden", 1, "--epochs", 5000)
-    used = most_card_memory("mlp", "train", mnist(options)) - context
+        context = most_gpu_memory("mlp", "train", tiny, "--hidden", 1, "--epochs", 5000)
+    used = most_gpu_memory("mlp", "train", mnist(options)) - context
     return [
-        Row("Card memory for all of MNIST", "MB", used / 1e6, note=f"beyond the {context / 1e6:.0f} of a two-row run")
+        Row("GPU memory for all of MNIST", "MB", used / 1e6, note=f"beyond the {context / 1e6:.0f} of a two-row run")
     ]
 
 

@@ -7,7 +7,7 @@ import numpy as np
 import torch
 from harness import Row, figures_of, main, median_seconds
 from numpy.typing import NDArray
-from torch_peer import graphed, seconds_on_card
+from torch_peer import graphed, seconds_on_gpu
 
 # Each operation's title, and how many arrays of the full size it must read or write.
 OPERATIONS = {
@@ -62,13 +62,13 @@ def large(_: argparse.Namespace) -> list[Row]:
     side = 16384
     times = figures_of("tensor_bench", "cuda", 0, "large", side)
     a, b = torch.rand(2, side, side, device="cuda")
-    copy_rate = 2 * a.nbytes / seconds_on_card(lambda: b.copy_(a))
+    copy_rate = 2 * a.nbytes / seconds_on_gpu(lambda: b.copy_(a))
     rows = []
     for name, peer in in_torch(a, b).items():
         title, passes = OPERATIONS[name]
         rate = passes * a.nbytes / times[name]
         note = f"{rate / 1e9:.0f} GB/s, {rate / copy_rate:.0%} of the copy rate of {copy_rate / 1e9:.0f}"
-        rows.append(Row(f"{title}, {side}²", "µs", times[name] * 1e6, seconds_on_card(peer) * 1e6, note))
+        rows.append(Row(f"{title}, {side}²", "µs", times[name] * 1e6, seconds_on_gpu(peer) * 1e6, note))
     return rows
 
 
@@ -76,8 +76,8 @@ def small(_: argparse.Namespace) -> list[Row]:
     times = figures_of("tensor_bench", "cuda", 0, "small")
     a, b = torch.rand(2, 32, 32, device="cuda")
     return [
-        Row("Add, 32²", "µs", times["add"] * 1e6, seconds_on_card(lambda: a + b, 2000) * 1e6),
-        Row("Sum, 32²", "µs", times["sum"] * 1e6, seconds_on_card(lambda: b.sum(1), 2000) * 1e6),
+        Row("Add, 32²", "µs", times["add"] * 1e6, seconds_on_gpu(lambda: a + b, 2000) * 1e6),
+        Row("Sum, 32²", "µs", times["sum"] * 1e6, seconds_on_gpu(lambda: b.sum(1), 2000) * 1e6),
     ]
 
 
@@ -104,8 +104,8 @@ def conv(_: argparse.Namespace) -> list[Row]:
     step = conv_net_step("cuda")
     growth = f"{figures['memory_before'] / 1e6:.1f} MB before them"
     return [
-        Row("Conv net step, eager", "µs", figures["eager"] * 1e6, seconds_on_card(step) * 1e6),
-        Row("Conv net step, replayed", "µs", figures["replayed"] * 1e6, seconds_on_card(graphed(step)) * 1e6),
+        Row("Conv net step, eager", "µs", figures["eager"] * 1e6, seconds_on_gpu(step) * 1e6),
+        Row("Conv net step, replayed", "µs", figures["replayed"] * 1e6, seconds_on_gpu(graphed(step)) * 1e6),
         Row(f"Conv net memory after {steps} steps", "MB", figures["memory_after"] / 1e6, note=growth),
     ]
 

@@ -1,4 +1,4 @@
-"""Timing PyTorch on a card."""
+"""Timing PyTorch on a GPU."""
 
 from collections.abc import Callable
 
@@ -6,7 +6,7 @@ import torch
 from harness import median_seconds
 
 
-def seconds_on_card(run: Callable[[], object], burst: int = 20) -> float:
+def seconds_on_gpu(run: Callable[[], object], burst: int = 20) -> float:
     """Of one call, from bursts of them."""
 
     def all_calls() -> None:

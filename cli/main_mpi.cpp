@@ -46,7 +46,7 @@ int share_of_cores(MPI_Comm machine) {
   return std::max(1, static_cast<int>(share));
 }
 
-/// Assigns the cards of a machine to its ranks in round-robin order.
+/// Assigns the GPUs of a machine to its ranks in round-robin order.
 std::string device_for(const std::string& asked, int local_rank) {
   if (asked != "auto" && asked != "cuda") return asked;
   try {

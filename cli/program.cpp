@@ -109,7 +109,7 @@ std::vector<Command> all_commands() {
 }
 
 int run(const char* name, int argc, char** argv) {
-  CLI::App app("Fast solvers and linear algebra, on a CUDA card or the CPU.", name);
+  CLI::App app("Fast solvers and linear algebra, on a CUDA GPU or the CPU.", name);
   app.set_version_flag("--version", std::string(gpu::version()));
   app.footer("Example:\n  gpucli demo");
   app.require_subcommand(0, 1);

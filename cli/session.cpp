@@ -64,7 +64,7 @@ void Session::finish() {
 
 void run_command(const Command& command, const CommonFlags& flags) {
   Session session(flags);
-  // A card that was asked for by name must be there, also for a command that would not use it.
+  // A GPU that was asked for by name must be there, also for a command that would not use it.
   if (flags.device.starts_with("cuda")) session.context();
   try {
     command.run(session);

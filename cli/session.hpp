@@ -28,7 +28,7 @@ class Session {
   explicit Session(CommonFlags flags) : flags_(std::move(flags)) {}
 
   [[nodiscard]] const CommonFlags& flags() const { return flags_; }
-  /// Opened on first use, so that a command that needs no card does not wait for CUDA to start.
+  /// Opened on first use, so that a command that needs no GPU does not wait for CUDA to start.
   const gpu::Context& context();
   gpu_context_info context_info() { return context().info(); }
 

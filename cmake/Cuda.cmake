@@ -34,10 +34,10 @@ add_compile_options("$<$<COMPILE_LANGUAGE:CUDA>:--expt-relaxed-constexpr;-linein
                     "$<$<COMPILE_LANGUAGE:CUDA>:-Xcompiler=-Wall,-Wextra>")
 
 set(GPU_CUDA_MACHINE_CODE 90 CACHE STRING
-    "Cards that get machine code, such as 86;90. The driver compiles for any other from sm_75 up on first use")
-# The machine code is made from the PTX that every other card gets, so any card tests it and it is compiled once.
+    "GPUs that get machine code, such as 86;90. The driver compiles for any other from sm_75 up on first use")
+# The machine code is made from the PTX that every other GPU gets, so any GPU tests it and it is compiled once.
 set(GPU_PORTABLE_ARCHITECTURES -gencode=arch=compute_75,code=compute_75)
-foreach(card IN LISTS GPU_CUDA_MACHINE_CODE)
-  list(APPEND GPU_PORTABLE_ARCHITECTURES -gencode=arch=compute_75,code=sm_${card})
+foreach(architecture IN LISTS GPU_CUDA_MACHINE_CODE)
+  list(APPEND GPU_PORTABLE_ARCHITECTURES -gencode=arch=compute_75,code=sm_${architecture})
 endforeach()
 set(GPU_HOPPER_ARCHITECTURES -gencode=arch=compute_90a,code=sm_90a)

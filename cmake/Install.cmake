@@ -46,7 +46,7 @@ if(PROJECT_IS_TOP_LEVEL)
   set(CPACK_DEBIAN_FILE_NAME DEB-DEFAULT)
   set(CPACK_DEBIAN_PACKAGE_SECTION science)
   set(CPACK_DEBIAN_PACKAGE_DESCRIPTION
-      "A Max-Cut and QUBO solver, float32 GEMM, tensors with autograd, an MLP\ntrainer and a cipher search, for CUDA cards and the CPU.")
+      "A Max-Cut and QUBO solver, float32 GEMM, tensors with autograd, an MLP\ntrainer and a cipher search, for CUDA GPUs and the CPU.")
   set(CPACK_DEBIAN_PACKAGE_SHLIBDEPS ON)
   set(CPACK_DEBIAN_PACKAGE_GENERATE_SHLIBS ON)
   set(CPACK_DEBIAN_PACKAGE_RECOMMENDS libopenblas0)

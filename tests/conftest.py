@@ -19,15 +19,15 @@ def pytest_configure(config):
 
 
 @pytest.fixture
-def card():
+def gpu():
     if not any(device.backend == "cuda" for device in libgpu.devices()):
-        pytest.skip("there is no CUDA card")
+        pytest.skip("there is no CUDA GPU")
     return "cuda:0"
 
 
 @pytest.fixture(params=["cpu", "cuda"])
 def device(request):
-    return "cpu" if request.param == "cpu" else request.getfixturevalue("card")
+    return "cpu" if request.param == "cpu" else request.getfixturevalue("gpu")
 
 
 @pytest.fixture

@@ -8,7 +8,7 @@ namespace gpu::cipher {
 
 using LetterSet = std::uint64_t;
 
-/// results[m * words.size() + w] is word w under mapping m. Each span may be in a card's memory.
+/// results[m * words.size() + w] is word w under mapping m. Each span may be in a GPU's memory.
 inline void translate_sets(const Context& context, Index letters, std::span<const LetterSet> words,
                            std::span<const LetterSet> mappings, std::span<LetterSet> results) {
   const Index count = letters > 0 ? std::ssize(mappings) / letters : 0;

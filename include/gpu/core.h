@@ -73,7 +73,7 @@ typedef struct gpu_device_info {
   int64_t memory;     /**< The size of its memory in bytes. */
 } gpu_device_info;
 
-/** Device 0 is the CPU, and the CUDA cards follow. A machine without a driver simply has none. */
+/** Device 0 is the CPU, and the CUDA GPUs follow. A machine without a driver simply has none. */
 GPU_API gpu_status gpu_device_count(GPU_OUT int32_t* count);
 GPU_API gpu_status gpu_device_get_info(int32_t index, gpu_device_info* info, int64_t struct_size);
 
@@ -82,11 +82,11 @@ typedef struct gpu_context gpu_context;
 
 typedef struct gpu_context_options {
   int64_t struct_size;
-  /** "auto" (the default: the first usable card, or else the CPU), "cpu", "cuda" or "cuda:N". Asking for CUDA never
+  /** "auto" (the default: the first usable GPU, or else the CPU), "cpu", "cuda" or "cuda:N". Asking for CUDA never
    * falls back. */
   const char* device;
   int32_t threads;          /**< Host threads; 0 for one on each core. */
-  int32_t portable_kernels; /**< Not 0 to keep a Hopper card on the portable kernels, as GPU_PORTABLE_KERNELS=1 does. */
+  int32_t portable_kernels; /**< Not 0 to keep a Hopper GPU on the portable kernels, as GPU_PORTABLE_KERNELS=1 does. */
   int64_t memory_limit;     /**< The most bytes that the pool may hold; 0 for no cap. */
   /** With adopt_stream not 0, work is queued on this cudaStream_t, which must outlive the context. NULL is then the
    * default stream. */
@@ -112,7 +112,7 @@ GPU_API void gpu_context_destroy(gpu_context* context);
 GPU_API gpu_status gpu_context_get_info(const gpu_context* context, gpu_context_info* info, int64_t struct_size);
 /** Waits for all work on the context's stream. */
 GPU_API gpu_status gpu_context_synchronize(gpu_context* context);
-/** These order the context's work with that on another cudaStream_t of its card, where NULL is the default stream.
+/** These order the context's work with that on another cudaStream_t of its GPU, where NULL is the default stream.
  * Neither waits on the host, and on the CPU they do nothing. With _after, the context's work from now on waits for what
  * `stream` has been given so far. With _before, the stream's work from now on waits for the context's so far. */
 GPU_API gpu_status gpu_context_order_after(gpu_context* context, void* stream);

@@ -153,7 +153,7 @@ class Relay {
 
 inline std::string_view version() { return gpu_version(); }
 
-/// Lists the CPU, and then the CUDA cards.
+/// Lists the CPU, and then the CUDA GPUs.
 inline std::vector<gpu_device_info> devices() {
   std::int32_t count = 0;
   check(gpu_device_count(&count));
@@ -210,7 +210,7 @@ class Buffer : public detail::Owner<gpu_buffer> {
       : Owner(detail::create<gpu_buffer>(gpu_buffer_create, context.get(), detail::code(memory), bytes_of(size))),
         size_(size) {}
 
-  /// The host cannot read a card's memory through it.
+  /// The host cannot read a GPU's memory through it.
   [[nodiscard]] std::span<T> span() const {
     return {static_cast<T*>(gpu_buffer_data(get())), get() == nullptr ? 0 : static_cast<std::size_t>(size_)};
   }

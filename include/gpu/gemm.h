@@ -64,7 +64,7 @@ GPU_API gpu_status gpu_gemm_options_init(gpu_gemm_options* options, int64_t stru
  *
  * On a CUDA context each matrix may be in device, pinned or ordinary host memory. With all three on the device, the
  * call only queues the work on the context's stream. Otherwise it returns when C is complete; host matrices pass
- * through the card in tiles, so they may be larger than its memory or the context's memory_limit. On a CPU context all
+ * through the GPU in tiles, so they may be larger than its memory or the context's memory_limit. On a CPU context all
  * three are in host memory. A context that is recording tensor operations refuses it, since no replay would repeat it.
  */
 GPU_API gpu_status gpu_sgemm(gpu_context* context, gpu_layout layout, gpu_transpose transpose_a,

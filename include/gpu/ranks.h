@@ -39,7 +39,7 @@ typedef struct gpu_collectives {
 /** Fills the table for a job of one rank, with every callback NULL. */
 GPU_API gpu_status gpu_collectives_init(gpu_collectives* collectives, int64_t struct_size);
 
-/** Every rank calls it, all with a card or all with a CPU. Rank 0 returns once all have. The others work for it, and
+/** Every rank calls it, all with a GPU or all with a CPU. Rank 0 returns once all have. The others work for it, and
  * return when it releases them. A rank that could not create its context passes NULL, and all then fail with
  * GPU_ERROR_NO_DEVICE and that rank's last error. The table is copied. */
 GPU_API gpu_status gpu_context_join_ranks(GPU_OPTIONAL gpu_context* context, const gpu_collectives* collectives);

@@ -2,7 +2,7 @@
  * Tensors with automatic gradients, with the meanings that PyTorch gives them. core.h states the conventions.
  *
  * - A tensor has 0 to 8 axes and lives on its context's device. The tensors of one call share a context.
- * - On a card a call only queues its work. Reading values, and gpu_context_synchronize, wait for it.
+ * - On a GPU a call only queues its work. Reading values, and gpu_context_synchronize, wait for it.
  * - Operands broadcast as in NumPy, and a negative axis counts from the end.
  * - An operation that is "exact for int64" gives int64 for int64 operands, and a result that int64 cannot hold is an
  *   error. On a GPU it may wait for that check. All other arithmetic gives float32, as does any with a float32 operand
@@ -344,7 +344,7 @@ struct DLManagedTensor;
 struct DLManagedTensorVersioned;
 
 /** The memory lives until the result's deleter is called. The other side's work may still be using it then, so on a
- * card the deleter waits for the whole card, unless the context has adopted a stream. */
+ * GPU the deleter waits for the whole GPU, unless the context has adopted a stream. */
 GPU_API gpu_status gpu_tensor_to_dlpack(const gpu_tensor* tensor, struct DLManagedTensor** result);
 /** Of float32 or int64 on the context's device, with any strides. On success it owns `managed`, and calls its deleter
  * after the last use. Only memory that is not aligned to its elements is copied. */

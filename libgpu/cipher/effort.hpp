@@ -29,9 +29,10 @@ struct Effort {
 
   /// Picks the default number of chains. It grows with the number of ranks only if the rounds are not fixed, so that a
   /// search of fixed length gives the same answer on any number of ranks.
-  void choose_chains(const Context& context, Index on_a_card, Index on_a_cpu) {
+  void choose_chains(const Context& context, Index on_a_gpu, Index on_a_cpu) {
     if (chains > 0) return;
-    chains = (context.backend() == Backend::cuda ? on_a_card : on_a_cpu) * (rounds == 0 ? context.team().ranks() : 1);
+    chains =
+        (context.backend() == Backend::cuda ? on_a_gpu : on_a_cpu) * (rounds == 0 ? context.communicator().ranks() : 1);
   }
 };
 

@@ -8,7 +8,7 @@
 
 namespace libgpu::cipher {
 
-/// `mappings` has `letters` rows for each, and `results` a set for each mapping and word. On a card's context each of
+/// `mappings` has `letters` rows for each, and `results` a set for each mapping and word. On a GPU's context each of
 /// the three may be in its memory or the host's.
 void translate(Context& context, int letters, std::span<const LetterSet> words, std::span<const LetterSet> mappings,
                LetterSet* results);

@@ -9,7 +9,7 @@
 
 namespace libgpu {
 
-/// An uninitialised array in the pool's memory, which is the card's for a CUDA context. The pool must outlive it.
+/// An uninitialised array in the pool's memory, which is the GPU's for a CUDA context. The pool must outlive it.
 template <class T>
 class Buffer {
  public:

@@ -9,8 +9,8 @@
 #include <vector>
 
 #include "libgpu/core/buffer.hpp"
+#include "libgpu/core/communicator.hpp"
 #include "libgpu/core/simd.hpp"
-#include "libgpu/core/team.hpp"
 
 namespace libgpu {
 
@@ -26,7 +26,7 @@ struct DeviceInfo {
 };
 
 struct DeviceChoice {
-  std::optional<Backend> backend;  ///< Empty for the first usable card, or else the CPU.
+  std::optional<Backend> backend;  ///< Empty for the first usable GPU, or else the CPU.
   int ordinal = 0;
 };
 
@@ -54,8 +54,8 @@ class Context {
   [[nodiscard]] MemoryPool& pool() { return pool_; }
   /// Host memory that the device copies from and to at full speed.
   [[nodiscard]] MemoryPool& staging_pool() { return staging_pool_; }
-  [[nodiscard]] Team& team() { return team_; }
-  [[nodiscard]] const Team& team() const { return team_; }
+  [[nodiscard]] Communicator& communicator() { return communicator_; }
+  [[nodiscard]] const Communicator& communicator() const { return communicator_; }
 
   /// The CUDA stream; null on the CPU.
   [[nodiscard]] virtual void* native_stream() const = 0;
@@ -93,7 +93,7 @@ class Context {
   SimdLevel simd_;
   MemoryPool pool_;
   MemoryPool staging_pool_;
-  Team team_;
+  Communicator communicator_;
 };
 
 DeviceInfo describe_cpu();

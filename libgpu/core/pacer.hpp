@@ -39,7 +39,7 @@ class BasicPacer {
   static constexpr double longest_piece = 0.5;
 
  private:
-  /// On a busy host or a shared card, starting a piece can take longer than a usual one. Aiming under that cost would
+  /// On a busy host or a shared GPU, starting a piece can take longer than a usual one. Aiming under that cost would
   /// pay it for every step.
   [[nodiscard]] double aim(double seconds_left) const {
     const double worthwhile = std::min({3 * least_piece_, longest_piece, seconds_left / 2});

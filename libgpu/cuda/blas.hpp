@@ -26,7 +26,7 @@ class Blas {
   /// Why cuBLAS cannot be used; empty if it can.
   static const std::string& problem();
 
-  /// The stream's card must be current, here and in every call.
+  /// The stream's GPU must be current, here and in every call.
   explicit Blas(cudaStream_t stream);
   Blas(const Blas&) = delete;
   Blas& operator=(const Blas&) = delete;

@@ -23,9 +23,9 @@ void* allocate_on(int ordinal, const Allocate& allocate) {
 }
 
 // cudaFree and cudaFreeHost both wait for the GPU, so it is safe to release a block that queued work still uses.
-MemoryPool::Source card_source(const DeviceInfo& card, int ordinal) {
+MemoryPool::Source gpu_source(const DeviceInfo& gpu, int ordinal) {
   return {
-      .name = card.id,
+      .name = gpu.id,
       .allocate = [=](Index bytes) { return allocate_on(ordinal, [=](void** to) { return cudaMalloc(to, bytes); }); },
       .release = [](void* data) { cudaFree(data); }};
 }
@@ -46,10 +46,10 @@ bool portable_by_environment() {
 
 }  // namespace
 
-Context::Context(const DeviceInfo& card, int ordinal, const ContextOptions& options)
-    : libgpu::Context(card, options, card_source(card, ordinal), pinned_source(ordinal)),
+Context::Context(const DeviceInfo& gpu, int ordinal, const ContextOptions& options)
+    : libgpu::Context(gpu, options, gpu_source(gpu, ordinal), pinned_source(ordinal)),
       ordinal_(ordinal),
-      hopper_kernels_(card.features == "sm_90" && !options.portable_kernels && !portable_by_environment()),
+      hopper_kernels_(gpu.features == "sm_90" && !options.portable_kernels && !portable_by_environment()),
       own_stream_(options.stream ? nullptr : make_stream()),
       home_stream_(options.stream ? static_cast<cudaStream_t>(*options.stream) : own_stream_.get()) {}
 
@@ -62,7 +62,7 @@ void Context::copy(void* to, const void* from, Index bytes) {
 
 void Context::synchronize() {
   const DeviceScope scope = enter();
-  check(cudaStreamSynchronize(home_stream_), "waiting for the card");
+  check(cudaStreamSynchronize(home_stream_), "waiting for the GPU");
 }
 
 void Context::order_streams(void* earlier, void* later) {

@@ -13,8 +13,8 @@ namespace libgpu::cuda {
 
 class Context final : public libgpu::Context {
  public:
-  /// The card must be current.
-  Context(const DeviceInfo& card, int ordinal, const ContextOptions& options);
+  /// The GPU must be current.
+  Context(const DeviceInfo& gpu, int ordinal, const ContextOptions& options);
 
   [[nodiscard]] void* native_stream() const override { return home_stream_; }
   void copy(void* to, const void* from, Index bytes) override;
@@ -25,15 +25,15 @@ class Context final : public libgpu::Context {
   [[nodiscard]] cudaStream_t stream() const { return stream_; }
   [[nodiscard]] int ordinal() const { return ordinal_; }
   [[nodiscard]] int multiprocessors() const { return device().processors; }
-  /// Whether the sm_90a kernels may run: the card is a Hopper and the portable kernels were not asked for.
+  /// Whether the sm_90a kernels may run: the GPU is a Hopper and the portable kernels were not asked for.
   [[nodiscard]] bool hopper_kernels() const { return hopper_kernels_; }
   /// Makes this context's GPU current for as long as the result lives. Hold it while calling the CUDA runtime.
   [[nodiscard]] DeviceScope enter() const { return DeviceScope(ordinal_); }
 
-  /// Sends the work from now on to another stream, which is not ordered after the last. The card must be current.
+  /// Sends the work from now on to another stream, which is not ordered after the last. The GPU must be current.
   void use_stream(cudaStream_t stream);
 
-  // These are made on first use. The card must be current.
+  // These are made on first use. The GPU must be current.
   Blas& blas();
   /// `counter_count` zeroed counters for is_last_block, which a kernel on stream() must leave as zeros.
   unsigned* counters();
@@ -41,7 +41,7 @@ class Context final : public libgpu::Context {
   /// For copies that overlap the work on stream(). Whoever uses one waits for it before returning.
   cudaStream_t side_stream(int index);
 
-  /// Queues the filling of `buffer` with zeros. The card must be current.
+  /// Queues the filling of `buffer` with zeros. The GPU must be current.
   template <class T>
   void clear(const Buffer<T>& buffer) {
     if (buffer.size() > 0) check(cudaMemsetAsync(buffer.data(), 0, buffer.bytes(), stream_), "clearing memory");

@@ -9,7 +9,7 @@
 
 namespace libgpu {
 
-/// The CPU, then every CUDA card.
+/// The CPU, then every CUDA GPU.
 std::vector<DeviceInfo> list_devices();
 
 /// Never falls back to the CPU when CUDA was asked for.
@@ -17,19 +17,19 @@ std::shared_ptr<Context> open_context(const ContextOptions& options);
 
 namespace cuda {
 
-struct Card {
+struct Gpu {
   DeviceInfo info;
   bool supported = false;  ///< Compute capability 7.5 or later.
 };
 
 struct Survey {
-  std::vector<Card> cards;
-  std::string why_none;  ///< Set when there are no cards.
+  std::vector<Gpu> gpus;
+  std::string why_none;  ///< Set when there are no GPUs.
 };
 
-// Defined in cards.cpp, or in no_cards.cpp for a build without CUDA.
-Survey survey_cards();
-std::shared_ptr<libgpu::Context> open_card(const DeviceInfo& card, int ordinal, const ContextOptions& options);
+// Defined in gpus.cpp, or in no_gpus.cpp for a build without CUDA.
+Survey survey_gpus();
+std::shared_ptr<libgpu::Context> open_gpu(const DeviceInfo& gpu, int ordinal, const ContextOptions& options);
 
 }  // namespace cuda
 }  // namespace libgpu

@@ -17,7 +17,7 @@ __device__ inline std::uint32_t shared_address(const void* pointer) {
 }
 
 /// Spins until ready() holds. A wait of seconds can only be a fault, which ends the kernel with an error and never
-/// hangs the card.
+/// hangs the GPU.
 template <class Ready>
 __device__ inline void spin_until(const Ready& ready) {
   if (ready()) return;
@@ -107,7 +107,7 @@ __device__ inline void store_in_block(int rank, float* to, float value, Barrier&
       : "memory");
 }
 
-/// Adds to a counter once this thread's earlier writes, and those it has synchronised with, are visible to the card.
+/// Adds to a counter once this thread's earlier writes, and those it has synchronised with, are visible to the GPU.
 __device__ inline void add_release(unsigned* counter, unsigned amount) {
   asm volatile("red.release.gpu.global.add.u32 [%0], %1;" ::"l"(counter), "r"(amount) : "memory");
 }

@@ -9,12 +9,12 @@
 
 namespace libgpu::cuda {
 
-/// Makes a card current, and leaves the calling thread with the one that it had.
+/// Makes a GPU current, and leaves the calling thread with the one that it had.
 class DeviceScope {
  public:
   explicit DeviceScope(int ordinal) : ordinal_(ordinal) {
-    check(cudaGetDevice(&previous_), "finding the current card");
-    if (previous_ != ordinal) check(cudaSetDevice(ordinal), "selecting the card");
+    check(cudaGetDevice(&previous_), "finding the current GPU");
+    if (previous_ != ordinal) check(cudaSetDevice(ordinal), "selecting the GPU");
   }
   DeviceScope(const DeviceScope&) = delete;
   DeviceScope& operator=(const DeviceScope&) = delete;

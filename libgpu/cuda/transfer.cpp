@@ -18,13 +18,13 @@ bool planes_follow_on(const HostBlock& block) {
   return block.planes == 1 || block.plane_stride == block.rows * block.row_stride;
 }
 
-void copy_direct(const HostBlock& block, void* card, cudaMemcpyKind direction, cudaStream_t stream) {
+void copy_direct(const HostBlock& block, void* gpu, cudaMemcpyKind direction, cudaStream_t stream) {
   const bool up = direction == cudaMemcpyHostToDevice;
   const std::size_t width = block.width;
   const std::size_t pitch = block.row_stride;
   const std::size_t rows = block.rows * block.planes;
-  void* to = up ? card : block.data;
-  const void* from = up ? block.data : card;
+  void* to = up ? gpu : block.data;
+  const void* from = up ? block.data : gpu;
   check(pitch == width
             ? cudaMemcpyAsync(to, from, width * rows, direction, stream)
             : cudaMemcpy2DAsync(to, up ? width : pitch, from, up ? pitch : width, width, rows, direction, stream),
@@ -51,7 +51,7 @@ void for_each_run(const HostBlock& block, Index first, Index count, int threads,
 Residence residence_of(Context& context, const void* pointer, const char* name) {
   // A driver query is slow enough to show in a small product, so the pool is asked first. cudaPointerGetAttributes is
   // slower still, so the driver is called directly.
-  if (context.pool().holds(pointer)) return Residence::card;
+  if (context.pool().holds(pointer)) return Residence::gpu;
   static const auto query = [] {
     decltype(&cuPointerGetAttributes) function = nullptr;
     SharedLibrary{"libcuda.so.1"}.find(function, "cuPointerGetAttributes");
@@ -68,7 +68,7 @@ Residence residence_of(Context& context, const void* pointer, const char* name) 
   if (type != CU_MEMORYTYPE_DEVICE) return type == CU_MEMORYTYPE_HOST ? Residence::pinned : Residence::pageable;
   require(ordinal == context.ordinal(), "{} is on cuda:{}, but the context is on {}", name, ordinal,
           context.device().id);
-  return Residence::card;
+  return Residence::gpu;
 }
 
 bool HostBlock::is_direct() const {

@@ -1,4 +1,4 @@
-// Copies of strided blocks between host memory, pinned or not, and the card.
+// Copies of strided blocks between host memory, pinned or not, and the GPU.
 #pragma once
 
 #include <array>
@@ -7,12 +7,12 @@
 
 namespace libgpu::cuda {
 
-enum class Residence : std::uint8_t { pageable, pinned, card };
+enum class Residence : std::uint8_t { pageable, pinned, gpu };
 
 /// Finds where a pointer lives, and refuses memory of another GPU. `name` is the argument's name, for the message.
 Residence residence_of(Context& context, const void* pointer, const char* name);
 
-/// `planes` times `rows` times `width` bytes in host memory. On the card the same block has no gaps.
+/// `planes` times `rows` times `width` bytes in host memory. On the GPU the same block has no gaps.
 struct HostBlock {
   char* data = nullptr;
   Index width = 0;
@@ -29,7 +29,7 @@ struct HostBlock {
 };
 
 /// What the copy engine cannot take goes through a ring of pinned chunks, which the host's threads fill and empty. That
-/// is several times as fast as the driver's own single-threaded staging. The card must be current.
+/// is several times as fast as the driver's own single-threaded staging. The GPU must be current.
 class Transfer {
  public:
   explicit Transfer(Context& context) : context_(context) {}

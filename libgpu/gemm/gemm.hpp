@@ -59,7 +59,7 @@ struct CallOf {
 };
 using Call = CallOf<float>;
 
-/// Checks every argument before it touches C. With all three matrices on the card it only queues the work.
+/// Checks every argument before it touches C. With all three matrices on the GPU it only queues the work.
 template <class T = float>
 void multiply(Context& context, const CallOf<T>& call, const Options& options = {});
 

@@ -24,7 +24,7 @@ class Annealer : public Population {
 /// Whether the couplings are few and small enough for multi-spin coding, which a GPU does with 32 replicas to a word.
 bool has_unit_couplings(const Hamiltonian& hamiltonian);
 
-/// Where a card keeps the spins. Anything but `automatic` is for tests.
+/// Where a GPU keeps the spins. Anything but `automatic` is for tests.
 enum class Residence : std::uint8_t { automatic, memory };
 
 // The Hamiltonian has at least one coupling.

@@ -2,8 +2,8 @@
 
 #include <algorithm>
 
+#include "libgpu/core/broadcast.hpp"
 #include "libgpu/core/host_memory.hpp"
-#include "libgpu/core/spread.hpp"
 
 namespace libgpu::mlp {
 namespace {
@@ -44,12 +44,12 @@ void Examples::expand(Index row, float* to) const {
     to[entry.input] = entry.value;
 }
 
-void Examples::spread(Team& team) {
+void Examples::broadcast(Communicator& communicator) {
   auto members = std::tie(rows, stride, entries_in_a_row, entries);
-  libgpu::spread(team, members);
+  libgpu::broadcast(communicator, members);
   if (is_sparse()) return;
-  if (team.rank() > 0) *this = Examples(rows, stride);
-  team.broadcast(inputs.get(), rows * stride * Index{sizeof(float)}, 0);
+  if (communicator.rank() > 0) *this = Examples(rows, stride);
+  communicator.broadcast(inputs.get(), rows * stride * Index{sizeof(float)}, 0);
 }
 
 }  // namespace libgpu::mlp

@@ -5,7 +5,7 @@
 #include <span>
 #include <vector>
 
-#include "libgpu/core/team.hpp"
+#include "libgpu/core/communicator.hpp"
 #include "libgpu/mlp/network.hpp"
 
 namespace libgpu::mlp {
@@ -30,7 +30,7 @@ struct Examples {
   [[nodiscard]] float at(Index row, Index input) const;
   /// Writes a sparse row as `stride` values.
   void expand(Index row, float* to) const;
-  void spread(Team& team);
+  void broadcast(Communicator& communicator);
 
   Index rows = 0;
   Index stride = 0;

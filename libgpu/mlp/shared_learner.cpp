@@ -8,7 +8,7 @@
 namespace libgpu::mlp {
 
 SharedLearner::SharedLearner(Context& context, const Plan& plan, const State& state, const Examples& training)
-    : context_(context), team_(context.team()), batch_(plan.batch), training_(training) {
+    : context_(context), team_(context.communicator()), batch_(plan.batch), training_(training) {
   Plan own = plan;
   if (team_.ranks() > 1) {
     own.batch = ceil_div(plan.batch, team_.ranks());

@@ -1,7 +1,7 @@
 // Data-parallel training: each rank holds the whole network and all examples, and computes its share of each batch.
 #pragma once
 
-#include "libgpu/core/divided.hpp"
+#include "libgpu/core/distributed.hpp"
 #include "libgpu/mlp/learner.hpp"
 
 namespace libgpu::mlp {
@@ -23,7 +23,7 @@ class SharedLearner {
   void train_dense(std::span<const Pick> picks, float rate, std::span<float> losses);
 
   Context& context_;
-  Team& team_;
+  Communicator& team_;
   Index batch_;
   const Examples& training_;
   Examples window_;  ///< The rows of the present steps, if the training examples are sparse.

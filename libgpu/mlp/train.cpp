@@ -149,7 +149,7 @@ class Run {
   Model model_;
   Report report_;
   RunData data_;
-  std::optional<Divided<SharedLearner>> learners_;
+  std::optional<Distributed<SharedLearner>> learners_;
   Pacer pacer_;
   double next_checkpoint_ = least_checkpoint_interval;
 };

@@ -2,7 +2,7 @@
 
 #include "libgpu/cipher/match/word_search.hpp"
 #include "libgpu/cipher/solve/stages.hpp"
-#include "libgpu/core/divided.hpp"
+#include "libgpu/core/distributed.hpp"
 #include "libgpu/ising/search/methods.hpp"
 #include "libgpu/mlp/shared_learner.hpp"
 
@@ -11,12 +11,12 @@ namespace {
 
 void serve(Context& context) {
   for (;;) {
-    switch (static_cast<Task>(context.team().announce(0))) {
+    switch (static_cast<Task>(context.communicator().announce(0))) {
       case Task::release: return;
-      case Task::ising_search: Divided<ising::Methods>::serve(context); break;
-      case Task::cipher_solve: Divided<cipher::Stages>::serve(context); break;
-      case Task::cipher_match: Divided<cipher::WordSearch>::serve(context); break;
-      case Task::mlp_training: Divided<mlp::SharedLearner>::serve(context); break;
+      case Task::ising_search: Distributed<ising::Methods>::serve(context); break;
+      case Task::cipher_solve: Distributed<cipher::Stages>::serve(context); break;
+      case Task::cipher_match: Distributed<cipher::WordSearch>::serve(context); break;
+      case Task::mlp_training: Distributed<mlp::SharedLearner>::serve(context); break;
     }
   }
 }
@@ -27,34 +27,35 @@ void before_leaving(Context& context, const Body& body) {
   try {
     body();
   } catch (...) {
-    context.team() = Team();
+    context.communicator() = Communicator();
     throw;
   }
-  context.team() = Team();
+  context.communicator() = Communicator();
 }
 
 }  // namespace
 
 void join(Context* context, Collectives collectives, const std::string& excuse) {
-  Team team(std::move(collectives));
-  team.together([&] {
+  Communicator communicator(std::move(collectives));
+  communicator.together([&] {
     if (context == nullptr) fail(Status::no_device, "{}", excuse.empty() ? "context is NULL" : excuse);
-    require(context->team().ranks() == 1, "the context has already joined ranks");
+    require(context->communicator().ranks() == 1, "the context has already joined ranks");
     // Structs travel as they are, and replicas are grouped by the kind of device.
     const std::string own =
-        fmt::format("libgpu " GPU_VERSION " on {}", context->backend() == Backend::cpu ? "a CPU" : "a card");
+        fmt::format("libgpu " GPU_VERSION " on {}", context->backend() == Backend::cpu ? "a CPU" : "a GPU");
     std::string first = own;
-    spread(team, first);
+    broadcast(communicator, first);
     require(own == first, "it runs {}, but rank 0 runs {}; all must be alike", own, first);
   });
-  context->team() = std::move(team);
-  if (context->team().rank() > 0) before_leaving(*context, [&] { serve(*context); });
+  context->communicator() = std::move(communicator);
+  if (context->communicator().rank() > 0) before_leaving(*context, [&] { serve(*context); });
 }
 
 void release(Context& context) {
-  if (context.team().ranks() == 1) return;
-  require(context.team().rank() == 0 && !context.team().busy, "only rank 0 releases the ranks, and between its calls");
-  before_leaving(context, [&] { context.team().announce(static_cast<int>(Task::release)); });
+  if (context.communicator().ranks() == 1) return;
+  require(context.communicator().rank() == 0 && !context.communicator().busy,
+          "only rank 0 releases the ranks, and between its calls");
+  before_leaving(context, [&] { context.communicator().announce(static_cast<int>(Task::release)); });
 }
 
 }  // namespace libgpu::ranks

@@ -181,7 +181,7 @@ Loop make_loop(const Dims& shape, std::span<const Dims> strides) {
     }
   }
   if (loop.rank == 0) loop.lengths[loop.rank++] = 1;
-  for (int axis = 0; axis + 1 < loop.rank; ++axis) loop.dividers[axis] = Divider(loop.lengths[axis]);
+  for (int axis = 0; axis + 1 < loop.rank; ++axis) loop.dividers[axis] = FastDivisor(loop.lengths[axis]);
   return loop;
 }
 

@@ -73,7 +73,7 @@ provide_dotnet() {
   fi
 }
 
-# Machine code for an H100 and for the cards of this machine, which then start without a compilation by the driver.
+# Machine code for an H100 and for the GPUs of this machine, which then start without a compilation by the driver.
 local_architectures() {
   { nvidia-smi --query-gpu=compute_cap --format=csv,noheader 2>/dev/null || true; } |
     tr -d . | awk '/^[0-9]+$/ && $1 >= 75; END { print 90 }' | sort -un | paste -sd';'

@@ -35,7 +35,7 @@ std::shared_ptr<T> owned(void (*destroy)(T*), Function function, const Args&... 
   return {handle, destroy};
 }
 
-/// A test with a context on "cpu", a SIMD level such as "cpu_avx2", or "cuda", which is skipped without a card.
+/// A test with a context on "cpu", a SIMD level such as "cpu_avx2", or "cuda", which is skipped without a GPU.
 class WithContext : public TestWithParam<std::string> {
  protected:
   void SetUp() override {

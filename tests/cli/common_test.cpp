@@ -62,7 +62,7 @@ TEST_F(Cli, AFlagSettlesAHeaderOfNumbers) {
   }
 }
 
-TEST_F(Cli, AMissingCardIsAFailure) {
+TEST_F(Cli, AMissingGpuIsAFailure) {
   const Outcome outcome = shell("gpucli demo --device cuda:99");
   EXPECT_EQ(outcome.status, 1);
   EXPECT_THAT(outcome.err, ContainsRegex("cuda:99|no CUDA device"));

@@ -35,8 +35,8 @@ TEST_F(Cli, MlpTrainsEvaluatesAndPredicts) {
               ContainsRegex("epoch 2 .*test accuracy.*samples/s.*transfers"));
 }
 
-TEST_F(Cli, MlpJudgesOnACardWithoutStartingCublas) {
-  if (json("gpucli info")["devices"].size() < 2) GTEST_SKIP() << "no CUDA card";
+TEST_F(Cli, MlpJudgesOnAGpuWithoutStartingCublas) {
+  if (json("gpucli info")["devices"].size() < 2) GTEST_SKIP() << "no CUDA GPU";
   scratch_.write("t.csv", sides());
   ASSERT_EQ(shell("(cat t.csv; for _ in $(seq 9); do tail -n +2 t.csv; done) >many.csv").status, 0);
   (void)json("gpucli mlp train t.csv --hidden 1024 --epochs 5 --device cpu --out m");

@@ -19,7 +19,7 @@ TEST(Device, IsParsedFromItsName) {
   }
 }
 
-TEST(Device, AMissingCardIsAnErrorAndNoFallback) {
+TEST(Device, AMissingGpuIsAnErrorAndNoFallback) {
   ContextOptions options;
   options.device = parse_device("cuda:4096");
   EXPECT_THAT(error_of(Status::no_device, [&] { open_context(options); }), ContainsRegex("cuda|CUDA"));

@@ -18,7 +18,7 @@ def result(*rows):
     keys = ("name", "unit", "libgpu", "peer")
     return {
         "commit": "abc",
-        "device": "A card",
+        "device": "A GPU",
         "date": "today",
         "rows": [dict(zip(keys, row, strict=True)) for row in rows],
     }

@@ -21,7 +21,7 @@ constexpr const char* letter =
 class Mpi : public Cli, public WithParamInterface<std::string> {
  protected:
   void SetUp() override {
-    if (GetParam() == "cuda" && gpu::devices().size() < 2) GTEST_SKIP() << "no CUDA card";
+    if (GetParam() == "cuda" && gpu::devices().size() < 2) GTEST_SKIP() << "no CUDA GPU";
     if (shell("command -v gpucli-mpi && command -v mpirun").status != 0) {
       ASSERT_EQ(std::getenv("CI"), nullptr) << "CI must have MPI";
       GTEST_SKIP() << "there is no MPI";

@@ -13,19 +13,19 @@
 
 namespace testing {
 
-/// "cpu", "cpu_avx2", "cpu_baseline", "cuda" or "cuda_portable". Null if this machine has no card.
+/// "cpu", "cpu_avx2", "cpu_baseline", "cuda" or "cuda_portable". Null if this machine has no GPU.
 std::shared_ptr<libgpu::Context> open_target(const std::string& target, int threads = 0,
                                              libgpu::Index memory_limit = 0);
 
 inline std::vector<std::string> backends() { return {"cpu", "cuda"}; }
 inline std::vector<std::string> kernel_sets() { return {"cpu", "cpu_avx2", "cpu_baseline", "cuda", "cuda_portable"}; }
 
-/// A test that runs on each of some targets, and is skipped on those that need a missing card.
+/// A test that runs on each of some targets, and is skipped on those that need a missing GPU.
 class OnTarget : public TestWithParam<std::string> {
  protected:
   void SetUp() override {
     context_ = open_target(GetParam());
-    if (!context_) GTEST_SKIP() << "no CUDA card";
+    if (!context_) GTEST_SKIP() << "no CUDA GPU";
   }
   [[nodiscard]] libgpu::Context& context() const { return *context_; }
   [[nodiscard]] bool on_cuda() const { return context_->backend() == libgpu::Backend::cuda; }

@@ -15,5 +15,5 @@ def search(context: libgpu.Context) -> None:
 
 if __name__ == "__main__":
     local_rank = MPI.COMM_WORLD.Split_type(MPI.COMM_TYPE_SHARED).Get_rank()
-    cards = [device.id for device in libgpu.devices() if device.backend == "cuda"]
-    libgpu.run_on_ranks(MPI.COMM_WORLD, search, cards[local_rank % len(cards)] if cards else "cpu", threads=1)
+    gpus = [device.id for device in libgpu.devices() if device.backend == "cuda"]
+    libgpu.run_on_ranks(MPI.COMM_WORLD, search, gpus[local_rank % len(gpus)] if gpus else "cpu", threads=1)

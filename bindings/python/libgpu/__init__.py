@@ -1,10 +1,10 @@
-"""Fast solvers and linear algebra, on a CUDA card or the CPU.
+"""Fast solvers and linear algebra, on a CUDA GPU or the CPU.
 
 The engines are `libgpu.ising`, `libgpu.gemm`, `libgpu.tensor`, `libgpu.mlp` and `libgpu.cipher`. `libgpu.dimod` and
 `libgpu.sklearn` fit two of them to those packages.
 
 A call that computes takes `device=`, which picks that device's default context, or a `context=` of your own. With
-neither it runs on the first usable card, or else on the CPU.
+neither it runs on the first usable GPU, or else on the CPU.
 """
 
 import importlib as _importlib

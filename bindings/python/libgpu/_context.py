@@ -41,7 +41,7 @@ class MemoryUsage:
 
 
 def devices() -> list[Device]:
-    """The CPU, and then the CUDA cards. A machine without a driver simply has none."""
+    """The CPU, and then the CUDA GPUs. A machine without a driver simply has none."""
     infos = map(native.gpu_device_get_info, range(native.gpu_device_count()))
     return [Device(**info.pick("id", "name", "features", "backend", "processors", "memory")) for info in infos]
 
@@ -59,10 +59,10 @@ class Context(Handle):
     Threads that share a context take turns, so give each its own to run them side by side.
 
     Args:
-        device: "auto" (the first usable card, or else the CPU), "cpu", "cuda" or "cuda:N". CUDA never falls back.
+        device: "auto" (the first usable GPU, or else the CPU), "cpu", "cuda" or "cuda:N". CUDA never falls back.
         threads: Host threads; by default one for each core.
         memory_limit: The most bytes that the pool may hold.
-        portable_kernels: Keeps a Hopper card on the kernels that every card runs.
+        portable_kernels: Keeps a Hopper GPU on the kernels that every GPU runs.
         stream: A stream of PyTorch or CuPy, or a cudaStream_t as an integer, to queue all work on.
     """
 

@@ -24,7 +24,7 @@ class FileAccessError(Error, OSError):
 
 
 class OutOfMemoryError(Error, MemoryError):
-    """The host, the card or a context's limit has no room."""
+    """The host, the GPU or a context's limit has no room."""
 
 
 class NoDeviceError(Error, RuntimeError):

@@ -26,8 +26,8 @@ class _Factor(NamedTuple):
     shape: tuple[int, ...]  # As it was given.
 
 
-def _lend(array: object, name: str, on_card: bool, context: ContextPointer) -> Matrices | Array:
-    return Matrices.on_card(array, name, context) if on_card else real_array(array, name)
+def _lend(array: object, name: str, on_gpu: bool, context: ContextPointer) -> Matrices | Array:
+    return Matrices.on_gpu(array, name, context) if on_gpu else real_array(array, name)
 
 
 def _type_of_product(factors: list["np.dtype[Any]"], out: Matrices | None, scalars: list[float]) -> str:
@@ -82,7 +82,7 @@ def _factor(array: object, lent: Matrices | Array, name: str, dtype: str, contex
     from libgpu.tensor import from_dlpack
 
     copy = from_dlpack(array, context=Context._adopt(context)).clone()
-    return _factor(copy, Matrices.on_card(copy, name, context), name, dtype, context)
+    return _factor(copy, Matrices.on_gpu(copy, name, context), name, dtype, context)
 
 
 def _library_of(array: object) -> str | None:
@@ -145,10 +145,10 @@ def _multiply(
     return True
 
 
-def _destination(out: object, on_card: bool, shape: tuple[int, ...], context: ContextPointer) -> Matrices:
-    if not on_card and not isinstance(out, np.ndarray):
-        raise wrong_type("out", "a NumPy array or an array on a card", out)
-    result = Matrices.on_card(out, "out", context) if on_card else Matrices.on_host(real_array(out, "out"))
+def _destination(out: object, on_gpu: bool, shape: tuple[int, ...], context: ContextPointer) -> Matrices:
+    if not on_gpu and not isinstance(out, np.ndarray):
+        raise wrong_type("out", "a NumPy array or an array on a GPU", out)
+    result = Matrices.on_gpu(out, "out", context) if on_gpu else Matrices.on_host(real_array(out, "out"))
     if result.read_only:
         raise ArgumentError("out is read-only")
     if result.shape != shape:
@@ -158,7 +158,7 @@ def _destination(out: object, on_card: bool, shape: tuple[int, ...], context: Co
 
 @functools.cache
 def gemm_algorithms() -> tuple[str, ...]:
-    """The names that `gemm` takes as its `algorithm`. All but "auto" need a card."""
+    """The names that `gemm` takes as its `algorithm`. All but "auto" need a GPU."""
     return tuple(map(native.gpu_gemm_algorithm_name, ENUMS["gemm_algorithm"]))
 
 
@@ -179,34 +179,34 @@ def gemm(
 
     The type is NumPy's for the arrays: float32, float64, or for integers int64, which is exact or else refused.
 
-    Arrays on a card, such as PyTorch's and CuPy's, are used where they are. The product is then only queued, in order
+    Arrays on a GPU, such as PyTorch's and CuPy's, are used where they are. The product is then only queued, in order
     with their library's current stream, and no gradient flows through it.
 
     Args:
         a: A vector, a matrix or a batch of matrices.
         b: The same. A single matrix is shared by the other's batch.
-        out: A NumPy array or an array on the card, to hold the result. With `beta` 0 it is not read.
+        out: A NumPy array or an array on the GPU, to hold the result. With `beta` 0 it is not read.
         algorithm: One of `gemm_algorithms()`. All but "auto" and "cublas" round the factors to float32.
         precision: "tf32" lets "auto" and "cublas" round the factors to 11 bits, in a float32 product.
-        streams: How many panels host matrices are cut into on their way through a card.
-        device: By default that of the arrays if any is on a card, and otherwise "auto".
+        streams: How many panels host matrices are cut into on their way through a GPU.
+        device: By default that of the arrays if any is on a GPU, and otherwise "auto".
 
     Returns:
-        `out`, or else a new array: of the same library as the first factor on a card, or NumPy's if there is none.
+        `out`, or else a new array: of the same library as the first factor on a GPU, or NumPy's if there is none.
     """
     places = [_dlpack.device_of(array) for array in (a, b, out)]
-    a_on_card, b_on_card, out_on_card = on_card = [place != "cpu" for place in places]
-    shared = list(itertools.compress((a, b, out), on_card))
+    a_on_gpu, b_on_gpu, out_on_gpu = on_gpu = [place != "cpu" for place in places]
+    shared = list(itertools.compress((a, b, out), on_gpu))
     if shared and device is None and context is None and isinstance(shared[0], ContextHandle):
         context = shared[0].context
-    home = resolve(device, context, next(itertools.compress(places, on_card), "auto"))
+    home = resolve(device, context, next(itertools.compress(places, on_gpu), "auto"))
     options = native.gpu_gemm_options_init().set(algorithm=algorithm, precision=precision, streams=streams)
-    first, second = _lend(a, "a", a_on_card, home), _lend(b, "b", b_on_card, home)
+    first, second = _lend(a, "a", a_on_gpu, home), _lend(b, "b", b_on_gpu, home)
     shape = _check_shapes(first.shape, second.shape)
     scalars = [real(alpha, "alpha"), real(beta, "beta")]
     if out is None and beta != 0:
         raise ArgumentError("beta multiplies out, so it needs one")
-    result = None if out is None else _destination(out, out_on_card, shape, home)
+    result = None if out is None else _destination(out, out_on_gpu, shape, home)
     wants_float32 = precision == "tf32" or algorithm not in ("auto", "cublas")
     dtype = "float32" if wants_float32 else _type_of_product([first.dtype, second.dtype], result, scalars)
     if dtype == "int64":
@@ -214,12 +214,12 @@ def gemm(
 
     left, right = _factor(a, first, "a", dtype, home), _factor(b, second, "b", dtype, home)
     if result is None:
-        out, out_on_card = (
+        out, out_on_gpu = (
             _empty_like(shared[0], shape, dtype, home) if shared else np.empty(shape, dtype),
             bool(shared),
         )
-        result = _destination(out, out_on_card, shape, home)
-    if result.dtype != dtype and (out_on_card or result.dtype.kind != "f"):
+        result = _destination(out, out_on_gpu, shape, home)
+    if result.dtype != dtype and (out_on_gpu or result.dtype.kind != "f"):
         raise TypeError(f"out is {result.dtype}, and the product is {dtype}")
     has_rows, has_columns = len(first.shape) > 1, len(second.shape) > 1
     batch_axes = len(shape) - has_rows - has_columns
@@ -227,8 +227,8 @@ def gemm(
     result = result if has_columns else result.with_axis(batch_axes + 1)
 
     if result.dtype != dtype or not _multiply(home, left, right, result, alpha, beta, options):
-        if out_on_card:
-            raise ArgumentError("out is on a card, so its rows or columns must be contiguous, and apart from a and b")
+        if out_on_gpu:
+            raise ArgumentError("out is on a GPU, so its rows or columns must be contiguous, and apart from a and b")
         spare = np.array(out, dtype, order="C")
         _multiply(home, left, right, Matrices.on_host(spare.reshape(result.shape)), alpha, beta, options)
         out[...] = spare

@@ -1,4 +1,4 @@
-"""Strided arrays, on the host or a card, as BLAS sees them."""
+"""Strided arrays, on the host or a GPU, as BLAS sees them."""
 
 import math
 from typing import Any, NamedTuple
@@ -31,7 +31,7 @@ class Matrices(NamedTuple):
         return Matrices(array.ctypes.data, array.shape, array.strides, array, array.dtype, not array.flags.writeable)
 
     @staticmethod
-    def on_card(array: object, name: str, context: ContextPointer) -> "Matrices":
+    def on_gpu(array: object, name: str, context: ContextPointer) -> "Matrices":
         loan = _dlpack.borrow(array, context)
         dtype = loan.managed.tensor.float_type()
         if dtype is None:

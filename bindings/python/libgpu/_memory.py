@@ -25,7 +25,7 @@ def _plain_dtype(dtype: "DTypeLike") -> "np.dtype[np.generic]":
 def pinned_empty(
     shape: Shape, dtype: "DTypeLike" = "float32", *, device: str | None = None, context: Context | None = None
 ) -> Array:
-    """An uninitialised NumPy array that a card copies at full speed. On the CPU it is an ordinary one."""
+    """An uninitialised NumPy array that a GPU copies at full speed. On the CPU it is an ordinary one."""
     lengths, dtype = integers(shape, "shape"), _plain_dtype(dtype)
     if min(lengths, default=0) < 0:
         raise ArgumentError(f"the shape {lengths} has a negative length")

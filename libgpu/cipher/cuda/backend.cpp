@@ -7,7 +7,7 @@ namespace {
 
 class CudaDevice final : public Device {
  public:
-  explicit CudaDevice(cuda::Context& card) : Device(card), card_(card), transfer_(card) {}
+  explicit CudaDevice(cuda::Context& gpu) : Device(gpu), gpu_(gpu), transfer_(gpu) {}
 
   void run(const LetterChains& job) override { finish(job); }
   void run(const WordChains& job) override { finish(job); }
@@ -15,33 +15,33 @@ class CudaDevice final : public Device {
   void run(const Translate& job) override { finish(job); }
 
   [[nodiscard]] bool reaches(const void* pointer, const char* name) const override {
-    const auto scope = card_.enter();
-    return cuda::residence_of(card_, pointer, name) == cuda::Residence::card;
+    const auto scope = gpu_.enter();
+    return cuda::residence_of(gpu_, pointer, name) == cuda::Residence::gpu;
   }
 
   void upload(void* to, const void* from, Index bytes) override {
-    const auto scope = card_.enter();
+    const auto scope = gpu_.enter();
     if (!wants_staging(from, bytes)) return Device::upload(to, from, bytes);
-    transfer_.upload(to, block_of(from, bytes), card_.stream());
+    transfer_.upload(to, block_of(from, bytes), gpu_.stream());
   }
 
   void download(void* to, const void* from, Index bytes) override {
-    const auto scope = card_.enter();
+    const auto scope = gpu_.enter();
     if (!wants_staging(to, bytes)) return Device::download(to, from, bytes);
-    transfer_.download(block_of(to, bytes), from, card_.stream());
+    transfer_.download(block_of(to, bytes), from, gpu_.stream());
   }
 
  private:
   template <class Job>
   void finish(const Job& job) {
-    const auto scope = card_.enter();
-    launch(job, card_.stream());
-    card_.synchronize();
+    const auto scope = gpu_.enter();
+    launch(job, gpu_.stream());
+    gpu_.synchronize();
   }
 
   [[nodiscard]] bool wants_staging(const void* host, Index bytes) const {
     constexpr Index least = 1 << 20;
-    return bytes >= least && cuda::residence_of(card_, host, "an array") == cuda::Residence::pageable;
+    return bytes >= least && cuda::residence_of(gpu_, host, "an array") == cuda::Residence::pageable;
   }
 
   static cuda::HostBlock block_of(const void* host, Index bytes) {
@@ -52,7 +52,7 @@ class CudaDevice final : public Device {
             .row_stride = bytes};
   }
 
-  cuda::Context& card_;
+  cuda::Context& gpu_;
   cuda::Transfer transfer_;
 };
 

@@ -1,5 +1,5 @@
 #include "libgpu/cipher/cuda/kernels.hpp"
-#include "libgpu/core/divider.hpp"
+#include "libgpu/core/fast_divisor.hpp"
 #include "libgpu/cuda/check.hpp"
 #include "libgpu/cuda/grid.cuh"
 
@@ -114,7 +114,7 @@ __global__ void __launch_bounds__(threads) item_kernel(const __grid_constant__ J
   for (Index item = cuda::thread_index(); item < job.count; item += cuda::thread_count()) job(item);
 }
 
-__global__ void __launch_bounds__(threads) translate_kernel(const __grid_constant__ Translate job, Divider words) {
+__global__ void __launch_bounds__(threads) translate_kernel(const __grid_constant__ Translate job, FastDivisor words) {
   for (Index item = cuda::thread_index(); item < job.mappings * job.words; item += cuda::thread_count()) {
     const auto [mapping, word] = words.divide(item);
     job(mapping, word);
@@ -139,7 +139,7 @@ void launch(const ScoreKeys& job, cudaStream_t stream) { launch_items(job, strea
 
 void launch(const Translate& job, cudaStream_t stream) {
   translate_kernel<<<cuda::grid_for(ceil_div(job.mappings * job.words, threads)), threads, 0, stream>>>(
-      job, Divider(job.words));
+      job, FastDivisor(job.words));
   cuda::check_launch("translating words");
 }
 

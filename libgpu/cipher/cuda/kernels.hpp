@@ -1,4 +1,4 @@
-// The launchers of the cipher kernels. The card must be current.
+// The launchers of the cipher kernels. The GPU must be current.
 #pragma once
 
 #include <cuda_runtime_api.h>

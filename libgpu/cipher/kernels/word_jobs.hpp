@@ -111,7 +111,7 @@ struct ScoreKeys {
   }
 
   [[nodiscard]] GPU_HOST_DEVICE int hits_of(const std::uint8_t* given) const {
-    std::uint8_t key[largest_alphabet];  // A card interleaves its threads' own arrays, so a warp reads them at once.
+    std::uint8_t key[largest_alphabet];  // A GPU interleaves its threads' own arrays, so a warp reads them at once.
     for (int symbol = 0; symbol < symbols; ++symbol) {
       const int letter = key[symbol] = given[symbol];
       if (letter >= letters) return -1;

@@ -9,8 +9,8 @@
 
 namespace libgpu::cipher {
 
-/// Keys to score, with an entry for each symbol of the words' alphabet. At most one of the two is set, and on a card's
-/// context it may be in the card's memory.
+/// Keys to score, with an entry for each symbol of the words' alphabet. At most one of the two is set, and on a GPU's
+/// context it may be in the GPU's memory.
 struct KeyBatch {
   std::span<const std::uint8_t> letters;
   std::span<const LetterSet> matrices;

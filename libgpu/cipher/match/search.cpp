@@ -39,7 +39,7 @@ MatchState search_keys(const Matching& matching) {
   job.cooling = {
       .first = 0, .count = 0, .length = 10 * symbols * size, .quenched = symbols * size / 2, .last_share = fine / 4};
   job.seed = effort.seed;
-  Divided<WordSearch> chains(matching.device.context(), matching.tables, job);
+  Distributed<WordSearch> chains(matching.device.context(), matching.tables, job);
 
   Pacer pacer;
   double saved_at = -HUGE_VAL;

@@ -7,7 +7,7 @@ namespace libgpu::cipher {
 
 WordSearch::WordSearch(Context& context, const MatchTables& tables, const WordChains& whole)
     : device_(open_device(context)),
-      share_(context.team().share_of(whole.each, context.backend() == Backend::cuda ? WordChains::team : 1)),
+      share_(context.communicator().share_of(whole.each, context.backend() == Backend::cuda ? WordChains::team : 1)),
       lexicons_(tables.lexicons()),
       noise_(noise_starts),
       chains_(context.pool(), share_.count * lexicons_, "the chains"),
@@ -39,8 +39,8 @@ WordSearch::Ends WordSearch::ends() {
   }
   chains.resize(share_.count);
 
-  Team& team = device_->context().team();
-  Ends ends{.chains = team.join(std::move(chains)), .control_hits = team.join(std::move(hits))};
+  Communicator& communicator = device_->context().communicator();
+  Ends ends{.chains = communicator.join(std::move(chains)), .control_hits = communicator.join(std::move(hits))};
   for (Index at = decoys; at < std::ssize(ends.control_hits); ++at)
     ends.control_hits[at % decoys] = std::max(ends.control_hits[at % decoys], ends.control_hits[at]);
   ends.control_hits.resize(decoys);

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "libgpu/cipher/match/lexicon.hpp"
-#include "libgpu/core/divided.hpp"
+#include "libgpu/core/distributed.hpp"
 
 namespace libgpu::cipher {
 

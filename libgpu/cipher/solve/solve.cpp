@@ -188,7 +188,7 @@ class KeySearch {
   int symbols_;
   Knowledge knowledge_;
   std::array<Windows, 3> windows_;
-  Divided<Stages> stages_;
+  Distributed<Stages> stages_;
   std::array<Pacer, 3> pacers_;
   search::SolutionPool<Index, Letters> best_{effort_.top};
   /// The best ends of the independent chains. Each is numbered, since equal keys are what is counted.

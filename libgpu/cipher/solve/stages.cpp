@@ -38,7 +38,7 @@ Stages::Stages(Context& context, const std::array<Windows, 3>& windows, const Co
 
 void Stages::load(int stage, const KeyChains& chains) {
   Context& context = device_->context();
-  const Share share = context.team().share_of(std::ssize(chains.heats));
+  const Share share = context.communicator().share_of(std::ssize(chains.heats));
   const auto upload = [&]<class T>(Buffer<T>& to, const std::vector<T>& all, Index each) {
     to = {};
     to = Buffer<T>(context.pool(), share.count * each, "the chains");
@@ -63,7 +63,7 @@ void Stages::run(const Cooling& cooling) {
 
 std::pair<Letters, std::vector<Index>> Stages::ends() {
   Context& context = device_->context();
-  return {context.team().join(context.download(keys_)), context.team().join(context.download(totals_))};
+  return {context.communicator().join(context.download(keys_)), context.communicator().join(context.download(totals_))};
 }
 
 int Stages::cost_of_move(const Letters& key, int symbol, int letter, int owner) const {

@@ -6,7 +6,7 @@
 #include "libgpu/cipher/device.hpp"
 #include "libgpu/cipher/model/language_model.hpp"
 #include "libgpu/cipher/solve/windows.hpp"
-#include "libgpu/core/divided.hpp"
+#include "libgpu/core/distributed.hpp"
 
 namespace libgpu::cipher {
 

@@ -1,10 +1,10 @@
-// Which kernel a product on the card gets.
+// Which kernel a product on the GPU gets.
 #include <algorithm>
 #include <array>
 
 #include "libgpu/core/error.hpp"
 #include "libgpu/gemm/cuda/kernels.hpp"
-#include "libgpu/gemm/cuda/on_card.hpp"
+#include "libgpu/gemm/cuda/on_gpu.hpp"
 
 namespace libgpu::gemm {
 namespace {

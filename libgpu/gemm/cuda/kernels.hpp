@@ -1,4 +1,4 @@
-// The launchers of the kernels, of which the templates take float or double. All matrices are on the card, and k is
+// The launchers of the kernels, of which the templates take float or double. All matrices are on the GPU, and k is
 // positive unless said otherwise.
 #pragma once
 

@@ -1,7 +1,7 @@
 // Lays out the workspace of the split product and queues its kernels.
 #include "libgpu/gemm/cuda/split.hpp"
 
-#include "libgpu/gemm/cuda/on_card.hpp"
+#include "libgpu/gemm/cuda/on_gpu.hpp"
 
 namespace libgpu::gemm {
 namespace {

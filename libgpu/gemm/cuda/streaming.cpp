@@ -7,7 +7,7 @@
 #include <optional>
 #include <vector>
 
-#include "libgpu/gemm/cuda/on_card.hpp"
+#include "libgpu/gemm/cuda/on_gpu.hpp"
 
 namespace libgpu::gemm {
 namespace {
@@ -29,7 +29,7 @@ HostBlock block_of(const T* data, Index width, Index rows, Index planes, Index r
           .pinned = residence == Residence::pinned};
 }
 
-/// Room on the card for one tile of a matrix.
+/// Room on the GPU for one tile of a matrix.
 template <class T>
 struct Slot {
   Buffer<T> memory;

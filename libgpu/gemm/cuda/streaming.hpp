@@ -1,4 +1,4 @@
-// Products with matrices in host memory, which pass through the card in tiles.
+// Products with matrices in host memory, which pass through the GPU in tiles.
 #pragma once
 
 #include <array>
@@ -18,12 +18,12 @@ struct Tiling {
   Index n = 0;
   Index k = 0;
   Index streams = 1;
-  /// For A, B and C: how many tiles are on the card at once, or 0 for a matrix that lives there, and their size.
+  /// For A, B and C: how many tiles are on the GPU at once, or 0 for a matrix that lives there, and their size.
   std::array<Index, 3> slots{};
   std::array<Index, 3> slot_values{};
 };
 
-/// Tiles that let copies overlap the arithmetic, and that fit the card and the context's limit with their workspace.
+/// Tiles that let copies overlap the arithmetic, and that fit the GPU and the context's limit with their workspace.
 template <class T>
 Tiling plan_tiling(cuda::Context& context, const ProductOf<T>& product, const Residences& residences,
                    const Options& options);

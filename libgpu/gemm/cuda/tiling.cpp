@@ -2,7 +2,7 @@
 #include <algorithm>
 #include <limits>
 
-#include "libgpu/gemm/cuda/on_card.hpp"
+#include "libgpu/gemm/cuda/on_gpu.hpp"
 #include "libgpu/gemm/cuda/streaming.hpp"
 
 namespace libgpu::gemm {
@@ -19,7 +19,7 @@ constexpr Index least_side = 32;
 /// Asking the driver for the free memory takes longer than a product that needs less than this.
 constexpr Index unchecked_bytes = Index{16} << 20;
 
-/// Sets the slots for the tile's size, and returns the bytes that the card then needs.
+/// Sets the slots for the tile's size, and returns the bytes that the GPU then needs.
 template <class T>
 Index fit_slots(Tiling& tiling, const cuda::Context& context, const ProductOf<T>& product, const Residences& residences,
                 const Options& options) {
@@ -40,8 +40,8 @@ Index fit_slots(Tiling& tiling, const cuda::Context& context, const ProductOf<T>
   tile.k = tiling.k;
   Index bytes = wanted_workspace(context, tile, options);
   for (int matrix = 0; matrix < 3; ++matrix) {
-    const bool on_card = residences[matrix] == cuda::Residence::card;
-    tiling.slots[matrix] = on_card ? 0 : std::min({tiles[matrix], tiling.streams, most_slots});
+    const bool on_gpu = residences[matrix] == cuda::Residence::gpu;
+    tiling.slots[matrix] = on_gpu ? 0 : std::min({tiles[matrix], tiling.streams, most_slots});
     bytes += tiling.slots[matrix] * round_up(tiling.slot_values[matrix] * Index{sizeof(T)}, MemoryPool::granule);
   }
   return bytes;

@@ -160,7 +160,7 @@ __global__ void restart_kernel(Graph graph, Groups groups, const std::int8_t* ce
   }
 }
 
-/// Enough blocks for `threads` of each group, or to fill any card.
+/// Enough blocks for `threads` of each group, or to fill any GPU.
 dim3 grid_of(Index threads, const Groups& groups) {
   constexpr Index plenty = 4096;
   const unsigned rows = cuda::grid_for(groups.count, plenty);
@@ -176,10 +176,10 @@ void launch_restart(const Graph& graph, const Groups& groups, const std::int8_t*
 
 Index most_places_on_chip() {
   int ordinal = 0;
-  cuda::check(cudaGetDevice(&ordinal), "finding the current card");
+  cuda::check(cudaGetDevice(&ordinal), "finding the current GPU");
   int bytes = 0;
   cuda::check(cudaDeviceGetAttribute(&bytes, cudaDevAttrMaxSharedMemoryPerBlockOptin, ordinal),
-              "asking for the card's size");
+              "asking for the GPU's size");
   constexpr int for_the_totals = 1024;
   return lesser_of(most_narrow_places, (bytes - for_the_totals) / Index{sizeof(std::uint32_t)});
 }

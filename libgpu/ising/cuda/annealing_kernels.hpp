@@ -75,7 +75,7 @@ void launch_on_chip(const Graph& graph, const Groups& groups, const Job& job, cu
 /// The limit of the current GPU.
 Index most_places_on_chip();
 
-/// The whole card flips the turns from `first_turn` to `end_turn`, which are one colour, in the job's first sweep.
+/// The whole GPU flips the turns from `first_turn` to `end_turn`, which are one colour, in the job's first sweep.
 void launch_colour(const Graph& graph, const Groups& groups, const Job& job, int first_turn, int end_turn,
                    cudaStream_t stream);
 /// Records every replica after the job's first sweep.

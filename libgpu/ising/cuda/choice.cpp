@@ -33,17 +33,17 @@ double dense_cost(const Hamiltonian& hamiltonian, Drive drive, bool in_planes) {
 
 std::unique_ptr<Ensemble> make_cuda_ensemble(Context& context, const Hamiltonian& hamiltonian,
                                              const EnsembleShape& shape) {
-  cuda::Context& card = cuda::context_of(context);
+  cuda::Context& gpu = cuda::context_of(context);
   const auto [replicas, drive, layout] = shape;
-  const bool in_planes = card.hopper_kernels() && planes_hold(hamiltonian, drive);
+  const bool in_planes = gpu.hopper_kernels() && planes_hold(hamiltonian, drive);
   const bool dense = layout == Layout::automatic
                          ? dense_cost(hamiltonian, drive, in_planes) < sparse_cost(hamiltonian, drive)
                          : layout == Layout::dense;
-  if (dense && in_planes) return make_plane_ensemble(card, hamiltonian, replicas, drive);
-  if (dense) return make_digit_ensemble(card, hamiltonian, replicas, drive);
+  if (dense && in_planes) return make_plane_ensemble(gpu, hamiltonian, replicas, drive);
+  if (dense) return make_digit_ensemble(gpu, hamiltonian, replicas, drive);
   if (layout != Layout::sparse_in_memory && fits_on_chip(hamiltonian, drive))
-    return make_on_chip_ensemble(card, hamiltonian, replicas, drive);
-  return make_stepwise_ensemble(card, hamiltonian, replicas, drive);
+    return make_on_chip_ensemble(gpu, hamiltonian, replicas, drive);
+  return make_stepwise_ensemble(gpu, hamiltonian, replicas, drive);
 }
 
 }  // namespace libgpu::ising

@@ -54,8 +54,8 @@ void DeviceEnsemble::set_gains(std::span<const Gains> gains) {
 
 void DeviceEnsemble::scatter(const Scatter& scatter, std::span<const std::int8_t> centre) {
   const auto scope = context_.enter();
-  const auto on_card = context_.upload(std::vector(centre.begin(), centre.end()), "the start");
-  launch_scatter(state_, scatter, on_card.data(), context_.stream());
+  const auto on_gpu = context_.upload(std::vector(centre.begin(), centre.end()), "the start");
+  launch_scatter(state_, scatter, on_gpu.data(), context_.stream());
   context_.synchronize();
 }
 

@@ -33,7 +33,7 @@ class DeviceEnsemble : public Ensemble {
   /// The kernel takes replicas in multiples of `granule`.
   DeviceEnsemble(cuda::Context& context, const Hamiltonian& hamiltonian, Index replicas, Drive drive, Index granule);
 
-  // Both queue their work on the context's stream, with the card current.
+  // Both queue their work on the context's stream, with the GPU current.
   virtual void queue_steps(const Schedule& schedule) = 0;
   virtual void queue_energies(const EnergyTally& tally) = 0;
 
@@ -70,7 +70,7 @@ void for_each_step(const Schedule& schedule, Buffer<Value>& drives, const Launch
   }
 }
 
-/// J by rows on the card.
+/// J by rows on the GPU.
 class DeviceRows {
  public:
   DeviceRows(cuda::Context& context, const SparseRows& rows);
@@ -95,7 +95,7 @@ std::unique_ptr<Ensemble> make_plane_ensemble(cuda::Context& context, const Hami
 int plane_passes(const Hamiltonian& hamiltonian, Drive drive);
 /// False for integer weights that it would have to round to keep its sums in 32 bits.
 bool planes_hold(const Hamiltonian& hamiltonian, Drive drive);
-/// For dense couplings on any card.
+/// For dense couplings on any GPU.
 std::unique_ptr<Ensemble> make_digit_ensemble(cuda::Context& context, const Hamiltonian& hamiltonian, Index replicas,
                                               Drive drive);
 /// How many 8-bit products a step of that ensemble takes.

@@ -1,4 +1,4 @@
-// The replicas on the card, as every kernel receives them.
+// The replicas on the GPU, as every kernel receives them.
 #pragma once
 
 #include <cuda_runtime_api.h>

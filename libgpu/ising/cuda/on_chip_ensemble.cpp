@@ -120,7 +120,7 @@ class OnChipEnsemble final : public DeviceEnsemble {
         neighbours_(context.upload(graph.neighbours, "the couplings")),
         byte_weights_(context.upload(graph.byte_weights, "the couplings")),
         float_weights_(context.upload(graph.float_weights, "the couplings")) {
-    // As many replicas as the registers hold, unless that leaves half of the card idle.
+    // As many replicas as the registers hold, unless that leaves half of the GPU idle.
     while (replicas_per_block_ > 1 && (replicas_per_block_ * spin_at_.size() > on_chip::most_spins(drive) ||
                                        2 * state_.stride / replicas_per_block_ <= context.multiprocessors())) {
       replicas_per_block_ /= 2;

@@ -73,7 +73,7 @@ __global__ void __launch_bounds__(block)
 template <class Value, class Use>
 void launch_product(const SparseView& couplings, const DeviceState& state, const Value* drive, const Use& use,
                     cudaStream_t stream) {
-  // Enough threads to fill any card, and few enough that the energy's atomic additions stay cheap.
+  // Enough threads to fill any GPU, and few enough that the energy's atomic additions stay cheap.
   constexpr Index threads = Index{1} << 20;
   const Index bands = greater_of(1, lesser_of(threads / state.stride, state.spins));
   product_kernel<<<cuda::grid_for(ceil_div(bands * state.stride, block)), block, 0, stream>>>(couplings, state, drive,

@@ -1,4 +1,4 @@
-// The sparse kernel that takes one launch a step and keeps the state in the card's memory.
+// The sparse kernel that takes one launch a step and keeps the state in the GPU's memory.
 #pragma once
 
 #include <cstdint>

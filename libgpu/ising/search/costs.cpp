@@ -67,7 +67,7 @@ Plan plan_annealing(const Hamiltonian& hamiltonian, const Machine& machine, Inde
 Machine::Machine(const Context& context, bool exact_threads)
     : gpu(context.backend() == Backend::cuda),
       processors(exact_threads ? context.threads() : 2),
-      ranks(exact_threads ? context.team().ranks() : 1),
+      ranks(exact_threads ? context.communicator().ranks() : 1),
       exact(exact_threads) {
   if (gpu) processors = context.device().processors;
 }

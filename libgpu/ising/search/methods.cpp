@@ -5,13 +5,13 @@
 namespace libgpu::ising {
 
 void Methods::make(Approach approach, const Settings& settings, double seconds) {
-  // A card anneals replicas in groups that share their random numbers.
+  // A GPU anneals replicas in groups that share their random numbers.
   constexpr Index largest_group = 32;
   const bool anneals = approach == Approach::annealing;
   Made& made = of(approach);
   made.replicas = settings.replicas;
   made.granule = anneals && context_.backend() == Backend::cuda ? largest_group : 1;
-  const Share share = context_.team().share_of(made.replicas, made.granule);
+  const Share share = context_.communicator().share_of(made.replicas, made.granule);
   if (share.count == 0) return;
   made.method = anneals ? make_annealing(context_, problem_, hamiltonian_, settings, share, seconds)
                         : make_bifurcation(context_, hamiltonian_, settings, share, seconds);
@@ -32,22 +32,25 @@ std::optional<Index> Methods::advance(Approach approach, const Schedule& schedul
   } else if (of(approach).method) {
     if (const auto steps = method(approach).population().advance_until(schedule, *target)) taken.push_back(*steps);
   }
-  if (target) taken = context_.team().join(std::move(taken));
+  if (target) taken = context_.communicator().join(std::move(taken));
   return taken.empty() ? std::nullopt : std::optional(std::ranges::min(taken));
 }
 
 std::vector<double> Methods::energies(Approach approach) {
-  return context_.team().join(of(approach).method ? method(approach).population().energies() : std::vector<double>());
+  return context_.communicator().join(of(approach).method ? method(approach).population().energies()
+                                                          : std::vector<double>());
 }
 
 Assignment Methods::spins(Approach approach, Index replica) {
-  Team& team = context_.team();
-  const auto share_of = [&](int rank) { return team.share_of(of(approach).replicas, of(approach).granule, rank); };
-  int owner = team.ranks() - 1;
+  Communicator& communicator = context_.communicator();
+  const auto share_of = [&](int rank) {
+    return communicator.share_of(of(approach).replicas, of(approach).granule, rank);
+  };
+  int owner = communicator.ranks() - 1;
   while (share_of(owner).first > replica) --owner;
   Assignment spins;
-  if (owner == team.rank()) spins = method(approach).population().spins(replica - share_of(owner).first);
-  spread(team, spins, owner);
+  if (owner == communicator.rank()) spins = method(approach).population().spins(replica - share_of(owner).first);
+  broadcast(communicator, spins, owner);
   return spins;
 }
 

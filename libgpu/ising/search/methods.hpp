@@ -3,7 +3,7 @@
 
 #include <map>
 
-#include "libgpu/core/divided.hpp"
+#include "libgpu/core/distributed.hpp"
 #include "libgpu/ising/search/method.hpp"
 
 namespace libgpu::ising {

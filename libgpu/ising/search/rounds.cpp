@@ -289,7 +289,7 @@ class Rounds {
   Incumbent& incumbent_;
   Result& result_;
   Machine machine_;
-  Divided<Methods> methods_;
+  Distributed<Methods> methods_;
   Timetable timetable_;
   Ledger ledger_;
   Agreement agreement_;

@@ -1,7 +1,7 @@
 // Small batches with one hidden layer, on the persistent kernel.
 #include "libgpu/core/fail.hpp"
-#include "libgpu/mlp/cuda/card_learner.hpp"
 #include "libgpu/mlp/cuda/fused_kernel.hpp"
+#include "libgpu/mlp/cuda/gpu_learner.hpp"
 
 namespace libgpu::mlp {
 namespace {
@@ -11,10 +11,10 @@ fused::Sizes sizes_of(const Plan& plan) {
   return {width(0), width(1), width(2), static_cast<int>(plan.batch)};
 }
 
-class FusedLearner final : public CardLearner {
+class FusedLearner final : public GpuLearner {
  public:
   FusedLearner(cuda::Context& context, const Plan& plan, const State& state, const Examples& training)
-      : CardLearner(context, plan, state, training),
+      : GpuLearner(context, plan, state, training),
         totals_(context.pool(), fused::total_words, "the sums of logits"),
         counts_(context.pool(), plan.rule.adam ? ceil_div(training.rows, plan.batch) : 0, "the counts of steps") {}
 
@@ -64,7 +64,7 @@ class FusedLearner final : public CardLearner {
 
 std::string obstacle_to_fusing(const cuda::Context& context, const Plan& plan) {
   const std::vector<Index>& widths = plan.topology.widths;
-  if (!context.hopper_kernels()) return "needs a Hopper card (sm_90) with its kernels enabled";
+  if (!context.hopper_kernels()) return "needs a Hopper GPU (sm_90) with its kernels enabled";
   if (widths.size() != 3) return "takes exactly one hidden layer";
   const Index most_units = lesser_of(context.multiprocessors() / 2, fused::most_pairs) * fused::pair_units;
   if (plan.batch < 1 || plan.batch > fused::most_batch || widths[0] > fused::most_inputs || widths[1] > most_units ||

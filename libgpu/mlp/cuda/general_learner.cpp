@@ -1,17 +1,17 @@
-// Any network on any card: the GEMM engine's products and the tensor engine's maps and update, replayed as graphs.
+// Any network on any GPU: the GEMM engine's products and the tensor engine's maps and update, replayed as graphs.
 #include <algorithm>
 
-#include "libgpu/gemm/cuda/on_card.hpp"
-#include "libgpu/mlp/cuda/card_learner.hpp"
+#include "libgpu/gemm/cuda/on_gpu.hpp"
+#include "libgpu/mlp/cuda/gpu_learner.hpp"
 #include "libgpu/mlp/cuda/step_kernels.hpp"
 
 namespace libgpu::mlp {
 namespace {
 
-class GeneralLearner final : public CardLearner {
+class GeneralLearner final : public GpuLearner {
  public:
   GeneralLearner(cuda::Context& context, const Plan& plan, const State& state, const Examples& training)
-      : CardLearner(context, plan, state, training) {
+      : GpuLearner(context, plan, state, training) {
     if (plan.batch == 0) return;
     batch_inputs_ = zeros(plan.batch * padded(plan.topology.widths[0]));
     activations_ = make_activations(plan.batch);

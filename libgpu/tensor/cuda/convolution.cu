@@ -5,7 +5,7 @@
 #include "libgpu/cuda/tile_product.cuh"
 #include "libgpu/tensor/cuda/launchers.hpp"
 
-namespace libgpu::tensor::card {
+namespace libgpu::tensor::gpu {
 namespace {
 
 using cuda::product_threads, cuda::stage_depth, cuda::Staged, cuda::TileProduct;
@@ -31,8 +31,8 @@ struct Planes {
     return {plane, static_cast<int>(within), static_cast<int>(y), static_cast<int>(x)};
   }
 
-  Divider area;
-  Divider row;
+  FastDivisor area;
+  FastDivisor row;
 };
 
 __device__ bool is_inside(int y, int x, int height, int width) {
@@ -60,8 +60,8 @@ struct Spatial {
   WindowAxis x;
   Planes places;
   Planes taps;
-  Divider stride_y;
-  Divider stride_x;
+  FastDivisor stride_y;
+  FastDivisor stride_x;
 };
 
 /// `Gaps` is set for the input's gradient of a strided convolution, where only some taps meet each pixel.
@@ -228,8 +228,8 @@ void launch_spatial(const ConvolveCall& call, cudaStream_t stream) {
                     .x = x,
                     .places = back ? Planes(y.length, x.length) : Planes(y.positions, x.positions),
                     .taps = Planes(y.window, x.window),
-                    .stride_y = Divider(y.stride),
-                    .stride_x = Divider(x.stride)};
+                    .stride_y = FastDivisor(y.stride),
+                    .stride_x = FastDivisor(x.stride)};
   const bool gaps = back && (y.stride > 1 || x.stride > 1);
   const int rows = gaps || job.made > 32 ? 64 : 32;
   auto* kernel = rows == 32 ? spatial_kernel<32, false> : (gaps ? spatial_kernel<64, true> : spatial_kernel<64, false>);
@@ -262,4 +262,4 @@ void launch(const ConvolveCall& call, Index parts, cudaStream_t stream) {
   cuda::check_launch("convolving");
 }
 
-}  // namespace libgpu::tensor::card
+}  // namespace libgpu::tensor::gpu

@@ -1,7 +1,7 @@
 #include "libgpu/tensor/kernels/kernels.hpp"
 
 #include "libgpu/cuda/graph.hpp"
-#include "libgpu/gemm/cuda/on_card.hpp"
+#include "libgpu/gemm/cuda/on_gpu.hpp"
 #include "libgpu/tensor/cuda/launchers.hpp"
 #include "libgpu/tensor/cuda/task_launcher.hpp"
 
@@ -20,13 +20,13 @@ class CudaKernels final : public Kernels {
 
   void run(const ReduceCall& call) override {
     const int processors = context_.multiprocessors();
-    const Buffer<char> workspace(context_.pool(), card::workspace_of(call, processors), "partial results");
+    const Buffer<char> workspace(context_.pool(), gpu::workspace_of(call, processors), "partial results");
     launch(call, processors, workspace.data());
   }
 
   void run(const ConvolveCall& call) override {
     const Convolution& shape = call.shape;
-    const Index parts = call.pass == Pass::weight_gradient ? card::parts_of(shape, context_.multiprocessors()) : 1;
+    const Index parts = call.pass == Pass::weight_gradient ? gpu::parts_of(shape, context_.multiprocessors()) : 1;
     if (parts == 1) return launch(call, parts);
     const Index weights = Index{shape.filters} * shape.channels * shape.taps();
     const Buffer<float> partials(context_.pool(), parts * weights, "partial gradients");
@@ -42,7 +42,7 @@ class CudaKernels final : public Kernels {
   [[nodiscard]] bool batches_small_maps() const override { return true; }
   void run_batch(std::span<const SmallMap> maps) override {
     const auto scope = context_.enter();
-    card::launch_batch(maps.data(), static_cast<int>(maps.size()), context_.stream());
+    gpu::launch_batch(maps.data(), static_cast<int>(maps.size()), context_.stream());
   }
 
   std::function<void()> compile(std::function<void()> calls) override {
@@ -53,7 +53,7 @@ class CudaKernels final : public Kernels {
   template <class... Arguments>
   void launch(const Arguments&... arguments) {
     const auto scope = context_.enter();
-    card::launch(arguments..., context_.stream());
+    gpu::launch(arguments..., context_.stream());
   }
 
   template <class T>

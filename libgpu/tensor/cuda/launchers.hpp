@@ -1,4 +1,4 @@
-// The launchers of the tensor kernels. The card must be current.
+// The launchers of the tensor kernels. The GPU must be current.
 #pragma once
 
 #include <cuda_runtime_api.h>
@@ -9,7 +9,7 @@ namespace libgpu::tensor {
 
 struct UpdateCall;
 
-namespace card {
+namespace gpu {
 
 inline bool is_aligned(const void* pointer) { return reinterpret_cast<std::uintptr_t>(pointer) % 16 == 0; }
 
@@ -26,7 +26,7 @@ void launch(const TransposeCall& call, cudaStream_t stream);
 void launch(const SoftmaxCall& call, cudaStream_t stream);
 void launch(const UpdateCall& call, cudaStream_t stream);
 
-/// The bytes that launch() needs for partial results, on a card of this many multiprocessors.
+/// The bytes that launch() needs for partial results, on a GPU of this many multiprocessors.
 Index workspace_of(const ReduceCall& call, int processors);
 void launch(const ReduceCall& call, int processors, void* workspace, cudaStream_t stream);
 
@@ -35,5 +35,5 @@ Index parts_of(const Convolution& shape, int processors);
 /// The weights' gradient is written as `parts` arrays, to be added up. The other passes ignore `parts`.
 void launch(const ConvolveCall& call, Index parts, cudaStream_t stream);
 
-}  // namespace card
+}  // namespace gpu
 }  // namespace libgpu::tensor

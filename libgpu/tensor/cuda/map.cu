@@ -5,7 +5,7 @@
 #include "libgpu/tensor/cuda/launchers.hpp"
 #include "libgpu/tensor/kernels/dispatch.hpp"
 
-namespace libgpu::tensor::card {
+namespace libgpu::tensor::gpu {
 namespace {
 
 constexpr int threads = 256;
@@ -171,4 +171,4 @@ void launch_batch(const SmallMap* maps, int count, cudaStream_t stream) {
   cuda::check_launch("running elementwise operations");
 }
 
-}  // namespace libgpu::tensor::card
+}  // namespace libgpu::tensor::gpu

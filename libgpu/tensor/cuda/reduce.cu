@@ -7,7 +7,7 @@
 #include "libgpu/tensor/cuda/launchers.hpp"
 #include "libgpu/tensor/kernels/reducers.hpp"
 
-namespace libgpu::tensor::card {
+namespace libgpu::tensor::gpu {
 namespace {
 
 constexpr int threads = 256;
@@ -26,8 +26,8 @@ struct Plan {
   Index length;  ///< Counted in loads and not in values, as is `inner`.
   Index inner;
   Index part_length;
-  Divider bands;  ///< Of the inner axis.
-  Divider parts;
+  FastDivisor bands;  ///< Of the inner axis.
+  FastDivisor parts;
   Index blocks;
 };
 
@@ -41,7 +41,7 @@ Plan plan_for(Index outer, Index length, Index inner, bool aligned, int processo
   const int x = lanes_for(plan.inner, static_cast<int>(greater_of(cuda::warp_size, threads / wanted_y)));
   const int y = static_cast<int>(lesser_of(wanted_y, threads / x));
   plan.block = dim3(x, y, lesser_of(threads / x / y, 64));
-  plan.bands = Divider(ceil_div(plan.inner, x));
+  plan.bands = FastDivisor(ceil_div(plan.inner, x));
 
   // The reduced axis is cut into enough parts for several waves of blocks, so that the last wave matters little. Each
   // thread still gets some loads, but not so many that its running total loses accuracy.
@@ -53,7 +53,7 @@ Plan plan_for(Index outer, Index length, Index inner, bool aligned, int processo
           : greater_of(lesser_of(ceil_div(wanted_blocks_per_processor * processors, whole_blocks), each / (2 * depth)),
                        each / most_loads_per_thread);
   plan.part_length = round_up(ceil_div(plan.length, parts), Index{y} * depth);
-  plan.parts = Divider(ceil_div(plan.length, plan.part_length));
+  plan.parts = FastDivisor(ceil_div(plan.length, plan.part_length));
   plan.blocks = whole_blocks * plan.parts.divisor();
   return plan;
 }
@@ -169,4 +169,4 @@ void launch(const ReduceCall& call, int processors, void* workspace, cudaStream_
   });
 }
 
-}  // namespace libgpu::tensor::card
+}  // namespace libgpu::tensor::gpu

@@ -3,7 +3,7 @@
 #include "libgpu/cuda/grid.cuh"
 #include "libgpu/tensor/cuda/launchers.hpp"
 
-namespace libgpu::tensor::card {
+namespace libgpu::tensor::gpu {
 namespace {
 
 using cuda::warp_size;
@@ -102,4 +102,4 @@ void launch(const SoftmaxCall& call, cudaStream_t stream) {
   return call.length <= short_row ? launch_with<1>(call, stream) : launch_with<most_vectors>(call, stream);
 }
 
-}  // namespace libgpu::tensor::card
+}  // namespace libgpu::tensor::gpu

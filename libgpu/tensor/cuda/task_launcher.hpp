@@ -5,8 +5,8 @@
 
 #include "libgpu/tensor/kernels/tasks.hpp"
 
-namespace libgpu::tensor::card {
+namespace libgpu::tensor::gpu {
 
 void launch(const Task& task, cudaStream_t stream);
 
-}  // namespace libgpu::tensor::card
+}  // namespace libgpu::tensor::gpu

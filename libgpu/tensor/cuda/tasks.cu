@@ -5,7 +5,7 @@
 #include "libgpu/tensor/cuda/task_launcher.hpp"
 #include "libgpu/tensor/kernels/update.hpp"
 
-namespace libgpu::tensor::card {
+namespace libgpu::tensor::gpu {
 namespace {
 
 constexpr int threads = 256;
@@ -49,4 +49,4 @@ void launch(const UpdateCall& call, cudaStream_t stream) {
   cuda::check_launch("updating parameters");
 }
 
-}  // namespace libgpu::tensor::card
+}  // namespace libgpu::tensor::gpu

@@ -3,7 +3,7 @@
 #include "libgpu/cuda/grid.cuh"
 #include "libgpu/tensor/cuda/launchers.hpp"
 
-namespace libgpu::tensor::card {
+namespace libgpu::tensor::gpu {
 namespace {
 
 constexpr int side = 64;
@@ -11,7 +11,7 @@ constexpr int threads = 256;
 constexpr int lines = threads / side;
 
 __global__ void __launch_bounds__(threads)
-    transpose_kernel(const __grid_constant__ TransposeCall call, Divider across, Divider down) {
+    transpose_kernel(const __grid_constant__ TransposeCall call, FastDivisor across, FastDivisor down) {
   __shared__ float tile[side][side + 1];
   const int lane = static_cast<int>(threadIdx.x) % side;
   const int line = static_cast<int>(threadIdx.x) / side;
@@ -49,9 +49,9 @@ __global__ void __launch_bounds__(threads)
 void launch(const TransposeCall& call, cudaStream_t stream) {
   const Index across = ceil_div(call.columns, side);
   const Index down = ceil_div(call.rows, side);
-  transpose_kernel<<<cuda::grid_for(across * down * call.batches.size), threads, 0, stream>>>(call, Divider(across),
-                                                                                              Divider(down));
+  transpose_kernel<<<cuda::grid_for(across * down * call.batches.size), threads, 0, stream>>>(call, FastDivisor(across),
+                                                                                              FastDivisor(down));
   cuda::check_launch("transposing");
 }
 
-}  // namespace libgpu::tensor::card
+}  // namespace libgpu::tensor::gpu

@@ -18,7 +18,7 @@ namespace libgpu::tensor {
 using KernelCall = std::variant<MapCall, TransposeCall, ReduceCall, SoftmaxCall, ConvolveCall, UpdateCall,
                                 gemm::Product, gemm::ProductOf<double>, Task>;
 
-/// Borrows its context. On a card a call only queues its work.
+/// Borrows its context. On a GPU a call only queues its work.
 class Kernels {
  public:
   Kernels() = default;

@@ -1,7 +1,7 @@
 // A loop over strided arrays, in which adjacent axes are merged wherever every operand's strides allow it.
 #pragma once
 
-#include "libgpu/core/divider.hpp"
+#include "libgpu/core/fast_divisor.hpp"
 
 namespace libgpu::tensor {
 
@@ -18,13 +18,13 @@ struct Loop {
   Index size = 0;
   Index lengths[most_axes] = {};
   Index strides[most_axes][operands] = {};
-  Divider dividers[most_axes - 1];  ///< Fast division by each length but the outermost.
+  FastDivisor dividers[most_axes - 1];  ///< Fast division by each length but the outermost.
 
   /// Where each operand has the loop's element `position`.
   [[nodiscard]] GPU_HOST_DEVICE Offsets locate(Index position) const {
     Offsets offsets{};
     for (int axis = 0; axis < rank; ++axis) {
-      const auto [above, along] = axis + 1 < rank ? dividers[axis].divide(position) : Divider::Result{0, position};
+      const auto [above, along] = axis + 1 < rank ? dividers[axis].divide(position) : FastDivisor::Result{0, position};
       for (int operand = 0; operand < operands; ++operand) offsets.of[operand] += along * strides[axis][operand];
       position = above;
     }

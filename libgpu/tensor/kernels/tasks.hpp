@@ -137,7 +137,7 @@ struct Scatter : Selection {
 
 /// The gradient of the mean cross-entropy of a contiguous matrix's rows, with respect to the logits.
 struct CrossEntropyGradient : Positions {
-  Divider classes;
+  FastDivisor classes;
   float rows;
   Indices labels;
   const float* log_probabilities;
@@ -183,8 +183,8 @@ struct RandomNormal : Positions {
 struct MaxPool : Positions {
   WindowAxis y;
   WindowAxis x;
-  Divider rows;  ///< Divides by the output's height, as `columns` does by its width.
-  Divider columns;
+  FastDivisor rows;  ///< Divides by the output's height, as `columns` does by its width.
+  FastDivisor columns;
   const float* from;
   float* to;
   int* max_indices;  ///< The position of each maximum in its plane; null if no gradient is needed.
@@ -215,7 +215,7 @@ struct MaxPool : Positions {
 
 /// Adds each output's gradient to the input that was its maximum. The result must start as zeros.
 struct MaxPoolGradient : Positions {
-  Divider pixels_out;
+  FastDivisor pixels_out;
   Index pixels_in;
   const int* max_indices;
   const float* from;

@@ -40,7 +40,7 @@ Tensor mean_loss(const Tensor& logits, const Tensor& labels) {
                  const Index classes = result.shape()[1];
                  if (result.size() == 0) return result;
                  engine.run(Task(CrossEntropyGradient{{result.size()},
-                                                      Divider(classes),
+                                                      FastDivisor(classes),
                                                       rows,
                                                       {saved[1].input<Index>(), classes, engine.fault()},
                                                       saved[0].input(),

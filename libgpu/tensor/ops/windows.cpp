@@ -119,8 +119,8 @@ Tensor max_pool2d(const Tensor& input, Pair window, Pair stride, Pair padding) {
     engine.run(Task(MaxPool{{out.size()},
                             y,
                             x,
-                            Divider(y.positions),
-                            Divider(x.positions),
+                            FastDivisor(y.positions),
+                            FastDivisor(x.positions),
                             images.input(),
                             out.output(),
                             max_indices ? max_indices.output<int>() : nullptr}));
@@ -132,7 +132,7 @@ Tensor max_pool2d(const Tensor& input, Pair window, Pair stride, Pair padding) {
                  const Tensor from = packed(gradient);
                  const Index plane = Index{y.positions} * x.positions;
                  result.engine().run(Task(MaxPoolGradient{{from.size(), plane},
-                                                          Divider(plane),
+                                                          FastDivisor(plane),
                                                           Index{y.length} * x.length,
                                                           saved[0].input<int>(),
                                                           from.input(),

@@ -9,7 +9,7 @@ namespace testing {
 class Wrapped : public TestWithParam<std::string> {
  protected:
   void SetUp() override {
-    if (GetParam() == "cuda" && gpu::devices().size() < 2) GTEST_SKIP() << "no CUDA card";
+    if (GetParam() == "cuda" && gpu::devices().size() < 2) GTEST_SKIP() << "no CUDA GPU";
     context_ = gpu::Context({.device = GetParam()});
   }
 

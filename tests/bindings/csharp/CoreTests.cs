@@ -61,7 +61,7 @@ internal static class CoreTests
         {
             using var cpu = new GpuContext("cpu");
             using var other = new GpuBuffer<int>(cpu, 5);
-            Throws<ArgumentException>(() => other.CopyFrom(device), "on a card");
+            Throws<ArgumentException>(() => other.CopyFrom(device), "on a GPU");
             Throws<InvalidOperationException>(() => device.Access(0, 1, 0, (_, _) => { }));
         }
     }

@@ -30,7 +30,7 @@ internal sealed class Folder : IDisposable
 
 internal static class Expect
 {
-    public static bool HasCard { get; } = Gpu.GetDevices().Any(device => device.Backend == GpuBackend.Cuda);
+    public static bool HasGpu { get; } = Gpu.GetDevices().Any(device => device.Backend == GpuBackend.Cuda);
 
     public static void True(bool condition, [CallerArgumentExpression(nameof(condition))] string what = "")
     {

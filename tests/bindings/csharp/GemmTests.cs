@@ -51,7 +51,7 @@ internal static class GemmTests
             from i in Upto(M) from j in Upto(N) select Upto(K).Sum(p => (double)a[(i * K) + p] * b[(p * N) + j]);
         using var onDevice = new GpuBuffer<float>(context, a);
         using var pinned = new GpuBuffer<float>(context, b, GpuMemoryKind.Host);
-        // cuBLAS and Hopper are not on every machine with a card.
+        // cuBLAS and Hopper are not on every machine with a GPU.
         GemmAlgorithm[] special = [GemmAlgorithm.Cublas, GemmAlgorithm.Split];
         foreach (GemmAlgorithm algorithm in Enum.GetValues<GemmAlgorithm>().Except(special))
         {

@@ -4,7 +4,7 @@ namespace LibGpu.Tests;
 
 /// <summary>
 /// Runs each public static method of each class whose name ends in Tests. One that takes a context runs on the CPU and
-/// on a card. Arguments keep only the tests whose names contain one of them.
+/// on a GPU. Arguments keep only the tests whose names contain one of them.
 /// </summary>
 internal static class Runner
 {
@@ -43,8 +43,8 @@ internal static class Runner
         (Outcome outcome, string detail) = (Outcome.Passed, "");
         try
         {
-            if (device == "cuda" && !HasCard)
-                throw new SkipException("there is no CUDA card");
+            if (device == "cuda" && !HasGpu)
+                throw new SkipException("there is no CUDA GPU");
             using GpuContext? context = device is null ? null : new GpuContext(device);
             using var scope = new TensorScope();
             test.Invoke(null, BindingFlags.DoNotWrapExceptions, null, context is null ? [] : [context], null);

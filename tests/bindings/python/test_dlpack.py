@@ -153,7 +153,7 @@ class Torch:
     def __init__(self):
         self.module = pytest.importorskip("torch")
         if not self.module.cuda.is_available():
-            pytest.skip("PyTorch has no CUDA card")
+            pytest.skip("PyTorch has no CUDA GPU")
         self.array_type = self.module.Tensor
         self.synchronize = self.module.cuda.synchronize
 
@@ -188,11 +188,11 @@ class CuPy:
 
 
 @pytest.fixture(params=[Torch, CuPy])
-def peer(request, card):
+def peer(request, gpu):
     return request.param()
 
 
-# Adding 1 to this many elements this many times keeps a card busy long after the host has moved on.
+# Adding 1 to this many elements this many times keeps a GPU busy long after the host has moved on.
 ELEMENTS, ADDITIONS = 1 << 26, 100
 
 
@@ -212,8 +212,8 @@ def test_a_peers_array_goes_in_and_comes_out_uncopied(peer):
     assert_array_equal(peer.download(theirs), 2 * array[1:, 1:].T)
 
 
-def test_a_peer_keeps_a_tensors_memory_alive(peer, card):
-    with libgpu.Context(card) as context, tensor.full(1000, 3, "int64", context=context) as ours:
+def test_a_peer_keeps_a_tensors_memory_alive(peer, gpu):
+    with libgpu.Context(gpu) as context, tensor.full(1000, 3, "int64", context=context) as ours:
         theirs = peer.module.from_dlpack(ours)
         assert peer.address(theirs) == ours.address
         assert tuple(peer.module.from_dlpack(tensor.zeros((0, 2), context=context)).shape) == (0, 2)
@@ -225,7 +225,7 @@ def test_work_is_ordered_both_ways(peer, side):
     theirs = peer.upload(np.zeros(ELEMENTS, np.float32))
     kept = []
     with peer.side_stream() if side else contextlib.nullcontext():
-        # The first turn loads kernels and fills pools, which waits for the card and so would hide a race.
+        # The first turn loads kernels and fills pools, which waits for the GPU and so would hide a race.
         for turn in (1, 2):
             peer.synchronize()
             keep_busy(theirs)
@@ -254,11 +254,11 @@ def test_gemm_is_ordered_with_a_busy_stream(peer):
     peer.synchronize()
 
 
-def test_a_context_adopts_a_peers_stream(peer, card):
+def test_a_context_adopts_a_peers_stream(peer, gpu):
     theirs = peer.upload(np.zeros(ELEMENTS, np.float32))
     peer.synchronize()
     with peer.side_stream() as stream:
-        ours = tensor.from_dlpack(theirs, context=libgpu.Context(card, stream=stream))
+        ours = tensor.from_dlpack(theirs, context=libgpu.Context(gpu, stream=stream))
         keep_busy(theirs)
         ours *= 2
         assert peer.download(theirs[-4:]).tolist() == [2 * ADDITIONS] * 4

@@ -91,9 +91,9 @@ def test_integer_products_are_exact_or_refused(rng, context):
         gemm([[4097]], [[4097]], out=np.zeros((1, 1), np.int16), context=context)
 
 
-def test_float64_streams_through_a_small_context(card, rng):
+def test_float64_streams_through_a_small_context(gpu, rng):
     a, b = rng.standard_normal((2, 1500, 1500))
-    with libgpu.Context(card, memory_limit=12 << 20) as small:
+    with libgpu.Context(gpu, memory_limit=12 << 20) as small:
         assert_allclose(gemm(a, b.T, context=small), a @ b.T, atol=1e-11)
 
 
@@ -122,12 +122,12 @@ def test_out_may_overlap_and_is_not_read_with_beta_0(rng, context):
 
 
 @pytest.mark.parametrize("algorithm", libgpu.gemm_algorithms())
-def test_each_algorithm_is_accurate_on_a_card(algorithm, card, rng):
+def test_each_algorithm_is_accurate_on_a_gpu(algorithm, gpu, rng):
     hopper = libgpu.devices()[1].features.startswith("sm_90") and "GPU_PORTABLE_KERNELS" not in os.environ
     if algorithm == "split" and not hopper:
         pytest.skip("it needs Hopper's kernels")
     a, b = rng.random((2, 300, 300), np.float32)
-    assert_allclose(gemm(a, b, algorithm=algorithm, streams=2, device=card), a.astype(float) @ b, rtol=1e-5)
+    assert_allclose(gemm(a, b, algorithm=algorithm, streams=2, device=gpu), a.astype(float) @ b, rtol=1e-5)
 
 
 @pytest.mark.parametrize(

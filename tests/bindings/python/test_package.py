@@ -75,7 +75,7 @@ def test_example_in_the_manual(source, page, tmp_path, monkeypatch, capsys):
     for name in set(OPTIONAL) & set(re.findall(r"^(?:import|from) (?:libgpu\.)?(\w+)", source, re.M)):
         module = pytest.importorskip(name)
         if name == "torch" and "cuda" in source and not module.cuda.is_available():
-            pytest.skip("PyTorch has no CUDA card")
+            pytest.skip("PyTorch has no CUDA GPU")
     monkeypatch.chdir(tmp_path)
     exec(compile(source, page, "exec"), {"__name__": "__main__"})
     printed = capsys.readouterr().out.splitlines()

@@ -4,7 +4,7 @@ namespace LibGpu;
 public static unsafe class CipherSets
 {
     /// <summary>
-    /// Translates every word by every mapping. Each span may be on the host or on the context's card.
+    /// Translates every word by every mapping. Each span may be on the host or on the context's GPU.
     /// </summary>
     /// <param name="context">The device.</param>
     /// <param name="letterCount">The size of the alphabet.</param>

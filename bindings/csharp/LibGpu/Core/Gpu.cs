@@ -7,7 +7,7 @@ public static unsafe class Gpu
     /// <summary>The native library's version.</summary>
     public static Version Version => Version.Parse(Copy.Text(gpu_version()));
 
-    /// <summary>The CPU, and then each CUDA card. A machine without a driver simply has no cards.</summary>
+    /// <summary>The CPU, and then each CUDA GPU. A machine without a driver simply has no GPUs.</summary>
     public static ImmutableArray<GpuDevice> GetDevices()
     {
         gpu_device_count(out int count).Check();

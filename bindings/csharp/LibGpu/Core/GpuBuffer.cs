@@ -79,12 +79,12 @@ public sealed unsafe class GpuBuffer<T> : IDisposable where T : unmanaged
     /// Lends <paramref name="action"/> a range of a buffer in host memory, to read or write in place. A span that was
     /// simply returned could outlive the memory.
     /// </summary>
-    /// <exception cref="InvalidOperationException">The buffer is on a card.</exception>
+    /// <exception cref="InvalidOperationException">The buffer is on a GPU.</exception>
     public void Access<TState>(long start, int length, TState state, SpanAction<T, TState> action)
     {
         ArgumentNullException.ThrowIfNull(action);
         if (!IsOnHost)
-            throw new InvalidOperationException("The buffer is on a card. Copy it, or allocate GpuMemoryKind.Host.");
+            throw new InvalidOperationException("The buffer is on a GPU. Copy it, or allocate GpuMemoryKind.Host.");
         using Lease lease = Handle.Lease();
         action(MemoryMarshal.CreateSpan(ref Slice(start, length).View.First, length), state);
     }

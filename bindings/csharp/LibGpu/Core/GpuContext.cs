@@ -6,7 +6,7 @@ public sealed record GpuContextOptions
     /// <summary>Host threads; null for one on each core.</summary>
     public int? Threads { get; init; }
 
-    /// <summary>Keeps a Hopper card on the portable kernels.</summary>
+    /// <summary>Keeps a Hopper GPU on the portable kernels.</summary>
     public bool PortableKernels { get; init; }
 
     /// <summary>The most that the memory pool may hold; null for no cap.</summary>
@@ -36,7 +36,7 @@ public sealed unsafe class GpuContext : IDisposable
 
     /// <summary>Opens a device.</summary>
     /// <param name="device">
-    /// "auto" (the first usable card, or else the CPU), "cpu", "cuda" or "cuda:N". Asking for CUDA never falls back.
+    /// "auto" (the first usable GPU, or else the CPU), "cpu", "cuda" or "cuda:N". Asking for CUDA never falls back.
     /// </param>
     /// <param name="options">Null for the defaults.</param>
     /// <exception cref="NotSupportedException">The machine has no such device.</exception>

@@ -29,7 +29,7 @@ public static unsafe class GpuRanks
     /// <remarks>A failure on any rank is thrown by the call on rank 0.</remarks>
     /// <param name="collectives">If one of its calls throws, it must also end the job.</param>
     /// <param name="work">Runs on rank 0.</param>
-    /// <param name="device">Of this rank: all have a card, or all the CPU.</param>
+    /// <param name="device">Of this rank: all have a GPU, or all the CPU.</param>
     /// <param name="options">Of this rank's context.</param>
     public static void Run(
         ICollectives collectives, Action<GpuContext> work, string device = "auto", GpuContextOptions? options = null)

@@ -3,7 +3,7 @@ using System.Runtime.CompilerServices;
 namespace LibGpu;
 
 /// <summary>
-/// Elements that a call reads, on the host or on a card. Arrays, spans and buffers convert to it without a copy.
+/// Elements that a call reads, on the host or on a GPU. Arrays, spans and buffers convert to it without a copy.
 /// </summary>
 /// <typeparam name="T">The type of the elements.</typeparam>
 public readonly unsafe ref struct ReadOnlyGpuSpan<T> where T : unmanaged
@@ -29,7 +29,7 @@ public readonly unsafe ref struct ReadOnlyGpuSpan<T> where T : unmanaged
     /// <summary>The number of elements.</summary>
     public long Length { get; }
 
-    /// <summary>Only its address may be used, since it may be on a card.</summary>
+    /// <summary>Only its address may be used, since it may be on a GPU.</summary>
     internal ref T First => ref first;
 
     /// <summary>The elements of a span.</summary>
@@ -60,9 +60,9 @@ public readonly unsafe ref struct ReadOnlyGpuSpan<T> where T : unmanaged
     /// <summary>Keeps the memory for a call on <paramref name="context"/>.</summary>
     internal Lease Lease(GpuContext context)
     {
-        // The CPU cannot read a card, and another stream would not be ordered with the buffer's own.
+        // The CPU cannot read a GPU, and another stream would not be ordered with the buffer's own.
         if (buffer is { IsOnHost: false } && buffer.Context != context)
-            throw new ArgumentException("A buffer on a card can be used only with the context that allocated it.");
+            throw new ArgumentException("A buffer on a GPU can be used only with the context that allocated it.");
         return buffer?.Handle.Lease() ?? default;
     }
 
@@ -78,7 +78,7 @@ public readonly unsafe ref struct ReadOnlyGpuSpan<T> where T : unmanaged
 }
 
 /// <summary>
-/// Elements that a call writes, on the host or on a card. Arrays, spans and buffers convert to it without a copy.
+/// Elements that a call writes, on the host or on a GPU. Arrays, spans and buffers convert to it without a copy.
 /// </summary>
 /// <typeparam name="T">The type of the elements.</typeparam>
 public readonly unsafe ref struct GpuSpan<T> where T : unmanaged

@@ -5,8 +5,8 @@ namespace LibGpu;
 /// <summary>The matrix product, in float32 and float64.</summary>
 /// <remarks>
 /// Each matrix may be an array, a span or a <see cref="GpuBuffer{T}"/>, and none is copied on the way to the library.
-/// With all three on the card, a call only queues the work. Otherwise it returns when C is complete, and host matrices
-/// pass through the card in tiles. C must not overlap A or B.
+/// With all three on the GPU, a call only queues the work. Otherwise it returns when C is complete, and host matrices
+/// pass through the GPU in tiles. C must not overlap A or B.
 /// </remarks>
 public static unsafe class Gemm
 {

@@ -6,7 +6,7 @@ namespace LibGpu;
 /// <remarks>
 /// Operands broadcast as in NumPy and share a context, and a negative axis counts from the end. Arithmetic on int64
 /// is exact where PyTorch's gives integers, and all other is float32.
-/// On a card a call only queues its work, and reading values waits for it. Every result is a new tensor to dispose,
+/// On a GPU a call only queues its work, and reading values waits for it. Every result is a new tensor to dispose,
 /// which a <see cref="TensorScope"/> does for all that are made in it. A view keeps its source's memory alive.
 /// </remarks>
 public sealed unsafe partial class Tensor : IDisposable

@@ -52,7 +52,7 @@ public sealed class TensorRecording : IDisposable
     }
 
     /// <summary>
-    /// Does the work again. On a card, an index out of range is reported by the next call that waits.
+    /// Does the work again. On a GPU, an index out of range is reported by the next call that waits.
     /// </summary>
     public void Replay()
     {

@@ -40,7 +40,7 @@ class TensorOperands(TensorBase):
 
     def _update(self, other: object, function: Function) -> "Tensor":
         if self._takes_as_float(other):
-            # Unlike a copy from the host, this does not wait for the card.
+            # Unlike a copy from the host, this does not wait for the GPU.
             other = self._result_class._adopt(native.gpu_tensor_full(self._home(), "float32", 0, None, other))
         function(self, self._partner(other))
         return cast("Tensor", self)

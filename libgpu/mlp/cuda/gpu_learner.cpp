@@ -1,13 +1,13 @@
-#include "libgpu/mlp/cuda/card_learner.hpp"
+#include "libgpu/mlp/cuda/gpu_learner.hpp"
 
 #include <algorithm>
 
-#include "libgpu/gemm/cuda/on_card.hpp"
+#include "libgpu/gemm/cuda/on_gpu.hpp"
 #include "libgpu/tensor/shape.hpp"
 
 namespace libgpu::mlp {
 
-CardLearner::CardLearner(cuda::Context& context, Plan plan, const State& state, const Examples& training)
+GpuLearner::GpuLearner(cuda::Context& context, Plan plan, const State& state, const Examples& training)
     : context_(context),
       plan_(std::move(plan)),
       kernels_(tensor::make_cuda_kernels(context)),
@@ -20,7 +20,7 @@ CardLearner::CardLearner(cuda::Context& context, Plan plan, const State& state, 
       losses_(context.pool(), picks_.size(), "the losses"),
       training_(training) {}
 
-void CardLearner::train(std::span<const Pick> picks, float rate, std::span<float> losses) {
+void GpuLearner::train(std::span<const Pick> picks, float rate, std::span<float> losses) {
   const auto scope = context_.enter();
   send(picks_.data(), picks);
   queue_steps(std::ssize(picks), rate);
@@ -28,12 +28,12 @@ void CardLearner::train(std::span<const Pick> picks, float rate, std::span<float
   steps_ += ceil_div(std::ssize(picks), plan_.batch);
 }
 
-void CardLearner::reload_training() {
+void GpuLearner::reload_training() {
   const auto scope = context_.enter();
   context_.copy(inputs_.data(), training_.inputs.get(), inputs_.bytes());
 }
 
-void CardLearner::set_test(const Examples& examples) {
+void GpuLearner::set_test(const Examples& examples) {
   const auto scope = context_.enter();
   test_inputs_ = {};
   test_inputs_ = upload(examples);
@@ -47,7 +47,7 @@ void CardLearner::set_test(const Examples& examples) {
   test_activations_ = make_activations(rows_at_once_);
 }
 
-std::vector<float> CardLearner::logits() {
+std::vector<float> GpuLearner::logits() {
   const auto scope = context_.enter();
   const Index classes = plan_.topology.classes();
   const Buffer<float> packed(context_.pool(), test_rows_ * classes, "the logits");
@@ -64,17 +64,17 @@ std::vector<float> CardLearner::logits() {
   return context_.download(packed);
 }
 
-State CardLearner::state() {
+State GpuLearner::state() {
   return {context_.download(weights_), context_.download(first_), context_.download(second_), steps_};
 }
 
-Buffer<float> CardLearner::zeros(Index count) {
+Buffer<float> GpuLearner::zeros(Index count) {
   Buffer<float> buffer(context_.pool(), count, "a step's values");
   context_.clear(buffer);
   return buffer;
 }
 
-std::vector<Buffer<float>> CardLearner::make_activations(Index rows) {
+std::vector<Buffer<float>> GpuLearner::make_activations(Index rows) {
   std::vector<Buffer<float>> activations;
   for (const Index width : std::span(plan_.topology.widths).subspan(1)) {
     float* data = activations.emplace_back(zeros(rows * padded(width))).data();
@@ -87,8 +87,8 @@ std::vector<Buffer<float>> CardLearner::make_activations(Index rows) {
   return activations;
 }
 
-void CardLearner::queue_forward(const float* inputs, Index rows, const std::vector<Buffer<float>>& activations,
-                                const gemm::Options& options) {
+void GpuLearner::queue_forward(const float* inputs, Index rows, const std::vector<Buffer<float>>& activations,
+                               const gemm::Options& options) {
   const Topology& topology = plan_.topology;
   for (int layer = 0; layer < topology.layers(); ++layer) {
     const Index stride = padded(topology.widths[layer]);
@@ -108,13 +108,13 @@ void CardLearner::queue_forward(const float* inputs, Index rows, const std::vect
   }
 }
 
-void CardLearner::queue_map(const tensor::Formula& formula, const float* a, const float* b, float* out, Index count) {
+void GpuLearner::queue_map(const tensor::Formula& formula, const float* a, const float* b, float* out, Index count) {
   const std::array strides{tensor::Dims{1}, tensor::Dims{1}, tensor::Dims{1}};
   kernels_->run(
       tensor::MapCall{{.formula = formula.number, .inputs = {a, b}, .out = out}, tensor::make_loop({count}, strides)});
 }
 
-Buffer<float> CardLearner::upload(const Examples& examples) {
+Buffer<float> GpuLearner::upload(const Examples& examples) {
   Buffer<float> buffer(context_.pool(), examples.rows * padded(plan_.topology.widths[0]), "the samples");
   context_.copy(buffer.data(), examples.inputs.get(), buffer.bytes());
   return buffer;

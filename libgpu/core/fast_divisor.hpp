@@ -8,17 +8,17 @@
 namespace libgpu {
 
 /// Divides by multiplying with a rounded-up reciprocal (Granlund and Montgomery), which is exact for every Index from 0
-/// up. A card has no instruction for division, and a processor's takes dozens of cycles.
-class Divider {
+/// up. A GPU has no instruction for division, and a processor's takes dozens of cycles.
+class FastDivisor {
  public:
   struct Result {
     Index quotient;
     Index remainder;
   };
 
-  Divider() = default;
+  FastDivisor() = default;
   /// A divisor of 0, as an empty loop has, counts as 1.
-  explicit Divider(Index divisor) : divisor_(greater_of(divisor, 1)) {
+  explicit FastDivisor(Index divisor) : divisor_(greater_of(divisor, 1)) {
     const auto width = static_cast<std::uint64_t>(divisor_);
     while ((std::uint64_t{1} << shift_) < width) ++shift_;
     magic_ = static_cast<std::uint64_t>((Wide{(std::uint64_t{1} << shift_) - width} << 64) / width) + 1;

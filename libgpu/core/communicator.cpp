@@ -1,4 +1,4 @@
-#include "libgpu/core/team.hpp"
+#include "libgpu/core/communicator.hpp"
 
 #include <array>
 #include <string_view>
@@ -13,13 +13,13 @@ constexpr Index most_bytes_at_once = Index{1} << 30;
 
 }  // namespace
 
-Team::Team(Collectives collectives) : calls_(std::move(collectives)) {
+Communicator::Communicator(Collectives collectives) : calls_(std::move(collectives)) {
   require(ranks() >= 1 && rank() >= 0 && rank() < ranks(), "rank is {} of {}; it must be from 0 to one less", rank(),
           ranks());
   roll_.resize(ranks());
 }
 
-Share Team::share_of(Index items, Index granule, int rank) const {
+Share Communicator::share_of(Index items, Index granule, int rank) const {
   const Index granules = ceil_div(items, granule);
   const auto start = [&](Index of) {
     return std::min(items, granule * ((granules / ranks() * of) + std::min(of, granules % ranks())));
@@ -28,19 +28,19 @@ Share Team::share_of(Index items, Index granule, int rank) const {
 }
 
 template <class Call>
-void Team::transport(const char* name, const Call& call) {
+void Communicator::transport(const char* name, const Call& call) {
   if (broken_) fail(Status::io, "the ranks have lost touch, since a collective call failed before");
   broken_ = true;
   if (const int code = call(); code != 0) fail(Status::io, "{} failed on rank {} with code {}", name, rank(), code);
   broken_ = false;
 }
 
-int Team::announce(int order) {
+int Communicator::announce(int order) {
   if (ranks() > 1) transport("broadcast", [&] { return calls_.broadcast(&order, sizeof order, 0); });
   return order;
 }
 
-void Team::call_roll(Index figure, const Failure* failure) {
+void Communicator::call_roll(Index figure, const Failure* failure) {
   const Answer own{failure == nullptr ? 0 : static_cast<Index>(failure->status), figure};
   transport("all_gather", [&] { return calls_.all_gather(&own, roll_.data(), sizeof own); });
   const auto failed = std::ranges::find_if(roll_, [](const Answer& answer) { return answer.status != 0; });
@@ -54,7 +54,7 @@ void Team::call_roll(Index figure, const Failure* failure) {
                     culprit == 0 ? message.data() : fmt::format("rank {}: {}", culprit, message.data()));
 }
 
-void Team::broadcast(void* data, Index bytes, int from) {
+void Communicator::broadcast(void* data, Index bytes, int from) {
   if (ranks() == 1 || bytes == 0) return;
   call_roll(0);
   for (Index done = 0; done < bytes; done += most_bytes_at_once) {
@@ -64,13 +64,13 @@ void Team::broadcast(void* data, Index bytes, int from) {
   }
 }
 
-void Team::gather(const void* own, void* all, Index bytes) {
+void Communicator::gather(const void* own, void* all, Index bytes) {
   require(bytes <= most_bytes_at_once, "each rank would have to send {} bytes of results at once", bytes);
   call_roll(0);
   if (bytes > 0) transport("all_gather", [&] { return calls_.all_gather(own, all, bytes); });
 }
 
-void Team::sum(std::span<float> values) {
+void Communicator::sum(std::span<float> values) {
   if (ranks() == 1) return;
   call_roll(0);
   while (!values.empty()) {

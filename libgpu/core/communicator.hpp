@@ -37,10 +37,10 @@ struct SharedError : Error {
 };
 
 /// By default it has one rank, and its steps do nothing.
-class Team {
+class Communicator {
  public:
-  Team() = default;
-  explicit Team(Collectives collectives);
+  Communicator() = default;
+  explicit Communicator(Collectives collectives);
 
   [[nodiscard]] int rank() const { return calls_.rank; }
   [[nodiscard]] int ranks() const { return calls_.ranks; }

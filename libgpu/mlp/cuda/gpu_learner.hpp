@@ -1,4 +1,4 @@
-// What both paths on a card share: the data and the state, which stay there, and the forward pass.
+// What both paths on a GPU share: the data and the state, which stay there, and the forward pass.
 #pragma once
 
 #include "libgpu/cuda/context.hpp"
@@ -11,7 +11,7 @@ namespace libgpu::mlp {
 /// The part of a padded row that products need: its values and its 1, in whole vectors.
 constexpr Index live_length(Index width) { return round_up(width + 1, 4); }
 
-class CardLearner : public Learner {
+class GpuLearner : public Learner {
  public:
   void train(std::span<const Pick> picks, float rate, std::span<float> losses) final;
   void reload_training() final;
@@ -20,12 +20,12 @@ class CardLearner : public Learner {
   State state() final;
 
  protected:
-  CardLearner(cuda::Context& context, Plan plan, const State& state, const Examples& training);
+  GpuLearner(cuda::Context& context, Plan plan, const State& state, const Examples& training);
 
-  /// Queues the steps for the first `count` of picks_, which write losses_. The card is current.
+  /// Queues the steps for the first `count` of picks_, which write losses_. The GPU is current.
   virtual void queue_steps(Index count, float rate) = 0;
 
-  // These need the card to be current.
+  // These need the GPU to be current.
   Buffer<float> zeros(Index count);
   /// Padded rows for each hidden layer and the logits, with their ones set.
   std::vector<Buffer<float>> make_activations(Index rows);
@@ -33,11 +33,11 @@ class CardLearner : public Learner {
                      const gemm::Options& options);
   /// out = formula(a, b), on `count` adjacent values.
   void queue_map(const tensor::Formula& formula, const float* a, const float* b, float* out, Index count);
-  /// Queues a copy to the card. `values` may change as soon as this returns.
+  /// Queues a copy to the GPU. `values` may change as soon as this returns.
   template <class T>
   void send(T* to, std::span<const T> values) {
     cuda::check(cudaMemcpyAsync(to, values.data(), values.size_bytes(), cudaMemcpyHostToDevice, context_.stream()),
-                "copying to the card");
+                "copying to the GPU");
   }
 
   cuda::Context& context_;

@@ -7,9 +7,9 @@
 #include <tuple>
 #include <utility>
 
+#include "libgpu/core/broadcast.hpp"
 #include "libgpu/core/context.hpp"
 #include "libgpu/core/fail.hpp"
-#include "libgpu/core/spread.hpp"
 
 namespace libgpu {
 
@@ -17,39 +17,39 @@ namespace libgpu {
 enum class Task : std::uint8_t { release, ising_search, cipher_solve, cipher_match, mlp_training };
 
 /// A Part has a `task`, a tuple `Inputs` of what its constructor borrows after the context, and a function `calls()`
-/// that gives a tuple of its member functions. Those run within Team::together.
+/// that gives a tuple of its member functions. Those run within Communicator::together.
 template <class Part>
-class Divided {
+class Distributed {
  public:
   /// On rank 0.
   template <class... Given>
-  explicit Divided(Context& context, const Given&... inputs) : team_(context.team()) {
+  explicit Distributed(Context& context, const Given&... inputs) : communicator_(context.communicator()) {
     static_assert(std::is_same_v<std::tuple<Given...>, typename Part::Inputs>);
-    require(team_.ranks() == 1 || !team_.busy, "the context's ranks are at work on another call");
-    team_.announce(static_cast<int>(Part::task));
-    team_.together([&] {
+    require(communicator_.ranks() == 1 || !communicator_.busy, "the context's ranks are at work on another call");
+    communicator_.announce(static_cast<int>(Part::task));
+    communicator_.together([&] {
       send(inputs...);
       own_.emplace(context, inputs...);
     });
-    team_.busy = true;
+    communicator_.busy = true;
   }
-  Divided(const Divided&) = delete;
-  Divided& operator=(const Divided&) = delete;
-  ~Divided() {
-    team_.busy = false;
+  Distributed(const Distributed&) = delete;
+  Distributed& operator=(const Distributed&) = delete;
+  ~Distributed() {
+    communicator_.busy = false;
     try {
-      team_.announce(finished);
+      communicator_.announce(finished);
     } catch (const std::exception&) {
-      return;  // The next use of the team says so.
+      return;  // The next use of the communicator says so.
     }
   }
 
   /// Runs the function on every rank, and returns rank 0's result.
   template <class Result, class... Parameters>
   Result call(Result (Part::*function)(Parameters...), const std::remove_cvref_t<Parameters>&... arguments) {
-    team_.announce(number_of(function));
+    communicator_.announce(number_of(function));
     std::conditional_t<std::is_void_v<Result>, std::monostate, Result> result{};
-    team_.together([&] {
+    communicator_.together([&] {
       send(arguments...);
       if constexpr (std::is_void_v<Result>) {
         (own().*function)(arguments...);
@@ -65,10 +65,10 @@ class Divided {
 
   /// On the other ranks, once the task has been announced. What follows from an error is for rank 0 to decide.
   static void serve(Context& context) {
-    Team& team = context.team();
+    Communicator& communicator = context.communicator();
     const auto attempt = [&](const auto& body) {
       try {
-        team.together(body);
+        communicator.together(body);
         return true;
       } catch (const SharedError&) {
         return false;
@@ -77,15 +77,15 @@ class Divided {
     std::optional<typename Part::Inputs> inputs;
     std::optional<Part> part;
     const bool made = attempt([&] {
-      spread(team, inputs.emplace());
+      broadcast(communicator, inputs.emplace());
       std::apply([&](const auto&... each) { part.emplace(context, each...); }, *inputs);
     });
-    for (int order = made ? team.announce(0) : finished; order != finished; order = team.announce(0)) {
+    for (int order = made ? communicator.announce(0) : finished; order != finished; order = communicator.announce(0)) {
       for_each_call([&]<class Result, class... Parameters>(int number, Result (Part::*function)(Parameters...)) {
         if (number != order) return;
         attempt([&] {
           std::tuple<std::remove_cvref_t<Parameters>...> arguments;
-          spread(team, arguments);
+          broadcast(communicator, arguments);
           std::apply([&](const auto&... each) { (void)((*part).*function)(each...); }, arguments);
         });
       });
@@ -113,10 +113,10 @@ class Divided {
 
   template <class... Values>
   void send(const Values&... values) {
-    if (team_.ranks() > 1) (spread(team_, const_cast<Values&>(values)), ...);
+    if (communicator_.ranks() > 1) (broadcast(communicator_, const_cast<Values&>(values)), ...);
   }
 
-  Team& team_;
+  Communicator& communicator_;
   std::optional<Part> own_;
 };
 

@@ -1,4 +1,4 @@
-// Products whose matrices are all on the card, and the choice among their kernels. The card must be current.
+// Products whose matrices are all on the GPU, and the choice among their kernels. The GPU must be current.
 #pragma once
 
 #include "libgpu/cuda/context.hpp"

@@ -38,6 +38,16 @@ std::vector<Style> styles_below(Records records, Index first) {
 
 }  // namespace
 
+bool heads_an_index(std::string_view folded_heading) {
+  // pandas makes a repeated heading unique with a suffix, as in "Unnamed: 0.1".
+  const auto is_numbered = [&](std::string_view prefix) {
+    return folded_heading.starts_with(prefix) && folded_heading.find_first_of("0123456789") == prefix.size() &&
+           folded_heading.find_first_not_of("0123456789.", prefix.size()) == std::string_view::npos;
+  };
+  return folded_heading.empty() || folded_heading == "#" || folded_heading == "index" || folded_heading == "level_0" ||
+         is_numbered("unnamed: ") || is_numbered("...");
+}
+
 RowRole judge_numbered_row(const Records& record, Index first) {
   const std::optional<Index> start = first < record.size() ? record.try_integer(first) : std::nullopt;
   const Index count = record.size() - first;

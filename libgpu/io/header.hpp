@@ -2,6 +2,7 @@
 #pragma once
 
 #include <cstdint>
+#include <string_view>
 
 namespace libgpu::io {
 
@@ -21,6 +22,10 @@ enum class RowRole : std::uint8_t { data, header, ambiguous };
 constexpr bool may_number_columns(double start, std::int64_t count) {
   return count > 1 && (start == 0 || (start >= 1900 && start <= 2100));
 }
+
+/// Whether a heading, in the form that fold() gives, is one that programs write above row numbers: none, "#", pandas'
+/// "index", "level_0" and "unnamed: 0", or readr's "...1".
+bool heads_an_index(std::string_view folded_heading);
 
 /// Judges a row whose fields from `first` on may be numbers that head the columns: 0, 1, 2 as pandas writes them, or
 /// years. Only the way that the rows below write their numbers can show that it is a header.

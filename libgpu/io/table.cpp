@@ -74,7 +74,7 @@ std::optional<Index> counts_up_from(const Records& record, Index first) {
 }
 
 /// Whether the rows below are numbered from 0 or 1, or carry the record's own headings.
-bool heads_an_index(const Records& record) {
+bool has_an_index_below(const Records& record) {
   bool from_zero = true;
   bool from_one = true;
   bool mirrored = true;
@@ -92,7 +92,7 @@ bool heads_an_index(const Records& record) {
 /// As pandas writes a frame: an empty corner, then headings, which may be numbers.
 bool is_frame_header(const Records& record, bool labelled) {
   return record.size() > 1 && record[0].empty() &&
-         (labelled || count_numbers(record) == 0 || counts_up_from(record, 1) == 0 || heads_an_index(record));
+         (labelled || count_numbers(record) == 0 || counts_up_from(record, 1) == 0 || has_an_index_below(record));
 }
 
 /// A line that is mostly numbers is data, so a damaged first row is refused and not taken for a title.
@@ -108,7 +108,7 @@ bool heads_numbered_rows(const Records& record, Index fields) {
   const bool delimited =
       record.separator() != ' ' || record.is_quoted(0) || record.whole_line().find('\t') != std::string_view::npos;
   return record.size() == fields - 1 && (record.is_quoted(0) || (delimited && fields > 2)) &&
-         count_numbers(record) == 0 && heads_an_index(record);
+         count_numbers(record) == 0 && has_an_index_below(record);
 }
 
 /// Whether the first row that looks like data is a header after all.

@@ -102,6 +102,13 @@ TEST(Arrays, AHeaderOfNumbersIsProvedOrAskedFor) {
   }
 }
 
+TEST(Arrays, TheHeadingsOfAnIndexAreKnown) {
+  for (const char* heading : {"", "#", "index", "level_0", "unnamed: 0", "unnamed: 12", "unnamed: 0.1", "...1"})
+    EXPECT_TRUE(heads_an_index(heading)) << heading;
+  for (const char* heading : {"x", "id", "price index", "unnamed: ", "unnamed: 1st", "...", "# rooms"})
+    EXPECT_FALSE(heads_an_index(heading)) << heading;
+}
+
 TEST(Arrays, RowsAreDataWhateverTheirLabelsStartWith) {
   for (const char* text : {"tag,a,b\n#cats,1,2\n# a, b, c\ndogs,3,4\n", "%fat,1,2\n#f00,3,4\n", "1,2\n#5,6\n3,4\n",
                            "\"a\",\"b\"\n\"1\",1,2\n\"2\",3,4\n"})

@@ -3,7 +3,10 @@ add_library(gpucli_commands OBJECT
   ising_solve.cpp mlp.cpp mlp_train.cpp monitor.cpp outputs.cpp program.cpp session.cpp tensor.cpp tensor_apply.cpp)
 target_link_libraries(gpucli_commands PUBLIC gpu PRIVATE CLI11::CLI11 fmt::fmt-header-only nlohmann_json::nlohmann_json)
 # Nothing here is hot, and optimising the parser's templates would be a large part of the whole build.
-target_compile_options(gpucli_commands PRIVATE $<${GPU_OPTIMISED}:-O1> $<$<BOOL:${GPU_SANITIZE}>:-O0>)
+target_compile_options(gpucli_commands PRIVATE $<${GPU_OPTIMISED}:-O1>)
+if(GPU_SANITIZE)
+  target_compile_options(gpucli_commands PRIVATE -O0)
+endif()
 set_source_files_properties(program.cpp PROPERTIES COMPILE_OPTIONS -O0)
 
 add_executable(gpucli main.cpp)

@@ -41,9 +41,8 @@ GPU_API gpu_status gpu_ising_model_add_objective(gpu_ising_model* model, int64_t
  * belongs to expression rows[t]. `rows` may be NULL for a single constraint. Equal bounds make an equality, and an
  * infinite one is no bound. *first receives the number of the first constraint, and `first` may be NULL.
  *
- * Whole numbers count as exact, and any other as rounded to 2^-46 of its size. A constraint holds if it is missed by no
- * more than the rounding in its bound, its constants and the terms that are not zero in the answer. So pass constants
- * as terms, and do not subtract them from the bounds. */
+ * Whole numbers count as exact, and any other as rounded by as much as its digits show. A constraint holds if it is
+ * missed by no more than the rounding in its bound, its constants and the terms that are not zero in the answer. */
 GPU_API gpu_status gpu_ising_model_add_constraints(gpu_ising_model* model, int64_t count, const double* lower,
                                                    const double* upper, int64_t terms, const int64_t* rows,
                                                    int64_t degree, const int64_t* factors, const double* weights,

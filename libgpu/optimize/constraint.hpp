@@ -30,9 +30,8 @@ class CompensatedSum {
   double low_ = 0;
 };
 
-/// How far a caller's number may be from the one that was meant. A whole number is exact. Any other is allowed 64 units
-/// in its last place, since it may be the result of a sum, such as 0.1 added a hundred times.
-inline double rounding_of(double number) { return number == std::floor(number) ? 0 : 0x1p-46 * std::abs(number); }
+/// How far a caller's number may be from the one that was meant, judged by its digits. docs/modelling.md has the rule.
+double rounding_of(double number);
 
 /// The value of a constraint's expression, and the rounding in the numbers that make it up.
 struct Activity {
@@ -53,6 +52,8 @@ struct Constraint {
   Activity constant;
   double lower = 0;
   double upper = 0;
+  double lower_rounding = rounding_of(lower);
+  double upper_rounding = rounding_of(upper);
 
   [[nodiscard]] Activity activity(const std::vector<Index>& values) const {
     Activity total = constant;
@@ -68,9 +69,9 @@ struct Constraint {
   /// however large its weight or its range is.
   [[nodiscard]] double violation(const Activity& activity) const {
     const double above = activity.sum.minus(upper);
-    if (above > 0) return above > activity.rounding + rounding_of(upper) ? above : 0;
+    if (above > 0) return above > activity.rounding + upper_rounding ? above : 0;
     const double below = -activity.sum.minus(lower);
-    return below > 0 && below > activity.rounding + rounding_of(lower) ? below : 0;
+    return below > 0 && below > activity.rounding + lower_rounding ? below : 0;
   }
 };
 

@@ -224,6 +224,7 @@ void LocalSearch::enumerate(const std::function<Merit(const std::vector<Index>&)
   // A reflected Gray code: each step moves one variable by one. `now` gathers rounding, so it only picks
   // the candidates, which `offer` evaluates afresh.
   double scale = std::abs(now.cost);
+  for (const Index variable : free) scale = std::max(scale, std::abs(model_.linear()[variable]));
   std::vector<Index> directions(free.size(), 1);
   for (std::size_t place = 0; place < free.size();) {
     const Index variable = free[place];

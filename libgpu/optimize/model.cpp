@@ -122,11 +122,14 @@ Index Model::add_constraints(std::span<const double> lower, std::span<const doub
   }
   for (Constraint& constraint : added) {
     const double crossing = constraint.lower - constraint.upper;
-    require(crossing <= rounding_of(constraint.lower) + rounding_of(constraint.upper) &&
-                constraint.lower <= largest_weight && constraint.upper >= -largest_weight,
+    require(crossing <= constraint.lower_rounding + constraint.upper_rounding && constraint.lower <= largest_weight &&
+                constraint.upper >= -largest_weight,
             "no value lies between a constraint's bounds, {} and {}", constraint.lower, constraint.upper);
     // Bounds such as 0.1 + 0.2 and 0.3 were meant to be equal.
-    if (crossing > 0) std::swap(constraint.lower, constraint.upper);
+    if (crossing > 0) {
+      std::swap(constraint.lower, constraint.upper);
+      std::swap(constraint.lower_rounding, constraint.upper_rounding);
+    }
     merge_like_terms(constraint.terms);
   }
   const Index first = std::ssize(constraints_);
@@ -165,9 +168,14 @@ Answer Model::evaluate(std::vector<Index> values) const {
   for (Index i = 0; i < variables(); ++i) {
     require(values[i] >= bounds_[i].lower && values[i] <= bounds_[i].upper,
             "variable {} is {}; it must be from {} to {}", i, values[i], bounds_[i].lower, bounds_[i].upper);
-    objective.add(linear_[i] * value(i));
+    objective.add_product(linear_[i], value(i));
   }
-  for (const auto& [row, column, weight] : quadratic_) objective.add(weight * value(row) * value(column));
+  // A square such as (x - 1e8)^2 is a small difference of large terms, so no product may be rounded.
+  for (const auto& [row, column, weight] : quadratic_) {
+    const double part = weight * value(row);
+    objective.add_product(part, value(column));
+    objective.add(std::fma(weight, value(row), -part) * value(column));
+  }
 
   std::vector<double> violations;
   violations.reserve(constraints_.size());

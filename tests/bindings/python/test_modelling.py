@@ -139,6 +139,24 @@ def test_rounding_neither_costs_a_value_nor_allows_one(row):
     assert (str(round(result.objective)) if result.feasible else "infeasible") == expected
 
 
+@pytest.mark.parametrize("budget", [100, 1000, 1e6])
+def test_what_is_left_of_a_budget_buys_every_cent(budget):
+    for cents in range(1, 100):
+        model = ising.Model("maximize")
+        x = model.add_variables(upper=100)
+        model.add_objective(x)
+        model.add_constraint(0.01 * x <= budget - round(budget - cents / 100, 2))
+        assert model.solve().objective == cents
+
+
+@pytest.mark.parametrize("middle", [100_000_005, 1_700_000_005])
+def test_a_square_far_from_zero_has_its_minimum(middle):
+    model = ising.Model()
+    x = model.add_variables(lower=middle - 5, upper=middle + 5)
+    model.add_objective((x - middle) ** 2)
+    assert model.solve()[x] == middle
+
+
 def test_bounds_that_cross_by_rounding_are_equal():
     model = ising.Model()
     x = model.add_variables(upper=9)

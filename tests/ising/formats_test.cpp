@@ -170,6 +170,13 @@ TEST(Formats, BadAndAmbiguousFilesNameTheLineAndTheCause) {
       {"a b\n1 5 6\n2 6 7\n3 7 8\n4 8 9\n", "--columns"},
       {",a,b\n0,1,2\n1,2,3\n", "--format table or --format edges"},
       {"a,b\nb,c\n# dan,a\n", "could be a comment or an edge"},
+      {"from,to,amount\na,b,$1\nb,c,$2\n", "'amount' may or may not be the weight"},
+      {"row,from,to\n7,a,b\n9,b,c\n12,c,d\n", "'row' may or may not be the weight"},
+      {"p,q,r\n7,1,2\n9,2,3\n12,3,4\n13,4,1\n", "may number the edges"},
+      {"i,j,Q\n0,1,-1\n1,2,2\n2,3,1\n0,3,1\n", "--problem"},
+      {"from,to\na,b\nb,c\nTotal,2\n", "file:4: 'Total,2' could be an edge or a closing remark"},
+      {"from,to\na,b\nb,c\n(2 rows)\n", "closing remark"},
+      {"2019,2020\nann,bob\nbob,cy\n", "--header"},
       {"0 1 2\n1 2 3\n2 3 4\n", "--format table or --format edges"}};
   for (const auto& [text, message] : cases) {
     EXPECT_THAT(error_of(Status::bad_file, [&] { parse(text); }), HasSubstr(message)) << text;
@@ -180,14 +187,34 @@ TEST(Formats, BadAndAmbiguousFilesNameTheLineAndTheCause) {
 
 TEST(Formats, AnIndexOrAHeaderNeverBecomesAnEdge) {
   const PlainProblem path = plain_problem(Kind::maxcut, {{0, 1, 1}, {1, 2, 1}, {2, 3, 1}});
-  for (const char* text :
-       {",a,b\n0,1,2\n1,2,3\n2,3,4\n", ",a,b\n0,w,x\n1,x,y\n2,y,z\n", ",0,1\n0,0,1\n1,1,2\n2,2,3\n",
-        "Unnamed: 0,a,b\n0,1,2\n1,2,3\n2,3,4\n", "\"\",\"p\",\"q\"\n\"1\",1,2\n\"2\",2,3\n\"3\",3,4\n",
-        "\ta\tb\n0\t1\t2\n1\t2\t3\n2\t3\t4\n", "from to\n1 w x\n2 x y\n3 y z\n", "person,friend\nal,bo\nbo,cy\ncy,di\n",
-        "buyer,seller\n1,2\n2,3\n3,4\n", "0,1\nal,bo\nbo,cy\ncy,di\n", "buyer,seller,price\nw,x,1\nx,y,1\ny,z,1\n",
-        ",a,b,price\n0,w,x,1\n1,x,y,1\n2,y,z,1\n", "weight,a,b\n1,w,x\n1,x,y\n1,y,z\n",
-        "#source,target\nw,x\nx,y\ny,z\n", "# weight source target\n1 1 2\n1 2 3\n1 3 4\n", "Road map\nw,x\nx,y\ny,z\n",
-        "0 1\n1 2\n2 3\n", "# FromNodeId\tToNodeId\n0\t1\n1\t2\n2\t3\n"}) {
+  for (const char* text : {",a,b\n0,1,2\n1,2,3\n2,3,4\n",
+                           ",a,b\n0,w,x\n1,x,y\n2,y,z\n",
+                           ",0,1\n0,0,1\n1,1,2\n2,2,3\n",
+                           "Unnamed: 0,a,b\n0,1,2\n1,2,3\n2,3,4\n",
+                           "\"\",\"p\",\"q\"\n\"1\",1,2\n\"2\",2,3\n\"3\",3,4\n",
+                           "\ta\tb\n0\t1\t2\n1\t2\t3\n2\t3\t4\n",
+                           "from to\n1 w x\n2 x y\n3 y z\n",
+                           "person,friend\nal,bo\nbo,cy\ncy,di\n",
+                           "buyer,seller\n1,2\n2,3\n3,4\n",
+                           "0,1\nal,bo\nbo,cy\ncy,di\n",
+                           "buyer,seller,price\nw,x,1\nx,y,1\ny,z,1\n",
+                           ",a,b,price\n0,w,x,1\n1,x,y,1\n2,y,z,1\n",
+                           "weight,a,b\n1,w,x\n1,x,y\n1,y,z\n",
+                           "#source,target\nw,x\nx,y\ny,z\n",
+                           "# weight source target\n1 1 2\n1 2 3\n1 3 4\n",
+                           "Road map\nw,x\nx,y\ny,z\n",
+                           "X,source,target\n1,w,x\n2,x,y\n3,y,z\n",
+                           "#,a,b\n1,1,2\n2,2,3\n3,3,4\n",
+                           "X,buyer,seller\n1,1,2\n2,2,3\n3,3,4\n",
+                           "...1,a,b\n1,w,x\n2,x,y\n3,y,z\n",
+                           ",Unnamed: 0,a,b\n0,0,0,1\n1,1,1,2\n2,2,2,3\n",
+                           "\"\",\"X\",\"from\",\"to\"\n\"1\",1,1,2\n\"2\",2,2,3\n\"3\",3,3,4\n",
+                           "\"from\" \"to\"\n\"7\" 1 2\n\"12\" 2 3\n\"9\" 3 4\n",
+                           "source,target\nw,x\nsource,target\nx,y\ny,z\n",
+                           "#a,#b\n#b,#c\n#c,#d\n",
+                           "from,to\n5,6\n6,9007199254740992\n9007199254740992,9007199254740993\n",
+                           "0 1\n1 2\n2 3\n",
+                           "# FromNodeId\tToNodeId\n0\t1\n1\t2\n2\t3\n"}) {
     SCOPED_TRACE(text);
     expect_same(parse(text), path);
   }
@@ -220,6 +247,10 @@ TEST(Formats, MqlibMaximisesAndAQsFileHasItsOffset) {
   EXPECT_EQ(mqlib.objective(Assignment{1, 0, 1}), 6);
   EXPECT_EQ(parse("3 2\n1 2 3\n2 3 -2\n", {}, "mqlib").kind, Kind::maxcut);
   EXPECT_EQ(parse(triples, {}, "biqmac").sense, Sense::minimize);
+  for (const char* name : {"a.coo", "a.qubo"}) {
+    const auto read = [&] { read_problem({.name = name, .bytes = "0 1 -1\n0 3 1\n1 2 2\n2 3 1\n"}, {}); };
+    EXPECT_THAT(error_of(Status::bad_file, read), HasSubstr("--problem"));
+  }
   for (const char* name : {"a.sparse", "a.QS.gz"}) {
     EXPECT_EQ(read_problem({.name = name, .bytes = triples}, {}).objective(Assignment{1, 1, 0}), -4);
   }
@@ -236,6 +267,8 @@ TEST(Formats, NamesStayAsTyped) {
   EXPECT_THAT(parse("p edge 3 1\ne 1 2\ne 2 3\n").warnings, ElementsAre(HasSubstr("promises 1 edges")));
   EXPECT_THAT(parse("a b\nA a\n", {}, "edges").names, ElementsAre("A", "a", "b"));
   EXPECT_EQ(parse("from to\n\u00C9mile Fay\nE\u0301mile Gus\n").variables(), 3);
+  EXPECT_THAT(parse("#cats 1\n#cats 2\n1 3\n2 3\n").names, ElementsAre("#cats", "1", "2", "3"));
+  EXPECT_THAT(parse("from,to\n% fat,ann\nann,bob\n", {}, "edges").names, ElementsAre("% fat", "ann", "bob"));
   EXPECT_THAT(parse("2 1\n1 2 1\n").warnings, IsEmpty());
 }
 

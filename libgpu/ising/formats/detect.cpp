@@ -137,12 +137,20 @@ Format detect_format(const io::Text& text, const ReadOptions& options, const Dec
   if (named == Format::qs || (declared.qs && !declared.kind)) return Format::qs;
 
   io::Records records(text);
-  if (!io::Records(records).next()) fail(Status::bad_file, "{}: the file is empty, or holds only comments", text.name);
+  if (!io::Records(records).next() && !has_edge_header(text, options)) {
+    fail(Status::bad_file, "{}: the file is empty, or holds only comments", text.name);
+  }
+  if ((named == Format::coo || named == Format::qbsolv) && !options.kind) {
+    fail(Status::bad_file,
+         "{}: its name is not that of a graph, and its content does not say what it is; pass --problem or --format",
+         text.name);
+  }
   if (io::Records top = records;
       top.next() && (top[0].starts_with('{') || top[0].starts_with("[[") || top[0].starts_with("[("))) {
     top.refuse("JSON and Python literals are not read; write a line `i j weight` for each term");
   }
   if (has_edge_header(text, options)) return Format::edges;
+  if (named == Format::coo) return Format::coo;
   std::vector<std::string> titles;
   io::Records first = first_numbers(text, titles);
   if (options.header == io::Header::present && titles.empty()) first.next();

@@ -4,6 +4,7 @@
 #include <functional>
 #include <ranges>
 
+#include "libgpu/io/header.hpp"
 #include "libgpu/io/numbers.hpp"
 #include "libgpu/ising/formats/edge_layout.hpp"
 
@@ -39,7 +40,7 @@ bool heads_an_identifier(std::string_view heading) {
 }
 
 bool heads_no_weight(std::string_view heading) {
-  return heads_an_index(heading) || heads_an_identifier(heading) ||
+  return io::heads_an_index(heading) || heads_an_identifier(heading) ||
          is_one_of(heading, {"type", "label", "name", "year", "date", "time", "timestamp", "color", "colour"});
 }
 
@@ -67,7 +68,7 @@ EdgeColumns chosen_columns(const Headings& headings, const io::Records& first, s
     }
     return column;
   };
-  EdgeColumns columns{column_of(names[0]), column_of(names[1]), std::nullopt, "", width, true};
+  EdgeColumns columns{column_of(names[0]), column_of(names[1]), std::nullopt, "", width, false, true};
   require(columns.from != columns.to, "columns is '{}', which names one column twice", chosen);
   if (names.size() == 3 && has_attributes(first)) {
     columns.weight_attribute = names[2];
@@ -78,30 +79,32 @@ EdgeColumns chosen_columns(const Headings& headings, const io::Records& first, s
 }
 
 /// The first two columns that are neither an index nor the weight.
-EdgeColumns ends_by_position(const Headings& headings, const io::Records& first) {
+EdgeColumns ends_by_position(const Headings& headings, const io::Records& first, RowNumbers row_numbers) {
+  const bool spare = headings.size() > 2;
   std::vector<Index> ends;
   for (Index column = 0; column < std::ssize(headings); ++column) {
-    const bool spare = std::ssize(headings) > 2;
-    if (spare && column == 0 && heads_an_identifier(headings[0])) {
-      ask_for_columns(first,
-                      fmt::format("the column {} may number the edges or hold vertices", io::quoted(headings[0])));
-    }
-    if (!spare || !((column == 0 && heads_an_index(headings[0])) || heads_a_weight(headings[column]))) {
-      ends.push_back(column);
-    }
+    const bool index = ends.empty() && io::heads_an_index(headings[column]);
+    if (!spare || !(index || heads_a_weight(headings[column]))) ends.push_back(column);
   }
-  if (ends.size() < 2 || ends.size() > 3) ask_for_columns(first, "the header does not show which columns are the ends");
+  if (ends.size() == 3 && ends[0] == 0 && (heads_an_identifier(headings[0]) || row_numbers != RowNumbers::none)) {
+    ask_for_columns(first, fmt::format("the column {} may number the edges or hold vertices", io::quoted(headings[0])));
+  }
+  const bool third_is_text = ends.size() == 3 && ends[2] < first.size() && !io::is_number(first[ends[2]]) &&
+                             !heads_no_weight(headings[ends[2]]);
+  if (ends.size() < 2 || ends.size() > 3 || third_is_text) {
+    ask_for_columns(first, "the header does not show which columns are the ends");
+  }
   return {.from = ends[0], .to = ends[1]};
 }
 
-/// By its heading, or else as the only other column of numbers that is not known to hold something else.
+/// By its heading, or else as the only other column with digits that is not known to hold something else.
 std::optional<Index> find_weight(const Headings& headings, const io::Records& first, const EdgeColumns& ends) {
   std::vector<Index> candidates;
   for (Index column = 0; column < std::ssize(headings); ++column) {
     if (column == ends.from || column == ends.to || heads_no_weight(headings[column])) continue;
     if (headings[column] == "weight") return column;
-    if (column >= first.size() || first[column].empty() || io::is_number(first[column]) ||
-        heads_a_weight(headings[column])) {
+    if (column >= first.size() || first[column].empty() ||
+        first[column].find_first_of("0123456789") != std::string_view::npos || heads_a_weight(headings[column])) {
       candidates.push_back(column);
     }
   }
@@ -111,7 +114,15 @@ std::optional<Index> find_weight(const Headings& headings, const io::Records& fi
     ask_for_columns(first, fmt::format("the weight could be {} or {}", io::quoted(headings[candidates[0]]),
                                        io::quoted(headings[candidates[1]])));
   }
-  return candidates.empty() ? std::nullopt : std::optional(candidates[0]);
+  if (candidates.empty()) return std::nullopt;
+  const Index weight = candidates[0];
+  const bool is_a_number = weight >= first.size() || first[weight].empty() || io::is_number(first[weight]);
+  // Left of the ends, a column of numbers is more often an index.
+  if (!named(weight) && (!is_a_number || weight < std::min(ends.from, ends.to))) {
+    ask_for_columns(first, fmt::format("the column {} may or may not be the weight, which is a plain number",
+                                       io::quoted(headings[weight])));
+  }
+  return weight;
 }
 
 }  // namespace
@@ -154,16 +165,28 @@ bool are_generic_nouns(std::string_view first, std::string_view second) {
   return is_generic(first) && is_generic(second);
 }
 
-bool heads_an_index(std::string_view heading) { return is_one_of(heading, {"", "unnamed: 0", "index", "level_0"}); }
+bool names_row_numbers(const Headings& headings, Index column) {
+  return is_one_of(headings[column], {"x", "row", "rowid", "n"}) && std::ranges::count(headings, "y") == 0;
+}
 
-EdgeColumns find_columns(const Headings& headings, const io::Records& first, std::string_view chosen) {
-  if (!chosen.empty()) return chosen_columns(headings, first, chosen);
-  if (headings.empty() || has_attributes(first)) return {};
+EdgeColumns find_columns(Headings headings, const io::Records& edge, RowNumbers row_numbers, std::string_view chosen) {
+  if (!chosen.empty()) return chosen_columns(headings, edge, chosen);
+  if (headings.empty() || has_attributes(edge)) return {};
   bool ambiguous = false;
   const std::optional<EdgeColumns> named = named_ends(headings, ambiguous);
-  EdgeColumns columns = named ? *named : ends_by_position(headings, first);
+  if (row_numbers == RowNumbers::counting && headings.size() > 2) {
+    // R calls a column of row names X, also behind one that has no heading.
+    const Index first = io::heads_an_index(headings[0]) && headings.size() > 3 ? 1 : 0;
+    const bool outside_the_ends = named && named->from != 0 && named->to != 0 && !heads_a_weight(headings[0]);
+    const bool is_an_end = named && (named->from == first || named->to == first);
+    if (!is_an_end && names_row_numbers(headings, first)) headings[first].clear();
+    if (outside_the_ends) headings[0].clear();
+  }
+  EdgeColumns columns = named ? *named : ends_by_position(headings, edge, row_numbers);
   columns.count = std::ssize(headings);
-  columns.weight = find_weight(headings, first, columns);
+  columns.weight = find_weight(headings, edge, columns);
+  columns.heads_terms = columns.weight && is_one_of(headings[*columns.weight], {"q", "j", "qij", "jij", "q_ij", "j_ij",
+                                                                                "bias", "coupling", "coefficient"});
   return columns;
 }
 

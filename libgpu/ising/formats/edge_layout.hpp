@@ -17,6 +17,7 @@ struct EdgeColumns {
   std::optional<Index> weight = 2;
   std::string weight_attribute = "weight";  ///< Its key among NetworkX's attributes; empty for none.
   Index count = 3;                          ///< The most that a line may have.
+  bool heads_terms = false;                 ///< The weight has a heading such as Q or J, so the list may be no graph.
   bool chosen = false;                      ///< By the caller, so other columns and attributes are left out on purpose.
 };
 
@@ -27,11 +28,15 @@ std::vector<std::string> headings_of(const io::Records& record);
 std::optional<EdgeColumns> named_ends(const std::vector<std::string>& headings, bool& ambiguous);
 /// Whether both words are common nouns of the kind that head a column of vertices.
 bool are_generic_nouns(std::string_view first, std::string_view second);
-/// Whether a heading is what pandas, R and spreadsheets put above row numbers.
-bool heads_an_index(std::string_view heading);
+/// Whether a heading of a column that counts its rows shows that it holds nothing else, as R's X does.
+bool names_row_numbers(const std::vector<std::string>& headings, Index column);
 
-/// `headings` may be empty, and the cursor is on the first edge. `chosen` is the option of that name.
-EdgeColumns find_columns(const std::vector<std::string>& headings, const io::Records& first, std::string_view chosen);
+/// Whether a file's first column could hold row numbers. Those of a table that was filtered only rise.
+enum class RowNumbers : std::uint8_t { none, rising, counting };
+
+/// `headings` may be empty, and `edge` is any one edge. `chosen` is the option `columns`.
+EdgeColumns find_columns(std::vector<std::string> headings, const io::Records& edge, RowNumbers row_numbers,
+                         std::string_view chosen);
 
 /// NetworkX writes attributes as a Python dictionary, such as {} or {'weight': 2}.
 inline bool has_attributes(const io::Records& record) { return record.size() > 2 && record[2].starts_with('{'); }
@@ -56,6 +61,8 @@ class EdgeLines {
   [[nodiscard]] bool is_edge_in_disguise() const;
 
   const io::Text& text_;
+  bool as_typed_;  ///< The caller has named the format, which settles what would otherwise be in doubt.
+  std::string_view header_;
   io::Records records_;
   EdgeColumns columns_;
   std::optional<io::Records> typical_;  ///< A line that is certainly an edge, unless all start like comments.

@@ -2,6 +2,7 @@
 // words are vertices elsewhere in the list.
 #include <algorithm>
 
+#include "libgpu/io/header.hpp"
 #include "libgpu/io/numbers.hpp"
 #include "libgpu/io/table.hpp"
 #include "libgpu/ising/dense_input.hpp"
@@ -49,11 +50,26 @@ bool has_numbered_ends(const io::Records& record, const EdgeColumns& columns = {
          io::is_number(record[columns.to]);
 }
 
-/// A line well into the file, which no title or header can be. The cursor is a new one.
-std::optional<io::Records> typical_line(io::Records records) {
+/// Whether a comment's marker is the start of a name, with no space after it.
+bool has_attached_marker(const io::Records& line) {
+  const std::size_t end = line[0].find_first_not_of("#%/");
+  return end != std::string_view::npos && line[0][end] != ' ';
+}
+
+/// A header such as `#,from,to`, which is no comment.
+bool heads_row_numbers(const io::Records& line) { return line[0] == "#" && is_delimited(line); }
+
+/// A line well into the file, which no title or header can be.
+std::optional<io::Records> typical_line(const io::Text& text) {
   std::optional<io::Records> typical;
+  io::Records records = records_of(text);
   for (Index line = 0; line <= most_title_lines && records.next(); ++line) {
     if (!typical || records.size() >= 2) typical = records;
+  }
+  if (typical) return typical;
+  // Every edge may start like a comment, as those between hashtags do.
+  for (records = every_line_of(text); records.next();) {
+    if (has_attached_marker(records) && is_delimited(records)) typical = records;
   }
   return typical;
 }
@@ -81,14 +97,25 @@ bool has_similar_vertices_below(io::Records records, const std::string& heading)
   return false;
 }
 
-bool numbers_the_rows(io::Records records) {
-  const Index start = records.try_integer(0).value_or(-1);
-  if (start != 0 && start != 1) return false;
+/// The cursor is on the first row.
+RowNumbers row_numbers_in(io::Records records) {
+  std::optional<Index> last = records.valid() ? records.try_integer(0) : std::nullopt;
+  RowNumbers found = last == 0 || last == 1 ? RowNumbers::counting : RowNumbers::rising;
   Index rows = 1;
-  while (records.next()) {
-    if (records.try_integer(0) != start + rows++) return false;
+  while (last && records.next()) {
+    if (records.looks_like_comment()) continue;
+    const std::optional<Index> number = records.try_integer(0);
+    if (number <= last) return RowNumbers::none;
+    if (*number != *last + 1) found = RowNumbers::rising;
+    last = number;
+    ++rows;
   }
-  return rows > 1;
+  return rows > (found == RowNumbers::counting ? 1 : 2) ? found : RowNumbers::none;
+}
+
+/// R gives its row names no heading, and puts them in quotes.
+bool may_start_with_row_names(const io::Records& row) {
+  return row.is_quoted(0) || row_numbers_in(row) != RowNumbers::none;
 }
 
 /// Moves a new cursor to a header with the usual names of the two ends, and returns its headings.
@@ -109,8 +136,8 @@ std::vector<std::string> find_named_header(io::Records& records) {
     io::Records below = ahead;
     while (below.next() && below.looks_like_comment() && below.size() != width) {
     }
-    // R gives its row names no heading.
-    if (below.size() == width + 1 && numbers_the_rows(below)) headings.insert(headings.begin(), "");
+    if (below.size() == width + 1 && (below.is_quoted(0) || row_numbers_in(below) == RowNumbers::counting))
+      headings.insert(headings.begin(), "");
     // A title or a comment may use the same words, but the lines under a header have its columns.
     const Index fewest = comment ? width : std::max(ends->from, ends->to) + 1;
     if (below.valid() && (width_of(below) < fewest || width_of(below) > std::ssize(headings)) &&
@@ -138,7 +165,7 @@ bool is_unnamed_header(const io::Text& text, const io::Records& line, const io::
   const auto ask = [&] {
     line.refuse("{} could be a header or an edge; pass --header yes or --header no", io::quoted(line.whole_line()));
   };
-  if (line[0].empty()) return line.size() > 2;
+  if (line[0].empty() || line[0] == "#") return line.size() > 2;
   if (line.line() == typical.line() || has_attributes(line)) return false;
   if (numbers_its_columns(line)) {
     if (!has_numbered_ends(typical) && !occurs_elsewhere(text, line, {line[0]})) return true;
@@ -148,7 +175,9 @@ bool is_unnamed_header(const io::Text& text, const io::Records& line, const io::
       ask();
     return false;
   }
-  if (has_numbered_ends(line) || occurs_elsewhere(text, line, {line[0], line[1]})) return false;
+  if ((has_numbered_ends(line) && (io::is_number(typical[0]) || io::is_number(typical[1]) || line.size() > 2)) ||
+      occurs_elsewhere(text, line, {line[0], line[1]}))
+    return false;
   if (line.size() > 2 && line.size() == typical.size()) {
     // The weight, wherever it stands, is a word in a header.
     for (Index field = line.size() - 1; field >= 0; --field) {
@@ -166,12 +195,6 @@ bool has_the_shape_of(const io::Text& text, const io::Records& line, const io::R
   return width_of(line) == width_of(typical) || has_numbered_ends(line) ||
          (!line.looks_like_comment() && line.size() <= 3 && !has_numbered_ends(typical) &&
           occurs_elsewhere(text, line, {line[0], line[1]}));
-}
-
-/// Whether a comment's marker is the start of a name, with no space after it.
-bool has_attached_marker(const io::Records& line) {
-  const std::size_t end = line[0].find_first_not_of("#%/");
-  return end != std::string_view::npos && line[0][end] != ' ';
 }
 
 /// pandas' index column makes an edge list look like a matrix with labelled rows. The cursor is on the header.
@@ -201,21 +224,26 @@ bool is_indexed_edge_list(const io::Records& header, const ReadOptions& options)
 }  // namespace
 
 EdgeLines::EdgeLines(const io::Text& text, const ReadOptions& options, std::vector<std::string>& warnings)
-    : text_(text), records_(every_line_of(text)), typical_(typical_line(records_of(text))) {
+    : text_(text), as_typed_(options.format_is_named()), records_(every_line_of(text)), typical_(typical_line(text)) {
   std::vector<std::string> headings;
   if (options.header != io::Header::absent) headings = find_named_header(records_);
+  if (!headings.empty()) header_ = records_.whole_line();
   if (typical_ && typical_->line() <= records_.line()) typical_.reset();
 
   bool at_an_edge = false;
   bool header_is_known = !headings.empty();
   while (!header_is_known && !at_an_edge && typical_ && records_.next()) {
     const bool comment = records_.looks_like_comment();
-    if (comment && (!has_attached_marker(records_) || has_numbered_ends(*typical_))) continue;
+    if (comment && !heads_row_numbers(records_) &&
+        (!has_attached_marker(records_) || (has_numbered_ends(*typical_) && !is_edge_in_disguise()))) {
+      continue;
+    }
     if (records_.line() < typical_->line() && !has_the_shape_of(text, records_, *typical_)) {
       if (comment) continue;
       io::Records below = records_;
       const bool may_lack_a_corner = options.columns.empty() && records_.size() >= 2 && headings.empty() &&
-                                     records_.size() + 1 == typical_->size() && below.next() && numbers_the_rows(below);
+                                     records_.size() + 1 == typical_->size() && below.next() &&
+                                     may_start_with_row_names(below);
       if (may_lack_a_corner) {
         records_.refuse("the first column below may number the rows or hold vertices; pass --columns 1,2 or 0,1,2");
       }
@@ -224,6 +252,7 @@ EdgeLines::EdgeLines(const io::Text& text, const ReadOptions& options, std::vect
                                                        : (headings.empty() || !numbers_its_columns(records_)) &&
                                                              is_unnamed_header(text, records_, *typical_)) {
       headings = headings_of(records_);
+      if (!numbers_its_columns(records_)) header_ = records_.whole_line();
       // Above numbers, a line of words may be a title, with the header still to come.
       header_is_known = options.header == io::Header::present || !io::is_number((*typical_)[typical_->size() - 1]) ||
                         records_[0].empty() || numbers_its_columns(records_);
@@ -237,12 +266,24 @@ EdgeLines::EdgeLines(const io::Text& text, const ReadOptions& options, std::vect
     while (first.next() && first.looks_like_comment() && first.size() != std::ssize(headings)) {
     }
   }
-  if (first.valid()) columns_ = find_columns(headings, typical_ ? *typical_ : first, options.columns);
+  const RowNumbers row_numbers = headings.size() > 2 ? row_numbers_in(first) : RowNumbers::none;
+  if (first.valid()) columns_ = find_columns(headings, typical_ ? *typical_ : first, row_numbers, options.columns);
   if (!at_an_edge) next();
 }
 
 void EdgeLines::next() {
-  while (records_.next() && records_.looks_like_comment() && !is_edge_in_disguise()) {
+  // Files that were joined repeat their header.
+  while (records_.next() &&
+         (records_.whole_line() == header_ || (records_.looks_like_comment() && !is_edge_in_disguise()))) {
+  }
+  if (as_typed_ || !records_.valid() || !typical_ || records_.size() != 2) return;
+  // A closing line such as "Total,4" or "(4 rows)".
+  const bool odd = (typical_->separator() != ' ' && separator_after_first_field(records_) == ' ') ||
+                   (!io::is_number(records_[0]) && io::is_number(records_[1]));
+  if (io::Records below = records_;
+      odd && !below.next() && !occurs_elsewhere(text_, records_, {records_[0], records_[1]})) {
+    records_.refuse("{} could be an edge or a closing remark; delete it, or pass --format edges",
+                    io::quoted(records_.whole_line()));
   }
 }
 
@@ -254,39 +295,46 @@ bool EdgeLines::is_edge_in_disguise() const {
   if (!fits || line.size() <= last) return false;
   const std::string_view name = line[0].substr(std::min(line[0].size(), line[0].find_first_not_of("#%/ ")));
   if (typical_ && io::is_number((*typical_)[0]) && io::is_number(name)) return false;
-  if (typical_ && has_numbered_ends(*typical_, columns_) && !(is_delimited(line) && io::is_number(line[1])))
+  if (typical_ && has_numbered_ends(*typical_, columns_) && !(has_attached_marker(line) && io::is_number(line[1])))
     return false;
   if (columns_.weight && *columns_.weight < line.size() && !has_attributes(line) &&
       !io::is_number(line[*columns_.weight])) {
     return false;
   }
   const auto ask = [&] {
-    line.refuse("{} could be a comment or an edge; delete a comment, and put an edge's first name in quotes",
-                io::quoted(line.whole_line()));
+    if (as_typed_) return true;
+    line.refuse("{} could be a comment or an edge; delete it, or pass --format edges", io::quoted(line.whole_line()));
   };
   if (line.whole_line().starts_with('"')) return true;
   if (has_attached_marker(line)) {
-    if (separator_after_first_field(line) == ' ' && line.size() == 2 &&
-        !occurs_elsewhere(text, line, {line[0], line[1]}))
-      ask();
-    return true;
+    return separator_after_first_field(line) != ' ' || line.size() > 2 ||
+           occurs_elsewhere(text, line, {line[0], line[1]}) || ask();
   }
   // With a space after its marker it is prose, or an edge that was commented out, unless it joins a new name to a
   // vertex.
-  if (!name.empty() && occurs_elsewhere(text, line, {line[1]}) && !occurs_elsewhere(text, line, {name})) ask();
-  return false;
+  return !name.empty() && occurs_elsewhere(text, line, {line[1]}) && !occurs_elsewhere(text, line, {name}) && ask();
 }
 
 bool has_edge_header(const io::Text& text, const ReadOptions& options) {
   io::Records records(text);
+  if (!io::Records(records).next()) return typical_line(text).has_value();
+  records.keep_comments();
   for (io::Records top = records; top.next() && top.line() <= most_title_lines && !top.all_numbers();) {
+    if (top.looks_like_comment() && !heads_row_numbers(top)) continue;
+    if (top.size() > 3 && io::heads_an_index(io::fold(top[0])) && !top[1].empty() &&
+        io::heads_an_index(io::fold(top[1])))
+      return true;
     if (top.size() < 3 || top.size() > 4) continue;
     bool ambiguous = false;
-    if (heads_an_index(io::fold(top[0])) && !named_ends(headings_of(top), ambiguous)) {
+    if (io::heads_an_index(io::fold(top[0])) && !named_ends(headings_of(top), ambiguous)) {
       return is_indexed_edge_list(top, options);
     }
+    if (io::Records below = top; names_row_numbers(headings_of(top), 0) && below.next() &&
+                                 row_numbers_in(below) == RowNumbers::counting &&
+                                 !named_ends(headings_of(top), ambiguous)) {
+      return true;
+    }
   }
-  records.keep_comments();
   const std::vector<std::string> headings = find_named_header(records);
   if (headings.empty() || !records.looks_like_comment()) return !headings.empty();
   // A comment such as `# i j weight` may stand above any format, but only an edge list has its columns in another

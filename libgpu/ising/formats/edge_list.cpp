@@ -19,15 +19,16 @@ class Vertices {
   std::int32_t number_of(const io::Records& record, Index field) {
     if (field >= record.size() || record[field].empty()) record.refuse("a vertex is missing");
     const std::optional<Index> integer = record.try_integer(field);
-    // 7 and 7.0 are one vertex, but 0451 may be another than 451.
+    // 7 and 7.0 are one vertex, but 0451 may be another than 451, and float64 rounds long identifiers.
     const std::string_view written = record[field];
-    const bool padded = written[0] == '0' && written.find_first_not_of("0123456789") == std::string_view::npos;
-    std::string name = integer && !padded ? std::to_string(*integer) : record.text(field);
+    const bool digits = written.find_first_not_of("0123456789") == std::string_view::npos;
+    const bool as_typed = !integer || (digits && (written[0] == '0' || written.size() > 15));
+    std::string name = as_typed ? record.text(field) : std::to_string(*integer);
     // The encoding of its accents does not make another name.
     const auto [entry, added] =
         numbers_.try_emplace(io::is_ascii(name) ? name : io::composed(name), static_cast<std::int32_t>(names_.size()));
     if (added) {
-      if (!integer) look_for_typos(record, name);
+      if (!integer && !digits) look_for_typos(record, name);
       names_.push_back(std::move(name));
       integers_.push_back(integer);
     }
@@ -36,7 +37,7 @@ class Vertices {
 
   /// Refuses a name that may be a mistake, since it would silently make another graph.
   void refuse_typos() const {
-    const Index texts = std::ranges::count(integers_, std::optional<Index>());
+    const Index texts = std::ssize(folded_);
     const std::string& doubt = texts > 0 && 4 * texts < std::ssize(names_) ? first_text_ : first_typo_;
     if (!doubt.empty()) fail(Status::bad_file, "{}; mend it, or pass --format edges to take names as typed", doubt);
   }
@@ -174,11 +175,12 @@ Problem read_edge_list(const io::Text& text, const ReadOptions& options) {
   }
   if (list.terms.empty()) fail(Status::bad_file, "{}: there are no edges in it", text.name);
   weights.finish();
-  if (options.format.empty() || options.format == "auto") vertices.refuse_typos();
+  if (!options.format_is_named()) vertices.refuse_typos();
   std::vector<std::string> names = vertices.settle(list);
   if (!options.kind && weights.any() && list.loops() > 0) {
     ask_for_kind(text, "it has weights on pairs of a variable with itself, and nothing says what they mean");
   }
+  if (!options.kind && columns.heads_terms) ask_for_kind(text, "its header is that of a list of terms");
   const Kind kind = options.kind.value_or(Kind::maxcut);
   if (kind == Kind::maxcut && list.drop_mirror_images()) {
     list.warn("every edge is listed in both directions, and was taken once");

@@ -87,7 +87,7 @@ Problem read_dimacs(const io::Text& text, const ReadOptions& options) {
   const Index edges = std::ssize(list.terms);
   const bool explained = promised == lines || promised == edges || promised == 2 * edges;
   // Published graphs are a few edges short of their headers. More than that is a file that was cut short.
-  if (!explained && 10 * static_cast<double>(lines) < 9 * static_cast<double>(promised) && options.format != "dimacs") {
+  if (!explained && 10 * static_cast<double>(lines) < 9 * static_cast<double>(promised) && !options.format_is_named()) {
     records.refuse("the file is cut short: it promises {} edges, and ends after {}; --format dimacs takes it as it is",
                    promised, lines);
   }

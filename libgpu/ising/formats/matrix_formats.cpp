@@ -128,7 +128,8 @@ template <class T>
 Problem problem_from_array(const std::string& name, const std::vector<Index>& shape, std::span<const T> values,
                            std::vector<std::string> warnings, const ReadOptions& options) {
   if (shape.size() != 2 || shape[0] != shape[1]) {
-    fail(Status::bad_file, "{}: the matrix has shape {}, which is not square", name, io::format_shape(shape));
+    fail(Status::bad_file, "{}: the matrix has shape {}, which is not square; for an edge list, pass --columns", name,
+         io::format_shape(shape));
   }
   const Index size = shape[0];
   bool has_diagonal = false;

@@ -18,6 +18,8 @@ struct ReadOptions {
   Index instance = 0;                         ///< From 1, in a file that holds several.
   io::Header header = io::Header::automatic;  ///< Whether the first row of an edge list or a table holds headings.
   std::string columns{};                      ///< Of an edge list: its two ends and perhaps its weight, between commas.
+
+  [[nodiscard]] bool format_is_named() const { return !format.empty() && format != "auto"; }
 };
 
 Problem read_problem(io::Input input, const ReadOptions& options);

@@ -18,6 +18,7 @@ constexpr std::string_view letters = "abcdefghijklmnopqrstuvwxyz";
 constexpr double minute = 60;
 constexpr double hour = 60 * minute;
 constexpr double day = 24 * hour;
+constexpr std::string_view no_year = "0004";
 
 std::string_view take(std::string_view& text, std::string_view characters) {
   const std::string_view run = text.substr(0, text.find_first_not_of(characters));
@@ -150,7 +151,8 @@ Date in_every_order(double seconds) { return {.readings = {seconds, seconds, sec
 Date numeric_date(const Fields& fields) {
   const std::vector<std::string_view>& n = fields.numbers;
   const char separator = fields.separators[0];
-  if (separator != fields.separators[1] || std::string_view("/-.").find(separator) == std::string_view::npos || n[1].size() > 2)
+  if (separator != fields.separators[1] || std::string_view("/-.").find(separator) == std::string_view::npos ||
+      n[1].size() > 2)
     return in_every_order(NAN);
   if (n[0].size() == 4) return in_every_order(start_of(n[0], value_of(n[1]), n[2]));
   // 1.2.10 is a version, and 1-2-10 a code.
@@ -161,11 +163,39 @@ Date numeric_date(const Fields& fields) {
           .has_short_year = is_short};
 }
 
-Date date_of(const Fields& fields) {
+bool is_year(std::string_view text) { return text.size() == 4 && text >= "1800" && text < "2200"; }
+
+/// The start of a quarter such as 2024q2, 2024-q2, q2 2024 or 2q2024, or NaN.
+double start_of_quarter(std::string_view text) {
+  std::string_view before = take(text, digits);
+  take(text, " -/");
+  if (!consume(text, "q")) return NAN;
+  if (before.empty()) before = take(text, digits);
+  take(text, " -/,");
+  const std::string_view after = take(text, digits);
+  const auto [year, quarter] = is_year(before) ? std::pair(before, after) : std::pair(after, before);
+  if (!text.empty() || !is_year(year) || quarter.size() != 1 || quarter < "1" || quarter > "4") return NAN;
+  return start_of(year, (3 * value_of(quarter)) - 2, "1");
+}
+
+/// A month's name with one short number, which is a day or a year. Excel writes Jan-24 for a year, and 28-May for a
+/// day.
+Date month_and_number(std::string_view text, int month, std::string_view number) {
+  // Without a separator it is a name, as the genes SEPT2 and MARCH1 are.
+  if (text.find_first_of(" -/.'") == std::string_view::npos) return in_every_order(NAN);
+  const double as_day = start_of(no_year, month, number);
+  const double as_year = start_of(number, month, "1");
+  const bool ends_with_year = text.ends_with(number) && !text.ends_with(" " + std::string(number));
+  return {.readings = {as_day, as_day, as_year},
+          .has_short_year = true,
+          .usual_order = ends_with_year ? DateOrder::ymd : DateOrder::dmy};
+}
+
+Date date_of(std::string_view text, const Fields& fields) {
   const std::vector<std::string_view>& n = fields.numbers;
-  const auto is_year = [](std::string_view text) { return text.size() == 4 && text >= "1800" && text < "2200"; };
   if (fields.month != 0) {
     if (n.size() == 1 && is_year(n[0])) return in_every_order(start_of(n[0], fields.month, "1"));
+    if (n.size() == 1 && n[0].size() <= 2) return month_and_number(text, fields.month, n[0]);
     if (n.size() != 2) return in_every_order(NAN);
     if (n[0].size() == 4) return in_every_order(start_of(n[0], fields.month, n[1]));
     Date date = in_every_order(start_of(n[1], fields.month, n[0]));
@@ -184,10 +214,22 @@ Date date_of(const Fields& fields) {
 
 }  // namespace
 
+bool lacks_year(double seconds) {
+  const double start = start_of(no_year, 1, "1");
+  return seconds >= start - day && seconds < start + (367 * day);  // A zone may move a time by up to a day.
+}
+
 std::optional<Date> parse_date(std::string_view text) {
   constexpr std::size_t longest = 64;
   if (text.size() > longest || text.find_first_of(digits) == std::string_view::npos) return std::nullopt;
   std::string plain = fold(text);
+  if (const double quarter = start_of_quarter(plain); !std::isnan(quarter)) return in_every_order(quarter);
+  // Apache writes [28/May/2024:11:23:25 +0000], with a colon after the year.
+  if (plain.starts_with('[') && plain.ends_with(']')) plain = plain.substr(1, plain.size() - 2);
+  if (const std::size_t colon = plain.find(':'); colon != std::string::npos && colon > 4 &&
+                                                 is_year(std::string_view(plain).substr(colon - 4, 4)) &&
+                                                 plain.find_last_not_of(digits, colon - 1) == colon - 5)
+    plain[colon] = ' ';
   // The basic format of ISO 8601, 20240102T103000, has no colons.
   if (plain.size() >= 15 && plain.find_first_not_of(digits) == 8 && plain[8] == 't' &&
       plain.find_first_not_of(digits, 9) >= 15)
@@ -203,7 +245,9 @@ std::optional<Date> parse_date(std::string_view text) {
   }
   const std::optional<Fields> fields = fields_of(plain);
   if (!fields) return std::nullopt;
-  Date date = date_of(*fields);
+  Date date = date_of(plain, *fields);
+  // A time of day goes with a day, as in syslog's May 28 11:23:25.
+  if (date.usual_order != DateOrder::unknown && text.find(':') != std::string_view::npos) date.readings.back() = NAN;
   for (double& reading : date.readings) reading += time;
   return std::ranges::all_of(date.readings, [](double value) { return std::isnan(value); }) ? std::nullopt
                                                                                             : std::optional(date);

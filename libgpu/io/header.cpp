@@ -48,6 +48,18 @@ bool heads_an_index(std::string_view folded_heading) {
          is_numbered("unnamed: ") || is_numbered("...");
 }
 
+bool may_number_rows(std::span<const double> column) {
+  std::vector<double> numbers(column.begin(), column.end());
+  std::erase_if(numbers, [](double value) { return std::isnan(value); });
+  if (numbers.empty() || 10 * numbers.size() < 9 * column.size()) return false;
+  if (!std::ranges::all_of(numbers, [](double value) { return as_integer(value) >= 0; })) return false;
+  std::size_t steps = 0;
+  for (std::size_t row = 1; row < numbers.size(); ++row) steps += numbers[row] == numbers[row - 1] + 1 ? 1 : 0;
+  if (2 * steps > numbers.size()) return true;
+  std::ranges::sort(numbers);
+  return std::ranges::adjacent_find(numbers) == numbers.end();
+}
+
 RowRole judge_numbered_row(const Records& record, Index first) {
   const std::optional<Index> start = first < record.size() ? record.try_integer(first) : std::nullopt;
   const Index count = record.size() - first;

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <cstdint>
+#include <span>
 #include <string_view>
 
 namespace libgpu::io {
@@ -26,6 +27,10 @@ constexpr bool may_number_columns(double start, std::int64_t count) {
 /// Whether a heading, in the form that fold() gives, is one that programs write above row numbers: none, "#", pandas'
 /// "index", "level_0" and "unnamed: 0", or readr's "...1".
 bool heads_an_index(std::string_view folded_heading);
+
+/// Whether a column could number its rows: whole numbers from 0 up that are distinct, or that mostly rise by one, as in
+/// tables that were concatenated. A few may be missing, as NaN.
+bool may_number_rows(std::span<const double> column);
 
 /// Judges a row whose fields from `first` on may be numbers that head the columns: 0, 1, 2 as pandas writes them, or
 /// years. Only the way that the rows below write their numbers can show that it is a header.

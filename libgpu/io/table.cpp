@@ -29,7 +29,30 @@ bool is_meant_as_a_number(std::string_view field) {
 struct Columns {
   Index fields = 0;
   bool labelled = false;  ///< The first field names its row.
+  Index indexes = 0;      ///< How many fields at the start number the row, under headings that say so.
+
+  [[nodiscard]] Index first_value() const { return std::max<Index>(indexes, labelled ? 1 : 0); }
 };
+
+/// Whether a header's field is the heading of an index, with row numbers below it.
+bool heads_row_numbers(const Records& record, Index field) {
+  if (!heads_an_index(fold(record[field]))) return false;
+  std::vector<double> numbers;
+  for (Records below = record; below.next();) {
+    if (below.looks_like_comment() || count_numbers(below) == 0) continue;  // A row of units has no number.
+    const std::optional<Index> number = field < below.size() ? below.try_integer(field) : std::nullopt;
+    if (!number) return false;
+    numbers.push_back(static_cast<double>(*number));
+  }
+  return may_number_rows(numbers);
+}
+
+/// A header such as "#,a,b", whose first heading is no comment mark.
+bool starts_with_a_number_sign(const Records& record, Index fields) {
+  const bool delimited = record.separator() != ' ' || record.whole_line().starts_with("#\t");
+  return delimited && fields > 1 && record.size() == fields && record[0] == "#" && count_numbers(record) == 0 &&
+         heads_row_numbers(record, 0);
+}
 
 /// A line such as "#cats,1,2" or "% fat,1,2": a label that starts as a comment does, and then numbers alone.
 bool is_tagged_row(const Records& record) {
@@ -57,10 +80,21 @@ Columns survey_columns(Records records) {
   return {.fields = tally.fields, .labelled = tally.fields > 1 && 2 * tally.labelled_rows > tally.rows};
 }
 
+bool is_labelled_row(const Records& record, const Columns& columns) {
+  return columns.labelled && record.size() == columns.fields && is_tagged_row(record);
+}
+
 /// Moves to the next line that is no comment. Among labelled rows, a line of their shape is never one.
 void next_row(Records& records, const Columns& columns) {
   while (records.next() && records.looks_like_comment()) {
-    if (columns.labelled && records.size() == columns.fields && is_tagged_row(records)) return;
+    if (is_labelled_row(records, columns)) return;
+  }
+}
+
+/// The same above the data, where such a line may be the header too.
+void next_heading(Records& records, const Columns& columns) {
+  while (records.next() && records.looks_like_comment()) {
+    if (is_labelled_row(records, columns) || starts_with_a_number_sign(records, columns.fields)) return;
   }
 }
 
@@ -89,9 +123,10 @@ bool has_an_index_below(const Records& record) {
   return row > 1 && (from_zero || from_one || mirrored);
 }
 
-/// As pandas writes a frame: an empty corner, then headings, which may be numbers.
+/// As pandas writes a frame: an empty corner or the heading of an index, then headings, which may be numbers.
 bool is_frame_header(const Records& record, bool labelled) {
-  return record.size() > 1 && record[0].empty() &&
+  if (record.size() > 1 && !record[0].empty()) return heads_row_numbers(record, 0);
+  return record.size() > 1 &&
          (labelled || count_numbers(record) == 0 || counts_up_from(record, 1) == 0 || has_an_index_below(record));
 }
 
@@ -138,12 +173,18 @@ void refuse_if_damaged(const Records& record) {
 template <class T>
 void pass_header(Records& records, Columns& columns, Header header, Table<T>& table) {
   bool has_header = false;
-  for (next_row(records, columns); records.valid(); next_row(records, columns)) {
+  const auto advance = header == Header::absent ? next_row : next_heading;
+  for (advance(records, columns); records.valid(); advance(records, columns)) {
     const bool fits = records.size() == columns.fields;
     if (fits && header == Header::absent) return;
     if (header != Header::absent &&
         (fits ? is_frame_header(records, columns.labelled) : heads_numbered_rows(records, columns.fields))) {
       columns.labelled = true;
+      // A frame gains an index each time that it is saved and read back.
+      columns.indexes = 1;
+      while (fits && columns.indexes + 1 < columns.fields && !records[columns.indexes].empty() &&
+             heads_row_numbers(records, columns.indexes))
+        ++columns.indexes;
       has_header = true;
     } else if (is_data(records, fits, columns.labelled)) {
       if (has_header || !fits || !is_numeric_header(records, columns, header)) return;
@@ -155,7 +196,7 @@ void pass_header(Records& records, Columns& columns, Header header, Table<T>& ta
           has_header || fits || (columns.labelled && records.size() == columns.fields - 1 && records.size() > 1);
     }
     table.headings.clear();
-    for (Index field = fits && columns.labelled ? 1 : 0; field < records.size(); ++field) {
+    for (Index field = fits ? columns.first_value() : 0; field < records.size(); ++field) {
       table.headings.push_back(records.text(field));
     }
   }
@@ -192,7 +233,7 @@ Table<T> read_table(const Text& text, Finite finite, Header header) {
   if (columns.fields == 0) fail(Status::bad_file, "{}: there are no numbers in it, or no whole row", text.name);
   Table<T> table;
   pass_header(records, columns, header, table);
-  const Index first = columns.labelled ? 1 : 0;
+  const Index first = columns.first_value();
   const Index fields = records.size();
   const Index first_line = records.line();
   // A value takes two bytes at least, so the file's size bounds the memory.

@@ -109,6 +109,14 @@ TEST(Arrays, TheHeadingsOfAnIndexAreKnown) {
     EXPECT_FALSE(heads_an_index(heading)) << heading;
 }
 
+TEST(Arrays, AnIndexIsDroppedUnderItsHeading) {
+  for (const char* text : {"Unnamed: 0,a,b\n0,5,6\n1,7,8\n", "...1;a;b\n;kg;m\n4;5;6\n2;7;8\n", "#,a,b\n1,5,6\n2,7,8\n",
+                           ",Unnamed: 0,a,b\n0,0,5,6\n1,1,7,8\n", "level_0,index,0,1\n0,3,5,6\n1,9,7,8\n"})
+    EXPECT_THAT(parse(text).values, ElementsAre(5, 6, 7, 8)) << text;
+  EXPECT_THAT(parse("index,a\n0.5,6\n7,8\n").values, ElementsAre(0.5, 6, 7, 8));
+  EXPECT_THAT(parse("# a\n0 6\n1 8\n").values, ElementsAre(0, 6, 1, 8));
+}
+
 TEST(Arrays, RowsAreDataWhateverTheirLabelsStartWith) {
   for (const char* text : {"tag,a,b\n#cats,1,2\n# a, b, c\ndogs,3,4\n", "%fat,1,2\n#f00,3,4\n", "1,2\n#5,6\n3,4\n",
                            "\"a\",\"b\"\n\"1\",1,2\n\"2\",3,4\n"})

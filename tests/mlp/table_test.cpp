@@ -25,6 +25,10 @@ std::string labelled(const Cell& cell, char separator = ',', int rows = 40) {
          });
 }
 
+Cell cycle(const std::vector<const char*>& cells) {
+  return [=](int row) { return cells[row % cells.size()]; };
+}
+
 /// Times that are 11 days and 5 hours apart, from 3 January 2021, through strftime.
 Cell dates(const std::string& format, std::time_t step = (11 * 86400) + (5 * 3600), std::time_t shift = 0) {
   return [=](int row) {
@@ -162,6 +166,11 @@ TEST_P(MlpTable, RoundingNoiseIsConstantAndSmallMeasurementsAreNot) {
     EXPECT_FALSE(counts("0.3", "0.30000000000000004"));
     EXPECT_FALSE(counts("100", "99.9999999999998"));
     EXPECT_FALSE(counts("0", "5.551115123125783e-17"));
+    EXPECT_FALSE(counts("0.3", "0.30000001192092896"));
+    EXPECT_FALSE(counts("-0.1", "-0.100000001"));
+    EXPECT_FALSE(counts("0.3333333333333333", "0.3333333432674408"));
+    EXPECT_TRUE(counts("1700000000", "1700000002.5"));
+    EXPECT_TRUE(counts("2460000.25", "2460000.3"));
     EXPECT_TRUE(counts("1.6e-19", "3.2e-19"));
     EXPECT_TRUE(counts("1700000000.001", "1700000000.002"));
     EXPECT_TRUE(counts("1000000000000000", "1000000000000001"));
@@ -186,9 +195,6 @@ TEST_P(MlpTable, WideNumbersInMemoryTrainAsFromAFile) {
 }
 
 TEST_P(MlpTable, FormattedNumbersAreNumbers) {
-  const auto cycle = [](const std::vector<const char*>& cells) {
-    return [=](int row) { return cells[row % cells.size()]; };
-  };
   const auto expected = weights_from(table(labelled(cycle({"1200", "-25", "0"}))));
   for (const auto& cells : std::vector<std::vector<const char*>>{{"$1,200", "-$25", "$0"},
                                                                  {"$ 1,200.00", "($25.00)", "$ -"},
@@ -214,6 +220,75 @@ TEST_P(MlpTable, FormattedNumbersAreNumbers) {
   EXPECT_EQ(network_of(model)[0].weights, expected);
   reading_.decimal_mark = GPU_MLP_DECIMAL_AUTO;
   EXPECT_EQ(answers_for(model, "v\n\"1,200\"\n"), answers_for(model, "v\n1200\n"));
+}
+
+TEST_P(MlpTable, ThousandsAreNotTakenForDecimals) {
+  const auto expected = weights_from(table(labelled(cycle({"850", "1200", "2500"}))));
+  const std::string commas = labelled(cycle({"850", "1,200", "2,500"}), ';');
+  const std::string points = labelled(cycle({"850", "1.200", "2.500"}), '\t');
+  for (const std::string& text :
+       {commas, points, labelled(cycle({"85", "1,200"}), ';'), std::string("a;v;label\n0,5;850;p\n1,5;1,200;q\n")})
+    EXPECT_THAT(refusal_of(text), FailsWith("give --decimal")) << text;
+  EXPECT_EQ(weights_from(table(labelled(cycle({"850", "1.200"})))),
+            weights_from(table(labelled(cycle({"850", "1.2"})))));
+  EXPECT_EQ(weights_from(table(labelled(cycle({"1,200", "2,500", "0"}), ';'))),
+            weights_from(table(labelled(cycle({"1.2", "2.5", "0"})))));
+  for (const auto& [text, mark] : {std::pair{commas, GPU_MLP_DECIMAL_POINT}, {points, GPU_MLP_DECIMAL_COMMA}}) {
+    reading_.decimal_mark = mark;
+    const Model model = train(table(text));
+    EXPECT_EQ(network_of(model)[0].weights, expected);
+    reading_.decimal_mark = GPU_MLP_DECIMAL_AUTO;
+    EXPECT_EQ(answers_for(model, text), answers_for(model, labelled(cycle({"850", "1200", "2500"}))));
+  }
+}
+
+TEST_P(MlpTable, NoIndexIsTrainedOn) {
+  const auto features = [&](const std::string& header, int rows, const Cell& start) {
+    const auto line = [&](int row) { return fmt::format("{},{}.5,{}", start(row), row % 7, row % 2); };
+    return info_of(train(table(header + ",label\n" + lines(rows, line)))).features;
+  };
+  const Cell filtered = [](int row) { return std::to_string((3 * row) + 1); };
+  for (const std::string name : {"...1", "X", "Unnamed: 0", "level_0"}) {
+    EXPECT_EQ(features(name + ",v", 6, [](int row) { return std::to_string(row + 1); }), 1) << name;
+    EXPECT_EQ(features(name + ",v", 40, filtered), 1) << name;
+    EXPECT_EQ(features("," + name + ",v", 40, [&](int row) { return fmt::format("{},{}", row, filtered(row)); }), 1);
+  }
+  EXPECT_EQ(features(",v", 40, [](int row) { return std::to_string(row % 20); }), 1);
+  EXPECT_EQ(features("...1,v", 40, [](int row) { return row == 5 ? "" : std::to_string(row); }), 1);
+  EXPECT_EQ(features("X,Y", 40, filtered), 2);
+  EXPECT_EQ(features("index,v", 40, [](int row) { return std::to_string(row * 3 % 5); }), 2);
+}
+
+TEST_P(MlpTable, DottedCodesAreCategoriesAndMeasurementsAreNot) {
+  const auto inputs = [&](const Cell& cell) { return weights_from(table(labelled(cell, ',', 120))).size() / 16; };
+  EXPECT_EQ(inputs(cycle({"2.1", "2.10", "2.2"})), 3);
+  EXPECT_EQ(inputs([](int row) { return fmt::format("{}.{}", 1 + (row % 2), 1 + (row / 2 % 12)); }), 24);
+  EXPECT_EQ(inputs(cycle({"2,1", "2,10"})), 2);
+  EXPECT_EQ(inputs(cycle({"2", "2.0", "2.5"})), 1);
+  EXPECT_EQ(inputs([](int row) { return row == 0 ? "5.10" : fmt::format("{}.{}", 4 + (row % 3), row % 10); }), 1);
+  EXPECT_EQ(inputs(cycle({"5.1", "5.10", "5.25", "4.9", "5.05", "6.3", "5.75", "4.8", "5.5", "6", "6.15", "4.45", "5.6",
+                          "5.95"})),
+            1);
+}
+
+TEST_P(MlpTable, AMonthWithOneNumberIsADate) {
+  const auto months = [](const char* format) { return labelled(dates(format, 2629800, 10 * 86400)); };
+  const auto expected = weights_from(table(months("%Y-%m")));
+  EXPECT_EQ(weights_from(table(months("%b-%y"))), expected);
+  EXPECT_THAT(refusal_of(months("%y-%b")), FailsWith("a day or a year; give --date-order"));
+
+  const auto days = [](const char* format) { return labelled(dates(format, 7 * 86400)); };
+  const Model model = train(table(days("%d-%b")));
+  EXPECT_EQ(answers_for(model, "v\n28-May\n"), answers_for(model, "v\n\"May 28\"\n"));
+  EXPECT_NE(answers_for(model, "v\n21-May\n"), answers_for(model, "v\n28-May\n"));
+  EXPECT_THAT(refusal_of(days("%b-%d")), FailsWith("a day or a year; give --date-order"));
+  EXPECT_THAT([&] { return answers_for(train(table(days("%F"))), "v\n28-May\n"); }, FailsWith("without a year"));
+
+  reading_.date_order = GPU_MLP_DATE_ORDER_DMY;
+  EXPECT_EQ(weights_from(table(days("%b-%d"))), network_of(model)[0].weights);
+  EXPECT_EQ(weights_from(table(months("%b-%y"))), expected);
+  reading_.date_order = GPU_MLP_DATE_ORDER_YMD;
+  EXPECT_EQ(weights_from(table(months("%y-%b"))), expected);
 }
 
 TEST_P(MlpTable, EverySpellingOfADateTrainsAlike) {
@@ -274,7 +349,7 @@ TEST_P(MlpTable, PredictionsStandInLineWithEmptyRows) {
   EXPECT_EQ(answers_for(model, "a,b\n,\n1,2\n,\n"), answers_for(model, "a,b\nNA,NA\n1,2\n"));
   EXPECT_EQ(weights_from(table(clean + ",,\n,,\n")), weights_from(table(clean)));
   const Model single = train(table("a,label\n1,p\n3,q\n"));
-  for (const char* text : {"a\n1\n\n3\n", "a\n1\n\"\"\n3\n"})
+  for (const char* text : {"a\n1\n\n3\n\n", "a\n1\n\"\"\n3\n"})
     EXPECT_EQ(answers_for(single, text), answers_for(single, "a\n1\nNA\n3\n"));
 }
 

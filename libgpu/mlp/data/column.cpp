@@ -7,10 +7,13 @@
 #include <charconv>
 #include <cmath>
 #include <limits>
+#include <set>
 #include <unordered_map>
+#include <unordered_set>
 #include <utility>
 
 #include "libgpu/io/amounts.hpp"
+#include "libgpu/io/header.hpp"
 #include "libgpu/io/numbers.hpp"
 #include "libgpu/io/text.hpp"
 
@@ -28,6 +31,20 @@ std::optional<Index> plain_integer(std::string_view text) {
 }
 
 bool is_whole(double value) { return std::isnan(value) || io::as_integer(value); }
+
+/// Whether the digits after the points count up as the numbers of sections do: through 9 to 10 and a little beyond. The
+/// decimals of a measurement also start with 0, or reach towards 99.
+bool are_counters(const std::set<std::string_view>& suffixes) {
+  constexpr Index bound = 50;
+  Index highest = 0;
+  Index single_digits = 0;
+  for (const std::string_view suffix : suffixes) {
+    const Index value = plain_integer(suffix).value_or(bound);
+    highest = std::max(highest, value);
+    single_digits += value >= 1 && value <= 9 ? 1 : 0;
+  }
+  return highest < bound && single_digits == 9 && 3 * std::ssize(suffixes) > 2 * highest;
+}
 
 }  // namespace
 
@@ -114,6 +131,7 @@ void Column::finish(Decimal decimal) {
   bare_na_ = {};
   if (count(Cell::word) > 0 || count(Cell::number) == 0) std::ranges::replace(cells_, Cell::gap_mark, Cell::word);
   if (unit == "%" && row_of_another_unit < 0) row_of_another_unit = first_without_unit_;
+  needed_the_given_mark = decimal != Decimal::unknown && !ambiguous.empty() && !shows_point && !shows_comma;
   if (decimal == Decimal::unknown && shows_point != shows_comma)
     decimal = shows_point ? Decimal::point : Decimal::comma;
   whole_numbers_only_ = unit.empty() && count(Cell::word) == 0 && std::ranges::all_of(numbers, is_whole);
@@ -163,28 +181,59 @@ std::map<std::string, Index> Column::tally(std::span<const Index> rows) const {
   return {counts.begin(), counts.end()};
 }
 
-bool Column::numbers_its_rows() const {
-  constexpr std::size_t fewest = 8;
-  if (numbers.size() < fewest || holds_times || !unit.empty() ||
-      !std::ranges::all_of(numbers, [](double value) { return io::as_integer(value) >= 0; }))
-    return false;
-  std::vector<double> sorted = numbers;
-  std::ranges::sort(sorted);
-  if (std::ranges::adjacent_find(sorted) != sorted.end()) return false;
+bool Column::numbers_its_rows(bool among_capitals) const {
+  constexpr Index fewest = 8;
+  if (holds_times || !unit.empty() || !io::may_number_rows(numbers)) return false;
   const std::string heading = io::fold(name);
-  if (is_index || heading == "index" || heading == "unnamed: 0" || heading == "id" || heading == "#") return true;
-  // Under another heading, such as day or x, consecutive numbers are data. R names an index column X when it reads one
-  // back.
+  const bool counts_rows =
+      std::ranges::none_of(numbers, [&](double value) { return value > static_cast<double>(size()); });
+  // A table without a header has empty headings too.
+  if (is_index || (!heading.empty() && io::heads_an_index(heading))) return size() >= fewest || counts_rows;
+  if (std::ssize(std::unordered_set(numbers.begin(), numbers.end())) < size()) return false;
+  // R calls the index X when it reads one back, and X.1 the next time.
+  const bool is_from_r = name == "X" || (name.starts_with("X.") && plain_integer(std::string_view(name).substr(2)));
+  if (is_from_r && !among_capitals) return size() >= fewest || counts_rows;
+  if (size() < fewest) return false;
+  // Under another heading, such as day or x, consecutive numbers are data.
   constexpr std::array endings{"id",  "index", "idx",      "no",  "nr",          "num",    "number", "key",  "#",
                                "row", "rows",  "rownames", "obs", "observation", "record", "sample", "case", "subject"};
-  const bool names_rows = heading.empty() || name == "X" || heading.starts_with("id") ||
-                          heading.starts_with("unnamed") ||
+  const bool names_rows = heading.empty() || is_from_r || heading.starts_with("id") || heading.starts_with("unnamed") ||
                           std::ranges::any_of(endings, [&](const char* ending) { return heading.ends_with(ending); });
-  return names_rows && sorted.back() <= static_cast<double>(sorted.size());
+  return heading == "id" || (names_rows && counts_rows);
+}
+
+bool Column::holds_dotted_codes() const {
+  constexpr std::size_t few = 12;
+  constexpr std::size_t most = 2000;
+  std::unordered_map<std::string_view, Index> counts;
+  for (Index row = 0; row < size(); ++row) {
+    if (is_missing(row) || typed(row).empty()) continue;
+    if (cells_[row] != Cell::number || typed(row).find_first_not_of("0123456789.,") != std::string_view::npos)
+      return false;
+    ++counts[typed(row)];
+    if (counts.size() > most) return false;
+  }
+  bool has_twins = false;
+  bool has_common_twins = false;  // Neither spelling is a slip of the hand.
+  std::set<std::string_view> suffixes;
+  for (const auto& [text, count] : counts) {
+    const std::size_t point = text.find_last_of(".,");
+    if (point == std::string_view::npos) continue;
+    suffixes.insert(text.substr(point + 1));
+    if (!text.ends_with('0') || text.find_last_not_of('0') == point) continue;
+    const auto twin = counts.find(text.substr(0, text.find_last_not_of('0') + 1));
+    if (twin == counts.end()) continue;
+    const auto [rarer, commoner] = std::minmax(count, twin->second);
+    has_twins = true;
+    has_common_twins = has_common_twins || (rarer > 1 && 5 * rarer >= commoner);
+  }
+  if (counts.size() <= few && has_twins && size() >= 2 * std::ssize(counts)) return true;
+  return has_common_twins && are_counters(suffixes);
 }
 
 bool Column::holds_codes() const {
-  if (ends_.empty() || !whole_numbers_only_) return false;
+  if (ends_.empty()) return false;
+  if (!whole_numbers_only_) return holds_dotted_codes();
   std::unordered_map<double, std::size_t> lengths;
   for (Index row = 0; row < size(); ++row) {
     if (is_zero_padded(typed(row))) lengths.emplace(numbers[row], typed(row).size());

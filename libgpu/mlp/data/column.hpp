@@ -57,8 +57,9 @@ class Column {
   /// How often each key occurs in the cells that are not missing.
   [[nodiscard]] std::map<std::string, Index> tally(std::span<const Index> rows) const;
   /// Whether it is a table's index: distinct integers, under a heading such as id, or from 0 or 1 without a gap.
-  [[nodiscard]] bool numbers_its_rows() const;
-  /// Whether only leading zeros tell two of its numbers apart, as in 0451 and 451.
+  /// `among_capitals` says that another heading is such as Y, beside which X is a variable.
+  [[nodiscard]] bool numbers_its_rows(bool among_capitals) const;
+  /// Whether its numbers are codes, two of which only zeros tell apart: 0451 and 451, or 2.1 and 2.10.
   [[nodiscard]] bool holds_codes() const;
 
   std::string name;
@@ -68,7 +69,10 @@ class Column {
   std::vector<std::pair<Index, double>> ambiguous;
   bool shows_point = false;  ///< It has a number that can only be read with a decimal point.
   bool shows_comma = false;
-  bool has_commas = false;          ///< Some number holds a comma, as a decimal or a thousands mark.
+  bool has_commas = false;             ///< Some number holds a comma, as a decimal or a thousands mark.
+  bool needed_the_given_mark = false;  ///< It could not be read without the mark that the user gave.
+  /// Its `ambiguous` numbers would have decimals by the table's custom, but look like thousands among its others.
+  bool may_have_thousands = false;
   Decimal mark = Decimal::unknown;  ///< The decimal mark, once it is known.
   std::string unit;                 ///< The currency or "%" of its numbers.
   Index row_of_another_unit = -1;   ///< The first row whose unit differs, or -1.
@@ -80,6 +84,8 @@ class Column {
  private:
   /// Empty for a plain integer, whose text need not be kept.
   [[nodiscard]] std::string_view typed(Index row) const;
+  /// Whether it spells a value as both 2.1 and 2.10, and has a few recurring values or counts as sections do.
+  [[nodiscard]] bool holds_dotted_codes() const;
   void add_number_or_word(std::string_view text, bool quoted);
   void note_unit(std::string_view its_unit, double value);
 

@@ -32,6 +32,22 @@ std::string Dataset::name_of(Index column) const {
   return matrix_names.empty() ? std::string() : matrix_names[column];
 }
 
+Index Dataset::index_columns() const {
+  bool among_capitals = false;
+  for (Index index = 0; index < width; ++index) {
+    const std::string heading = name_of(index);
+    among_capitals = among_capitals || (heading.size() == 1 && heading >= "A" && heading <= "Z" && heading != "X");
+  }
+  for (Index index = 0; index < width; ++index) {
+    if (name_of(index).empty() && (index > 0 || !is_table())) return index;
+    Column spare;
+    const Column& candidate = column(index, spare);
+    spare.name = name_of(index);
+    if (!candidate.numbers_its_rows(among_capitals)) return index;
+  }
+  return width;
+}
+
 std::string Dataset::title_of(Index column) const {
   return "column " + (name_of(column).empty() ? std::to_string(column) : io::quoted(name_of(column)));
 }
@@ -80,8 +96,10 @@ template Dataset dataset_from(Index, Index, std::span<const double>, std::span<c
 template Dataset dataset_from(Index, Index, std::span<const Index>, std::span<const Index>);
 
 void attach_labels(Dataset& data, Column labels, const std::string& source) {
-  if (!data.empty_rows.empty() && labels.size() == data.rows + std::ssize(data.empty_rows)) {
-    Rows places = data.empty_rows;
+  Rows places = data.empty_rows;
+  // The empty rows that a spreadsheet leaves below a table have no labels.
+  if (labels.size() != data.rows + std::ssize(places)) std::erase(places, data.rows);
+  if (!places.empty() && labels.size() == data.rows + std::ssize(places)) {
     for (Index i = 0; i < std::ssize(places); ++i) places[i] += i;
     labels = labels.without(places);
     warn(data.warnings, "{}: {} rows are empty, so their labels in {} are not used", data.name, places.size(), source);

@@ -55,6 +55,8 @@ struct Dataset {
   [[nodiscard]] const Column& column(Index index, Column& spare) const;
   /// Empty if it has none.
   [[nodiscard]] std::string name_of(Index column) const;
+  /// How many columns at the start are an index. A frame gains one each time that it is saved and read back.
+  [[nodiscard]] Index index_columns() const;
   // For messages.
   [[nodiscard]] std::string place_of(Index row) const;
   [[nodiscard]] std::string title_of(Index column) const;

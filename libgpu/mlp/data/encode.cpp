@@ -83,6 +83,15 @@ std::vector<std::int32_t> calendar_levels_in(const Values& times, Index rows, co
   return levels;
 }
 
+/// A date such as 28-May cannot be placed among dates with a year, whose mean is the feature's value for a gap.
+void check_years(const Dataset& data, Index column, const Values& times, const Feature& feature) {
+  for (Index row = 0; row < data.rows; ++row) {
+    if (std::isnan(times[row]) || io::lacks_year(times[row]) == io::lacks_year(feature.missing)) continue;
+    fail(Status::bad_file, "{}: {} has a date {} a year, unlike the dates in training; write all in the same way",
+         data.place_of(row), data.title_of(column), io::lacks_year(times[row]) ? "without" : "with");
+  }
+}
+
 }  // namespace
 
 std::string calendar_level(Part part, double seconds) {
@@ -103,6 +112,7 @@ Encoder::Encoder(const Encoding& encoding, const Dataset& data, const Binding& b
     const Index column = binding.columns[i];
     const bool is_time = feature.part != Part::value;
     if (is_time && !times.contains(column)) times[column] = times_of(data, column, &feature.notation);
+    if (feature.part == Part::time) check_years(data, column, times[column], feature);
     if (feature.levels.empty()) {
       numbers_.push_back({&feature, width_, is_time ? times[column] : numbers_of(data, column, &feature.notation)});
     } else {

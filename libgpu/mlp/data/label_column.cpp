@@ -78,9 +78,10 @@ Index label_column_of(const Dataset& data) {
   std::iota(rows.begin(), rows.end(), 0);
 
   // An index or an ignored column at either end of the table is skipped.
+  const Index indexes = data.index_columns();
   const auto is_aside = [&](Index i) {
     const Column& column = data.columns[i];
-    return column.is_ignored || (i == 0 && (column.is_index || column.numbers_its_rows()));
+    return column.is_ignored || column.is_index || i < indexes;
   };
   Index first = 0;
   Index last = data.width - 1;

@@ -126,11 +126,6 @@ void add_calendar(Feature feature, const Values& times, const Rows& rows, std::v
 /// Adds a column's features, and the values of the one that is a number.
 void learn_column(const Dataset& data, Index index, const Rows& rows, std::vector<Feature>& features,
                   std::vector<Values>& values, Warnings& warnings) {
-  if (data.is_table() && data.columns[index].is_ignored) return;
-  if (data.is_table() && index == 0 && data.width > 2 && data.columns[0].numbers_its_rows()) {
-    warn(warnings, "{}: {} only numbers the rows, and was left out", data.name, data.title_of(index));
-    return;
-  }
   Feature feature{.name = data.name_of(index), .column = index, .levels = {}};
   const Content content = data.is_table() ? content_of(data, index) : Content::numbers;
   if (content == Content::categories) {
@@ -175,8 +170,15 @@ Encoding learn_encoding(const Context& context, const Dataset& data, const Label
                     .label_column = labels.column,
                     .label_name = labels.values->name};
   std::vector<Values> values;
+  // The last feature is never taken for an index.
+  const Index indexes = std::min(data.index_columns(), data.width - (labels.column ? 2 : 1));
   for (Index index = 0; index < data.width; ++index) {
-    if (index != labels.column) learn_column(data, index, rows, encoding.features, values, warnings);
+    if (index == labels.column || (data.is_table() && data.columns[index].is_ignored)) continue;
+    if (index < indexes) {
+      warn(warnings, "{}: {} only numbers the rows, and was left out", data.name, data.title_of(index));
+    } else {
+      learn_column(data, index, rows, encoding.features, values, warnings);
+    }
   }
   if (encoding.features.empty()) fail(Status::bad_file, "{}: it has no feature beside its labels", data.name);
   std::vector<Feature*> numbers;

@@ -1,5 +1,6 @@
 // Learns how numbers are standardised.
 #include <algorithm>
+#include <limits>
 
 #include "libgpu/core/parallel.hpp"
 #include "libgpu/io/numbers.hpp"
@@ -31,6 +32,18 @@ struct Moments {
   }
 };
 
+/// Whether a value is a float32 that was printed with at least `digits` digits, which show its rounding error, as in
+/// 0.30000001192092896. A timestamp or a binary fraction that float32 holds exactly has no such tail.
+bool shows_float32_rounding(double value, int digits) {
+  const double narrow = static_cast<float>(value);
+  const auto printed = [&](int count) { return io::parse_number(fmt::format("{:.{}g}", narrow, count)); };
+  if (io::as_integer(narrow) || printed(10) == narrow) return false;
+  for (; digits <= std::numeric_limits<double>::max_digits10; ++digits) {
+    if (printed(digits) == value) return true;
+  }
+  return false;
+}
+
 /// Whether values from `lowest` to `highest` differ only by rounding, as 0.3 and 0.1 + 0.2 do. Scaling would turn that
 /// into noise of full size.
 bool is_constant(double lowest, double highest) {
@@ -41,7 +54,10 @@ bool is_constant(double lowest, double highest) {
   if (both([](double value) { return io::as_integer(value).has_value(); })) return false;
   // The residue of a cancellation, such as 0.1 + 0.2 - 0.3, has few significant bits. A small measurement has many.
   if (both([](double value) { return std::abs(value) < float64_noise && std::fmod(value, 0x1p-62) == 0; })) return true;
-  const bool is_float32 = both([](double value) { return static_cast<float>(value) == value; });
+  // Nine digits may match a float32 by chance, so they count only where float32 cannot tell the values apart.
+  const int digits = static_cast<float>(lowest) == static_cast<float>(highest) ? 9 : 15;
+  const bool is_float32 = both([](double value) { return static_cast<float>(value) == value; }) ||
+                          shows_float32_rounding(lowest, digits) || shows_float32_rounding(highest, digits);
   return highest - lowest <= std::max(-lowest, highest) * (is_float32 ? float32_noise : float64_noise);
 }
 

@@ -155,12 +155,11 @@ Dataset read_table_dataset(const io::Text& text, const ReadOptions& options) {
       for (Index field = 0; field < data.width; ++field) add_cell(data.columns[field], records, field);
     }
     records.next();
-    // A spreadsheet saves an empty cell of a single column as a blank line.
-    const Index empty_rows = records.empty_rows() + (data.width == 1 ? records.blank_lines() : 0);
+    // A spreadsheet saves an empty cell of a single column as a blank line. Those at the end of a file are no rows.
+    const Index empty_rows = records.empty_rows() + (data.width == 1 && records.valid() ? records.blank_lines() : 0);
     data.empty_rows.insert(data.empty_rows.end(), empty_rows, std::ssize(data.lines));
   }
   data.rows = std::ssize(data.lines);
-  std::erase(data.empty_rows, data.rows);  // Spreadsheets leave such rows below a table.
   finish_table(data, records.separator(), options);
   return data;
 }

@@ -40,6 +40,32 @@ void mark_columns(Dataset& data, std::string_view list, bool Column::* mark) {
   }
 }
 
+/// Whether numbers such as 1,200 stand beside whole numbers of three digits, which need no thousands mark.
+bool has_hundreds(const Column& column) {
+  auto open = column.ambiguous.begin();
+  for (Index row = 0; row < column.size(); ++row) {
+    const double size = std::abs(column.numbers[row]);
+    if (open != column.ambiguous.end() && open->first == row) {
+      ++open;
+    } else if (size >= 100 && size < 1000) {
+      return true;
+    }
+  }
+  return false;
+}
+
+/// Whether the two decimal marks put a column's rows in different orders.
+bool order_depends_on_mark(const Column& column) {
+  std::vector<std::pair<double, double>> readings;
+  for (const double number : column.numbers) readings.emplace_back(number, number);
+  for (const auto& [row, by_comma] : column.ambiguous) readings[row].second = by_comma;
+  std::erase_if(readings, [](const auto& each) { return std::isnan(each.first); });
+  std::ranges::sort(readings);
+  return std::ranges::adjacent_find(readings, [](const auto& a, const auto& b) {
+           return (a.first < b.first) != (a.second < b.second);
+         }) != readings.end();
+}
+
 /// A column that does not show its decimal mark has that of the table's other columns of numbers.
 void share_decimal_mark(Dataset& data, char separator) {
   const auto any_shows = [&](bool Column::* mark) {
@@ -52,7 +78,12 @@ void share_decimal_mark(Dataset& data, char separator) {
   data.usual_decimal = separator == ';' ? Decimal::comma : Decimal::point;
   if (comma && separator != ',') data.usual_decimal = Decimal::unknown;
   for (Column& column : data.columns) {
-    if (column.mark != Decimal::unknown || point == comma) continue;
+    if (column.mark != Decimal::unknown) continue;
+    // Between commas, 1.200 has decimals. The other columns settle the matter if they make the mark one of thousands.
+    const bool has_thousands = point != comma && point == column.has_commas;
+    column.may_have_thousands = separator != ',' && !column.ambiguous.empty() && !has_thousands &&
+                                (has_hundreds(column) || (point == comma && order_depends_on_mark(column)));
+    if (point == comma || column.may_have_thousands) continue;
     if (point || column.has_commas || separator == ';') column.settle(point ? Decimal::point : Decimal::comma);
   }
 }

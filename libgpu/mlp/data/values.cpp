@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <array>
 #include <chrono>
+#include <set>
 
 #include "libgpu/io/records.hpp"
 
@@ -21,6 +22,7 @@ Decimal usual_mark(const Dataset& data, const Column& column) {
   if (column.shows_point || column.shows_comma) return Decimal::unknown;  // It shows both.
   const bool is_money = !column.unit.empty() && column.unit != "%";
   const bool is_english_money = column.unit == "$" || column.unit == "£";
+  if (column.may_have_thousands && !(is_money && column.has_commas)) return Decimal::unknown;
   if (!column.has_commas)
     return data.usual_decimal == Decimal::point && (!is_money || is_english_money) ? Decimal::point : Decimal::unknown;
   // An amount of money has a thousands mark far more often than three decimals.
@@ -71,13 +73,35 @@ Index first_difference(const Reading& a, const Reading& b) {
   return at == a.times.end() ? -1 : at - a.times.begin();
 }
 
+double start_of(int year) {
+  namespace chrono = std::chrono;
+  return static_cast<double>(
+      chrono::sys_seconds(chrono::sys_days(chrono::year(year) / 1 / 1)).time_since_epoch().count());
+}
+
+/// Decides whether the numbers in dates such as Jan-24 and 28-May are days or years. They are what `usual` says, unless
+/// the column looks like the other: years that reach 30 as days do, or days that make an unbroken series of months.
+DateOrder days_or_years(const Dataset& data, Index index, DateOrder usual, DateOrder trained,
+                        const std::vector<Reading>& readings) {
+  const Reading& years = readings.back();
+  if (years.first_misfit >= 0) return DateOrder::dmy;
+  if (readings.front().first_misfit >= 0 || data.date_order == DateOrder::ymd) return DateOrder::ymd;
+  if (trained != DateOrder::unknown) return trained;
+  std::set<double> months;
+  std::ranges::copy_if(years.times, std::inserter(months, months.end()), [](double time) { return !std::isnan(time); });
+  constexpr double month = 365.25 * 86400 / 12;
+  const bool reaches_thirty = *months.rbegin() >= start_of(2030);
+  const bool is_series = months.size() > 12 && years.span() < month * (static_cast<double>(months.size()) - 0.5);
+  if (usual == DateOrder::ymd ? !reaches_thirty : reaches_thirty || !is_series) return usual;
+  if (data.date_order == DateOrder::unknown) {
+    refuse_cell(data, index, std::ranges::find(years.times, *months.rbegin()) - years.times.begin(),
+                "whose number could be a day or a year; give --date-order dmy for a day, or ymd for a year");
+  }
+  return data.date_order;
+}
+
 /// Two-digit years are read as 1950 to 2049, so a column with years on both sides of that boundary is ambiguous.
 void check_century(const Dataset& data, Index index, const Reading& reading, const Rows& short_years) {
-  namespace chrono = std::chrono;
-  const auto start_of = [](int year) {
-    return static_cast<double>(
-        chrono::sys_seconds(chrono::sys_days(chrono::year(year) / 1 / 1)).time_since_epoch().count());
-  };
   const auto late = std::ranges::find_if(short_years, [&](Index row) { return reading.times[row] >= start_of(2040); });
   if (late != short_years.end() &&
       std::ranges::any_of(short_years, [&](Index row) { return reading.times[row] < start_of(1970); }))
@@ -86,11 +110,12 @@ void check_century(const Dataset& data, Index index, const Reading& reading, con
 }
 
 /// Narrows the date orders to the one that the user, the column or the model determines, or to several that agree.
-void choose_order(const Dataset& data, Index index, DateOrder trained, std::vector<Reading>& readings) {
+void choose_order(const Dataset& data, Index index, DateOrder given, DateOrder trained,
+                  std::vector<Reading>& readings) {
   const auto keep_only = [&](DateOrder order) {
     std::erase_if(readings, [&](const Reading& each) { return each.order != order; });
   };
-  if (data.date_order != DateOrder::unknown) keep_only(data.date_order);
+  if (given != DateOrder::unknown) keep_only(given);
   const Index furthest = std::ranges::max_element(readings, {}, &Reading::first_misfit)->first_misfit;
   std::erase_if(readings, [](const Reading& each) { return each.first_misfit >= 0; });
   if (readings.empty()) {
@@ -152,7 +177,9 @@ Values numbers_of(const Dataset& data, Index index, const Notation* trained) {
     }
     values = Values(std::move(numbers));
   }
-  values.notation = {.unit = column.unit, .decimal = column.has_commas ? mark : Decimal::unknown};
+  // A point that merely shows in 2.5 is not kept, since new data with 1,200 may come from another locale.
+  const bool keeps_mark = column.has_commas || column.needed_the_given_mark;
+  values.notation = {.unit = column.unit, .decimal = keeps_mark ? mark : Decimal::unknown};
   return values;
 }
 
@@ -165,6 +192,7 @@ Values times_of(const Dataset& data, Index index, const Notation* trained) {
     readings.push_back({.order = order, .times = std::vector<double>(data.rows, NAN)});
   Rows short_years;
   bool order_matters = false;
+  DateOrder usual = DateOrder::unknown;
   for (Index row = 0; row < data.rows; ++row) {
     const std::string text = column.key(row);
     if (text.empty() || marks_a_gap(text)) continue;
@@ -173,6 +201,7 @@ Values times_of(const Dataset& data, Index index, const Notation* trained) {
       fail(Status::bad_file, "{}: {} is {}, but the model takes a date or a time there", data.place_of(row),
            data.title_of(index), io::quoted(text));
     }
+    if (usual == DateOrder::unknown) usual = date->usual_order;
     if (date->has_short_year) short_years.push_back(row);
     for (Reading& reading : readings) {
       reading.times[row] = date->seconds(reading.order);
@@ -180,7 +209,10 @@ Values times_of(const Dataset& data, Index index, const Notation* trained) {
       if (std::isnan(reading.times[row]) && reading.first_misfit < 0) reading.first_misfit = row;
     }
   }
-  choose_order(data, index, trained == nullptr ? DateOrder::unknown : trained->date_order, readings);
+  const DateOrder known = trained == nullptr ? DateOrder::unknown : trained->date_order;
+  const DateOrder given =
+      usual == DateOrder::unknown ? data.date_order : days_or_years(data, index, usual, known, readings);
+  choose_order(data, index, given, known, readings);
   check_century(data, index, readings[0], short_years);
   Values values(std::move(readings[0].times));
   if (order_matters) values.notation.date_order = readings[0].order;

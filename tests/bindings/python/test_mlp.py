@@ -157,7 +157,7 @@ def test_a_table_with_words_passes_through_files(tmp_path, rng, context):
     ("message", "features", "labels"),
     [
         ("3 samples, but 2 labels", np.eye(3), [0, 1]),
-        ("0.5 at index 1", np.eye(2), [0, 0.5]),
+        ("too many to be classes", np.eye(60), np.arange(60) * 1.1),
         ("row for each sample", [1, 2], [0, 1]),
         ("must have 1 axis", np.eye(2), np.eye(2)),
         ("infinite", [[0], [np.inf]], [0, 1]),
@@ -167,3 +167,26 @@ def test_a_table_with_words_passes_through_files(tmp_path, rng, context):
 def test_bad_data_is_refused(message, features, labels):
     with pytest.raises(ValueError, match=message):
         mlp.train(features, labels)
+
+
+@pytest.mark.parametrize("dtype", [np.float64, np.float32])
+def test_labels_may_have_fractions(dtype):
+    labels = np.array([2, 2.1, 2.21] * 8, dtype)
+    features = np.tile(np.eye(3), (8, 1))
+    predictions = mlp.train(features, labels, hidden=(), learning_rate=1, device="cpu").predict(features, labels)
+    assert_array_equal(predictions.labels, labels)
+    assert predictions.accuracy == 1
+
+
+def test_codes_in_strings_stay_apart():
+    frame, labels = pandas.DataFrame({"code": ["2.1", "2.10"] * 12}), ["2.1", "2.10"] * 12
+    model = mlp.train(frame, labels, hidden=(), learning_rate=1, device="cpu")
+    assert model.predict(frame).labels.tolist() == labels
+
+
+def test_the_index_in_a_frame_of_numbers_is_left_out(rng):
+    frame = pandas.DataFrame({"Unnamed: 0": range(24), "a": rng.normal(size=24)})
+    with pytest.warns(match="only numbers the rows"):
+        model = mlp.train(frame, [0, 1] * 12, hidden=(), device="cpu")
+    assert model.num_features == 1
+    assert_array_equal(model.predict(frame.to_numpy()).probabilities, model.predict(frame[["a"]]).probabilities)

@@ -59,9 +59,8 @@ def _labels_of(labels: Dynamic) -> Array | Cells:
     cells = cells_of(column, "labels")
     if cells.kind != "number":
         return cells
-    missing = np.isnan(cells.values)
-    integers = c_array(np.where(missing, 0, cells.values), np.int64, "labels")
-    return cells if missing.any() else integers
+    are_integers = (cells.values == np.trunc(cells.values)).all()
+    return c_array(cells.values, np.int64, "labels") if are_integers else cells
 
 
 def _creator_for(dtype: Dynamic) -> tuple[Dynamic, Dynamic]:
@@ -80,7 +79,7 @@ class Dataset(Handle):
         features: An array whose first axis is the samples, or a DataFrame, whose columns are matched to a model by
             their names. Its columns may hold numbers, booleans, categories, times, or text, which is read as a file's
             cells are. NaN, NaT, None and pandas' NA are missing values.
-        labels: An integer or a name for each sample. Training leaves out those that have none.
+        labels: A number or a name for each sample. Training leaves out those that have none.
     """
 
     @takes(MlpTableOptions)

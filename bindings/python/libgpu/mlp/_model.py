@@ -83,12 +83,14 @@ def epoch_of(epoch: Struct) -> Epoch:
 
 
 def _classes_of(names: tuple[str, ...]) -> Array:
-    """Converts the names to integers if all are, so that they compare equal to the labels that were given."""
+    """Converts the names to numbers if no spelling is lost, so that they compare equal to the given labels."""
     try:
-        numbers = np.array([int(name) for name in names], np.int64)
+        numbers = [int(name) if name.lstrip("-").isdigit() else float(name) for name in names]
+        array = np.array(numbers, np.int64 if all(isinstance(number, int) for number in numbers) else np.float64)
     except (ValueError, OverflowError):
         return np.array(names)
-    return numbers if tuple(map(str, numbers)) == names else np.array(names)
+    is_exact = tuple(map(str, numbers)) == names and array.tolist() == numbers and len(set(numbers)) == len(names)
+    return array if is_exact and np.isfinite(array).all() else np.array(names)
 
 
 class Model(Handle):
@@ -121,7 +123,7 @@ class Model(Handle):
 
     @property
     def classes(self) -> Array:
-        """The labels that it tells apart, as integers if all are, and otherwise as strings."""
+        """The labels that it tells apart, as numbers if that loses no spelling, and otherwise as strings."""
         return self._classes
 
     @property

@@ -57,6 +57,7 @@ bool has_hundreds(const Column& column) {
 /// Whether the two decimal marks put a column's rows in different orders.
 bool order_depends_on_mark(const Column& column) {
   std::vector<std::pair<double, double>> readings;
+  readings.reserve(column.numbers.size());
   for (const double number : column.numbers) readings.emplace_back(number, number);
   for (const auto& [row, by_comma] : column.ambiguous) readings[row].second = by_comma;
   std::erase_if(readings, [](const auto& each) { return std::isnan(each.first); });

@@ -167,6 +167,7 @@ TEST(Formats, BadAndAmbiguousFilesNameTheLineAndTheCause) {
       {"0,1,2\n1,2,7\n2,3,7\n3,4,7\n", "--header yes or --header no"},
       {"buyer,seller\nann,bob\nbob,cy\n", "--header yes or --header no"},
       {"id,a,b\n7,1,2\n8,2,3\n9,3,4\n10,4,5\n", "--columns"},
+      {"a,b,c,d\n0,3,0,\n3,0,2,\n0,2,0,\n1,0,1,\n", "--columns"},
       {"a b\n1 5 6\n2 6 7\n3 7 8\n4 8 9\n", "--columns"},
       {",a,b\n0,1,2\n1,2,3\n", "--format table or --format edges"},
       {"a,b\nb,c\n# dan,a\n", "could be a comment or an edge"},

@@ -191,8 +191,9 @@ bool is_unnamed_header(const io::Text& text, const io::Records& line, const io::
 
 bool has_the_shape_of(const io::Text& text, const io::Records& line, const io::Records& typical) {
   if (line.size() < 2 || (is_delimited(typical) && !is_delimited(line))) return false;
+  const bool heads_empty_columns = is_delimited(line) && line.size() == typical.cells();
   // A line that lacks its weight, or has too many numbers, is damaged data and no title.
-  return width_of(line) == width_of(typical) || has_numbered_ends(line) ||
+  return width_of(line) == width_of(typical) || heads_empty_columns || has_numbered_ends(line) ||
          (!line.looks_like_comment() && line.size() <= 3 && !has_numbered_ends(typical) &&
           occurs_elsewhere(text, line, {line[0], line[1]}));
 }

@@ -45,6 +45,7 @@ Rows rows_in_file(const Dataset& data) {
     for (; empty != data.empty_rows.end() && *empty == row; ++empty) rows.push_back(empty_row);
     rows.push_back(row);
   }
+  rows.insert(rows.end(), data.empty_rows.end() - empty, empty_row);
   return rows;
 }
 

@@ -346,7 +346,7 @@ TEST_P(MlpTable, PredictionsStandInLineWithEmptyRows) {
   for (const char* text : {"a,b\n1,2\n,\n3,4\n", "a;b\n1;2\n;\n\n3;4\n\n", "a\tb\n1\t2\n\t\n3\t4\n",
                            "1,2\n\"\",\"\"\n3,4", "b,a\nkg,kg\n2,1\n,\n4,3\n"})
     EXPECT_EQ(answers_for(model, text), expected) << text;
-  EXPECT_EQ(answers_for(model, "a,b\n,\n1,2\n,\n"), answers_for(model, "a,b\nNA,NA\n1,2\n"));
+  EXPECT_EQ(answers_for(model, "a,b\n,\n1,2\n,\n"), answers_for(model, "a,b\nNA,NA\n1,2\nNA,NA\n"));
   EXPECT_EQ(weights_from(table(clean + ",,\n,,\n")), weights_from(table(clean)));
   const Model single = train(table("a,label\n1,p\n3,q\n"));
   for (const char* text : {"a\n1\n\n3\n\n", "a\n1\n\"\"\n3\n"})

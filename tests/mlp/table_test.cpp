@@ -124,6 +124,13 @@ TEST_P(MlpTable, ClassesAndCategoriesStayAsTyped) {
                                                                  {"5%", "10%"}}) {
     EXPECT_EQ(classes(names), names);
   }
+  const auto drinks = [&](const char* sometimes) {
+    return table("x,drink,label\n" + lines(24, [&](int row) {
+                   const char* word = row % 4 == 0 ? sometimes : "caf\u00e9";
+                   return fmt::format("{}.5,{},{}", row, row % 3 == 0 ? "tea" : word, row % 2 == 1 ? "tea" : word);
+                 }));
+  };
+  EXPECT_EQ(weights_from(drinks("cafe\u0301")), weights_from(drinks("caf\u00e9")));
   EXPECT_THAT(classes({"0", "1.0", "1", "NA"}), ElementsAre("0", "1"));
   EXPECT_THAT(classes({"\"no\"", "\"yes\"", "NA"}), ElementsAre("no", "yes"));
 

@@ -14,6 +14,7 @@
 
 #include "libgpu/io/amounts.hpp"
 #include "libgpu/io/header.hpp"
+#include "libgpu/io/letters.hpp"
 #include "libgpu/io/numbers.hpp"
 #include "libgpu/io/text.hpp"
 
@@ -178,7 +179,13 @@ std::map<std::string, Index> Column::tally(std::span<const Index> rows) const {
   for (const Index row : rows) {
     if (!is_missing(row)) ++counts[key(row)];
   }
-  return {counts.begin(), counts.end()};
+  // Two encodings of the same accents are one word. A word that has only one keeps it.
+  std::map<std::string, Index> merged;
+  for (const auto& [word, count] : counts) {
+    const auto twin = io::is_ascii(word) ? counts.end() : counts.find(io::composed(word));
+    merged[twin == counts.end() ? word : twin->first] += count;
+  }
+  return merged;
 }
 
 bool Column::numbers_its_rows(bool among_capitals) const {

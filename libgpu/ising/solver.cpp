@@ -59,7 +59,7 @@ Result solve_in_order(Context& context, const Problem& problem, const Settings& 
   } else if (!budget.ended()) {
     run_rounds(context, problem, settings, goal, budget, incumbent, result);
   }
-  if (goal.top > 1 && goal.with_neighbours) add_neighbours(budget, incumbent);
+  if (goal.top > 1) add_neighbours(budget, incumbent);
   incumbent.save();
 
   result.solutions = polisher.best().solutions();

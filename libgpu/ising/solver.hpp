@@ -22,9 +22,6 @@ struct Goal {
   /// The variables in the order in which the search takes them. By default that is the order of their names, if any.
   std::optional<std::vector<Index>> order;
   Index exact_up_to = ising_options::default_exact_up_to;
-  /// The share of the default work after which the search ends, even with time left; 0 for the usual rules.
-  double effort = 0;
-  bool with_neighbours = true;  ///< Whether single flips of the best solutions may be among the `top`.
   std::optional<std::string> checkpoint;
 
   void check(Index variables) const;

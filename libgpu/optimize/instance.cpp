@@ -7,13 +7,6 @@ namespace libgpu::optimize {
 namespace {
 
 /// 0 times infinity counts as 0, since a bound of infinity is never reached.
-Interval times(Interval a, Interval b) {
-  const auto product = [](double x, double y) { return x == 0 || y == 0 ? 0 : x * y; };
-  const auto [low, high] =
-      std::minmax({product(a.low, b.low), product(a.low, b.high), product(a.high, b.low), product(a.high, b.high)});
-  return {low, high};
-}
-
 Interval interval_of(const Variable& variable) { return {variable.lower, variable.upper}; }
 
 /// The least of linear * x + square * x^2.

@@ -4,6 +4,7 @@
 #include <span>
 #include <vector>
 
+#include "libgpu/optimize/interval.hpp"
 #include "libgpu/optimize/lists.hpp"
 #include "libgpu/optimize/model.hpp"
 #include "libgpu/optimize/poll.hpp"
@@ -15,11 +16,6 @@ using Values = std::vector<double>;
 
 /// The rounding in a computed sum, as a share of the sizes of its terms.
 constexpr double sum_rounding = 0x1p-48;
-
-struct Interval {
-  double low = 0;
-  double high = 0;
-};
 
 /// The cost is the offset, plus the linear, square and pair terms, plus the costs of the rows and the permutations.
 struct Instance {

@@ -54,24 +54,25 @@ class Rounds {
         budget_(budget),
         incumbent_(incumbent),
         patience_(prepared, settings, goal),
-        by_clock_(!prepared.infeasible && (budget.timed() || goal.target)),
         method_settings_{.seed = RandomStream(settings.seed, incumbent.earlier_searches()).bits(0),
                          .gpu_walkers = settings.replicas,
-                         .by_clock = by_clock_},
+                         .by_clock = !prepared.infeasible && (budget.timed() || goal.target),
+                         .seconds = budget.seconds_left()},
         methods_(context, prepared, method_settings_),
         bound_(instance_.least_cost(instance_.variables)),
         unbounded_(prepared.presolved.unbounded) {}
 
   double run() {
     take_best(prepared_.presolved.project(incumbent_.values()));
+    const bool by_clock = method_settings_.by_clock;
     double used = 0;
     for (double turn = first_turn; !conclude() && !incumbent_.report(used); turn = std::min(2 * turn, usual_turn)) {
       RoundResult result =
           methods_.call(&Methods::run_round,
                         RoundOrder{.merit = merit(),
                                    .pool_cutoff = pool_cutoff(),
-                                   .turn_seconds = by_clock_ ? std::clamp(budget_.seconds_left(), 1e-5, turn) : turn,
-                                   .seconds_left = by_clock_ ? budget_.seconds_left() : HUGE_VAL});
+                                   .turn_seconds = by_clock ? std::clamp(budget_.seconds_left(), 1e-5, turn) : turn,
+                                   .seconds_left = by_clock ? budget_.seconds_left() : HUGE_VAL});
       const Merit before = merit();
       take_solutions(result);
       bound_ = std::max(bound_, result.bound);
@@ -158,7 +159,6 @@ class Rounds {
   search::Budget& budget_;
   Incumbent& incumbent_;
   Patience patience_;
-  bool by_clock_;
   MethodSettings method_settings_;
   Distributed<Methods> methods_;
   Merit guide_;  ///< Of the best solution that the methods were given, by the instance's own sums.

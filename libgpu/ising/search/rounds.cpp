@@ -123,12 +123,11 @@ class Rounds {
         budget_(budget),
         incumbent_(incumbent),
         result_(result),
-        machine_(context, goal.effort == 0 && (budget.timed() || goal.target)),
+        machine_(context, budget.timed() || goal.target),
         methods_(context, incumbent.polisher().core()),
         timetable_(budget) {
     if (goal.target) target_energy_ = methods_.own().hamiltonian().energy_at(problem.cost_sign() * *goal.target);
-    // A caller that sets the effort has local searches of its own.
-    if (settings.allow_all_methods() && settings.steps == 0 && goal.effort == 0 &&
+    if (settings.allow_all_methods() && settings.steps == 0 &&
         MemeticSearch::applies(incumbent.polisher().core().couplings)) {
       host_.emplace(context, machine_, methods_.own().hamiltonian(), settings.seed,
                     goal.target ? std::optional(problem.cost_sign() * *goal.target) : std::nullopt, budget, incumbent);
@@ -175,9 +174,9 @@ class Rounds {
   [[nodiscard]] double cost_in_time() const { return budget_.seconds_left() * ledger_.cost_per_second(); }
 
   [[nodiscard]] double planned_cost(const search::Arm& leader) const {
-    if (budget_.timed() && goal_.effort == 0) return infinity;
+    if (budget_.timed()) return infinity;
     if (settings_.steps > 0 && !goal_.target) return static_cast<double>(settings_.steps) * leader.step_cost;
-    const double effort = goal_.effort > 0 ? goal_.effort : goal_.target ? work_for_a_target : 1;
+    const double effort = goal_.target ? work_for_a_target : 1;
     // However large the problem is, it gets runs that are worth making.
     return std::max(effort * machine_.default_cost(), static_cast<double>(4 * leader.steps) * leader.step_cost);
   }

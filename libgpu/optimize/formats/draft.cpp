@@ -1,7 +1,6 @@
 #include "libgpu/optimize/formats/draft.hpp"
 
 #include <algorithm>
-#include <array>
 #include <utility>
 
 #include "libgpu/io/records.hpp"
@@ -59,19 +58,14 @@ void Draft::copy_terms(std::span<const Index> copies) {
   }
 }
 
-std::vector<Draft::Range> Draft::row_ranges() const {
-  const auto times = [](double a, double b) { return a == 0 || b == 0 ? 0 : a * b; };
-  std::vector<Range> ranges(rows.size());
+std::vector<Interval> Draft::row_ranges() const {
+  std::vector<Interval> ranges(rows.size());
   for (std::size_t term = 0; term < terms_.weights.size(); ++term) {
-    Range product{terms_.weights[term], terms_.weights[term]};
-    for (const Index factor : terms_.factors_of(term)) {
-      const Variable& x = variables[factor];
-      const std::array corners{times(product.least, x.lower), times(product.least, x.upper),
-                               times(product.most, x.lower), times(product.most, x.upper)};
-      product = {std::ranges::min(corners), std::ranges::max(corners)};
-    }
-    ranges[terms_.rows[term]].least += product.least;
-    ranges[terms_.rows[term]].most += product.most;
+    Interval product{terms_.weights[term], terms_.weights[term]};
+    for (const Index factor : terms_.factors_of(term))
+      product = times(product, {variables[factor].lower, variables[factor].upper});
+    ranges[terms_.rows[term]].low += product.low;
+    ranges[terms_.rows[term]].high += product.high;
   }
   return ranges;
 }

@@ -7,6 +7,7 @@
 
 #include "libgpu/optimize/expansion.hpp"
 #include "libgpu/optimize/formats/model_file.hpp"
+#include "libgpu/optimize/interval.hpp"
 
 namespace libgpu::optimize::formats {
 
@@ -42,11 +43,6 @@ class Draft {
 
     [[nodiscard]] bool possible() const { return lower <= upper && lower < HUGE_VAL && upper > -HUGE_VAL; }
   };
-  /// No values of the variables take a sum outside of it.
-  struct Range {
-    double least = 0;
-    double most = 0;
-  };
 
   explicit Draft(std::string file) : file_(std::move(file)) {}
 
@@ -73,8 +69,8 @@ class Draft {
   void scale_terms(Index row, Index first, double factor);
   /// Gives row copies[r] the terms of row r, unless that is negative.
   void copy_terms(std::span<const Index> copies);
-  /// Of each row's sum.
-  [[nodiscard]] std::vector<Range> row_ranges() const;
+  /// No values of the variables take a row's sum outside of its range.
+  [[nodiscard]] std::vector<Interval> row_ranges() const;
 
   void warn(std::string_view message);
 

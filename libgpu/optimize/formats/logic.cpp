@@ -34,7 +34,7 @@ void add_indicators(Draft& draft, const io::Scanner& scanner, const std::vector<
   draft.copy_terms(copies);
 
   std::vector<bool> seen(draft.rows.size());
-  const std::vector<Draft::Range> ranges = draft.row_ranges();
+  const std::vector<Interval> ranges = draft.row_ranges();
   for (const auto& [row, variable, value, place] : sides) {
     if (seen[row]) scanner.refuse_at(place, "this row has two indicators");
     seen[row] = true;
@@ -43,8 +43,8 @@ void add_indicators(Draft& draft, const io::Scanner& scanner, const std::vector<
     }
     const Draft::Row& bounds = draft.rows[row];
     // What the row's sum must be given to meet its bound, whatever its variables are.
-    const double relief = ranges[row].least < bounds.lower  ? bounds.lower - ranges[row].least
-                          : ranges[row].most > bounds.upper ? bounds.upper - ranges[row].most
+    const double relief = ranges[row].low < bounds.lower    ? bounds.lower - ranges[row].low
+                          : ranges[row].high > bounds.upper ? bounds.upper - ranges[row].high
                                                             : 0;
     if (!std::isfinite(relief)) scanner.refuse_at(place, "the variables of an indicator's row need finite bounds");
     draft.add_term(row, {variable}, value ? -relief : relief);

@@ -161,11 +161,11 @@ class OpbReader {
     if (top && !whole_) in_.refuse_at(soft_rows_[0].place, "a file with a top cost must hold whole numbers only");
     const bool limited = top.value_or(HUGE_VAL) <= total;
     const Index budget = limited ? draft_.add_row({.upper = *top - 1}) : 0;
-    const std::vector<Draft::Range> ranges = draft_.row_ranges();
+    const std::vector<Interval> ranges = draft_.row_ranges();
     Logic logic;
     for (const auto& [row, cost, place] : soft_rows_) {
       Draft::Row& bounds = draft_.rows[row];
-      if (!limited && whole_ && std::max(bounds.lower - ranges[row].least, ranges[row].most - bounds.upper) <= 1) {
+      if (!limited && whole_ && std::max(bounds.lower - ranges[row].low, ranges[row].high - bounds.upper) <= 1) {
         bounds.weight = cost;
         continue;
       }

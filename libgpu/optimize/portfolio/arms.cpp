@@ -21,23 +21,31 @@ bool is_cover(const Prepared& prepared) {
   return prepared.coverer != nullptr && std::ranges::none_of(prepared.presolved.instance->rows, equality);
 }
 
-std::vector<Arm> walker_arms(const Prepared& prepared, const WalkerSetup& common) {
+/// Whether an LP of integer variables is so large that it would still be unsolved at the time limit. The simplex method
+/// takes about an iteration for each row. Such an LP would only take memory, and make steps that cannot be paused.
+bool lp_out_of_reach(const Instance& instance, double seconds) {
+  constexpr double least_seconds_per_row = 1e-4;
+  constexpr int harmless_rows = 5'000;
+  return instance.row_count() > std::max<double>(harmless_rows, seconds / least_seconds_per_row) &&
+         !instance.has_continuous() && Relaxation::suits(instance);
+}
+
+std::vector<Arm> walker_arms(const Prepared& prepared, const WalkerSetup& setup) {
   const Instance& instance = *prepared.presolved.instance;
-  const bool on_gpu = common.gpu != nullptr;
-  const auto setup = [common](std::uint64_t seed) { return WalkerSetup{common.simd, common.gpu, common.count, seed}; };
+  const bool on_gpu = setup.gpu != nullptr;
   const std::string place = on_gpu ? " on the GPU" : "";
   std::vector<Arm> arms;
   const auto add = [&](const SharedSpace& space, double prior) {
     if (space == nullptr) return;
     arms.push_back({.name = space->policy().name + place,
-                    .make = [=](std::uint64_t seed) { return make_local_search(space, setup(seed)); },
+                    .make = local_search(space, setup),
                     .prior = prior,
-                    .most_at_once = affordable_copies(64 * Index{instance.size() + instance.row_count()})});
+                    .most_at_once = affordable_copies(128 * Index{instance.size() + instance.row_count()})});
   };
   const auto add_cores = [&](const SharedSpace& space, const SpaceMaker& maker, CoreChooser chooser, double prior) {
     if (space == nullptr || !instance.linear()) return;
     arms.push_back({.name = space->policy().name + (" in a core" + place),
-                    .make = [=](std::uint64_t seed) { return make_core_search(chooser, maker, setup(seed)); },
+                    .make = core_search(chooser, maker, setup),
                     .prior = prior,
                     .most_at_once = affordable_presolves(instance),
                     .needs_lp = chooser == lp_core});
@@ -77,14 +85,16 @@ std::vector<Arm> cpu_arms(const Context& context, const Prepared& prepared, cons
   const bool hopeful = linear || instance.has_continuous() || (instance.pairs.items.empty() && instance.size() < small);
   const bool cover = is_cover(prepared);
   const int most_trees = std::min(affordable_presolves(instance), BlasThreads::most_callers / 2);
-  // Cores and dives wait for the LP, so it goes first. Covers gain less from it, and their LPs are often slow.
-  arms.push_back({.name = "branch and bound",
-                  .make = exact_search(),
-                  .prior = linear    ? 1.5
-                           : hopeful ? 0.5
-                                     : 0.15,
-                  .most_at_once = settings.by_clock ? std::min(most_trees, (context.threads() + 1) / 2) : 1,
-                  .head_start = !cover && Relaxation::suits(instance) ? 8.0 : 1.0});
+  if (!lp_out_of_reach(instance, settings.seconds)) {
+    // Cores and dives wait for the LP, so it goes first. Covers gain less from it, and their LPs are often slow.
+    arms.push_back({.name = "branch and bound",
+                    .make = exact_search(),
+                    .prior = linear    ? 1.5
+                             : hopeful ? 0.5
+                                       : 0.15,
+                    .most_at_once = settings.by_clock ? std::min(most_trees, (context.threads() + 1) / 2) : 1,
+                    .head_start = !cover && Relaxation::suits(instance) ? 8.0 : 1.0});
+  }
   if (instance.size() == 0) return arms;
   arms.push_back({.name = "neighbourhood search",
                   .make = make_neighbourhood_search,

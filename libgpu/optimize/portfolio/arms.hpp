@@ -10,8 +10,9 @@ namespace libgpu::optimize {
 
 struct MethodSettings {
   std::uint64_t seed = 0;
-  Index gpu_walkers = 0;  ///< 0 for as many as fill the GPU.
-  bool by_clock = false;  ///< Whether turns are measured in seconds, and not in work.
+  Index gpu_walkers = 0;      ///< 0 for as many as fill the GPU.
+  bool by_clock = false;      ///< Whether turns are measured in seconds, and not in work.
+  double seconds = HUGE_VAL;  ///< Left of the time limit when the methods begin.
 };
 
 struct Arm {

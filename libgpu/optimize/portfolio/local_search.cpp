@@ -2,6 +2,7 @@
 // of earlier ones, from a recombination of two, or at random.
 #include <algorithm>
 #include <cmath>
+#include <mutex>
 
 #include "libgpu/optimize/portfolio/method.hpp"
 #include "libgpu/optimize/presolve/presolve.hpp"
@@ -10,14 +11,28 @@
 namespace libgpu::optimize {
 namespace {
 
+/// A space's data where walkers read them. They are placed on first use, once for all searches of that space.
+class PlacedData {
+ public:
+  explicit PlacedData(Context* gpu) : storage_(gpu) {}
+
+  const WalkerData& of(const SearchSpace& space) {
+    const std::scoped_lock lock(mutex_);
+    return data_ ? *data_ : data_.emplace(space.data(storage_));
+  }
+
+ private:
+  std::mutex mutex_;
+  Storage storage_;
+  std::optional<WalkerData> data_;
+};
+
 class LocalSearch final : public Method {
  public:
-  LocalSearch(SharedSpace space, CoreChooser chooser, SpaceMaker core_maker, const WalkerSetup& setup)
-      : setup_(setup),
-        chooser_(chooser),
-        core_maker_(std::move(core_maker)),
-        random_(setup.seed),
-        space_(std::move(space)) {}
+  LocalSearch(SharedSpace space, std::shared_ptr<PlacedData> placed, const WalkerSetup& setup, std::uint64_t seed)
+      : setup_(setup), random_(seed), space_(std::move(space)), placed_(std::move(placed)) {}
+  LocalSearch(CoreChooser chooser, SpaceMaker core_maker, const WalkerSetup& setup, std::uint64_t seed)
+      : setup_(setup), chooser_(chooser), core_maker_(std::move(core_maker)), random_(seed) {}
 
   void launch(const Knowledge& known, const Allowance& allowance) override {
     constexpr Index gpu_slowness = 8;  // One walker does less work in a given time than a core.
@@ -60,7 +75,7 @@ class LocalSearch final : public Method {
   bool choose_core(const Knowledge& known) {
     const auto [bounds, tilts] = chooser_(known, random_);
     walkers_.reset();
-    storage_.reset();
+    placed_ = std::make_shared<PlacedData>(setup_.gpu);
     Poll poll;
     core_ = presolve(known.instance, {.bounds = bounds}, poll);
     space_ = core_ && core_->instance->size() > 0
@@ -75,7 +90,7 @@ class LocalSearch final : public Method {
     if (chooser_ != nullptr && !choose_core(known)) return false;
     const RunPolicy policy = space_->policy();
     if (walkers_ == nullptr) {
-      const WalkerData data = space_->data(storage_.emplace(setup_.gpu));
+      const WalkerData& data = placed_->of(*space_);
       walkers_ = setup_.gpu != nullptr ? make_cuda_walkers(*setup_.gpu, data, space_->size(), setup_.count)
                                        : make_cpu_walker(setup_.simd, data, space_->size());
     }
@@ -202,13 +217,13 @@ class LocalSearch final : public Method {
   }
 
   WalkerSetup setup_;
-  CoreChooser chooser_;  ///< Null if the walkers search the whole instance.
+  CoreChooser chooser_ = nullptr;  ///< Null if the walkers search the whole instance.
   SpaceMaker core_maker_;
   Random random_;
   std::optional<Presolved> core_;
   double least_in_core_ = -HUGE_VAL;  ///< Its runs end once the best solution is as good.
   SharedSpace space_;
-  std::optional<Storage> storage_;
+  std::shared_ptr<PlacedData> placed_;
   std::unique_ptr<Walkers> walkers_;
   std::optional<Elites> elites_;  ///< In the values of the whole instance.
 
@@ -229,12 +244,16 @@ class LocalSearch final : public Method {
 
 }  // namespace
 
-std::unique_ptr<Method> make_local_search(SharedSpace space, const WalkerSetup& setup) {
-  return std::make_unique<LocalSearch>(std::move(space), nullptr, nullptr, setup);
+MethodMaker local_search(SharedSpace space, const WalkerSetup& setup) {
+  return [space = std::move(space), placed = std::make_shared<PlacedData>(setup.gpu), setup](std::uint64_t seed) {
+    return std::make_unique<LocalSearch>(space, placed, setup, seed);
+  };
 }
 
-std::unique_ptr<Method> make_core_search(CoreChooser chooser, SpaceMaker maker, const WalkerSetup& setup) {
-  return std::make_unique<LocalSearch>(nullptr, chooser, std::move(maker), setup);
+MethodMaker core_search(CoreChooser chooser, SpaceMaker maker, const WalkerSetup& setup) {
+  return [chooser, maker = std::move(maker), setup](std::uint64_t seed) {
+    return std::make_unique<LocalSearch>(chooser, maker, setup, seed);
+  };
 }
 
 }  // namespace libgpu::optimize

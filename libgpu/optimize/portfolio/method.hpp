@@ -57,13 +57,12 @@ struct WalkerSetup {
   SimdLevel simd = SimdLevel::baseline;
   Context* gpu = nullptr;  ///< Null for one walker on the CPU.
   Index count = 0;         ///< On the GPU; 0 for as many as fill it.
-  std::uint64_t seed = 0;
 };
 
 /// Runs of walkers in the given space.
-std::unique_ptr<Method> make_local_search(SharedSpace space, const WalkerSetup& setup);
+MethodMaker local_search(SharedSpace space, const WalkerSetup& setup);
 /// The same, in a new core for each launch of runs.
-std::unique_ptr<Method> make_core_search(CoreChooser chooser, SpaceMaker maker, const WalkerSetup& setup);
+MethodMaker core_search(CoreChooser chooser, SpaceMaker maker, const WalkerSetup& setup);
 /// Branch and bound on the whole instance, which gives the LP, the bound and proofs. All that one maker makes share
 /// the work.
 MethodMaker exact_search();

@@ -83,11 +83,11 @@ std::optional<Tree::Subproblem> Tree::give_away() {
 bool Tree::enter_next() {
   // A plunge goes on while it stays near the best bound, since the LP then starts from a basis that nearly fits.
   constexpr double plunge_share = 0.6;
-  while (!depth_first() && !stack_.empty()) {
+  const auto plunges_on = [&](const Node& next) {
     const double least = bound();
-    if (nodes_[stack_.back()].bound <= least + (plunge_share * (cutoff_ - least)) &&
-        !(nodes_[stack_.back()].depth < std::ssize(path_) - 1))
-      break;
+    return next.bound <= least + (plunge_share * (cutoff_ - least)) && next.depth >= std::ssize(path_) - 1;
+  };
+  if (!depth_first() && !stack_.empty() && !plunges_on(nodes_[stack_.back()])) {
     for (const int node : stack_) waiting_.emplace(-nodes_[node].bound, node);
     stack_.clear();
   }
@@ -128,8 +128,10 @@ void Tree::solve_lp(Allowance& allowance) {
   Node& node = nodes_[current_];
   if (status == Relaxation::Status::unfinished) return;
   if (status == Relaxation::Status::unbounded || status == Relaxation::Status::failed) {
-    if (current_ == 0) lp_unbounded_ = Relaxation::has_improving_ray(*instance_, allowance);
-    if (current_ == 0) relaxation_.reset();
+    if (current_ == 0) {
+      lp_unbounded_ = Relaxation::has_improving_ray(*instance_, allowance);
+      relaxation_.reset();
+    }
     return branch_without_lp(allowance);
   }
   const double bound = status == Relaxation::Status::optimal ? relaxation_->solution().bound : HUGE_VAL;

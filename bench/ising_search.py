@@ -80,11 +80,17 @@ def records(options: argparse.Namespace) -> Iterator[Row]:
 
 
 def large_graphs(options: argparse.Namespace) -> Iterator[Row]:
+    """The median of three seeds. A cut above the best known is written to the current folder."""
+    context = libgpu.Context(options.device)
     for name in ("G35", "G55", "G63", "G70", "G81"):
         problem, best = load(options, name)
-        found = ising.solve(problem, time_limit=10, target=best, device=options.device)
-        note = f"{found.objective:.0f} of {best:.0f}, after {found.seconds_to_best:.2g} s"
-        yield Row(f"{name} within 10 s", "% under the best known", 100 * (1 - found.objective / best), note=note)
+        runs = [ising.solve(problem, time_limit=10, target=best, seed=seed, context=context) for seed in range(3)]
+        for found in runs:
+            if found.objective > best:
+                np.savetxt(f"{name}-{found.objective:.0f}.txt", found.values, fmt="%d")
+        note = ", ".join(f"{found.objective:.0f} after {found.seconds_to_best:.2g} s" for found in runs)
+        gap = 100 * (1 - statistics.median(found.objective for found in runs) / best)
+        yield Row(f"{name} within 10 s", "% under the best known", gap, note=f"{note}; the best known is {best:.0f}")
 
 
 def families(options: argparse.Namespace) -> Iterator[Row]:

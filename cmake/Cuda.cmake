@@ -1,4 +1,4 @@
-# Finds the CUDA toolkit and sets GPU_HAS_CUDA and the two sets of target architectures.
+# Finds the CUDA toolkit and sets GPU_HAS_CUDA and the sets of target architectures.
 set(GPU_HAS_CUDA OFF)
 if(NOT GPU_CUDA)
   return()
@@ -37,7 +37,14 @@ set(GPU_CUDA_MACHINE_CODE 90 CACHE STRING
     "GPUs that get machine code, such as 86;90. The driver compiles for any other from sm_75 up on first use")
 # The machine code is made from the PTX that every other GPU gets, so any GPU tests it and it is compiled once.
 set(GPU_PORTABLE_ARCHITECTURES -gencode=arch=compute_75,code=compute_75)
+# A kernel that gains much from the instructions of sm_80 is also compiled for them, and tests __CUDA_ARCH__.
+set(GPU_TWOFOLD_ARCHITECTURES ${GPU_PORTABLE_ARCHITECTURES} -gencode=arch=compute_80,code=compute_80)
 foreach(architecture IN LISTS GPU_CUDA_MACHINE_CODE)
+  if(architecture LESS 80)
+    list(APPEND GPU_TWOFOLD_ARCHITECTURES -gencode=arch=compute_75,code=sm_${architecture})
+  else()
+    list(APPEND GPU_TWOFOLD_ARCHITECTURES -gencode=arch=compute_80,code=sm_${architecture})
+  endif()
   list(APPEND GPU_PORTABLE_ARCHITECTURES -gencode=arch=compute_75,code=sm_${architecture})
 endforeach()
 set(GPU_HOPPER_ARCHITECTURES -gencode=arch=compute_90a,code=sm_90a)

@@ -6,15 +6,19 @@ gpu_add_layer(ising
     formats/keyword_formats.cpp formats/matrix_formats.cpp formats/problem_file.cpp formats/problem_writer.cpp
     formats/solution_file.cpp formats/term_list.cpp formats/triples.cpp
     memetic/memetic_search.cpp
-    search/best_solutions.cpp search/checkpoint.cpp search/costs.cpp search/host_methods.cpp search/incumbent.cpp
-    search/method.cpp search/methods.cpp search/polisher.cpp search/reduction.cpp search/rounds.cpp
+    search/annealing.cpp search/best_solutions.cpp search/bifurcation.cpp search/checkpoint.cpp search/costs.cpp
+    search/energies.cpp search/host_methods.cpp search/incumbent.cpp search/methods.cpp search/polisher.cpp
+    search/reduction.cpp search/rounds.cpp search/side_search.cpp search/walking.cpp
   HOT couplings.cpp cpu/flip_ensemble.cpp cpu/lane_annealer.cpp cpu/lane_ensemble.cpp search/local_search.cpp
     memetic/elite_pool.cpp memetic/flip_search.cpp memetic/flip_state.cpp memetic/renormalisation.cpp
     memetic/spin_graph.cpp
   CUDA
-    cuda/choice.cpp cuda/coloured_graph.cpp cuda/device_annealer.cpp cuda/device_ensemble.cpp
-    cuda/digit_ensemble.cpp cuda/on_chip_ensemble.cpp cuda/plane_ensemble.cpp cuda/stepwise_ensemble.cpp
-    cuda/annealing_kernels.cu cuda/digit_kernel.cu cuda/on_chip_kernel.cu cuda/state_kernels.cu cuda/stepwise_kernels.cu
+    cuda/choice.cpp cuda/coloured_graph.cpp cuda/device_annealer.cpp cuda/device_ensemble.cpp cuda/device_spectrum.cpp
+    cuda/device_walkers.cpp cuda/digit_ensemble.cpp cuda/dither.cpp cuda/on_chip_ensemble.cpp cuda/plane_ensemble.cpp
+    cuda/stepwise_ensemble.cpp
+    cuda/annealing_kernels.cu cuda/digit_kernel.cu cuda/lanczos.cu cuda/on_chip_kernel.cu cuda/state_kernels.cu
+    cuda/stepwise_kernels.cu cuda/walk_kernel.cu
   HOPPER cuda/plane_kernel.cu
   WITHOUT_CUDA no_cuda.cpp
   USES gpu_core gpu_cuda gpu_io gpu_search Eigen3::Eigen)
+set_source_files_properties(cuda/digit_kernel.cu PROPERTIES COMPILE_OPTIONS "${GPU_TWOFOLD_ARCHITECTURES}")

@@ -27,11 +27,11 @@ bool has_unit_couplings(const Hamiltonian& hamiltonian);
 /// Where a GPU keeps the spins. Anything but `automatic` is for tests.
 enum class Residence : std::uint8_t { automatic, memory };
 
-// The Hamiltonian has at least one coupling.
+// The Hamiltonian has at least one coupling. Only a GPU has islands, each of two whole groups or more with one Cooling.
 std::unique_ptr<Annealer> make_annealer(Context& context, const Hamiltonian& hamiltonian, Index replicas,
-                                        Residence residence = Residence::automatic);
+                                        Residence residence = Residence::automatic, Islands islands = {});
 std::unique_ptr<Annealer> make_cpu_annealer(Context& context, const Hamiltonian& hamiltonian, Index replicas);
 std::unique_ptr<Annealer> make_cuda_annealer(Context& context, const Hamiltonian& hamiltonian, Index replicas,
-                                             Residence residence);
+                                             Residence residence, Islands islands);
 
 }  // namespace libgpu::ising

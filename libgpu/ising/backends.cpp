@@ -35,11 +35,11 @@ bool has_unit_couplings(const Hamiltonian& hamiltonian) {
 }
 
 std::unique_ptr<Annealer> make_annealer(Context& context, const Hamiltonian& hamiltonian, Index replicas,
-                                        Residence residence) {
+                                        Residence residence, Islands islands) {
   const bool on_host = context.backend() == Backend::cpu;
   check_room(context, hamiltonian, replicas, on_host ? 2 : 0.25);
   return on_host ? make_cpu_annealer(context, hamiltonian, replicas)
-                 : make_cuda_annealer(context, hamiltonian, replicas, residence);
+                 : make_cuda_annealer(context, hamiltonian, replicas, residence, islands);
 }
 
 }  // namespace libgpu::ising

@@ -17,11 +17,12 @@ struct Cooling {
   }
 };
 
+constexpr Index record_interval = 16;
+
 /// Whether each replica's energy is taken after this sweep, and its spins kept if they are its best so far. That costs
 /// about a sweep, and the first half of a run is too warm to repay it.
 GPU_HOST_DEVICE inline bool is_recorded(const Schedule& schedule, Index step) {
-  constexpr Index interval = 16;
-  return step + 1 == schedule.total || (2 * step >= schedule.total && (step + 1) % interval == 0);
+  return step + 1 == schedule.total || (2 * step >= schedule.total && (step + 1) % record_interval == 0);
 }
 
 /// The random numbers of one run.

@@ -79,6 +79,15 @@ class Couplings {
     }
   }
 
+  /// Returns use(weights, row starts, columns). The last two are empty if the whole matrix is stored.
+  template <class Use>
+  auto with_storage(const Use& use) const {
+    if (const auto* sparse = std::get_if<Sparse>(&storage_))
+      return use(sparse->weights, sparse->starts, sparse->columns);
+    const auto* bytes = std::get_if<Dense<std::int8_t>>(&storage_);
+    return bytes != nullptr ? use(*bytes, {}, {}) : use(std::get<Dense<double>>(storage_), {}, {});
+  }
+
   /// product = this * vector in float64, summed in an order that does not depend on `level` or `threads`.
   void multiply(std::span<const double> vector, std::span<double> product, SimdLevel level = SimdLevel::baseline,
                 int threads = 1) const;

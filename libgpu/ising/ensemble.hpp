@@ -22,6 +22,9 @@ struct EnsembleShape {
   Index replicas = 1;
   Drive drive = Drive::signs;
   Layout layout = Layout::automatic;
+  /// Whether a step may take weights of about 8 bits, whose mean over the steps is finer. Energies never do.
+  bool dithered = false;
+  Islands islands{};  ///< On a GPU only.
 };
 
 class Ensemble : public Population {

@@ -6,6 +6,7 @@
 #include <string_view>
 #include <vector>
 
+#include "libgpu/ising/islands.hpp"
 #include "libgpu/ising/rule.hpp"
 
 namespace libgpu::ising {

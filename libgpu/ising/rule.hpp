@@ -53,11 +53,13 @@ struct Schedule {
     return {.pace = 1 / static_cast<float>(total - step), .last_detuning = 1 - delta};
   }
 
+  [[nodiscard]] Index look_interval() const { return greater_of(100, total / 40); }
+
   /// Calls run(part, look) for consecutive parts, with `look` set where the energies are then worth comparing with a
   /// target: some twenty times in the second half of a run.
   template <class Run>
   void between_looks(const Run& run) const {
-    const Index interval = greater_of(100, total / 40);
+    const Index interval = look_interval();
     for (Schedule part = *this; part.first < first + count; part.first += part.count) {
       const Index look = round_up(greater_of(part.first + 1, total / 2), interval);
       part.count = lesser_of(look, first + count) - part.first;

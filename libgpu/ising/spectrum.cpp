@@ -44,15 +44,35 @@ struct Tridiagonal {
   }
 };
 
-}  // namespace
+/// A shorter residual means that the vectors so far span all that the start can reach.
+double least_residual(const Hamiltonian& hamiltonian) { return 3e-3 * hamiltonian.largest(); }
 
-Spectrum estimate_spectrum(const Hamiltonian& hamiltonian, const Context& context, double seconds) {
+/// A GPU holds a copy of the couplings for a moment. That is left out where memory could be short.
+bool suits_gpu(Context& context, const Hamiltonian& hamiltonian) {
+  constexpr Index share_of_memory = 64;
+  const Index bytes = hamiltonian.couplings().with_storage(
+      [](const auto& weights, const std::vector<Index>& /*starts*/, const std::vector<std::int32_t>& columns) {
+        return static_cast<Index>(std::span(weights).size_bytes() + std::span(columns).size_bytes());
+      });
+  return context.backend() == Backend::cuda && context.pool().limit() == 0 &&
+         bytes < context.device().memory / share_of_memory;
+}
+
+Tridiagonal reduce_on_gpu(const Hamiltonian& hamiltonian, Context& context, const Eigen::VectorXd& start) {
+  const std::vector<double> entries = cuda_lanczos(context, hamiltonian, {start.begin(), start.end()}, iterations);
+  Tridiagonal reduced;
+  for (std::size_t at = 1; at < entries.size(); at += 2) {
+    reduced.diagonal.push_back(entries[at]);
+    if (entries[at + 1] < least_residual(hamiltonian)) break;
+    reduced.beside.push_back(entries[at + 1]);
+  }
+  return reduced;
+}
+
+Tridiagonal reduce_on_host(const Hamiltonian& hamiltonian, const Context& context, Eigen::VectorXd current,
+                           double seconds) {
   const Stopwatch watch;
-  if (hamiltonian.couplings().pairs() == 0) return {};
   const Index size = hamiltonian.spins();
-  const RandomStream random(0, 0);
-  Eigen::VectorXd current = Eigen::VectorXd::NullaryExpr(size, [&](Index i) { return double{random.centered(i)}; });
-  current.normalize();
   Eigen::VectorXd previous = Eigen::VectorXd::Zero(size);
   Eigen::VectorXd next(size);
   std::vector<std::int16_t> levels(size);
@@ -68,11 +88,25 @@ Spectrum estimate_spectrum(const Hamiltonian& hamiltonian, const Context& contex
     reduced.diagonal.push_back(next.dot(current));
     next -= reduced.diagonal.back() * current;
     const double norm = next.norm();
-    if (norm < 3e-3 * hamiltonian.largest()) break;
+    if (norm < least_residual(hamiltonian)) break;
     reduced.beside.push_back(norm);
     previous.swap(current);
     current = next / norm;
   }
+  return reduced;
+}
+
+}  // namespace
+
+Spectrum estimate_spectrum(const Hamiltonian& hamiltonian, Context& context, double seconds) {
+  if (hamiltonian.couplings().pairs() == 0) return {};
+  const RandomStream random(0, 0);
+  Eigen::VectorXd start =
+      Eigen::VectorXd::NullaryExpr(hamiltonian.spins(), [&](Index i) { return double{random.centered(i)}; });
+  start.normalize();
+  const Tridiagonal reduced = suits_gpu(context, hamiltonian)
+                                  ? reduce_on_gpu(hamiltonian, context, start)
+                                  : reduce_on_host(hamiltonian, context, std::move(start), seconds);
   // With an empty diagonal, each end is at least as far from zero as the largest coupling.
   const double radius = hamiltonian.largest_row_sum();
   return {.lowest = std::min(reduced.eigenvalue(0, radius), -hamiltonian.largest()),

@@ -12,7 +12,12 @@ struct Spectrum {
 };
 
 /// A few Lanczos iterations. Both estimates lie inside the true range, usually within two percent of its ends.
-/// After `seconds` it settles for fewer.
-Spectrum estimate_spectrum(const Hamiltonian& hamiltonian, const Context& context, double seconds);
+/// After `seconds` the host settles for fewer.
+Spectrum estimate_spectrum(const Hamiltonian& hamiltonian, Context& context, double seconds);
+
+/// The iterations on a GPU, from a unit vector. The result is 0, and then each one's diagonal entry and the one beside
+/// it.
+std::vector<double> cuda_lanczos(Context& context, const Hamiltonian& hamiltonian, std::vector<float> start,
+                                 int iterations);
 
 }  // namespace libgpu::ising

@@ -12,6 +12,7 @@ namespace {
 constexpr search::Parameters plain{1, 0.8, 0, 0, 0};
 constexpr search::Parameters heated{1.2, 0.8, 0.06, 0, 0};
 constexpr search::Box generalized{.low = {1, 0.88, 0, 0.1, 0.5}, .high = {1, 0.88, 0, 0.6, 0.5}};
+constexpr search::Box generalized_mix{.low = {1, 0.84, 0, 0.15, 0.3}, .high = {1.25, 0.92, 0, 0.55, 0.5}};
 constexpr search::Box discrete_mix{.low = {0.8, 0.6, 0, 0, 0}, .high = {1.4, 0.88, 0.07, 0, 0}};
 /// Without much heat, all ballistic replicas end in the same local minimum.
 constexpr search::Box ballistic_mix{.low = {1, 0.7, 0, 0, 0}, .high = {1.4, 0.88, 0.5, 0, 0}};
@@ -24,7 +25,7 @@ constexpr double stiffest_for_signs = 4;
 
 }  // namespace
 
-Tuning::Tuning(const Hamiltonian& hamiltonian, const Settings& settings, const Context& context, double seconds)
+Tuning::Tuning(const Hamiltonian& hamiltonian, const Settings& settings, Context& context, double seconds)
     : settings_(settings),
       spectrum_(estimate_spectrum(hamiltonian, context, seconds)),
       delta_(settings.delta > 0 ? settings.delta : 1),
@@ -56,7 +57,7 @@ search::ParameterSpace Tuning::parameter_space() const {
   switch (settings_.algorithm) {
     case Algorithm::automatic:
       if (drive_ == Drive::positions) return {{ballistic_mix}, {0.1, 0.04, 0.06, 0, 0}, bounds};
-      return {{generalized, discrete_mix, generalized}, {0.05, 0.02, 0.005, 0.05, 0.04}, bounds};
+      return {{generalized_mix, discrete_mix, generalized_mix}, {0.05, 0.02, 0.005, 0.05, 0.04}, bounds};
     case Algorithm::generalized: return {{generalized}, {0, 0, 0, 0.05, 0}, bounds};
     case Algorithm::heated: return {{{heated, heated}}, {}, bounds};
     default: return {{{plain, plain}}, {}, bounds};

@@ -15,7 +15,7 @@ namespace libgpu::ising {
 class Tuning {
  public:
   /// It measures the Hamiltonian for no longer than about `seconds`.
-  Tuning(const Hamiltonian& hamiltonian, const Settings& settings, const Context& context,
+  Tuning(const Hamiltonian& hamiltonian, const Settings& settings, Context& context,
          double seconds = std::numeric_limits<double>::infinity());
 
   [[nodiscard]] Drive drive() const { return drive_; }

@@ -7,8 +7,8 @@
 namespace libgpu::search {
 namespace {
 
-constexpr double least_share = 1.0 / 32;
-constexpr Index most_steps = Index{1} << 36;
+/// Scores that differ by no more than this share are equal.
+constexpr double tie = 1e-7;
 
 /// What the arm would have scored at that cost, interpolated between its runs. Empty if none was of about that cost.
 std::optional<double> score_at(const Arm& arm, double cost) {
@@ -24,13 +24,17 @@ std::optional<double> score_at(const Arm& arm, double cost) {
 
 }  // namespace
 
-std::size_t Portfolio::leader() const { return std::ranges::max_element(arms_, {}, &Arm::share) - arms_.begin(); }
+std::size_t Portfolio::leader() const {
+  return std::ranges::max_element(arms_, {}, [](const Arm& arm) { return arm.refines ? 0 : arm.share; }) -
+         arms_.begin();
+}
 
 std::size_t Portfolio::next(double cost_left) const {
   if (arms_[leader()].outcomes.empty()) return leader();
   const auto due =
       std::ranges::min_element(arms_, {}, [](const Arm& arm) { return (arm.spent + arm.next_cost()) / arm.share; });
-  return due->next_cost() < cost_left / 4 ? due - arms_.begin() : leader();
+  const bool may_end = due->refines && due->share == 1 && !due->outcomes.empty();
+  return may_end || due->next_cost() < cost_left / 4 ? due - arms_.begin() : leader();
 }
 
 void Portfolio::record(std::size_t index, Index steps, double score) {
@@ -39,17 +43,23 @@ void Portfolio::record(std::size_t index, Index steps, double score) {
   ran.spent += cost + (ran.outcomes.empty() ? ran.setup_cost : 0);
   if (!ran.outcomes.empty() && cost <= ran.outcomes.back().cost) ran.outcomes.pop_back();
   ran.outcomes.push_back({cost, score});
-  if (!fixed_steps_) ran.steps = std::min(2 * steps, most_steps);
+  if (!fixed_steps_) ran.steps = std::min(2 * steps, ran.most_steps);
+  if (ran.refines) {
+    const bool leads = score < best_score_ - (tie * std::abs(score));
+    ran.share = std::clamp(leads ? 2 * ran.share : ran.share / 2, least_share, 1.0);
+    return;
+  }
+  best_score_ = std::min(best_score_, score);
 
   // The best score at this cost wins. Unless it ties, the arm that ran then gains or loses against the others.
   std::vector<std::pair<double, Arm*>> rivals;
   for (Arm& other : arms_) {
-    const std::optional<double> theirs = &other == &ran ? std::nullopt : score_at(other, cost);
+    const std::optional<double> theirs = &other == &ran || other.refines ? std::nullopt : score_at(other, cost);
     if (theirs) rivals.emplace_back(*theirs, &other);
   }
   if (rivals.empty()) return;
   const auto [best_score, best] = std::ranges::min(rivals, {}, &std::pair<double, Arm*>::first);
-  if (std::abs(best_score - score) <= 1e-7 * std::abs(score)) return;
+  if (std::abs(best_score - score) <= tie * std::abs(score)) return;
   const auto halve = [](Arm& loser) { loser.share = std::max(loser.share / 2, least_share); };
   if (score < best_score) {
     ran.share = 1;

@@ -3,8 +3,6 @@
 #include <algorithm>
 #include <numeric>
 
-#include "libgpu/core/random.hpp"
-
 namespace libgpu::search {
 namespace {
 
@@ -31,6 +29,25 @@ Parameters Tuner::draw_fresh(Index place, Index prior) const {
   return parameters;
 }
 
+Parameters Tuner::median() const {
+  std::vector<Parameters> all = parameters_;
+  Parameters median{};
+  const auto middle = all.begin() + (std::ssize(all) / 2);
+  for (std::size_t i = 0; i < median.size(); ++i) {
+    std::ranges::nth_element(all, middle, {}, [i](const Parameters& each) { return each[i]; });
+    median[i] = (*middle)[i];
+  }
+  return median;
+}
+
+Parameters Tuner::mutated(Parameters parent, const RandomStream& random) const {
+  for (std::size_t i = 0; i < parent.size(); ++i) {
+    parent[i] =
+        std::clamp(parent[i] + (space_.mutation[i] * random.centered(i)), space_.bounds.low[i], space_.bounds.high[i]);
+  }
+  return parent;
+}
+
 void Tuner::update(std::span<const double> scores) {
   ++generation_;
   const Index count = std::ssize(parameters_);
@@ -47,11 +64,7 @@ void Tuner::update(std::span<const double> scores) {
       continue;
     }
     const RandomStream random = draws_for(seed_, generation_, place);
-    const Parameters& parent = parameters_[order[random.below(Parameters().size(), parents)]];
-    for (std::size_t i = 0; i < parent.size(); ++i) {
-      children[place][i] = std::clamp(parent[i] + (space_.mutation[i] * random.centered(i)), space_.bounds.low[i],
-                                      space_.bounds.high[i]);
-    }
+    children[place] = mutated(parameters_[order[random.below(Parameters().size(), parents)]], random);
   }
   parameters_ = std::move(children);
 }

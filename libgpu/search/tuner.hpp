@@ -7,7 +7,7 @@
 #include <span>
 #include <vector>
 
-#include "libgpu/core/arithmetic.hpp"
+#include "libgpu/core/random.hpp"
 
 namespace libgpu::search {
 
@@ -34,6 +34,10 @@ class Tuner {
   [[nodiscard]] const std::vector<Parameters>& parameters() const { return parameters_; }
   /// Makes the next generation. `scores` has one for each of the present parameters, and lower is better.
   void update(std::span<const double> scores);
+  /// Of each parameter, over the present generation.
+  [[nodiscard]] Parameters median() const;
+  /// It reads the stream's first positions.
+  [[nodiscard]] Parameters mutated(Parameters parent, const RandomStream& random) const;
 
  private:
   [[nodiscard]] Parameters draw_fresh(Index place, Index prior) const;

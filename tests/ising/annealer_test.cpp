@@ -15,8 +15,8 @@ using namespace testing;
 
 struct Furnace {
   Furnace(Context& context, PlainProblem given, Index replicas, Residence residence, Cooling cooling,
-          const Assignment& centre = {})
-      : plain(std::move(given)), annealer(make_annealer(context, hamiltonian, replicas, residence)) {
+          const Assignment& centre = {}, Islands islands = {})
+      : plain(std::move(given)), annealer(make_annealer(context, hamiltonian, replicas, residence, islands)) {
     annealer->restart({.seed = 3}, std::vector(ceil_div(replicas, annealer->group_size()), cooling), centre);
   }
 
@@ -146,6 +146,43 @@ TEST_P(Annealing, ARunStartsFromItsCentreAndStopsAtItsTarget) {
     EXPECT_EQ(furnace.annealer->advance_until({.first = 40, .count = 10, .total = 90}, -1e9), std::nullopt);
     EXPECT_EQ(furnace.annealer->advance_until({.first = 50, .count = 40, .total = 90}, -100), 14);
     EXPECT_LE(std::ranges::min(furnace.annealer->energies()), -100);
+  }
+}
+
+class PopulationAnnealing : public OnTarget {};
+RUN_ON(PopulationAnnealing, (std::vector<std::string>{"cuda"}));
+
+TEST_P(PopulationAnnealing, IslandsEndLowerAndLeaveTheOtherReplicasAlone) {
+  for (const Weights weights : {Weights::signs, Weights::reals}) {
+    const PlainProblem plain = random_problem(300, 6, weights, false, 7);
+    const auto run = [&](Islands islands, Residence residence, Index piece) {
+      const Furnace furnace(context(), plain, 350, residence,
+                            {.hot = weights == Weights::signs ? 2.0F : 1.0F, .octaves = -2.5}, {}, islands);
+      for (Index first = 0; first < 90; first += piece)
+        furnace.annealer->advance({.first = first, .count = piece, .total = 90});
+      const std::vector<double> energies = furnace.annealer->energies();
+      for (const Index replica : {0, 170, 349}) {
+        EXPECT_NEAR(energies[replica] * furnace.hamiltonian.unit(), plain.objective(furnace.annealer->spins(replica)),
+                    1e-2);
+      }
+      return energies;
+    };
+    const Islands islands{.count = 2, .size = 160};
+    const std::vector<double> alone = run({}, Residence::automatic, 90);
+    const std::vector<double> selected = run(islands, Residence::automatic, 90);
+    EXPECT_THAT(run(islands, Residence::memory, 9), Pointwise(DoubleNear(1e-3), selected));
+    std::vector<double> sorted = alone;
+    std::ranges::sort(sorted);
+    for (const Index first : {0, 160}) {
+      EXPECT_LT(std::reduce(&selected[first], &selected[first + 160]) / 160, sorted[sorted.size() / 4]);
+    }
+    // They are recorded more often, which can only find lower energies.
+    Index unchanged = 0;
+    for (Index replica = 320; replica < 350; ++replica) {
+      EXPECT_LE(selected[replica], alone[replica]);
+      unchanged += selected[replica] == alone[replica] ? 1 : 0;
+    }
+    EXPECT_GT(unchanged, 20);
   }
 }
 

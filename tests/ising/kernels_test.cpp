@@ -311,5 +311,84 @@ TEST_P(Kernels, GiveAReplicaTheSamePathWhateverRunsBesideIt) {
   }
 }
 
+class GpuKernels : public OnTarget {};
+RUN_ON(GpuKernels, (std::vector<std::string>{"cuda", "cuda_portable"}));
+
+TEST_P(GpuKernels, DitheredFieldsAreNearInEachStepAndFarNearerOnAverage) {
+  constexpr Index steps = 64;
+  for (const auto& [spins, weights, drive] : {std::tuple(200, Weights::reals, Drive::signs),
+                                              {1100, Weights::reals, Drive::rounded},
+                                              {200, Weights::large_integers, Drive::rounded}}) {
+    const PlainProblem plain = random_problem(spins, 150, weights, true, 1);
+    const Problem problem = plain.build();
+    const Hamiltonian hamiltonian(problem);
+    const auto ensemble = make_ensemble(context(), hamiltonian, {1, drive, Layout::dense, true});
+    // With no drift and no time step, the positions stand still, and each step adds the field to the momentum.
+    ensemble->set_gains(std::vector{Gains{.push = 1, .threshold = 0.3F}});
+    ensemble->scatter({.seed = 2, .spread = 1}, {});
+    std::vector<float> x(spins);
+    ensemble->read(Coordinate::position, x);
+    std::vector<double> fields = plain.linear;
+    const auto drive_at = [&, kind = drive](Index i) {
+      return kind == Drive::rounded && std::abs(x[i]) < 0.3F ? 0 : std::copysign(1.0, x[i]);
+    };
+    for (const auto& [i, j, weight] : plain.terms) {
+      fields[i] += weight * drive_at(j);
+      fields[j] += weight * drive_at(i);
+    }
+    const auto error_over = [&](Index first, Index count) {
+      std::vector<float> y(x.size());
+      ensemble->write(Coordinate::momentum, y);
+      ensemble->advance({.first = first, .count = count, .total = 1000});
+      ensemble->read(Coordinate::momentum, y);
+      double misses = 0;
+      double squares = 0;
+      for (std::size_t i = 0; i < y.size(); ++i) {
+        misses += std::pow((y[i] * hamiltonian.unit() / static_cast<double>(count)) - fields[i], 2);
+        squares += fields[i] * fields[i];
+      }
+      return std::sqrt(misses / squares);
+    };
+    for (Index step = 5; step < 9; ++step) EXPECT_THAT(error_over(step, 1), AllOf(Gt(2e-3), Lt(6e-2))) << spins;
+    EXPECT_LT(error_over(5, steps), 3e-3) << spins;
+    EXPECT_NEAR(ensemble->energies()[0] * hamiltonian.unit(), plain.objective(ensemble->spins(0)),
+                weights == Weights::reals ? 0.2 : 0);
+  }
+}
+
+TEST_P(GpuKernels, SelectionCopiesTheBetterOfEachPairWithinAnIsland) {
+  const PlainProblem plain = random_problem(90, 20, Weights::signs, true, 4);
+  const Problem problem = plain.build();
+  const Hamiltonian hamiltonian(problem);
+  for (const Layout layout : {Layout::dense, Layout::sparse}) {
+    // One selection follows step 100, and the step after it shows whether all of the state was copied.
+    const auto run = [&](Islands islands, bool watched) {
+      const auto ensemble = make_ensemble(context(), hamiltonian, {25, Drive::rounded, layout, false, islands});
+      ensemble->set_gains(
+          std::vector(25, Gains{.dt = 1, .push = 0.1F, .drift = 1, .control = 0.3F, .threshold = 0.5F}));
+      ensemble->scatter({.seed = 9, .spread = 1}, {});
+      const Schedule until_selection{.first = 0, .count = 100, .total = 190};
+      watched ? void(ensemble->advance_until(until_selection, -1e9)) : ensemble->advance(until_selection);
+      const std::vector<double> energies = ensemble->energies();
+      ensemble->advance({.first = 100, .count = 1, .total = 190});
+      std::vector<float> x(25 * plain.variables);
+      ensemble->read(Coordinate::position, x);
+      std::vector<std::pair<double, std::vector<float>>> replicas;
+      for (auto first = x.begin(); first != x.end(); first += plain.variables)
+        replicas.push_back({energies[replicas.size()], {first, first + plain.variables}});
+      return replicas;
+    };
+    const auto alone = run({}, false);
+    const auto selected = run({.count = 2, .size = 10}, false);
+    EXPECT_EQ(run({.count = 2, .size = 10}, true), selected);
+    for (Index replica = 0; replica < 25; ++replica) {
+      const Index source = std::ranges::find(alone, selected[replica]) - alone.begin();
+      EXPECT_EQ(source / 10, replica / 10);
+      EXPECT_LE(selected[replica].first, alone[replica].first);
+      EXPECT_EQ(std::ranges::count(selected, selected[replica]), replica < 20 ? 2 : 1);
+    }
+  }
+}
+
 }  // namespace
 }  // namespace libgpu::ising

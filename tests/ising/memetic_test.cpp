@@ -58,14 +58,15 @@ TEST(FlipSearch, EachWalkFindsTheOptimumOfEveryKindAndStorage) {
     if (plain.kind == Kind::qubo) plain.linear.resize(plain.variables = 50, seed < 12 ? 1e4 : -1e4);
     const Problem problem = plain.build();
     const IntegerModel model(problem, Hamiltonian(problem));
-    for (const auto search : {tabu_search, swap_search, variable_depth_search}) {
+    for (const WalkKind kind : {WalkKind::tabu, WalkKind::swap, WalkKind::variable_depth}) {
       // Pairs of flips keep the parity of a start, so there are starts of both.
       std::vector<double> costs;
       Spins start(plain.variables, -1);
       for (int attempt = 0; attempt < 4; ++attempt) {
         Turn turn = turn_for(seed + attempt);
         start[attempt] = 1;
-        costs.push_back(problem.cost_sign() * objective_of(plain, search(model, start, {3000, 2 + attempt}, turn)));
+        costs.push_back(problem.cost_sign() *
+                        objective_of(plain, run_walk(model, start, {kind, 3000, 2 + attempt}, turn)));
       }
       EXPECT_NEAR(std::ranges::min(costs), problem.cost_sign() * optimum, 1e-6) << seed;
     }
@@ -78,12 +79,12 @@ TEST(FlipSearch, EachWalkCrossesACardinalityPenaltyAlikeAtEverySimdLevel) {
   const IntegerModel model(problem, Hamiltonian(problem));
   Spins start(70, -1);
   std::fill_n(start.begin(), 9, 1);
-  for (const auto search : {tabu_search, swap_search, variable_depth_search}) {
+  for (const WalkKind kind : {WalkKind::tabu, WalkKind::swap, WalkKind::variable_depth}) {
     Turn turn = turn_for(0);
-    EXPECT_EQ(objective_of(plain, search(model, start, {.moves = 3000, .tenure = 2}, turn)), optimum);
+    EXPECT_EQ(objective_of(plain, run_walk(model, start, {.kind = kind, .moves = 3000, .tenure = 2}, turn)), optimum);
     Turn widest = turn_for(1);
     Turn narrowest = turn_for(1, SimdLevel::baseline);
-    EXPECT_EQ(search(model, start, {9, 3}, widest), search(model, start, {9, 3}, narrowest));
+    EXPECT_EQ(run_walk(model, start, {kind, 9, 3}, widest), run_walk(model, start, {kind, 9, 3}, narrowest));
   }
 }
 
@@ -104,8 +105,9 @@ TEST(FlipSearch, ReheatingLeavesALocalMinimum) {
   Spins start(plain.variables, -1);
   std::fill_n(start.begin(), clique, 1);
   Turn turn = turn_for(0);
-  EXPECT_EQ(plain.objective(reheating_search(IntegerModel(problem, Hamiltonian(problem)), start, {3000}, turn)),
-            optimum);
+  EXPECT_EQ(
+      plain.objective(run_walk(IntegerModel(problem, Hamiltonian(problem)), start, {WalkKind::reheating, 3000}, turn)),
+      optimum);
 }
 
 TEST(Contraction, KeepsItsParentsAndEveryDifferenceOfEnergy) {
@@ -184,6 +186,23 @@ TEST(Memetic, RecombinesRandomSolutionsIntoTheOptimumWithAnyThreads) {
     EXPECT_EQ(search.waiting(), 0);
   }
   EXPECT_EQ(histories[0], histories[1]);
+}
+
+TEST(Memetic, AConvergedPoolStartsAgainAndTheBestIsKept) {
+  const auto [plain, optimum] = separate_parts(30);
+  const Problem problem = plain.build();
+  const Hamiltonian hamiltonian(problem);
+  MemeticSearch search(problem, hamiltonian, {.slots = 4, .threads = 1, .simd = detect_simd()}, 5);
+  search.offer(random_spins(300, 0));
+  int starts = 0;
+  for (int batch = 0; batch < 2000 && starts < 4; ++batch) {
+    search.run_batch([] { return false; });
+    // Only a pool of one random solution has a cost near 0.
+    starts += search.pool().members().front().cost > optimum / 2 ? 1 : 0;
+  }
+  EXPECT_EQ(starts, 4);
+  const Elite best = search.record().value_or(MemeticSearch::Record()).elite;
+  EXPECT_NEAR(plain.objective(best.spins), optimum, 1e-9);
 }
 
 TEST(ElitePool, ANearSolutionCompetesWithItsNeighbourAndAnyOtherWithTheWorst) {

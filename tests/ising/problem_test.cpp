@@ -54,20 +54,29 @@ TEST(Hamiltonian, FindsTheIntegersBehindScaledWeights) {
   }
 }
 
-TEST(Spectrum, IsCloseToTheTrueOneAndInsideIt) {
-  const auto context = open_target("cpu");
-  for (const Weights weights : {Weights::ones, Weights::reals}) {
-    const PlainProblem plain = random_problem(200, 20, weights, false, 4);
-    Eigen::MatrixXd matrix = Eigen::MatrixXd::Zero(200, 200);
+using Spectra = OnTarget;
+RUN_ON(Spectra, backends());
+
+TEST_P(Spectra, AreCloseToTheTrueOnesAndInsideThemInEveryStorage) {
+  for (const auto& [weights, degree] : {std::pair(Weights::ones, 20),
+                                        {Weights::reals, 20},
+                                        {Weights::signs, 3},
+                                        {Weights::small_integers, 180},
+                                        {Weights::reals, 180},
+                                        {Weights::ones, 203}}) {
+    SCOPED_TRACE(degree);
+    const PlainProblem plain = random_problem(203, degree, weights, false, 4);
+    Eigen::MatrixXd matrix = Eigen::MatrixXd::Zero(203, 203);
     for (const auto& [i, j, weight] : plain.terms) matrix(i, j) = matrix(j, i) = weight;
     const Problem problem = plain.build();
     const Hamiltonian hamiltonian(problem);
     const Eigen::VectorXd exact =
         Eigen::SelfAdjointEigenSolver<Eigen::MatrixXd>(matrix / hamiltonian.unit(), Eigen::EigenvaluesOnly)
             .eigenvalues();
-    const Spectrum spectrum = estimate_spectrum(hamiltonian, *context, 60);
-    EXPECT_THAT(spectrum.lowest / exact.minCoeff(), AllOf(Gt(0.96), Lt(1.000001)));
-    EXPECT_THAT(spectrum.highest / exact.maxCoeff(), AllOf(Gt(0.96), Lt(1.000001)));
+    const Spectrum spectrum = estimate_spectrum(hamiltonian, context(), 60);
+    const double rounding = 1e-4 * exact.cwiseAbs().maxCoeff();
+    EXPECT_THAT(spectrum.lowest, AllOf(Lt(0.96 * exact.minCoeff()), Gt(exact.minCoeff() - rounding)));
+    EXPECT_THAT(spectrum.highest, AllOf(Gt(0.96 * exact.maxCoeff()), Lt(exact.maxCoeff() + rounding)));
   }
 }
 

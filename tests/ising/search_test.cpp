@@ -75,6 +75,34 @@ TEST(Reduction, ContractsHeavyCouplingsAndPinsAHub) {
   }
 }
 
+TEST(Reduction, SolvesWhatHasNoFrustrationAndNothingElse) {
+  for (unsigned seed = 0; seed < 24; ++seed) {
+    // Each coupling and field agrees with hidden spins. In a complete graph, no other rule applies.
+    PlainProblem plain = random_problem(12, 12, Weights::signs, seed % 2 == 0, seed);
+    plain.kind = Kind::ising;
+    plain.sense = seed % 4 < 2 ? Sense::minimize : Sense::maximize;
+    const Assignment hidden = random_values(plain.build(), seed);
+    const double before = plain.objective(hidden);
+    const auto agree = [&](double& weight) {
+      const double old = plain.objective(hidden);
+      weight = -weight;
+      if ((plain.objective(hidden) > old) == (plain.sense == Sense::minimize)) weight = -weight;
+    };
+    for (Term& term : plain.terms) agree(term.weight);
+    std::ranges::for_each(plain.linear, agree);
+    ASSERT_NE(plain.objective(hidden), before);
+    const bool frustrated = seed % 3 == 0;
+    if (frustrated) plain.terms[seed].weight *= -1;
+
+    const Problem problem = plain.build();
+    const std::optional<Reduction> reduction = Reduction::of(problem);
+    ASSERT_EQ(reduction && reduction->core().variables() == 0, !frustrated) << seed;
+    if (!reduction || frustrated) continue;
+    EXPECT_EQ(plain.objective(reduction->expand({})), plain.brute_force()[0]) << seed;
+    EXPECT_EQ(problem.cost_sign() * reduction->core().objective({}), plain.brute_force()[0]) << seed;
+  }
+}
+
 TEST(Borrowing, TakesTheBetterSideOfEachPart) {
   for (unsigned seed = 0; seed < 30; ++seed) {
     // Three parts that share no coupling, each a complete graph, so that its differences are one cluster.

@@ -2,6 +2,7 @@
 #include <algorithm>
 #include <numeric>
 
+#include "libgpu/optimize/portfolio/arms.hpp"
 #include "tests/optimize/models.hpp"
 #include "tests/support/files.hpp"
 
@@ -218,6 +219,24 @@ TEST_P(IntegerModels, ACheckpointKeepsEveryAnswerAndKnowsItsModel) {
 
 TEST_P(LinearPrograms, AJobShopWithContinuousTimesReachesItsOptimum) {
   EXPECT_NEAR(search(context(), job_shop(false), aiming_at(55 + 1e-6)).ranked[0].objective, 55, 1e-6);
+}
+
+TEST_P(LinearPrograms, OneOfIntegersIsLeftOutOnlyWhereItCannotEndInTime) {
+  const auto has_tree = [&](Index rows, bool whole, double seconds) {
+    Model model(Sense::minimize);
+    model.add_variables(rows + 2, {0, 1, whole});
+    add_cost(model, sum_of(0, rows + 2));
+    for (Index row = 0; row < rows; ++row) add_row(model, {{2, {row}}, {3, {row + 1}}, {4, {row + 2}}}, 4, 7);
+    Poll poll;
+    Prepared prepared(model, true, poll);
+    prepared.make_spaces(poll);
+    const std::vector<Arm> arms = cpu_arms(context(), prepared, {.seconds = seconds});
+    return std::ranges::count(arms, "branch and bound", &Arm::name) == 1;
+  };
+  EXPECT_FALSE(has_tree(8000, true, 0.1));
+  EXPECT_TRUE(has_tree(8000, true, 10));
+  EXPECT_TRUE(has_tree(8000, false, 0.1));
+  EXPECT_TRUE(has_tree(1000, true, 0.001));
 }
 
 TEST_P(LinearPrograms, AFlowOfMillionsIsOptimal) {

@@ -83,6 +83,23 @@ TEST(Portfolio, EffortMovesToTheBestOfAnyNumberOfMethods) {
   }
 }
 
+TEST(Portfolio, AnArmThatRefinesGainsWhileItLeadsAndNeverSlowsTheOthers) {
+  for (const bool leads : {false, true}) {
+    Portfolio portfolio = portfolio_of(2);
+    Arm& refiner = portfolio.arm(1);
+    refiner.refines = true;
+    refiner.most_steps = 128;
+    refiner.share = 0.25;
+    while (portfolio.arm(0).spent < 1e6) {
+      const std::size_t turn = portfolio.next(INFINITY);
+      portfolio.record(turn, portfolio.arm(turn).steps, turn == 1 && leads ? -2 : -1);
+    }
+    EXPECT_THAT(portfolio.states(), ElementsAre(FieldsAre("0", _, 1), FieldsAre("1", 128, leads ? 1 : least_share)));
+    EXPECT_EQ(portfolio.leader(), 0);
+    EXPECT_EQ(portfolio.next(1), leads ? 1 : 0);
+  }
+}
+
 TEST(Portfolio, AWithdrawnMethodNeverRunsAndStatesAreMatchedByName) {
   Portfolio portfolio = portfolio_of(3);
   portfolio.resume(std::vector<ArmState>{{"gone", 999, 1}, {"2", 8000, 1}, {"0", 1, 0.25}, {"1", 1, 0.5}});

@@ -3,8 +3,6 @@
 // Both start from U, the sum of the couplings to neighbours of the other sign. A flip costs 2 (sum - 2 U + s h).
 #pragma once
 
-#include <type_traits>
-
 #include "libgpu/cuda/grid.cuh"
 #include "libgpu/ising/cuda/annealing_kernels.hpp"
 
@@ -13,90 +11,146 @@ namespace libgpu::ising::annealing {
 using cuda::warp_size;
 using cuda::whole_warp;
 
-/// Four neighbours of one lane.
-template <bool Narrow>
-struct Quad {
-  using Stored = std::conditional_t<Narrow, uint2, uint4>;
+// Left to itself, the compiler merges chains of these into more instructions.
+__device__ inline std::uint32_t parity(std::uint32_t a, std::uint32_t b, std::uint32_t c) {
+  asm("lop3.b32 %0, %0, %1, %2, 0x96;" : "+r"(a) : "r"(b), "r"(c));
+  return a;
+}
+__device__ inline std::uint32_t majority(std::uint32_t a, std::uint32_t b, std::uint32_t c) {
+  asm("lop3.b32 %0, %0, %1, %2, 0xe8;" : "+r"(a) : "r"(b), "r"(c));
+  return a;
+}
 
-  /// Where neighbour i differs from `own`, after the sign of a unit coupling.
-  template <int I, bool Signed>
-  [[nodiscard]] __device__ std::uint32_t differs(const std::uint32_t* words, std::uint32_t own) const {
-    const auto* parts = reinterpret_cast<const std::uint32_t*>(&stored);
-    const std::uint32_t entry = Narrow ? (parts[I / 2] >> (I % 2 * 16)) & 0xffffU : parts[Narrow ? 0 : I];
-    return words[entry / 2] ^ own ^ (Signed ? 0 - (entry & 1U) : 0);
+/// A group's words in shared memory, where neighbours take 16 bits.
+class NearWords {
+ public:
+  static constexpr bool narrow = true;
+  using Quad = uint2;  ///< Four neighbours of one lane.
+
+  __device__ explicit NearWords(std::uint32_t* words)
+      : base_(static_cast<std::uint32_t>(__cvta_generic_to_shared(words))) {
+    asm volatile("" : "+r"(base_));  // Or the address would be read from a slow special register in every turn.
   }
 
-  Stored stored;
+  __device__ std::uint32_t& operator[](int place) const { return at(base_ + (4 * place)); }
+  /// Where neighbour I differs from `own`, after the sign of a unit coupling.
+  template <int I, bool Signed>
+  [[nodiscard]] __device__ std::uint32_t differs(const Quad& stored, std::uint32_t own) const {
+    // A dot product makes the address from either half, and a byte permutation spreads its top bit over the word.
+    const std::uint32_t two = I < 2 ? stored.x : stored.y;
+    std::uint32_t sign = 0;
+    if (Signed) asm("prmt.b32 %0, %1, 0, %2;" : "=r"(sign) : "r"(two), "n"(I % 2 == 0 ? 0x9999 : 0xbbbb));
+    const std::uint32_t word = at(__dp2a_lo(two & (Signed ? 0x7fff7fffU : ~0U), 4U << (I % 2 * 8), base_));
+    return Signed ? parity(word, own, sign) : word ^ own;
+  }
+
+ private:
+  __device__ static std::uint32_t& at(std::uint32_t address) {
+    return *static_cast<std::uint32_t*>(__cvta_shared_to_generic(address));
+  }
+
+  std::uint32_t base_;
 };
 
+/// The same in global memory.
+struct FarWords {
+  static constexpr bool narrow = false;
+  using Quad = uint4;
+
+  __device__ std::uint32_t& operator[](int place) const { return words[place]; }
+  template <int I, bool Signed>
+  [[nodiscard]] __device__ std::uint32_t differs(const Quad& stored, std::uint32_t own) const {
+    const std::uint32_t entry = reinterpret_cast<const std::uint32_t*>(&stored)[I];
+    return words[entry & ~negative_bit] ^ own ^ (Signed ? 0 - (entry >> 31) : 0);
+  }
+
+  std::uint32_t* words;
+};
+
+__device__ inline Slice load_slice(const Graph& graph, Index at) {
+  const uint4 words = __ldg(reinterpret_cast<const uint4*>(graph.slices) + at);
+  Slice slice;
+  memcpy(&slice, &words, sizeof slice);
+  return slice;
+}
+
 /// One lane's part of a slice, with the loads that depend on no spin, so that they can be issued ahead of a barrier.
-template <bool Narrow>
+template <class Words>
 struct Share {
+  using Quad = typename Words::Quad;
+
   /// The arrays end with room for these loads, so that they need no condition.
   __device__ Share(const Graph& graph, const Slice& of)
       : slice(of),
-        place(slice.first_place + min(lane() >> slice.team_bits, slice.places - 1)),
+        place(slice.first_place + min(lane() >> slice.team_bits(), slice.places() - 1)),
         constants(graph.places[max(place, 0)]),
         first(neighbours(graph, 0)),
         second(neighbours(graph, 1)) {}
 
-  __device__ static int lane() { return static_cast<int>(threadIdx.x) % warp_size; }
-  [[nodiscard]] __device__ Index at(int which) const { return (Index{slice.first_quad + which} * warp_size) + lane(); }
-  [[nodiscard]] __device__ Quad<Narrow> neighbours(const Graph& graph, int which) const {
-    return {__ldg(static_cast<const typename Quad<Narrow>::Stored*>(graph.neighbours) + at(which))};
+  __device__ static int lane() { return static_cast<int>(threadIdx.x % warp_size); }
+  [[nodiscard]] __device__ Index at(int which) const {
+    return Words::narrow ? ((slice.first_quad + which) * warp_size) + lane()
+                         : (Index{slice.first_quad + which} * warp_size) + lane();
   }
-  /// Calls use(which, neighbours) for each quad, with the next two on their way.
+  [[nodiscard]] __device__ Quad neighbours(const Graph& graph, int which) const {
+    return __ldg(static_cast<const Quad*>(graph.neighbours) + at(which));
+  }
+  /// Calls use(which, even, odd) for each pair of quads, with the next pair on its way. The last may lack its odd one.
   template <class Use>
-  __device__ void for_each_quad(const Graph& graph, const Use& use) const {
-    Quad<Narrow> even = first;
-    Quad<Narrow> odd = second;
+  __device__ void for_each_pair(const Graph& graph, const Use& use) const {
+    Quad even = first;
+    Quad odd = second;
+    int which = 0;
 #pragma unroll 1
-    for (int which = 0; which < slice.quads; which += 2) {
-      const Quad<Narrow> now[2] = {even, odd};
-      if (which + 2 < slice.quads) {
-        even = neighbours(graph, which + 2);
-        odd = neighbours(graph, which + 3);
-      }
-      use(which, now[0]);
-      if (which + 1 < slice.quads) use(which + 1, now[1]);
+    for (; which + 2 < slice.quads; which += 2) {
+      const Quad now[2] = {even, odd};
+      even = neighbours(graph, which + 2);
+      odd = neighbours(graph, which + 3);
+      use(which, now[0], &now[1]);
     }
+    which + 1 < slice.quads ? use(which, even, &odd) : use(which, even, nullptr);
   }
   /// Whether it is the first lane of a team that has a place.
   [[nodiscard]] __device__ bool leads() const {
-    return (lane() & ((1 << slice.team_bits) - 1)) == 0 && (lane() >> slice.team_bits) < slice.places;
+    return (lane() & ((1 << slice.team_bits()) - 1)) == 0 && (lane() >> slice.team_bits()) < slice.places();
   }
 
   Slice slice;
   int place;
   Place constants;
-  Quad<Narrow> first;
-  Quad<Narrow> second;
+  Quad first;
+  Quad second;
 };
 
 /// For couplings of 1 and -1 with no fields. A lane counts the unsatisfied ones with a bit-sliced adder, which has one
 /// word for each binary digit.
-template <class Share, int Digits>
+template <class Words, int Digits>
 class Count {
  public:
-  __device__ Count(const Graph& graph, const Share& share, const std::uint32_t* words, std::uint32_t own) {
-    share.for_each_quad(graph, [&](int /*which*/, const auto& q) {
+  __device__ Count(const Graph& graph, const Share<Words>& share, const Words& words, std::uint32_t own) {
+    const auto fours = [&](const auto& q) {
       const std::uint32_t twos =
-          add(digits_[0], q.template differs<0, true>(words, own), q.template differs<1, true>(words, own));
+          add(digits_[0], words.template differs<0, true>(q, own), words.template differs<1, true>(q, own));
       const std::uint32_t more_twos =
-          add(digits_[0], q.template differs<2, true>(words, own), q.template differs<3, true>(words, own));
-      std::uint32_t carry = add(digits_[1], twos, more_twos);
+          add(digits_[0], words.template differs<2, true>(q, own), words.template differs<3, true>(q, own));
+      return add(digits_[1], twos, more_twos);
+    };
+    share.for_each_pair(graph, [&](int /*which*/, const typename Words::Quad& even, const typename Words::Quad* odd) {
+      const std::uint32_t of_even = fours(even);
+      std::uint32_t carry = add(digits_[2], of_even, odd != nullptr ? fours(*odd) : 0);
 #pragma unroll
-      for (int digit = 2; digit < Digits; ++digit) carry = add(digits_[digit], carry, 0);
+      for (int digit = 3; digit < Digits; ++digit) carry = add(digits_[digit], carry, 0);
     });
   }
 
-  __device__ std::uint32_t flips(const Share& share, std::uint32_t /*own*/, float allowance) {
-    for (int step = 1; step < 1 << share.slice.team_bits; step *= 2) {
+  __device__ std::uint32_t flips(const Share<Words>& share, std::uint32_t /*own*/, float allowance) {
+#pragma unroll 1
+    for (int step = 1; step < 1 << share.slice.team_bits(); step *= 2) {
       std::uint32_t carry = 0;
 #pragma unroll
       for (std::uint32_t& digit : digits_) carry = add(digit, __shfl_xor_sync(whole_warp, digit, step), carry);
     }
-    const int least = max(0, __float2int_rd((share.constants.sum - (allowance / 2)) / 2) + 1);
+    const int least = max(0, __float2int_rd((0.5F * share.constants.sum) - (0.25F * allowance)) + 1);
     std::uint32_t enough = ~0U;
 #pragma unroll
     for (int digit = 0; digit < Digits; ++digit) {
@@ -106,7 +160,7 @@ class Count {
   }
 
   /// The count of the replica that has this lane's number.
-  [[nodiscard]] __device__ long long energy(const Share& share, std::uint32_t /*own*/, float /*scale*/) const {
+  [[nodiscard]] __device__ long long energy(const Share<Words>& share, std::uint32_t /*own*/, float /*scale*/) const {
     int total = 0;
 #pragma unroll
     for (int digit = 0; digit < Digits; ++digit) total += __popc(transposed(digits_[digit], share.lane())) << digit;
@@ -116,8 +170,8 @@ class Count {
  private:
   /// A full adder. Returns the carry.
   __device__ static std::uint32_t add(std::uint32_t& sum, std::uint32_t a, std::uint32_t b) {
-    const std::uint32_t carry = (sum & a) | (sum & b) | (a & b);
-    sum ^= a ^ b;
+    const std::uint32_t carry = majority(sum, a, b);
+    sum = parity(sum, a, b);
     return carry;
   }
 
@@ -136,21 +190,26 @@ class Count {
 };
 
 /// For any couplings and fields.
-template <class Share>
+template <class Words>
 class Sums {
  public:
-  __device__ Sums(const Graph& graph, const Share& share, const std::uint32_t* words, std::uint32_t own) {
-    share.for_each_quad(graph, [&](int which, const auto& q) {
+  __device__ Sums(const Graph& graph, const Share<Words>& share, const Words& words, std::uint32_t own) {
+    const auto add_quad = [&](int which, const auto& q) {
       const float4 weights = __ldg(reinterpret_cast<const float4*>(graph.weights) + share.at(which));
-      add(q.template differs<0, false>(words, own), weights.x);
-      add(q.template differs<1, false>(words, own), weights.y);
-      add(q.template differs<2, false>(words, own), weights.z);
-      add(q.template differs<3, false>(words, own), weights.w);
+      add(words.template differs<0, false>(q, own), weights.x);
+      add(words.template differs<1, false>(q, own), weights.y);
+      add(words.template differs<2, false>(q, own), weights.z);
+      add(words.template differs<3, false>(q, own), weights.w);
+    };
+    share.for_each_pair(graph, [&](int which, const typename Words::Quad& even, const typename Words::Quad* odd) {
+      add_quad(which, even);
+      if (odd != nullptr) add_quad(which + 1, *odd);
     });
   }
 
-  __device__ std::uint32_t flips(const Share& share, std::uint32_t own, float allowance) {
-    for (int step = 1; step < 1 << share.slice.team_bits; step *= 2) {
+  __device__ std::uint32_t flips(const Share<Words>& share, std::uint32_t own, float allowance) {
+#pragma unroll 1
+    for (int step = 1; step < 1 << share.slice.team_bits(); step *= 2) {
 #pragma unroll
       for (float& sum : sums_) sum += __shfl_xor_sync(whole_warp, sum, step);
     }
@@ -163,7 +222,7 @@ class Sums {
     return flipped;
   }
 
-  [[nodiscard]] __device__ long long energy(const Share& share, std::uint32_t own, float scale) const {
+  [[nodiscard]] __device__ long long energy(const Share<Words>& share, std::uint32_t own, float scale) const {
     float mine = 0;
 #pragma unroll
     for (int replica = 0; replica < weighted_group; ++replica) {
@@ -180,7 +239,7 @@ class Sums {
       if ((differs & (1U << replica)) != 0) sums_[replica] += weight;
     }
   }
-  __device__ static float signed_field(const Share& share, std::uint32_t own, int replica) {
+  __device__ static float signed_field(const Share<Words>& share, std::uint32_t own, int replica) {
     return (own & (1U << replica)) == 0 ? share.constants.field : -share.constants.field;
   }
 
@@ -188,20 +247,20 @@ class Sums {
 };
 
 /// Calls use(the slice's Count or Sums, this lane's own word). The whole warp calls it.
-template <bool Unit, class Share, class Use>
-__device__ inline void with_row(const Graph& graph, const Share& share, const std::uint32_t* words, const Use& use) {
-  if (share.slice.places == 0) return;
+template <bool Unit, class Words, class Use>
+__device__ inline void with_row(const Graph& graph, const Share<Words>& share, const Words& words, const Use& use) {
+  if (share.slice.places() == 0) return;
   const std::uint32_t own = words[share.place];
   if constexpr (!Unit) {
-    use(Sums<Share>(graph, share, words, own), own);
-  } else if (share.slice.count_bits <= 3) {
-    use(Count<Share, 3>(graph, share, words, own), own);
-  } else if (share.slice.count_bits <= 5) {
-    use(Count<Share, 5>(graph, share, words, own), own);
-  } else if (share.slice.count_bits <= 8) {
-    use(Count<Share, 8>(graph, share, words, own), own);
+    use(Sums<Words>(graph, share, words, own), own);
+  } else if (share.slice.count_bits() <= 3) {
+    use(Count<Words, 3>(graph, share, words, own), own);
+  } else if (share.slice.count_bits() <= 5) {
+    use(Count<Words, 5>(graph, share, words, own), own);
+  } else if (share.slice.count_bits() <= 8) {
+    use(Count<Words, 8>(graph, share, words, own), own);
   } else {
-    use(Count<Share, 16>(graph, share, words, own), own);
+    use(Count<Words, 16>(graph, share, words, own), own);
   }
 }
 

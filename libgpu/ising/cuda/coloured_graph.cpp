@@ -75,7 +75,7 @@ class Builder {
     while (!colour.empty()) colour = colour.subspan(add_slice(colour, most_quads));
 
     graph_.slices.resize(round_up(std::ssize(graph_.slices), graph_.warps));
-    for (Slice& slice : std::span(graph_.slices).last(graph_.warps)) slice.ends_colour = true;
+    for (Slice& slice : std::span(graph_.slices).last(graph_.warps)) slice.shape |= Slice::last_turn;
     graph_.colour_turns.push_back(static_cast<int>(graph_.slices.size() / graph_.warps));
   }
 
@@ -84,12 +84,12 @@ class Builder {
     constexpr int warp_quad = warp_lanes * quad;
     const Index longest = lengths_[spins.front()];
     const int team_bits = team_bits_for(longest, most_quads);
+    const Index places = std::min<Index>(std::ssize(spins), warp_lanes >> team_bits);
+    const auto count_bits = static_cast<Index>(std::bit_width(static_cast<std::uint64_t>(longest)));
     const Slice slice{.first_place = place_of_[spins.front()],
                       .first_quad = static_cast<std::uint32_t>(graph_.neighbours.size() / warp_quad),
                       .quads = static_cast<std::int32_t>(std::max<Index>(1, ceil_div(longest, quad << team_bits))),
-                      .places = static_cast<std::uint8_t>(std::min<Index>(std::ssize(spins), warp_lanes >> team_bits)),
-                      .team_bits = static_cast<std::uint8_t>(team_bits),
-                      .count_bits = static_cast<std::uint8_t>(std::bit_width(static_cast<std::uint64_t>(longest)))};
+                      .shape = static_cast<std::uint32_t>(team_bits + (places << 8) + (count_bits << 16))};
     graph_.slices.push_back(slice);
     const std::size_t base = graph_.neighbours.size();
     graph_.neighbours.resize(base + (Index{slice.quads} * warp_quad));
@@ -104,20 +104,20 @@ class Builder {
         if (!unit_) graph_.weights[at] = weight;
         ++filled;
       };
-      if (team < slice.places) add_row(spins[team], put);
-      while (filled < slice.quads * width) put(2 * (slice.first_place + std::min(team, slice.places - 1)), 0);
+      if (team < slice.places()) add_row(spins[team], put);
+      while (filled < slice.quads * width) put(slice.first_place + std::min(team, slice.places() - 1), 0);
     }
-    return slice.places;
+    return slice.places();
   }
 
   template <class Put>
   void add_row(std::int32_t spin, const Put& put) {
     double sum = 0;
     hamiltonian_.for_each_in_row(spin, [&](Index other, double coupling) {
-      const std::uint32_t entry = 2 * static_cast<std::uint32_t>(place_of_[other]);
+      const auto entry = static_cast<std::uint32_t>(place_of_[other]);
       sum += unit_ ? std::abs(coupling) : coupling;
       if (!unit_) return put(entry, static_cast<float>(coupling));
-      for (int copy = 0; copy < std::abs(coupling); ++copy) put(entry + (coupling < 0 ? 1 : 0), 1);
+      for (int copy = 0; copy < std::abs(coupling); ++copy) put(entry + (coupling < 0 ? negative_bit : 0), 1);
     });
     graph_.places.push_back({.sum = static_cast<float>(sum), .field = hamiltonian_.fields()[spin]});
     graph_.energy_offset -= sum / 2;

@@ -1,4 +1,5 @@
 // Feeds the kernels of annealing_kernels.cu.
+#include <algorithm>
 #include <limits>
 
 #include "libgpu/ising/annealer.hpp"
@@ -12,26 +13,39 @@ using annealing::ColouredGraph;
 
 constexpr long long no_target = std::numeric_limits<long long>::min();
 
+std::vector<std::uint16_t> narrowed(const std::vector<std::uint32_t>& neighbours) {
+  std::vector<std::uint16_t> narrow(neighbours.size());
+  std::ranges::transform(neighbours, narrow.begin(),
+                         [](std::uint32_t each) { return static_cast<std::uint16_t>(each | (each >> 16)); });
+  return narrow;
+}
+
+/// The sweeps between selections, each of which costs about two.
+Index selection_interval(Index sweeps) {
+  constexpr Index least = 8;
+  constexpr Index most = 64;
+  constexpr Index usual_selections = 32;
+  return std::clamp(round_up(sweeps / usual_selections, least), least, most);
+}
+
 class DeviceAnnealer final : public Annealer {
  public:
   DeviceAnnealer(cuda::Context& context, const Hamiltonian& hamiltonian, Index replicas, Residence residence,
-                 ColouredGraph graph)
+                 Islands islands, ColouredGraph graph)
       : context_(context),
+        islands_(islands),
         on_chip_(residence == Residence::automatic && hamiltonian.spins() <= annealing::most_places_on_chip()),
         spin_at_(std::move(graph.spin_at)),
         colour_turns_(std::move(graph.colour_turns)),
         energy_offset_(graph.energy_offset),
         slices_(context.upload(graph.slices, "the couplings")),
         places_(context.upload(graph.places, "the couplings")),
-        narrow_(context.upload(on_chip_ ? std::vector<std::uint16_t>(graph.neighbours.begin(), graph.neighbours.end())
-                                        : std::vector<std::uint16_t>(),
-                               "the couplings")),
+        narrow_(context.upload(on_chip_ ? narrowed(graph.neighbours) : std::vector<std::uint16_t>(), "the couplings")),
         wide_(on_chip_ ? Buffer<std::uint32_t>() : context.upload(graph.neighbours, "the couplings")),
         weights_(context.upload(graph.weights, "the couplings")),
         graph_{.slices = slices_.data(),
                .places = places_.data(),
                .neighbours = on_chip_ ? static_cast<void*>(narrow_.data()) : wide_.data(),
-               .narrow = on_chip_,
                .weights = weights_.data(),
                .place_count = static_cast<int>(hamiltonian.spins()),
                .turns = colour_turns_.back(),
@@ -40,12 +54,13 @@ class DeviceAnnealer final : public Annealer {
     const int size = unit ? annealing::unit_group : annealing::weighted_group;
     const Index count = ceil_div(replicas, size);
     words_ = Buffer<std::uint32_t>(context.pool(), 2 * count * hamiltonian.spins(), "the replicas' spins");
-    tallies_ = Buffer<long long>(context.pool(), (2 * count * annealing::unit_group) + 1, "the replicas' energies");
+    tallies_ = Buffer<long long>(context.pool(), (3 * count * annealing::unit_group) + 1, "the replicas' energies");
     coolings_ = Buffer<Cooling>(context.pool(), count, "the replicas' parameters");
     groups_ = {.words = words_.data(),
                .best = words_.data() + (words_.size() / 2),
                .lowest = tallies_.data(),
-               .totals = tallies_.data() + (tallies_.size() / 2),
+               .totals = tallies_.data() + (tallies_.size() / 3),
+               .latest = tallies_.data() + (2 * (tallies_.size() / 3)),
                .coolings = coolings_.data(),
                .reached = tallies_.data() + tallies_.size() - 1,
                .count = count,
@@ -79,7 +94,9 @@ class DeviceAnnealer final : public Annealer {
 
   std::vector<double> energies() override {
     const auto scope = context_.enter();
-    if (!std::exchange(recorded_, true)) launch_record(graph_, groups_, {{}, no_target}, context_.stream());
+    if (!std::exchange(recorded_, true))
+      (on_chip_ ? annealing::launch_on_chip : annealing::launch_record)(graph_, groups_, {{}, no_target},
+                                                                        context_.stream());
     std::vector<long long> lowest(groups_.count * annealing::unit_group);
     context_.copy(lowest.data(), groups_.lowest, std::ssize(lowest) * Index{sizeof(long long)});
     std::vector<double> energies(groups_.replicas);
@@ -106,16 +123,16 @@ class DeviceAnnealer final : public Annealer {
   std::optional<Index> run(const Schedule& schedule, long long target) {
     const auto scope = context_.enter();
     cuda::check(cudaMemsetAsync(groups_.reached, 0, sizeof(long long), context_.stream()), "clearing memory");
-    if (on_chip_) {
-      launch_on_chip(graph_, groups_, {schedule, target}, context_.stream());
-    } else {
-      for (annealing::Job job{schedule, target}; job.schedule.first < schedule.first + schedule.count;
-           ++job.schedule.first) {
-        for (std::size_t colour = 1; colour < colour_turns_.size(); ++colour) {
-          launch_colour(graph_, groups_, job, colour_turns_[colour - 1], colour_turns_[colour], context_.stream());
-        }
-        if (is_recorded(schedule, job.schedule.first)) launch_record(graph_, groups_, job, context_.stream());
-      }
+    const Index interval = islands_.count == 0 ? schedule.total : selection_interval(schedule.total);
+    const Index end = schedule.first + schedule.count;
+    for (Schedule part = schedule; part.first < end; part.first += part.count) {
+      const Index next = round_up(part.first + 1, interval);
+      part.count = std::min(next, end) - part.first;
+      const bool selects = next <= end && next + 1 < schedule.total;
+      queue_sweeps({part, target, selects});
+      if (selects)
+        launch_select(graph_, groups_, islands_, {.first = next - interval, .count = interval, .total = schedule.total},
+                      context_.stream());
     }
     long long reached = 0;
     context_.copy(&reached, groups_.reached, sizeof reached);
@@ -123,7 +140,19 @@ class DeviceAnnealer final : public Annealer {
     return reached == 0 ? std::nullopt : std::optional<Index>(reached - schedule.first);
   }
 
+  void queue_sweeps(annealing::Job job) {
+    if (on_chip_) return launch_on_chip(graph_, groups_, job, context_.stream());
+    for (const Index end = job.schedule.first + job.schedule.count; job.schedule.first < end; ++job.schedule.first) {
+      for (std::size_t colour = 1; colour < colour_turns_.size(); ++colour) {
+        launch_colour(graph_, groups_, job, colour_turns_[colour - 1], colour_turns_[colour], context_.stream());
+      }
+      if (is_recorded(job.schedule, job.schedule.first) || (job.selects && job.schedule.first + 1 == end))
+        launch_record(graph_, groups_, job, context_.stream());
+    }
+  }
+
   cuda::Context& context_;
+  Islands islands_;
   bool on_chip_;
   std::vector<std::int32_t> spin_at_;
   std::vector<int> colour_turns_;
@@ -144,9 +173,9 @@ class DeviceAnnealer final : public Annealer {
 }  // namespace
 
 std::unique_ptr<Annealer> make_cuda_annealer(Context& context, const Hamiltonian& hamiltonian, Index replicas,
-                                             Residence residence) {
+                                             Residence residence, Islands islands) {
   const auto scope = cuda::context_of(context).enter();
-  return std::make_unique<DeviceAnnealer>(cuda::context_of(context), hamiltonian, replicas, residence,
+  return std::make_unique<DeviceAnnealer>(cuda::context_of(context), hamiltonian, replicas, residence, islands,
                                           ColouredGraph(hamiltonian, has_unit_couplings(hamiltonian)));
 }
 

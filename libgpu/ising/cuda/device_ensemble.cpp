@@ -15,16 +15,17 @@ long long tallied(double energy, float scale) {
   return static_cast<long long>(std::clamp(std::floor(energy * scale), -0x1p63, 0x1p62));
 }
 
-DeviceEnsemble::DeviceEnsemble(cuda::Context& context, const Hamiltonian& hamiltonian, Index replicas, Drive drive,
+DeviceEnsemble::DeviceEnsemble(cuda::Context& context, const Hamiltonian& hamiltonian, const EnsembleShape& shape,
                                Index granule)
     : context_(context),
-      drive_(drive),
-      state_{.spins = hamiltonian.spins(), .stride = round_up(replicas, granule)},
-      replicas_(replicas),
+      drive_(shape.drive),
+      state_{.spins = hamiltonian.spins(), .stride = round_up(shape.replicas, granule)},
+      replicas_(shape.replicas),
+      islands_(shape.islands),
       energy_scale_(energy_scale(hamiltonian)),
       x_(context.pool(), state_.spins * state_.stride, "the replicas' positions"),
       y_(context.pool(), x_.size(), "the replicas' momenta"),
-      q_(context.pool(), drive == Drive::rounded ? x_.size() : 0, "the replicas' pumps"),
+      q_(context.pool(), drive_ == Drive::rounded ? x_.size() : 0, "the replicas' pumps"),
       reached_(context.pool(), 1, "the kernel's counters"),
       gains_(context.pool(), state_.stride, "the replicas' parameters"),
       fields_(context.upload(hamiltonian.fields(), "the linear terms")),
@@ -71,23 +72,48 @@ void DeviceEnsemble::read(Coordinate coordinate, std::span<float> values) {
   read_replicas(array_of(coordinate), replicas_, values);
 }
 
+EnergyTally DeviceEnsemble::queue_tally() {
+  const EnergyTally tally{.totals = totals_.data(), .scale = energy_scale_};
+  context_.clear(totals_);
+  queue_energies(tally);
+  return tally;
+}
+
+void DeviceEnsemble::queue_run(const Schedule& schedule, std::optional<double> target) {
+  // Selections share the tallies of looks. Early in a run, the energies say little about how it will end.
+  constexpr Index most_selections = 12;
+  const Index first_selection = schedule.total / 8;
+  const Index interval = round_up(ceil_div(schedule.total, most_selections), schedule.look_interval());
+  const Index end = schedule.first + schedule.count;
+  for (Schedule stretch = schedule; stretch.first < end; stretch.first += stretch.count) {
+    const Index next = islands_.count == 0 ? end + 1 : round_up(std::max(stretch.first + 1, first_selection), interval);
+    stretch.count = std::min(next, end) - stretch.first;
+    std::optional<EnergyTally> tally;
+    if (target) {
+      stretch.between_looks([&](const Schedule& part, bool look) {
+        queue_steps(part);
+        tally = look ? std::optional(queue_tally()) : std::nullopt;
+        if (tally)
+          launch_compare(state_, *tally, replicas_, tallied(*target, energy_scale_), part.first + part.count,
+                         context_.stream());
+      });
+    } else {
+      queue_steps(stretch);
+    }
+    if (next <= end && next < schedule.total)
+      launch_select(state_, tally ? *tally : queue_tally(), islands_, next, context_.stream());
+  }
+}
+
 void DeviceEnsemble::advance(const Schedule& schedule) {
   const auto scope = context_.enter();
-  queue_steps(schedule);
+  queue_run(schedule, std::nullopt);
   context_.synchronize();
 }
 
 std::optional<Index> DeviceEnsemble::advance_until(const Schedule& schedule, double energy) {
   const auto scope = context_.enter();
-  const EnergyTally tally{.totals = totals_.data(), .scale = energy_scale_};
-  context_.clear(totals_);
-  schedule.between_looks([&](const Schedule& part, bool look) {
-    queue_steps(part);
-    if (!look) return;
-    queue_energies(tally);
-    launch_compare(state_, tally, replicas_, tallied(energy, energy_scale_), part.first + part.count,
-                   context_.stream());
-  });
+  queue_run(schedule, energy);
   const long long reached = context_.download(reached_)[0];
   if (reached == 0) return std::nullopt;
   context_.clear(reached_);
@@ -96,8 +122,7 @@ std::optional<Index> DeviceEnsemble::advance_until(const Schedule& schedule, dou
 
 std::vector<double> DeviceEnsemble::energies() {
   const auto scope = context_.enter();
-  context_.clear(totals_);
-  queue_energies({.totals = totals_.data(), .scale = energy_scale_});
+  queue_tally();
   std::vector<std::int64_t> totals(state_.stride);
   context_.copy(totals.data(), totals_.data(), totals_.bytes());
   std::vector<double> energies(replicas_);

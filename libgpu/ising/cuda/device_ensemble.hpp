@@ -31,7 +31,7 @@ class DeviceEnsemble : public Ensemble {
 
  protected:
   /// The kernel takes replicas in multiples of `granule`.
-  DeviceEnsemble(cuda::Context& context, const Hamiltonian& hamiltonian, Index replicas, Drive drive, Index granule);
+  DeviceEnsemble(cuda::Context& context, const Hamiltonian& hamiltonian, const EnsembleShape& shape, Index granule);
 
   // Both queue their work on the context's stream, with the GPU current.
   virtual void queue_steps(const Schedule& schedule) = 0;
@@ -46,8 +46,12 @@ class DeviceEnsemble : public Ensemble {
     return std::array{state_.x, state_.y, state_.q}.at(static_cast<int>(coordinate));
   }
   void read_replicas(const float* first, Index replicas, std::span<float> values);
+  EnergyTally queue_tally();
+  /// With a target, it also looks for that.
+  void queue_run(const Schedule& schedule, std::optional<double> target);
 
   Index replicas_;
+  Islands islands_;
   float energy_scale_;
   Buffer<float> x_;
   Buffer<float> y_;
@@ -83,22 +87,25 @@ class DeviceRows {
 };
 
 /// For sparse couplings of any size.
-std::unique_ptr<Ensemble> make_stepwise_ensemble(cuda::Context& context, const Hamiltonian& hamiltonian, Index replicas,
-                                                 Drive drive);
+std::unique_ptr<Ensemble> make_stepwise_ensemble(cuda::Context& context, const Hamiltonian& hamiltonian,
+                                                 const EnsembleShape& shape);
 /// For no more spins than on_chip::most_spins allows the drive.
-std::unique_ptr<Ensemble> make_on_chip_ensemble(cuda::Context& context, const Hamiltonian& hamiltonian, Index replicas,
-                                                Drive drive);
+std::unique_ptr<Ensemble> make_on_chip_ensemble(cuda::Context& context, const Hamiltonian& hamiltonian,
+                                                const EnsembleShape& shape);
+
+// The dense ensembles dither whenever the shape says so.
+
 /// Needs Hopper.
-std::unique_ptr<Ensemble> make_plane_ensemble(cuda::Context& context, const Hamiltonian& hamiltonian, Index replicas,
-                                              Drive drive);
+std::unique_ptr<Ensemble> make_plane_ensemble(cuda::Context& context, const Hamiltonian& hamiltonian,
+                                              const EnsembleShape& shape);
 /// About how many 1-bit products a step of that ensemble takes.
-int plane_passes(const Hamiltonian& hamiltonian, Drive drive);
+int plane_passes(const Hamiltonian& hamiltonian, const EnsembleShape& shape);
 /// False for integer weights that it would have to round to keep its sums in 32 bits.
 bool planes_hold(const Hamiltonian& hamiltonian, Drive drive);
 /// For dense couplings on any GPU.
-std::unique_ptr<Ensemble> make_digit_ensemble(cuda::Context& context, const Hamiltonian& hamiltonian, Index replicas,
-                                              Drive drive);
+std::unique_ptr<Ensemble> make_digit_ensemble(cuda::Context& context, const Hamiltonian& hamiltonian,
+                                              const EnsembleShape& shape);
 /// How many 8-bit products a step of that ensemble takes.
-int digit_passes(const Hamiltonian& hamiltonian, Drive drive);
+int digit_passes(const Hamiltonian& hamiltonian, const EnsembleShape& shape);
 
 }  // namespace libgpu::ising

@@ -5,6 +5,7 @@
 
 #include <cstdint>
 
+#include "libgpu/ising/islands.hpp"
 #include "libgpu/ising/rule.hpp"
 
 namespace libgpu::ising {
@@ -41,9 +42,12 @@ struct EnergyTally {
 // The launchers of state_kernels.cu. `centre` may be null; `rows` holds `replicas` rows of `state.spins` values.
 void launch_scatter(const DeviceState& state, const Scatter& scatter, const std::int8_t* centre, cudaStream_t stream);
 void launch_set_pumps(const DeviceState& state, float q, cudaStream_t stream);
-/// Sets `state.reached` to `step` if one of the first `replicas` totals is as low as `target`, and clears them all.
+/// Sets `state.reached` to `step` if one of the first `replicas` totals is as low as `target`.
 void launch_compare(const DeviceState& state, const EnergyTally& tally, Index replicas, long long target, Index step,
                     cudaStream_t stream);
+/// In each pair of an island, the replica with the higher total becomes a copy of the other.
+void launch_select(const DeviceState& state, const EnergyTally& tally, Islands islands, Index step,
+                   cudaStream_t stream);
 void launch_import(const DeviceState& state, float* coordinate, const float* rows, Index replicas, cudaStream_t stream);
 void launch_export(const DeviceState& state, const float* coordinate, float* rows, Index replicas, cudaStream_t stream);
 

@@ -12,6 +12,9 @@ namespace libgpu::ising::digits {
 constexpr int tile_spins = 64;
 constexpr int tile_replicas = 32;
 
+/// The kernel takes two chunks at a time.
+GPU_HOST_DEVICE constexpr Index chunks_for(Index spins) { return round_up(ceil_div(spins, tile_spins), 2); }
+
 /// Positions, and the real weights of a row, are rounded to integers of up to 2^22, which take three digits.
 constexpr int fraction_bits = 22;
 constexpr int fraction_digits = 3;
@@ -37,12 +40,16 @@ struct Matrix {
   /// [digit][tile][chunk][stored row][column], padded with zeros.
   const std::int8_t* couplings = nullptr;
   const float* scales = nullptr;  ///< What 1 stands for in each row.
-  Index tiles = 0;
   int digits = 1;
   bool normalized = false;  ///< Whether every row fills its digits.
 };
 
-/// A drive takes drive_digits(kind) bytes for each replica and each spin of whole tiles.
+/// Positions are stored in digits, and other drives in two bits a spin.
+GPU_HOST_DEVICE constexpr Index drive_bytes(const DeviceState& state, Drive kind) {
+  const Index values = chunks_for(state.spins) * tile_spins * state.stride;
+  return kind == Drive::positions ? values * fraction_digits : values / 4;
+}
+
 void launch_publish(const DeviceState& state, Drive kind, std::int8_t* drive, cudaStream_t stream);
 /// The schedule's first step. It reads `drive` and writes `next`, so all spins move at once.
 void launch_step(const Matrix& matrix, const DeviceState& state, Drive kind, const std::int8_t* drive,

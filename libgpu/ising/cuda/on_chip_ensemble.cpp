@@ -109,9 +109,9 @@ struct HostGraph {
 
 class OnChipEnsemble final : public DeviceEnsemble {
  public:
-  OnChipEnsemble(cuda::Context& context, const Hamiltonian& hamiltonian, Index replicas, Drive drive,
+  OnChipEnsemble(cuda::Context& context, const Hamiltonian& hamiltonian, const EnsembleShape& shape,
                  const SparseRows& rows, const HostGraph& graph)
-      : DeviceEnsemble(context, hamiltonian, replicas, drive, SparseView::replica_granule),
+      : DeviceEnsemble(context, hamiltonian, shape, SparseView::replica_granule),
         rows_(context, rows),
         spins_(context.pool(), state_.spins * state_.stride, "the replicas' spins"),
         spin_at_(context.upload(graph.spin_at, "the couplings")),
@@ -121,7 +121,7 @@ class OnChipEnsemble final : public DeviceEnsemble {
         byte_weights_(context.upload(graph.byte_weights, "the couplings")),
         float_weights_(context.upload(graph.float_weights, "the couplings")) {
     // As many replicas as the registers hold, unless that leaves half of the GPU idle.
-    while (replicas_per_block_ > 1 && (replicas_per_block_ * spin_at_.size() > on_chip::most_spins(drive) ||
+    while (replicas_per_block_ > 1 && (replicas_per_block_ * spin_at_.size() > on_chip::most_spins(drive_) ||
                                        2 * state_.stride / replicas_per_block_ <= context.multiprocessors())) {
       replicas_per_block_ /= 2;
     }
@@ -159,10 +159,10 @@ class OnChipEnsemble final : public DeviceEnsemble {
 
 }  // namespace
 
-std::unique_ptr<Ensemble> make_on_chip_ensemble(cuda::Context& context, const Hamiltonian& hamiltonian, Index replicas,
-                                                Drive drive) {
+std::unique_ptr<Ensemble> make_on_chip_ensemble(cuda::Context& context, const Hamiltonian& hamiltonian,
+                                                const EnsembleShape& shape) {
   const SparseRows rows(hamiltonian);
-  return std::make_unique<OnChipEnsemble>(context, hamiltonian, replicas, drive, rows, HostGraph(rows, hamiltonian));
+  return std::make_unique<OnChipEnsemble>(context, hamiltonian, shape, rows, HostGraph(rows, hamiltonian));
 }
 
 }  // namespace libgpu::ising

@@ -17,6 +17,9 @@ using namespace planes;
 /// Real weights are rounded to this many bits, relative to the largest of their row.
 constexpr int real_planes = 16;
 
+/// The planes of J that every dithered step takes, beside the one that changes.
+constexpr int steady_planes = 7;
+
 int planes_of(Drive drive) {
   if (drive == Drive::signs) return 1;
   return drive == Drive::rounded ? rounded_planes : position_planes;
@@ -39,7 +42,8 @@ class SlicedCouplings {
   SlicedCouplings(const Hamiltonian& hamiltonian, Drive drive, int threads)
       : tiles(ceil_div(hamiltonian.spins(), tile_spins)),
         chunks(ceil_div(hamiltonian.spins(), chunk_spins)),
-        rows(hamiltonian.spins()) {
+        rows(hamiltonian.spins()),
+        odd_weights(hamiltonian.spins()) {
     std::vector<unsigned> magnitudes(hamiltonian.spins());
     for (Index row = 0; row < hamiltonian.spins(); ++row) magnitudes[row] = choose_scale(hamiltonian, drive, row);
     complete = drive != Drive::positions && is_complete(hamiltonian);
@@ -55,11 +59,20 @@ class SlicedCouplings {
     });
   }
 
+  /// Dithering takes the lowest plane twice as often as its weight. A row's sum must match, or the excess acts as a
+  /// field.
+  [[nodiscard]] std::vector<Row> dithered_rows() const {
+    std::vector<Row> adjusted = rows;
+    for (std::size_t row = 0; row < rows.size(); ++row) adjusted[row].sum += odd_weights[row] * rows[row].scale;
+    return adjusted;
+  }
+
   Index tiles;
   Index chunks;
   int planes = 1;
   bool complete = false;
   std::vector<Row> rows;
+  std::vector<float> odd_weights;  ///< How many each row has. They are only counted where J is wider than a byte.
   std::vector<std::uint8_t> bits;
 
  private:
@@ -96,6 +109,8 @@ class SlicedCouplings {
       hamiltonian.for_each_in_row(
           row, [&](Index column, double coupling) { sum += values[column] = rounded(coupling, rows[row].scale); });
       rows[row].sum = static_cast<float>(static_cast<double>(sum) * rows[row].scale);
+      odd_weights[row] =
+          static_cast<float>(std::ranges::count_if(integers, [](std::int32_t each) { return each % 2 != 0; }));
     }
 
     const Index plane_bytes = chunks * coupling_chunk_bytes;
@@ -122,15 +137,16 @@ class SlicedCouplings {
 };
 
 /// Orders the products by falling weight, so that each weight divides the one before. J's top plane is negative.
-void plan_passes(Operands& operands, int drive_planes) {
+void plan_passes(Operands& operands, int drive_planes, bool dithered) {
   operands.drive_planes = drive_planes;
+  operands.dithered_planes = dithered ? std::max(0, operands.coupling_planes - steady_planes) : 0;
   operands.passes = 0;
   const int top = operands.coupling_planes - 1;
+  const int top_of_drive = drive_planes == rounded_planes ? 0 : drive_planes - 1;
   std::int64_t previous = 0;
-  const auto level_of = [&](int drive_plane) { return drive_planes == rounded_planes ? 0 : drive_plane; };
-  for (int level = top + level_of(drive_planes - 1); level >= 0; --level) {
-    for (int drive_plane = 0; drive_plane < drive_planes; ++drive_plane) {
-      const int plane = level - level_of(drive_plane);
+  for (int level = top + top_of_drive; level >= operands.dithered_planes; --level) {
+    for (int drive_plane = 0; drive_plane <= top_of_drive; ++drive_plane) {
+      const int plane = level - drive_plane;
       if (plane < 0 || plane > top) continue;
       const std::int64_t weight = (plane == top ? -1 : 1) * (std::int64_t{1} << level);
       operands.pass.at(operands.passes++) = {
@@ -140,19 +156,21 @@ void plan_passes(Operands& operands, int drive_planes) {
       previous = weight;
     }
   }
+  if (operands.dithered_planes > 0) operands.pass.at(operands.passes++) = {};
   operands.last_weight = static_cast<float>(previous * (operands.complete ? 2 : 1));
 }
 
 class PlaneEnsemble final : public DeviceEnsemble {
  public:
-  PlaneEnsemble(cuda::Context& context, const Hamiltonian& hamiltonian, Index replicas, Drive drive,
+  PlaneEnsemble(cuda::Context& context, const Hamiltonian& hamiltonian, const EnsembleShape& shape,
                 const SlicedCouplings& sliced)
-      : DeviceEnsemble(context, hamiltonian, replicas, drive, Index{block_consumers} * consumer_replicas),
+      : DeviceEnsemble(context, hamiltonian, shape, Index{block_consumers} * consumer_replicas),
         couplings_(context.upload(sliced.bits, "the couplings")),
         rows_(context.upload(sliced.rows, "the couplings")),
         arrivals_(context.pool(), state_.stride / consumer_replicas, "the kernel's counters"),
-        drives_(context.pool(), 2 * arrivals_.size() * planes_of(drive) * sliced.chunks * drive_chunk_bytes,
+        drives_(context.pool(), 2 * arrivals_.size() * planes_of(drive_) * sliced.chunks * drive_chunk_bytes,
                 "the replicas' spins"),
+        signs_(context.pool(), drives_.size() / 2 / planes_of(drive_), "the replicas' spins"),
         stepping_{.couplings = couplings_.data(),
                   .rows = rows_.data(),
                   .drives = drives_.data(),
@@ -162,10 +180,16 @@ class PlaneEnsemble final : public DeviceEnsemble {
                   .coupling_planes = sliced.planes,
                   .complete = sliced.complete},
         measuring_(stepping_) {
-    plan_passes(stepping_, planes_of(drive));
-    plan_passes(measuring_, 1);
+    plan_passes(stepping_, planes_of(drive_), shape.dithered);
+    if (stepping_.dithered_planes > 0) {
+      dithered_rows_ = context.upload(sliced.dithered_rows(), "the couplings");
+      stepping_.rows = dithered_rows_.data();
+    }
+    measuring_.drives = signs_.data();
+    plan_passes(measuring_, 1, false);
     const auto scope = context_.enter();
     context_.clear(drives_);
+    context_.clear(signs_);
   }
 
   [[nodiscard]] std::string_view kernel() const override { return "cuda-dense-tensor-core"; }
@@ -196,15 +220,19 @@ class PlaneEnsemble final : public DeviceEnsemble {
 
   Buffer<std::uint8_t> couplings_;
   Buffer<Row> rows_;
+  Buffer<Row> dithered_rows_;
   Buffer<unsigned> arrivals_;
   Buffer<std::uint8_t> drives_;
+  Buffer<std::uint8_t> signs_;  ///< The drive for energies, whose padding lies elsewhere.
   Operands stepping_;
   Operands measuring_;
 };
 
 }  // namespace
 
-int plane_passes(const Hamiltonian& hamiltonian, Drive drive) {
+int plane_passes(const Hamiltonian& hamiltonian, const EnsembleShape& shape) {
+  const Drive drive = shape.drive;
+  if (shape.dithered) return planes_of(drive) * (steady_planes + 1);
   if (drive != Drive::positions && is_complete(hamiltonian)) return planes_of(drive);
   const auto largest = static_cast<unsigned>(hamiltonian.largest());
   return planes_of(drive) * (hamiltonian.integral() ? static_cast<int>(std::bit_width(largest)) + 1 : real_planes);
@@ -214,10 +242,10 @@ bool planes_hold(const Hamiltonian& hamiltonian, Drive drive) {
   return !hamiltonian.integral() || scale_without_overflow(hamiltonian.largest_row_sum(), drive) <= 1;
 }
 
-std::unique_ptr<Ensemble> make_plane_ensemble(cuda::Context& context, const Hamiltonian& hamiltonian, Index replicas,
-                                              Drive drive) {
-  return std::make_unique<PlaneEnsemble>(context, hamiltonian, replicas, drive,
-                                         SlicedCouplings(hamiltonian, drive, context.threads()));
+std::unique_ptr<Ensemble> make_plane_ensemble(cuda::Context& context, const Hamiltonian& hamiltonian,
+                                              const EnsembleShape& shape) {
+  return std::make_unique<PlaneEnsemble>(context, hamiltonian, shape,
+                                         SlicedCouplings(hamiltonian, shape.drive, context.threads()));
 }
 
 }  // namespace libgpu::ising

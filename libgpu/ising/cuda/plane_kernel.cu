@@ -19,7 +19,7 @@ constexpr int consumer_warps = warpgroup_size / warp_size;
 constexpr int most_coupling_slots = 10;
 constexpr int drive_slots = 4;
 constexpr int own_spins = 32;  ///< A thread has these many spins of two replicas.
-constexpr int product_spins = 256;
+constexpr int chunk_products = chunk_spins / 256;
 
 /// The pumps of a rounded drive do not fit the registers, and take the place of some couplings.
 constexpr int pump_slots = block_consumers * consumer_replicas * tile_spins * sizeof(float) / coupling_chunk_bytes;
@@ -57,7 +57,16 @@ struct Work {
   [[nodiscard]] __device__ int coupling_chunks() const { return operands.coupling_planes * operands.chunks; }
   [[nodiscard]] __device__ int drive_chunks() const { return operands.drive_planes * operands.chunks; }
   [[nodiscard]] __device__ bool couplings_held() const { return coupling_chunks() <= coupling_slots; }
+  /// The planes of the drive that one pass takes.
+  [[nodiscard]] __device__ int planes_in_pass() const {
+    return operands.drive_planes == rounded_planes ? rounded_planes : 1;
+  }
   [[nodiscard]] __device__ bool drive_held() const { return drive_chunks() <= drive_slots; }
+
+  [[nodiscard]] __device__ int coupling_plane(int step, int pass) const {
+    if (operands.dithered_planes == 0 || pass + 1 < operands.passes) return operands.pass[pass].coupling_plane;
+    return max(0, operands.dithered_planes - __ffs((static_cast<int>(job.schedule.first & 0x3fffffff) + step) + 1));
+  }
 
   [[nodiscard]] __device__ std::uint8_t* drive(int step, int consumer) const {
     const Index copy = (job.copy + step) % 2;
@@ -85,7 +94,7 @@ __device__ void feed_couplings(const Work& work) {
     for (int step = 0; step < work.steps(); ++step) {
       for (int pass = 0; pass < operands.passes; ++pass) {
         for (int chunk = 0; chunk < operands.chunks; ++chunk) {
-          send((operands.pass[pass].coupling_plane * operands.chunks) + chunk);
+          send((work.coupling_plane(step, pass) * operands.chunks) + chunk);
         }
       }
     }
@@ -95,6 +104,7 @@ __device__ void feed_couplings(const Work& work) {
 __device__ void feed_drive(const Work& work, int half) {
   const Operands& operands = work.operands;
   const int slots = work.drive_held() ? work.drive_chunks() : drive_slots;
+  const int chunks_at_once = work.drive_held() ? work.drive_chunks() : work.planes_in_pass() * operands.chunks;
   RingCursor ring;
   const auto claim_slot = [&] {
     work.shared.drive_free[half][ring.slot].wait(ring.lap ^ 1);
@@ -111,9 +121,9 @@ __device__ void feed_drive(const Work& work, int half) {
       cuda::fence_async_global();
 
       const std::uint8_t* drive = work.drive(step, consumer);
-      for (int pass = 0; pass < (work.drive_held() ? operands.drive_planes : operands.passes); ++pass) {
-        const int plane = work.drive_held() ? pass : operands.pass[pass].drive_plane;
-        for (int chunk = plane * operands.chunks; chunk < (plane + 1) * operands.chunks; ++chunk) {
+      for (int pass = 0; pass < (work.drive_held() ? 1 : operands.passes); ++pass) {
+        const int first = work.drive_held() ? 0 : operands.pass[pass].drive_plane * operands.chunks;
+        for (int chunk = first; chunk < first + chunks_at_once; ++chunk) {
           Barrier& full = work.shared.drive_full[half][ring.slot];
           if (!work.drive_held()) claim_slot();
           full.arrive_expecting(drive_chunk_bytes);
@@ -138,14 +148,14 @@ class Mover {
     const Gains gains[2] = {work_.state.gains[replica(consumer, 0)], work_.state.gains[replica(consumer, 1)]};
     if (work_.steps() == 0) return publish(work_.drive(0, consumer), gains);
 
-    const bool take_turns = work_.couplings_held() && work_.operands.passes > 1;
+    const bool take_turns = work_.couplings_held() && signs * work_.operands.passes > 1;
     for (int step = 0; step < work_.steps(); ++step) {
       const float detuning = work_.job.schedule.detuning(work_.job.schedule.first + step);
       const OwnPump pump = work_.job.schedule.own_pump(work_.job.schedule.first + step);
       // Two consumers that use the tensor cores at once both finish late. They take turns (ping-pong scheduling), so
       // that one's update overlaps the other's product.
       if (take_turns && (half_ == 1 || step > 0)) cuda::wait_at_barrier(1 + half_, block_consumers * warpgroup_size);
-      multiply();
+      multiply(step);
       if (take_turns && (half_ == 0 || step + 1 < work_.steps()))
         cuda::pass_barrier(2 - half_, block_consumers * warpgroup_size);
       if (!Rounded && work_.measuring()) return tally(consumer, gains);
@@ -175,6 +185,7 @@ class Mover {
   /// A complete graph's signs take one product, so a step's time is mostly the exchange between blocks. What the signs
   /// do not depend on is then done during that wait.
   static constexpr bool publishes_first = Complete && !Rounded;
+  static constexpr int signs = Rounded ? rounded_planes : 1;
 
   __device__ static int lane() { return static_cast<int>(threadIdx.x) % warp_size; }
   __device__ static int quarter() { return static_cast<int>(threadIdx.x) % 4; }
@@ -226,7 +237,7 @@ class Mover {
     }
   }
 
-  __device__ void multiply() {
+  __device__ void multiply(int step) {
     const Operands& operands = work_.operands;
     // Zeroed here and not by the first product, so that these registers are free while the drive is published.
 #pragma unroll
@@ -235,7 +246,8 @@ class Mover {
     // Two chunks share one wait where no slot has to be freed for them.
     const bool paired = work_.couplings_held() && work_.drive_held() && operands.chunks % 2 == 0;
     for (int at = 0; at < operands.passes; ++at) {
-      const Pass pass = operands.pass[at];
+      Pass pass = operands.pass[at];
+      if (!Complete) pass.coupling_plane = static_cast<std::uint8_t>(work_.coupling_plane(step, at));
       if (pass.rescale != 1) {
 #pragma unroll
         for (int& sum : sums_) sum *= pass.rescale;
@@ -260,10 +272,10 @@ class Mover {
     Shared& shared = work_.shared;
     const int chunks = work_.operands.chunks;
     const int couplings = work_.couplings_held() ? (pass.coupling_plane * chunks) + chunk : couplings_.slot;
-    const int drive = work_.drive_held() ? (pass.drive_plane * chunks) + chunk : drive_.slot;
+    const int drive = work_.drive_held() ? (pass.drive_plane * chunks) + (signs * chunk) : drive_.slot;
 #pragma unroll
-    for (int i = 0; i < Chunks; ++i) {
-      shared.couplings_full[couplings + i].wait(couplings_.lap);
+    for (int i = 0; i < signs * Chunks; ++i) {
+      if (i < Chunks) shared.couplings_full[couplings + i].wait(couplings_.lap);
       shared.drive_full[half_][drive + i].wait(drive_.lap);
     }
     const std::uint64_t a = cuda::plain_operand(shared.drives[half_][drive], consumer_replicas);
@@ -271,15 +283,16 @@ class Mover {
     cuda::pin_registers(sums_);
     cuda::wgmma_fence();
 #pragma unroll
-    for (int k = 0; k < Chunks * chunk_spins / product_spins; ++k) {
+    for (int k = 0; k < signs * Chunks * chunk_products; ++k) {
+      const int coupling_k = (k / (signs * chunk_products) * chunk_products) + (k % chunk_products);
       // A descriptor counts in 16 bytes, and a product takes 32 of each row.
-      cuda::wgmma_and_popc(sums_, a + (k * 2 * consumer_replicas), b + (k * 2 * tile_spins));
+      cuda::wgmma_and_popc(sums_, a + (k * 2 * consumer_replicas), b + (coupling_k * 2 * tile_spins));
     }
     cuda::wgmma_commit();
     if constexpr (Complete) {
       const auto* words = reinterpret_cast<const std::uint32_t*>(shared.drives[half_][drive]) + quarter();
 #pragma unroll
-      for (int at = 0; at < 2 * Chunks * chunk_spins / tile_spins; ++at) {
+      for (int at = 0; at < 2 * signs * Chunks * chunk_spins / tile_spins; ++at) {
         levels_[at % 2] += __popc(words[4 * ((at / 2 * consumer_replicas) + row_in_consumer(at % 2))]);
       }
     }
@@ -298,7 +311,7 @@ class Mover {
       if (lane() == 0) work_.shared.couplings_free[couplings_.slot].arrive();
       couplings_.advance(work_.coupling_slots);
     }
-    if (!work_.drive_held()) {
+    for (int sign = 0; sign < signs && !work_.drive_held(); ++sign) {
       free_drive_slot(drive_.slot);
       drive_.advance(drive_slots);
     }
@@ -354,15 +367,17 @@ class Mover {
 
   /// Writes the drive's planes where the next step's copies expect them.
   __device__ void publish(std::uint8_t* drive, const Gains (&gains)[2]) const {
-    auto* words = reinterpret_cast<std::uint32_t*>(drive + (Index{work_.tile()} * consumer_replicas * 16)) + quarter();
+    constexpr int chunk_tiles = chunk_spins / tile_spins;
+    const Index tile = work_.tile() + ((signs - 1) * (work_.tile() / chunk_tiles * chunk_tiles));
+    auto* words = reinterpret_cast<std::uint32_t*>(drive + (tile * consumer_replicas * 16)) + quarter();
     const auto write_plane = [&](int plane, const auto& bit_on_top) {
 #pragma unroll
       for (int r = 0; r < 2; ++r) {
         std::uint32_t word = 0;
 #pragma unroll
         for (int s = own_spins - 1; s >= 0; --s) word = __funnelshift_l(bit_on_top(x_[r][s], r), word, 1);
-        words[(Index{plane} * work_.operands.chunks * drive_chunk_bytes / 4) + (4 * row_in_consumer(r))] =
-            word & real_bits_;
+        words[(Index{plane} * (Rounded ? 1 : work_.operands.chunks) * drive_chunk_bytes / 4) +
+              (4 * row_in_consumer(r))] = word & real_bits_;
       }
     };
     if constexpr (Rounded) {

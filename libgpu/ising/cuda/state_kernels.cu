@@ -23,11 +23,28 @@ __global__ void pump_kernel(DeviceState state, float q) {
 /// One block.
 __global__ void compare_kernel(DeviceState state, EnergyTally tally, Index replicas, long long target, Index step) {
   int reached = 0;
-  for (Index replica = threadIdx.x; replica < state.stride; replica += blockDim.x) {
-    if (replica < replicas && static_cast<long long>(tally.totals[replica]) <= target) reached = 1;
-    tally.totals[replica] = 0;
+  for (Index replica = threadIdx.x; replica < replicas; replica += blockDim.x) {
+    if (static_cast<long long>(tally.totals[replica]) <= target) reached = 1;
   }
   if (__syncthreads_or(reached) != 0 && threadIdx.x == 0 && *state.reached == 0) *state.reached = step;
+}
+
+/// A thread takes one pair through some of the spins.
+__global__ void select_kernel(DeviceState state, EnergyTally tally, Islands islands, Index step) {
+  const Index pairs = islands.size / 2;
+  const Index at = cuda::thread_index();
+  if (*state.reached != 0 || at >= islands.count * pairs) return;
+  const Pairing pairing(RandomStream(step, 0), islands.size);
+  const Index one = (at / pairs * islands.size) + pairing.one(at % pairs);
+  const Index other = (at / pairs * islands.size) + pairing.other(at % pairs);
+  const bool one_wins = static_cast<long long>(tally.totals[one]) < static_cast<long long>(tally.totals[other]);
+  for (Index spin = blockIdx.y; spin < state.spins; spin += gridDim.y) {
+    const Index from = (spin * state.stride) + (one_wins ? one : other);
+    const Index to = (spin * state.stride) + (one_wins ? other : one);
+    state.x[to] = state.x[from];
+    state.y[to] = state.y[from];
+    if (state.q != nullptr) state.q[to] = state.q[from];
+  }
 }
 
 /// to[row * to_stride + column] = from[column * from_stride + row]
@@ -57,6 +74,14 @@ void launch_compare(const DeviceState& state, const EnergyTally& tally, Index re
                     cudaStream_t stream) {
   compare_kernel<<<1, block, 0, stream>>>(state, tally, replicas, target, step);
   cuda::check_launch("looking for the target");
+}
+
+void launch_select(const DeviceState& state, const EnergyTally& tally, Islands islands, Index step,
+                   cudaStream_t stream) {
+  constexpr Index bands = 512;
+  const dim3 grid(ceil_div(islands.replicas() / 2, block), cuda::grid_for(state.spins, bands));
+  select_kernel<<<grid, block, 0, stream>>>(state, tally, islands, step);
+  cuda::check_launch("selecting replicas");
 }
 
 void launch_import(const DeviceState& state, float* coordinate, const float* rows, Index replicas,

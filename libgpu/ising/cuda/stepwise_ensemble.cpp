@@ -7,8 +7,8 @@ namespace {
 template <class Value>
 class StepwiseEnsemble final : public DeviceEnsemble {
  public:
-  StepwiseEnsemble(cuda::Context& context, const Hamiltonian& hamiltonian, Index replicas, Drive drive)
-      : DeviceEnsemble(context, hamiltonian, replicas, drive, SparseView::replica_granule),
+  StepwiseEnsemble(cuda::Context& context, const Hamiltonian& hamiltonian, const EnsembleShape& shape)
+      : DeviceEnsemble(context, hamiltonian, shape, SparseView::replica_granule),
         matrix_(context, SparseRows(hamiltonian)),
         drives_(context.pool(), 2 * state_.spins * state_.stride, "the replicas' spins") {}
 
@@ -34,11 +34,10 @@ class StepwiseEnsemble final : public DeviceEnsemble {
 
 }  // namespace
 
-std::unique_ptr<Ensemble> make_stepwise_ensemble(cuda::Context& context, const Hamiltonian& hamiltonian, Index replicas,
-                                                 Drive drive) {
-  if (drive == Drive::positions)
-    return std::make_unique<StepwiseEnsemble<float>>(context, hamiltonian, replicas, drive);
-  return std::make_unique<StepwiseEnsemble<std::int8_t>>(context, hamiltonian, replicas, drive);
+std::unique_ptr<Ensemble> make_stepwise_ensemble(cuda::Context& context, const Hamiltonian& hamiltonian,
+                                                 const EnsembleShape& shape) {
+  if (shape.drive == Drive::positions) return std::make_unique<StepwiseEnsemble<float>>(context, hamiltonian, shape);
+  return std::make_unique<StepwiseEnsemble<std::int8_t>>(context, hamiltonian, shape);
 }
 
 }  // namespace libgpu::ising

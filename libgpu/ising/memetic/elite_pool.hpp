@@ -15,6 +15,8 @@ struct Elite {
 
 class ElitePool {
  public:
+  static constexpr Index usual_capacity = 24;
+
   /// With `mirrored`, a solution and its mirror image are one.
   ElitePool(Index capacity, bool mirrored) : capacity_(capacity), mirrored_(mirrored) {}
 
@@ -24,6 +26,7 @@ class ElitePool {
 
   /// A solution competes with the members that are near it, or else with the worst. Returns whether the pool gained.
   bool offer(Elite elite);
+  void clear() { members_.clear(); }
   void keep_only_best() { members_.resize(std::min<std::size_t>(members_.size(), 1)); }
   /// Whether `other` is closer to the mirror image of `spins`, where that is the same solution.
   [[nodiscard]] bool opposed(const Spins& spins, const Spins& other) const;

@@ -1,28 +1,29 @@
-// Local searches by flips. The first three always take the cheapest move, uphill too. So they cross the walls that a
-// penalty puts between feasible solutions, which a temperature low enough for the objective never does.
+// Walks on the host, and what both backends need to set one up.
 #pragma once
 
+#include <array>
+#include <utility>
+
+#include "libgpu/ising/memetic/elite_pool.hpp"
 #include "libgpu/ising/memetic/flip_state.hpp"
 #include "libgpu/ising/memetic/turn.hpp"
 
 namespace libgpu::ising {
 
-struct Walk {
-  Index moves = 0;   ///< The flips that it may try, which are fewer than 2^30.
-  Index tenure = 1;  ///< A flipped spin stays locked for 1 to twice this many flips.
-};
+/// Returns the best solution that it passed.
+Spins run_walk(const IntegerModel& model, Spins start, const Walk& walk, Turn& turn);
 
-// Each returns the best solution that it passed.
-
-/// One-flip tabu search with aspiration (Glover, Kochenberger and Alidaee, 1998).
-Spins tabu_search(const IntegerModel& model, Spins start, const Walk& walk, Turn& turn);
-/// Tabu search over pairs of flips. Under a cardinality or one-hot penalty, the best pair swaps a 1 and a 0.
-Spins swap_search(const IntegerModel& model, Spins start, const Walk& walk, Turn& turn);
-/// Iterated variable-depth search (Kernighan and Lin, 1970; Merz and Freisleben, 2002). A chain flips each spin once at
-/// most, and its best prefix is kept. Once that is empty, the next chain starts with up to `tenure` random flips.
-Spins variable_depth_search(const IntegerModel& model, Spins start, const Walk& walk, Turn& turn);
-/// Reheats a solution and cools it again, by Metropolis's rule. Only the flips that are taken touch the couplings, so a
-/// cool sweep of a dense problem is cheap.
-Spins reheating_search(const IntegerModel& model, Spins start, const Walk& walk, Turn& turn);
+const char* name_of(WalkKind kind);
+/// A penalty shows as couplings that mostly repel.
+bool looks_penalised(const Hamiltonian& hamiltonian);
+/// The share of the turns that each kind of walk first gets, in the order of WalkKind. It is 0 for one that does not
+/// suit.
+std::array<double, 4> walk_priors(const Hamiltonian& hamiltonian);
+/// The range of tenures for so many spins.
+std::pair<double, double> tenures_for(Index spins);
+/// The table for reheating so many spins.
+std::vector<float> exponential_draws(Index spins, Turn& turn);
+/// Of two members of the pool, which is not empty.
+Crossover choose_crossover(const ElitePool& pool, Turn& turn);
 
 }  // namespace libgpu::ising

@@ -30,12 +30,13 @@ LineVector<T> dense_matrix(const Hamiltonian& hamiltonian, Index stride, double 
 
 }  // namespace
 
-IntegerModel::IntegerModel(const Problem& problem, const Hamiltonian& hamiltonian)
+IntegerModel::IntegerModel(const Problem& problem, const Hamiltonian& hamiltonian, bool dense)
     : size_(hamiltonian.spins()), fields_(round_up(size_, vector_entries)) {
   const double row_sum = hamiltonian.largest_row_sum();
   const double whole_scale = std::ldexp(1.0, row_bits - 1 - std::ilogb(row_sum));
   if (hamiltonian.integral() && whole_scale >= 1) unit_ = static_cast<std::int32_t>(whole_scale);
   const double scale = whole_scale / unit_;
+  energy_unit_ = 1 / whole_scale;
 
   // The Hamiltonian's own fields are float32, which is too coarse beside a penalty. One beyond its row decides its
   // spin.
@@ -50,7 +51,7 @@ IntegerModel::IntegerModel(const Problem& problem, const Hamiltonian& hamiltonia
   const double largest = hamiltonian.largest() * scale;
   const auto spins = static_cast<double>(size_);
   move_cost_ = 0.03 + (1.2e-4 * spins) + (1e-3 * spins * std::min(couplings.density(), least_dense_share));
-  if (couplings.density() < least_dense_share) {
+  if (!dense && couplings.density() < least_dense_share) {
     Rows& rows = matrix_.emplace<Rows>(size_);
     for (Index row = 0; row < size_; ++row) {
       rows[row].reserve(couplings.summary().rows[row].entries);
@@ -65,6 +66,10 @@ IntegerModel::IntegerModel(const Problem& problem, const Hamiltonian& hamiltonia
   } else {
     matrix_ = dense_matrix<std::int32_t>(hamiltonian, padded(), scale);
   }
+}
+
+std::span<const std::byte> IntegerModel::dense_bytes() const {
+  return std::visit([](const auto& matrix) { return std::as_bytes(std::span(matrix)); }, matrix_);
 }
 
 }  // namespace libgpu::ising

@@ -3,11 +3,13 @@
 
 #include <algorithm>
 #include <cstdint>
+#include <cstdlib>
 #include <new>
 #include <variant>
 #include <vector>
 
 #include "libgpu/ising/memetic/spin_graph.hpp"
+#include "libgpu/ising/memetic/walker.hpp"
 
 namespace libgpu::ising {
 
@@ -28,7 +30,8 @@ using LineVector = std::vector<T, LineAllocator<T>>;
 /// rounded.
 class IntegerModel {
  public:
-  IntegerModel(const Problem& problem, const Hamiltonian& hamiltonian);
+  /// With `dense`, even a sparse matrix is stored whole.
+  IntegerModel(const Problem& problem, const Hamiltonian& hamiltonian, bool dense = false);
 
   [[nodiscard]] Index size() const { return size_; }
   /// The size with room to fill the last vectors.
@@ -36,6 +39,13 @@ class IntegerModel {
   [[nodiscard]] const std::vector<std::int32_t>& fields() const { return fields_; }
   /// Of adding a row and scanning all spins, in the microseconds of costs.hpp.
   [[nodiscard]] double move_cost() const { return move_cost_; }
+
+  /// What 1 stands for in the Hamiltonian's units.
+  [[nodiscard]] double energy_unit() const { return energy_unit_; }
+  /// What a stored weight is multiplied by.
+  [[nodiscard]] std::int32_t unit() const { return unit_; }
+  /// The stored weights of a dense model, in rows of padded().
+  [[nodiscard]] std::span<const std::byte> dense_bytes() const;
 
   /// sums[j] += factor * signs[j] * J[row][j].
   void add_row(Index row, std::int32_t factor, const std::int32_t* __restrict signs,
@@ -57,26 +67,23 @@ class IntegerModel {
   using Rows = std::vector<std::vector<std::pair<std::int32_t, std::int32_t>>>;
 
   Index size_;
-  std::int32_t unit_ = 1;  ///< What a stored weight is multiplied by.
+  std::int32_t unit_ = 1;
+  double energy_unit_ = 1;
   double move_cost_ = 0;
   std::vector<std::int32_t> fields_;
   std::variant<LineVector<std::int8_t>, LineVector<std::int16_t>, LineVector<std::int32_t>, Rows> matrix_;
 };
 
-/// A cost is half of a change in the model's energy. A spin can be locked until a given time. Call the members within
-/// with_simd.
+/// A spin can be locked until a given time. Call the members within with_simd.
 class FlipState {
  public:
-  /// Above any cost or time, and low enough for its difference from one not to overflow.
-  static constexpr std::int32_t never = (1 << 30) + (1 << 28);
-  /// A flip's `cost` is `never` if every spin is locked.
-  struct Flip {
-    Index spin = 0;
-    std::int32_t cost = never;
-  };
+  // A sweep of reheating takes as long as so many moves, and so many of its flips as one more.
+  static constexpr std::int32_t moves_per_sweep = 4;
+  static constexpr std::int32_t flips_per_move = 3;
 
-  FlipState(const IntegerModel& model, const Spins& spins)
-      : model_(model), signs_(model.padded()), costs_(model.padded()), locks_(model.padded(), never) {
+  /// It starts at `spins`, and keep() writes to them.
+  FlipState(const IntegerModel& model, Spins& spins)
+      : model_(model), kept_(spins), signs_(model.padded()), costs_(model.padded()), locks_(model.padded(), never) {
     std::ranges::copy(spins, signs_.begin());
     for (Index i = 0; i < model.size(); ++i) {
       costs_[i] += signs_[i] * model.fields()[i];
@@ -85,13 +92,24 @@ class FlipState {
     unlock_all();
   }
 
-  /// The sum of the costs of all flips so far.
-  [[nodiscard]] std::int64_t total() const { return total_; }
+  [[nodiscard]] std::int32_t size() const { return static_cast<std::int32_t>(model_.size()); }
   [[nodiscard]] std::int32_t cost(Index spin) const { return costs_[spin]; }
-  void copy_to(Spins& spins) const { std::copy_n(signs_.data(), spins.size(), spins.data()); }
+  void keep() { std::copy_n(signs_.data(), kept_.size(), kept_.data()); }
+
+  /// Of the costs.
+  [[nodiscard]] Index sum_of_magnitudes() const {
+    Index sum = 0;
+    for (const std::int32_t cost : costs_) sum += std::abs(cost);
+    return sum;
+  }
+  /// The first spin from `spin` on that costs no more than the temperature times its draw, or else size().
+  [[nodiscard]] std::int32_t first_allowed(std::int32_t spin, float temperature, const float* draws) const {
+    const std::int32_t end = size();
+    while (spin<end&& static_cast<float>(costs_[spin])> temperature * draws[spin]) ++spin;
+    return spin;
+  }
 
   void flip(Index spin) {
-    total_ += costs_[spin];
     costs_[spin] = -costs_[spin];
     signs_[spin] = -signs_[spin];
     model_.add_row(spin, 2 * signs_[spin], signs_.data(), costs_.data());
@@ -118,15 +136,17 @@ class FlipState {
     for (std::size_t i = 0; i < count; ++i, ++number) {
       nearest = std::min(nearest, (number ^ tie_breaker) | static_cast<std::uint32_t>((lowest - key(i)) >> 31));
     }
-    return {.spin = nearest ^ tie_breaker, .cost = lowest};
+    return {.spin = static_cast<std::int32_t>(nearest ^ tie_breaker), .cost = lowest};
   }
 
  private:
+  static constexpr std::int32_t never = Flip::never;
+
   const IntegerModel& model_;
+  Spins& kept_;
   LineVector<std::int32_t> signs_;
   LineVector<std::int32_t> costs_;
   LineVector<std::int32_t> locks_;
-  std::int64_t total_ = 0;
 };
 
 }  // namespace libgpu::ising

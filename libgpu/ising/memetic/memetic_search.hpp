@@ -40,21 +40,27 @@ class MemeticSearch {
   /// Replicas wait in line to be recombined, as do their children, until one is left.
   void enqueue(std::vector<Spins> replicas);
   [[nodiscard]] Index waiting() const { return std::ssize(queue_); }
+  [[nodiscard]] const ElitePool& pool() const { return pool_; }
 
   /// Runs one batch of turns, and returns the sum of their costs. The pool must not be empty.
   double run_batch(const Stop& stop);
   [[nodiscard]] const std::optional<Record>& record() const { return record_; }
 
  private:
+  /// The first are those of WalkKind.
   enum Move : std::uint8_t { tabu, variable_depth, swap, reheating, recombination, multilevel };
   struct Job {
     Move move;
     Turn turn;
     std::vector<Spins> parents{};
     bool queued = false;  ///< Its parents came from the queue.
+    bool merges = false;  ///< They are the best solution and champions, and its child stays out of the pool.
     Elite child{};
   };
 
+  /// A pool that has converged keeps only its best member. But on a sparse graph, solutions that were found apart err
+  /// in different places. So there it starts from random solutions, and its best is kept as a champion for merging.
+  void start_again(const RandomStream& random);
   void choose_parents(Job& job);
   void choose_start(Job& job) const;
   /// A walk makes `length` moves for each spin.
@@ -67,6 +73,8 @@ class MemeticSearch {
   std::optional<IntegerModel> model_;
   search::Scheduler scheduler_;
   ElitePool pool_;
+  std::optional<Elite> best_;
+  std::deque<Spins> champions_;  ///< The best of each earlier start of the pool.
   std::deque<Spins> queue_;
   std::optional<Record> record_;
   Index turns_ = 0;

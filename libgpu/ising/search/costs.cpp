@@ -5,6 +5,8 @@
 #include <cmath>
 
 #include "libgpu/ising/annealer.hpp"
+#include "libgpu/ising/memetic/memetic_search.hpp"
+#include "libgpu/ising/walkers.hpp"
 
 namespace libgpu::ising {
 namespace {
@@ -20,10 +22,9 @@ struct Size {
   bool signs;  ///< Whether every coupling is 1 or -1.
 };
 
-/// A round on a GPU has a few waits and copies, which its steps should outweigh.
-Index first_steps(const Machine& machine, double step_cost, Index fewest) {
-  constexpr double overhead = 200;
-  return machine.gpu ? std::clamp(static_cast<Index>(overhead / step_cost), fewest, 4 * fewest) : fewest;
+/// On a GPU, setting up and the waits of a round outweigh a short run. So the first lasts about `cost`, within limits.
+Index first_steps(const Machine& machine, double step_cost, double cost, Index fewest, Index most) {
+  return machine.gpu ? std::clamp(static_cast<Index>(cost / step_cost), fewest, most) : fewest;
 }
 
 Plan make_plan(Approach approach, Index replicas, double setup_cost, double step_cost, Index steps) {
@@ -59,7 +60,24 @@ Plan plan_annealing(const Hamiltonian& hamiltonian, const Machine& machine, Inde
     step_cost = group * std::max(0.5, static_cast<double>(replicas) / 64 / processors);
   }
   const double setup_cost = (machine.gpu ? 300 : 50) + (0.04 * size.entries) + (0.05 * size.spins);
-  return make_plan(Approach::annealing, replicas, setup_cost, step_cost, first_steps(machine, step_cost, 32));
+  return make_plan(Approach::annealing, replicas, setup_cost, step_cost,
+                   first_steps(machine, step_cost, 2500, 32, 128));
+}
+
+Plan plan_walking(const Hamiltonian& hamiltonian, const Machine& machine, Index replicas) {
+  // A run's length doubles from the first to the most moves for each spin, and then only the pool improves.
+  constexpr Index first_moves_per_spin = 4;
+  constexpr Index most_moves_per_spin = 64;
+  const Size size(hamiltonian);
+  if (replicas == 0) replicas = machine.processors * std::clamp<Index>(8000 / hamiltonian.spins(), 2, 8);
+  const double move_cost = 1.5 + (1e-4 * size.spins * static_cast<double>(ceil_div(replicas, machine.processors)));
+  const auto steps_for = [&](Index length) { return ceil_div(length * hamiltonian.spins(), Walkers::moves_per_step); };
+  Plan plan = make_plan(Approach::walking, replicas, 1000 + (3e-3 * size.spins * size.spins),
+                        Walkers::moves_per_step * move_cost, steps_for(first_moves_per_spin));
+  plan.arm.most_steps = steps_for(most_moves_per_spin);
+  plan.arm.refines = true;
+  plan.arm.share = has_unit_couplings(hamiltonian) ? search::least_share : looks_penalised(hamiltonian) ? 1 : 1.0 / 4;
+  return plan;
 }
 
 }  // namespace
@@ -91,7 +109,8 @@ Plan plan_bifurcation(const Hamiltonian& hamiltonian, const Machine& machine, In
       std::max(machine.gpu ? 3.0 : 1.0, each * static_cast<double>(std::max<Index>(replicas, machine.gpu ? 128 : 16)));
   const double setup_cost = (20 * pass_cost(hamiltonian.couplings())) +
                             (machine.gpu ? 1500 : 100 + (1e-2 * size.spins * static_cast<double>(replicas)));
-  return make_plan(Approach::bifurcation, replicas, setup_cost, step_cost, first_steps(machine, step_cost, 160));
+  return make_plan(Approach::bifurcation, replicas, setup_cost, step_cost,
+                   first_steps(machine, step_cost, 4000, 160, 640));
 }
 
 std::vector<Plan> plan_methods(const Hamiltonian& hamiltonian, const Settings& settings, const Machine& machine,
@@ -111,8 +130,15 @@ std::vector<Plan> plan_methods(const Hamiltonian& hamiltonian, const Settings& s
     // Setting up cannot be cut short.
     const bool annealing_leads = annealing.step_cost < worth * bifurcation.step_cost &&
                                  annealing.setup_cost < std::max(most_cost / 2, 2 * bifurcation.setup_cost);
-    constexpr double first_share_of_the_other = 1.0 / 8;
+    // Population annealing is seldom beaten on a sparse graph.
+    const bool sure = annealing_leads && machine.gpu && MemeticSearch::recombines(hamiltonian.couplings());
+    const double first_share_of_the_other = sure ? search::least_share : 1.0 / 8;
     (annealing_leads ? bifurcation : annealing).share = first_share_of_the_other;
+  }
+  // A sparse graph gains more from the replicas that the host recombines.
+  if (both && machine.gpu && settings.steps == 0 && hamiltonian.spins() <= Walkers::most_spins &&
+      !MemeticSearch::recombines(hamiltonian.couplings())) {
+    plans.push_back(plan_walking(hamiltonian, machine, settings.replicas));
   }
   for (Plan& plan : plans) {
     if (settings.steps > 0) plan.arm.steps = settings.steps;

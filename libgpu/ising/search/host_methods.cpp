@@ -2,16 +2,17 @@
 
 #include <algorithm>
 #include <chrono>
-#include <numeric>
 #include <utility>
 
 #include "libgpu/core/pacer.hpp"
 #include "libgpu/ising/annealer.hpp"
+#include "libgpu/ising/search/energies.hpp"
+#include "libgpu/ising/search/side_search.hpp"
 
 namespace libgpu::ising {
 namespace {
 
-constexpr double least_share = 1.0 / 32;
+using search::least_share;
 constexpr double most_share = 4;
 /// The turns of a batch, where the answer must not depend on the threads.
 constexpr int fixed_slots = 4;
@@ -29,8 +30,9 @@ constexpr double least_cost_on_cpu = 500;
 constexpr double least_cost_on_gpu = 10'000;
 
 MemeticSearch::Shape shape_for(const Context& context, const Machine& machine, const Couplings& couplings) {
-  // One thread drives a GPU.
-  const int threads = std::max(1, context.threads() - (machine.gpu ? 1 : 0));
+  // A thread drives each of a GPU's streams.
+  const int drivers = SideSearch::suits(couplings.size()) ? 2 : 1;
+  const int threads = std::max(1, context.threads() - (machine.gpu ? drivers : 0));
   Index slots = machine.exact ? threads : fixed_slots;
   if (MemeticSearch::recombines(couplings)) slots = std::clamp<Index>(most_pairs_at_once / couplings.pairs(), 1, slots);
   return {.slots = static_cast<int>(slots), .threads = threads, .simd = context.simd()};
@@ -70,9 +72,7 @@ void HostMethods::take(const std::function<Assignment(Index replica)>& spins_of,
   allowance_ += (machine_.gpu && search_ ? 1 : share_) * cost;
   if (allowance_ <= 0 && !search_) return;
 
-  std::vector<Index> order(energies.size());
-  std::iota(order.begin(), order.end(), 0);
-  std::ranges::sort(order, {}, [&](Index replica) { return std::pair(energies[replica], replica); });
+  const std::vector<Index> order = best_replicas(energies, static_cast<Index>(most_replicas));
   offers_ = {spins_of(order[0]), incumbent_.polisher().best_core_spins()};
   best_replica_ = std::min(best_replica_, MemeticSearch::cost_of(problem_, offers_[0], shape_.simd));
   if (search_) {
@@ -87,6 +87,26 @@ void HostMethods::take(const std::function<Assignment(Index replica)>& spins_of,
   replicas_.clear();
   for (Index at = 0; at < std::min(wanted, std::ssize(order)) && budget_.seconds_left() > 0; ++at) {
     replicas_.push_back(spins_of(order[at]));
+  }
+}
+
+Spins HostMethods::elites() const {
+  Spins all = incumbent_.polisher().best_core_spins();
+  for (const Spins& spins : offers_) all.insert(all.end(), spins.begin(), spins.end());
+  if (!search_) return all;
+  for (const Elite& member : search_->pool().members()) all.insert(all.end(), member.spins.begin(), member.spins.end());
+  return all;
+}
+
+void HostMethods::take_walks(const std::function<Assignment(Index replica)>& spins_of, std::span<const double> energies,
+                             double cost) {
+  allowance_ += cost;
+  offers_.clear();
+  double last = HUGE_VAL;
+  for (const Index replica : best_replicas(energies, std::ssize(energies))) {
+    // Walks of one energy have usually found one solution.
+    if (std::exchange(last, energies[replica]) != energies[replica]) offers_.push_back(spins_of(replica));
+    if (std::ssize(offers_) == ElitePool::usual_capacity) break;
   }
 }
 

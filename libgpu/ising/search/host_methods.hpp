@@ -30,6 +30,11 @@ class HostMethods {
 
   /// Takes the best replicas of a whole run that had this cost. No work may be in progress.
   void take(const std::function<Assignment(Index replica)>& spins_of, std::span<const double> energies, double cost);
+  /// The same for a run of walks, of which more join the pool.
+  void take_walks(const std::function<Assignment(Index replica)>& spins_of, std::span<const double> energies,
+                  double cost);
+  /// The pool's solutions one after another, with those that are yet to join it. No work may be in progress.
+  [[nodiscard]] Spins elites() const;
   /// Starts work, once the runs so far have earned enough to repay setting it up.
   void start();
   /// Waits for the work while it reports progress, passes its best solution to the incumbent, and returns its cost.

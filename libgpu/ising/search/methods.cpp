@@ -1,20 +1,43 @@
 #include "libgpu/ising/search/methods.hpp"
 
-#include <limits>
+#include <algorithm>
 
 namespace libgpu::ising {
+namespace {
+
+/// A GPU anneals replicas in groups that share their random numbers.
+constexpr Index largest_group = 32;
+
+/// A quarter of the replicas stay independent. They tune the parameters, and give recombination its variety.
+Islands islands_for(Index replicas) {
+  constexpr Index least_size = 128;
+  constexpr Index most_size = 4096;
+  const Index size = std::min(replicas / 4 / largest_group * largest_group, most_size);
+  if (size < least_size) return {};
+  return {.count = 3 * replicas / 4 / size, .size = size};
+}
+
+}  // namespace
 
 void Methods::make(Approach approach, const Settings& settings, double seconds) {
-  // A GPU anneals replicas in groups that share their random numbers.
-  constexpr Index largest_group = 32;
+  const bool gpu = context_.backend() == Backend::cuda;
   const bool anneals = approach == Approach::annealing;
+  const Islands islands =
+      gpu && settings.allow_all_methods() && approach != Approach::walking ? islands_for(settings.replicas) : Islands();
   Made& made = of(approach);
   made.replicas = settings.replicas;
-  made.granule = anneals && context_.backend() == Backend::cuda ? largest_group : 1;
-  const Share share = context_.communicator().share_of(made.replicas, made.granule);
-  if (share.count == 0) return;
-  made.method = anneals ? make_annealing(context_, problem_, hamiltonian_, settings, share, seconds)
-                        : make_bifurcation(context_, hamiltonian_, settings, share, seconds);
+  made.granule = std::max(islands.size, anneals && gpu ? largest_group : 1);
+  const Arrangement replicas{made.replicas, islands, context_.communicator().share_of(made.replicas, made.granule)};
+  if (replicas.share.count == 0) return;
+  switch (approach) {
+    case Approach::bifurcation:
+      made.method = make_bifurcation(context_, hamiltonian_, settings, replicas, seconds);
+      break;
+    case Approach::annealing:
+      made.method = make_annealing(context_, problem_, hamiltonian_, settings, replicas, seconds);
+      break;
+    case Approach::walking: made.method = make_walking(context_, problem_, hamiltonian_, settings, replicas); break;
+  }
 }
 
 Schedule Methods::begin(Approach approach, Index round, Index steps, const Assignment& centre) {

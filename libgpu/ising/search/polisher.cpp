@@ -1,10 +1,11 @@
 #include "libgpu/ising/search/polisher.hpp"
 
 #include <algorithm>
-#include <numeric>
+#include <cmath>
 
 #include "libgpu/core/parallel.hpp"
 #include "libgpu/ising/search/costs.hpp"
+#include "libgpu/ising/search/energies.hpp"
 
 namespace libgpu::ising {
 namespace {
@@ -77,11 +78,7 @@ Index Polisher::collect(const std::function<Assignment(Index replica)>& spins_of
   const Index wanted = top_ + static_cast<Index>(std::min(borrows ? affordable / 8 : affordable, most_spares));
   const Index donors = borrows ? static_cast<Index>(std::min(affordable, most_donors)) : 0;
 
-  std::vector<Index> order(energies.size());
-  std::iota(order.begin(), order.end(), 0);
-  const auto ranked = order.begin() + std::min(std::ssize(order), std::max(4 * wanted, donors));
-  std::ranges::partial_sort(order, ranked, {}, [&](Index replica) { return std::pair(energies[replica], replica); });
-  order.erase(ranked, order.end());
+  const std::vector<Index> order = best_replicas(energies, std::max(4 * wanted, donors));
   const auto values_of = [&](Index replica) {
     Assignment values = spins_of(replica);
     core().spins_to_values(values);

@@ -21,10 +21,43 @@ constexpr Index most_pairs_to_pin = Index{1} << 24;
 std::optional<Reduction> Reduction::of(const Problem& problem, const Stop& hurried) {
   Reduction reduction(problem);
   const auto rest = [&]() -> const Problem& { return reduction.passes_.empty() ? problem : reduction.core_; };
+  if (reduction.satisfy(problem)) return reduction;
   if (!hurried()) reduction.pin_hub(problem);
   while (reduction.eliminate(rest()) || (!hurried() && reduction.contract(rest()))) {
   }
   return reduction.passes_.empty() ? std::nullopt : std::optional(std::move(reduction));
+}
+
+bool Reduction::satisfy(const Problem& problem) {
+  SpinForm form = problem.spin_form();
+  const auto size = static_cast<std::int32_t>(problem.variables());
+  // A breadth-first search from all spins that have a field, and then from each that is not yet reached.
+  std::vector<double> spins(size);
+  std::vector<std::int32_t> reached;
+  const auto set = [&](std::int32_t spin, double sign) {
+    if (spins[spin] == 0) reached.push_back(spin);
+    return std::exchange(spins[spin], sign) != -sign;
+  };
+  for (std::int32_t i = 0; i < size; ++i) {
+    if (form.fields[i] != 0) set(i, std::copysign(1.0, form.fields[i]));
+  }
+  Pass pass;
+  bool satisfied = true;
+  for (std::int32_t next = 0, unreached = 0; satisfied && next < size; ++next) {
+    for (; next == std::ssize(reached); ++unreached) {
+      if (spins[unreached] == 0) set(unreached, 1);
+    }
+    const std::int32_t i = reached[next];
+    problem.couplings.for_each_in_row(i, [&](Index other, double weight) {
+      satisfied =
+          satisfied && set(static_cast<std::int32_t>(other), std::copysign(1.0, form.factor * weight * spins[i]));
+    });
+    form.constant -=
+        std::abs(form.fields[i]) + (std::abs(form.factor) * problem.couplings.summary().rows[i].magnitudes / 2);
+    pass.followers.push_back({.variable = i, .field = spins[i]});
+  }
+  if (satisfied) add_pass(problem, std::move(pass), form, {});
+  return satisfied;
 }
 
 bool Reduction::pin_hub(const Problem& problem) {

@@ -1,5 +1,6 @@
 // Takes out the variables whose best value follows from the others': those with two couplings or fewer, and those
-// with a field or a coupling that outweighs all the rest of theirs. The problem that is left has the same optimum.
+// with a field or a coupling that outweighs all the rest of theirs, and all of them if nothing is frustrated. The
+// problem that is left has the same optimum.
 #pragma once
 
 #include <array>
@@ -45,6 +46,8 @@ class Reduction {
   bool eliminate(const Problem& problem);
   /// Contracts each coupling that outweighs all else at one of its ends.
   bool contract(const Problem& problem);
+  /// Sets every spin, if all couplings and fields can be satisfied at once, as in a bipartite graph.
+  bool satisfy(const Problem& problem);
   /// Makes the core from the kept spins' couplings and fields, and further `terms` between them.
   void add_pass(const Problem& problem, Pass pass, const SpinForm& form, std::vector<Term> terms);
 

@@ -3,12 +3,13 @@
 #include <algorithm>
 #include <cmath>
 #include <limits>
-#include <numeric>
 
 #include "libgpu/core/pacer.hpp"
-#include "libgpu/ising/search/costs.hpp"
+#include "libgpu/ising/search/energies.hpp"
 #include "libgpu/ising/search/host_methods.hpp"
 #include "libgpu/ising/search/methods.hpp"
+#include "libgpu/ising/search/side_search.hpp"
+#include "libgpu/ising/search/timetable.hpp"
 
 namespace libgpu::ising {
 namespace {
@@ -23,36 +24,6 @@ constexpr double polish_share = 0.1;
 constexpr double cost_per_sample = 2e5;
 constexpr double most_samples = 8;
 
-/// Without a limit, a search ends early once many replicas, in several runs, have ended on the best energy.
-class Agreement {
- public:
-  void note(std::span<const double> energies, double tolerance) {
-    const double lowest = std::ranges::min(energies);
-    const double margin = tolerance * std::abs(lowest);
-    if (lowest < lowest_ - margin) *this = Agreement();
-    lowest_ = std::min(lowest_, lowest);
-    const auto hits = std::ranges::count_if(energies, [&](double energy) { return energy <= lowest_ + margin; });
-    hits_ += hits;
-    if (100 * hits > std::ssize(energies)) ++runs_;
-  }
-  [[nodiscard]] bool reached() const { return hits_ >= replicas_needed && runs_ >= runs_needed; }
-
- private:
-  static constexpr Index replicas_needed = 24;
-  static constexpr Index runs_needed = 3;
-
-  double lowest_ = infinity;
-  Index hits_ = 0;
-  Index runs_ = 0;  ///< In which more than 1% of the replicas were hits.
-};
-
-/// How well a run did: the mean of its few lowest energies.
-double score_of(std::span<const double> energies) {
-  std::vector<double> lowest(std::min<std::size_t>(energies.size(), 4));
-  std::ranges::partial_sort_copy(energies, lowest);
-  return std::accumulate(lowest.begin(), lowest.end(), 0.0) / static_cast<double>(lowest.size());
-}
-
 /// A method of the portfolio, with what has been measured of its speed.
 struct Runner {
   const Plan& plan;
@@ -63,62 +34,12 @@ struct Runner {
   double start_seconds = 0;     ///< Of a run's first step, which may cost as much as many.
 };
 
-/// Fits runs into a time limit, and keeps back the time that it takes to collect their results.
-class Timetable {
- public:
-  explicit Timetable(const search::Budget& budget) : budget_(budget) {}
-
-  [[nodiscard]] double reserve() const { return collection_seconds_; }
-  /// Used until a collection has been timed.
-  void estimate_collection(double seconds) {
-    if (!collection_timed_) collection_seconds_ = seconds;
-  }
-  /// A collection with polishing takes only the time that is left, so later ones of those say nothing.
-  void time_collection(double seconds, bool with_polishing) {
-    if (!std::exchange(collection_timed_, true) || !with_polishing) collection_seconds_ = seconds;
-  }
-
-  [[nodiscard]] double affordable_steps(double seconds_per_step) const {
-    return seconds_per_step > 0 ? std::max(0.0, budget_.seconds_left() - reserve()) / seconds_per_step : infinity;
-  }
-
-  /// Speeds the schedule up if the run would not end in time, since one that is cut off half way is worth little. With
-  /// `stretch`, it also slows one down that would end early. Returns whether it did either.
-  bool fit(Schedule& schedule, double seconds_per_step, bool stretch) const {
-    const auto remaining = static_cast<double>(schedule.total - schedule.first);
-    const double factor = std::min(2.0, std::max(1.0, affordable_steps(seconds_per_step)) / remaining);
-    if (remaining == 0 || (factor >= 1 && !stretch)) return false;
-    schedule.first = std::llround(static_cast<double>(schedule.first) * factor);
-    schedule.total = schedule.first + std::max<Index>(1, static_cast<Index>(remaining * factor));
-    return true;
-  }
-
- private:
-  const search::Budget& budget_;
-  double collection_seconds_ = 0;
-  bool collection_timed_ = false;
-};
-
-/// The work that is planned and done, in units of cost.
-struct Ledger {
-  double planned = infinity;
-  double spent = 0;
-  double spent_on_host = 0;  ///< By host methods, while no replicas ran.
-  double stepping_seconds = 0;
-
-  [[nodiscard]] double left() const { return planned - spent - spent_on_host; }
-  [[nodiscard]] double done() const { return (spent + spent_on_host) / planned; }
-  /// How the formulas for cost compare with this machine.
-  [[nodiscard]] double cost_per_second() const {
-    return spent > 0 ? spent / stepping_seconds : nominal_cost_per_second;
-  }
-};
-
 class Rounds {
  public:
   Rounds(Context& context, const Problem& problem, const Settings& settings, const Goal& goal, search::Budget& budget,
          Incumbent& incumbent, Result& result)
-      : settings_(settings),
+      : context_(context),
+        settings_(settings),
         goal_(goal),
         budget_(budget),
         incumbent_(incumbent),
@@ -154,8 +75,8 @@ class Rounds {
         continue;
       }
       const Index steps = settings_.steps > 0 ? settings_.steps : steps_for(runner);
-      if (host_ && machine_.gpu) host_->start();
-      const std::optional<std::vector<double>> energies = run_once(runner, steps, goal_.start && round % 2 == 0);
+      const Assignment centre = centre_for(runner, round);
+      const std::optional<std::vector<double>> energies = run_once(runner, steps, centre);
       if (host_) host_->finish(ledger_.done());
       if (energies) {
         // A first run's mean may include the loading of its kernels.
@@ -167,6 +88,7 @@ class Rounds {
       ++checkpoint.rounds;
       checkpoint.methods = portfolio.states();
       end_if_done(runner);
+      if (round == 0 && !budget_.ended()) start_side_search(plans, portfolio);
     }
   }
 
@@ -181,6 +103,30 @@ class Rounds {
     return std::max(effort * machine_.default_cost(), static_cast<double>(4 * leader.steps) * leader.step_cost);
   }
 
+  /// The method that has not yet run leaves the portfolio for a stream of its own. What it has found by a given step
+  /// depends on the clock, so the search must be one that does anyway.
+  void start_side_search(const std::vector<Plan>& plans, search::Portfolio& portfolio) {
+    const Problem& core = incumbent_.polisher().core();
+    if (!machine_.exact || machine_.ranks > 1 || !settings_.allow_all_methods() || settings_.steps > 0 ||
+        !SideSearch::suits(core.variables()))
+      return;
+    Context* sibling = context_.sibling();
+    if (sibling == nullptr) return;
+    const std::size_t other = 1 - portfolio.leader();
+    portfolio.withdraw(other);
+    side_.emplace(*sibling, core, settings_, plans[other], goal_.target ? std::optional(target_energy_) : std::nullopt);
+  }
+
+  void take_from_side_search() {
+    std::optional<SideSearch::Find> find = side_ ? side_->take() : std::nullopt;
+    if (!find) return;
+    incumbent_.polisher().core().spins_to_values(find->spins);
+    incumbent_.polisher().add_to_core({std::move(find->spins)});
+    if (!incumbent_.note_best(find->method)) return;
+    result_.kernel = find->kernel;
+    result_.replicas = find->replicas;
+  }
+
   void end_if_done(const Runner& last) {
     // With less time than this, a run would be too short to matter.
     const double shortest_run = std::max(std::min(0.02 * goal_.time_limit, 0.01), last.start_seconds - 0.01);
@@ -192,7 +138,9 @@ class Rounds {
 
   /// On a CPU the host methods then take their share of the time. Beside a GPU they work during the next run.
   void hand_to_host(const Runner& runner, Index steps, std::span<const double> energies) {
-    host_->take(spins_of(runner), energies, static_cast<double>(steps) * runner.arm.step_cost);
+    const double cost = static_cast<double>(steps) * runner.arm.step_cost;
+    if (runner.arm.refines) return host_->take_walks(spins_of(runner), energies, cost);
+    host_->take(spins_of(runner), energies, cost);
     if (machine_.gpu) return;
     host_->start();
     ledger_.spent_on_host += host_->finish(ledger_.done());
@@ -231,18 +179,26 @@ class Rounds {
     const double left =
         std::min(timetable_.affordable_steps(runner.seconds_per_step), ledger_.left() / runner.arm.step_cost) /
         (1 + host_share());
-    return left < 3 * static_cast<double>(runner.arm.steps) ? std::max<Index>(1, std::llround(left)) : runner.arm.steps;
+    const double room = runner.arm.refines ? 1.5 : 3;
+    return left < room * static_cast<double>(runner.arm.steps) ? std::max<Index>(1, std::llround(left))
+                                                               : runner.arm.steps;
   }
 
-  /// Returns the replicas' energies, unless the run was cut short. A `warm` run sets out from the caller's start.
-  std::optional<std::vector<double>> run_once(Runner& runner, Index steps, bool warm) {
+  /// Every other run sets out from the caller's start, and walks from the pool.
+  [[nodiscard]] Assignment centre_for(const Runner& runner, Index round) const {
+    if (host_ && runner.arm.refines) return host_->elites();
+    return goal_.start && round % 2 == 0 ? incumbent_.polisher().core_spins(*goal_.start) : Assignment();
+  }
+
+  /// Returns the replicas' energies, unless the run was cut short.
+  std::optional<std::vector<double>> run_once(Runner& runner, Index steps, const Assignment& centre) {
     const Approach approach = runner.plan.approach;
-    const Assignment centre = warm ? incumbent_.polisher().core_spins(*goal_.start) : Assignment();
     // A run's first steps may be far slower than the previous run's last, so the pace is measured anew. Only quick
     // steps on a GPU make it worth keeping.
     if (!machine_.gpu || runner.arm.step_cost > 100) runner.pacer = {};
     const Stopwatch starting;
     Schedule schedule = methods_.call(&Methods::begin, approach, incumbent_.checkpoint().rounds, steps, centre);
+    if (host_ && machine_.gpu) host_->start();
     const double cost = static_cast<double>(steps) * runner.arm.step_cost;
     const double stepping_before = ledger_.stepping_seconds;
     const Index steps_before = result_.steps;
@@ -262,6 +218,7 @@ class Rounds {
         const double each = runner.pacer.seconds_per_step();
         // A GPU's first step also loads its kernel, and so is no measure.
         if (!machine_.gpu) timetable_.estimate_collection(2 * each);
+        take_from_side_search();
         incumbent_.report(ledger_.done());
         budget_.end_if_out_of_time(timetable_.reserve());
         if (schedule.count > 1 || each > 0.01) fitted = timetable_.fit(schedule, each, fitted);
@@ -278,7 +235,7 @@ class Rounds {
     runner.seconds_per_step =
         (ledger_.stepping_seconds - stepping_before) / static_cast<double>(result_.steps - steps_before);
     methods_.call(&Methods::learn, approach, energies);
-    agreement_.note(energies, methods_.own().hamiltonian().integral() ? 1e-9 : 1e-6);
+    if (!runner.arm.refines) agreement_.note(energies, methods_.own().hamiltonian().integral() ? 1e-9 : 1e-6);
     return energies;
   }
 
@@ -291,7 +248,9 @@ class Rounds {
       taken = methods_.call(&Methods::advance, runner.plan.approach, schedule,
                             goal_.target ? std::optional(target_energy_) : std::nullopt);
     };
-    schedule.first += runner.pacer.run(stop - schedule.first, piece, budget_.seconds_left());
+    schedule.first += runner.pacer.run(
+        stop - schedule.first, piece,
+        std::min(budget_.seconds_left(), side_ && goal_.target ? SideSearch::piece_seconds : infinity));
     result_.steps += taken.value_or(schedule.count);
     ledger_.spent += static_cast<double>(taken.value_or(schedule.count)) * runner.arm.step_cost;
     ledger_.stepping_seconds += watch.seconds();
@@ -303,6 +262,7 @@ class Rounds {
     const Stopwatch watch;
     const Approach approach = runner.plan.approach;
     std::vector<double> energies = methods_.call(&Methods::energies, approach);
+    hide_relatives(energies, methods_.own().method(approach).islands());
     const Index best = incumbent_.polisher().collect(spins_of(runner), energies, polish_cost);
     if (incumbent_.note_best(fmt::format("{}, {} steps", methods_.own().method(approach).describe(best), steps))) {
       credit(runner);
@@ -316,6 +276,7 @@ class Rounds {
     result_.replicas = runner.plan.replicas;
   }
 
+  Context& context_;
   const Settings& settings_;
   const Goal& goal_;
   search::Budget& budget_;
@@ -328,6 +289,7 @@ class Rounds {
   Agreement agreement_;
   double target_energy_ = -infinity;
   std::optional<HostMethods> host_;
+  std::optional<SideSearch> side_;
 };
 
 }  // namespace

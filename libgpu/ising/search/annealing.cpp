@@ -1,59 +1,16 @@
-#include "libgpu/ising/search/method.hpp"
-
+// The method that runs simulated annealing.
 #include <algorithm>
+#include <array>
 #include <cmath>
 #include <numeric>
 
 #include "libgpu/core/progress.hpp"
 #include "libgpu/ising/annealer.hpp"
-#include "libgpu/ising/tuning.hpp"
+#include "libgpu/ising/search/method.hpp"
+#include "libgpu/search/tuner.hpp"
 
 namespace libgpu::ising {
 namespace {
-
-/// Each round has room for so many replicas' streams.
-constexpr Index streams_per_round = Index{1} << 32;
-
-Schedule schedule_for(Index steps, bool warm) { return {.first = warm ? steps : 0, .total = warm ? 2 * steps : steps}; }
-
-class Bifurcation final : public Method {
- public:
-  Bifurcation(Context& context, const Hamiltonian& hamiltonian, const Settings& settings, Share share, double seconds)
-      : seed_(settings.seed),
-        share_(share),
-        tuning_(hamiltonian, settings, context, seconds),
-        ensemble_(make_ensemble(context, hamiltonian, {.replicas = share.count, .drive = tuning_.drive()})),
-        tuner_(tuning_.parameter_space(), settings.replicas, settings.seed) {}
-
-  Population& population() override { return *ensemble_; }
-
-  Schedule begin(Index round, Index steps, std::span<const std::int8_t> centre) override {
-    constexpr float warm_spread = 0.3F;
-    const bool warm = !centre.empty();
-    ensemble_->set_gains(tuning_.gains(std::span(tuner_.parameters()).subspan(share_.first, share_.count)));
-    ensemble_->set_pumps(warm ? 0.5 : 1);
-    ensemble_->scatter({.seed = seed_,
-                        .first_stream = (round * streams_per_round) + share_.first,
-                        .spread = warm ? warm_spread : tuning_.spread()},
-                       centre);
-    Schedule schedule = schedule_for(steps, warm);
-    schedule.delta = tuning_.delta();
-    return schedule;
-  }
-
-  void learn(std::span<const double> energies) override { tuner_.update(energies); }
-  [[nodiscard]] std::string describe(Index replica) const override {
-    return tuning_.describe(tuner_.parameters()[replica]);
-  }
-  [[nodiscard]] std::vector<std::string> warnings() const override { return tuning_.warnings(); }
-
- private:
-  std::uint64_t seed_;
-  Share share_;
-  Tuning tuning_;
-  std::unique_ptr<Ensemble> ensemble_;
-  search::Tuner tuner_;
-};
 
 /// What flips cost in a local minimum, which is the scale at which spins freeze. The couplings alone would mislead
 /// where fields cancel them, as in a penalty.
@@ -104,25 +61,34 @@ search::ParameterSpace annealing_parameter_space(const Barriers& barriers) {
 class Annealing final : public Method {
  public:
   Annealing(Context& context, const Problem& problem, const Hamiltonian& hamiltonian, const Settings& settings,
-            Share share, double seconds)
+            const Arrangement& replicas, double seconds)
       : seed_(settings.seed),
-        share_(share),
-        annealer_(make_annealer(context, hamiltonian, share.count)),
+        replicas_(replicas),
+        annealer_(
+            make_annealer(context, hamiltonian, replicas.share.count, Residence::automatic, replicas.own_islands())),
         barriers_(measure_barriers(context, problem, hamiltonian, seconds)),
-        tuner_(annealing_parameter_space(barriers_), ceil_div(settings.replicas, annealer_->group_size()),
+        tuner_(annealing_parameter_space(barriers_), ceil_div(replicas.independent(), annealer_->group_size()),
                settings.seed) {}
 
   Population& population() override { return *annealer_; }
+  [[nodiscard]] Islands islands() const override { return replicas_.islands; }
 
   Schedule begin(Index round, Index steps, std::span<const std::int8_t> centre) override {
-    std::vector<Cooling> coolings;
+    // The best solution is not always in the valley that is favoured at a high temperature, so some islands start
+    // colder.
+    constexpr std::array island_offsets{0.0F, -1.0F, 0.0F};
     const Index size = annealer_->group_size();
-    for (const search::Parameters& parameters :
-         std::span(tuner_.parameters()).subspan(share_.first / size, ceil_div(share_.count, size))) {
+    const Share& share = replicas_.share;
+    const search::Parameters median = tuner_.median();
+    std::vector<Cooling> coolings;
+    for (Index replica = share.first; replica < share.first + share.count; replica += size) {
+      const Index beyond = replica - replicas_.islands.replicas();
+      search::Parameters parameters = beyond < 0 ? median : tuner_.parameters()[beyond / size];
+      if (beyond < 0) parameters[0] += island_offsets.at(replica / replicas_.islands.size % island_offsets.size());
       coolings.push_back({.hot = static_cast<float>(barriers_.typical) * std::exp2(parameters[0]),
                           .octaves = std::min(0.0F, parameters[1] - parameters[0])});
     }
-    annealer_->restart({.seed = seed_, .first_stream = round * streams_per_round, .first_replica = share_.first},
+    annealer_->restart({.seed = seed_, .first_stream = round * streams_per_round, .first_replica = share.first},
                        coolings, centre);
     return schedule_for(steps, !centre.empty());
   }
@@ -130,6 +96,7 @@ class Annealing final : public Method {
   void learn(std::span<const double> energies) override {
     // A group is judged by its best and by its mean alike.
     std::vector<double> scores;
+    energies = energies.last(replicas_.independent());
     for (; !energies.empty(); energies = energies.subspan(std::min(annealer_->group_size(), std::ssize(energies)))) {
       const auto group = energies.first(std::min(annealer_->group_size(), std::ssize(energies)));
       scores.push_back(std::ranges::min(group) +
@@ -138,11 +105,13 @@ class Annealing final : public Method {
     tuner_.update(scores);
   }
 
-  [[nodiscard]] std::string describe(Index /*replica*/) const override { return "annealing"; }
+  [[nodiscard]] std::string describe(Index replica) const override {
+    return replica < replicas_.islands.replicas() ? "population annealing" : "annealing";
+  }
 
  private:
   std::uint64_t seed_;
-  Share share_;
+  Arrangement replicas_;
   std::unique_ptr<Annealer> annealer_;
   Barriers barriers_;
   search::Tuner tuner_;
@@ -150,14 +119,9 @@ class Annealing final : public Method {
 
 }  // namespace
 
-std::unique_ptr<Method> make_bifurcation(Context& context, const Hamiltonian& hamiltonian, const Settings& settings,
-                                         Share share, double seconds) {
-  return std::make_unique<Bifurcation>(context, hamiltonian, settings, share, seconds);
-}
-
 std::unique_ptr<Method> make_annealing(Context& context, const Problem& problem, const Hamiltonian& hamiltonian,
-                                       const Settings& settings, Share share, double seconds) {
-  return std::make_unique<Annealing>(context, problem, hamiltonian, settings, share, seconds);
+                                       const Settings& settings, const Arrangement& replicas, double seconds) {
+  return std::make_unique<Annealing>(context, problem, hamiltonian, settings, replicas, seconds);
 }
 
 }  // namespace libgpu::ising

@@ -12,8 +12,6 @@ import torch
 from harness import Row, gpucli, gset_edges, instance, main, median_seconds
 from torch_peer import graphed, seconds_on_gpu
 
-BEST_KNOWN = {"K2000": 33337, "G22": 13359}
-
 
 def couplings(path: Path) -> torch.Tensor:
     """J of a G-set file."""
@@ -81,17 +79,6 @@ def portable_steps(options: argparse.Namespace) -> list[Row]:
         return steps_beside_pytorch(options, shorter=4)
 
 
-def cuda_cuts(options: argparse.Namespace) -> list[Row]:
-    rows = []
-    for name, best in BEST_KNOWN.items():
-        flags = ("--device", "cuda", "--time-limit", 5, "--target", best)
-        runs = [gpucli("ising", "solve", instance(options, name), *flags, "--seed", seed) for seed in range(5)]
-        reached = sum(run["target_reached"] for run in runs)
-        note = f"reached by {reached} of {len(runs)} seeds; the slowest took {max(r['seconds'] for r in runs):.2f} s"
-        rows.append(Row(f"{name} to {best}", "s, median", statistics.median(r["seconds"] for r in runs), note=note))
-    return rows
-
-
 def package_step_time(matrix: torch.Tensor, replicas: int, steps: int) -> float:
     import simulated_bifurcation
 
@@ -112,7 +99,7 @@ def package_step_time(matrix: torch.Tensor, replicas: int, steps: int) -> float:
 def cpu_steps(options: argparse.Namespace) -> list[Row]:
     torch.set_num_threads(options.threads)
     rows = []
-    for name in BEST_KNOWN:
+    for name in ("K2000", "G22"):
         path = instance(options, name)
         ours, kernel = step_time(path, 5000, "--device", "cpu", "--replicas", 128, "--threads", options.threads)
         theirs = package_step_time(couplings(path), 128, 500)
@@ -124,5 +111,5 @@ def cpu_steps(options: argparse.Namespace) -> list[Row]:
 if __name__ == "__main__":
     main(
         __doc__,
-        {"cuda-steps": cuda_steps, "portable-steps": portable_steps, "cuda-cuts": cuda_cuts, "cpu-steps": cpu_steps},
+        {"cuda-steps": cuda_steps, "portable-steps": portable_steps, "cpu-steps": cpu_steps},
     )

@@ -23,7 +23,6 @@ RUNS = {
     "ising-steps-cuda": Run("ising", "cuda-steps"),
     "ising-portable-cuda": Run("ising", "portable-steps"),
     "ising-steps-cpu": Run("ising", "cpu-steps"),
-    "ising-cuts-cuda": Run("ising", "cuda-cuts"),
     **on_both("ising-memory", Run("ising_size", "memory")),
     "ising-records-cuda": Run("ising_search", "records"),
     "ising-large-cuda": Run("ising_search", "large-graphs"),

@@ -20,7 +20,7 @@ __device__ double2 sum_block(double2 own) {
 
 /// other = J current - beta other. A block's partials are that vector's products with `current` and with itself.
 template <class Weight>
-__global__ void __launch_bounds__(block) multiply_kernel(Matrix<Weight> matrix, Iteration step) {
+__global__ void __launch_bounds__(block, 2) multiply_kernel(Matrix<Weight> matrix, Iteration step) {
   const int lane = static_cast<int>(threadIdx.x) % matrix.lanes;
   double2 sums{};
   for (Index row = cuda::thread_index() / matrix.lanes; row < round_up(matrix.size, cuda::warp_size / matrix.lanes);

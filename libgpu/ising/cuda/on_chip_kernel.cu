@@ -14,6 +14,13 @@ __device__ inline int dot_bytes(unsigned a, int b, int sum) {
   return sum;
 }
 
+/// threadIdx.x, with which the compiler would keep each row's addresses for the whole run, and spill registers.
+__device__ inline unsigned thread_afresh() {
+  unsigned thread = 0;
+  asm volatile("mov.u32 %0, %%tid.x;" : "=r"(thread));
+  return thread;
+}
+
 /// For each bit of `down`, which has a byte for each place, the sum of the weights of a row's neighbours that have it.
 template <int Bits, bool Wide>
 __device__ inline void sum_down_neighbours(const Graph& graph, int first, int last, const std::uint8_t* down,
@@ -70,71 +77,69 @@ __global__ void __launch_bounds__(threads, 1) kernel(Graph graph, DeviceState st
   __shared__ __align__(16) unsigned char gain_memory[Replicas * sizeof(Gains)];
   auto* gains = reinterpret_cast<Gains*>(gain_memory);
   const int thread = static_cast<int>(threadIdx.x);
-  const int lane = thread % warp_size;
   if (*state.reached != 0) return;
 
-  for (Index first_replica = Index{blockIdx.x} * Replicas; first_replica < state.stride;
-       first_replica += Index{gridDim.x} * Replicas) {
-    // Load. An empty place has no neighbours and no field, so it rests at zero.
-    float x[rows][Replicas];
-    float y[rows][Replicas];
-    float q[rows][Replicas];
-    if (thread < Replicas) gains[thread] = state.gains[first_replica + thread];
-    __syncthreads();
+  const Index first_replica = Index{blockIdx.x} * Replicas;
+  // Load. An empty place has no neighbours and no field, so it rests at zero.
+  float x[rows][Replicas];
+  float y[rows][Replicas];
+  float q[rows][Replicas];
+  if (thread < Replicas) gains[thread] = state.gains[first_replica + thread];
+  __syncthreads();
+#pragma unroll
+  for (int row = 0; row < rows; ++row) {
+    const unsigned place = (row * threads) + thread_afresh();
+    const Index spin = static_cast<int>(place) < graph.places ? graph.spin_at[place] : -1;
+#pragma unroll
+    for (int replica = 0; replica < Replicas; ++replica) {
+      x[row][replica] = spin < 0 ? 0 : state.x[(spin * state.stride) + first_replica + replica];
+      y[row][replica] = spin < 0 ? 0 : state.y[(spin * state.stride) + first_replica + replica];
+      q[row][replica] = spin < 0 || !rounded ? 0 : state.q[(spin * state.stride) + first_replica + replica];
+    }
+    down[0][place] = down_bits<Signs>(x[row], gains);
+  }
+  __syncthreads();
+
+  // Step. Spins are read from one copy and written to the other.
+  const int steps = static_cast<int>(schedule.count);
+  for (int step = 0; step < steps; ++step) {
+    const float detuning = schedule.detuning(schedule.first + step);
+    const OwnPump pump = schedule.own_pump(schedule.first + step);
 #pragma unroll
     for (int row = 0; row < rows; ++row) {
-      const int place = (row * threads) + thread;
-      const Index spin = place < graph.places ? graph.spin_at[place] : -1;
+      const unsigned place = (row * threads) + thread_afresh();
+      if (row * threads >= graph.places) break;
+      const unsigned slice = place / warp_size;
+      float sums[Signs * Replicas] = {};
+      sum_down_neighbours<Signs * Replicas, Wide>(
+          graph, (__ldg(graph.slice_starts + slice) * warp_size) + static_cast<int>(place % warp_size),
+          __ldg(graph.slice_starts + slice + 1) * warp_size, down[step % 2], sums);
+      const float all_up = __ldg(graph.all_up_fields + place);
 #pragma unroll
       for (int replica = 0; replica < Replicas; ++replica) {
-        x[row][replica] = spin < 0 ? 0 : state.x[(spin * state.stride) + first_replica + replica];
-        y[row][replica] = spin < 0 ? 0 : state.y[(spin * state.stride) + first_replica + replica];
-        q[row][replica] = spin < 0 || !rounded ? 0 : state.q[(spin * state.stride) + first_replica + replica];
+        // There are always spins, but a branch keeps the compiler from loading the gains of eight replicas at once.
+        if (replica == 4 && state.spins == 0) break;
+        const float field = all_up - (sums[replica] + sums[((Signs - 1) * Replicas) + replica]);
+        const float own = rounded ? pump.raise(q[row][replica], x[row][replica], gains[replica].control) : detuning;
+        move(x[row][replica], y[row][replica], field, own, gains[replica]);
       }
-      down[0][place] = down_bits<Signs>(x[row], gains);
+      down[(step + 1) % 2][place] = down_bits<Signs>(x[row], gains);
     }
     __syncthreads();
+  }
 
-    // Step. Spins are read from one copy and written to the other.
-    const int steps = static_cast<int>(schedule.count);
-    for (int step = 0; step < steps; ++step) {
-      const float detuning = schedule.detuning(schedule.first + step);
-      const OwnPump pump = schedule.own_pump(schedule.first + step);
+  // Store.
 #pragma unroll
-      for (int row = 0; row < rows; ++row) {
-        const int place = (row * threads) + thread;
-        if (row * threads >= graph.places) break;
-        const int slice = place / warp_size;
-        float sums[Signs * Replicas] = {};
-        sum_down_neighbours<Signs * Replicas, Wide>(graph, (__ldg(graph.slice_starts + slice) * warp_size) + lane,
-                                                    __ldg(graph.slice_starts + slice + 1) * warp_size, down[step % 2],
-                                                    sums);
-        const float all_up = __ldg(graph.all_up_fields + place);
+  for (int row = 0; row < rows; ++row) {
+    const unsigned place = (row * threads) + thread_afresh();
+    const Index spin = static_cast<int>(place) < graph.places ? graph.spin_at[place] : -1;
+    if (spin < 0) continue;
 #pragma unroll
-        for (int replica = 0; replica < Replicas; ++replica) {
-          const float field = all_up - (sums[replica] + sums[((Signs - 1) * Replicas) + replica]);
-          const float own = rounded ? pump.raise(q[row][replica], x[row][replica], gains[replica].control) : detuning;
-          move(x[row][replica], y[row][replica], field, own, gains[replica]);
-        }
-        down[(step + 1) % 2][place] = down_bits<Signs>(x[row], gains);
-      }
-      __syncthreads();
+    for (int replica = 0; replica < Replicas; ++replica) {
+      state.x[(spin * state.stride) + first_replica + replica] = x[row][replica];
+      state.y[(spin * state.stride) + first_replica + replica] = y[row][replica];
+      if (rounded) state.q[(spin * state.stride) + first_replica + replica] = q[row][replica];
     }
-
-    // Store.
-#pragma unroll
-    for (int row = 0; row < rows; ++row) {
-      const int place = (row * threads) + thread;
-      const Index spin = place < graph.places ? graph.spin_at[place] : -1;
-      if (spin < 0) continue;
-#pragma unroll
-      for (int replica = 0; replica < Replicas; ++replica) {
-        state.x[(spin * state.stride) + first_replica + replica] = x[row][replica];
-        state.y[(spin * state.stride) + first_replica + replica] = y[row][replica];
-        if (rounded) state.q[(spin * state.stride) + first_replica + replica] = q[row][replica];
-      }
-    }
-    __syncthreads();
   }
 }
 
@@ -147,7 +152,7 @@ void launch_with(const Graph& graph, const DeviceState& state, const Schedule& s
   }
   // A graph with fewer places than threads has them all in its first warps.
   const auto block = static_cast<unsigned>(lesser_of(round_up(state.spins, warp_size), threads));
-  chosen<<<cuda::grid_for(state.stride / Replicas), block, 0, stream>>>(graph, state, schedule);
+  chosen<<<static_cast<unsigned>(state.stride / Replicas), block, 0, stream>>>(graph, state, schedule);
   cuda::check_launch("running the sparse kernel");
 }
 

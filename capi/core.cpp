@@ -157,7 +157,11 @@ gpu_status gpu_context_order_before(gpu_context* context, void* stream) {
 }
 
 gpu_status gpu_context_trim(gpu_context* context) {
-  return guard([&] { with_all_work_queued(context).trim(); });
+  return guard([&] {
+    Context& self = with_all_work_queued(context);
+    self.pool().trim();
+    self.staging_pool().trim();
+  });
 }
 
 gpu_status gpu_buffer_create(gpu_context* context, gpu_memory_kind kind, int64_t bytes, gpu_buffer** buffer) {

@@ -31,11 +31,6 @@ Context::Context(DeviceInfo device, const ContextOptions& options, MemoryPool::S
       pool_(std::move(memory), options.memory_limit),
       staging_pool_(std::move(staging), 0) {}
 
-void Context::trim() {
-  pool_.trim();
-  staging_pool_.trim();
-}
-
 void Context::try_to_synchronize() noexcept {
   try {
     synchronize();

@@ -69,10 +69,6 @@ class Context {
   virtual void order_streams(void* /*earlier*/, void* /*later*/) {}
   /// Waits for work that others may have queued on this context's memory, on streams that it does not know.
   virtual void wait_for_borrowers() noexcept {}
-  /// A context of the same GPU, whose work runs beside this one's. Null on the CPU, and under a memory limit.
-  virtual Context* sibling() { return nullptr; }
-  /// Releases all cached memory.
-  virtual void trim();
 
   template <class T>
   Buffer<T> upload(const std::vector<T>& values, std::string_view purpose) {

@@ -82,22 +82,6 @@ void Context::wait_for_borrowers() noexcept {
   cudaSetDevice(previous);
 }
 
-Context* Context::sibling() {
-  if (!sibling_ && pool().limit() == 0) {
-    const DeviceScope scope = enter();
-    ContextOptions options;
-    options.threads = 1;
-    options.portable_kernels = !hopper_kernels_;
-    sibling_ = std::make_unique<Context>(device(), ordinal_, options);
-  }
-  return sibling_.get();
-}
-
-void Context::trim() {
-  libgpu::Context::trim();
-  if (sibling_) sibling_->trim();
-}
-
 void Context::use_stream(cudaStream_t stream) {
   stream_ = stream;
   if (blas_) blas_->use_stream(stream);

@@ -21,8 +21,6 @@ class Context final : public libgpu::Context {
   void synchronize() override;
   void order_streams(void* earlier, void* later) override;
   void wait_for_borrowers() noexcept override;
-  Context* sibling() override;
-  void trim() override;
 
   [[nodiscard]] cudaStream_t stream() const { return stream_; }
   [[nodiscard]] int ordinal() const { return ordinal_; }
@@ -58,7 +56,6 @@ class Context final : public libgpu::Context {
   std::vector<Stream> side_streams_;
   std::optional<Blas> blas_;
   Buffer<unsigned> counters_;
-  std::unique_ptr<Context> sibling_;
 };
 
 /// The context behind `context`, whose backend must be CUDA.

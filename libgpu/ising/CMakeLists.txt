@@ -8,7 +8,7 @@ gpu_add_layer(ising
     memetic/memetic_search.cpp
     search/annealing.cpp search/best_solutions.cpp search/bifurcation.cpp search/checkpoint.cpp search/costs.cpp
     search/energies.cpp search/host_methods.cpp search/incumbent.cpp search/methods.cpp search/polisher.cpp
-    search/reduction.cpp search/rounds.cpp search/side_search.cpp search/walking.cpp
+    search/reduction.cpp search/rounds.cpp search/walking.cpp
   HOT couplings.cpp cpu/flip_ensemble.cpp cpu/lane_annealer.cpp cpu/lane_ensemble.cpp search/local_search.cpp
     memetic/elite_pool.cpp memetic/flip_search.cpp memetic/flip_state.cpp memetic/renormalisation.cpp
     memetic/spin_graph.cpp

@@ -41,9 +41,12 @@ void Portfolio::record(std::size_t index, Index steps, double score) {
   Arm& ran = arms_[index];
   const double cost = static_cast<double>(steps) * ran.step_cost;
   ran.spent += cost + (ran.outcomes.empty() ? ran.setup_cost : 0);
+  // A longer run that only ties has found the same valley, and more tries are then worth more than longer ones.
+  const bool ties =
+      !ran.refines && !ran.outcomes.empty() && std::abs(ran.outcomes.back().score - score) <= tie * std::abs(score);
   if (!ran.outcomes.empty() && cost <= ran.outcomes.back().cost) ran.outcomes.pop_back();
   ran.outcomes.push_back({cost, score});
-  if (!fixed_steps_) ran.steps = std::min(2 * steps, ran.most_steps);
+  if (!fixed_steps_) ran.steps = std::min(ties ? steps + ceil_div(steps, 4) : 2 * steps, ran.most_steps);
   if (ran.refines) {
     const bool leads = score < best_score_ - (tie * std::abs(score));
     ran.share = std::clamp(leads ? 2 * ran.share : ran.share / 2, least_share, 1.0);

@@ -233,7 +233,7 @@ TEST_P(WithHostMethods, ASearchStopsAtATargetThatOnlyTheyReach) {
   const Result result = solve(context(), plain.build(), {}, goal, {});
   EXPECT_EQ(result.ending, Ending::target);
   EXPECT_EQ(plain.objective(result.solutions[0].values), optimum);
-  EXPECT_THAT(result.method, EndsWith("search"));
+  EXPECT_THAT(result.method, HasSubstr(" search"));
 }
 
 TEST_P(WithHostMethods, ASeedGivesOneHistoryWithAnyThreads) {

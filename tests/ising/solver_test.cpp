@@ -7,7 +7,6 @@
 
 #include "libgpu/ising/generate.hpp"
 #include "libgpu/ising/replicas.hpp"
-#include "libgpu/ising/search/side_search.hpp"
 #include "tests/ising/reference.hpp"
 #include "tests/support/targets.hpp"
 
@@ -34,27 +33,6 @@ class Solver : public OnTarget {
   }
 };
 RUN_ON(Solver, backends());
-
-TEST_P(Solver, ASideSearchFindsTheOptimumBesideAnotherSearch) {
-  Context* sibling = context().sibling();
-  ASSERT_EQ(sibling != nullptr, context().backend() == Backend::cuda);
-  const std::shared_ptr<Context> other = open_target("cpu");
-  const PlainProblem plain = random_problem(16, 9, Weights::small_integers, true, 5);
-  const Problem problem = plain.build();
-  const Hamiltonian hamiltonian(problem);
-  const double optimum = plain.brute_force()[0];
-  for (const Plan& plan : plan_methods(hamiltonian, {}, Machine(context(), true), HUGE_VAL)) {
-    if (plan.arm.refines) continue;
-    SideSearch side(sibling != nullptr ? *sibling : *other, problem, {}, plan,
-                    hamiltonian.energy_at(problem.cost_sign() * optimum));
-    double found = HUGE_VAL;
-    for (const Stopwatch watch; found != optimum && watch.seconds() < 60;) {
-      EXPECT_EQ(best(plain, {.steps = 200}, searching()), optimum);
-      if (const auto find = side.take()) found = plain.objective(find->spins);
-    }
-    EXPECT_EQ(found, optimum) << plan.arm.name;
-  }
-}
 
 TEST_P(Solver, MatchesBruteForceForEveryKindSenseAndAlgorithm) {
   std::uint64_t seed = 0;

@@ -100,6 +100,16 @@ TEST(Portfolio, AnArmThatRefinesGainsWhileItLeadsAndNeverSlowsTheOthers) {
   }
 }
 
+TEST(Portfolio, RunsDoubleUnlessALongerOneOnlyTies) {
+  Portfolio portfolio = portfolio_of(1);
+  std::vector<Index> lengths;
+  for (const double score : {-1, -2, -2, -2, -3}) {
+    portfolio.record(0, portfolio.arm(0).steps, score);
+    lengths.push_back(portfolio.arm(0).steps);
+  }
+  EXPECT_THAT(lengths, ElementsAre(64, 128, 160, 200, 400));
+}
+
 TEST(Portfolio, AWithdrawnMethodNeverRunsAndStatesAreMatchedByName) {
   Portfolio portfolio = portfolio_of(3);
   portfolio.resume(std::vector<ArmState>{{"gone", 999, 1}, {"2", 8000, 1}, {"0", 1, 0.25}, {"1", 1, 0.5}});

@@ -7,7 +7,6 @@
 #include "libgpu/core/pacer.hpp"
 #include "libgpu/ising/annealer.hpp"
 #include "libgpu/ising/search/energies.hpp"
-#include "libgpu/ising/search/side_search.hpp"
 
 namespace libgpu::ising {
 namespace {
@@ -30,9 +29,8 @@ constexpr double least_cost_on_cpu = 500;
 constexpr double least_cost_on_gpu = 10'000;
 
 MemeticSearch::Shape shape_for(const Context& context, const Machine& machine, const Couplings& couplings) {
-  // A thread drives each of a GPU's streams.
-  const int drivers = SideSearch::suits(couplings.size()) ? 2 : 1;
-  const int threads = std::max(1, context.threads() - (machine.gpu ? drivers : 0));
+  // One thread drives a GPU.
+  const int threads = std::max(1, context.threads() - (machine.gpu ? 1 : 0));
   Index slots = machine.exact ? threads : fixed_slots;
   if (MemeticSearch::recombines(couplings)) slots = std::clamp<Index>(most_pairs_at_once / couplings.pairs(), 1, slots);
   return {.slots = static_cast<int>(slots), .threads = threads, .simd = context.simd()};

@@ -8,7 +8,6 @@
 #include "libgpu/ising/search/energies.hpp"
 #include "libgpu/ising/search/host_methods.hpp"
 #include "libgpu/ising/search/methods.hpp"
-#include "libgpu/ising/search/side_search.hpp"
 #include "libgpu/ising/search/timetable.hpp"
 
 namespace libgpu::ising {
@@ -38,8 +37,7 @@ class Rounds {
  public:
   Rounds(Context& context, const Problem& problem, const Settings& settings, const Goal& goal, search::Budget& budget,
          Incumbent& incumbent, Result& result)
-      : context_(context),
-        settings_(settings),
+      : settings_(settings),
         goal_(goal),
         budget_(budget),
         incumbent_(incumbent),
@@ -88,7 +86,6 @@ class Rounds {
       ++checkpoint.rounds;
       checkpoint.methods = portfolio.states();
       end_if_done(runner);
-      if (round == 0 && !budget_.ended()) start_side_search(plans, portfolio);
     }
   }
 
@@ -101,30 +98,6 @@ class Rounds {
     const double effort = goal_.target ? work_for_a_target : 1;
     // However large the problem is, it gets runs that are worth making.
     return std::max(effort * machine_.default_cost(), static_cast<double>(4 * leader.steps) * leader.step_cost);
-  }
-
-  /// The method that has not yet run leaves the portfolio for a stream of its own. What it has found by a given step
-  /// depends on the clock, so the search must be one that does anyway.
-  void start_side_search(const std::vector<Plan>& plans, search::Portfolio& portfolio) {
-    const Problem& core = incumbent_.polisher().core();
-    if (!machine_.exact || machine_.ranks > 1 || !settings_.allow_all_methods() || settings_.steps > 0 ||
-        !SideSearch::suits(core.variables()))
-      return;
-    Context* sibling = context_.sibling();
-    if (sibling == nullptr) return;
-    const std::size_t other = 1 - portfolio.leader();
-    portfolio.withdraw(other);
-    side_.emplace(*sibling, core, settings_, plans[other], goal_.target ? std::optional(target_energy_) : std::nullopt);
-  }
-
-  void take_from_side_search() {
-    std::optional<SideSearch::Find> find = side_ ? side_->take() : std::nullopt;
-    if (!find) return;
-    incumbent_.polisher().core().spins_to_values(find->spins);
-    incumbent_.polisher().add_to_core({std::move(find->spins)});
-    if (!incumbent_.note_best(find->method)) return;
-    result_.kernel = find->kernel;
-    result_.replicas = find->replicas;
   }
 
   void end_if_done(const Runner& last) {
@@ -218,7 +191,6 @@ class Rounds {
         const double each = runner.pacer.seconds_per_step();
         // A GPU's first step also loads its kernel, and so is no measure.
         if (!machine_.gpu) timetable_.estimate_collection(2 * each);
-        take_from_side_search();
         incumbent_.report(ledger_.done());
         budget_.end_if_out_of_time(timetable_.reserve());
         if (schedule.count > 1 || each > 0.01) fitted = timetable_.fit(schedule, each, fitted);
@@ -248,9 +220,7 @@ class Rounds {
       taken = methods_.call(&Methods::advance, runner.plan.approach, schedule,
                             goal_.target ? std::optional(target_energy_) : std::nullopt);
     };
-    schedule.first += runner.pacer.run(
-        stop - schedule.first, piece,
-        std::min(budget_.seconds_left(), side_ && goal_.target ? SideSearch::piece_seconds : infinity));
+    schedule.first += runner.pacer.run(stop - schedule.first, piece, budget_.seconds_left());
     result_.steps += taken.value_or(schedule.count);
     ledger_.spent += static_cast<double>(taken.value_or(schedule.count)) * runner.arm.step_cost;
     ledger_.stepping_seconds += watch.seconds();
@@ -276,7 +246,6 @@ class Rounds {
     result_.replicas = runner.plan.replicas;
   }
 
-  Context& context_;
   const Settings& settings_;
   const Goal& goal_;
   search::Budget& budget_;
@@ -289,7 +258,6 @@ class Rounds {
   Agreement agreement_;
   double target_energy_ = -infinity;
   std::optional<HostMethods> host_;
-  std::optional<SideSearch> side_;
 };
 
 }  // namespace

@@ -81,7 +81,7 @@ class Couplings {
 
   /// Returns use(weights, row starts, columns). The last two are empty if the whole matrix is stored.
   template <class Use>
-  auto with_storage(const Use& use) const {
+  [[nodiscard]] auto with_storage(const Use& use) const {
     if (const auto* sparse = std::get_if<Sparse>(&storage_))
       return use(sparse->weights, sparse->starts, sparse->columns);
     const auto* bytes = std::get_if<Dense<std::int8_t>>(&storage_);

@@ -110,7 +110,7 @@ __device__ inline void sweep_on_chip(const Graph& graph, const NearWords& words,
   const int turn_at_start = turn;
   for (int lane = 0; lane < sweeps; ++lane) {
     const Sweep sweep = own.of_lane(lane);
-    do {
+    do {  // NOLINT(bugprone-infinite-loop): next_slice() moves the turn on.
       const Share<NearWords> coming(graph, next);
       next = next_slice();
       flip<Unit>(graph, share, sweep, words);

@@ -60,7 +60,8 @@ struct FarWords {
   __device__ std::uint32_t& operator[](int place) const { return words[place]; }
   template <int I, bool Signed>
   [[nodiscard]] __device__ std::uint32_t differs(const Quad& stored, std::uint32_t own) const {
-    const std::uint32_t entry = reinterpret_cast<const std::uint32_t*>(&stored)[I];
+    const std::uint32_t entries[] = {stored.x, stored.y, stored.z, stored.w};
+    const std::uint32_t entry = entries[I];
     return words[entry & ~negative_bit] ^ own ^ (Signed ? 0 - (entry >> 31) : 0);
   }
 

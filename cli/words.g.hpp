@@ -19,6 +19,7 @@ inline Words words_of(gpu::gemm::Algorithm) { return {"cublas", "basic", "gmem_c
     "sharedmem_multioutput", "sharedmem_multioutput_1stream", "sharedmem_multioutput_multistream", "tuned", "split",
     "auto"}; }
 inline Words words_of(gpu::Precision) { return {"float32", "tf32"}; }
+inline Words words_of(gpu::gemm::Activation) { return {"none", "relu", "gelu", "gelu_tanh"}; }
 inline Words words_of(gpu::ising::Kind) { return {"auto", "maxcut", "qubo", "ising"}; }
 inline Words words_of(gpu::ising::Sense) { return {"auto", "minimize", "maximize"}; }
 inline Words words_of(gpu::ising::Algorithm) { return {"auto", "discrete", "ballistic", "heated", "generalized",

@@ -35,16 +35,26 @@ add_compile_options("$<$<COMPILE_LANGUAGE:CUDA>:--expt-relaxed-constexpr;-linein
 
 set(GPU_CUDA_MACHINE_CODE 90 CACHE STRING
     "GPUs that get machine code, such as 86;90. The driver compiles for any other from sm_75 up on first use")
-# The machine code is made from the PTX that every other GPU gets, so any GPU tests it and it is compiled once.
-set(GPU_PORTABLE_ARCHITECTURES -gencode=arch=compute_75,code=compute_75)
-# A kernel that gains much from the instructions of sm_80 is also compiled for them, and tests __CUDA_ARCH__.
-set(GPU_TWOFOLD_ARCHITECTURES ${GPU_PORTABLE_ARCHITECTURES} -gencode=arch=compute_80,code=compute_80)
-foreach(architecture IN LISTS GPU_CUDA_MACHINE_CODE)
-  if(architecture LESS 80)
-    list(APPEND GPU_TWOFOLD_ARCHITECTURES -gencode=arch=compute_75,code=sm_${architecture})
-  else()
-    list(APPEND GPU_TWOFOLD_ARCHITECTURES -gencode=arch=compute_80,code=sm_${architecture})
-  endif()
-  list(APPEND GPU_PORTABLE_ARCHITECTURES -gencode=arch=compute_75,code=sm_${architecture})
-endforeach()
+# Gives each listed architecture its PTX. A GPU's machine code is made from the newest PTX that it can run, so one GPU
+# tests the code that others get.
+function(gpu_architectures kind)
+  set(flags "")
+  foreach(virtual IN LISTS ARGN)
+    list(APPEND flags -gencode=arch=compute_${virtual},code=compute_${virtual})
+  endforeach()
+  foreach(real IN LISTS GPU_CUDA_MACHINE_CODE)
+    set(newest "")
+    foreach(virtual IN LISTS ARGN)
+      if(virtual LESS_EQUAL real)
+        set(newest -gencode=arch=compute_${virtual},code=sm_${real})
+      endif()
+    endforeach()
+    list(APPEND flags ${newest})
+  endforeach()
+  set(GPU_${kind}_ARCHITECTURES ${flags} PARENT_SCOPE)
+endfunction()
+gpu_architectures(PORTABLE 75)
+gpu_architectures(TURING_AND_AMPERE 75 80)
+gpu_architectures(AMPERE 80)
+gpu_architectures(AMPERE_AND_HOPPER 80 90)
 set(GPU_HOPPER_ARCHITECTURES -gencode=arch=compute_90a,code=sm_90a)

@@ -35,6 +35,9 @@ endfunction()
 # The layers themselves, linked statically.
 gpu_add_tests(unit_tests FOLDERS cipher/internal core gemm io search SOURCES support/targets.cpp
   USES gpu_cipher gpu_gemm gpu_search Eigen3::Eigen)
+if(GPU_HAS_CUDA)
+  target_sources(unit_tests PRIVATE gemm/cuda/split_test.cpp)
+endif()
 gpu_add_tests(ising_tests FOLDERS ising optimize SOURCES support/targets.cpp USES gpu_optimize)
 # The float64 references.
 set_source_files_properties(gemm/harness.cpp mlp/reference.cpp tensor/reference.cpp
@@ -79,6 +82,10 @@ add_test(NAME gemm_without_openblas COMMAND unit_tests --gtest_filter=*/Gemm.*/c
 set_tests_properties(gemm_without_openblas PROPERTIES ENVIRONMENT GPU_OPENBLAS=none)
 add_test(NAME models_without_clp COMMAND ising_tests --gtest_filter=*/IntegerModels.*/cpu)
 set_tests_properties(models_without_clp PROPERTIES ENVIRONMENT GPU_CLP=none)
+
+if(TARGET gpu_preload)
+  add_subdirectory(preload)
+endif()
 
 add_test(NAME exports COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/capi/check_exports $<TARGET_FILE:gpu> ${PROJECT_SOURCE_DIR}/include)
 add_test(NAME layers COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/check_layers ${PROJECT_SOURCE_DIR})

@@ -131,7 +131,7 @@ enum class Algorithm : std::uint8_t {
   sharedmem_multioutput_multistream = GPU_GEMM_ALGORITHM_SHAREDMEM_MULTIOUTPUT_MULTISTREAM,
   /// Plain float32 at full speed.
   tuned = GPU_GEMM_ALGORITHM_TUNED,
-  /// Float32 accuracy on Hopper's tensor cores.
+  /// Float32 accuracy on the tensor cores of sm_80 and later.
   split = GPU_GEMM_ALGORITHM_SPLIT,
   /// The fastest that keeps the precision; OpenBLAS on the CPU.
   automatic = GPU_GEMM_ALGORITHM_AUTO,
@@ -147,6 +147,20 @@ enum class Precision : std::uint8_t {
   tf32 = GPU_PRECISION_TF32,
 };
 }  // namespace gpu
+
+namespace gpu::gemm {
+/// A function that a product applies to each entry of its result.
+enum class Activation : std::uint8_t {
+  /// The entry stays as it is.
+  none = GPU_GEMM_ACTIVATION_NONE,
+  /// A negative entry becomes zero.
+  relu = GPU_GEMM_ACTIVATION_RELU,
+  /// The entry is multiplied by the normal distribution function at it.
+  gelu = GPU_GEMM_ACTIVATION_GELU,
+  /// The usual approximation of GELU by a hyperbolic tangent.
+  gelu_tanh = GPU_GEMM_ACTIVATION_GELU_TANH,
+};
+}  // namespace gpu::gemm
 
 namespace gpu::ising {
 /// The form of the objective, to which the offset is added. In the formulas, w is the weight of a pair i < j and l is a

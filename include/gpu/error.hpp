@@ -48,6 +48,7 @@ struct Destroy {
   void operator()(gpu_mlp_model* handle) const { gpu_mlp_model_destroy(handle); }
   void operator()(gpu_mlp_predictions* handle) const { gpu_mlp_predictions_destroy(handle); }
   void operator()(gpu_optimizer* handle) const { gpu_optimizer_destroy(handle); }
+  void operator()(gpu_gemm_weights* handle) const { gpu_gemm_weights_destroy(handle); }
   void operator()(gpu_recording* handle) const { gpu_recording_destroy(handle); }
   void operator()(gpu_tensor* handle) const { gpu_tensor_destroy(handle); }
   void operator()(gpu_tensor_file* handle) const { gpu_tensor_file_destroy(handle); }

@@ -18,6 +18,12 @@ struct Options {
   /// Host matrices are cut into this many panels, and each is copied to the GPU on its own stream. It must be from 1 to
   /// 64. Default: chosen by their size.
   Index streams = 0;
+  /// A value for each column of a float32 result, in any memory, which is added to each row.
+  std::span<const float> bias{};
+  /// It is applied to a float32 result last.
+  Activation activation = Activation::none;
+  double alpha_imaginary = 0;
+  double beta_imaginary = 0;
 };
 
 }  // namespace gpu::gemm

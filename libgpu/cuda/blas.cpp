@@ -12,6 +12,20 @@
 namespace libgpu::cuda {
 namespace {
 
+/// The single product and the two batched ones of one type.
+template <class Single, class Strided, class Indirect>
+struct Products {
+  Single single = nullptr;
+  Strided strided = nullptr;
+  Indirect indirect = nullptr;
+
+  void find(SharedLibrary& library, char type) {
+    library.find(single, fmt::format("cublas{}gemm_v2", type).c_str());
+    library.find(strided, fmt::format("cublas{}gemmStridedBatched_64", type).c_str());
+    library.find(indirect, fmt::format("cublas{}gemmBatched_64", type).c_str());
+  }
+};
+
 struct Functions {
   Functions() {
     library.find(create, "cublasCreate_v2");
@@ -19,10 +33,9 @@ struct Functions {
     library.find(set_stream, "cublasSetStream_v2");
     library.find(set_math_mode, "cublasSetMathMode");
     library.find(describe, "cublasGetStatusString");
-    library.find(sgemm, "cublasSgemm_v2");
-    library.find(sgemm_batched, "cublasSgemmStridedBatched_64");
-    library.find(dgemm, "cublasDgemm_v2");
-    library.find(dgemm_batched, "cublasDgemmStridedBatched_64");
+    sgemm.find(library, 'S');
+    dgemm.find(library, 'D');
+    cgemm.find(library, 'C');
   }
 
   std::string name = fmt::format("libcublas.so.{}", CUBLAS_VER_MAJOR);
@@ -32,10 +45,9 @@ struct Functions {
   decltype(&cublasSetStream_v2) set_stream = nullptr;
   decltype(&cublasSetMathMode) set_math_mode = nullptr;
   decltype(&cublasGetStatusString) describe = nullptr;
-  decltype(&cublasSgemm_v2) sgemm = nullptr;
-  decltype(&cublasSgemmStridedBatched_64) sgemm_batched = nullptr;
-  decltype(&cublasDgemm_v2) dgemm = nullptr;
-  decltype(&cublasDgemmStridedBatched_64) dgemm_batched = nullptr;
+  Products<decltype(&cublasSgemm_v2), decltype(&cublasSgemmStridedBatched_64), decltype(&cublasSgemmBatched_64)> sgemm;
+  Products<decltype(&cublasDgemm_v2), decltype(&cublasDgemmStridedBatched_64), decltype(&cublasDgemmBatched_64)> dgemm;
+  Products<decltype(&cublasCgemm_v2), decltype(&cublasCgemmStridedBatched_64), decltype(&cublasCgemmBatched_64)> cgemm;
 };
 
 const Functions& cublas() {
@@ -43,9 +55,15 @@ const Functions& cublas() {
   return functions;
 }
 
-/// The single product and the batched one.
-auto products_of(float /*type*/) { return std::pair{cublas().sgemm, cublas().sgemm_batched}; }
-auto products_of(double /*type*/) { return std::pair{cublas().dgemm, cublas().dgemm_batched}; }
+auto products_of(float /*type*/) { return cublas().sgemm; }
+auto products_of(double /*type*/) { return cublas().dgemm; }
+auto products_of(float2 /*type*/) { return cublas().cgemm; }
+
+template <class T>
+cublasOperation_t operation_of(const Blas::Matrix<T>& matrix) {
+  if (!matrix.transposed) return CUBLAS_OP_N;
+  return matrix.conjugated ? CUBLAS_OP_C : CUBLAS_OP_T;
+}
 
 void check_blas(cublasStatus_t status) {
   if (status == CUBLAS_STATUS_SUCCESS) return;
@@ -70,27 +88,33 @@ Blas::~Blas() { cublas().destroy(handle_); }  // NOLINT(bugprone-exception-escap
 void Blas::use_stream(cudaStream_t stream) { check_blas(cublas().set_stream(handle_, stream)); }
 
 template <class T>
-void Blas::gemm(Index m, Index n, Index k, Index batches, T alpha, const Matrix<T>& a, const Matrix<T>& b, T beta, T* c,
-                Index ldc, Index stride_c, bool tf32) {
+void Blas::gemm(Index m, Index n, Index k, Index batches, T alpha, const Matrix<T>& a, const Matrix<T>& b, T beta,
+                const Matrix<T>& c, bool tf32) {
   if (tf32 != tf32_)
     check_blas(cublas().set_math_mode(handle_, tf32 ? CUBLAS_TF32_TENSOR_OP_MATH : CUBLAS_DEFAULT_MATH));
   tf32_ = tf32;
-  const cublasOperation_t op_a = a.transposed ? CUBLAS_OP_T : CUBLAS_OP_N;
-  const cublasOperation_t op_b = b.transposed ? CUBLAS_OP_T : CUBLAS_OP_N;
-  const auto [single, batched] = products_of(T{});
-  if (batches == 1 && std::max({m, n, k, a.leading, b.leading, ldc}) <= std::numeric_limits<int>::max()) {
+  const cublasOperation_t op_a = operation_of(a);
+  const cublasOperation_t op_b = operation_of(b);
+  const auto [single, strided, indirect] = products_of(T{});
+  T* result = const_cast<T*>(c.data);
+  if (c.table != nullptr) {
+    check_blas(indirect(handle_, op_a, op_b, m, n, k, &alpha, a.table, a.leading, b.table, b.leading, &beta,
+                        const_cast<T* const*>(c.table), c.leading, batches));
+  } else if (batches == 1 && std::max({m, n, k, a.leading, b.leading, c.leading}) <= std::numeric_limits<int>::max()) {
     const auto narrow = [](Index size) { return static_cast<int>(size); };
     check_blas(single(handle_, op_a, op_b, narrow(m), narrow(n), narrow(k), &alpha, a.data, narrow(a.leading), b.data,
-                      narrow(b.leading), &beta, c, narrow(ldc)));
+                      narrow(b.leading), &beta, result, narrow(c.leading)));
   } else {
-    check_blas(batched(handle_, op_a, op_b, m, n, k, &alpha, a.data, a.leading, a.stride, b.data, b.leading, b.stride,
-                       &beta, c, ldc, stride_c, batches));
+    check_blas(strided(handle_, op_a, op_b, m, n, k, &alpha, a.data, a.leading, a.stride, b.data, b.leading, b.stride,
+                       &beta, result, c.leading, c.stride, batches));
   }
 }
 
-template void Blas::gemm(Index, Index, Index, Index, float, const Matrix<float>&, const Matrix<float>&, float, float*,
-                         Index, Index, bool);
+template void Blas::gemm(Index, Index, Index, Index, float, const Matrix<float>&, const Matrix<float>&, float,
+                         const Matrix<float>&, bool);
 template void Blas::gemm(Index, Index, Index, Index, double, const Matrix<double>&, const Matrix<double>&, double,
-                         double*, Index, Index, bool);
+                         const Matrix<double>&, bool);
+template void Blas::gemm(Index, Index, Index, Index, float2, const Matrix<float2>&, const Matrix<float2>&, float2,
+                         const Matrix<float2>&, bool);
 
 }  // namespace libgpu::cuda

@@ -21,6 +21,8 @@ class Blas {
     Index leading;
     Index stride;
     bool transposed;
+    bool conjugated;        ///< Only together with `transposed`.
+    const T* const* table;  ///< If set, for all three matrices, it takes the place of `data` and `stride`.
   };
 
   /// Why cuBLAS cannot be used; empty if it can.
@@ -33,10 +35,10 @@ class Blas {
   ~Blas();
 
   void use_stream(cudaStream_t stream);
-  /// T is float or double.
+  /// T is float, double or float2. It writes to `c`.
   template <class T>
-  void gemm(Index m, Index n, Index k, Index batches, T alpha, const Matrix<T>& a, const Matrix<T>& b, T beta, T* c,
-            Index ldc, Index stride_c, bool tf32);
+  void gemm(Index m, Index n, Index k, Index batches, T alpha, const Matrix<T>& a, const Matrix<T>& b, T beta,
+            const Matrix<T>& c, bool tf32);
 
  private:
   cublasContext* handle_ = nullptr;

@@ -13,7 +13,11 @@ template <class Allocate>
 void* allocate_on(int ordinal, const Allocate& allocate) {
   const DeviceScope scope(ordinal);
   void* data = nullptr;
+  // Otherwise a graph that another thread is capturing would forbid the allocation.
+  cudaStreamCaptureMode mode = cudaStreamCaptureModeRelaxed;
+  cudaThreadExchangeStreamCaptureMode(&mode);
   const cudaError_t error = allocate(&data);
+  cudaThreadExchangeStreamCaptureMode(&mode);
   if (error == cudaErrorMemoryAllocation) {
     cudaGetLastError();
     return nullptr;
@@ -80,6 +84,12 @@ void Context::wait_for_borrowers() noexcept {
   cudaSetDevice(ordinal_);
   cudaDeviceSynchronize();
   cudaSetDevice(previous);
+}
+
+bool Context::is_captured() const {
+  cudaStreamCaptureStatus status = cudaStreamCaptureStatusNone;
+  check(cudaStreamIsCapturing(stream_, &status), "asking whether a stream is captured");
+  return status != cudaStreamCaptureStatusNone;
 }
 
 void Context::use_stream(cudaStream_t stream) {

@@ -27,6 +27,11 @@ class Context final : public libgpu::Context {
   [[nodiscard]] int multiprocessors() const { return device().processors; }
   /// Whether the sm_90a kernels may run: the GPU is a Hopper and the portable kernels were not asked for.
   [[nodiscard]] bool hopper_kernels() const { return hopper_kernels_; }
+  /// Whether the GPU is of sm_80 or later, and so has the instructions of the portable tensor-core kernels.
+  [[nodiscard]] bool has_tensor_cores() const { return device().features != "sm_75"; }
+  /// Whether stream() is being captured in a graph, and whether that graph is the caller's and not a Graph.
+  [[nodiscard]] bool is_captured() const;
+  [[nodiscard]] bool is_captured_by_caller() const { return stream_ == home_stream_ && is_captured(); }
   /// Makes this context's GPU current for as long as the result lives. Hold it while calling the CUDA runtime.
   [[nodiscard]] DeviceScope enter() const { return DeviceScope(ordinal_); }
 

@@ -29,6 +29,17 @@ __device__ inline float max_lanes(float value, int lanes = warp_size) {
   return value;
 }
 
+/// Waits at the named barrier `number` for `threads` threads, and returns whether any of them came with true. Unlike
+/// __syncthreads_or, it lets warps arrive from different places in the code.
+__device__ inline bool any_at_barrier(int number, int threads, bool vote) {
+  int any = 0;
+  asm volatile("{ .reg .pred p; setp.ne.s32 p, %3, 0; barrier.red.or.pred p, %1, %2, p; selp.s32 %0, 1, 0, p; }"
+               : "=r"(any)
+               : "r"(number), "r"(threads), "r"(static_cast<int>(vote))
+               : "memory");
+  return any != 0;
+}
+
 /// True in the last of `blocks` blocks to call it, which then sees what all of them have written. The whole block calls
 /// it. `counter` starts at zero and is left so.
 __device__ inline bool is_last_block(unsigned* counter, unsigned blocks) {

@@ -20,7 +20,8 @@ __device__ inline std::uint32_t shared_address(const void* pointer) {
 /// hangs the GPU.
 template <class Ready>
 __device__ inline void spin_until(const Ready& ready) {
-  if (ready()) return;
+  if (ready()) [[likely]]
+    return;
   constexpr long long timeout = 40'000'000'000;  // Cycles: about twenty seconds.
   const long long start = clock64();
   while (!ready()) {
@@ -94,6 +95,14 @@ __device__ inline void pass_barrier(int number, int threads) {
   asm volatile("bar.arrive %0, %1;" ::"r"(number), "r"(threads) : "memory");
 }
 
+/// Programmatic dependent launch: a kernel that is launched early calls this before it touches global memory. It lets
+/// the next kernel start early too. Before sm_90 no kernel starts early.
+__device__ inline void wait_for_earlier_kernels() {
+#if __CUDA_ARCH__ >= 900
+  asm volatile("griddepcontrol.wait; griddepcontrol.launch_dependents;" ::: "memory");
+#endif
+}
+
 /// A barrier for all threads of a cluster.
 __device__ inline void cluster_sync() { asm volatile("barrier.cluster.arrive; barrier.cluster.wait;" ::: "memory"); }
 
@@ -145,7 +154,7 @@ __device__ inline void pin_registers(int (&values)[Count]) {
 template <int Count>
 __device__ inline void pin_registers(float (&values)[Count]) {
 #pragma unroll
-  for (float& value : values) asm volatile("" : "+f"(value)::"memory");
+  for (int i = 0; i < Count; ++i) asm volatile("" : "+f"(values[i])::"memory");
 }
 
 /// Describes an unswizzled operand: core matrices of 8 rows by 16 bytes, with row groups adjacent and the next 16
@@ -155,17 +164,24 @@ __device__ inline std::uint64_t plain_operand(const void* tile, int rows) {
   return ((shared_address(tile) & 0x3ffffU) >> 4) | (static_cast<std::uint64_t>(rows) << 16) | (row_group_stride << 32);
 }
 
+/// The same operand, `units` of 16 bytes further on. The address never carries into the descriptor's upper half.
+__device__ inline std::uint64_t moved_operand(std::uint64_t operand, std::uint32_t units) {
+  return (operand & 0xffffffff00000000U) | (static_cast<std::uint32_t>(operand) + units);
+}
+
 // The 64 accumulator operands of a 64 x 128 product.
 #define GPU_OPERANDS_4(kind, d, i) kind((d)[i]), kind((d)[(i) + 1]), kind((d)[(i) + 2]), kind((d)[(i) + 3])
 #define GPU_OPERANDS_16(kind, d, i)                                                               \
   GPU_OPERANDS_4(kind, d, i), GPU_OPERANDS_4(kind, d, (i) + 4), GPU_OPERANDS_4(kind, d, (i) + 8), \
       GPU_OPERANDS_4(kind, d, (i) + 12)
-#define GPU_OPERANDS_64(kind, d) \
-  GPU_OPERANDS_16(kind, d, 0), GPU_OPERANDS_16(kind, d, 16), GPU_OPERANDS_16(kind, d, 32), GPU_OPERANDS_16(kind, d, 48)
-#define GPU_REGISTERS_64                                                             \
-  "{%0, %1, %2, %3, %4, %5, %6, %7, %8, %9, %10, %11, %12, %13, %14, %15, "          \
-  "%16, %17, %18, %19, %20, %21, %22, %23, %24, %25, %26, %27, %28, %29, %30, %31, " \
-  "%32, %33, %34, %35, %36, %37, %38, %39, %40, %41, %42, %43, %44, %45, %46, %47, " \
+#define GPU_OPERANDS_32(kind, d, i) GPU_OPERANDS_16(kind, d, i), GPU_OPERANDS_16(kind, d, (i) + 16)
+#define GPU_OPERANDS_64(kind, d) GPU_OPERANDS_32(kind, d, 0), GPU_OPERANDS_32(kind, d, 32)
+#define GPU_REGISTERS_32                                                   \
+  "%0, %1, %2, %3, %4, %5, %6, %7, %8, %9, %10, %11, %12, %13, %14, %15, " \
+  "%16, %17, %18, %19, %20, %21, %22, %23, %24, %25, %26, %27, %28, %29, %30, %31"
+#define GPU_REGISTERS_64                                                               \
+  "{" GPU_REGISTERS_32                                                                 \
+  ", %32, %33, %34, %35, %36, %37, %38, %39, %40, %41, %42, %43, %44, %45, %46, %47, " \
   "%48, %49, %50, %51, %52, %53, %54, %55, %56, %57, %58, %59, %60, %61, %62, %63}"
 
 /// sums (64 x 128) += the number of common set bits in each pair of 256-bit rows of a and b.
@@ -175,12 +191,32 @@ __device__ inline void wgmma_and_popc(int (&sums)[64], std::uint64_t a, std::uin
                : "l"(a), "l"(b));
 }
 
-/// sums (64 x 128) = or += a (64 x 16) times the transpose of b (128 x 16), both in half precision.
-template <bool Accumulate>
-__device__ inline void wgmma_half(float (&sums)[64], std::uint64_t a, std::uint64_t b) {
-  asm volatile("wgmma.mma_async.sync.aligned.m64n128k16.f32.f16.f16 " GPU_REGISTERS_64 ", %64, %65, %66, 1, 1, 0, 0;"
-               : GPU_OPERANDS_64("+f", sums)
-               : "l"(a), "l"(b), "n"(static_cast<int>(Accumulate)));
+/// sums (64 x 128) = or += a (64 x 16) times the transpose of b (128 x 16), both in half precision. In a transposed
+/// operand, the 16 bytes of a core matrix's row hold 8 lines, and not 8 values of k.
+template <bool TransposeA, bool TransposeB>
+__device__ inline void wgmma_half(float (&sums)[64], bool accumulate, std::uint64_t a, std::uint64_t b) {
+  asm volatile(
+      "{ .reg .pred p; setp.ne.s32 p, %66, 0; wgmma.mma_async.sync.aligned.m64n128k16.f32.f16.f16 " GPU_REGISTERS_64
+      ", %64, %65, p, 1, 1, %67, %68; }"
+      : GPU_OPERANDS_64("+f", sums)
+      : "l"(a), "l"(b), "r"(int{accumulate}), "n"(int{TransposeA}), "n"(int{TransposeB}));
+}
+
+/// The same for 64 columns, with a in registers, and in half precision or bfloat16.
+template <bool Bfloat, bool TransposeB>
+__device__ inline void wgmma_from_registers(float (&sums)[32], bool accumulate, const unsigned (&a)[4],
+                                            std::uint64_t b) {
+#define GPU_WGMMA(type)                                                                                           \
+  asm volatile("{ .reg .pred p; setp.ne.s32 p, %37, 0; wgmma.mma_async.sync.aligned.m64n64k16.f32." type "." type \
+               " {" GPU_REGISTERS_32 "}, {%32, %33, %34, %35}, %36, p, 1, 1, %38; }"                              \
+               : GPU_OPERANDS_32("+f", sums, 0)                                                                   \
+               : GPU_OPERANDS_4("r", a, 0), "l"(b), "r"(int{accumulate}), "n"(int{TransposeB}))
+  if constexpr (Bfloat) {
+    GPU_WGMMA("bf16");
+  } else {
+    GPU_WGMMA("f16");
+  }
+#undef GPU_WGMMA
 }
 
 }  // namespace libgpu::cuda

@@ -1,10 +1,14 @@
+set(kernels cpu/own_block.cpp cpu/tiny.cpp cpu/vector.cpp)
 gpu_add_layer(gemm
-  SOURCES gemm.cpp cpu/openblas.cpp
-  HOT cpu/own_block.cpp
+  SOURCES gemm.cpp cpu/multiply.cpp cpu/openblas.cpp
+  HOT ${kernels}
   CUDA
-    cuda/choice.cpp cuda/multiply.cpp cuda/split.cpp cuda/streaming.cpp cuda/tiling.cpp
-    cuda/ladder.cu cuda/shallow.cu cuda/small.cu cuda/tuned.cu
-  HOPPER cuda/split_leftovers.cu cuda/split_operands.cu cuda/split_product.cu
+    cuda/choice.cpp cuda/multiply.cpp cuda/streaming.cpp cuda/tiling.cpp
+    cuda/split/plan.cpp cuda/split/queue.cpp cuda/split/rates.cpp
+    cuda/elementwise.cu cuda/ladder.cu cuda/shallow.cu cuda/small.cu cuda/tiny.cu cuda/tuned.cu
+  AMPERE cuda/split/portable.cu
+  AMPERE_AND_HOPPER cuda/split/prepare.cu cuda/split/slices.cu
+  HOPPER cuda/split/online.cu cuda/split/prepared.cu
   WITHOUT_CUDA no_cuda.cpp
   USES gpu_core gpu_cuda)
-set_property(SOURCE cpu/own_block.cpp APPEND PROPERTY COMPILE_OPTIONS -ffp-contract=fast)
+set_property(SOURCE ${kernels} APPEND PROPERTY COMPILE_OPTIONS -ffp-contract=fast)

@@ -1,10 +1,12 @@
-// The matrix product in float32 or float64, with the meaning that BLAS gives it.
+// The matrix product in float32, float64 or complex64, with the meaning that BLAS gives it.
 #pragma once
 
 #include <cstdint>
+#include <span>
 
 #include "libgpu/core/context.hpp"
-#include "libgpu/gemm/product.hpp"
+#include "libgpu/gemm/batches.hpp"
+#include "libgpu/gemm/weights.hpp"
 
 namespace libgpu::gemm {
 
@@ -42,6 +44,7 @@ struct CallOf {
     Index leading = 0;
     Index stride = 0;
     bool transposed = false;
+    bool conjugated = false;
   };
 
   bool column_major = false;
@@ -56,6 +59,13 @@ struct CallOf {
   T* c = nullptr;
   Index ldc = 0;
   Index stride_c = 0;
+  /// If not empty, these take the place of `batches` and the three strides.
+  std::span<const BatchAxes::Axis> axes{};
+  /// The three matrices are really arrays of `batches` pointers, in host or device memory.
+  bool indirect = false;
+  const float* bias = nullptr;  ///< A value for each column of C.
+  Activation activation = Activation::none;
+  const Weights* weights = nullptr;  ///< Takes the place of `b`.
 };
 using Call = CallOf<float>;
 
@@ -63,14 +73,31 @@ using Call = CallOf<float>;
 template <class T = float>
 void multiply(Context& context, const CallOf<T>& call, const Options& options = {});
 
-// The backends, for products with something to write. Where k is 0 they scale C.
+/// Whether the call would run on kernels that are expected to take less of the GPU's time than cuBLAS. It checks the
+/// sizes, but looks at no matrix.
+template <class T>
+bool beats_cublas(Context& context, const CallOf<T>& call);
+
+/// Copies a factor of `lines` lines of `k` values from any memory into `values` on the device, waits, and describes the
+/// copy.
+Operand copy_factor(Context& context, const Operand& b, Index lines, Index k, Buffer<float>& values);
+
+// The backends, for products with something to write. Where k is 0 they scale C. With `axes` of rank 2 or more, the
+// product's strides are not used.
 template <class T = float>
 void multiply_on_cpu(Context& context, const ProductOf<T>& product);
 template <class T>
-void multiply_on_cuda(Context& context, const ProductOf<T>& product, const Options& options);
+void multiply_on_cuda(Context& context, const ProductOf<T>& product, const BatchAxes& axes, const Options& options);
+template <class T>
+bool beats_cublas_on_cuda(Context& context, const ProductOf<T>& product);
+/// Whether the host may read what this points to.
+bool is_on_host(Context& context, const void* pointer, const char* name);
 
-/// C = beta C in host memory.
+/// C = epilogue(beta C) in host memory.
 template <class T>
 void scale_on_host(const ProductOf<T>& product, int threads);
+
+/// Calls instantiate(T) for each type of product.
+#define GPU_FOR_GEMM_TYPES(instantiate) instantiate(float) instantiate(double) instantiate(Complex)
 
 }  // namespace libgpu::gemm

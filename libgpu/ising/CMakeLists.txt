@@ -16,9 +16,9 @@ gpu_add_layer(ising
     cuda/choice.cpp cuda/coloured_graph.cpp cuda/device_annealer.cpp cuda/device_ensemble.cpp cuda/device_spectrum.cpp
     cuda/device_walkers.cpp cuda/digit_ensemble.cpp cuda/dither.cpp cuda/on_chip_ensemble.cpp cuda/plane_ensemble.cpp
     cuda/stepwise_ensemble.cpp
-    cuda/annealing_kernels.cu cuda/digit_kernel.cu cuda/lanczos.cu cuda/on_chip_kernel.cu cuda/state_kernels.cu
+    cuda/annealing_kernels.cu cuda/lanczos.cu cuda/on_chip_kernel.cu cuda/state_kernels.cu
     cuda/stepwise_kernels.cu cuda/walk_kernel.cu
+  TURING_AND_AMPERE cuda/digit_kernel.cu
   HOPPER cuda/plane_kernel.cu
   WITHOUT_CUDA no_cuda.cpp
   USES gpu_core gpu_cuda gpu_io gpu_search Eigen3::Eigen)
-set_source_files_properties(cuda/digit_kernel.cu PROPERTIES COMPILE_OPTIONS "${GPU_TWOFOLD_ARCHITECTURES}")

@@ -23,6 +23,7 @@ ENUM_NAMES = {
     "gpu_layout": "MatrixLayout",
     "gpu_memory_kind": "GpuMemoryKind",
     "gpu_precision": "GpuPrecision",
+    "gpu_transpose": "MatrixTranspose",
 }
 # These handles do more than destroy themselves.
 HAND_WRITTEN_HANDLES = ("gpu_context", "gpu_tensor")

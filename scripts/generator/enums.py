@@ -11,6 +11,7 @@ CPP_HEAD = f"// {NOTICE}\n// clang-format off\n#pragma once\n\n"
 CPP_NAMES = {
     "gpu_array_header": None,
     "gpu_backend": None,
+    "gpu_gemm_type": None,
     "gpu_ising_metric": "gpu::ising::Metric",
     "gpu_memory_kind": "gpu::Memory",
     "gpu_mlp_header": None,
@@ -28,7 +29,7 @@ CSHARP_WORDS = {
     "multistream": "MultiStream",
     "sharedmem": "SharedMem",
 }
-CSHARP_INTERNAL = ("gpu_status", "gpu_transpose")
+CSHARP_INTERNAL = ("gpu_gemm_type", "gpu_status")
 
 
 def cpp_name(enum: Enum) -> str | None:

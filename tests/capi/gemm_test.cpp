@@ -1,4 +1,5 @@
 #include <array>
+#include <complex>
 #include <functional>
 #include <vector>
 
@@ -94,6 +95,74 @@ TEST_P(GemmApi, ABadArgumentIsNamedAndLeavesCUntouched) {
   valid.batches = 2;
   ASSERT_OK(valid.call(context_));
   EXPECT_THAT(valid.result, ElementsAre(59, 65, 140, 155, 59, 65, 140, 155));
+}
+
+TEST_P(GemmApi, ComplexFactorsMayBeConjugated) {
+  using Complex = std::complex<float>;
+  const std::array<Complex, 2> a{{{1, 2}, {3, -1}}};
+  std::array<Complex, 1> c{{{1, 1}}};
+  const Complex alpha{0, 1};
+  const Complex beta{2, 0};
+  ASSERT_OK(gpu_cgemm(context_, GPU_LAYOUT_ROW_MAJOR, GPU_TRANSPOSE_CONJUGATE, GPU_TRANSPOSE_NO, 1, 1, 2, &alpha,
+                      a.data(), 1, a.data(), 1, &beta, c.data(), 1, nullptr));
+  EXPECT_EQ(c[0], Complex(2, 17));
+  EXPECT_THAT(message_of(gpu_cgemm(context_, GPU_LAYOUT_ROW_MAJOR, GPU_TRANSPOSE_NO, GPU_TRANSPOSE_NO, 1, 1, 2, nullptr,
+                                   a.data(), 2, a.data(), 1, &beta, c.data(), 1, nullptr)),
+              HasSubstr("alpha is NULL"));
+}
+
+TEST_P(GemmApi, ABadGeneralProductIsNamedAndLeavesCUntouched) {
+  const std::array<float, 4> a{1, 2, 3, 4};
+  std::array<float, 4> c{};
+  const std::array<int64_t, 2> batches{2, 2};
+  const std::array<int64_t, 2> along_first{1, 0};
+  const std::array<int64_t, 2> along_second{0, 1};
+  const std::array<int64_t, 2> packed{2, 1};
+  gpu_gemm_product valid;
+  ASSERT_OK(gpu_gemm_product_init(&valid, sizeof valid));
+  valid.m = valid.n = valid.k = valid.lda = valid.ldb = valid.ldc = 1;
+  valid.a = a.data();
+  valid.b = &a[2];
+  valid.c = c.data();
+  valid.rank = 2;
+  valid.batches = batches.data();
+  valid.strides_a = along_first.data();
+  valid.strides_b = along_second.data();
+  valid.strides_c = packed.data();
+  gpu_gemm_weights* weights = nullptr;
+  ASSERT_OK(gpu_gemm_weights_create(context_, GPU_LAYOUT_ROW_MAJOR, 2, 2, a.data(), 2, &weights));
+  const std::array<const float*, 4> factors{a.data(), a.data(), a.data(), a.data()};
+  const std::array<const float*, 4> with_null{a.data(), a.data(), nullptr, a.data()};
+  std::array<float*, 4> repeated{c.data(), &c[1], &c[2], &c[1]};
+  const auto indirect = [&](gpu_gemm_product& x, const void* left) {
+    x.indirect = 1;
+    x.a = left;
+    x.b = static_cast<const void*>(factors.data());
+    x.c = static_cast<void*>(repeated.data());
+  };
+  const std::vector<std::pair<std::function<void(gpu_gemm_product&)>, const char*>> faults{
+      {[](gpu_gemm_product& x) { x.type = 3; }, "type is 3"},
+      {[](gpu_gemm_product& x) { x.activation = 4; }, "activation is 4"},
+      {[](gpu_gemm_product& x) { x.alpha_imaginary = 1; }, "imaginary part"},
+      {[](gpu_gemm_product& x) { x.rank = -1; }, "must not be negative"},
+      {[](gpu_gemm_product& x) { x.strides_b = nullptr; }, "strides_b is NULL"},
+      {[](gpu_gemm_product& x) { x.strides_c = x.strides_a; }, "batches of c overlap"},
+      {[&](gpu_gemm_product& x) { x.type = GPU_GEMM_TYPE_FLOAT64, x.bias = a.data(); }, "float32 products only"},
+      {[&](gpu_gemm_product& x) { x.weights = weights; }, "the weights are 2 by 2"},
+      {[&](gpu_gemm_product& x) { indirect(x, static_cast<const void*>(with_null.data())); }, "a is NULL"},
+      {[&](gpu_gemm_product& x) { indirect(x, static_cast<const void*>(factors.data())); },
+       "two matrices of c overlap"}};
+  for (const auto& [spoil, message] : faults) {
+    gpu_gemm_product product = valid;
+    spoil(product);
+    EXPECT_THAT(message_of(gpu_gemm_multiply(context_, &product, nullptr)), HasSubstr(message));
+    EXPECT_THAT(c, Each(0));
+  }
+  gpu_gemm_weights_destroy(weights);
+  EXPECT_THAT(message_of(gpu_gemm_weights_create(context_, GPU_LAYOUT_ROW_MAJOR, 2, 2, a.data(), 1, &weights)),
+              HasSubstr("ldb is 1"));
+  ASSERT_OK(gpu_gemm_multiply(context_, &valid, nullptr));
+  EXPECT_THAT(c, ElementsAre(3, 4, 6, 8));
 }
 
 TEST_P(GemmApi, AnAlgorithmThatCannotRunSaysWhy) {

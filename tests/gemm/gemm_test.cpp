@@ -17,26 +17,15 @@ using namespace testing;
 constexpr float infinity = std::numeric_limits<float>::infinity();
 constexpr float nan = std::numeric_limits<float>::quiet_NaN();
 
-Entries constant(float value) {
-  return [=](Index, Index, Index) { return value; };
-}
-
-Entries with(const Entries& entries, Index row, Index column, float value) {
-  return [=](Index batch, Index i, Index j) { return i == row && j == column ? value : entries(batch, i, j); };
-}
-
-Entries scaled(const Entries& entries, const std::function<double(Index, Index)>& factor) {
-  return [=](Index batch, Index i, Index j) { return static_cast<float>(entries(batch, i, j) * factor(i, j)); };
-}
-
 class Gemm : public OnTarget {
  protected:
-  [[nodiscard]] bool has_split() const {
+  [[nodiscard]] bool has_split() const { return GetParam() != "cpu" && context().device().features != "sm_75"; }
+  [[nodiscard]] bool is_hopper() const {
     return GetParam() == "cuda" && context().device().features == "sm_90" &&
            std::getenv("GPU_PORTABLE_KERNELS") == nullptr;
   }
 
-  /// The portable target differs from the other only in what the automatic algorithm picks.
+  /// The portable target differs from the other only in the split product.
   [[nodiscard]] std::vector<Algorithm> algorithms() const {
     std::vector<Algorithm> all{Algorithm::automatic};
     for (int number = 0; GetParam() == "cuda" && number <= static_cast<int>(Algorithm::tuned); ++number) {
@@ -81,7 +70,6 @@ TEST_P(Gemm, WholeAlignedTilesInEveryOrientation) {
            .transpose_a = (round & 1U) != 0,
            .transpose_b = (round & 2U) != 0});
   }
-  // Enough tiles for the wide form of the split kernel, with a last one that is half empty.
   check({.m = 1600, .n = 2150, .k = 70, .beta = 1});
 }
 
@@ -90,15 +78,12 @@ TEST_P(Gemm, SmallProductsInStagesAndInSlices) {
 }
 
 // One algorithm each, so that it can run under a race checker.
-TEST_P(Gemm, SmallProductsInEveryFormOfTheTunedAndSplitKernels) {
+TEST_P(Gemm, SmallProductsInEveryFormOfTheTunedKernel) {
   const Algorithm algorithm = GetParam() == "cuda" ? Algorithm::tuned : Algorithm::automatic;
   for (unsigned round = 0; round < 4; ++round) {
     const Trial trial{.m = 132, .n = 136, .k = 72, .transpose_a = (round & 1U) != 0, .transpose_b = (round & 2U) != 0};
     trial.expect_right(context(), {.algorithm = algorithm});
   }
-  // More narrow tiles than an H100 has multiprocessors, which selects the wide form.
-  if (has_split())
-    Trial{.m = 130, .n = 130, .k = 70, .batches = 34}.expect_right(context(), {.algorithm = Algorithm::split});
 }
 
 TEST_P(Gemm, FewEntriesWithLongSums) {
@@ -110,6 +95,93 @@ TEST_P(Gemm, FewTermsForManyEntries) {
   check({.m = 600, .n = 520, .k = 17, .alpha = -2});
   check({.m = 601, .n = 519, .k = 64, .beta = 1, .transpose_a = true});
   check({.m = 70, .n = 66, .k = 1, .batches = 20, .transpose_b = true, .padding = 2});
+}
+
+TEST_P(Gemm, VectorsOfAnyLengthAndStride) {
+  for (unsigned round = 0; round < 8; ++round) {
+    Trial trial{.alpha = 2,
+                .beta = -1,
+                .transpose_a = (round & 1U) != 0,
+                .transpose_b = (round & 2U) != 0,
+                .padding = round / 4};
+    using Sizes = std::array<Index, 4>;
+    for (const Sizes& sizes :
+         {Sizes{1, 1, 300'007, 1}, {1, 1, 70, 50}, {2051, 1, 301, 1}, {1, 2051, 301, 1}, {7, 1, 70'001, 2}}) {
+      std::tie(trial.m, trial.n, trial.k, trial.batches) = std::tuple_cat(sizes);
+      trial.expect_right(context(), {});
+    }
+  }
+}
+
+TEST_P(Gemm, ManyTinyProductsOfEverySize) {
+  unsigned round = 0;
+  for (const Index side : {1, 2, 3, 4, 5, 6, 7, 9, 16, 17, 32}) {
+    for (const Index k : {side, side + 20}) {
+      ++round;
+      Trial{.m = std::max<Index>(1, side - (round % 3)),
+            .n = side,
+            .k = k,
+            .batches = 601,
+            .beta = static_cast<float>(round % 2),
+            .transpose_a = (round & 2U) != 0,
+            .transpose_b = (round & 4U) != 0,
+            .share_b = round % 5 == 0,
+            .padding = round % 3}
+          .expect_right(context(), {});
+    }
+  }
+}
+
+TEST_P(Gemm, EveryKernelAddsTheBiasAndAppliesTheActivation) {
+  using Sizes = std::array<Index, 4>;
+  unsigned round = 0;
+  for (const Sizes& sizes : {Sizes{40, 33, 50, 2},
+                             {5, 4, 3, 600},
+                             {600, 520, 17, 1},
+                             {260, 300, 700, 1},
+                             {1, 90, 70, 1},
+                             {90, 1, 70, 1},
+                             {20, 30, 0, 1}}) {
+    for (const Activation activation : {Activation::none, Activation::relu, Activation::gelu, Activation::gelu_tanh}) {
+      const Place place = ++round % 3 == 0 ? Place::pageable : Place::device;
+      Trial trial{.alpha = 0.5F,
+                  .beta = static_cast<float>(round % 5 % 2),
+                  .column_major = round % 7 < 3,
+                  .places = {place, place, place},
+                  .bias = round % 8 == 2 ? nullptr : uniform_entries(4, -3, 3),
+                  .activation = activation};
+      std::tie(trial.m, trial.n, trial.k, trial.batches) = std::tuple_cat(sizes);
+      trial.expect_right(context(), {.streams = 3});
+      if (has_split()) trial.expect_right(context(), {.algorithm = Algorithm::split});
+      if (GetParam() == "cuda") trial.expect_right(context(), {.algorithm = Algorithm::cublas});
+    }
+  }
+  // In tiles along k too, of which only the last may finish an entry.
+  const auto capped = open_target(GetParam(), 0, 300'000);
+  Trial{.m = 200,
+        .n = 150,
+        .k = 900,
+        .places = {Place::pageable, Place::pageable, Place::pageable},
+        .bias = uniform_entries(4),
+        .activation = Activation::relu}
+      .expect_right(*capped, {});
+}
+
+TEST_P(Gemm, WeightsGiveTheProductOfTheirMatrix) {
+  for (unsigned round = 0; round < 8; ++round) {
+    const Trial trial{.m = round < 4 ? 3 : 700,
+                      .n = 390,
+                      .k = 530,
+                      .batches = 1 + (round % 3),
+                      .column_major = (round & 1U) != 0,
+                      .transpose_b = (round & 2U) != 0,
+                      .padding = round % 2,
+                      .places = {round == 6 ? Place::pinned : Place::device, Place::pageable, Place::device},
+                      .b = with(normal_entries(2), 100, 200, round == 5 ? infinity : 1e-20F),
+                      .as_weights = true};
+    trial.expect_right(context(), {});
+    if (has_split()) trial.expect_right(context(), {.algorithm = Algorithm::split});
+  }
 }
 
 TEST_P(Gemm, WhatBlasDoesNotReadMayHoldAnything) {
@@ -224,7 +296,7 @@ TEST_P(Gemm, MatricesLargerThanTheMemoryLimitPassInTiles) {
 }
 
 TEST_P(Gemm, TheDefaultIsAsAccurateAsCublasAndTf32IsOnlyOnRequest) {
-  if (!has_split()) GTEST_SKIP() << "this is about Hopper's kernels";
+  if (!is_hopper()) GTEST_SKIP() << "this is about Hopper's kernels";
   const auto wild = [](Index i, Index) { return std::pow(10.0, static_cast<double>((i % 13) - 6)); };
   for (const Entries& entries : {uniform_entries(1, 0, 1), normal_entries(1), scaled(normal_entries(1), wild)}) {
     const Trial trial{
@@ -241,12 +313,13 @@ TEST_P(Gemm, TheDefaultIsAsAccurateAsCublasAndTf32IsOnlyOnRequest) {
 }
 
 TEST_P(Gemm, TheDefaultDoesWithoutItsWorkspaceUnderALimit) {
-  if (!has_split()) GTEST_SKIP() << "this is about Hopper's kernels";
-  const auto capped = open_target(GetParam(), 0, 21 << 20);
+  if (!is_hopper()) GTEST_SKIP() << "this is about Hopper's kernels";
+  constexpr Index limit = 19 << 20;  // Hardly more than the three matrices.
+  const auto capped = open_target(GetParam(), 0, limit);
   const Trial trial{.m = 1280, .n = 1280, .k = 1280};
-  EXPECT_LT(trial.relative_error(*capped, {}), 2e-6);
-  EXPECT_THAT(error_of(Status::out_of_memory, [&] { (void)trial.run(*capped, {.algorithm = Algorithm::split}); }),
-              HasSubstr("workspace"));
+  EXPECT_LT(trial.relative_error(*capped, {}), 3e-7);
+  EXPECT_LT(trial.relative_error(*capped, {.algorithm = Algorithm::split}), 3e-7);
+  EXPECT_LE(capped->pool().usage().peak, limit);
 }
 
 TEST_P(Gemm, IsRightToTheLastOfMoreThanTwoBillionEntries) {

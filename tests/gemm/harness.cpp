@@ -8,6 +8,7 @@
 #include <cstring>
 #include <limits>
 #include <numbers>
+#include <optional>
 
 #include "libgpu/core/buffer.hpp"
 #include "libgpu/core/random.hpp"
@@ -62,6 +63,16 @@ class Stored {
 
 using Matrix = Eigen::Matrix<double, Eigen::Dynamic, Eigen::Dynamic, Eigen::RowMajor>;
 
+double activated(Activation activation, double x) {
+  switch (activation) {
+    case Activation::relu: return std::max(x, 0.0);
+    case Activation::gelu: return x * (1 + std::erf(x / std::numbers::sqrt2)) / 2;
+    case Activation::gelu_tanh:
+      return x * (1 + std::tanh(std::sqrt(2 / std::numbers::pi) * (x + (0.044715 * x * x * x)))) / 2;
+    default: return x;
+  }
+}
+
 /// Calls visit(index in C, exact value, sum of the magnitudes of its terms).
 void for_each_exact(const Trial& t, const std::function<void(Index, double, double)>& visit) {
   const auto matrix = [](const Entries& entries, Index batch, Index rows, Index columns) -> Matrix {
@@ -70,10 +81,12 @@ void for_each_exact(const Trial& t, const std::function<void(Index, double, doub
   for (Index batch = 0; batch < t.batches; ++batch) {
     const Index depth = t.alpha == 0 ? 0 : t.k;
     const Matrix a = t.alpha * matrix(t.a, batch, t.m, depth);
-    const Matrix b = matrix(t.b, t.share_b ? 0 : batch, depth, t.n);
+    const Matrix b = matrix(t.b, t.share_b || t.as_weights ? 0 : batch, depth, t.n);
     const Matrix c = t.beta == 0 ? Matrix::Zero(t.m, t.n).eval() : t.beta * matrix(t.c, batch, t.m, t.n);
-    const Matrix exact = (a * b) + c;
-    const Matrix magnitude = (Matrix(a.cwiseAbs()) * Matrix(b.cwiseAbs())) + c.cwiseAbs();
+    const Matrix bias = t.bias ? matrix(t.bias, 0, 1, t.n).replicate(t.m, 1).eval() : Matrix::Zero(t.m, t.n).eval();
+    const Matrix sums = (a * b) + c + bias;
+    const Matrix exact = sums.unaryExpr([&](double x) { return activated(t.activation, x); });
+    const Matrix magnitude = (Matrix(a.cwiseAbs()) * Matrix(b.cwiseAbs())) + c.cwiseAbs() + bias.cwiseAbs();
     for (Index at = 0; at < t.m * t.n; ++at) visit((batch * t.m * t.n) + at, exact.data()[at], magnitude.data()[at]);
   }
 }
@@ -96,6 +109,18 @@ Entries normal_entries(std::uint64_t seed) {
   };
 }
 
+Entries constant(float value) {
+  return [=](Index, Index, Index) { return value; };
+}
+
+Entries with(const Entries& entries, Index row, Index column, float value) {
+  return [=](Index batch, Index i, Index j) { return i == row && j == column ? value : entries(batch, i, j); };
+}
+
+Entries scaled(const Entries& entries, const std::function<double(Index, Index)>& factor) {
+  return [=](Index batch, Index i, Index j) { return static_cast<float>(entries(batch, i, j) * factor(i, j)); };
+}
+
 std::string Trial::describe() const {
   return fmt::format(
       "{} times {} by {} by {}, alpha {}, beta {}, column-major {}, transposes {} {}, padding {}, offset {}, places "
@@ -108,20 +133,33 @@ std::vector<float> Trial::run(Context& context, const Options& options) const {
   Stored first(context, *this, places[0], a, batches, m, k, transpose_a);
   Stored second(context, *this, places[1], b, share_b ? 1 : batches, k, n, transpose_b);
   Stored result(context, *this, places[2], c, batches, m, n, false);
-  multiply(context,
-           {column_major,
-            m,
-            n,
-            k,
-            batches,
-            alpha,
-            beta,
-            {first.data(), first.leading, first.stride, transpose_a},
-            {second.data(), second.leading, share_b ? 0 : second.stride, transpose_b},
-            result.data(),
-            result.leading,
-            result.stride},
-           options);
+  std::optional<Stored> added;
+  if (bias) added.emplace(context, Trial{}, places[2], bias, 1, 1, n, false);
+  Buffer<float> copy;
+  std::optional<Weights> weights;
+  if (as_weights) {
+    const Operand given{second.data(), second.leading, 0, transpose_b != column_major};
+    weights.emplace(context, copy_factor(context, given, n, k, copy), n, k);
+  }
+  method(context,
+         {column_major,
+          m,
+          n,
+          k,
+          batches,
+          alpha,
+          beta,
+          {first.data(), first.leading, first.stride, transpose_a},
+          {second.data(), second.leading, share_b ? 0 : second.stride, transpose_b},
+          result.data(),
+          result.leading,
+          result.stride,
+          {},
+          false,
+          added ? added->data() : nullptr,
+          activation,
+          weights ? &*weights : nullptr},
+         options);
   const std::vector<float> after = result.present();
   std::vector<float> entries(batches * m * n);
   for (Index at = 0; at < std::ssize(entries); ++at) {

@@ -18,6 +18,10 @@ using Entries = std::function<float(Index batch, Index row, Index column)>;
 
 Entries uniform_entries(std::uint64_t seed, float low = -1, float high = 1);
 Entries normal_entries(std::uint64_t seed);
+Entries constant(float value);
+/// The same entries, but for one of each matrix.
+Entries with(const Entries& entries, Index row, Index column, float value);
+Entries scaled(const Entries& entries, const std::function<double(Index, Index)>& factor);
 
 struct Trial {
   Index m = 1;
@@ -36,6 +40,11 @@ struct Trial {
   Entries a = uniform_entries(1);
   Entries b = uniform_entries(2);
   Entries c = uniform_entries(3);
+  Entries bias = nullptr;  ///< Its row 0, in the same kind of memory as C.
+  Activation activation = Activation::none;
+  bool as_weights = false;  ///< B is given as Weights, and so shared.
+  /// What makes the product.
+  std::function<void(Context&, const Call&, const Options&)> method = multiply<float>;
 
   [[nodiscard]] std::string describe() const;
 

@@ -1,7 +1,7 @@
 """Fast solvers and linear algebra, on a CUDA GPU or the CPU.
 
 The engines are `libgpu.ising`, `libgpu.gemm`, `libgpu.tensor`, `libgpu.mlp` and `libgpu.cipher`. `libgpu.dimod` and
-`libgpu.sklearn` fit two of them to those packages.
+`libgpu.sklearn` fit two of them to those packages, and `libgpu.torch` gives PyTorch's products to the library.
 
 A call that computes takes `device=`, which picks that device's default context, or a `context=` of your own. With
 neither it runs on the first usable GPU, or else on the CPU.
@@ -25,7 +25,7 @@ from libgpu._errors import (
     OutOfMemoryError,
 )
 from libgpu._files import check_writable, read_array, write_array
-from libgpu._gemm import gemm, gemm_algorithms
+from libgpu._gemm import GemmWeights, gemm, gemm_algorithms, gemm_each
 from libgpu._memory import Buffer, pinned_empty
 from libgpu._names import publish as _publish
 from libgpu._native.calls import native as _c
@@ -42,6 +42,7 @@ __all__ = [
     "Error",
     "FileAccessError",
     "FileFormatError",
+    "GemmWeights",
     "GpuWarning",
     "InternalError",
     "Interrupted",
@@ -55,6 +56,7 @@ __all__ = [
     "devices",
     "gemm",
     "gemm_algorithms",
+    "gemm_each",
     "ising",
     "mlp",
     "pinned_empty",
@@ -71,7 +73,7 @@ if _TYPE_CHECKING:
 else:
 
     def __getattr__(name: str) -> object:
-        if name in ("cipher", "dimod", "ising", "mlp", "sklearn", "tensor"):
+        if name in ("cipher", "dimod", "ising", "mlp", "sklearn", "tensor", "torch"):
             return _importlib.import_module(f"{__name__}.{name}")
         raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
 

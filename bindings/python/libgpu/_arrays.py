@@ -23,6 +23,14 @@ def is_sparse(value: object) -> bool:
     return sparse is not None and bool(sparse.issparse(value))
 
 
+def library_of(array: object) -> str | None:
+    """The module whose kind of array it is, among those that have arrays on a GPU."""
+    for module, kind in (("torch", "Tensor"), ("cupy", "ndarray"), ("libgpu.tensor", "Tensor")):
+        if isinstance(array, getattr(sys.modules.get(module), kind, ())):
+            return module
+    return None
+
+
 def on_host(value: Dynamic) -> Dynamic:
     """Copies an array of PyTorch or CuPy from its device. Anything else is returned as it is."""
     if isinstance(value, getattr(sys.modules.get("torch"), "Tensor", ())):

@@ -1,12 +1,14 @@
 """DLPack's capsules, in both directions."""
 
 import ctypes
+import sys
 from collections.abc import Callable
-from typing import Any, NamedTuple
+from contextlib import AbstractContextManager, nullcontext
+from typing import Any, NamedTuple, cast
 
 import numpy as np
 
-from libgpu._arrays import view_of
+from libgpu._arrays import library_of, view_of
 from libgpu._errors import ArgumentError, Error
 from libgpu._native.calls import native
 from libgpu._native.pointer import ContextPointer, Pointer
@@ -17,7 +19,7 @@ _CPU, _CUDA, _CUDA_HOST = 1, 2, 3
 _LEGACY_STREAM = 1  # The protocol's name for the default stream. CUDA's cudaStreamLegacy has the same value.
 _NO_ORDERING = -1
 _READ_ONLY, _IS_COPIED = 1, 2
-_FLOAT = 2
+_FLOAT_TYPES = {(2, 32): "float32", (2, 64): "float64", (5, 64): "complex64"}  # By code and bits.
 _VERSION = (1, 0)
 _NUMPY_HAS_VERSIONS = np.lib.NumpyVersion(np.__version__) >= "2.1.0"
 
@@ -39,9 +41,9 @@ class Description(ctypes.Structure):
     )
 
     def float_type(self) -> "np.dtype[Any] | None":
-        """None unless it is float32 or float64."""
-        is_plain = (self.code, self.lanes) == (_FLOAT, 1) and self.bits in (32, 64)
-        return np.dtype(f"float{self.bits}") if is_plain else None
+        """None unless it is float32, float64 or complex64."""
+        name = _FLOAT_TYPES.get((self.code, self.bits)) if self.lanes == 1 else None
+        return None if name is None else np.dtype(name)
 
     def layout(self) -> tuple[int, tuple[int, ...], tuple[int, ...] | None]:
         """The first element's address, the shape, and the strides in bytes if there are any."""
@@ -101,6 +103,14 @@ class Loan(NamedTuple):
         return isinstance(self.managed, _ManagedVersioned) and bool(self.managed.flags & _READ_ONLY)
 
 
+def _on_its_gpu(array: Dynamic) -> AbstractContextManager[object]:
+    """PyTorch and CuPy lend an array, and name their current stream, only on the GPU that is current."""
+    library = library_of(array)
+    if library == "torch" and array.is_cuda:
+        return cast(AbstractContextManager[object], sys.modules["torch"].cuda.device(array.device))
+    return array.device if library == "cupy" else nullcontext()
+
+
 def borrow(producer: object, context: ContextPointer) -> Loan:
     """The context's work will follow the producer's."""
     if not hasattr(producer, "__dlpack__"):
@@ -109,10 +119,11 @@ def borrow(producer: object, context: ContextPointer) -> Loan:
     if device != context.device:
         raise ArgumentError(f"the array is on {device}, and the context is on {context.device}")
     ordering = {} if device == "cpu" else {"stream": context.stream or _LEGACY_STREAM}
-    try:
-        capsule = producer.__dlpack__(max_version=_VERSION, **ordering)
-    except TypeError:  # The protocol's way to tell that a producer predates DLPack 1.0.
-        capsule = producer.__dlpack__(**ordering)
+    with _on_its_gpu(producer):
+        try:
+            capsule = producer.__dlpack__(max_version=_VERSION, **ordering)
+        except TypeError:  # The protocol's way to tell that a producer predates DLPack 1.0.
+            capsule = producer.__dlpack__(**ordering)
     if _is_named(capsule, _FRESH):
         return Loan(capsule, _Managed.from_address(_pointer_in(capsule, _FRESH)))
     if not _is_named(capsule, _FRESH_VERSIONED):

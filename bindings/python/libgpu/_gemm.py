@@ -1,23 +1,24 @@
-"""The matrix product, in float32, float64 or int64."""
+"""The matrix product, in float32, float64, complex64 or int64."""
 
 import functools
 import itertools
 import sys
-from typing import TYPE_CHECKING, Any, NamedTuple
+from collections.abc import Sequence
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from libgpu import _dlpack
-from libgpu._arrays import Array, c_array, real_array
+from libgpu import _dlpack, _torch_products
+from libgpu._arrays import Array, c_array, library_of, real_array
 from libgpu._context import Context, ContextHandle, resolve
 from libgpu._errors import ArgumentError
-from libgpu._generated_enums import GemmAlgorithm
+from libgpu._generated_enums import GemmActivation, GemmAlgorithm
 from libgpu._generated_options import GemmOptions
-from libgpu._matrices import Form, Matrices
+from libgpu._matrices import Matrices, describe, shape_of_product
 from libgpu._native.calls import native
 from libgpu._native.pointer import ContextPointer
 from libgpu._native.types import ENUMS
-from libgpu._native.values import real, wrong_type
+from libgpu._native.values import Struct, encoder_of, real, wrong_type
 from libgpu._options import set_keywords, takes
 from libgpu._typing import Dynamic
 
@@ -25,35 +26,48 @@ if TYPE_CHECKING:
     from typing_extensions import Unpack
 
 
-class _Factor(NamedTuple):
-    matrices: Matrices
-    form: Form
-    shape: tuple[int, ...]  # As it was given.
+def _on_gpu(array: object) -> bool:
+    return _dlpack.device_of(array) != "cpu"
 
 
-def _lend(array: object, name: str, on_gpu: bool, context: ContextPointer) -> Matrices | Array:
-    return Matrices.on_gpu(array, name, context) if on_gpu else real_array(array, name)
+def _home_of(arrays: Sequence[object], device: str | None, context: Context | None) -> ContextPointer:
+    """The context that was asked for, or else that of the first array on a GPU."""
+    first = next(filter(_on_gpu, arrays), None)
+    if device is None and context is None and isinstance(first, ContextHandle):
+        context = first.context
+    return resolve(device, context, "auto" if first is None else _dlpack.device_of(first))
 
 
-def _type_of_product(factors: list["np.dtype[Any]"], out: Matrices | None, scalars: list[float]) -> str:
+def _host_array(values: Dynamic, name: str) -> Array:
+    if not np.iscomplexobj(values):
+        return real_array(values, name)
+    array: Array = np.asanyarray(values)
+    if array.dtype.itemsize != np.dtype(np.complex64).itemsize:
+        raise TypeError(f"{name} is {array.dtype}, and the only complex type is complex64")
+    real_array(array.real, name)  # It refuses masked entries.
+    return np.asarray(array)
+
+
+def _lend(array: object, name: str, context: ContextPointer) -> Matrices | Array:
+    return Matrices.on_gpu(array, name, context) if _on_gpu(array) else _host_array(array, name)
+
+
+def _type_of_product(factors: list["np.dtype[Any]"], out: Matrices | None, scalars: list[complex]) -> str:
     """As NumPy's, but float32 at least, and int64 for all integers."""
     types = factors if out is None else [*factors, out.dtype]
-    if all(each.kind in "biu" for each in types) and all(each.is_integer() for each in scalars):
+    if any(each.kind == "c" for each in types):
+        if np.result_type(*types) != np.complex64:
+            raise TypeError("complex64 would round these arrays, and is the only complex type; convert them to it")
+        return "complex64"
+    if all(each.kind in "biu" for each in types) and all(each.real.is_integer() for each in scalars):
         return "int64"
     if all(each.kind in "biu" for each in factors):
         return "float64"
     return "float32" if np.result_type(np.float32, *types) == np.float32 else "float64"
 
 
-def _check_shapes(a: tuple[int, ...], b: tuple[int, ...]) -> tuple[int, ...]:
-    """Returns the product's."""
-    for name, shape in (("a", a), ("b", b)):
-        if len(shape) not in (1, 2, 3):
-            raise ArgumentError(f"{name} has the shape {shape}; it must be a vector, a matrix or a batch of them")
-    batches = {*a[:-2], *b[:-2]}
-    if a[-1] != b[-2:][0] or len(batches - {1}) > 1:
-        raise ArgumentError(f"the shapes {a} and {b} cannot be multiplied")
-    return tuple(batches - {1} or batches) + a[-2:-1] + b[1:][-1:]
+def _scalar(value: object, name: str) -> complex:
+    return complex(value if isinstance(value, (complex, np.complexfloating)) else real(value, name))
 
 
 def _integer_product(a: Array, b: Array, out: Array | None, alpha: float, beta: float, context: Context) -> Array:
@@ -69,44 +83,37 @@ def _integer_product(a: Array, b: Array, out: Array | None, alpha: float, beta: 
     return out
 
 
-def _factor(array: object, lent: Matrices | Array, name: str, dtype: str, context: ContextPointer) -> _Factor:
-    """It is copied only if its type differs, or BLAS cannot describe it."""
+def _factor(array: object, lent: Matrices | Array, name: str, dtype: str, context: ContextPointer) -> Matrices:
+    """It is copied only if its type differs, or BLAS cannot describe it. A vector becomes a row or a column."""
     matrices = lent if isinstance(lent, Matrices) else Matrices.on_host(lent.astype(dtype, copy=False))
     if matrices.dtype != dtype:
         raise TypeError(f"{name} is {matrices.dtype} on a GPU, and the product is {dtype}; give all arrays one type")
-    shape = matrices.shape
-    if len(shape) == 1:
+    if len(matrices.shape) == 1:
         matrices = matrices.with_axis(0 if name == "a" else 1)
-    form = matrices.form()
-    if form is not None:
-        return _Factor(matrices, form, shape)
+    if matrices.form() is not None:
+        return matrices
     if not isinstance(lent, Matrices):
         return _factor(array, np.array(lent, dtype, order="C"), name, dtype, context)
     if dtype != "float32":
-        raise ArgumentError(f"{name} is float64 on a GPU, so its rows or columns must be contiguous")
+        raise ArgumentError(f"{name} is {dtype} on a GPU, so its rows or columns must be contiguous")
     from libgpu.tensor import from_dlpack
 
     copy = from_dlpack(array, context=Context._adopt(context)).clone()
     return _factor(copy, Matrices.on_gpu(copy, name, context), name, dtype, context)
 
 
-def _library_of(array: object) -> str | None:
-    for module, kind in (("torch", "Tensor"), ("cupy", "ndarray"), ("libgpu.tensor", "Tensor")):
-        if isinstance(array, getattr(sys.modules.get(module), kind, ())):
-            return module
-    return None
-
-
 def _empty_like(array: Dynamic, shape: tuple[int, ...], dtype: str, context: ContextPointer) -> Dynamic:
-    """An array of the same library, whose allocator then knows when it can be reused."""
-    library = _library_of(array)
+    """An array of the same library, whose allocator then knows when it can be reused. NumPy's for None."""
+    if array is None:
+        return np.empty(shape, dtype)
+    library = library_of(array)
     if library == "torch":
         return array.new_empty(shape)
     if library == "cupy":
         with array.device:
             return sys.modules["cupy"].empty(shape, dtype)
     if dtype != "float32":
-        raise ArgumentError("a float64 product of this library's arrays on a GPU needs out")
+        raise ArgumentError(f"a {dtype} product of this library's arrays on a GPU needs out")
     from libgpu.tensor import zeros
 
     return zeros(shape, context=Context._adopt(context))
@@ -114,7 +121,7 @@ def _empty_like(array: Dynamic, shape: tuple[int, ...], dtype: str, context: Con
 
 def _hand_back(array: Dynamic, context: ContextPointer) -> None:
     """Makes the array's library wait for the product before it reads, writes or frees the array."""
-    library = _library_of(array)
+    library = library_of(array)
     if library == "torch":
         stream = sys.modules["torch"].cuda.current_stream(array.device).cuda_stream
     elif library == "cupy":
@@ -128,37 +135,66 @@ def _hand_back(array: Dynamic, context: ContextPointer) -> None:
     native.gpu_context_order_before(context, stream)
 
 
-def _multiply(
-    context: ContextPointer, a: _Factor, b: _Factor, c: Matrices, alpha: float, beta: float, options: object
-) -> bool:
-    """False if BLAS cannot write to `c`."""
-    form = c.writable_form()
-    if form is None or c.overlaps(a.matrices) or c.overlaps(b.matrices):
-        return False
-    transposes = ["no" if factor.form.transposed == form.transposed else "yes" for factor in (a, b)]
-    head = context, "column_major" if form.transposed else "row_major", *transposes, *c.shape[-2:], a.shape[-1], alpha
-    left, right = (a.matrices.address, a.form.leading), (b.matrices.address, b.form.leading)
-    is_double = c.dtype == np.float64
-    if len(c.shape) == 2:
-        single = native.gpu_dgemm if is_double else native.gpu_sgemm
-        single(*head, *left, *right, beta, c.address, form.leading, options)
-    else:
-        factors = *left, a.form.batch_stride, *right, b.form.batch_stride
-        result = c.address, form.leading, form.batch_stride
-        batched = native.gpu_dgemm_strided_batched if is_double else native.gpu_sgemm_strided_batched
-        batched(*head, *factors, beta, *result, c.shape[0], options)
-    return True
+def _hand_all_back(arrays: Sequence[object], context: ContextPointer) -> None:
+    # Arrays of one library share its current stream, but each libgpu tensor has its context's.
+    for array in {id(each) if isinstance(each, ContextHandle) else type(each): each for each in arrays}.values():
+        _hand_back(array, context)
 
 
-def _destination(out: object, on_gpu: bool, shape: tuple[int, ...], context: ContextPointer) -> Matrices:
-    if not on_gpu and not isinstance(out, np.ndarray):
+def _destination(out: object, shape: tuple[int, ...], context: ContextPointer) -> Matrices:
+    if not _on_gpu(out) and not isinstance(out, np.ndarray):
         raise wrong_type("out", "a NumPy array or an array on a GPU", out)
-    result = Matrices.on_gpu(out, "out", context) if on_gpu else Matrices.on_host(real_array(out, "out"))
+    lent = _lend(out, "out", context)
+    result = lent if isinstance(lent, Matrices) else Matrices.on_host(lent)
     if result.read_only:
         raise ArgumentError("out is read-only")
     if result.shape != shape:
         raise ArgumentError(f"out has the shape {result.shape}, but the product has {shape}")
     return result
+
+
+def _bias(bias: object, columns: int, context: ContextPointer) -> Matrices:
+    lent = _lend(bias, "bias", context)
+    if lent.shape != (columns,):
+        raise ArgumentError(f"bias has the shape {lent.shape}, but the product has {columns} columns")
+    if not isinstance(lent, Matrices):
+        return Matrices.on_host(c_array(lent, np.float32, "bias"))
+    if lent.dtype != np.float32 or (columns > 1 and lent.strides != (lent.dtype.itemsize,)):
+        raise ArgumentError("bias is on a GPU, so it must be float32 and contiguous")
+    return lent
+
+
+def _set_scalars(product: Struct, alpha: complex, beta: complex) -> Struct:
+    if product.type != "float64":  # The library would round one that is too large to an infinity.
+        for name, value in (("alpha", alpha), ("beta", beta)):
+            for part in (value.real, value.imag):
+                encoder_of("f32")(part, name, [])
+    return product.set(alpha=alpha.real, alpha_imaginary=alpha.imag, beta=beta.real, beta_imaginary=beta.imag)
+
+
+class GemmWeights(ContextHandle):
+    """A float32 matrix that is copied to a device and split for its tensor cores once, to be the `b` of many products."""
+
+    def __init__(self, matrix: Dynamic, *, device: str | None = None, context: Context | None = None) -> None:
+        """`matrix` may be on the host or on a GPU, whose device is then the default. It is rounded to float32."""
+        home = _home_of([matrix], device, context)
+        lent = _lend(matrix, "matrix", home)
+        if len(lent.shape) != 2 or lent.dtype.kind == "c":
+            raise ArgumentError(f"weights must be one real matrix, not {lent.dtype} of the shape {lent.shape}")
+        b = _factor(matrix, lent, "matrix", "float32", home)
+        form = b.form()
+        assert form is not None
+        layout = "column_major" if form.transposed else "row_major"
+        self._attach(native.gpu_gemm_weights_create(home, layout, *b.shape, b.address, form.leading))
+        self._shape = b.shape
+
+    def _describe(self) -> str:
+        return f"{self._shape[0]} by {self._shape[1]} on {self.device}"
+
+    @property
+    def shape(self) -> tuple[int, ...]:
+        """That of the matrix."""
+        return self._shape
 
 
 @functools.cache
@@ -173,68 +209,139 @@ def gemm(
     b: Dynamic,
     *,
     out: Dynamic = None,
-    alpha: float = 1.0,
-    beta: float = 0.0,
+    alpha: complex = 1.0,
+    beta: complex = 0.0,
+    bias: Dynamic = None,
+    activation: GemmActivation = "none",
     device: str | None = None,
     context: Context | None = None,
     **keywords: "Unpack[GemmOptions]",
 ) -> Dynamic:
-    """Computes `alpha * a @ b + beta * out`.
+    """Computes `activation(alpha * a @ b + beta * out + bias)`.
 
-    The type is NumPy's for the arrays: float32, float64, or for integers int64, which is exact or else refused.
-    Every `algorithm` of `gemm_algorithms()` but "auto" and "cublas" rounds the factors to float32.
+    The type is NumPy's for the arrays: float32, float64, complex64, or for integers int64, which is exact or else
+    refused. Every `algorithm` of `gemm_algorithms()` but "auto" and "cublas" rounds real factors to float32.
 
     Arrays on a GPU, such as PyTorch's and CuPy's, are used where they are. The product is then only queued, in order
-    with their library's current stream, and no gradient flows through it.
+    with their library's current stream. PyTorch's gradients flow through it, unless it has `out`.
 
     Args:
-        a: A vector, a matrix or a batch of matrices.
-        b: The same. A single matrix is shared by the other's batch.
+        a: A vector, a matrix, or a batch of matrices with any number of axes.
+        b: The same, or `GemmWeights`. Batches are broadcast as in NumPy.
         out: A NumPy array or an array on the GPU, to hold the result. With `beta` 0 it is not read.
+        bias: A value for each column of a float32 product.
+        activation: "none", "relu", "gelu" or "gelu_tanh", for a float32 product.
         device: By default that of the arrays if any is on a GPU, and otherwise "auto".
 
     Returns:
         `out`, or else a new array: of the same library as the first factor on a GPU, or NumPy's if there is none.
+        It is a PyTorch tensor wherever a gradient is to flow.
     """
-    places = [_dlpack.device_of(array) for array in (a, b, out)]
-    a_on_gpu, b_on_gpu, out_on_gpu = on_gpu = [place != "cpu" for place in places]
-    shared = list(itertools.compress((a, b, out), on_gpu))
-    if shared and device is None and context is None and isinstance(shared[0], ContextHandle):
-        context = shared[0].context
-    home = resolve(device, context, next(itertools.compress(places, on_gpu), "auto"))
-    options = set_keywords(native.gpu_gemm_options_init(), GemmOptions, keywords)
-    first, second = _lend(a, "a", a_on_gpu, home), _lend(b, "b", b_on_gpu, home)
-    shape = _check_shapes(first.shape, second.shape)
-    scalars = [real(alpha, "alpha"), real(beta, "beta")]
+    if "torch" in sys.modules:
+        if _torch_products.need_gradients(a, b, bias, out):
+            options = {"alpha": alpha, "beta": beta, "device": device, "context": context, **keywords}
+            return _torch_products.tracked(functools.partial(gemm, **options), a, b, out, bias, activation)
+        is_plain = out is bias is device is context is None and not keywords and activation == "none"
+        if is_plain and alpha == 1 and beta == 0 and (product := _torch_products.plain_product(a, b)) is not None:
+            return product
+        a, b, bias = (_torch_products.lendable(each) for each in (a, b, bias))
+
+    weights = b if isinstance(b, GemmWeights) else None
+    home = _home_of([a, b, out], device, weights.context if weights and device is context is None else context)
+    native_options = set_keywords(native.gpu_gemm_options_init(), GemmOptions, keywords)
+    first = _lend(a, "a", home)
+    second = np.broadcast_to(np.float32(0), weights.shape) if weights else _lend(b, "b", home)
+    shape = shape_of_product(first.shape, second.shape)
+    scalars = [_scalar(alpha, "alpha"), _scalar(beta, "beta")]
     if out is None and beta != 0:
         raise ArgumentError("beta multiplies out, so it needs one")
-    result = None if out is None else _destination(out, out_on_gpu, shape, home)
-    wants_float32 = keywords.get("precision") == "tf32" or keywords.get("algorithm") not in (None, "auto", "cublas")
-    dtype = "float32" if wants_float32 else _type_of_product([first.dtype, second.dtype], result, scalars)
+    result = None if out is None else _destination(out, shape, home)
+    dtype = _type_of_product([first.dtype, second.dtype], result, scalars)
+    if dtype != "complex64":
+        scalars = [real(alpha, "alpha"), real(beta, "beta")]
+        if keywords.get("precision") == "tf32" or keywords.get("algorithm") not in (None, "auto", "cublas"):
+            dtype = "float32"
+    if dtype != "float32" and (weights or bias is not None or activation != "none"):
+        raise TypeError(f"weights, a bias and an activation need a float32 product, and this one is {dtype}")
     if dtype == "int64":
-        return _integer_product(np.asarray(first), np.asarray(second), out, alpha, beta, Context._adopt(home))
+        factor, addend = (each.real for each in scalars)
+        return _integer_product(np.asarray(first), np.asarray(second), out, factor, addend, Context._adopt(home))
 
-    left, right = _factor(a, first, "a", dtype, home), _factor(b, second, "b", dtype, home)
+    left, right = _factor(a, first, "a", dtype, home), None if weights else _factor(b, second, "b", dtype, home)
+    shared = list(filter(_on_gpu, (a, b, out)))
     if result is None:
-        out, out_on_gpu = (
-            _empty_like(shared[0], shape, dtype, home) if shared else np.empty(shape, dtype),
-            bool(shared),
-        )
-        result = _destination(out, out_on_gpu, shape, home)
-    if result.dtype != dtype and (out_on_gpu or result.dtype.kind != "f"):
+        out = _empty_like(shared[0] if shared else None, shape, dtype, home)
+        result = _destination(out, shape, home)
+    if result.dtype != dtype and (_on_gpu(out) or result.dtype.kind != np.dtype(dtype).kind):
         raise TypeError(f"out is {result.dtype}, and the product is {dtype}")
     has_rows, has_columns = len(first.shape) > 1, len(second.shape) > 1
     batch_axes = len(shape) - has_rows - has_columns
     result = result if has_rows else result.with_axis(batch_axes)
     result = result if has_columns else result.with_axis(batch_axes + 1)
+    added = None if bias is None else _bias(bias, result.shape[-1], home)
 
-    if result.dtype != dtype or not _multiply(home, left, right, result, alpha, beta, options):
-        if out_on_gpu:
+    def multiply(c: Matrices) -> bool:
+        """False if the library cannot write to `c`."""
+        product = describe(left, right, c) if c.dtype == dtype else None
+        if product is None or any(each is not None and c.overlaps(each) for each in (left, right, added)):
+            return False
+        _set_scalars(product, *scalars).set(bias=added and added.address, activation=activation, weights=weights)
+        native.gpu_gemm_multiply(home, product, native_options)
+        return True
+
+    if not multiply(result):
+        if _on_gpu(out):
             raise ArgumentError("out is on a GPU, so its rows or columns must be contiguous, and apart from a and b")
         spare = np.array(out, dtype, order="C")
-        _multiply(home, left, right, Matrices.on_host(spare.reshape(result.shape)), alpha, beta, options)
+        multiply(Matrices.on_host(spare.reshape(result.shape)))
         out[...] = spare
-    # Arrays of one library share its current stream, but each libgpu tensor has its context's.
-    for array in {id(array) if isinstance(array, ContextHandle) else type(array): array for array in shared}.values():
-        _hand_back(array, home)
+    _hand_all_back([*shared, *filter(_on_gpu, [bias])], home)
+    return out
+
+
+@takes(GemmOptions)
+def gemm_each(
+    a: Sequence[Dynamic],
+    b: Sequence[Dynamic],
+    *,
+    alpha: complex = 1.0,
+    device: str | None = None,
+    context: Context | None = None,
+    **keywords: "Unpack[GemmOptions]",
+) -> Dynamic:
+    """Computes `alpha * a[i] @ b[i]` for each i, as one batch and without stacking the factors first.
+
+    Args:
+        a: Matrices of float32, float64 or complex64 that lie anywhere, but all have one type, shape and strides.
+        b: As many matrices, which also agree with each other.
+
+    Returns:
+        The products along the first axis of a new array, as `gemm` would make it. No gradient flows through it.
+    """
+    if len(a) != len(b) or len(a) == 0:
+        raise ArgumentError(f"a has {len(a)} matrices and b has {len(b)}; they need the same number, and at least one")
+    arrays = list(itertools.chain(a, b))
+    home = _home_of(arrays, device, context)
+    options = set_keywords(native.gpu_gemm_options_init(), GemmOptions, keywords)
+    names = ["a"] * len(a) + ["b"] * len(b)
+    lent = [_lend(array, name, home) for array, name in zip(arrays, names, strict=True)]
+    if any(len(each.shape) != 2 or each.dtype.kind not in "fc" for each in lent):
+        raise ArgumentError("a and b must hold only matrices of floats")
+    dtype = _type_of_product(list({each.dtype for each in lent}), None, [])
+    factors = [_factor(*each, dtype, home) for each in zip(arrays, lent, names, strict=True)]
+    left, right = factors[: len(a)], factors[len(a) :]
+    for name, matrices in (("a", left), ("b", right)):
+        if len({(each.shape, each.form()) for each in matrices}) > 1:
+            raise ArgumentError(f"the matrices of {name} differ in their shapes or strides")
+    shape = (len(a), *shape_of_product(left[0].shape, right[0].shape))
+    shared = list(filter(_on_gpu, arrays))
+    out = _empty_like(shared[0] if shared else None, shape, dtype, home)
+    result = _destination(out, shape, home)
+    product = describe(left[0], right[0], result)
+    assert product is not None
+    results = [result.address + index * result.strides[0] for index in range(len(a))]
+    tables = np.array([[each.address for each in left], [each.address for each in right], results], np.uintp)
+    _set_scalars(product, _scalar(alpha, "alpha"), 0j).set(a=tables[0], b=tables[1], c=tables[2], indirect=1)
+    native.gpu_gemm_multiply(home, product, options)
+    _hand_all_back(shared, home)
     return out

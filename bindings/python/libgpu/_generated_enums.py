@@ -37,6 +37,8 @@ GemmAlgorithm = Literal[
     "auto",
 ]
 Precision = Literal["float32", "tf32"]
+GemmType = Literal["float32", "float64", "complex64"]
+GemmActivation = Literal["none", "relu", "gelu", "gelu_tanh"]
 IsingKind = Literal["auto", "maxcut", "qubo", "ising"]
 IsingSense = Literal["auto", "minimize", "maximize"]
 IsingAlgorithm = Literal["auto", "discrete", "ballistic", "heated", "generalized", "annealing"]

@@ -7,17 +7,20 @@ import numpy as np
 
 from libgpu import _dlpack
 from libgpu._arrays import Array
+from libgpu._errors import ArgumentError
+from libgpu._native.calls import native
 from libgpu._native.pointer import ContextPointer
+from libgpu._native.values import Struct
 
 
 class Form(NamedTuple):
     transposed: bool
     leading: int
-    batch_stride: int
+    batch_strides: tuple[int, ...]
 
 
 class Matrices(NamedTuple):
-    """A vector, a matrix or a batch of matrices of float32 or float64."""
+    """A vector, a matrix or a batch of matrices of float32, float64 or complex64."""
 
     address: int
     shape: tuple[int, ...]
@@ -35,7 +38,7 @@ class Matrices(NamedTuple):
         loan = _dlpack.borrow(array, context)
         dtype = loan.managed.tensor.float_type()
         if dtype is None:
-            raise TypeError(f"{name} is on a GPU, so it must be float32 or float64")
+            raise TypeError(f"{name} is on a GPU, so it must be float32, float64 or complex64")
         address, shape, strides = loan.managed.tensor.layout()
         if strides is None:
             strides = tuple(dtype.itemsize * math.prod(shape[axis + 1 :]) for axis in range(len(shape)))
@@ -47,32 +50,31 @@ class Matrices(NamedTuple):
 
     def form(self) -> Form | None:
         """None if BLAS cannot read it."""
-        batches, rows, columns = (1, *self.shape)[-3:]
-        batch, down, across = (0, *self.strides)[-3:]
+        rows, columns = self.shape[-2:]
         if 0 in self.shape:
-            return Form(False, max(columns, 1), 0)
+            return Form(False, max(columns, 1), (0,) * (len(self.shape) - 2))
         # The stride of an axis of length 1 is never used, and may be anything.
-        batch, down, across = batch * (batches > 1), down * (rows > 1), across * (columns > 1)
+        used = [stride * (length > 1) for length, stride in zip(self.shape, self.strides, strict=True)]
         size = self.dtype.itemsize
-        if batch < 0 or (self.address | batch | down | across) % size:
+        if any(stride < 0 or stride % size for stride in used) or self.address % size:
             return None
+        *batch, down, across = (stride // size for stride in used)
         for transposed, lines, between, length, within in (
-            (False, rows, down // size, columns, across),
-            (True, columns, across // size, rows, down),
+            (False, rows, down, columns, across),
+            (True, columns, across, rows, down),
         ):
-            if (length == 1 or within == size) and (lines == 1 or between >= length):
-                return Form(transposed, max(between, length), batch // size)
+            if (length == 1 or within == 1) and (lines == 1 or between >= length):
+                return Form(transposed, max(between, length), tuple(batch))
         return None
 
     def writable_form(self) -> Form | None:
-        """BLAS writes batches that lie one after another, or side by side within each line."""
-        form = self.form()
-        if form is None or len(self.shape) == 2 or self.shape[0] == 1 or 0 in self.shape:
-            return form
-        transposed, leading, step = form
-        lines, length = self.shape[:0:-1] if transposed else self.shape[1:]
-        in_turn = step >= (lines - 1) * leading + length
-        return form if in_turn or (step >= length and leading >= (self.shape[0] - 1) * step + length) else None
+        """The library writes arrays in which each axis steps over all that those with smaller strides reach."""
+        reach = self.dtype.itemsize
+        for stride, length in sorted(zip(self.strides, self.shape, strict=True)):
+            if length > 1 and stride < reach and 0 not in self.shape:
+                return None
+            reach += (length - 1) * stride
+        return self.form()
 
     def overlaps(self, other: "Matrices") -> bool:
         """Whether their spans do, which errs on the safe side."""
@@ -84,3 +86,38 @@ class Matrices(NamedTuple):
         """Of one that has a form, and so steps only forwards."""
         reaches = [(length - 1) * stride for length, stride in zip(self.shape, self.strides, strict=True)]
         return self.address + sum(reaches) + self.dtype.itemsize
+
+
+def shape_of_product(a: tuple[int, ...], b: tuple[int, ...]) -> tuple[int, ...]:
+    """By the rules of NumPy's matmul."""
+    for name, shape in (("a", a), ("b", b)):
+        if not shape:
+            raise ArgumentError(f"{name} has the shape (); it must be a vector, a matrix or a batch of them")
+    sizes = zip(a[-3::-1], b[-3::-1], strict=False)
+    if a[-1] != b[-2:][0] or any(len({left, right} - {1}) > 1 for left, right in sizes):
+        raise ArgumentError(f"the shapes {a} and {b} cannot be multiplied")
+    return np.broadcast_shapes(a[:-2], b[:-2]) + a[-2:-1] + b[1:][-1:]
+
+
+def describe(a: Matrices, b: Matrices | None, c: Matrices) -> Struct | None:
+    """The gpu_gemm_product of matrices whose shapes fit, or None if it cannot describe them. Weights have no `b`."""
+    result = c.writable_form()
+    if result is None:
+        return None
+    batches = c.shape[:-2]
+    product: Struct = native.gpu_gemm_product_init()
+    product.set(type=c.dtype.name, layout="column_major" if result.transposed else "row_major")
+    product.set(m=c.shape[-2], n=c.shape[-1], k=a.shape[-1], rank=len(batches), batches=np.array(batches, np.int64))
+    for name, matrices in (("a", a), ("b", b), ("c", c)):
+        if matrices is None:
+            continue
+        form = matrices.form()
+        if form is None:
+            return None
+        strides = (0,) * (len(c.shape) - len(matrices.shape)) + form.batch_strides
+        product.set(
+            **{name: matrices.address, f"ld{name}": form.leading, f"strides_{name}": np.array(strides, np.int64)}
+        )
+        if form.transposed != result.transposed:
+            product.set(**{f"transpose_{name}": "yes"})
+    return product

@@ -1,7 +1,7 @@
-// One thread's share of a product on the CPU.
+// The ways to multiply on the CPU, for float and double and a positive k.
 #pragma once
 
-#include "libgpu/core/simd.hpp"
+#include "libgpu/core/context.hpp"
 #include "libgpu/gemm/product.hpp"
 
 namespace libgpu::gemm {
@@ -21,5 +21,28 @@ struct Block {
 /// Computes a block with the library's own kernel, without OpenBLAS.
 template <class T>
 void multiply_block(const ProductOf<T>& p, const Block& block, SimdLevel simd);
+
+/// Applies the epilogue to a block whose sums are complete.
+template <class T>
+void apply_epilogue(const ProductOf<T>& p, const Block& block) {
+  if constexpr (std::is_same_v<T, float>) {
+    if (p.epilogue.is_empty()) return;
+    for (Index row = block.row; row < block.row + block.rows; ++row) {
+      float* entries = p.c_at(block.batch, row, 0);
+      for (Index column = block.column; column < block.column + block.columns; ++column)
+        entries[column] = p.epilogue(entries[column], row, column);
+    }
+  }
+}
+
+/// The general way, on OpenBLAS.
+template <class T>
+void multiply_in_blocks(Context& context, const ProductOf<T>& product);
+/// For a product whose m or n is 1.
+template <class T>
+void multiply_vector(Context& context, const ProductOf<T>& product);
+/// For matrices so small that OpenBLAS would spend its time on setting up.
+template <class T>
+void multiply_tiny(Context& context, const ProductOf<T>& product);
 
 }  // namespace libgpu::gemm

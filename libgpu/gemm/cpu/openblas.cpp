@@ -12,7 +12,6 @@
 #include "libgpu/core/parallel.hpp"
 #include "libgpu/core/shared_library.hpp"
 #include "libgpu/gemm/cpu/block.hpp"
-#include "libgpu/gemm/gemm.hpp"
 
 namespace libgpu::gemm {
 namespace {
@@ -103,8 +102,9 @@ Blocks choose_blocks(const ProductOf<T>& p, int threads) {
   return best;
 }
 
+/// GCC refuses a lambda that captures the types above in a template with external linkage.
 template <class T>
-void multiply_in_blocks(Context& context, const ProductOf<T>& product) {
+void run_blocks(Context& context, const ProductOf<T>& product) {
   const int threads = std::min(context.threads(), BlasThreads::most_callers);
   OpenBlas* blas = OpenBlas::get(threads);
   const auto single_threaded = blas == nullptr ? std::unique_lock<OpenBlas>() : std::unique_lock(*blas);
@@ -126,6 +126,8 @@ void multiply_in_blocks(Context& context, const ProductOf<T>& product) {
                          std::min(depth, product.k - first)};
         blas == nullptr ? multiply_block(product, part, context.simd()) : blas->multiply(product, part);
       }
+      apply_epilogue(product, {block / blocks, row, std::min(rows, product.m - row), column,
+                               std::min(columns, product.n - column), 0, 0});
     }
   });
 }
@@ -133,11 +135,11 @@ void multiply_in_blocks(Context& context, const ProductOf<T>& product) {
 }  // namespace
 
 template <class T>
-void multiply_on_cpu(Context& context, const ProductOf<T>& product) {
-  product.k == 0 ? scale_on_host(product, context.threads()) : multiply_in_blocks(context, product);
+void multiply_in_blocks(Context& context, const ProductOf<T>& product) {
+  run_blocks(context, product);
 }
 
-template void multiply_on_cpu(Context&, const ProductOf<float>&);
-template void multiply_on_cpu(Context&, const ProductOf<double>&);
+template void multiply_in_blocks(Context&, const ProductOf<float>&);
+template void multiply_in_blocks(Context&, const ProductOf<double>&);
 
 }  // namespace libgpu::gemm

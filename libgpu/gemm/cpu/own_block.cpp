@@ -1,11 +1,28 @@
-// A cache-blocked GEMM for machines without OpenBLAS: a panel of B is packed, and register tiles of A's rows pass over
-// it.
+// A cache-blocked GEMM for small matrices, and for machines without OpenBLAS: a panel of B is packed, and register
+// tiles of A's rows pass over it.
 #include <algorithm>
 
 #include "libgpu/gemm/cpu/block.hpp"
 #include "libgpu/gemm/cpu/tile.hpp"
 
 namespace libgpu::gemm {
+namespace {
+
+/// Copies `width` lines from `corner` on into rows of `Columns` values, padded with zeros.
+template <int Columns, class T>
+void pack(T* panel, const T* corner, const OperandOf<T>& b, Index width, Index depth) {
+  for (Index k = 0; k < depth; ++k, panel += Columns) {
+    if (!b.along_k && width == Columns) {
+      std::copy_n(corner + (k * b.leading), Columns, panel);
+      continue;
+    }
+    std::fill_n(panel, Columns, 0);
+    for (Index column = 0; column < width; ++column)
+      panel[column] = corner[b.along_k ? (column * b.leading) + k : (k * b.leading) + column];
+  }
+}
+
+}  // namespace
 
 template <class T>
 void multiply_block(const ProductOf<T>& p, const Block& block, SimdLevel simd) {
@@ -22,10 +39,7 @@ void multiply_block(const ProductOf<T>& p, const Block& block, SimdLevel simd) {
         const Index bottom = std::min(top + band_rows, block.row + block.rows);
         for (Index left = block.column; left < block.column + block.columns; left += Sums::columns) {
           const Index width = std::min<Index>(Sums::columns, block.column + block.columns - left);
-          for (Index at = 0; at < depth * Sums::columns; ++at) {
-            const Index column = at % Sums::columns;
-            panel[at] = column < width ? *p.b.at(block.batch, left + column, first + (at / Sums::columns)) : 0;
-          }
+          pack<Sums::columns>(panel, p.b.at(block.batch, left, first), p.b, width, depth);
           for (Index row = top; row < bottom; row += Sums::rows) {
             const Index rows = std::min<Index>(Sums::rows, bottom - row);
             Sums tile;

@@ -1,10 +1,13 @@
 // Which kernel a product on the GPU gets.
 #include <algorithm>
-#include <array>
+#include <bit>
+#include <limits>
 
-#include "libgpu/core/error.hpp"
+#include "libgpu/core/fail.hpp"
 #include "libgpu/gemm/cuda/kernels.hpp"
 #include "libgpu/gemm/cuda/on_gpu.hpp"
+#include "libgpu/gemm/cuda/split/plan.hpp"
+#include "libgpu/gemm/cuda/workspace.hpp"
 
 namespace libgpu::gemm {
 namespace {
@@ -18,30 +21,6 @@ constexpr double limit_sliced = 5.5;
 constexpr int many_slices = 8;
 constexpr double limit_many_slices = 9;
 }  // namespace small_cost
-
-/// Rough times of the split product and of cuBLAS on an H100, in microseconds, with a margin in favour of cuBLAS.
-namespace split_cost {
-constexpr double launch = 11;
-constexpr double per_workspace_byte = 1e-6;
-constexpr double per_wave = 7;
-constexpr double per_wave_and_k = 0.021;
-constexpr double cublas_launch = 6;
-constexpr double cublas_flops = 49e6;  ///< In one microsecond.
-/// A workspace of more than this many times the operands is mostly padding.
-constexpr double most_workspace = 1.3;
-}  // namespace split_cost
-
-/// Returns whether the allocation succeeded. The automatic algorithm skips a kernel whose workspace does not fit.
-template <class Allocate>
-bool fits(const Allocate& allocate) {
-  try {
-    allocate();
-    return true;
-  } catch (const Error& error) {
-    if (error.status() != Status::out_of_memory) throw;
-    return false;
-  }
-}
 
 /// Queues the small kernel if it would be done in about the time that cuBLAS takes to launch.
 bool try_small(cuda::Context& context, const Product& p, const Options& options) {
@@ -63,6 +42,8 @@ bool try_small(cuda::Context& context, const Product& p, const Options& options)
                                 : (slices.count > 1 ? small_cost::limit_sliced : small_cost::limit_unsliced);
   if (static_cast<double>(ceil_div(tiles * slices.count, processors)) * block_cost > affordable) return false;
 
+  // The counters belong to the context, and a graph of the caller's may run on any stream.
+  if (slices.count > 1 && context.is_captured_by_caller()) return false;
   Buffer<float> partials;
   const auto allocate = [&] {
     slices.counters = context.counters();
@@ -84,82 +65,126 @@ bool is_shallow(const Product& p, Index processors) {
          tiles <= most_waves * processors;
 }
 
-bool split_pays(const Product& p, int multiprocessors) {
-  // A short sum has so little rounding error of its own that the bits which splitting drops would show.
-  constexpr Index least_depth = 256;
-  if (p.k < least_depth) return false;
-  const auto [m, n, k, batches] = std::array{static_cast<double>(p.m), static_cast<double>(p.n),
-                                             static_cast<double>(p.k), static_cast<double>(p.batches)};
-  const auto workspace = static_cast<double>(split_workspace(p));
-  const double operands =
-      sizeof(float) * k * ((p.a.stride == 0 ? m : batches * m) + (p.b.stride == 0 ? n : batches * n));
-  if (workspace > split_cost::most_workspace * operands) return false;
-
-  const auto waves = static_cast<double>(
-      ceil_div(p.batches * ceil_div(p.m, Leftovers::tile) * ceil_div(p.n, Leftovers::tile), multiprocessors));
-  const double split = split_cost::launch + (workspace * split_cost::per_workspace_byte) +
-                       (waves * (split_cost::per_wave + (k * split_cost::per_wave_and_k)));
-  const double plain = split_cost::cublas_launch + (2 * m * n * k * batches / split_cost::cublas_flops);
-  return split < plain;
+/// Whether to use the tiny kernel: the batches alone occupy the GPU.
+bool is_tiny(const Product& p, Index processors) {
+  constexpr Index most_depth = 256;
+  constexpr Index most_batches = Index{1} << 31;
+  return std::max(p.m, p.n) <= tiny_side && p.k <= most_depth && p.batches >= 4 * processors &&
+         p.batches < most_batches;
 }
 
 bool may_use_cublas(const Options& options) { return !options.avoid_cublas && cuda::Blas::problem().empty(); }
 
-bool wants_split(const cuda::Context& context, const Product& product, const Options& options) {
-  if (options.algorithm != Algorithm::automatic) return options.algorithm == Algorithm::split;
-  return context.hopper_kernels() && split_pays(product, context.multiprocessors()) &&
-         (options.precision == Precision::float32 || !may_use_cublas(options));
+constexpr Index any_room = std::numeric_limits<Index>::max();
+
+/// The plan of a product that is to be split. It must repay `extra_bytes` more of memory traffic.
+std::optional<split::Plan> split_plan(cuda::Context& context, const Product& p, const Options& options, Index room,
+                                      Index extra_bytes = 0) {
+  if (options.algorithm == Algorithm::split) {
+    require(split::is_within_limits(p), "the algorithm split takes sizes and leading dimensions under {}; use auto",
+            split::size_limit);
+    return split::plan_product(context, p, split::assumed_rates(context), room);
+  }
+  // Below this many terms cuBLAS is done before any split kernel could be.
+  constexpr double least_terms = 4e7;
+  const double terms = static_cast<double>(p.batches * p.m * p.n) * static_cast<double>(p.k);
+  if (options.algorithm != Algorithm::automatic || terms < least_terms || !split::is_within_limits(p) ||
+      (options.precision == Precision::tf32 && may_use_cublas(options)))
+    return std::nullopt;
+  const std::optional<split::Rates> rates = split::rates_of(context);
+  if (!rates) return std::nullopt;
+  const split::Plan plan = split::plan_product(context, p, *rates, room);
+  const double microseconds = plan.microseconds + (static_cast<double>(extra_bytes) / rates->bytes_per_microsecond);
+  return microseconds < split::cublas_microseconds(context, p, *rates) ? std::optional(plan) : std::nullopt;
+}
+
+bool try_split(cuda::Context& context, const Product& product, const Options& options) {
+  // A plan whose workspace does not fit gives way to one that needs less, and at last none.
+  for (Index room = any_room; const auto plan = split_plan(context, product, options, room);) {
+    if (fits([&] { split::queue(context, product, *plan); })) return true;
+    room = split::workspace_bytes(product, *plan) / 2;
+  }
+  return false;
 }
 
 template <class T>
 void queue_cublas(cuda::Context& context, const ProductOf<T>& p, Precision precision) {
+  using Native = std::conditional_t<std::is_same_v<T, Complex>, float2, T>;
+  const auto matrix = [](const OperandOf<T>& operand, bool transposed) {
+    return cuda::Blas::Matrix<Native>{reinterpret_cast<const Native*>(operand.data),
+                                      operand.leading,
+                                      operand.stride,
+                                      transposed,
+                                      operand.conjugated,
+                                      reinterpret_cast<const Native* const*>(operand.table)};
+  };
   // Column-major, C's transpose is B's transpose times A's.
-  context.blas().gemm<T>(p.n, p.m, p.k, p.batches, p.alpha, {p.b.data, p.b.leading, p.b.stride, p.b.along_k},
-                         {p.a.data, p.a.leading, p.a.stride, !p.a.along_k}, p.beta, p.c, p.ldc, p.stride_c,
-                         precision == Precision::tf32);
+  context.blas().gemm<Native>(p.n, p.m, p.k, p.batches, std::bit_cast<Native>(p.alpha), matrix(p.b, p.b.along_k),
+                              matrix(p.a, !p.a.along_k), std::bit_cast<Native>(p.beta),
+                              matrix({.data = p.c, .leading = p.ldc, .stride = p.stride_c, .table = p.c_table}, false),
+                              precision == Precision::tf32);
 }
 
-bool try_split(cuda::Context& context, const Product& product, const Options& options) {
-  Buffer<std::uint8_t> workspace;
-  const auto allocate = [&] {
-    workspace = Buffer<std::uint8_t>(context.pool(), split_workspace(product), "the split product's workspace");
-  };
-  if (options.algorithm == Algorithm::split) {
-    allocate();
-  } else if (!fits(allocate)) {
+/// Returns whether the kernel has applied the epilogue too.
+bool queue_sums(cuda::Context& context, const Product& product, const Options& options) {
+  cudaStream_t stream = context.stream();
+  const bool automatic = options.algorithm == Algorithm::automatic;
+  if (automatic && is_tiny(product, context.multiprocessors())) {
+    launch_tiny(product, stream);
     return false;
   }
-  queue_split(context, product, workspace);
-  return true;
+  if (automatic && is_shallow(product, context.multiprocessors())) {
+    launch_shallow(product, stream);
+    return false;
+  }
+  if ((automatic && try_small(context, product, options)) || try_split(context, product, options)) return true;
+  switch (options.algorithm) {
+    case Algorithm::cublas: queue_cublas(context, product, options.precision); break;
+    case Algorithm::basic: launch_basic(product, stream); break;
+    case Algorithm::gmem_coalesced: launch_coalesced(product, stream); break;
+    case Algorithm::sharedmem: launch_shared(product, stream); break;
+    case Algorithm::sharedmem_multioutput:
+    case Algorithm::sharedmem_multioutput_1stream:
+    case Algorithm::sharedmem_multioutput_multistream: launch_multioutput(product, stream); break;
+    case Algorithm::tuned: launch_tuned(product, stream); break;
+    default:
+      may_use_cublas(options) ? queue_cublas(context, product, options.precision) : launch_tuned(product, stream);
+  }
+  return false;
+}
+
+Index bytes_of(const Embedding& embedding) {
+  return Index{sizeof(float)} * (embedding.a_values() + embedding.b_values());
+}
+
+/// Whether a complex product is to be made as a real one. cuBLAS takes as long for either.
+bool is_embedded(cuda::Context& context, const Embedding& embedding, const Options& options) {
+  if (options.algorithm != Algorithm::automatic) return options.algorithm != Algorithm::cublas;
+  constexpr Index launch_bytes = 10'000'000;  // A launch takes as long as moving these.
+  return !may_use_cublas(options) ||
+         split_plan(context, embedding.real_product(), options, any_room, launch_bytes + (2 * bytes_of(embedding)));
 }
 
 }  // namespace
 
-Index wanted_workspace(const cuda::Context& context, const Product& product, const Options& options) {
-  return wants_split(context, product, options) ? split_workspace(product) : 0;
+Index wanted_workspace(cuda::Context& context, const Product& product, const Options& options) {
+  const auto plan = split_plan(context, product, options, any_room);
+  return plan ? split::workspace_bytes(product, *plan) : 0;
+}
+
+Index wanted_workspace(cuda::Context& context, const ProductOf<Complex>& product, const Options& options) {
+  const Embedding embedding{product};
+  if (!is_embedded(context, embedding, options)) return 0;
+  return round_up(bytes_of(embedding), MemoryPool::granule) +
+         wanted_workspace(context, embedding.real_product(), options);
 }
 
 void queue_product(cuda::Context& context, const Product& product, const Options& options) {
-  cudaStream_t stream = context.stream();
-  if (product.k == 0) return launch_scale(product, stream);
-  if (options.algorithm == Algorithm::automatic) {
-    if (is_shallow(product, context.multiprocessors())) return launch_shallow(product, stream);
-    if (try_small(context, product, options)) return;
-  }
-  if (wants_split(context, product, options) && try_split(context, product, options)) return;
-  switch (options.algorithm) {
-    case Algorithm::cublas: return queue_cublas(context, product, options.precision);
-    case Algorithm::basic: return launch_basic(product, stream);
-    case Algorithm::gmem_coalesced: return launch_coalesced(product, stream);
-    case Algorithm::sharedmem: return launch_shared(product, stream);
-    case Algorithm::sharedmem_multioutput:
-    case Algorithm::sharedmem_multioutput_1stream:
-    case Algorithm::sharedmem_multioutput_multistream: return launch_multioutput(product, stream);
-    case Algorithm::tuned: return launch_tuned(product, stream);
-    default:
-      return may_use_cublas(options) ? queue_cublas(context, product, options.precision)
-                                     : launch_tuned(product, stream);
-  }
+  if (product.k == 0) return launch_scale(product, context.stream());
+  if (queue_sums(context, product, options) || product.epilogue.is_empty()) return;
+  Product rest = product;
+  rest.beta = 1;
+  launch_scale(rest, context.stream());
 }
 
 void queue_product(cuda::Context& context, const ProductOf<double>& product, const Options& options) {
@@ -168,5 +193,39 @@ void queue_product(cuda::Context& context, const ProductOf<double>& product, con
     return queue_cublas(context, product, options.precision);
   launch_basic(product, context.stream());
 }
+
+void queue_product(cuda::Context& context, const ProductOf<Complex>& product, const Options& options) {
+  if (product.k == 0) return launch_scale(product, context.stream());
+  Embedding embedding{product};
+  if (!is_embedded(context, embedding, options)) return queue_cublas(context, product, options.precision);
+  std::optional<Workspace> workspace;
+  const auto allocate = [&] { workspace.emplace(context, bytes_of(embedding), "the real form of a complex matrix"); };
+  if (options.algorithm != Algorithm::automatic || !may_use_cublas(options)) {
+    allocate();
+  } else if (!fits(allocate)) {
+    return queue_cublas(context, product, options.precision);
+  }
+  embedding.b = workspace->data<float>();
+  embedding.a = embedding.b + embedding.b_values();
+  launch_steps(embedding, context.stream());
+  queue_product(context, embedding.real_product(), options);
+}
+
+template <class T>
+bool beats_cublas_on_cuda(Context& context, const ProductOf<T>& product) {
+  cuda::Context& gpu = cuda::context_of(context);
+  const auto scope = gpu.enter();
+  if constexpr (std::is_same_v<T, float>) {
+    return is_tiny(product, gpu.multiprocessors()) || split_plan(gpu, product, {}, any_room);
+  } else if constexpr (std::is_same_v<T, Complex>) {
+    return is_embedded(gpu, {product}, {});
+  } else {
+    return false;
+  }
+}
+
+#define GPU_INSTANTIATE(T) template bool beats_cublas_on_cuda(Context&, const ProductOf<T>&);
+GPU_FOR_GEMM_TYPES(GPU_INSTANTIATE)
+#undef GPU_INSTANTIATE
 
 }  // namespace libgpu::gemm

@@ -6,20 +6,17 @@
 
 namespace libgpu::gemm {
 
-/// Queues the product on the context's stream.
+/// Queues the product, with its epilogue, on the context's stream.
 void queue_product(cuda::Context& context, const Product& product, const Options& options);
 void queue_product(cuda::Context& context, const ProductOf<double>& product, const Options& options);
+void queue_product(cuda::Context& context, const ProductOf<Complex>& product, const Options& options);
 
-/// The device memory that queue_product would like besides the matrices. With less, the automatic algorithm takes a
-/// kernel that needs none.
-Index wanted_workspace(const cuda::Context& context, const Product& product, const Options& options);
-inline Index wanted_workspace(const cuda::Context& /*context*/, const ProductOf<double>& /*product*/,
+/// The device memory that queue_product would like besides the matrices. With less, it takes a kernel that needs none.
+Index wanted_workspace(cuda::Context& context, const Product& product, const Options& options);
+Index wanted_workspace(cuda::Context& context, const ProductOf<Complex>& product, const Options& options);
+inline Index wanted_workspace(cuda::Context& /*context*/, const ProductOf<double>& /*product*/,
                               const Options& /*options*/) {
   return 0;
 }
-
-// split.cpp
-Index split_workspace(const Product& product);
-void queue_split(cuda::Context& context, const Product& product, const Buffer<std::uint8_t>& workspace);
 
 }  // namespace libgpu::gemm

@@ -57,8 +57,9 @@ __global__ void __launch_bounds__(cuda::product_threads) shallow_kernel(Product 
 }  // namespace
 
 void launch_shallow(const Product& product, cudaStream_t stream) {
-  const bool vectors = product.beta == 0 && reinterpret_cast<std::uintptr_t>(product.c) % 16 == 0 &&
-                       product.ldc % 4 == 0 && (product.batches == 1 || product.stride_c % 4 == 0);
+  const bool vectors = product.beta == 0 && product.c_table == nullptr &&
+                       reinterpret_cast<std::uintptr_t>(product.c) % 16 == 0 && product.ldc % 4 == 0 &&
+                       (product.batches == 1 || product.stride_c % 4 == 0);
   const dim3 grid(ceil_div(product.n, shallow_tile), ceil_div(product.m, shallow_tile), product.batches);
   shallow_kernel<<<grid, cuda::product_threads, 0, stream>>>(product, vectors);
   cuda::check_launch("multiplying matrices");

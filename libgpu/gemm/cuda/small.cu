@@ -1,4 +1,4 @@
-// The low-latency split-K kernel for small products, and the kernel that only scales C.
+// The low-latency split-K kernel for small products.
 #include "libgpu/cuda/check.hpp"
 #include "libgpu/cuda/grid.cuh"
 #include "libgpu/gemm/cuda/kernels.hpp"
@@ -142,16 +142,7 @@ __global__ void __launch_bounds__(threads, 2) small_kernel(Product product, Slic
   for (int i = 0; i < entries; ++i) {
     const Index entry_row = first_row + ((thread + (i * threads)) / side);
     const Index entry_column = first_column + (thread % side);
-    if (entry_row < product.m && entry_column < product.n)
-      product.write(product.c_at(batch, entry_row, entry_column), totals[i]);
-  }
-}
-
-template <class T>
-__global__ void scale_kernel(ProductOf<T> product) {
-  for (Index at = cuda::thread_index(); at < product.batches * product.m * product.n; at += cuda::thread_count()) {
-    const Index row = at / product.n;
-    product.scale(product.c_at(row / product.m, row % product.m, at % product.n));
+    if (entry_row < product.m && entry_column < product.n) product.finish(batch, entry_row, entry_column, totals[i]);
   }
 }
 
@@ -162,15 +153,5 @@ void launch_small(const Product& product, const Slices& slices, cudaStream_t str
   small_kernel<<<grid, threads, 0, stream>>>(product, slices);
   cuda::check_launch("multiplying matrices");
 }
-
-template <class T>
-void launch_scale(const ProductOf<T>& product, cudaStream_t stream) {
-  scale_kernel<<<cuda::grid_for(ceil_div(product.batches * product.m * product.n, threads)), threads, 0, stream>>>(
-      product);
-  cuda::check_launch("scaling a matrix");
-}
-
-template void launch_scale(const ProductOf<float>&, cudaStream_t);
-template void launch_scale(const ProductOf<double>&, cudaStream_t);
 
 }  // namespace libgpu::gemm

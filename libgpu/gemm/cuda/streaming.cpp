@@ -128,6 +128,7 @@ class Pipeline {
       }
       cuda::record(uploaded_, side_stream);
       cuda::wait_for(uploaded_, context_.stream());
+      tile.epilogue = first + tile.k == whole_.k ? whole_.epilogue.from(row, column) : Epilogue{};
       queue_product(context_, tile, options_);
       for (Ring<T>* ring : {&a_, &b_}) {
         if (!ring->empty()) cuda::record(ring->latest().released, context_.stream());
@@ -147,7 +148,7 @@ class Pipeline {
   /// Returns the part of a factor that starts at `corner` in GPU memory, and uploads it if necessary.
   OperandOf<T> bring(Ring<T>& ring, const OperandOf<T>& whole, Residence residence, const T* corner, Index lines,
                      const ProductOf<T>& tile, cudaStream_t side_stream) {
-    if (ring.empty()) return {corner, whole.leading, whole.stride, whole.along_k};
+    if (ring.empty()) return {corner, whole.leading, whole.stride, whole.along_k, whole.conjugated};
     const Index width = whole.along_k ? tile.k : lines;
     const HostBlock block = block_of(corner, width, whole.along_k ? lines : tile.k,
                                      whole.stride == 0 ? 1 : tile.batches, whole.leading, whole.stride, residence);
@@ -156,7 +157,8 @@ class Pipeline {
       slot.holds = block;
       transfer_.upload(slot.memory.data(), block, side_stream);
     }
-    return {ring.latest().memory.data(), width, whole.stride == 0 ? 0 : lines * tile.k, whole.along_k};
+    return {ring.latest().memory.data(), width, whole.stride == 0 ? 0 : lines * tile.k, whole.along_k,
+            whole.conjugated};
   }
 
   void collect() {
@@ -190,7 +192,9 @@ void stream_product(cuda::Context& context, const ProductOf<T>& product, const R
   Pipeline<T>(context, product, residences, options).run();
 }
 
-template void stream_product(cuda::Context&, const ProductOf<float>&, const Residences&, const Options&);
-template void stream_product(cuda::Context&, const ProductOf<double>&, const Residences&, const Options&);
+#define GPU_INSTANTIATE(T) \
+  template void stream_product(cuda::Context&, const ProductOf<T>&, const Residences&, const Options&);
+GPU_FOR_GEMM_TYPES(GPU_INSTANTIATE)
+#undef GPU_INSTANTIATE
 
 }  // namespace libgpu::gemm

@@ -21,7 +21,7 @@ constexpr Index unchecked_bytes = Index{16} << 20;
 
 /// Sets the slots for the tile's size, and returns the bytes that the GPU then needs.
 template <class T>
-Index fit_slots(Tiling& tiling, const cuda::Context& context, const ProductOf<T>& product, const Residences& residences,
+Index fit_slots(Tiling& tiling, cuda::Context& context, const ProductOf<T>& product, const Residences& residences,
                 const Options& options) {
   const Index across_batches = ceil_div(product.batches, tiling.batches);
   const Index down = ceil_div(product.m, tiling.m);
@@ -38,6 +38,7 @@ Index fit_slots(Tiling& tiling, const cuda::Context& context, const ProductOf<T>
   tile.m = tiling.m;
   tile.n = tiling.n;
   tile.k = tiling.k;
+  tile.a.parts = tile.b.parts = nullptr;
   Index bytes = wanted_workspace(context, tile, options);
   for (int matrix = 0; matrix < 3; ++matrix) {
     const bool on_gpu = residences[matrix] == cuda::Residence::gpu;
@@ -101,7 +102,9 @@ Tiling plan_tiling(cuda::Context& context, const ProductOf<T>& product, const Re
   return tiling;
 }
 
-template Tiling plan_tiling(cuda::Context&, const ProductOf<float>&, const Residences&, const Options&);
-template Tiling plan_tiling(cuda::Context&, const ProductOf<double>&, const Residences&, const Options&);
+#define GPU_INSTANTIATE(T) \
+  template Tiling plan_tiling(cuda::Context&, const ProductOf<T>&, const Residences&, const Options&);
+GPU_FOR_GEMM_TYPES(GPU_INSTANTIATE)
+#undef GPU_INSTANTIATE
 
 }  // namespace libgpu::gemm

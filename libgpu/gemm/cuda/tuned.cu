@@ -9,7 +9,7 @@ namespace {
 
 using cuda::warp_size;
 
-constexpr int side = Leftovers::tile;
+constexpr int side = 128;
 constexpr int depth = 8;
 constexpr int own_rows = 8;
 constexpr int own_columns = 16;
@@ -153,31 +153,29 @@ __device__ void multiply_tile(const Product& product, const Tile& tile, float (&
   }
 }
 
-/// Writes four adjacent entries of a row of C, or those of them that exist and are marked.
-__device__ __noinline__ void write_with_checks(const Product& product, const Tile& tile, const std::uint32_t* marks,
-                                               int row, int first, float4 four) {
+/// Writes four adjacent entries of a row of C, or those of them that exist.
+__device__ __noinline__ void write_with_checks(const Product& product, const Tile& tile, int row, int first,
+                                               float4 four) {
   const float sums[] = {four.x, four.y, four.z, four.w};
 #pragma unroll
   for (int j = 0; j < 4; ++j) {
     const int column = first + j;
     if (tile.row + row >= product.m || tile.column + column >= product.n) return;
-    if (marks != nullptr && ((marks[Leftovers::word_of(row, column)] >> Leftovers::bit_of(column)) & 1U) == 0) continue;
     product.write(product.c_at(tile.batch, tile.row + row, tile.column + column), sums[j]);
   }
 }
 
-__device__ void write_tile(const Product& product, const Tile& tile, const std::uint32_t* marks,
-                           const float (&sums)[own_rows][own_columns]) {
+__device__ void write_tile(const Product& product, const Tile& tile, const float (&sums)[own_rows][own_columns]) {
   float* corner = product.c_at(tile.batch, tile.row, tile.column);
-  const bool whole = marks == nullptr && tile.row + side <= product.m && tile.column + side <= product.n &&
-                     product.ldc % 4 == 0 && reinterpret_cast<std::uintptr_t>(corner) % 16 == 0;
+  const bool whole = tile.row + side <= product.m && tile.column + side <= product.n && product.ldc % 4 == 0 &&
+                     reinterpret_cast<std::uintptr_t>(corner) % 16 == 0;
 #pragma unroll
   for (int i = 0; i < own_rows; ++i) {
 #pragma unroll
     for (int j = 0; j < own_columns; j += 4) {
       const float4 four{sums[i][j], sums[i][j + 1], sums[i][j + 2], sums[i][j + 3]};
       if (!whole) {
-        write_with_checks(product, tile, marks, row_of(i), column_of(j), four);
+        write_with_checks(product, tile, row_of(i), column_of(j), four);
         continue;
       }
       auto* target = reinterpret_cast<float4*>(corner + (row_of(i) * product.ldc) + column_of(j));
@@ -192,29 +190,22 @@ __device__ void write_tile(const Product& product, const Tile& tile, const std::
 }
 
 template <bool AAlongK, bool BAlongK>
-__global__ void __launch_bounds__(threads, 2)
-    tuned_kernel(const __grid_constant__ Product product, SquareTiles tiles, Leftovers only) {
+__global__ void __launch_bounds__(threads, 2) tuned_kernel(const __grid_constant__ Product product, SquareTiles tiles) {
   for (Index number = blockIdx.x; number < tiles.count(); number += gridDim.x) {
     const Tile tile = tiles[number];
-    const std::uint32_t* marks = nullptr;
-    if (only.counts != nullptr) {
-      const Index index = Leftovers::index_of(product, tile.batch, tile.row, tile.column);
-      if (only.counts[index] <= Leftovers::few) continue;
-      marks = only.marks + (index * Leftovers::words_per_tile);
-    }
     float sums[own_rows][own_columns] = {};
     multiply_tile<AAlongK, BAlongK>(product, tile, sums);
-    write_tile(product, tile, marks, sums);
+    write_tile(product, tile, sums);
   }
 }
 
 }  // namespace
 
-void launch_tuned(const Product& product, cudaStream_t stream, const Leftovers& only) {
+void launch_tuned(const Product& product, cudaStream_t stream) {
   const auto kernel = product.a.along_k ? (product.b.along_k ? tuned_kernel<true, true> : tuned_kernel<true, false>)
                                         : (product.b.along_k ? tuned_kernel<false, true> : tuned_kernel<false, false>);
   const SquareTiles tiles(product);
-  kernel<<<tiles.grid(), threads, 0, stream>>>(product, tiles, only);
+  kernel<<<tiles.grid(), threads, 0, stream>>>(product, tiles);
   cuda::check_launch("multiplying matrices");
 }
 

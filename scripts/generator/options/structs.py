@@ -55,7 +55,10 @@ LAYOUTS = {
     ),
     "gpu_gemm_options": Layout(
         "Multiplying matrices",
-        "double alpha = 1; double beta = 0; Index batches = 1; algorithm; precision; streams",
+        "double alpha = 1; double beta = 0; Index batches = 1; algorithm; precision; streams; "
+        "std::span<const float> bias{} // A value for each column of a float32 result, in any memory, which is added to each row.; "
+        "Activation activation = Activation::none // It is applied to a float32 result last.; "
+        "double alpha_imaginary = 0; double beta_imaginary = 0",
         {"GemmOptions": ""},
         {"algorithm": Differs(flag=BY_HAND), "precision": Differs(flag=BY_HAND), "streams": Differs(flag_range=COUNT)},
     ),

@@ -113,6 +113,45 @@ TEST_P(Cpp, GemmTakesLayoutsAndBatchesAndChecksItsSpans) {
   EXPECT_EQ(name_of(gpu::gemm::Algorithm::tuned), "tuned");
 }
 
+TEST_P(Cpp, GemmBroadcastsAndTakesListsAndComplexValues) {
+  namespace gemm = gpu::gemm;
+  const std::vector<float> a{1, 2, 3, 4};
+  const std::vector<float> b{1, 10, 100, 1000, 0, -1};
+  std::vector<float> c(6);
+  const gemm::Matrix<const float> rows{.values = a, .rows = 1, .columns = 2, .batches = {2, 1}};
+  const gemm::Matrix<const float> columns{.values = b, .rows = 2, .columns = 1, .batches = {3}};
+  gemm::multiply(context_, rows, columns, {.values = c, .rows = 1, .columns = 1, .batches = {2, 3}});
+  EXPECT_THAT(c, ElementsAre(21, 2100, -2, 43, 4300, -4));
+  EXPECT_THAT(
+      [&] { gemm::multiply(context_, rows, columns, {.values = c, .rows = 1, .columns = 1, .batches = {3, 2}}); },
+      Refuses("cannot be broadcast"));
+
+  const std::span<float> results(c);
+  const std::vector<gemm::Matrix<const float>> left{{a, 1, 2}, {std::span(b).subspan(4), 1, 2}};
+  gemm::multiply_each<float>(context_, left, {{b, 2, 1}, {a, 2, 1}}, {{results.subspan(5), 1, 1}, {results, 1, 1}});
+  EXPECT_THAT(c, ElementsAre(-2, 2100, -2, 43, 4300, 21));
+  EXPECT_FALSE(gemm::beats_cublas<float>(context_, {a, 1, 2}, {b, 2, 1}, {c, 1, 1}));
+
+  const std::vector<std::complex<float>> z{{1, 2}, {3, -1}};
+  std::vector<std::complex<float>> norm(1);
+  const gemm::Matrix<const std::complex<float>> column{z, 2, 1};
+  gemm::multiply(context_, column.adjoint(), column, {norm, 1, 1}, {.alpha = 0, .alpha_imaginary = 2});
+  EXPECT_EQ(norm[0], std::complex<float>(0, 30));
+}
+
+TEST_P(Cpp, GemmWeightsOutliveTheirMatrix) {
+  std::vector<float> b{1, -10, 100, -1000};
+  const gpu::gemm::Weights weights(context_, {b, 2, 2});
+  b.assign(4, 0);
+  const std::vector<float> a{1, 2};
+  const std::vector<float> bias{0.5, 7};
+  std::vector<float> c(2);
+  gpu::gemm::multiply(context_, {a, 1, 2}, weights, {c, 1, 2},
+                      {.bias = bias, .activation = gpu::gemm::Activation::relu});
+  EXPECT_THAT(c, ElementsAre(201.5, 0));
+  EXPECT_THAT([&] { gpu::gemm::Weights(context_, {b, 3, 2}); }, Refuses("beyond its values"));
+}
+
 static_assert(std::is_assignable_v<Tensor&, Tensor> && !std::is_assignable_v<Tensor, Tensor>);
 
 TEST_P(Cpp, TensorOperatorsMatchTheirFormulas) {

@@ -123,6 +123,43 @@ internal static class GemmTests
         True(refused is > 200 and < 1800);
     }
 
+    public static void ComplexFactorsMayBeConjugated(GpuContext context)
+    {
+        Complex64[] a = [new(1, 2), new(3, -1)], c = [new(1, 1)];
+        Gemm.Cgemm(
+            context, MatrixLayout.RowMajor, MatrixTranspose.Conjugate, MatrixTranspose.No, 1, 1, 2, new(0, 1), a, 1, a,
+            1, 2, c, 1);
+        Equal(new Complex64(2, 17), c[0]);
+    }
+
+    public static void BatchesAreBroadcastOrListed(GpuContext context)
+    {
+        float[] a = [1, 2, 3, 4], b = [1, 10, 100, 1000, 0, -1], c = new float[6];
+        Same([2L, 3, 1, 1], Gemm.MultiplyBroadcast<float>(context, a, [2, 1, 1, 2], b, [3, 2, 1], c));
+        Same([21f, 2100, -2, 43, 4300, -4], c);
+        Throws<ArgumentException>(() => Gemm.MultiplyBroadcast<float>(context, a, [2, 1, 2], b, [3, 2, 1], c), "broadcast");
+        Throws<ArgumentException>(() => Gemm.MultiplyBroadcast<float>(context, a, [3, 1, 2], b, [3, 2, 1], c), "needs 6");
+
+        using GpuBuffer<double> x = new(context, [1.0, 2]), y = new(context, [3.0, 4]);
+        using GpuBuffer<double> first = new(context, 1), second = new(context, 1);
+        Gemm.MultiplyEach<double>(context, 1, 1, 2, [x, y], [y, y], [first, second]);
+        Same([11.0, 25], [.. first.ToArray(), .. second.ToArray()]);
+        Throws<ArgumentException>(() => Gemm.MultiplyEach<double>(context, 1, 1, 3, [x], [y], [first]), "need 3");
+        True(!Gemm.BeatsCublas<double>(context, 2000, 2000, 2000));
+    }
+
+    public static void ALayerAddsItsBiasAndActivates(GpuContext context)
+    {
+        float[] a = [1, 2], b = [1, -10, 100, -1000], bias = [0.5f, 7], c = new float[2];
+        Gemm.Linear(context, 1, 2, 2, a, b, c, bias);
+        Same([201.5f, -2003], c);
+        using var weights = new GemmWeights(context, 2, 2, b);
+        Array.Clear(b);
+        Gemm.Linear(weights, 1, a, c, bias, GemmActivation.Relu);
+        Same([201.5f, 0], c);
+        Throws<ArgumentException>(() => Gemm.Linear(weights, 1, a, c, new float[3]), "2 columns");
+    }
+
     public static void NothingIsCopied(GpuContext context)
     {
         const int Size = 256;

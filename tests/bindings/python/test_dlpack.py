@@ -2,6 +2,8 @@
 
 import contextlib
 import weakref
+import sys
+import types
 
 import numpy as np
 import pytest
@@ -307,6 +309,47 @@ def test_gemm_takes_a_peers_float64(peer, rng):
     assert isinstance(product, peer.array_type)
     np.testing.assert_allclose(peer.download(product), a[0].T @ b, atol=1e-13)
     np.testing.assert_allclose(peer.download(libgpu.gemm(peer.upload(a), b[0])), a @ b[0], atol=1e-13)
+
+
+def test_gemm_takes_a_peers_complex_batches_and_lists(peer, rng):
+    a, b = (
+        rng.integers(-8, 9, (*shape, 2)).astype(np.float32).view(np.complex64)[..., 0]
+        for shape in ((2, 1, 5, 6), (3, 6, 4))
+    )
+    assert_array_equal(peer.download(libgpu.gemm(peer.upload(a), peer.upload(b))), a @ b)
+    left, right = [peer.upload(each) for each in a[:, 0]], [peer.upload(each) for each in b[:2]]
+    assert_array_equal(peer.download(libgpu.gemm_each(left, right)), a[:, 0] @ b[:2])
+
+
+def test_gemm_takes_arrays_on_a_gpu_that_is_not_current(peer):
+    if len(libgpu.devices()) < 3:
+        pytest.skip("there is only one GPU")
+    ones = np.ones((3, 3), np.float32)
+    with (peer.module.cuda.device if isinstance(peer, Torch) else peer.module.cuda.Device)(1):
+        theirs = peer.upload(ones)
+    assert_array_equal(peer.download(libgpu.gemm(theirs, theirs, alpha=2)), 6 * ones)
+
+
+def test_an_array_is_borrowed_while_its_own_gpu_is_current(monkeypatch):
+    """A stand-in for CuPy, which orders a loan with the current GPU's stream."""
+    current = []
+
+    class Device:
+        def __enter__(self):
+            current.append(self)
+
+        def __exit__(self, *exception):
+            current.pop()
+
+    class Array:
+        device = Device()
+
+        def __dlpack__(self, **keywords):
+            return np.full(2, len(current), np.float32).__dlpack__(**keywords)
+
+    monkeypatch.setitem(sys.modules, "cupy", types.SimpleNamespace(ndarray=Array))
+    assert tensor.from_dlpack(Array()).tolist() == [1, 1]
+    assert current == []
 
 
 def test_gemm_takes_tensors(context):

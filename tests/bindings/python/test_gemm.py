@@ -1,5 +1,5 @@
 import itertools
-import os
+import math
 import tracemalloc
 
 import numpy as np
@@ -35,7 +35,7 @@ def whole(rng, *shape):
 
 
 @pytest.mark.parametrize(("batch", "m", "k", "n"), [((), 5, 7, 3), ((), 1, 4, 1), ((), 4, 1, 3), ((2,), 3, 4, 5)])
-@pytest.mark.parametrize("dtype", [np.float32, np.float64])
+@pytest.mark.parametrize("dtype", [np.float32, np.float64, np.complex64])
 def test_any_strides_give_the_same_product(batch, m, k, n, dtype, rng, context):
     a, b, c = (whole(rng, *batch, *shape).astype(dtype) for shape in ((m, k), (k, n), (m, n)))
     for first, second, third in itertools.product(LAYOUTS, repeat=3):
@@ -58,12 +58,66 @@ def test_any_strides_give_the_same_product(batch, m, k, n, dtype, rng, context):
         ((3, 0), (0, 5)),
         ((0, 4), (4, 5)),
         ((0, 3, 4), (1, 4, 5)),
+        ((2, 1, 3, 4), (5, 4, 2)),
+        ((2, 3, 2, 3, 4), (3, 1, 4, 2)),
+        ((2, 3, 3, 4), (4,)),
+        ((2, 1, 3, 0), (5, 0, 2)),
     ],
 )
 @pytest.mark.parametrize("dtype", [np.float32, np.float64, np.int64])
 def test_shapes_are_numpys(left, right, dtype, rng, context):
     a, b = whole(rng, *left).astype(dtype), whole(rng, *right).astype(dtype)
     assert_array_equal(gemm(a, b, context=context), np.asarray(a @ b), strict=True)
+
+
+def test_a_batch_of_several_axes_may_be_written_in_any_order(rng, context):
+    a, b = whole(rng, 2, 1, 3, 4), whole(rng, 5, 4, 6)
+    for order in itertools.permutations(range(4)):
+        out = np.empty([(2, 5, 3, 6)[axis] for axis in order], np.float32).transpose(np.argsort(order))
+        assert_array_equal(gemm(a, b, out=out, context=context), a @ b)
+
+
+def test_complex_scalars_and_real_factors(rng, context):
+    a, b, c = (whole(rng, 7, 7) + 1j * whole(rng, 7, 7) for _ in range(3))
+    expected = (2 - 1j) * a @ b.T + 3j * c
+    assert_array_equal(gemm(a, b.T, out=c, alpha=2 - 1j, beta=3j, context=context), expected, strict=True)
+    assert_array_equal(gemm(a.real, b, context=context), a.real @ b, strict=True)
+
+
+ACTIVATIONS = {
+    "none": lambda x: x,
+    "relu": lambda x: np.maximum(x, 0),
+    "gelu": lambda x: x * (1 + np.vectorize(math.erf)(x / 2**0.5)) / 2,
+    "gelu_tanh": lambda x: x * (1 + np.tanh((2 / np.pi) ** 0.5 * (x + 0.044715 * x**3))) / 2,
+}
+
+
+@pytest.mark.parametrize("activation", ACTIVATIONS)
+def test_a_layer_with_a_matrix_or_its_weights(activation, rng, context):
+    x, w, bias = (rng.standard_normal(shape, np.float32) for shape in ((2, 3, 5, 4), (6, 4), 6))
+    expected = ACTIVATIONS[activation](x.astype(float) @ w.T + bias)
+    assert_allclose(gemm(x, w.T, bias=bias, activation=activation, context=context), expected, atol=2e-6)
+    with libgpu.GemmWeights(w.T, context=context) as weights:
+        w[:] = 0
+        assert_allclose(gemm(x, weights, bias=bias, activation=activation), expected, atol=2e-6)
+        assert_allclose(gemm(x[0, 0, 0], weights, bias=bias, activation=activation), expected[0, 0, 0], atol=2e-6)
+        with pytest.raises(ValueError, match="another context"):
+            gemm(x, weights, device="cpu")
+    with pytest.raises(ValueError, match="closed"):
+        gemm(x, weights)
+
+
+@pytest.mark.parametrize("dtype", [np.float32, np.float64, np.complex64])
+def test_lists_of_matrices_are_one_batch(dtype, rng, context):
+    a, b = (
+        [whole(rng, 5, 5).astype(dtype)[:4].T if side else whole(rng, 3, 5).astype(dtype) for _ in "xyz"]
+        for side in (0, 1)
+    )
+    assert_array_equal(libgpu.gemm_each(a, b, alpha=2, context=context), 2 * np.stack(a) @ np.stack(b), strict=True)
+    with pytest.raises(ValueError, match="differ in their shapes or strides"):
+        libgpu.gemm_each(a, [*b[:2], b[2].copy()], context=context)
+    with pytest.raises(ValueError, match="same number"):
+        libgpu.gemm_each(a, b[:2], context=context)
 
 
 def test_other_types_and_broadcast_views_are_converted(context):
@@ -123,9 +177,8 @@ def test_out_may_overlap_and_is_not_read_with_beta_0(rng, context):
 
 @pytest.mark.parametrize("algorithm", libgpu.gemm_algorithms())
 def test_each_algorithm_is_accurate_on_a_gpu(algorithm, gpu, rng):
-    hopper = libgpu.devices()[1].features.startswith("sm_90") and "GPU_PORTABLE_KERNELS" not in os.environ
-    if algorithm == "split" and not hopper:
-        pytest.skip("it needs Hopper's kernels")
+    if algorithm == "split" and libgpu.devices()[1].features == "sm_75":
+        pytest.skip("it needs sm_80")
     a, b = rng.random((2, 300, 300), np.float32)
     assert_allclose(gemm(a, b, algorithm=algorithm, streams=2, device=gpu), a.astype(float) @ b, rtol=1e-5)
 
@@ -143,7 +196,12 @@ def test_each_algorithm_is_accurate_on_a_gpu(algorithm, gpu, rng):
         (ValueError, "'float32', 'tf32'", {"precision": "half"}),
         (TypeError, "out is int64", {"out": np.ones((2, 2), np.int64)}),
         (TypeError, "out must be", {"out": [[0, 0], [0, 0]]}),
-        (TypeError, "complex", {"a": np.eye(2) * 1j}),
+        (TypeError, "only complex type is complex64", {"a": np.eye(2) * 1j}),
+        (TypeError, "complex64 would round", {"a": np.eye(2, dtype=np.complex64)}),
+        (TypeError, "alpha must be a real", {"alpha": 1j}),
+        (TypeError, "need a float32 product", {"bias": [1, 2]}),
+        (ValueError, "has 2 columns", {"bias": [1], "precision": "tf32"}),
+        (ValueError, "'relu'", {"activation": "swish", "precision": "tf32"}),
     ],
 )
 def test_bad_arguments_are_refused(error, message, keywords):

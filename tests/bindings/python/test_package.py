@@ -12,8 +12,9 @@ import libgpu
 # These are frozen: a name may be added, but never removed.
 NAMES = {
     "libgpu": "ArgumentError Buffer BusyError Context Device DeviceError Error FileAccessError FileFormatError "
-    "GpuWarning InternalError Interrupted MemoryUsage NoDeviceError OutOfMemoryError Progress check_writable cipher "
-    "default_context devices gemm gemm_algorithms ising mlp pinned_empty read_array run_on_ranks tensor write_array",
+    "GemmWeights GpuWarning InternalError Interrupted MemoryUsage NoDeviceError OutOfMemoryError Progress "
+    "check_writable cipher default_context devices gemm gemm_algorithms gemm_each ising mlp pinned_empty read_array "
+    "run_on_ranks tensor write_array",
     "libgpu.ising": "Answer Constraint Dynamics Expression Model ModelResult Problem Replicas Result Samples Solution "
     "sample solve",
     "libgpu.tensor": "Adam Optimizer Recording SGD Tensor add concatenate conv2d cross_entropy divide enable_grad "
@@ -30,7 +31,9 @@ OPTIONAL = ("cupy", "dimod", "networkx", "safetensors", "scipy", "sklearn", "tor
 def test_exports_are_the_frozen_ones_and_documented(name):
     module = importlib.import_module(name)
     assert sorted(module.__all__) == NAMES[name].split()
-    assert {item for item in dir(module) if not item.startswith("_")} - {"dimod", "sklearn"} == set(module.__all__)
+    assert {item for item in dir(module) if not item.startswith("_")} - {"dimod", "sklearn", "torch"} == set(
+        module.__all__
+    )
     for export in (getattr(module, item) for item in module.__all__):
         members = vars(export).items() if inspect.isclass(export) else ()
         methods = [item for key, item in members if key[0] != "_" and (callable(item) or isinstance(item, property))]

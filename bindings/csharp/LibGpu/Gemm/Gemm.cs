@@ -2,24 +2,14 @@ using System.Numerics;
 
 namespace LibGpu;
 
-/// <summary>The matrix product, in float32 and float64.</summary>
+/// <summary>The matrix product, in float32, float64 and complex64.</summary>
 /// <remarks>
 /// Each matrix may be an array, a span or a <see cref="GpuBuffer{T}"/>, and none is copied on the way to the library.
 /// With all three on the GPU, a call only queues the work. Otherwise it returns when C is complete, and host matrices
 /// pass through the GPU in tiles. C must not overlap A or B.
 /// </remarks>
-public static unsafe class Gemm
+public static unsafe partial class Gemm
 {
-    private delegate Status OneProduct<T>(
-        ContextHandle context, MatrixLayout layout, Transpose transposeA, Transpose transposeB, long m, long n, long k,
-        T alpha, T* a, long lda, T* b, long ldb, T beta, T* c, long ldc, in gpu_gemm_options options)
-        where T : unmanaged;
-
-    private delegate Status ManyProducts<T>(
-        ContextHandle context, MatrixLayout layout, Transpose transposeA, Transpose transposeB, long m, long n, long k,
-        T alpha, T* a, long lda, long strideA, T* b, long ldb, long strideB, T beta, T* c, long ldc, long strideC,
-        long batches, in gpu_gemm_options options) where T : unmanaged;
-
     /// <summary>The product of two matrices, as a new one.</summary>
     public static float[,] Multiply(GpuContext context, float[,] a, float[,] b, GemmOptions? options = null) =>
         Product(a, b, (m, n, k, c) =>
@@ -55,8 +45,8 @@ public static unsafe class Gemm
         ReadOnlyGpuSpan<float> a, long lda, long strideA, ReadOnlyGpuSpan<float> b, long ldb, long strideB, float beta,
         GpuSpan<float> c, long ldc, long strideC, long batches, GemmOptions? options = null) =>
         Run(
-            gpu_sgemm, gpu_sgemm_strided_batched, context, layout, transposeA, transposeB, m, n, k, alpha, a, lda,
-            strideA, b, ldb, strideB, beta, c, ldc, strideC, batches, options);
+            context, layout, Turn(transposeA), Turn(transposeB), m, n, k, alpha, a, lda, strideA, b, ldb, strideB, beta,
+            c, ldc, strideC, batches, options);
 
     /// <summary>The product of two matrices, as a new one.</summary>
     public static double[,] Multiply(GpuContext context, double[,] a, double[,] b, GemmOptions? options = null) =>
@@ -94,8 +84,47 @@ public static unsafe class Gemm
         long strideB, double beta, GpuSpan<double> c, long ldc, long strideC, long batches,
         GemmOptions? options = null) =>
         Run(
-            gpu_dgemm, gpu_dgemm_strided_batched, context, layout, transposeA, transposeB, m, n, k, alpha, a, lda,
-            strideA, b, ldb, strideB, beta, c, ldc, strideC, batches, options);
+            context, layout, Turn(transposeA), Turn(transposeB), m, n, k, alpha, a, lda, strideA, b, ldb, strideB, beta,
+            c, ldc, strideC, batches, options);
+
+    /// <summary><see cref="Sgemm"/> in complex64, where a transposed factor may be conjugated too.</summary>
+    /// <exception cref="ArgumentException">A span is too short for the sizes, or C overlaps A or B.</exception>
+    public static void Cgemm(
+        GpuContext context, MatrixLayout layout, MatrixTranspose transposeA, MatrixTranspose transposeB,
+        long m, long n, long k,
+        Complex alpha, ReadOnlyGpuSpan<Complex64> a, long lda, ReadOnlyGpuSpan<Complex64> b, long ldb, Complex beta,
+        GpuSpan<Complex64> c, long ldc, GemmOptions? options = null) =>
+        CgemmStridedBatched(
+            context, layout, transposeA, transposeB, m, n, k, alpha, a, lda, 0, b, ldb, 0, beta, c, ldc, 0, 1, options);
+
+    /// <summary>
+    /// <see cref="Cgemm"/> for a batch of products, whose matrices lie a stride of complex values apart. A stride of 0
+    /// shares A or B.
+    /// </summary>
+    /// <exception cref="ArgumentException">A span is too short for the sizes, or C overlaps A or B.</exception>
+    public static void CgemmStridedBatched(
+        GpuContext context, MatrixLayout layout, MatrixTranspose transposeA, MatrixTranspose transposeB,
+        long m, long n, long k,
+        Complex alpha, ReadOnlyGpuSpan<Complex64> a, long lda, long strideA, ReadOnlyGpuSpan<Complex64> b, long ldb,
+        long strideB, Complex beta, GpuSpan<Complex64> c, long ldc, long strideC, long batches,
+        GemmOptions? options = null) =>
+        Run(
+            context, layout, transposeA, transposeB, m, n, k, alpha, a, lda, strideA, b, ldb, strideB, beta, c, ldc,
+            strideC, batches, options);
+
+    /// <summary>
+    /// Whether a batch of row-major products of <typeparamref name="T"/> is expected to need less of the GPU's time
+    /// than it would with cuBLAS.
+    /// </summary>
+    public static bool BeatsCublas<T>(GpuContext context, long m, long n, long k, long batches = 1) where T : unmanaged
+    {
+        gpu_gemm_product product = Packed<T>(m, n, k);
+        product.rank = product.indirect = 1;
+        product.batches = &batches;
+        using var call = Require.NotNull(context).Handle.Enter();
+        gpu_gemm_beats_cublas(call.Context, product, out int faster).Check();
+        return faster != 0;
+    }
 
     /// <summary>An algorithm's name on the command line, such as "gmem_coalesced".</summary>
     public static string GetName(GemmAlgorithm algorithm) =>
@@ -113,35 +142,68 @@ public static unsafe class Gemm
         return c;
     }
 
-    private static void Run<T>(
-        OneProduct<T> single, ManyProducts<T> batched, GpuContext context, MatrixLayout layout, bool transposeA,
-        bool transposeB, long m, long n, long k, T alpha, ReadOnlyGpuSpan<T> a, long lda, long strideA,
-        ReadOnlyGpuSpan<T> b, long ldb, long strideB, T beta, GpuSpan<T> c, long ldc, long strideC, long batches,
-        GemmOptions? options) where T : unmanaged, INumberBase<T>
+    private static MatrixTranspose Turn(bool transposed) => transposed ? MatrixTranspose.Yes : MatrixTranspose.No;
+
+    /// <summary>One product of row-major matrices without gaps.</summary>
+    private static gpu_gemm_product Packed<T>(long m, long n, long k)
     {
-        ArgumentNullException.ThrowIfNull(context);
+        gpu_gemm_product_init(out var product, sizeof(gpu_gemm_product)).Check();
+        product.type = default(T) switch
+        {
+            float => GemmType.Float32,
+            double => GemmType.Float64,
+            Complex64 => GemmType.Complex64,
+            _ => throw new ArgumentException($"A product is of float, double or Complex64, not {typeof(T).Name}."),
+        };
+        (product.m, product.n, product.k) = (m, n, k);
+        (product.lda, product.ldb, product.ldc) = (Math.Max(k, 1), Math.Max(n, 1), Math.Max(n, 1));
+        return product;
+    }
+
+    private static void Run<T>(
+        GpuContext context, MatrixLayout layout, MatrixTranspose transposeA, MatrixTranspose transposeB,
+        long m, long n, long k,
+        Complex alpha, ReadOnlyGpuSpan<T> a, long lda, long strideA, ReadOnlyGpuSpan<T> b, long ldb, long strideB,
+        Complex beta, GpuSpan<T> c, long ldc, long strideC, long batches, GemmOptions? options) where T : unmanaged
+    {
         bool byRows = layout == MatrixLayout.RowMajor;
         var output = Footprint.Of(byRows, m, n, ldc, strideC, batches);
         output.RequireWithin(c.Length, nameof(c));
-        if (!T.IsZero(alpha) && m > 0 && n > 0)
+        if (alpha != Complex.Zero && m > 0 && n > 0)
         {
-            CheckFactor<T>(a, Footprint.Of(byRows != transposeA, m, k, lda, strideA, batches), c, output, nameof(a));
-            CheckFactor<T>(b, Footprint.Of(byRows != transposeB, k, n, ldb, strideB, batches), c, output, nameof(b));
+            bool rowsOfA = byRows == (transposeA == MatrixTranspose.No);
+            bool rowsOfB = byRows == (transposeB == MatrixTranspose.No);
+            CheckFactor<T>(a, Footprint.Of(rowsOfA, m, k, lda, strideA, batches), c, output, nameof(a));
+            CheckFactor<T>(b, Footprint.Of(rowsOfB, k, n, ldb, strideB, batches), c, output, nameof(b));
         }
 
+        gpu_gemm_product product = Packed<T>(m, n, k);
+        (product.layout, product.transpose_a, product.transpose_b) = (layout, transposeA, transposeB);
+        (product.lda, product.ldb, product.ldc) = (lda, ldb, ldc);
+        (product.alpha, product.alpha_imaginary) = (alpha.Real, alpha.Imaginary);
+        (product.beta, product.beta_imaginary) = (beta.Real, beta.Imaginary);
+        product.rank = 1;
+        product.batches = &batches;
+        product.strides_a = &strideA;
+        product.strides_b = &strideB;
+        product.strides_c = &strideC;
+        Launch(context, product, a, b, c, options);
+    }
+
+    /// <summary>The spans are known to be long enough.</summary>
+    private static void Launch<T>(
+        GpuContext context, gpu_gemm_product product, ReadOnlyGpuSpan<T> a, ReadOnlyGpuSpan<T> b, GpuSpan<T> c,
+        GemmOptions? options) where T : unmanaged
+    {
+        ArgumentNullException.ThrowIfNull(context);
         using var arena = new Arena();
         gpu_gemm_options native = (options ?? new()).PlainOptions(arena);
-        Transpose opA = transposeA ? Transpose.Yes : Transpose.No, opB = transposeB ? Transpose.Yes : Transpose.No;
         using Lease leaseA = a.Lease(context), leaseB = b.Lease(context), leaseC = c.View.Lease(context);
         using var call = context.Handle.Enter();
         fixed (T* x = &a.First, y = &b.First, z = &c.View.First)
         {
-            Status status = batches == 1
-                ? single(call.Context, layout, opA, opB, m, n, k, alpha, x, lda, y, ldb, beta, z, ldc, native)
-                : batched(
-                    call.Context, layout, opA, opB, m, n, k, alpha, x, lda, strideA, y, ldb, strideB, beta, z, ldc,
-                    strideC, batches, native);
-            status.Check();
+            (product.a, product.b, product.c) = ((nint)x, (nint)y, (nint)z);
+            gpu_gemm_multiply(call.Context, product, native).Check();
         }
     }
 

@@ -147,7 +147,7 @@ public enum MatrixLayout
 }
 
 /// <summary>Whether a matrix is transposed. The values are CBLAS's.</summary>
-internal enum Transpose
+public enum MatrixTranspose
 {
     /// <summary>It is used as it is.</summary>
     No = 111,
@@ -155,7 +155,7 @@ internal enum Transpose
     /// <summary>It is transposed.</summary>
     Yes = 112,
 
-    /// <summary>It is transposed, since a real matrix is its own conjugate.</summary>
+    /// <summary>It is transposed and conjugated, which leaves a real matrix transposed.</summary>
     Conjugate = 113,
 }
 
@@ -186,7 +186,7 @@ public enum GemmAlgorithm
     /// <summary>Plain float32 at full speed.</summary>
     Tuned = 7,
 
-    /// <summary>Float32 accuracy on Hopper's tensor cores.</summary>
+    /// <summary>Float32 accuracy on the tensor cores of sm_80 and later.</summary>
     Split = 8,
 
     /// <summary>The fastest that keeps the precision; OpenBLAS on the CPU.</summary>
@@ -201,6 +201,35 @@ public enum GpuPrecision
 
     /// <summary>The automatic choice and cuBLAS may round them to 11 bits.</summary>
     Tf32 = 1,
+}
+
+/// <summary>The type of a product's values.</summary>
+internal enum GemmType
+{
+    /// <summary>Single precision.</summary>
+    Float32 = 0,
+
+    /// <summary>Double precision.</summary>
+    Float64 = 1,
+
+    /// <summary>A real and an imaginary part in single precision.</summary>
+    Complex64 = 2,
+}
+
+/// <summary>A function that a product applies to each entry of its result.</summary>
+public enum GemmActivation
+{
+    /// <summary>The entry stays as it is.</summary>
+    None = 0,
+
+    /// <summary>A negative entry becomes zero.</summary>
+    Relu = 1,
+
+    /// <summary>The entry is multiplied by the normal distribution function at it.</summary>
+    Gelu = 2,
+
+    /// <summary>The usual approximation of GELU by a hyperbolic tangent.</summary>
+    GeluTanh = 3,
 }
 
 /// <summary>The form of the objective, to which the offset is added. In the formulas, w is the weight of a pair i &lt;

@@ -11,16 +11,19 @@ internal static unsafe partial class Native
     public static partial Status gpu_gemm_options_init(out gpu_gemm_options options, long struct_size);
 
     [LibraryImport(Library, StringMarshalling = StringMarshalling.Utf8)]
-    public static partial Status gpu_sgemm(ContextHandle context, MatrixLayout layout, Transpose transpose_a, Transpose transpose_b, long m, long n, long k, float alpha, float* a, long lda, float* b, long ldb, float beta, float* c, long ldc, in gpu_gemm_options options);
+    public static partial Status gpu_gemm_weights_create(ContextHandle context, MatrixLayout layout, long k, long n, float* b, long ldb, out GemmWeightsHandle weights);
 
     [LibraryImport(Library, StringMarshalling = StringMarshalling.Utf8)]
-    public static partial Status gpu_sgemm_strided_batched(ContextHandle context, MatrixLayout layout, Transpose transpose_a, Transpose transpose_b, long m, long n, long k, float alpha, float* a, long lda, long stride_a, float* b, long ldb, long stride_b, float beta, float* c, long ldc, long stride_c, long batches, in gpu_gemm_options options);
+    public static partial void gpu_gemm_weights_destroy(nint weights);
 
     [LibraryImport(Library, StringMarshalling = StringMarshalling.Utf8)]
-    public static partial Status gpu_dgemm(ContextHandle context, MatrixLayout layout, Transpose transpose_a, Transpose transpose_b, long m, long n, long k, double alpha, double* a, long lda, double* b, long ldb, double beta, double* c, long ldc, in gpu_gemm_options options);
+    public static partial Status gpu_gemm_product_init(out gpu_gemm_product product, long struct_size);
 
     [LibraryImport(Library, StringMarshalling = StringMarshalling.Utf8)]
-    public static partial Status gpu_dgemm_strided_batched(ContextHandle context, MatrixLayout layout, Transpose transpose_a, Transpose transpose_b, long m, long n, long k, double alpha, double* a, long lda, long stride_a, double* b, long ldb, long stride_b, double beta, double* c, long ldc, long stride_c, long batches, in gpu_gemm_options options);
+    public static partial Status gpu_gemm_multiply(ContextHandle context, in gpu_gemm_product product, in gpu_gemm_options options);
+
+    [LibraryImport(Library, StringMarshalling = StringMarshalling.Utf8)]
+    public static partial Status gpu_gemm_beats_cublas(ContextHandle context, in gpu_gemm_product product, out int faster);
 }
 
 [StructLayout(LayoutKind.Sequential)]
@@ -30,4 +33,41 @@ internal unsafe struct gpu_gemm_options
     public GemmAlgorithm algorithm;
     public GpuPrecision precision;
     public long streams;
+}
+
+[StructLayout(LayoutKind.Sequential)]
+internal unsafe struct gpu_gemm_product
+{
+    public long struct_size;
+    public GemmType type;
+    public MatrixLayout layout;
+    public MatrixTranspose transpose_a;
+    public MatrixTranspose transpose_b;
+    public long m;
+    public long n;
+    public long k;
+    public double alpha;
+    public double alpha_imaginary;
+    public double beta;
+    public double beta_imaginary;
+    public nint a;
+    public long lda;
+    public nint b;
+    public long ldb;
+    public nint c;
+    public long ldc;
+    public long rank;
+    public long* batches;
+    public long* strides_a;
+    public long* strides_b;
+    public long* strides_c;
+    public int indirect;
+    public GemmActivation activation;
+    public float* bias;
+    public nint weights;
+}
+
+internal sealed class GemmWeightsHandle : Handle
+{
+    protected override void Destroy() => gpu_gemm_weights_destroy(handle);
 }

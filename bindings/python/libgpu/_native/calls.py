@@ -13,7 +13,7 @@ from libgpu._native.types import ENUMS, HANDLES, STRUCTS
 from libgpu._native.values import Struct, ctype_of, decode, encoder_of, parse
 from libgpu._typing import CValue
 
-_MADE_ON_A_CONTEXT = {"buffer", "ising_replicas", "optimizer", "recording", "tensor"}
+_MADE_ON_A_CONTEXT = {"buffer", "gemm_weights", "ising_replicas", "optimizer", "recording", "tensor"}
 _CANCELLED = ENUMS["status"]["error_cancelled"]
 
 
@@ -24,7 +24,7 @@ def _declare(name: str, result: CValue, *parameters: CValue) -> CValue:
         raise ImportError(f"{library()._name} has no {name}, so it is older than this package") from None
 
 
-def _check(status: int) -> None:
+def check(status: int) -> None:
     if status != 0:
         raise error_of(decode("status", status), native.gpu_last_error())
 
@@ -94,7 +94,7 @@ class Function:
         if self._tracks_gradients and context is not None and context.grad_enabled != GRAD_ENABLED.get():
             # Unknown until the call is back, in case Ctrl-C lands in between.
             context.grad_enabled = None
-            _check(native.gpu_context_set_grad_enabled.raw(context.address, GRAD_ENABLED.get(), None))
+            check(native.gpu_context_set_grad_enabled.raw(context.address, GRAD_ENABLED.get(), None))
             context.grad_enabled = GRAD_ENABLED.get()
         slots = []
         for position, kind, ctype, _ in self._outputs:
@@ -115,7 +115,7 @@ class Function:
     def _finish(self, returned: CValue, slots: list[Any], context: ContextPointer | None) -> CValue:
         if self._returns != "status":
             return decode(self._returns, returned)
-        _check(returned)
+        check(returned)
         outputs = []
         for (_, kind, _, destroy), slot in zip(self._outputs, slots, strict=True):
             output = slot if kind in STRUCTS else slot.value

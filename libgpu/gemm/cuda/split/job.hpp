@@ -1,0 +1,193 @@
+// Float32 accuracy from 16-bit tensor cores (Ootomo and Yokota): what the host tells the kernels of this folder.
+//
+// A block of threads computes a tile of 128 by 128 entries, in chunks of 32 values of k. Each chunk is multiplied in
+// the fastest of three forms that keeps at least 22 bits of every value in it:
+//
+//   half    Two half-precision parts and three products. Each patch of 32 lines has its own power-of-two scale, and
+//           its nonzero values must lie within a limited range of each other.
+//   bfloat  Three bfloat16 parts, which are exact for any range of values, and six products.
+//   plain   Float32 multiply-adds, for a chunk with an infinity, a NaN or a value of 2^60 or more.
+//
+// Tensor cores truncate as they add, so they sum one chunk, small terms first, and float32 adds up the chunks.
+#pragma once
+
+#include <cuda_runtime_api.h>
+
+#include <cstdint>
+
+#include "libgpu/core/fast_divisor.hpp"
+#include "libgpu/gemm/product.hpp"
+
+namespace libgpu::gemm::split {
+
+constexpr int side = 128;
+constexpr int depth = 32;
+/// A prepared operand is stored, and k is sliced, in steps of two chunks.
+constexpr int step_depth = 2 * depth;
+/// Sizes and the number of tiles must be under this.
+constexpr Index size_limit = Index{1} << 29;
+
+/// A tile, or a slice of one, which a block of threads computes in one go.
+struct Unit {
+  int batch;
+  int row;
+  int column;
+  int first;  ///< The first value of k.
+  int terms;  ///< How many values of k it sums.
+  int slot;   ///< Where a slice's partial sums go; negative for a whole tile.
+
+  /// The same unit of the tile that is `tiles` further right.
+  [[nodiscard]] GPU_HOST_DEVICE Unit moved_right(int tiles) const {
+    return {batch, row, column + (tiles * side), first, terms, slot + tiles};
+  }
+};
+
+/// How a product is cut up. A strip is one tile or two adjacent ones. The first strips fill complete waves of blocks.
+/// The last ones, which would leave multiprocessors idle, are each cut along k (split-K).
+struct Cut {
+  int strip_tiles = 1;
+  int sliced_strips = 0;
+  int slices = 1;
+};
+
+/// Numbers the units of a product.
+class Schedule {
+ public:
+  Schedule(const Product& product, const Cut& cut)
+      : k_(static_cast<int>(product.k)),
+        down_(static_cast<int>(ceil_div(product.m, side))),
+        strip_bits_(cut.strip_tiles - 1),
+        per_batch_(down_ * ceil_div(product.n, side << strip_bits_)),
+        per_band_(band * ceil_div(product.n, side << strip_bits_)),
+        last_height_(down_ % band),
+        per_slice_(cut.sliced_strips),
+        sliced_(cut.sliced_strips),
+        slices_(cut.slices),
+        slice_steps_(ceil_div(k_, step_depth) / slices_),
+        longer_slices_(ceil_div(k_, step_depth) % slices_),
+        whole_(static_cast<int>((product.batches * per_batch_.divisor()) - sliced_)) {}
+
+  [[nodiscard]] GPU_HOST_DEVICE int strip_tiles() const { return 1 << strip_bits_; }
+  [[nodiscard]] GPU_HOST_DEVICE int strip_units() const { return whole_ + (sliced_ * slices_); }
+  [[nodiscard]] GPU_HOST_DEVICE int units() const { return strip_units() << strip_bits_; }
+  [[nodiscard]] GPU_HOST_DEVICE int whole_tiles() const { return whole_ << strip_bits_; }
+  [[nodiscard]] GPU_HOST_DEVICE int sliced_tiles() const { return sliced_ << strip_bits_; }
+  [[nodiscard]] GPU_HOST_DEVICE int slices() const { return slices_; }
+
+  /// The first tile of a strip. Strips go down bands of a few tile rows, and the same slice of all sliced strips comes
+  /// together, so that concurrent blocks share their operands in the L2 cache.
+  [[nodiscard]] GPU_HOST_DEVICE Unit strip(int number) const {
+    Unit unit{.batch = 0, .row = 0, .column = 0, .first = 0, .terms = k_, .slot = (number - whole_) * strip_tiles()};
+    if (number >= whole_) {
+      number -= whole_;
+      const int slice = take(number, per_slice_);
+      number += whole_;
+      const bool is_longer = slice < longer_slices_;
+      unit.first = ((slice * slice_steps_) + (is_longer ? slice : longer_slices_)) * step_depth;
+      if (slice + 1 < slices_) {
+        unit.terms = (slice_steps_ + (is_longer ? 1 : 0)) * step_depth;
+      } else {
+        unit.terms -= unit.first;
+      }
+    }
+    unit.batch = take(number, per_batch_);
+    const int first_row = take(number, per_band_) * band;
+    const bool full = first_row + band <= down_;
+    const int column = full ? number >> band_bits : last_height_.narrow_quotient(number);
+    unit.row = (first_row + number - (column * (full ? band : down_ - first_row))) * side;
+    unit.column = (column * side) << strip_bits_;
+    return unit;
+  }
+
+  /// The second tile of a strip may lie past the last column.
+  GPU_HOST_DEVICE Unit operator[](int number) const {
+    return strip(number >> strip_bits_).moved_right(number & strip_bits_);
+  }
+
+ private:
+  static constexpr int band_bits = 4;
+  static constexpr int band = 1 << band_bits;
+
+  /// Returns the quotient, and leaves the remainder.
+  GPU_HOST_DEVICE static int take(int& number, const FastDivisor& divisor) {
+    const int quotient = divisor.narrow_quotient(number);
+    number -= quotient * static_cast<int>(divisor.divisor());
+    return quotient;
+  }
+
+  int k_;
+  int down_;
+  int strip_bits_;
+  FastDivisor per_batch_;
+  FastDivisor per_band_;
+  FastDivisor last_height_;
+  FastDivisor per_slice_;
+  int sliced_;
+  int slices_;
+  int slice_steps_;
+  int longer_slices_;
+  int whole_;
+};
+
+/// An operand that was split beforehand into the half form. A group is 128 lines, and a block is one step of a group.
+struct Prepared {
+  static constexpr int block_bytes = (2 * side * step_depth * 2) + 128;
+
+  std::uint8_t* blocks = nullptr;  ///< [batch][group][step]
+  unsigned* unfit = nullptr;       ///< [batch][group]: how many of its blocks do not suit the half form.
+  int groups_per_batch = 0;        ///< 0 for an operand that all batches share.
+
+  [[nodiscard]] GPU_HOST_DEVICE int group_of(int batch, int line) const {
+    return (batch * groups_per_batch) + (line / side);
+  }
+};
+
+struct Job {
+  Product product;
+  Schedule schedule;
+  float* partials = nullptr;  ///< A row-major tile for each slot.
+  /// With these, launch_prepared computes the tiles that suit it, and launch_online only the others.
+  Prepared a{};
+  Prepared b{};
+  bool prefetch_a = false;
+  bool prefetch_b = false;
+
+  [[nodiscard]] GPU_HOST_DEVICE unsigned unfit_blocks(const Unit& unit) const {
+    return a.unfit[a.group_of(unit.batch, unit.row)] + b.unfit[b.group_of(unit.batch, unit.column)];
+  }
+  /// Whether a tile has too many unfit blocks, each of which costs as much as ten others, to use the prepared operands.
+  [[nodiscard]] GPU_HOST_DEVICE bool is_unfit(const Unit& unit) const {
+    return unfit_blocks(unit) > 1 + (static_cast<unsigned>(product.k) / (16 * step_depth));
+  }
+};
+
+/// An operand of `batches` matrices, each with `lines` lines of `k` values, and where it is to be stored.
+struct Preparation {
+  Operand operand;
+  int batches = 0;
+  int lines = 0;
+  int k = 0;
+  Prepared prepared;
+
+  [[nodiscard]] GPU_HOST_DEVICE int groups() const { return (lines + side - 1) / side; }
+  [[nodiscard]] GPU_HOST_DEVICE int steps() const { return (k + step_depth - 1) / step_depth; }
+  [[nodiscard]] GPU_HOST_DEVICE Index blocks() const { return Index{batches} * groups() * steps(); }
+};
+
+/// The GPU's part in a launch. All the kernels need sm_80.
+struct Target {
+  cudaStream_t stream;
+  int multiprocessors;
+  bool hopper;  ///< The kernels of sm_90a may run.
+};
+
+/// Either may be empty.
+void launch_prepare(const Preparation& first, const Preparation& second, const Target& target);
+void launch_online(const Job& job, const Target& target);
+void launch_prepared(const Job& job, const Target& target);
+void launch_portable_online(const Job& job, const Target& target);
+void launch_portable_prepared(const Job& job, const Target& target);
+/// Adds up the partial sums in a fixed order, so that the result is repeatable.
+void launch_add_slices(const Job& job, const Target& target);
+
+}  // namespace libgpu::gemm::split

@@ -1,0 +1,37 @@
+// What the launchers of this folder share.
+#pragma once
+
+#include "libgpu/cuda/check.hpp"
+#include "libgpu/gemm/cuda/split/job.hpp"
+
+namespace libgpu::gemm::split {
+
+/// On Hopper it is a programmatic dependent launch: the blocks may start while the kernel before them still runs, which
+/// hides the launch's latency. So every kernel calls wait_for_earlier_kernels.
+struct Launch {
+  dim3 grid;
+  unsigned threads;
+  std::size_t shared_bytes;
+  Target target;
+
+  template <class... Parameters>
+  void operator()(void (*kernel)(Parameters...), const Parameters&... arguments) const {
+    if (shared_bytes > 0) {
+      cuda::check(
+          cudaFuncSetAttribute(kernel, cudaFuncAttributeMaxDynamicSharedMemorySize, static_cast<int>(shared_bytes)),
+          "reserving shared memory");
+    }
+    cudaLaunchAttribute attribute{};
+    attribute.id = cudaLaunchAttributeProgrammaticStreamSerialization;
+    attribute.val.programmaticStreamSerializationAllowed = 1;
+    const cudaLaunchConfig_t config{grid, threads, shared_bytes, target.stream, &attribute, target.hopper ? 1U : 0U};
+    cuda::check(cudaLaunchKernelEx(&config, kernel, arguments...), "multiplying matrices");
+  }
+};
+
+/// The instance of a kernel template for the directions of a product's operands.
+#define GPU_KERNEL_FOR(kernel, product)                                                   \
+  ((product).a.along_k ? ((product).b.along_k ? kernel<true, true> : kernel<true, false>) \
+                       : ((product).b.along_k ? kernel<false, true> : kernel<false, false>))
+
+}  // namespace libgpu::gemm::split

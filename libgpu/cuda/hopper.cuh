@@ -2,6 +2,7 @@
 #pragma once
 
 #include <cstdint>
+#include <utility>
 
 namespace libgpu::cuda {
 
@@ -144,17 +145,15 @@ __device__ inline void wgmma_wait() {
   asm volatile("wgmma.wait_group.sync.aligned %0;" ::"n"(Pending) : "memory");
 }
 
-// Keeps the compiler from moving uses of these values across a wgmma_wait or another of the instructions above.
-template <int Count>
-__device__ inline void pin_registers(int (&values)[Count]) {
-#pragma unroll
-  for (int& value : values) asm volatile("" : "+r"(value)::"memory");
-}
-
-template <int Count>
-__device__ inline void pin_registers(float (&values)[Count]) {
-#pragma unroll
-  for (int i = 0; i < Count; ++i) asm volatile("" : "+f"(values[i])::"memory");
+// Keeps the compiler from moving uses of these values across a wgmma_wait or another of the instructions above. It has
+// no loop, since one that is unrolled too late leaves the whole array in local memory.
+__device__ inline void pin_register(int& value) { asm volatile("" : "+r"(value)::"memory"); }
+__device__ inline void pin_register(float& value) { asm volatile("" : "+f"(value)::"memory"); }
+template <class T, int Count>
+__device__ inline void pin_registers(T (&values)[Count]) {
+  [&]<int... I>(std::integer_sequence<int, I...>) {
+    (pin_register(values[I]), ...);
+  }(std::make_integer_sequence<int, Count>());
 }
 
 /// Describes an unswizzled operand: core matrices of 8 rows by 16 bytes, with row groups adjacent and the next 16

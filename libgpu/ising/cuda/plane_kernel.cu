@@ -319,15 +319,18 @@ class Mover {
 
   __device__ void finish_step(const float (&pushed)[2][own_spins], const Gains (&gains)[2]) {
     if (work_.drive_held()) free_drive_slot(0);
+    finish_replica(x_[0], y_[0], pushed[0], gains[0]);
+    finish_replica(x_[1], y_[1], pushed[1], gains[1]);
+  }
+
+  __device__ static void finish_replica(float (&x)[own_spins], float (&y)[own_spins], const float (&pushed)[own_spins],
+                                        const Gains& gains) {
+    // Compiler barriers on both sides keep this work inside the wait.
+    cuda::pin_registers(x);
 #pragma unroll
-    for (int r = 0; r < 2; ++r) {
-      // Compiler barriers on both sides keep this work inside the wait.
-      cuda::pin_registers(x_[r]);
-#pragma unroll
-      for (int s = 0; s < own_spins; ++s) stop_at_wall(x_[r][s], y_[r][s], pushed[r][s], gains[r]);
-      cuda::pin_registers(x_[r]);
-      cuda::pin_registers(y_[r]);
-    }
+    for (int s = 0; s < own_spins; ++s) stop_at_wall(x[s], y[s], pushed[s], gains);
+    cuda::pin_registers(x);
+    cuda::pin_registers(y);
   }
 
   /// Calls use(j, fields) with the fields in the order of pumps(j).

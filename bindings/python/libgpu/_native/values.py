@@ -218,8 +218,11 @@ class Struct:
         return tuple((ctypes.c_int64 * count).from_address(getattr(self.raw, name))) if count else ()
 
     def texts(self, name: str, count: int) -> tuple[str, ...]:
-        strings = (ctypes.c_char_p * count).from_address(getattr(self.raw, name)) if count else ()
-        return tuple(decode("text", string) for string in strings)
+        if count == 0:
+            return ()
+        strings: Any = (ctypes.c_char_p * count).from_address(getattr(self.raw, name))[:]
+        # Decoding them one by one would take several times as long.
+        return tuple(b"\0".join(strings).decode(errors="replace").split("\0"))
 
     def borrow(self, name: str) -> Pointer:
         """The handle in a field, which belongs to the handle that this struct describes."""

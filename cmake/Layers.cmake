@@ -1,12 +1,12 @@
-# gpu_add_layer(name SOURCES ... [HOT ...] [CUDA ...] [TURING_AND_AMPERE ...] [AMPERE ...] [AMPERE_AND_HOPPER ...]
-#               [HOPPER ...] [WITHOUT_CUDA ...] [USES ...])
+# gpu_add_layer(name SOURCES ... [HOT ...] [CUDA ...] [AMPERE ...] [HOPPER ...] [TURING_AND_AMPERE ...]
+#               [TURING_AND_HOPPER ...] [AMPERE_AND_HOPPER ...] [WITHOUT_CUDA ...] [USES ...])
 #
 # One folder of libgpu/ as the static library gpu_<name>. HOT lists the CPU's inner loops, which are compiled one by
 # one and optimised further. CUDA lists host code that calls the runtime and portable kernels, and WITHOUT_CUDA what
 # a CPU-only build links in their place. AMPERE lists the kernels that need sm_80, and HOPPER those that need sm_90a.
 # The kernels under two names are compiled for both, and test __CUDA_ARCH__.
 function(gpu_add_layer name)
-  set(kinds TURING_AND_AMPERE AMPERE AMPERE_AND_HOPPER HOPPER)
+  set(kinds TURING_AND_AMPERE TURING_AND_HOPPER AMPERE AMPERE_AND_HOPPER HOPPER)
   cmake_parse_arguments(PARSE_ARGV 1 layer "" "" "SOURCES;HOT;CUDA;${kinds};WITHOUT_CUDA;USES")
   add_library(gpu_${name} STATIC ${layer_SOURCES} ${layer_HOT})
   set_source_files_properties(${layer_HOT} PROPERTIES

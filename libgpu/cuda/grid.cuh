@@ -40,6 +40,20 @@ __device__ inline bool any_at_barrier(int number, int threads, bool vote) {
   return any != 0;
 }
 
+/// True in the last of `warps` warps to call it, which then sees what all of them have written. `counter` starts at
+/// zero and is left so.
+__device__ inline bool is_last_warp(unsigned* counter, unsigned warps) {
+  __syncwarp();
+  unsigned before = 0;
+  if (threadIdx.x % warp_size == 0)
+    asm volatile("atom.acq_rel.gpu.global.inc.u32 %0, [%1], %2;"
+                 : "=r"(before)
+                 : "l"(counter), "r"(warps - 1)
+                 : "memory");
+  __syncwarp();
+  return __shfl_sync(whole_warp, before, 0) == warps - 1;
+}
+
 /// True in the last of `blocks` blocks to call it, which then sees what all of them have written. The whole block calls
 /// it. `counter` starts at zero and is left so.
 __device__ inline bool is_last_block(unsigned* counter, unsigned blocks) {

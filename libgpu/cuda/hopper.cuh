@@ -37,6 +37,15 @@ class Barrier {
     asm volatile("mbarrier.init.shared::cta.b64 [%0], %1;" ::"r"(address()), "r"(arrivals) : "memory");
   }
   __device__ void arrive() { asm volatile("mbarrier.arrive.shared::cta.b64 _, [%0];" ::"r"(address()) : "memory"); }
+  /// A whole warp calls it, and counts as `arrivals`. It has no branch, after which the compiler might no longer know
+  /// that the warp runs together.
+  __device__ void arrive_as_warp(int arrivals = 1) {
+    __syncwarp();
+    asm volatile("{ .reg .pred p; elect.sync _|p, 0xffffffff; @p mbarrier.arrive.shared::cta.b64 _, [%0], %1; }" ::"r"(
+                     address()),
+                 "r"(arrivals)
+                 : "memory");
+  }
   __device__ void arrive_expecting(int bytes) {
     asm volatile("mbarrier.arrive.expect_tx.shared::cta.b64 _, [%0], %1;" ::"r"(address()), "r"(bytes) : "memory");
   }
@@ -62,8 +71,9 @@ struct RingCursor {
   int slot = 0;
   int lap = 0;
 
-  __device__ void advance(int slots) {
-    if (++slot == slots) {
+  __device__ void advance(int slots, int step = 1) {
+    slot += step;
+    if (slot == slots) {
       slot = 0;
       lap ^= 1;
     }
@@ -192,7 +202,8 @@ __device__ inline void wgmma_and_popc(int (&sums)[64], std::uint64_t a, std::uin
 
 /// sums (64 x 128) = or += a (64 x 16) times the transpose of b (128 x 16), both in half precision. In a transposed
 /// operand, the 16 bytes of a core matrix's row hold 8 lines, and not 8 values of k.
-template <bool TransposeA, bool TransposeB>
+template <bool Bfloat, bool TransposeA, bool TransposeB>
+  requires(!Bfloat)
 __device__ inline void wgmma_half(float (&sums)[64], bool accumulate, std::uint64_t a, std::uint64_t b) {
   asm volatile(
       "{ .reg .pred p; setp.ne.s32 p, %66, 0; wgmma.mma_async.sync.aligned.m64n128k16.f32.f16.f16 " GPU_REGISTERS_64
@@ -201,15 +212,14 @@ __device__ inline void wgmma_half(float (&sums)[64], bool accumulate, std::uint6
       : "l"(a), "l"(b), "r"(int{accumulate}), "n"(int{TransposeA}), "n"(int{TransposeB}));
 }
 
-/// The same for 64 columns, with a in registers, and in half precision or bfloat16.
-template <bool Bfloat, bool TransposeB>
-__device__ inline void wgmma_from_registers(float (&sums)[32], bool accumulate, const unsigned (&a)[4],
-                                            std::uint64_t b) {
+/// The same for 64 columns, in half precision or bfloat16.
+template <bool Bfloat, bool TransposeA, bool TransposeB>
+__device__ inline void wgmma_half(float (&sums)[32], bool accumulate, std::uint64_t a, std::uint64_t b) {
 #define GPU_WGMMA(type)                                                                                           \
-  asm volatile("{ .reg .pred p; setp.ne.s32 p, %37, 0; wgmma.mma_async.sync.aligned.m64n64k16.f32." type "." type \
-               " {" GPU_REGISTERS_32 "}, {%32, %33, %34, %35}, %36, p, 1, 1, %38; }"                              \
+  asm volatile("{ .reg .pred p; setp.ne.s32 p, %34, 0; wgmma.mma_async.sync.aligned.m64n64k16.f32." type "." type \
+               " {" GPU_REGISTERS_32 "}, %32, %33, p, 1, 1, %35, %36; }"                                          \
                : GPU_OPERANDS_32("+f", sums, 0)                                                                   \
-               : GPU_OPERANDS_4("r", a, 0), "l"(b), "r"(int{accumulate}), "n"(int{TransposeB}))
+               : "l"(a), "l"(b), "r"(int{accumulate}), "n"(int{TransposeA}), "n"(int{TransposeB}))
   if constexpr (Bfloat) {
     GPU_WGMMA("bf16");
   } else {

@@ -3,9 +3,10 @@ gpu_add_layer(gemm
   SOURCES gemm.cpp cpu/multiply.cpp cpu/openblas.cpp
   HOT ${kernels}
   CUDA
-    cuda/choice.cpp cuda/multiply.cpp cuda/streaming.cpp cuda/tiling.cpp
+    cuda/choice.cpp cuda/costs.cpp cuda/multiply.cpp cuda/streaming.cpp cuda/tiling.cpp
     cuda/split/plan.cpp cuda/split/queue.cpp cuda/split/rates.cpp
-    cuda/elementwise.cu cuda/ladder.cu cuda/shallow.cu cuda/small.cu cuda/tiny.cu cuda/tuned.cu
+    cuda/elementwise.cu cuda/ladder.cu cuda/shallow.cu cuda/tiny.cu cuda/tuned.cu
+  TURING_AND_HOPPER cuda/small.cu
   AMPERE cuda/split/portable.cu
   AMPERE_AND_HOPPER cuda/split/prepare.cu cuda/split/slices.cu
   HOPPER cuda/split/online.cu cuda/split/prepared.cu

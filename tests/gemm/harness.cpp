@@ -25,9 +25,11 @@ class Stored {
     leading = (by_columns_ ? rows : columns) + trial.padding;
     stride = (leading * (by_columns_ ? columns : rows)) + trial.padding;
     image.assign(offset_ + (batches * stride) + 1, std::numeric_limits<float>::quiet_NaN());
-    for (Index at = 0; at < batches * rows * columns; ++at) {
-      const Index batch = at / columns / rows;
-      image[index_of(batch, at / columns % rows, at % columns)] = entries(batch, at / columns % rows, at % columns);
+    for (Index batch = 0; batch < batches; ++batch) {
+      for (Index row = 0; row < rows; ++row) {
+        for (Index column = 0; column < columns; ++column)
+          image[index_of(batch, row, column)] = entries(batch, row, column);
+      }
     }
     if (place == Place::pageable) {
       pageable_ = image;
@@ -89,6 +91,15 @@ void for_each_exact(const Trial& t, const std::function<void(Index, double, doub
     const Matrix magnitude = (Matrix(a.cwiseAbs()) * Matrix(b.cwiseAbs())) + c.cwiseAbs() + bias.cwiseAbs();
     for (Index at = 0; at < t.m * t.n; ++at) visit((batch * t.m * t.n) + at, exact.data()[at], magnitude.data()[at]);
   }
+}
+
+Entries tabulated(const Entries& entries, Index batches, Index rows, Index columns) {
+  std::vector<float> table(batches * rows * columns);
+  for (Index at = 0; at < std::ssize(table); ++at)
+    table[at] = entries(at / columns / rows, at / columns % rows, at % columns);
+  return [table = std::move(table), rows, columns](Index batch, Index row, Index column) {
+    return table[(((batch * rows) + row) * columns) + column];
+  };
 }
 
 std::uint64_t position(Index row, Index column) { return (row << 32) + column; }
@@ -171,19 +182,34 @@ std::vector<float> Trial::run(Context& context, const Options& options) const {
 }
 
 void Trial::expect_right(Context& context, const Options& options) const {
-  const std::vector<float> found = run(context, options);
+  expect_right_by_each(context, {method}, options);
+}
+
+void Trial::expect_right_by_each(Context& context, const std::vector<Method>& methods, const Options& options) const {
+  Trial trial = *this;
+  trial.a = tabulated(a, batches, m, k);
+  trial.b = tabulated(b, batches, k, n);
+  trial.c = tabulated(c, batches, m, n);
+  std::vector<std::pair<double, double>> references;
+  for_each_exact(trial,
+                 [&](Index /*at*/, double exact, double magnitude) { references.emplace_back(exact, magnitude); });
   const double allowed = 0x1p-24 * (12 + (2 * std::sqrt(static_cast<double>(k))));
-  Index wrong = 0;
-  for_each_exact(*this, [&](Index at, double exact, double magnitude) {
-    const auto rounded = static_cast<float>(exact);
-    const double underflow = static_cast<double>(k) * std::numeric_limits<float>::denorm_min();
-    const bool right = std::isfinite(rounded) ? std::abs(found[at] - exact) <= (allowed * magnitude) + underflow
-                                              : found[at] == rounded || (std::isnan(rounded) && std::isnan(found[at]));
-    if (!right && wrong++ == 0) {
-      ADD_FAILURE() << fmt::format("{}: {}: entry ({}, {}, {}) is {} and should be {}", name_of(options.algorithm),
-                                   describe(), at / n / m, at / n % m, at % n, found[at], exact);
+  const double underflow = static_cast<double>(k) * std::numeric_limits<float>::denorm_min();
+  for (std::size_t number = 0; number < methods.size(); ++number) {
+    trial.method = methods[number];
+    const std::vector<float> found = trial.run(context, options);
+    for (Index at = 0; at < std::ssize(found); ++at) {
+      const auto [exact, magnitude] = references[at];
+      const auto rounded = static_cast<float>(exact);
+      if (std::isfinite(rounded) ? std::abs(found[at] - exact) <= (allowed * magnitude) + underflow
+                                 : found[at] == rounded || (std::isnan(rounded) && std::isnan(found[at])))
+        continue;
+      ADD_FAILURE() << fmt::format("{}, method {}: {}: entry ({}, {}, {}) is {} and should be {}",
+                                   name_of(options.algorithm), number, describe(), at / n / m, at / n % m, at % n,
+                                   found[at], exact);
+      break;
     }
-  });
+  }
 }
 
 double Trial::relative_error(Context& context, const Options& options) const {

@@ -43,8 +43,8 @@ struct Trial {
   Entries bias = nullptr;  ///< Its row 0, in the same kind of memory as C.
   Activation activation = Activation::none;
   bool as_weights = false;  ///< B is given as Weights, and so shared.
-  /// What makes the product.
-  std::function<void(Context&, const Call&, const Options&)> method = multiply<float>;
+  using Method = std::function<void(Context&, const Call&, const Options&)>;
+  Method method = multiply<float>;  ///< What makes the product.
 
   [[nodiscard]] std::string describe() const;
 
@@ -53,6 +53,8 @@ struct Trial {
 
   /// Each entry is within float32's usual error of the exact one, or is the same infinity, or is NaN where that is.
   void expect_right(Context& context, const Options& options) const;
+  /// The same for each of several methods, with the inputs and the reference made once.
+  void expect_right_by_each(Context& context, const std::vector<Method>& methods, const Options& options = {}) const;
   /// The norm of the error over that of the result.
   [[nodiscard]] double relative_error(Context& context, const Options& options) const;
 };

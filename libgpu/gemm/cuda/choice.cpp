@@ -12,59 +12,6 @@
 namespace libgpu::gemm {
 namespace {
 
-/// The small kernel's cost model, in stages of about a microsecond, and the costs up to which it beats the others.
-namespace small_cost {
-constexpr double block_overhead = 0.7;
-constexpr double limit_unsliced = 5.2;
-constexpr double limit_sliced = 5.5;
-/// With this many slices cuBLAS needs a second launch, and the tuned kernel that replaces it is slower still.
-constexpr int many_slices = 8;
-constexpr double limit_many_slices = 9;
-}  // namespace small_cost
-
-/// Queues the small kernel if it would be done in about the time that cuBLAS takes to launch.
-bool try_small(cuda::Context& context, const Product& p, const Options& options) {
-  // A few long rows would leave most of each tile empty, and cuBLAS has a better kernel for that shape.
-  constexpr Index long_row = 2048;
-  if (!options.avoid_cublas && 2 * p.m <= small_tile && p.n > long_row && p.k > 2 * small_depth) return false;
-  const Index processors = context.multiprocessors();
-  const Index tiles = p.batches * ceil_div(p.m, small_tile) * ceil_div(p.n, small_tile);
-  const Index stages = ceil_div(p.k, small_depth);
-  constexpr Index most_slices = 32;
-  const Index stages_each =
-      stages <= 2 ? stages : ceil_div(stages, std::clamp<Index>(2 * processors / tiles, 1, most_slices));
-  Slices slices{.count = static_cast<int>(ceil_div(stages, stages_each)),
-                .depth = static_cast<int>(stages_each * small_depth)};
-  const double block_cost =
-      small_cost::block_overhead + (static_cast<double>(std::min(p.k, stages_each * small_depth)) / small_depth);
-  const double affordable = slices.count >= small_cost::many_slices || options.avoid_cublas
-                                ? small_cost::limit_many_slices
-                                : (slices.count > 1 ? small_cost::limit_sliced : small_cost::limit_unsliced);
-  if (static_cast<double>(ceil_div(tiles * slices.count, processors)) * block_cost > affordable) return false;
-
-  // The counters belong to the context, and a graph of the caller's may run on any stream.
-  if (slices.count > 1 && context.is_captured_by_caller()) return false;
-  Buffer<float> partials;
-  const auto allocate = [&] {
-    slices.counters = context.counters();
-    partials = Buffer<float>(context.pool(), tiles * slices.count * small_tile * small_tile, "partial sums");
-    slices.partials = partials.data();
-  };
-  if (slices.count > 1 && !fits(allocate)) return false;
-  launch_small(p, slices, context.stream());
-  return true;
-}
-
-/// Whether to use the shallow kernel: k is small, and the tiles are enough to occupy the GPU, but so few that the
-/// kernel ends before cuBLAS would have launched.
-bool is_shallow(const Product& p, Index processors) {
-  const Index tiles = p.batches * ceil_div(p.m, shallow_tile) * ceil_div(p.n, shallow_tile);
-  constexpr Index most_depth = 64;
-  const Index most_waves = p.k <= most_depth / 2 && p.ldc % 4 == 0 ? 3 : 2;  // Only aligned rows are stored as vectors.
-  return p.k <= most_depth && std::min(p.m, p.n) > small_tile && 2 * tiles >= processors &&
-         tiles <= most_waves * processors;
-}
-
 /// Whether to use the tiny kernel: the batches alone occupy the GPU.
 bool is_tiny(const Product& p, Index processors) {
   constexpr Index most_depth = 256;
@@ -77,34 +24,62 @@ bool may_use_cublas(const Options& options) { return !options.avoid_cublas && cu
 
 constexpr Index any_room = std::numeric_limits<Index>::max();
 
-/// The plan of a product that is to be split. It must repay `extra_bytes` more of memory traffic.
-std::optional<split::Plan> split_plan(cuda::Context& context, const Product& p, const Options& options, Index room,
-                                      Index extra_bytes = 0) {
+/// `other` is cuBLAS or the tuned kernel, or the algorithm that was asked for.
+enum class Kernel : std::uint8_t { tiny, shallow, small, split, other };
+
+struct Choice {
+  Kernel kernel = Kernel::other;
+  double gain = 0;  ///< The microseconds that it saves over `other`.
+  Slices slices{};
+  split::Plan plan{};
+
+  [[nodiscard]] Index workspace_bytes(const Product& p) const {
+    if (kernel == Kernel::split) return split::workspace_bytes(p, plan);
+    if (kernel != Kernel::small || slices.count == 1) return 0;
+    return Index{sizeof(float)} * slices.count * p.batches * round_up(p.m, small_tile) * round_up(p.n, small_tile);
+  }
+};
+
+/// The fastest kernel that needs at most `room` bytes of workspace.
+Choice choose(cuda::Context& context, const Product& p, const Options& options, Index room = any_room) {
+  const Index processors = context.multiprocessors();
+  const Rates assumed = split::assumed_rates(context);
   if (options.algorithm == Algorithm::split) {
     require(split::is_within_limits(p), "the algorithm split takes sizes and leading dimensions under {}; use auto",
             split::size_limit);
-    return split::plan_product(context, p, split::assumed_rates(context), room);
+    return {.kernel = Kernel::split, .plan = split::plan_product(context, p, assumed, room)};
   }
-  // Below this many terms cuBLAS is done before any split kernel could be.
-  constexpr double least_terms = 4e7;
-  const double terms = static_cast<double>(p.batches * p.m * p.n) * static_cast<double>(p.k);
-  if (options.algorithm != Algorithm::automatic || terms < least_terms || !split::is_within_limits(p) ||
-      (options.precision == Precision::tf32 && may_use_cublas(options)))
-    return std::nullopt;
-  const std::optional<split::Rates> rates = split::rates_of(context);
-  if (!rates) return std::nullopt;
-  const split::Plan plan = split::plan_product(context, p, *rates, room);
-  const double microseconds = plan.microseconds + (static_cast<double>(extra_bytes) / rates->bytes_per_microsecond);
-  return microseconds < split::cublas_microseconds(context, p, *rates) ? std::optional(plan) : std::nullopt;
+  if (options.algorithm != Algorithm::automatic) return {};
+  if (is_tiny(p, processors)) return {.kernel = Kernel::tiny};
+
+  // No split product ends this soon, so a small one never makes a GPU measure its rates.
+  constexpr double soon = 6;
+  const SmallPlan small = plan_small(p, assumed, processors);
+  const bool may_split = small.microseconds > soon && split::is_within_limits(p);
+  const std::optional<Rates> measured = may_split ? split::rates_of(context) : std::nullopt;
+  Rates rates = measured.value_or(assumed);
+  if (options.precision == Precision::tf32 && !options.avoid_cublas) rates.plain = 0;
+  const double other = (options.avoid_cublas ? tuned_microseconds : cublas_microseconds)(p, rates, processors);
+
+  Choice best;
+  const auto consider = [&](const Choice& choice) {
+    if (choice.gain > best.gain && choice.workspace_bytes(p) <= room) best = choice;
+  };
+  consider({.kernel = Kernel::shallow, .gain = other - shallow_microseconds(p, rates, processors)});
+  consider({.kernel = Kernel::small, .gain = other - small.microseconds, .slices = small.slices});
+  if (measured && rates.plain > 0) {
+    const split::Plan plan = split::plan_product(context, p, rates, room);
+    consider({.kernel = Kernel::split, .gain = other - plan.microseconds, .plan = plan});
+  }
+  return best;
 }
 
-bool try_split(cuda::Context& context, const Product& product, const Options& options) {
-  // A plan whose workspace does not fit gives way to one that needs less, and at last none.
-  for (Index room = any_room; const auto plan = split_plan(context, product, options, room);) {
-    if (fits([&] { split::queue(context, product, *plan); })) return true;
-    room = split::workspace_bytes(product, *plan) / 2;
-  }
-  return false;
+void queue_small(cuda::Context& context, const Product& p, const Choice& choice) {
+  const Workspace partials(context, choice.workspace_bytes(p), "partial sums");
+  Slices slices = choice.slices;
+  slices.partials = partials.data<float>();
+  slices.counters = slices.count > 1 ? context.counters() : nullptr;
+  launch_small(p, slices, target_of(context));
 }
 
 template <class T>
@@ -125,19 +100,8 @@ void queue_cublas(cuda::Context& context, const ProductOf<T>& p, Precision preci
                               precision == Precision::tf32);
 }
 
-/// Returns whether the kernel has applied the epilogue too.
-bool queue_sums(cuda::Context& context, const Product& product, const Options& options) {
+void queue_other(cuda::Context& context, const Product& product, const Options& options) {
   cudaStream_t stream = context.stream();
-  const bool automatic = options.algorithm == Algorithm::automatic;
-  if (automatic && is_tiny(product, context.multiprocessors())) {
-    launch_tiny(product, stream);
-    return false;
-  }
-  if (automatic && is_shallow(product, context.multiprocessors())) {
-    launch_shallow(product, stream);
-    return false;
-  }
-  if ((automatic && try_small(context, product, options)) || try_split(context, product, options)) return true;
   switch (options.algorithm) {
     case Algorithm::cublas: queue_cublas(context, product, options.precision); break;
     case Algorithm::basic: launch_basic(product, stream); break;
@@ -150,7 +114,33 @@ bool queue_sums(cuda::Context& context, const Product& product, const Options& o
     default:
       may_use_cublas(options) ? queue_cublas(context, product, options.precision) : launch_tuned(product, stream);
   }
+}
+
+/// Returns whether the kernel has applied the epilogue too.
+bool queue_sums(cuda::Context& context, const Product& product, const Options& options) {
+  Choice choice = choose(context, product, options);
+  // The counters belong to the context, and a graph of the caller's may run on any stream.
+  if (choice.kernel == Kernel::small && choice.slices.count > 1 && context.is_captured_by_caller())
+    choice = choose(context, product, options, 0);
+  while (choice.kernel == Kernel::small || choice.kernel == Kernel::split) {
+    const bool is_small = choice.kernel == Kernel::small;
+    if (fits([&] { is_small ? queue_small(context, product, choice) : split::queue(context, product, choice.plan); }))
+      return true;
+    // A workspace that does not fit gives way to a smaller one, and at last none.
+    choice = choose(context, product, options, choice.workspace_bytes(product) / 2);
+  }
+  switch (choice.kernel) {
+    case Kernel::tiny: launch_tiny(product, context.stream()); break;
+    case Kernel::shallow: launch_shallow(product, context.stream()); break;
+    default: queue_other(context, product, options);
+  }
   return false;
+}
+
+/// Whether a split product would repay this much other work. Its gain must be more than the host's time for a launch.
+bool is_worth_splitting(const Choice& choice, double extra_microseconds = 0) {
+  constexpr double least_gain = 3;
+  return choice.kernel == Kernel::split && choice.gain > least_gain + extra_microseconds;
 }
 
 Index bytes_of(const Embedding& embedding) {
@@ -160,16 +150,15 @@ Index bytes_of(const Embedding& embedding) {
 /// Whether a complex product is to be made as a real one. cuBLAS takes as long for either.
 bool is_embedded(cuda::Context& context, const Embedding& embedding, const Options& options) {
   if (options.algorithm != Algorithm::automatic) return options.algorithm != Algorithm::cublas;
-  constexpr Index launch_bytes = 10'000'000;  // A launch takes as long as moving these.
+  const double embedding_time = 2 * real(bytes_of(embedding)) / split::assumed_rates(context).bytes_per_microsecond;
   return !may_use_cublas(options) ||
-         split_plan(context, embedding.real_product(), options, any_room, launch_bytes + (2 * bytes_of(embedding)));
+         is_worth_splitting(choose(context, embedding.real_product(), options), embedding_time);
 }
 
 }  // namespace
 
 Index wanted_workspace(cuda::Context& context, const Product& product, const Options& options) {
-  const auto plan = split_plan(context, product, options, any_room);
-  return plan ? split::workspace_bytes(product, *plan) : 0;
+  return choose(context, product, options).workspace_bytes(product);
 }
 
 Index wanted_workspace(cuda::Context& context, const ProductOf<Complex>& product, const Options& options) {
@@ -216,7 +205,8 @@ bool beats_cublas_on_cuda(Context& context, const ProductOf<T>& product) {
   cuda::Context& gpu = cuda::context_of(context);
   const auto scope = gpu.enter();
   if constexpr (std::is_same_v<T, float>) {
-    return is_tiny(product, gpu.multiprocessors()) || split_plan(gpu, product, {}, any_room);
+    const Choice choice = choose(gpu, product, {});
+    return choice.kernel == Kernel::tiny || is_worth_splitting(choice);
   } else if constexpr (std::is_same_v<T, Complex>) {
     return is_embedded(gpu, {product}, {});
   } else {

@@ -9,6 +9,13 @@
 
 namespace libgpu::gemm {
 
+/// The GPU's part in a launch.
+struct Target {
+  cudaStream_t stream;
+  int multiprocessors;
+  bool hopper;  ///< The kernels of sm_90a may run.
+};
+
 // ladder.cu, from the slowest up.
 template <class T>
 void launch_basic(const ProductOf<T>& product, cudaStream_t stream);
@@ -39,7 +46,7 @@ struct Slices {
 };
 /// For products in which latency is what counts: k and the number of blocks are under 65,536. It applies the
 /// epilogue.
-void launch_small(const Product& product, const Slices& slices, cudaStream_t stream);
+void launch_small(const Product& product, const Slices& slices, const Target& target);
 
 // elementwise.cu
 /// Runs the steps of an Embedding or of Tables.

@@ -2,9 +2,14 @@
 #pragma once
 
 #include "libgpu/cuda/context.hpp"
+#include "libgpu/gemm/cuda/kernels.hpp"
 #include "libgpu/gemm/gemm.hpp"
 
 namespace libgpu::gemm {
+
+inline Target target_of(const cuda::Context& context) {
+  return {context.stream(), context.multiprocessors(), context.hopper_kernels()};
+}
 
 /// Queues the product, with its epilogue, on the context's stream.
 void queue_product(cuda::Context& context, const Product& product, const Options& options);

@@ -1,7 +1,7 @@
 // The low-latency split-K kernel for small products.
-#include "libgpu/cuda/check.hpp"
 #include "libgpu/cuda/grid.cuh"
-#include "libgpu/gemm/cuda/kernels.hpp"
+#include "libgpu/cuda/hopper.cuh"
+#include "libgpu/gemm/cuda/launch.cuh"
 
 namespace libgpu::gemm {
 namespace {
@@ -80,6 +80,7 @@ __global__ void __launch_bounds__(threads, 2) small_kernel(Product product, Slic
   const unsigned batch = blockIdx.z / slices.count;
   const int slice = static_cast<int>(blockIdx.z % slices.count);
   const int own_depth = min(static_cast<int>(product.k) - (slice * slices.depth), slices.depth);
+  cuda::wait_for_earlier_kernels();
   Share from_a(product.a, batch, first_row, product.m, slice * slices.depth);
   Share from_b(product.b, batch, first_column, product.n, slice * slices.depth);
   from_a.load(own_depth);
@@ -148,10 +149,9 @@ __global__ void __launch_bounds__(threads, 2) small_kernel(Product product, Slic
 
 }  // namespace
 
-void launch_small(const Product& product, const Slices& slices, cudaStream_t stream) {
+void launch_small(const Product& product, const Slices& slices, const Target& target) {
   const dim3 grid(ceil_div(product.n, side), ceil_div(product.m, side), product.batches * slices.count);
-  small_kernel<<<grid, threads, 0, stream>>>(product, slices);
-  cuda::check_launch("multiplying matrices");
+  Launch{grid, threads, 0, target}(small_kernel, product, slices);
 }
 
 }  // namespace libgpu::gemm

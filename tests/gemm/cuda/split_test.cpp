@@ -1,6 +1,7 @@
 // Every way to cut up a split product, whichever the cost model would choose.
 #include <cmath>
 #include <limits>
+#include <tuple>
 
 #include "libgpu/gemm/cuda/split/plan.hpp"
 #include "tests/gemm/harness.hpp"
@@ -19,22 +20,22 @@ class Split : public testing::OnTarget {
   [[nodiscard]] cuda::Context& gpu() const { return cuda::context_of(context()); }
 
   /// Runs a row-major trial on each kernel, with its last strips whole and sliced.
-  void check(Trial trial, std::initializer_list<int> slice_counts = {1, 3}) const {
-    for (const auto& [prepares, strip_tiles] : {std::pair{false, 1}, {true, 1}, {true, 2}}) {
-      if (strip_tiles == 2 && !gpu().hopper_kernels()) continue;
+  void check(const Trial& trial, std::initializer_list<int> slice_counts = {1, 3}) const {
+    std::vector<Trial::Method> methods;
+    for (const auto& [prepares_a, prepares_b, strip_tiles] :
+         {std::tuple{false, false, 1}, {true, false, 1}, {false, true, 1}, {true, true, 1}, {true, true, 2}}) {
+      if ((strip_tiles == 2 || prepares_a != prepares_b) && !gpu().hopper_kernels()) continue;
       const Index strips =
           trial.batches * ceil_div(trial.m, split::side) * ceil_div(trial.n, Index{split::side} * strip_tiles);
       for (const int slices : slice_counts) {
-        const split::Plan plan{prepares,
-                               {strip_tiles, static_cast<int>(slices == 1 ? 0 : ceil_div(strips, 2)), slices}};
-        SCOPED_TRACE(testing::Message() << "prepared " << prepares << ", tiles " << strip_tiles << ", slices "
-                                        << slices);
-        trial.method = [&](Context& /*context*/, const Call& call, const Options& /*options*/) {
+        const split::Cut cut{strip_tiles, static_cast<int>(slices == 1 ? 0 : ceil_div(strips, 2)), slices};
+        const split::Plan plan{prepares_a, prepares_b, cut, slices < 6};
+        methods.emplace_back([this, plan](Context& /*context*/, const Call& call, const Options& /*options*/) {
           split::queue(gpu(), product_of(call), plan);
-        };
-        trial.expect_right(context(), {});
+        });
       }
     }
+    trial.expect_right_by_each(context(), methods);
   }
 
   static Product product_of(const Call& call) {
@@ -144,13 +145,13 @@ TEST_P(Split, ACallersGraphOwnsItsWorkspace) {
 
 TEST_P(Split, ItIsChosenOnlyWhereTheRatesShowThatItPays) {
   const Product product{.m = 4096, .n = 4096, .k = 4096, .a = {nullptr, 4096}, .b = {nullptr, 4096}, .ldc = 4096};
-  const auto pays = [&](const split::Rates& rates) {
+  const auto pays = [&](const Rates& rates) {
     return split::plan_product(gpu(), product, rates, Index{1} << 40).microseconds <
-           split::cublas_microseconds(gpu(), product, rates);
+           cublas_microseconds(product, rates, gpu().multiprocessors());
   };
-  EXPECT_FALSE(pays({.online = 4, .prepared = 3, .plain = 3, .bytes_per_microsecond = 1e6}));
-  EXPECT_TRUE(pays({.online = 4, .prepared = 1.5, .plain = 3, .bytes_per_microsecond = 1e6}));
-  const split::Rates own = split::rates_of(gpu()).value_or(split::Rates{});
+  EXPECT_FALSE(pays({.online = 8, .one_sided = 8, .prepared = 7, .plain = 6, .bytes_per_microsecond = 1e6}));
+  EXPECT_TRUE(pays({.online = 8, .one_sided = 8, .prepared = 3, .plain = 6, .bytes_per_microsecond = 1e6}));
+  const Rates own = split::rates_of(gpu()).value_or(Rates{});
   EXPECT_GT(std::min({own.online, own.prepared, own.plain, own.bytes_per_microsecond}), 0);
 }
 

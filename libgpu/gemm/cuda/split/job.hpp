@@ -1,28 +1,28 @@
 // Float32 accuracy from 16-bit tensor cores (Ootomo and Yokota): what the host tells the kernels of this folder.
 //
-// A block of threads computes a tile of 128 by 128 entries, in chunks of 32 values of k. Each chunk is multiplied in
-// the fastest of three forms that keeps at least 22 bits of every value in it:
+// A block of threads computes a tile of 128 by 128 entries, in steps of 64 values of k. Each step is multiplied in the
+// fastest of three forms that keeps at least 22 bits of every value in it:
 //
 //   half    Two half-precision parts and three products. Each patch of 32 lines has its own power-of-two scale, and
-//           its nonzero values must lie within a limited range of each other.
+//           its nonzero values must lie within 2^29 of each other.
 //   bfloat  Three bfloat16 parts, which are exact for any range of values, and six products.
-//   plain   Float32 multiply-adds, for a chunk with an infinity, a NaN or a value of 2^60 or more.
+//   plain   Float32 multiply-adds, where there is an infinity, a NaN or a value of 2^60 or more.
 //
-// Tensor cores truncate as they add, so they sum one chunk, small terms first, and float32 adds up the chunks.
+// The last two take a step as two chunks. Tensor cores truncate as they add, so they sum at most one step, small terms
+// first, and float32 adds up the steps.
 #pragma once
-
-#include <cuda_runtime_api.h>
 
 #include <cstdint>
 
 #include "libgpu/core/fast_divisor.hpp"
-#include "libgpu/gemm/product.hpp"
+#include "libgpu/gemm/cuda/kernels.hpp"
 
 namespace libgpu::gemm::split {
 
 constexpr int side = 128;
+/// The first warps of a block, which hold a tile's totals.
+constexpr int tile_warps = 8;
 constexpr int depth = 32;
-/// A prepared operand is stored, and k is sliced, in steps of two chunks.
 constexpr int step_depth = 2 * depth;
 /// Sizes and the number of tiles must be under this.
 constexpr Index size_limit = Index{1} << 29;
@@ -133,8 +133,7 @@ class Schedule {
 struct Prepared {
   static constexpr int block_bytes = (2 * side * step_depth * 2) + 128;
 
-  std::uint8_t* blocks = nullptr;  ///< [batch][group][step]
-  unsigned* unfit = nullptr;       ///< [batch][group]: how many of its blocks do not suit the half form.
+  std::uint8_t* blocks = nullptr;  ///< [batch][group][step]. Null for an operand that is split as it is loaded.
   int groups_per_batch = 0;        ///< 0 for an operand that all batches share.
 
   [[nodiscard]] GPU_HOST_DEVICE int group_of(int batch, int line) const {
@@ -145,20 +144,13 @@ struct Prepared {
 struct Job {
   Product product;
   Schedule schedule;
-  float* partials = nullptr;  ///< A row-major tile for each slot.
-  /// With these, launch_prepared computes the tiles that suit it, and launch_online only the others.
+  float* partials = nullptr;  ///< A tile for each slot. Without counters it is row-major.
+  /// Zeros, one for each warp of each sliced tile. With them, the warp that is the last to finish its slice adds up
+  /// all of them, and launch_add_slices is not needed.
+  unsigned* counters = nullptr;
   Prepared a{};
   Prepared b{};
-  bool prefetch_a = false;
-  bool prefetch_b = false;
-
-  [[nodiscard]] GPU_HOST_DEVICE unsigned unfit_blocks(const Unit& unit) const {
-    return a.unfit[a.group_of(unit.batch, unit.row)] + b.unfit[b.group_of(unit.batch, unit.column)];
-  }
-  /// Whether a tile has too many unfit blocks, each of which costs as much as ten others, to use the prepared operands.
-  [[nodiscard]] GPU_HOST_DEVICE bool is_unfit(const Unit& unit) const {
-    return unfit_blocks(unit) > 1 + (static_cast<unsigned>(product.k) / (16 * step_depth));
-  }
+  bool prefetches = false;  ///< It pays only for an operand that comes from memory and is read once.
 };
 
 /// An operand of `batches` matrices, each with `lines` lines of `k` values, and where it is to be stored.
@@ -174,19 +166,15 @@ struct Preparation {
   [[nodiscard]] GPU_HOST_DEVICE Index blocks() const { return Index{batches} * groups() * steps(); }
 };
 
-/// The GPU's part in a launch. All the kernels need sm_80.
-struct Target {
-  cudaStream_t stream;
-  int multiprocessors;
-  bool hopper;  ///< The kernels of sm_90a may run.
-};
+// All the kernels need sm_80.
 
 /// Either may be empty.
 void launch_prepare(const Preparation& first, const Preparation& second, const Target& target);
+/// For a job of which at most one operand is prepared.
 void launch_online(const Job& job, const Target& target);
 void launch_prepared(const Job& job, const Target& target);
-void launch_portable_online(const Job& job, const Target& target);
-void launch_portable_prepared(const Job& job, const Target& target);
+/// For a job of which both operands or neither are prepared.
+void launch_portable(const Job& job, const Target& target);
 /// Adds up the partial sums in a fixed order, so that the result is repeatable.
 void launch_add_slices(const Job& job, const Target& target);
 

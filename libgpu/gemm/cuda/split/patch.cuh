@@ -24,19 +24,15 @@ using Octet = uint4;
 using Plane = Octet[depth / 8][side];
 constexpr int plane_octets = sizeof(Plane) / sizeof(Octet);
 
-union Chunk {
-  Plane parts[3];                 ///< The largest comes first.
-  float values[depth][side + 2];  ///< The plain form.
+struct alignas(128) Chunk {
+  union {
+    Plane parts[3];                 ///< The largest comes first.
+    float values[depth][side + 2];  ///< The plain form.
+  };
+  float inverse_scales[patches];
 };
 
-struct alignas(128) Stage {
-  Chunk chunks[2];  ///< Of A and of B.
-  float inverse_scales[2][patches];
-  Form form;
-};
-
-/// The half form's low parts may be scaled up by 2^11, which widens the range of a patch from 2^18 to 2^29. It costs a
-/// multiplication for each value and for each sum.
+/// The half form's low parts are scaled up by 2^11, which widens the range of a patch from 2^18 to 2^29.
 constexpr int wide_shift = 11;
 
 /// Undoes the shift in sums of terms that each have one low part.
@@ -46,11 +42,14 @@ __device__ inline void unshift(float (&sums)[Count]) {
   for (int i = 0; i < Count; ++i) sums[i] *= 1.0F / (1 << wide_shift);
 }
 
-/// A step of a group of a prepared operand. Its low parts are shifted.
+/// A step of 128 lines in the half form.
 struct alignas(128) Block {
   Plane parts[step_depth / depth][2];  ///< The high and the low part of each chunk.
   float inverse_scales[patches];
-  int is_unfit;  ///< A value does not suit the half form, so the parts are zeros, and the operand itself must be used.
+  /// Whether each patch does not suit the half form. If any does not, the operand itself must be used.
+  std::uint8_t unfit[patches];
+
+  [[nodiscard]] __device__ unsigned unfit_bits() const { return *reinterpret_cast<const unsigned*>(unfit); }
 };
 static_assert(sizeof(Block) == Prepared::block_bytes);
 
@@ -65,31 +64,23 @@ __device__ inline int warp_index() {
   return __shfl_sync(cuda::whole_warp, static_cast<int>(threadIdx.x / warp_size), 0);
 }
 
-/// Whether a kernel that splits as it loads is to compute this unit. The whole warp asks, and the vote tells the
-/// compiler that the answer is uniform.
-__device__ inline bool is_split_online(const Job& job, const Unit& unit) {
-  return job.a.unfit == nullptr ||
-         (unit.column < job.product.n && __any_sync(cuda::whole_warp, job.is_unfit(unit)) != 0);
-}
+/// A barrier and a vote for a tile's warps, which may reach it at different instructions.
+__device__ inline bool any_of_tile_warps(bool vote) { return cuda::any_at_barrier(1, tile_warps * warp_size, vote); }
 
-/// 32 lines by 32 values of k in a warp's registers. The lanes lie along the operand's contiguous dimension.
-template <bool AlongK>
+/// 32 lines of one or two chunks in a warp's registers. The lanes lie along the operand's contiguous dimension, which
+/// is k if `AlongK` says so.
+template <int Chunks>
 class Patch {
  public:
-  static constexpr int count = patch_lines * depth / warp_size;
+  static constexpr int count = Chunks * depth;
 
   float values[count];
-  /// An empty patch is not stored, since what its place holds only reaches entries that do not exist.
-  bool is_empty = false;
 
   /// It is the `index`-th of its tile.
   __device__ explicit Patch(int index) : index_(index) {}
 
   /// Finds the range of the values.
   __device__ void measure() {
-    top_ = power_bits(-48);
-    least_ = ~0U;
-    if (is_empty) return;
     int largest[2] = {};
     unsigned least[2] = {~0U, ~0U};
 #pragma unroll
@@ -100,63 +91,34 @@ class Patch {
     least_ = min(least[0], least[1]);
     // The half form's scale puts the largest value just under half precision's limit. It is bounded, so that the
     // product of two inverse scales is a normal number.
-    const unsigned rounded = max(static_cast<unsigned>(max(largest[0], largest[1])) + 0x2000U, top_);
+    const unsigned rounded = max(static_cast<unsigned>(max(largest[0], largest[1])) + 0x2000U, power_bits(-48));
     top_ = __reduce_max_sync(cuda::whole_warp, rounded & 0xff800000U);
   }
 
-  __device__ void clear() {
-#pragma unroll
-    for (int i = 0; i < count; ++i) values[i] = 0;
-    top_ = power_bits(0);
-  }
-
-  /// Gives two measured patches one scale.
-  __device__ void share_scale(Patch& other) { top_ = other.top_ = max(top_, other.top_); }
-
-  /// Whether the half form would lose any of this lane's values, if its low parts were scaled up by 2^shift. A low part
-  /// is a multiple of 2^-24, so without a shift a scaled value of at least 2^-3 keeps 22 bits.
-  [[nodiscard]] __device__ bool is_lossy(int shift) const {
-    return least_ < top_ - ((18 + shift) * exponent_unit) || top_ >= power_bits(60);
+  /// Whether the half form would lose any of this lane's values. A low part is a multiple of 2^-24, so without its
+  /// shift only a scaled value of at least 2^-3 would keep 22 bits.
+  [[nodiscard]] __device__ bool is_lossy() const {
+    return least_ < top_ - ((18 + wide_shift) * exponent_unit) || top_ >= power_bits(60);
   }
 
   [[nodiscard]] __device__ bool needs_plain() const { return top_ >= power_bits(60 + bfloat_exponent()); }
 
-  /// Stores the parts of a tensor-core form, and returns their inverse scale.
-  template <Form Type>
-  __device__ float store(Plane* parts, int shift = 0) const {
-    const unsigned inverse = Type == Form::half ? top_ - (15 * exponent_unit) : power_bits(bfloat_exponent());
-    const float scale = __uint_as_float((2 * power_bits(0)) - inverse);
-#pragma unroll
-    for (int octet = 0; octet < count / 8; ++octet) {
-      float2 rest[4];
-#pragma unroll
-      for (int i = 0; i < 4; ++i)
-        rest[i] = {values[(8 * octet) + (2 * i)] * scale, values[(8 * octet) + (2 * i) + 1] * scale};
-      const int row = (index_ * patch_lines) + (AlongK ? (8 * octet) + (lane() % 8) : lane());
-#pragma unroll
-      for (int part = 0; part < parts_of(Type); ++part) {
-        parts[part][AlongK ? lane() / 8 : octet][row] = {take_part<Type>(rest[0]), take_part<Type>(rest[1]),
-                                                         take_part<Type>(rest[2]), take_part<Type>(rest[3])};
-#pragma unroll
-        for (float2& pair : rest)
-          pair = {pair.x * static_cast<float>(1 << shift), pair.y * static_cast<float>(1 << shift)};
-      }
-    }
-    return __uint_as_float(inverse);
+  /// Fills the place of a measured patch of two chunks.
+  template <bool AlongK>
+  __device__ void store(Block& block) const {
+    const bool is_unfit = __any_sync(cuda::whole_warp, is_lossy()) != 0;
+    if (lane() == 0) block.unfit[index_] = is_unfit;
+    if (!is_unfit) store_parts<AlongK, Form::half>(block.parts[0], block.inverse_scales);
   }
 
-  /// Fills the patch's place in a stage, where `which` is 0 for A and 1 for B.
-  __device__ void store(Form form, Stage& stage, int which, int shift) const {
-    if (is_empty) return;
-    Chunk& chunk = stage.chunks[which];
-    if (form == Form::plain) {
+  /// Fills the place of a measured patch of one chunk.
+  template <bool AlongK>
+  __device__ void store(Form form, Chunk& chunk) const {
+    if (form == Form::half) return store_parts<AlongK, Form::half>(chunk.parts, chunk.inverse_scales);
+    if (form == Form::bfloat) return store_parts<AlongK, Form::bfloat>(chunk.parts, chunk.inverse_scales);
 #pragma unroll
-      for (int i = 0; i < count; ++i)
-        chunk.values[AlongK ? lane() : i][(index_ * patch_lines) + (AlongK ? i : lane())] = values[i];
-      return;
-    }
-    const float inverse = form == Form::half ? store<Form::half>(chunk.parts, shift) : store<Form::bfloat>(chunk.parts);
-    if (lane() == 0) stage.inverse_scales[which][index_] = inverse;
+    for (int i = 0; i < count; ++i)
+      chunk.values[AlongK ? lane() : i][(index_ * patch_lines) + (AlongK ? i : lane())] = values[i];
   }
 
  private:
@@ -170,12 +132,33 @@ class Patch {
     return __any_sync(cuda::whole_warp, least_ < power_bits(-100)) != 0 ? -24 : 0;
   }
 
+  template <bool AlongK, Form Type>
+  __device__ void store_parts(Plane* planes, float* inverse_scales) const {
+    const unsigned inverse = Type == Form::half ? top_ - (15 * exponent_unit) : power_bits(bfloat_exponent());
+    const float scale = __uint_as_float((2 * power_bits(0)) - inverse);
+    if (lane() == 0) inverse_scales[index_] = __uint_as_float(inverse);
+    Octet* first = &planes[0][AlongK ? lane() / 8 : 0][(index_ * patch_lines) + (AlongK ? lane() % 8 : lane())];
+#pragma unroll
+    for (int octet = 0; octet < count / 8; ++octet) {
+      float2 rest[4];
+#pragma unroll
+      for (int i = 0; i < 4; ++i)
+        rest[i] = {values[(8 * octet) + (2 * i)] * scale, values[(8 * octet) + (2 * i) + 1] * scale};
+#pragma unroll
+      for (int part = 0; part < parts_of(Type); ++part) {
+        first[(((octet / 4 * parts_of(Type)) + part) * plane_octets) + (octet % 4 * (AlongK ? 8 : side))] = {
+            take_part<Type>(rest[0]), take_part<Type>(rest[1]), take_part<Type>(rest[2]), take_part<Type>(rest[3])};
+      }
+      __syncwarp();  // Otherwise the assembler makes all the high parts first, and runs out of registers.
+    }
+  }
+
   /// Rounds two values to a packed pair, and leaves what that missed in their place.
   template <Form Type>
   __device__ static unsigned take_part(float2& rest) {
     if constexpr (Type == Form::half) {
       const __half2 part = __float22half2_rn(rest);
-      rest = {rest.x - __low2float(part), rest.y - __high2float(part)};
+      rest = {(rest.x - __low2float(part)) * (1 << wide_shift), (rest.y - __high2float(part)) * (1 << wide_shift)};
       return reinterpret_cast<const unsigned&>(part);
     } else {
       unsigned part = 0;

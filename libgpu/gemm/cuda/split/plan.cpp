@@ -1,47 +1,85 @@
-// The cost model of the split product. Its constants are microseconds, fitted to timings on an H100.
+// The cost model of the split product. Its constants are microseconds, as in costs.hpp.
 #include "libgpu/gemm/cuda/split/plan.hpp"
 
 #include <algorithm>
+#include <array>
+#include <cmath>
 
 namespace libgpu::gemm::split {
 namespace {
 
-struct Costs {
-  double launch;
-  double per_tile;  ///< In chunks.
+constexpr double launching = 3;
+constexpr double per_unit = 0.9;
+/// To write a whole tile, by the number of prepared operands. The splitting of the others hides some of it.
+constexpr std::array per_tile{0.85, 1.75, 2.5};
+/// A strip of two tiles takes this many times as long as one.
+constexpr double wide_step = 1.93;
+
+constexpr double preparing = 1.5;
+constexpr double preparing_passes = 1.65;  // The cache takes some of the writing.
+constexpr double gathering = 2.25;
+constexpr double gathering_a_slice = 0.32;
+constexpr int most_gathered_slices = 4;
+constexpr double adding = 4.1;
+constexpr double adding_passes = 0.6;
+
+/// The share of an operand's patches that have any lines.
+double filling(Index lines) { return real(ceil_div(lines, depth)) * depth / real(round_up(lines, side)); }
+
+/// Estimates the plans that prepare the same operands and have the same strips.
+class Estimator {
+ public:
+  Estimator(const cuda::Context& context, const Product& p, const Rates& rates, const Plan& kind)
+      : kind_(kind),
+        processors_(context.multiprocessors()),
+        strips_(p.batches * ceil_div(p.m, side) * ceil_div(p.n, Index{side} * kind.cut.strip_tiles)),
+        steps_(ceil_div(p.k, step_depth)),
+        memory_(memory_microseconds(p, rates)) {
+    const int prepared = int{kind.prepares_a} + int{kind.prepares_b};
+    const double tiles = filling(p.m) * filling(p.n) * kind.cut.strip_tiles;
+    const double online_share = context.hopper_kernels() ? std::max(0.5, (filling(p.m) + filling(p.n)) / 2) : 1;
+    step_ = std::array{rates.online * online_share, rates.one_sided, rates.prepared}.at(prepared) *
+            (kind.cut.strip_tiles == 2 ? wide_step : 1);
+    unit_ = per_unit + (per_tile.at(prepared) * tiles);
+    adding_a_slice_ = adding_passes * sizeof(float) * side * side * tiles / rates.bytes_per_microsecond;
+    const double bytes = (kind.prepares_a && p.a.parts == nullptr ? operand_bytes(p, p.a, p.m) : 0) +
+                         (kind.prepares_b && p.b.parts == nullptr ? operand_bytes(p, p.b, p.n) : 0);
+    before_ = launching + (bytes > 0 ? preparing + (preparing_passes * bytes / rates.bytes_per_microsecond) : 0);
+  }
+
+  /// With the strips of the last wave cut into slices that fill `waves` waves, or left whole if that is 0.
+  [[nodiscard]] Plan plan(Index waves) const {
+    const Index last = strips_ % processors_;
+    const Index slices = waves == 0 || last == 0 ? 1 : std::min(waves * processors_ / last, steps_);
+    const Index sliced = slices > 1 ? last : 0;
+    const auto time_of = [&](Index units, Index steps) {
+      return real(ceil_div(units, processors_)) * (unit_ + (real(steps) * step_));
+    };
+    const double work = time_of(strips_ - sliced, steps_) + time_of(sliced * slices, ceil_div(steps_, slices));
+    const double gathered = gathering + (gathering_a_slice * real(slices) * kind_.cut.strip_tiles);
+    const double added = adding + (adding_a_slice_ * real(sliced * slices));
+    Plan plan = kind_;
+    plan.cut.sliced_strips = static_cast<int>(sliced);
+    plan.cut.slices = static_cast<int>(slices);
+    plan.gathers = slices > 1 && slices <= most_gathered_slices && gathered < added;
+    plan.microseconds = before_ + overlapped(work, memory_) + (slices == 1 ? 0 : (plan.gathers ? gathered : added));
+    return plan;
+  }
+
+ private:
+  /// A smooth maximum, since two limits that are about equal hinder each other.
+  static double overlapped(double a, double b) { return std::sqrt(std::sqrt((a * a * a * a) + (b * b * b * b))); }
+
+  Plan kind_;
+  Index processors_;
+  Index strips_;
+  Index steps_;
+  double memory_;
+  double step_ = 0;
+  double unit_ = 0;
+  double adding_a_slice_ = 0;
+  double before_ = 0;
 };
-constexpr Costs online_costs{.launch = 5, .per_tile = 2};
-constexpr Costs prepared_costs{.launch = 12, .per_tile = 4};
-constexpr double adding_launch = 4;
-
-double real(Index count) { return static_cast<double>(count); }
-
-double bytes_of(const Product& p, const Operand& operand, Index lines) {
-  return sizeof(float) * real(operand.is_shared() ? 1 : p.batches) * real(lines) * real(p.k);
-}
-
-double result_bytes(const Product& p) {
-  return sizeof(float) * real(p.batches) * real(p.m) * real(p.n) * (p.beta == 0 ? 1 : 2);
-}
-
-double time_of(const Product& p, const Plan& plan, Index strips, Index processors, const Rates& rates) {
-  const Cut& cut = plan.cut;
-  const Costs& costs = plan.prepares ? prepared_costs : online_costs;
-  const Index chunks = plan.prepares ? 2 * ceil_div(p.k, step_depth) : ceil_div(p.k, depth);
-  const Index slice_chunks = 2 * ceil_div(ceil_div(p.k, step_depth), cut.slices);
-  const double rate = cut.strip_tiles == 2 ? 1.93 * rates.prepared : (plan.prepares ? rates.prepared : rates.online);
-  const double arithmetic =
-      rate *
-      ((real(ceil_div(strips - cut.sliced_strips, processors)) * (real(chunks) + costs.per_tile)) +
-       (real(ceil_div(Index{cut.sliced_strips} * cut.slices, processors)) * (real(slice_chunks) + costs.per_tile)));
-  const double a = bytes_of(p, p.a, p.m);
-  const double b = bytes_of(p, p.b, p.n);
-  double time = costs.launch + std::max(arithmetic, (a + b + result_bytes(p)) / rates.bytes_per_microsecond);
-  if (plan.prepares)
-    time += 2 * ((p.a.parts == nullptr ? a : 0) + (p.b.parts == nullptr ? b : 0)) / rates.bytes_per_microsecond;
-  if (cut.slices > 1) time += adding_launch + (real(workspace_bytes(p, {.cut = cut})) / rates.bytes_per_microsecond);
-  return time;
-}
 
 }  // namespace
 
@@ -52,31 +90,25 @@ bool is_within_limits(const Product& p) {
 }
 
 Plan plan_product(const cuda::Context& context, const Product& p, const Rates& rates, Index room) {
-  const Index processors = context.multiprocessors();
-  Plan best{.prepares = false, .cut = {}, .microseconds = INFINITY};
-  const auto consider = [&](bool prepares, int strip_tiles) {
-    const Index strips = p.batches * ceil_div(p.m, side) * ceil_div(p.n, Index{side} * strip_tiles);
-    const Index last_wave = strips % processors;
-    // The slices of the last wave's strips fill up to three waves.
-    for (Index waves = 0; waves <= (last_wave > 0 ? 3 : 0); ++waves) {
-      const Index slices = waves == 0 ? 1 : std::min(waves * processors / last_wave, ceil_div(p.k, step_depth));
-      Plan plan{prepares, {strip_tiles, static_cast<int>(slices > 1 ? last_wave : 0), static_cast<int>(slices)}};
-      plan.microseconds = time_of(p, plan, strips, processors, rates);
+  Plan best{.cut = {}, .microseconds = INFINITY};
+  const auto consider = [&](bool prepares_a, bool prepares_b, int strip_tiles) {
+    const Estimator estimator(context, p, rates, {prepares_a, prepares_b, {strip_tiles}});
+    for (Index waves = 0; waves <= 2; ++waves) {
+      const Plan plan = estimator.plan(waves);
       if (plan.microseconds < best.microseconds && workspace_bytes(p, plan) <= room) best = plan;
     }
   };
-  consider(false, 1);
-  consider(true, 1);
-  if (context.hopper_kernels() && p.n > side) consider(true, 2);
+  consider(false, false, 1);
+  // Below this, the host would take longer to launch one more kernel than that could save.
+  constexpr double least_to_prepare = 14;
+  if (best.microseconds < least_to_prepare && p.a.parts == nullptr && p.b.parts == nullptr) return best;
+  consider(true, true, 1);
+  if (context.hopper_kernels()) {
+    consider(false, true, 1);
+    consider(true, false, 1);
+    if (p.n > side) consider(true, true, 2);
+  }
   return best;
-}
-
-double cublas_microseconds(const cuda::Context& context, const Product& p, const Rates& rates) {
-  constexpr double launch = 5;
-  const double chunks =
-      real(p.batches) * real(round_up(p.m, 32)) * real(round_up(p.n, 32)) * real(p.k) / (side * side * depth);
-  const double bytes = bytes_of(p, p.a, p.m) + bytes_of(p, p.b, p.n) + result_bytes(p);
-  return launch + std::max(chunks * rates.plain / context.multiprocessors(), bytes / rates.bytes_per_microsecond);
 }
 
 }  // namespace libgpu::gemm::split

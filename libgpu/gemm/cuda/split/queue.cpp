@@ -1,4 +1,5 @@
 // Lays out the workspace of the split product and queues its kernels.
+#include "libgpu/gemm/cuda/on_gpu.hpp"
 #include "libgpu/gemm/cuda/split/plan.hpp"
 #include "libgpu/gemm/cuda/workspace.hpp"
 #include "libgpu/gemm/weights.hpp"
@@ -7,24 +8,17 @@ namespace libgpu::gemm {
 namespace split {
 namespace {
 
-Target target_of(const cuda::Context& context) {
-  return {context.stream(), context.multiprocessors(), context.hopper_kernels()};
-}
-
 Preparation shape_of(const Operand& operand, Index batches, Index lines, Index k) {
   return {
       operand, static_cast<int>(operand.is_shared() ? 1 : batches), static_cast<int>(lines), static_cast<int>(k), {}};
 }
 
-/// The blocks, and after them the counts of unfit ones.
 Index bytes_of(const Preparation& shape) {
-  return round_up((shape.blocks() * Prepared::block_bytes) + (Index{sizeof(unsigned)} * shape.batches * shape.groups()),
-                  MemoryPool::granule);
+  return round_up(shape.blocks() * Prepared::block_bytes, MemoryPool::granule);
 }
 
 void place(Preparation& shape, std::uint8_t* memory) {
-  shape.prepared = {memory, reinterpret_cast<unsigned*>(memory + (shape.blocks() * Prepared::block_bytes)),
-                    shape.batches == 1 ? 0 : shape.groups()};
+  shape.prepared = {memory, shape.batches == 1 ? 0 : shape.groups()};
 }
 
 Index preparation_bytes(const Product& product, const Operand& operand, Index lines) {
@@ -48,25 +42,29 @@ Preparation prepare(const Product& product, const Operand& operand, Index lines,
 }  // namespace
 
 Index workspace_bytes(const Product& p, const Plan& plan) {
-  return partial_bytes(plan.cut) +
-         (plan.prepares ? preparation_bytes(p, p.a, p.m) + preparation_bytes(p, p.b, p.n) : 0);
+  return partial_bytes(plan.cut) + (plan.prepares_a ? preparation_bytes(p, p.a, p.m) : 0) +
+         (plan.prepares_b ? preparation_bytes(p, p.b, p.n) : 0);
 }
 
 void queue(cuda::Context& context, const Product& product, const Plan& plan) {
   const Workspace workspace(context, workspace_bytes(product, plan), "the split product's workspace");
   const Target target = target_of(context);
   Job job{product, Schedule(product, plan.cut), workspace.data<float>()};
-  job.prefetch_a = product.n <= 4 * side || product.m > 4 * side;
-  job.prefetch_b = product.m <= 4 * side || product.n > 4 * side;
-  if (plan.prepares) {
-    std::uint8_t* memory = workspace.data() + partial_bytes(plan.cut);
-    const Preparation a = prepare(product, product.a, product.m, memory, job.a);
-    const Preparation b = prepare(product, product.b, product.n, memory, job.b);
-    if (a.blocks() + b.blocks() > 0) launch_prepare(a, b, target);
-    (target.hopper ? launch_prepared : launch_portable_prepared)(job, target);
+  job.prefetches = (plan.prepares_a && product.m <= side) || (plan.prepares_b && product.n <= side);
+  // The counters belong to the context, and a graph of the caller's may run on any stream.
+  if (plan.gathers && job.schedule.sliced_tiles() * tile_warps <= cuda::Context::counter_count &&
+      !context.is_captured_by_caller())
+    job.counters = context.counters();
+  std::uint8_t* memory = workspace.data() + partial_bytes(plan.cut);
+  const Preparation a = plan.prepares_a ? prepare(product, product.a, product.m, memory, job.a) : Preparation{};
+  const Preparation b = plan.prepares_b ? prepare(product, product.b, product.n, memory, job.b) : Preparation{};
+  if (a.blocks() + b.blocks() > 0) launch_prepare(a, b, target);
+  if (target.hopper) {
+    (plan.prepares_a && plan.prepares_b ? launch_prepared : launch_online)(job, target);
+  } else {
+    launch_portable(job, target);
   }
-  (target.hopper ? launch_online : launch_portable_online)(job, target);
-  if (plan.cut.sliced_strips > 0) launch_add_slices(job, target);
+  if (plan.cut.sliced_strips > 0 && job.counters == nullptr) launch_add_slices(job, target);
 }
 
 }  // namespace split
@@ -79,7 +77,7 @@ void Weights::split_on_cuda(Context& context, const Operand& matrix, Index lines
   split::Preparation preparation = split::shape_of(matrix, 1, lines, k);
   if (parts.size() == 0) parts = Buffer<std::uint8_t>(gpu.pool(), split::bytes_of(preparation), "split weights");
   split::place(preparation, parts.data());
-  split::launch_prepare(preparation, {}, split::target_of(gpu));
+  split::launch_prepare(preparation, {}, target_of(gpu));
 }
 
 }  // namespace libgpu::gemm

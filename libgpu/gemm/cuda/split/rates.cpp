@@ -11,8 +11,10 @@
 namespace libgpu::gemm::split {
 namespace {
 
-constexpr Rates hopper_rates{.online = 0.9, .prepared = 0.53, .plain = 2.72, .bytes_per_microsecond = 2.8e6};
-constexpr Rates portable_rates{.online = 1.95, .prepared = 1.3, .plain = 2.72, .bytes_per_microsecond = 2.8e6};
+constexpr Rates hopper_rates{
+    .online = 2.45, .one_sided = 1.6, .prepared = 1.15, .plain = 5.44, .bytes_per_microsecond = 2.6e6};
+constexpr Rates portable_rates{
+    .online = 3.7, .one_sided = 0, .prepared = 2.35, .plain = 5.44, .bytes_per_microsecond = 2.6e6};
 
 /// The least of three runs, in microseconds.
 template <class Queue>
@@ -42,8 +44,8 @@ double attribute_of(const cuda::Context& context, cudaDeviceAttr attribute) {
 
 /// Times two tiles for each multiprocessor. They all multiply the same matrix, and write the same C.
 Rates measure(cuda::Context& context) {
-  constexpr Index chunks = 64;
-  constexpr Index k = chunks * depth;
+  constexpr Index steps = 32;
+  constexpr Index k = steps * step_depth;
   const Buffer<float> values(context.pool(), side * k, "timing the tensor cores");
   const Buffer<float> c(context.pool(), Index{side} * side, "timing the tensor cores");
   context.clear(values);
@@ -58,18 +60,20 @@ Rates measure(cuda::Context& context) {
                         .ldc = side};
   constexpr double tuned_share = 0.93;  // Of cuBLAS's speed.
   const double plain =
-      tuned_share * time_of(context.stream(), [&] { launch_tuned(product, context.stream()); }) / (2 * chunks);
+      tuned_share * time_of(context.stream(), [&] { launch_tuned(product, context.stream()); }) / (2 * steps);
   // Coarse steps keep the noise of the timing from changing the choice, and so the rounding, between processes.
   const auto rounded = [](double rate) { return std::exp2(std::round(4 * std::log2(rate)) / 4); };
   const auto rate_of = [&](bool prepares) {
-    return rounded(time_of(context.stream(), [&] { queue(context, product, {.prepares = prepares, .cut = {}}); }) /
-                   (2 * chunks));
+    return rounded(
+        time_of(context.stream(),
+                [&] { queue(context, product, {.prepares_a = prepares, .prepares_b = prepares, .cut = {}}); }) /
+        (2 * steps));
   };
   // The clock is in kHz, the width in bits, and data moves on both edges.
   const double peak =
       attribute_of(context, cudaDevAttrMemoryClockRate) * attribute_of(context, cudaDevAttrGlobalMemoryBusWidth) / 4000;
-  constexpr double usable = 0.85;
-  return {rate_of(false), rate_of(true), rounded(plain), usable * peak};
+  constexpr double usable = 0.8;
+  return {rate_of(false), 0, rate_of(true), rounded(plain), usable * peak};
 }
 
 }  // namespace

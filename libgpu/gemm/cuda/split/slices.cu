@@ -1,7 +1,7 @@
 // The second half of split-K: it adds up the partial sums of the tiles that were cut along k.
 #include "libgpu/cuda/hopper.cuh"
+#include "libgpu/gemm/cuda/launch.cuh"
 #include "libgpu/gemm/cuda/split/job.hpp"
-#include "libgpu/gemm/cuda/split/launch.cuh"
 
 namespace libgpu::gemm::split {
 namespace {

@@ -29,32 +29,25 @@ class Totals {
     }
   }
 
-  __device__ void add_plain(const Stage& stage) {
+  __device__ void add_plain(const Chunk& of_a, const Chunk& of_b) {
 #pragma unroll 1
     for (int k = 0; k < depth; ++k) {
-      const float* a = stage.chunks[0].values[k] + row_ + (lane() / 4);
-      const float* b = stage.chunks[1].values[k] + column_ + (lane() % 4 * 2);
-      add_terms([&](int row) { return a[row]; }, [&](int column) { return b[column]; });
+      const float* a = of_a.values[k] + row_ + (lane() / 4);
+      const float* b = of_b.values[k] + column_ + (lane() % 4 * 2);
+#pragma unroll
+      for (int i = 0; i < 2 * panel_sums; ++i) {
+        const int panel = i / panel_sums;
+        const int column = (panel * Across) + (i % panel_sums / 4 * 8) + (i % 2);
+        values_[i] = fmaf(a[(panel * Down) + (i / 2 % 2 * 8)], b[column], values_[i]);
+      }
     }
   }
 
-  /// Adds the steps that were left out of the prepared operands.
-  __device__ void add_unfit_steps(const Job& job, const Unit& unit) {
-    if (__all_sync(cuda::whole_warp, job.unfit_blocks(unit) == 0) != 0) [[likely]]
-      return;
-    const Block* a = first_block(job.a, job.product.k, unit.batch, unit.row);
-    const Block* b = first_block(job.b, job.product.k, unit.batch, unit.column);
-    const int end = (unit.first + unit.terms + step_depth - 1) / step_depth;
-    for (int first = unit.first / step_depth; first < end; first += warp_size) {
-      const int step = first + lane();
-      unsigned unfit = __ballot_sync(cuda::whole_warp, step < end && (a[step].is_unfit | b[step].is_unfit) != 0);
-      for (; unfit != 0; unfit &= unfit - 1) add_unsplit(job.product, unit, (first + __ffs(unfit) - 1) * step_depth);
-    }
-  }
-
-  __device__ void write(const Job& job, const Unit& unit, Staging& staging) const {
+  __device__ void write(const Job& job, const Unit& unit, Staging& staging) {
     const Product& product = job.product;
-    const bool whole = unit.slot < 0;
+    if (unit.row + row_ >= product.m || unit.column + column_ >= product.n) return;
+    if (unit.slot >= 0 && job.counters != nullptr && !gather_slices(job, unit)) return;
+    const bool whole = unit.slot < 0 || job.counters != nullptr;
     float* corner =
         whole ? product.c_at(unit.batch, unit.row, unit.column) : job.partials + (Index{unit.slot} * side * side);
     const Index leading = whole ? product.ldc : side;
@@ -79,39 +72,39 @@ class Totals {
   }
 
  private:
-  /// Adds the terms of the step from `first` on, in plain float32 and from the operands themselves.
-  __device__ void add_unsplit(const Product& product, const Unit& unit, int first) {
-    const auto load = [&](const Operand& operand, Index lines, int line, int k) {
-      return line < lines ? *operand.at(unit.batch, line, k) : 0;
+  /// Hands in the totals of a slice. If it is the last, this replaces them by those of the tile, and returns true.
+  __device__ bool gather_slices(const Job& job, const Unit& unit) {
+    constexpr int count = 2 * panel_sums / 4;
+    const int tiles = job.schedule.sliced_tiles();
+    const int slices = job.schedule.slices();
+    const int warp = warp_index();
+    const auto quads_of = [&](int slot) {
+      return reinterpret_cast<float4*>(job.partials) + (((slot * tile_warps) + warp) * count * warp_size) + lane();
     };
-#pragma unroll 1
-    for (int k = first; k < min(first + step_depth, static_cast<int>(product.k)); ++k) {
-      const float a = load(product.a, product.m, unit.row + row_ + lane(), k);
-      float b[(Across + panel_columns) / warp_size];
 #pragma unroll
-      for (int i = 0; i < (Across + panel_columns) / warp_size; ++i)
-        b[i] = load(product.b, product.n, unit.column + column_ + (i * warp_size) + lane(), k);
-      add_terms([&](int row) { return __shfl_sync(cuda::whole_warp, a, row + (lane() / 4)); },
-                [&](int column) {
-                  return __shfl_sync(cuda::whole_warp, b[column / warp_size], (column % warp_size) + (lane() % 4 * 2));
-                });
-    }
-  }
+    for (int i = 0; i < count; ++i)
+      __stcg(quads_of(unit.slot) + (i * warp_size),
+             {values_[4 * i], values_[(4 * i) + 1], values_[(4 * i) + 2], values_[(4 * i) + 3]});
+    const int tile = unit.slot % tiles;
+    if (!cuda::is_last_warp(job.counters + (tile * tile_warps) + warp, slices)) return false;
 
-  /// Adds one term to each total. The arguments of a() and b() count from the thread's first row and column.
-  template <class A, class B>
-  __device__ void add_terms(const A& a, const B& b) {
+    // The order is fixed, so that the result is repeatable. That of the first two does not matter.
+    const bool keeps_own = unit.slot < 2 * tiles;
 #pragma unroll
-    for (int panel = 0; panel < 2; ++panel) {
-      const float rows[] = {a(panel * Down), a((panel * Down) + 8)};
+    for (int i = 0; i < 4 * count; ++i) values_[i] = keeps_own ? values_[i] : 0;
+#pragma unroll 1
+    for (int slot = tile; slot < slices * tiles; slot += tiles) {
+      if (keeps_own && slot == unit.slot) continue;
 #pragma unroll
-      for (int i = 0; i < panel_sums / 2; ++i) {
-        const float column = b((panel * Across) + (i / 2 * 8) + (i % 2));
-        const int upper = (panel * panel_sums) + (i / 2 * 4) + (i % 2);
-        values_[upper] = fmaf(rows[0], column, values_[upper]);
-        values_[upper + 2] = fmaf(rows[1], column, values_[upper + 2]);
+      for (int i = 0; i < count; ++i) {
+        const float4 quad = __ldcg(quads_of(slot) + (i * warp_size));
+        values_[4 * i] += quad.x;
+        values_[(4 * i) + 1] += quad.y;
+        values_[(4 * i) + 2] += quad.z;
+        values_[(4 * i) + 3] += quad.w;
       }
     }
+    return true;
   }
 
   /// A lane's entries of half a panel: two of each row, 32 columns apart.
@@ -191,8 +184,5 @@ class Totals {
   int column_;
   float values_[2 * panel_sums] = {};
 };
-
-/// A warp of a warpgroup has 16 whole rows of a tile.
-using RowTotals = Totals<0, panel_columns>;
 
 }  // namespace libgpu::gemm::split

@@ -1,10 +1,10 @@
-// What the launchers of this folder share.
+// What the launchers share.
 #pragma once
 
 #include "libgpu/cuda/check.hpp"
-#include "libgpu/gemm/cuda/split/job.hpp"
+#include "libgpu/gemm/cuda/kernels.hpp"
 
-namespace libgpu::gemm::split {
+namespace libgpu::gemm {
 
 /// On Hopper it is a programmatic dependent launch: the blocks may start while the kernel before them still runs, which
 /// hides the launch's latency. So every kernel calls wait_for_earlier_kernels.
@@ -34,4 +34,4 @@ struct Launch {
   ((product).a.along_k ? ((product).b.along_k ? kernel<true, true> : kernel<true, false>) \
                        : ((product).b.along_k ? kernel<false, true> : kernel<false, false>))
 
-}  // namespace libgpu::gemm::split
+}  // namespace libgpu::gemm

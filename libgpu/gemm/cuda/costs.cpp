@@ -1,0 +1,82 @@
+#include "libgpu/gemm/cuda/costs.hpp"
+
+#include <algorithm>
+#include <cmath>
+#include <limits>
+
+namespace libgpu::gemm {
+namespace {
+
+/// Of a rate.
+constexpr double rated_terms = 128 * 128 * 64;
+/// The small and the shallow kernel are for products that take no more waves of blocks than this.
+constexpr Index most_waves = 16;
+
+}  // namespace
+
+double memory_microseconds(const Product& p, const Rates& rates) {
+  const double result = sizeof(float) * real(p.batches) * real(p.m) * real(p.n) * (p.beta == 0 ? 1 : 2);
+  return (operand_bytes(p, p.a, p.m) + operand_bytes(p, p.b, p.n) + result) / rates.bytes_per_microsecond;
+}
+
+double cublas_microseconds(const Product& p, const Rates& rates, Index processors) {
+  constexpr double start = 5;
+  constexpr double efficiency = 0.9;
+  /// The host takes this long to launch it.
+  constexpr double least = 8.5;
+  constexpr double per_long_sum = 12;
+  constexpr Index long_sum = 4096;
+  const Index narrow = std::min(p.m, p.n);
+  const double memory = memory_microseconds(p, rates);
+  // It has kernels for dot products, and for a matrix times a vector, that are bound by memory alone.
+  if (narrow == 1 || (narrow <= 4 && p.a.along_k && p.b.along_k)) return start + memory;
+  const double terms =
+      real(p.batches) * real(round_up(p.m, p.m <= 16 ? 16 : 32)) * real(round_up(p.n, p.n <= 16 ? 16 : 32)) * real(p.k);
+  const double arithmetic = terms / rated_terms * rates.plain / real(processors);
+  return std::max(least, start + (per_long_sum * real(std::min(p.k, long_sum)) / long_sum) +
+                             (std::sqrt((arithmetic * arithmetic) + (memory * memory)) / efficiency));
+}
+
+double tuned_microseconds(const Product& p, const Rates& rates, Index processors) {
+  constexpr double start = 5;
+  constexpr Index side = 128;
+  const Index waves = ceil_div(p.batches * ceil_div(p.m, side) * ceil_div(p.n, side), processors);
+  return start + memory_microseconds(p, rates) + (real(waves) * side * side * real(p.k) / rated_terms * rates.plain);
+}
+
+double shallow_microseconds(const Product& p, const Rates& rates, Index processors) {
+  constexpr Index most_depth = 64;
+  constexpr double start = 2.5;
+  constexpr double per_block = 0.15;
+  constexpr double per_term = 0.053;
+  constexpr double without_vectors = 1.2;  // Only aligned rows are stored as vectors.
+  const Index waves = ceil_div(p.batches * ceil_div(p.m, shallow_tile) * ceil_div(p.n, shallow_tile), processors);
+  if (p.k > most_depth || 2 * waves > most_waves) return INFINITY;
+  const double block = per_block + (per_term * real(round_up(p.k, 16))) + (p.ldc % 4 == 0 ? 0 : without_vectors);
+  return start + std::max(real(waves) * block, memory_microseconds(p, rates));
+}
+
+SmallPlan plan_small(const Product& p, const Rates& rates, Index processors) {
+  constexpr double start = 1.8;
+  constexpr double per_block = 0.74;
+  constexpr double per_stage = 1.44;
+  constexpr double adding = 1.35;
+  constexpr double per_slice = 0.065;
+  constexpr Index most_slices = 32;
+  const Index tiles = p.batches * ceil_div(p.m, small_tile) * ceil_div(p.n, small_tile);
+  const Index stages = ceil_div(p.k, small_depth);
+  SmallPlan best{.slices = {}, .microseconds = INFINITY};
+  if (tiles > most_waves * processors || p.k > std::numeric_limits<std::uint16_t>::max()) return best;
+  for (Index waves = 0; waves <= 2; ++waves) {
+    const Index depth = small_depth * ceil_div(stages, std::clamp<Index>(waves * processors / tiles, 1, most_slices));
+    const Index count = ceil_div(p.k, depth);
+    const double block = per_block + (per_stage * real(std::min(p.k, depth)) / small_depth);
+    const double time = start +
+                        std::max(real(ceil_div(tiles * count, processors)) * block, memory_microseconds(p, rates)) +
+                        (count > 1 ? adding + (per_slice * real(count)) : 0);
+    if (time < best.microseconds) best = {{.count = static_cast<int>(count), .depth = static_cast<int>(depth)}, time};
+  }
+  return best;
+}
+
+}  // namespace libgpu::gemm

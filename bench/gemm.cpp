@@ -22,7 +22,7 @@ std::string rates(double operations, double our_seconds, double peer_seconds) {
 class Bench : public Rig {
  public:
   void square() {
-    fill(capacity, normal);
+    fill(normal);
     for (const Index n : {512, 1024, 2048, 4096, 8192}) {
       const Shape shape{n, n, n};
       const auto seconds = race({ours(shape), ours(shape, GPU_GEMM_ALGORITHM_TUNED), cublas(shape)});
@@ -54,9 +54,9 @@ class Bench : public Rig {
     const Index count = shape.m * shape.n;
     auto* wide = allocate<double>(GPU_MEMORY_DEVICE, 3 * count);
     for (const auto& [name, source] : inputs) {
-      fill(count, source);
+      fill(source);
       for (int i = 0; i < 2; ++i)
-        copy(wide + (i * count), std::vector<double>(host_[i], host_[i] + count).data(), count);
+        copy(wide + (i * count), std::vector<double>(host_[i].begin(), host_[i].end()).data(), count);
       const double one = 1;
       const double zero = 0;
       check(cublasDgemm(blas_, CUBLAS_OP_N, CUBLAS_OP_N, shape.n, shape.m, shape.k, &one, wide + count, shape.n, wide,
@@ -65,7 +65,7 @@ class Bench : public Rig {
       copy(exact.data(), wide + (2 * count), count);
       const auto error_of = [&](const Work& run) {
         run();
-        copy(host_[2], device_[2], count);
+        copy(host_[2].data(), device_[2], count);
         double errors = 0;
         double values = 0;
         for (Index at = 0; at < count; ++at) {
@@ -81,7 +81,7 @@ class Bench : public Rig {
   }
 
   void complex() {
-    fill(capacity, normal);
+    fill(normal);
     for (const Index n : {1024, 4096}) {
       const cuComplex one{1, 0};
       const cuComplex zero{0, 0};
@@ -103,7 +103,7 @@ class Bench : public Rig {
   /// Middling, skinny, long and batched products, first as they are and then with each length over 64 moved by up to a
   /// quarter.
   void ordinary() {
-    fill(capacity, normal);
+    fill(normal);
     const std::vector<Shape> usual{{1024, 1024, 1024}, {768, 768, 8192},    {8192, 128, 4096},   {8192, 768, 768},
                                    {4096, 4096, 128},  {100000, 256, 256},  {256, 256, 100000},  {1500, 1500, 1500},
                                    {64, 8192, 8192},   {512, 512, 64, 192}, {512, 64, 512, 192}, {256, 256, 256, 256}};
@@ -121,7 +121,7 @@ class Bench : public Rig {
   }
 
   void shapes() {
-    fill(capacity, normal);
+    fill(normal);
     for (const Shape& shape : std::vector<Shape>{{8, 8, 8},
                                                  {127, 129, 131},
                                                  {384, 384, 384},
@@ -143,7 +143,7 @@ class Bench : public Rig {
 
   /// Shapes that nobody picked: each side is drawn from 4 to 4,096, evenly in its logarithm.
   void drawn() {
-    fill(capacity, normal);
+    fill(normal);
     Random random(2);
     const auto side = [&] { return std::lround(std::exp2(std::uniform_real_distribution(2.0, 12.0)(random))); };
     survey("random", 300, [&](int) { return Shape{side(), side(), side()}; }, 0.002);
@@ -151,7 +151,7 @@ class Bench : public Rig {
 
   /// A layer with weights that were split once, a bias and GELU, beside cuBLAS's bare product.
   void layers() {
-    fill(capacity, normal);
+    fill(normal);
     for (const Shape& shape : std::vector<Shape>{{512, 3072, 768}, {16384, 1536, 384}}) {
       gpu_gemm_weights* weights = nullptr;
       check(gpu_gemm_weights_create(context_, GPU_LAYOUT_ROW_MAJOR, shape.k, shape.n, device_[1], shape.n, &weights));
@@ -173,7 +173,7 @@ class Bench : public Rig {
   }
 
   void host() {
-    fill(capacity, normal);
+    fill(normal);
     cublasXtHandle_t xt = nullptr;
     int gpu = 0;
     check(cublasXtCreate(&xt));
@@ -181,9 +181,14 @@ class Bench : public Rig {
     constexpr Index n = 8192;
     const float one = 1;
     std::array<std::vector<float>, 3> copies;
-    for (int i = 0; i < 3; ++i) copies[i].assign(host_[i], host_[i] + (n * n));
+    Matrices locked{};
+    for (int i = 0; i < 3; ++i) {
+      locked[i] = allocate<float>(GPU_MEMORY_HOST, n * n);
+      copy(locked[i], device_[i], n * n);
+      copies[i].assign(locked[i], locked[i] + (n * n));
+    }
     for (const bool pinned : {true, false}) {
-      const Matrices matrices = pinned ? host_ : Matrices{copies[0].data(), copies[1].data(), copies[2].data()};
+      const Matrices matrices = pinned ? locked : Matrices{copies[0].data(), copies[1].data(), copies[2].data()};
       std::vector<Work> runners{ours({n, n, n}, GPU_GEMM_ALGORITHM_AUTO, matrices, 1)};
       for (const int tile : {1024, 2048, 4096}) {
         if (!pinned && tile != 4096) continue;

@@ -75,10 +75,7 @@ class Rig {
     check(gpu_context_get_info(context_, &info, sizeof info));
     check(cublasCreate(&blas_));
     check(cublasSetStream(blas_, static_cast<cudaStream_t>(info.stream)));
-    for (int i = 0; i < 3; ++i) {
-      host_[i] = allocate<float>(GPU_MEMORY_HOST, capacity);
-      device_[i] = allocate<float>(GPU_MEMORY_DEVICE, capacity);
-    }
+    for (float*& matrix : device_) matrix = allocate<float>(GPU_MEMORY_DEVICE, capacity);
   }
 
  protected:
@@ -86,6 +83,7 @@ class Rig {
   using Source = std::function<float(Random&, int matrix, Index at)>;
   using Matrices = std::array<float*, 3>;
   static constexpr Index capacity = Index{1} << 27;
+  static constexpr Index period = Index{4096} * 4096;
 
   static float normal(Random& random, int /*matrix*/, Index /*at*/) {
     return std::normal_distribution<float>()(random);
@@ -104,15 +102,19 @@ class Rig {
     check(gpu_memory_copy(context_, to, from, count * Index{sizeof(T)}));
   }
 
-  void fill(Index count, const Source& source) {
+  /// Draws `period` values for each matrix, which repeats them.
+  void fill(const Source& source) {
     constexpr Index run = 1 << 16;
     for (int matrix = 0; matrix < 3; ++matrix) {
+      std::vector<float>& values = host_[matrix];
+      values.resize(period);
 #pragma omp parallel for
-      for (Index first = 0; first < count; first += run) {
+      for (Index first = 0; first < period; first += run) {
         Random random(first + matrix);
-        for (Index at = first; at < first + run; ++at) host_[matrix][at] = source(random, matrix, at);
+        for (Index at = first; at < first + run; ++at) values[at] = source(random, matrix, at);
       }
-      copy(device_[matrix], host_[matrix], count);
+      copy(device_[matrix], values.data(), period);
+      for (Index done = period; done < capacity; done *= 2) copy(device_[matrix] + done, device_[matrix], done);
     }
   }
 
@@ -157,7 +159,7 @@ class Rig {
   gpu_context* context_ = nullptr;
   cublasHandle_t blas_ = nullptr;
   std::vector<std::unique_ptr<gpu_buffer, void (*)(gpu_buffer*)>> buffers_;
-  Matrices host_{};
+  std::array<std::vector<float>, 3> host_;
   Matrices device_{};
 };
 

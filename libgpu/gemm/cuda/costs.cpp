@@ -21,20 +21,18 @@ double memory_microseconds(const Product& p, const Rates& rates) {
 
 double cublas_microseconds(const Product& p, const Rates& rates, Index processors) {
   constexpr double start = 5;
-  constexpr double efficiency = 0.9;
   /// The host takes this long to launch it.
-  constexpr double least = 8.5;
-  constexpr double per_long_sum = 12;
+  constexpr double least = 9;
+  constexpr double per_long_sum = 8;
   constexpr Index long_sum = 4096;
   const Index narrow = std::min(p.m, p.n);
   const double memory = memory_microseconds(p, rates);
   // It has kernels for dot products, and for a matrix times a vector, that are bound by memory alone.
   if (narrow == 1 || (narrow <= 4 && p.a.along_k && p.b.along_k)) return start + memory;
-  const double terms =
-      real(p.batches) * real(round_up(p.m, p.m <= 16 ? 16 : 32)) * real(round_up(p.n, p.n <= 16 ? 16 : 32)) * real(p.k);
+  const double terms = real(p.batches) * real(round_up(p.m, 32)) * real(round_up(p.n, 32)) * real(p.k);
   const double arithmetic = terms / rated_terms * rates.plain / real(processors);
   return std::max(least, start + (per_long_sum * real(std::min(p.k, long_sum)) / long_sum) +
-                             (std::sqrt((arithmetic * arithmetic) + (memory * memory)) / efficiency));
+                             std::sqrt((arithmetic * arithmetic) + (memory * memory)));
 }
 
 double tuned_microseconds(const Product& p, const Rates& rates, Index processors) {
@@ -46,10 +44,10 @@ double tuned_microseconds(const Product& p, const Rates& rates, Index processors
 
 double shallow_microseconds(const Product& p, const Rates& rates, Index processors) {
   constexpr Index most_depth = 64;
-  constexpr double start = 2.5;
-  constexpr double per_block = 0.15;
-  constexpr double per_term = 0.053;
-  constexpr double without_vectors = 1.2;  // Only aligned rows are stored as vectors.
+  constexpr double start = 2.4;
+  constexpr double per_block = 0.5;
+  constexpr double per_term = 0.043;
+  constexpr double without_vectors = 1.1;  // Only aligned rows are stored as vectors.
   const Index waves = ceil_div(p.batches * ceil_div(p.m, shallow_tile) * ceil_div(p.n, shallow_tile), processors);
   if (p.k > most_depth || 2 * waves > most_waves) return INFINITY;
   const double block = per_block + (per_term * real(round_up(p.k, 16))) + (p.ldc % 4 == 0 ? 0 : without_vectors);

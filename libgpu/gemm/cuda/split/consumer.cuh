@@ -58,12 +58,13 @@ __device__ inline bool has_second_tile(const Job& job, const Unit& unit) {
   return job.schedule.strip_tiles() == 2 && unit.column + side < job.product.n;
 }
 
+/// Its larger functions must be inlined, since the assembler serialises every wgmma of a kernel that calls one.
 template <bool AAlongK, bool BAlongK, class Ring>
 class Consumer {
  public:
   __device__ Consumer(const Job& job, Ring& ring) : job_(job), ring_(ring) {}
 
-  __device__ void run() {
+  __device__ __forceinline__ void run() {
     for_own_strips(job_, [&](const Unit& unit) {
       const bool is_wide = !Ring::is_paired && has_second_tile(job_, unit);
       RowTotals first(16 * warp_, 0);
@@ -71,8 +72,9 @@ class Consumer {
       for (int k = unit.first; k < unit.first + unit.terms; k += step_depth) {
         const int b = next_block();
         const int a = Ring::is_paired ? b + 1 : next_block();
-        const bool was_unfit = add_step(unit, k, {a, b, !Ring::is_paired && !is_wide}, false, first);
-        if (is_wide) add_step(unit.moved_right(1), k, {a, next_block(), true}, was_unfit, second);
+        add_step(unit, k, {a, b, !Ring::is_paired && !is_wide}, false, first);
+        // An unfit step has overwritten the block of A.
+        if (is_wide) add_step(unit.moved_right(1), k, {a, next_block(), true}, was_unfit_, second);
       }
       first.write(job_, unit, ring_.staging[warp_]);
       if (is_wide) second.write(job_, unit.moved_right(1), ring_.staging[warp_]);
@@ -104,50 +106,56 @@ class Consumer {
   [[nodiscard]] __device__ bool has_rows(const Unit& unit) const {
     return unit.row + (warp_ / 4 * consumer_rows) < static_cast<int>(job_.product.m);
   }
-
   [[nodiscard]] __device__ bool has_second_panel(const Unit& unit) const {
     return unit.column + panel_columns < static_cast<int>(job_.product.n);
   }
+  [[nodiscard]] __device__ unsigned unfit_bits(const Slots& used) const {
+    return ring_.slot[used.a].block.unfit_bits() | ring_.slot[used.b].block.unfit_bits();
+  }
+  /// The vote tells the compiler that the result is uniform.
+  __device__ static bool uniform(bool value) { return __any_sync(cuda::whole_warp, value) != 0; }
 
-  /// Returns whether the step was unfit, and so has overwritten its slots.
-  __device__ bool add_step(const Unit& unit, int k, const Slots& used, bool is_overwritten, RowTotals& totals) {
-    const unsigned unfit = ring_.slot[used.a].block.unfit_bits() | ring_.slot[used.b].block.unfit_bits();
-    // The vote tells the compiler that the result is uniform.
-    if (__any_sync(cuda::whole_warp, is_overwritten || unfit != 0)) [[unlikely]] {
-      add_unfit_step(unit, k, used, totals);
-      release(used);
-      return true;
+  __device__ __forceinline__ void add_step(const Unit& unit, int k, const Slots& used, bool is_overwritten,
+                                           RowTotals& totals) {
+    // Unfit steps tend to follow each other. Otherwise it is quicker to start the products before looking.
+    if (was_unfit_ || !has_rows(unit)) [[unlikely]]
+      was_unfit_ = uniform(is_overwritten || unfit_bits(used) != 0);
+    if (!was_unfit_ && has_rows(unit)) [[likely]] {
+      was_unfit_ = !(has_second_panel(unit) ? try_step<2>(used, totals) : try_step<1>(used, totals));
+      if (!was_unfit_) [[likely]]
+        return;
     }
-    if (!has_rows(unit)) {
-      release(used);
-    } else if (has_second_panel(unit)) [[likely]] {
-      add_fit_step<2>(used, totals);
-    } else {
-      add_fit_step<1>(used, totals);
-    }
-    return false;
+    if (was_unfit_) add_unfit_step(unit, k, used, totals);
+    release(used);
   }
 
+  /// Adds a step in the half form and releases its slots, or returns false if it is unfit.
   template <int Panels>
-  __device__ void add_fit_step(const Slots& used, RowTotals& totals) {
-    const float4 scales = scales_of(ring_.slot[used.a].block.inverse_scales, ring_.slot[used.b].block.inverse_scales);
+  __device__ __forceinline__ bool try_step(const Slots& used, RowTotals& totals) {
     float sums[Panels * panel_sums];
     cuda::wgmma_fence();
     queue_product<Form::half>(sums, used, 0, 1, 0, true);
     queue_product<Form::half>(sums, used, 0, 0, 1, false);
+    cuda::wgmma_commit();
+    const float4 scales = scales_of(ring_.slot[used.a].block.inverse_scales, ring_.slot[used.b].block.inverse_scales);
+    const bool is_unfit = uniform(unfit_bits(used) != 0);
     wait_for(sums);
+    if (is_unfit) [[unlikely]]
+      return false;
     unshift(sums);
     cuda::pin_registers(sums);
     cuda::wgmma_fence();
     queue_product<Form::half>(sums, used, 0, 0, 0, false);
+    cuda::wgmma_commit();
     wait_for(sums);
     release(used);
 #pragma unroll
     for (int panel = 0; panel < Panels; ++panel) add_panel(panel, sums + (panel * panel_sums), scales, totals);
+    return true;
   }
 
   /// It takes one panel at a time, which leaves the registers to load the second chunk meanwhile.
-  __device__ void add_unfit_step(const Unit& unit, int first, const Slots& used, RowTotals& totals) {
+  __device__ __forceinline__ void add_unfit_step(const Unit& unit, int first, const Slots& used, RowTotals& totals) {
     Chunk& a = ring_.slot[used.a].chunk;
     Chunk& b = ring_.slot[used.b].chunk;
     const int end = min(first + step_depth, unit.first + unit.terms);
@@ -156,7 +164,7 @@ class Consumer {
     for (int k = first; k < end; k += depth) {
       const Form form = share.store(a, b);
       cuda::fence_async_shared();
-      const bool is_plain = __any_sync(cuda::whole_warp, any_of_tile_warps(form == Form::plain)) != 0;
+      const bool is_plain = uniform(any_of_tile_warps(form == Form::plain));
       const float4 scales = scales_of(a.inverse_scales, b.inverse_scales);
       const auto add = [&](int panel) {
         float sums[panel_sums];
@@ -167,10 +175,12 @@ class Consumer {
           for (int part = 0; part <= order; ++part)
             queue_product<Form::bfloat>(sums, used, panel, part, order - part, order == 2 && part == 0);
         }
+        cuda::wgmma_commit();
         wait_for(sums);
         add_panel(panel, sums, scales, totals);
       };
-      if (k + depth < end) share.load(job_.product, unit, k + depth);
+      // The producers of a paired ring have brought these values into the cache already.
+      if (k + depth < end) share.load(job_.product, unit, k + depth, !Ring::is_paired);
       if (is_plain) {
         totals.add_plain(a, b);
       } else if (has_rows(unit)) {
@@ -198,7 +208,6 @@ class Consumer {
 
   template <int Count>
   __device__ static void wait_for(float (&sums)[Count]) {
-    cuda::wgmma_commit();
     cuda::wgmma_wait<0>();
     cuda::pin_registers(sums);
   }
@@ -220,6 +229,7 @@ class Consumer {
   int warp_ = warp_index();
   std::uint64_t first_slot_ = cuda::plain_operand(ring_.slot, side);
   RingCursor cursor_;
+  bool was_unfit_ = false;  ///< Of the last step.
 };
 
 }  // namespace libgpu::gemm::split

@@ -9,9 +9,9 @@ namespace libgpu::gemm::split {
 namespace {
 
 constexpr double launching = 3;
-constexpr double per_unit = 0.9;
+constexpr double per_unit = 0.5;
 /// To write a whole tile, by the number of prepared operands. The splitting of the others hides some of it.
-constexpr std::array per_tile{0.85, 1.75, 2.5};
+constexpr std::array per_tile{1.5, 2.3, 2.7};
 /// A strip of two tiles takes this many times as long as one.
 constexpr double wide_step = 1.93;
 
@@ -19,7 +19,8 @@ constexpr double preparing = 1.5;
 constexpr double preparing_passes = 1.65;  // The cache takes some of the writing.
 constexpr double gathering = 2.25;
 constexpr double gathering_a_slice = 0.32;
-constexpr int most_gathered_slices = 4;
+/// Where the slices all end at once, nothing hides the gathering. Otherwise twice as many pay.
+constexpr Index most_gathered_slices = 4;
 constexpr double adding = 4.1;
 constexpr double adding_passes = 0.6;
 
@@ -61,7 +62,8 @@ class Estimator {
     Plan plan = kind_;
     plan.cut.sliced_strips = static_cast<int>(sliced);
     plan.cut.slices = static_cast<int>(slices);
-    plan.gathers = slices > 1 && slices <= most_gathered_slices && gathered < added;
+    const Index most_gathered = most_gathered_slices * (waves > 1 || strips_ > processors_ ? 2 : 1);
+    plan.gathers = slices > 1 && slices <= most_gathered && gathered < added;
     plan.microseconds = before_ + overlapped(work, memory_) + (slices == 1 ? 0 : (plan.gathers ? gathered : added));
     return plan;
   }
@@ -93,7 +95,11 @@ Plan plan_product(const cuda::Context& context, const Product& p, const Rates& r
   Plan best{.cut = {}, .microseconds = INFINITY};
   const auto consider = [&](bool prepares_a, bool prepares_b, int strip_tiles) {
     const Estimator estimator(context, p, rates, {prepares_a, prepares_b, {strip_tiles}});
-    for (Index waves = 0; waves <= 2; ++waves) {
+    // More waves come closer to filling the last one, which only a long product repays.
+    constexpr Index most_waves = 6;
+    constexpr double least_a_wave = 12;
+    for (Index waves = 0; waves <= most_waves && (waves <= 1 || real(waves) * least_a_wave < best.microseconds);
+         ++waves) {
       const Plan plan = estimator.plan(waves);
       if (plan.microseconds < best.microseconds && workspace_bytes(p, plan) <= room) best = plan;
     }

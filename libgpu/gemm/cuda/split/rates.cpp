@@ -12,7 +12,7 @@ namespace libgpu::gemm::split {
 namespace {
 
 constexpr Rates hopper_rates{
-    .online = 2.45, .one_sided = 1.6, .prepared = 1.15, .plain = 5.44, .bytes_per_microsecond = 2.6e6};
+    .online = 2.35, .one_sided = 1.6, .prepared = 1.15, .plain = 5.44, .bytes_per_microsecond = 2.6e6};
 constexpr Rates portable_rates{
     .online = 3.7, .one_sided = 0, .prepared = 2.35, .plain = 5.44, .bytes_per_microsecond = 2.6e6};
 

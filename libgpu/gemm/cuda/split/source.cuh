@@ -116,14 +116,16 @@ struct Sources {
 template <bool AAlongK, bool BAlongK>
 class UnfitShare {
  public:
-  __device__ UnfitShare(const Product& product, const Unit& unit, int k) { load(product, unit, k); }
+  __device__ UnfitShare(const Product& product, const Unit& unit, int k) { load(product, unit, k, false); }
 
-  /// Starts to load the chunk from `k` on.
-  __device__ void load(const Product& product, Unit unit, int k) {
+  /// Starts to load the chunk from `k` on, and perhaps asks the L2 cache for the step that follows it.
+  __device__ void load(const Product& product, Unit unit, int k, bool prefetches) {
     // This keeps the compiler from working out the addresses ahead of the usual path, where registers are scarce.
     asm volatile("" : "+r"(unit.batch), "+r"(unit.row), "+r"(unit.column), "+r"(unit.first));
     Sources<AAlongK, BAlongK>(product, unit).with(of_a_, [&](auto source) {
-      source.moved(index_ * patch_lines, k - unit.first).load(patch_);
+      source = source.moved(index_ * patch_lines, k - unit.first);
+      source.load(patch_);
+      if (prefetches) source.moved(0, depth).prefetch();
     });
   }
 

@@ -4,7 +4,9 @@
 #include <algorithm>
 #include <array>
 #include <cmath>
+#include <functional>
 #include <limits>
+#include <numeric>
 #include <span>
 #include <utility>
 
@@ -16,16 +18,29 @@
 namespace gpucli {
 namespace {
 
-/// A matrix, or with rank 3 a batch of them. A vector is one row or one column.
+using Axes = std::vector<std::int64_t>;
+
+/// As in NumPy. Empty if they do not fit.
+std::optional<Axes> broadcast(Axes longer, Axes shorter) {
+  if (longer.size() < shorter.size()) std::swap(longer, shorter);
+  auto place = longer.end() - std::ssize(shorter);
+  for (const std::int64_t size : shorter) {
+    if (*place == 1) *place = size;
+    if (*place++ != size && size != 1) return std::nullopt;
+  }
+  return longer;
+}
+
+/// A matrix, or with a higher rank a batch of them. A vector is one row or one column.
 struct Matrix {
   Matrix(Session& session, const std::string& file, const HeaderFlag& header, bool is_transposed, bool vector_is_column)
       : path(file), source(session, file, header), info(source.array()), transposed(is_transposed) {
     const std::vector shape(info.shape, info.shape + info.rank);
-    if (shape.empty() || shape.size() > 3) {
+    if (shape.empty()) {
       throw std::runtime_error(
           fmt::format("{}: its shape is {}; a vector, a matrix or a batch of matrices is needed", path, shape));
     }
-    if (info.rank == 3) batches = shape[0];
+    if (info.rank > 2) batches.assign(shape.begin(), shape.end() - 2);
     rows = info.rank == 1 ? 1 : shape.end()[-2];
     columns = shape.back();
     if (info.rank == 1 && vector_is_column) std::swap(rows, columns);
@@ -34,7 +49,8 @@ struct Matrix {
   }
 
   [[nodiscard]] std::string describe() const {
-    return fmt::format("{} is {}{} by {}{}", path, batches ? fmt::format("{} times ", *batches) : "", rows, columns,
+    return fmt::format("{} is {}{} by {}{}", path,
+                       batches.empty() ? "" : fmt::format("{} times ", fmt::join(batches, " by ")), rows, columns,
                        transposed ? " once transposed" : "");
   }
   /// Whether float32 holds every value of its stored type.
@@ -64,13 +80,14 @@ struct Matrix {
             .rows = rows,
             .columns = columns,
             .layout = transposed ? Layout::column_major : Layout::row_major,
-            .stride = batches ? rows * columns : 0};
+            .batches = batches};
   }
 
-  /// As an int64 tensor of rank 3.
+  /// As an int64 tensor in which a vector is a matrix.
   [[nodiscard]] Tensor integers(Session& session) const {
-    const Tensor stored =
-        source.load(session, gpu::Type::int64).reshape({batches.value_or(1), transposed ? columns : rows, leading});
+    Axes shape = batches;
+    shape.insert(shape.end(), {transposed ? columns : rows, leading});
+    const Tensor stored = source.load(session, gpu::Type::int64).reshape(shape);
     return transposed ? stored.transpose() : stored;
   }
 
@@ -78,7 +95,7 @@ struct Matrix {
   TensorSource source;
   gpu_tensor_file_array info;
   bool transposed;
-  std::optional<std::int64_t> batches;
+  Axes batches;
   std::int64_t rows = 0;  ///< After any transposing, as is `columns`.
   std::int64_t columns = 0;
   std::int64_t leading = 0;
@@ -89,8 +106,8 @@ struct Operands {
   const Matrix& a;
   const Matrix& b;
   const std::optional<Matrix>& c;
-  std::int64_t batches;
-  std::vector<std::int64_t> shape;  ///< Of the result.
+  Axes batches;
+  Axes shape;  ///< Of the result.
 
   void report(Session& session, const char* type) const {
     session.json().update({{"shape", shape}, {"type", type}});
@@ -135,17 +152,16 @@ struct Multiply {
     check_outputs({array_output(out)});
     const Matrix a(session, a_path, header, transpose_a, transpose_a);
     const Matrix b(session, b_path, header, transpose_b, !transpose_b);
-    if (a.columns != b.rows || (a.batches && b.batches && a.batches != b.batches)) {
+    const std::optional<Axes> batches = broadcast(a.batches, b.batches);
+    if (a.columns != b.rows || !batches) {
       throw std::runtime_error(fmt::format("the shapes do not match: A, {}, and B, {}", a.describe(), b.describe()));
     }
-    const std::optional<std::int64_t> batches = a.batches ? a.batches : b.batches;
-    std::vector<std::int64_t> shape;
-    if (batches) shape.push_back(*batches);
+    Axes shape = *batches;
     if (a.info.rank > 1) shape.push_back(a.rows);
     if (b.info.rank > 1) shape.push_back(b.columns);
     std::optional<Matrix> c;
     if (!c_path.empty()) c.emplace(session, c_path, header, false, b.columns == 1);
-    if (c && (c->rows != a.rows || c->columns != b.columns || c->batches != batches)) {
+    if (c && (c->rows != a.rows || c->columns != b.columns || c->batches != *batches)) {
       throw std::runtime_error(
           fmt::format("the shapes do not match: C, {}, and the product is {}", c->describe(), shape));
     }
@@ -153,7 +169,7 @@ struct Multiply {
     for (const Matrix* each : {&a, &b, c ? &*std::as_const(c) : &a}) {
       if (each->source.name) check_outputs({{out}}, {each->source.path});  // Its other arrays would be lost.
     }
-    const Operands operands{a, b, c, batches.value_or(1), shape};
+    const Operands operands{a, b, c, *batches, shape};
     const std::string chosen = type.empty() ? type_for(operands, settings, session.flags()) : type;
     bool shown = false;
     if (chosen == "int64") shown = multiply_integers(session, operands);
@@ -190,18 +206,16 @@ struct Multiply {
       throw UsageError("--alpha and --beta must be within the range of float32");
     const Matrix& a = operands.a;
     const Matrix& b = operands.b;
-    const double count =
-        static_cast<double>(operands.batches) * static_cast<double>(a.rows) * static_cast<double>(b.columns);
+    const double count = std::accumulate(operands.shape.begin(), operands.shape.end(), 1.0, std::multiplies<double>());
     const auto size = static_cast<std::int64_t>(std::min(count, 0x1p58));
     const gpu::Buffer<T> buffer(session.context(), size, gpu::Memory::host);
     const std::span<T> result = buffer.span();
     if (operands.c) std::ranges::copy(operands.c->values<T>(), result.begin());
     const std::vector<T> left = a.values<T>();
     const std::vector<T> right = b.values<T>();
-    const gpu::gemm::Matrix<T> c{.values = result, .rows = a.rows, .columns = b.columns, .stride = a.rows * b.columns};
+    const gpu::gemm::Matrix<T> c{.values = result, .rows = a.rows, .columns = b.columns, .batches = operands.batches};
     settings.alpha = alpha;
     settings.beta = scale_of_c();
-    settings.batches = operands.batches;
     session.timed([&] { gpu::gemm::multiply(session.context(), a.view(left), b.view(right), c, settings); });
     if (!out.empty()) write(out, operands.shape, result);
     operands.report(session, std::is_same_v<T, float> ? "float32" : "float64");

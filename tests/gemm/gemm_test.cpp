@@ -105,8 +105,13 @@ TEST_P(Gemm, VectorsOfAnyLengthAndStride) {
                 .transpose_b = (round & 2U) != 0,
                 .padding = round / 4};
     using Sizes = std::array<Index, 4>;
-    for (const Sizes& sizes :
-         {Sizes{1, 1, 300'007, 1}, {1, 1, 70, 50}, {2051, 1, 301, 1}, {1, 2051, 301, 1}, {7, 1, 70'001, 2}}) {
+    for (const Sizes& sizes : {Sizes{1, 1, 300'007, 1},
+                               {1, 1, 70, 50},
+                               {2051, 1, 301, 1},
+                               {1, 2051, 301, 1},
+                               {7, 1, 70'001, 2},
+                               {101, 1, 1 + round, 1},
+                               {1, 99, 9 + (7 * round), 2}}) {
       std::tie(trial.m, trial.n, trial.k, trial.batches) = std::tuple_cat(sizes);
       trial.expect_right(context(), {});
     }

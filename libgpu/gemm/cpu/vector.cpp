@@ -1,6 +1,7 @@
 // A matrix times a vector, and the dot product. They read each value once, so packing the matrix as GEMM does would
 // take longer than the whole product.
 #include <algorithm>
+#include <array>
 #include <vector>
 
 #include "libgpu/core/parallel.hpp"
@@ -37,6 +38,24 @@ void add_dots(T* sums, const T* lines, Index leading, const T* x, Index length) 
 #pragma omp simd reduction(+ : sum)
     for (Index lane = 0; lane < lanes; ++lane) sum += values[lane];
     for (Index rest = k; rest < length; ++rest) sum += lines[(line * leading) + rest] * x[rest];
+    sums[line] += sum;
+  }
+}
+
+/// The same for any number of lines.
+template <int Bytes, class T>
+void add_long_dots(T* sums, Index count, const T* lines, Index leading, const T* x, Index length) {
+  Index line = 0;
+  for (; line + 4 <= count; line += 4) add_dots<Bytes, 4>(sums + line, lines + (line * leading), leading, x, length);
+  for (; line < count; ++line) add_dots<Bytes, 1>(sums + line, lines + (line * leading), 0, x, length);
+}
+
+/// The same for lines of a few values.
+template <int Length, class T>
+void add_short_dots(T* __restrict sums, Index count, const T* lines, Index leading, const T* x) {
+  for (Index line = 0; line < count; ++line, lines += leading) {
+    T sum = 0;
+    for (int k = 0; k < Length; ++k) sum += lines[k] * x[k];
     sums[line] += sum;
   }
 }
@@ -79,10 +98,20 @@ void add_block(T* sums, const OperandOf<T>& matrix, const OperandOf<T>& vector, 
       add_runs(sums, block.rows, corner, matrix.leading, x, length);
       continue;
     }
-    Index line = 0;
-    for (; line + 4 <= block.rows; line += 4)
-      add_dots<Bytes, 4>(sums + line, corner + (line * matrix.leading), matrix.leading, x, length);
-    for (; line < block.rows; ++line) add_dots<Bytes, 1>(sums + line, corner + (line * matrix.leading), 0, x, length);
+    constexpr std::array short_dots{add_short_dots<1, T>, add_short_dots<2, T>, add_short_dots<3, T>,
+                                    add_short_dots<4, T>, add_short_dots<5, T>, add_short_dots<6, T>,
+                                    add_short_dots<7, T>, add_short_dots<8, T>};
+    if (length <= std::ssize(short_dots)) {
+      short_dots[length - 1](sums, block.rows, corner, matrix.leading, x);
+      continue;
+    }
+    // Narrow vectors leave a short line fewer values at its end, and fewer lanes to add up.
+    constexpr Index least_for_wide = 64;
+    if (length < least_for_wide) {
+      add_long_dots<16>(sums, block.rows, corner, matrix.leading, x, length);
+    } else {
+      add_long_dots<Bytes>(sums, block.rows, corner, matrix.leading, x, length);
+    }
   }
 }
 
@@ -106,7 +135,9 @@ void multiply_vector(Context& context, const ProductOf<T>& p) {
   std::vector<T> partials(slices > 1 ? p.batches * slices * lines : 0);
   const auto finish = [&](Index batch, Index first, Index count, const T* sums) {
     T* entries = is_column ? p.c_at(batch, first, 0) : p.c_at(batch, 0, first);
-    for (Index i = 0; i < count; ++i) p.write(entries + (i * (is_column ? p.ldc : 1)), sums[i]);
+    const Index step = is_column ? p.ldc : 1;
+    const ProductOf<T> own = p;  // A copy, which the stores to C cannot change.
+    for (Index i = 0; i < count; ++i) own.write(entries + (i * step), sums[i]);
     apply_epilogue(p, is_column ? Block{batch, first, count, 0, 1, 0, 0} : Block{batch, 0, 1, first, count, 0, 0});
   };
   const auto run = [&](Index begin, Index end) {

@@ -1,16 +1,21 @@
 """The matrix product inside other programs: PyTorch and CuPy on a GPU, and beside NumPy on the CPU."""
 
 import argparse
+import operator
 import os
 import sys
 from collections.abc import Callable, Iterator
-from typing import Any
+from typing import TYPE_CHECKING
 
 import numpy as np
 from harness import Row, main, median_seconds, output_of, use_own_binding
 
 use_own_binding()
 import libgpu  # noqa: E402
+from libgpu.tensor import Tensor  # noqa: E402
+
+if TYPE_CHECKING:
+    import torch
 
 WIDTH, HEADS, LAYERS, TEXTS, TOKENS, WORDS = 384, 6, 6, 64, 256, 65
 CUPY_PRODUCT = """
@@ -21,7 +26,7 @@ print(benchmark(lambda: a @ b, n_repeat=10).gpu_times.mean())
 """
 
 
-def gpt() -> Any:
+def gpt() -> "torch.nn.ModuleList":
     import torch
     from torch import nn
 
@@ -31,10 +36,9 @@ def gpt() -> Any:
 
 
 def pytorch(_: argparse.Namespace) -> Iterator[Row]:
+    import libgpu.torch
     import torch
     from torch_peer import seconds_on_gpu
-
-    import libgpu.torch
 
     def both_ways(measure: Callable[[], float]) -> tuple[float, float]:
         peer = measure()
@@ -47,12 +51,12 @@ def pytorch(_: argparse.Namespace) -> Iterator[Row]:
     model, tokens = gpt(), torch.randint(WORDS, (TEXTS, TOKENS + 1), device="cuda")
     mask = torch.nn.Transformer.generate_square_subsequent_mask(TOKENS, device="cuda")
 
-    def loss() -> Any:
+    def loss() -> torch.Tensor:
         words, blocks, head = model
         outputs = head(blocks(words(tokens[:, :-1]), mask, is_causal=True))
         return torch.nn.functional.cross_entropy(outputs.flatten(0, 1), tokens[:, 1:].flatten())
 
-    def gradient() -> Any:
+    def gradient() -> torch.Tensor:
         return torch.cat([each.flatten() for each in torch.autograd.grad(loss(), list(model.parameters()))]).double()
 
     model.double()
@@ -89,8 +93,8 @@ def thin(options: argparse.Namespace) -> Iterator[Row]:
     context = libgpu.Context("cpu", threads=options.threads)
     random = np.random.default_rng(1)
 
-    def microseconds(a: Any, b: Any) -> float:
-        return 1e6 * median_seconds(lambda: [a @ b for _ in range(10)]) / 10
+    def microseconds(*factors: object) -> float:
+        return 1e6 * median_seconds(lambda: [operator.matmul(*factors) for _ in range(10)]) / 10
 
     cases = {
         "Dot product of 4,000,000": ((4_000_000,), (4_000_000,)),
@@ -104,10 +108,7 @@ def thin(options: argparse.Namespace) -> Iterator[Row]:
     }
     arrays = {name: [random.standard_normal(shape, np.float32) for shape in shapes] for name, shapes in cases.items()}
     # NumPy's threads spin after a product, so all of libgpu's timings come first.
-    ours = {
-        name: microseconds(*(libgpu.tensor.Tensor(each, context=context) for each in pair))
-        for name, pair in arrays.items()
-    }
+    ours = {name: microseconds(*(Tensor(each, context=context) for each in pair)) for name, pair in arrays.items()}
     for name, pair in arrays.items():
         yield Row(name, "µs", ours[name], microseconds(*pair))
 

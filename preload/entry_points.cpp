@@ -16,7 +16,7 @@ cublasStatus_t take_or_pass_on(const Call& call, Arguments... arguments) {
 }  // namespace
 }  // namespace preload
 
-// NOLINTBEGIN(bugprone-macro-parentheses, readability-inconsistent-declaration-parameter-name)
+// NOLINTBEGIN(bugprone-macro-parentheses, bugprone-multi-level-*, readability-inconsistent-declaration-*)
 #define GPU_UNPACK(...) __VA_ARGS__
 /// All products start alike. `Size` is int, or int64_t in the forms that end in _64. `described` is what a Call holds
 /// from A on.
@@ -74,4 +74,4 @@ cublasStatus_t take_or_pass_on(const Call& call, Arguments... arguments) {
 
 GPU_ENTRIES(int, )
 GPU_ENTRIES(int64_t, _64)
-// NOLINTEND(bugprone-macro-parentheses, readability-inconsistent-declaration-parameter-name)
+// NOLINTEND(bugprone-macro-parentheses, bugprone-multi-level-*, readability-inconsistent-declaration-*)

@@ -18,7 +18,7 @@ struct Options {
   /// Host matrices are cut into this many panels, and each is copied to the GPU on its own stream. It must be from 1 to
   /// 64. Default: chosen by their size.
   Index streams = 0;
-  /// A value for each column of a float32 result, in any memory, which is added to each row.
+  /// Added to each row of a float32 result. It may be in any memory.
   std::span<const float> bias{};
   /// It is applied to a float32 result last.
   Activation activation = Activation::none;

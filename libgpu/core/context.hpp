@@ -73,7 +73,7 @@ class Context {
   template <class T>
   Buffer<T> upload(const std::vector<T>& values, std::string_view purpose) {
     Buffer<T> buffer(pool(), std::ssize(values), purpose);
-    copy(buffer.data(), values.data(), buffer.bytes());
+    copy(static_cast<void*>(buffer.data()), static_cast<const void*>(values.data()), buffer.bytes());
     return buffer;
   }
 

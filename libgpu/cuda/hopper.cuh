@@ -220,7 +220,7 @@ __device__ inline void wgmma_half(float (&sums)[32], bool accumulate, std::uint6
                " {" GPU_REGISTERS_32 "}, %32, %33, p, 1, 1, %35, %36; }"                                          \
                : GPU_OPERANDS_32("+f", sums, 0)                                                                   \
                : "l"(a), "l"(b), "r"(int{accumulate}), "n"(int{TransposeA}), "n"(int{TransposeB}))
-  if constexpr (Bfloat) {
+  if constexpr (Bfloat) {  // NOLINT(bugprone-branch-clone): the instructions differ.
     GPU_WGMMA("bf16");
   } else {
     GPU_WGMMA("f16");

@@ -169,7 +169,7 @@ void check_tables(Context& context, const std::array<Footprint<T>, 3>& tables, I
   const auto table = [&](int i) { return reinterpret_cast<const T* const*>(tables[i].data); };
   const auto on_host = [&](int i) {
     check_pointer(table(i), matrix_names[i]);
-    return context.backend() == Backend::cpu || is_on_host(context, table(i), matrix_names[i]);
+    return context.backend() == Backend::cpu || is_on_host(context, tables[i].data, matrix_names[i]);
   };
   const bool readable = on_host(2);
   for (int i = 0; i < 2; ++i) {

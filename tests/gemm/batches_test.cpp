@@ -48,9 +48,9 @@ class GemmBatches : public testing::OnTarget {
       if (batching == Batching::broadcast && matrix < 2) return matrix == 0 ? batch / 3 : batch % 3;
       return batching != Batching::strided && matrix == 0 ? batches - 1 - batch : batch;
     };
-    std::vector<T*> pointers;
+    std::vector<T*> pointers(3 * batches);
     for (Index at = 0; at < 3 * batches; ++at)
-      pointers.push_back(data[at / batches] + (stride * index_of(static_cast<int>(at / batches), at % batches)));
+      pointers[at] = data[at / batches] + (stride * index_of(static_cast<int>(at / batches), at % batches));
     const Buffer<T*> tables = context().upload(pointers, "a test");
     const bool indirect = batching == Batching::host_pointers || batching == Batching::device_pointers;
     const auto argument = [&](int matrix) {

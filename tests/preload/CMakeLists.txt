@@ -1,3 +1,4 @@
+add_compile_definitions(_GNU_SOURCE)
 # A stand-in for cuBLAS, and a module that links it as CuPy links the real one.
 add_library(mock_cublas SHARED mock_cublas.c)
 add_library(cublas_user MODULE cublas_user.c)

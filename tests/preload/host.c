@@ -1,6 +1,5 @@
 /* Run with the preloaded library: what it does not take reaches the program's cuBLAS unchanged, whether that was linked
  * or opened by name. Usage: preload_host USER CUBLAS PRELOAD */
-#define _GNU_SOURCE
 #include <dlfcn.h>
 #include <stdio.h>
 #include <stdlib.h>

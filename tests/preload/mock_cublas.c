@@ -1,4 +1,6 @@
 /* Stands in for cuBLAS. Its product returns a checksum of its arguments, and its handle allows TF32. */
+#include "exports.h"
+
 int cublasGetStream_v2(void* handle, void** stream) {
   *stream = handle;
   return 0;

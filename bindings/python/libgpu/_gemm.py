@@ -173,7 +173,7 @@ def _set_scalars(product: Struct, alpha: complex, beta: complex) -> Struct:
 
 
 class GemmWeights(ContextHandle):
-    """A float32 matrix that is copied to a device and split for its tensor cores once, to be the `b` of many products."""
+    """A float32 matrix that is copied to a device and split for its tensor cores once, as the `b` of many products."""
 
     def __init__(self, matrix: Dynamic, *, device: str | None = None, context: Context | None = None) -> None:
         """`matrix` may be on the host or on a GPU, whose device is then the default. It is rounded to float32."""
@@ -237,17 +237,18 @@ def gemm(
         `out`, or else a new array: of the same library as the first factor on a GPU, or NumPy's if there is none.
         It is a PyTorch tensor wherever a gradient is to flow.
     """
+    is_unplaced = device is None and context is None
     if "torch" in sys.modules:
         if _torch_products.need_gradients(a, b, bias, out):
-            options = {"alpha": alpha, "beta": beta, "device": device, "context": context, **keywords}
-            return _torch_products.tracked(functools.partial(gemm, **options), a, b, out, bias, activation)
-        is_plain = out is bias is device is context is None and not keywords and activation == "none"
+            multiply_two = functools.partial(gemm, alpha=alpha, beta=beta, device=device, context=context, **keywords)
+            return _torch_products.tracked(multiply_two, a, b, out, bias, activation)
+        is_plain = out is None and bias is None and is_unplaced and not keywords and activation == "none"
         if is_plain and alpha == 1 and beta == 0 and (product := _torch_products.plain_product(a, b)) is not None:
             return product
         a, b, bias = (_torch_products.lendable(each) for each in (a, b, bias))
 
     weights = b if isinstance(b, GemmWeights) else None
-    home = _home_of([a, b, out], device, weights.context if weights and device is context is None else context)
+    home = _home_of([a, b, out], device, weights.context if weights and is_unplaced else context)
     native_options = set_keywords(native.gpu_gemm_options_init(), GemmOptions, keywords)
     first = _lend(a, "a", home)
     second = np.broadcast_to(np.float32(0), weights.shape) if weights else _lend(b, "b", home)

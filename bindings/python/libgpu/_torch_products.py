@@ -105,7 +105,7 @@ def plain_product(a: Dynamic, b: Dynamic) -> Dynamic:
         if not is_ordinary or each.ndim < 2 or each.is_neg():
             return None
     queue = queue_for(a, b)
-    plan = queue and queue.plan(a, b)
+    plan = None if queue is None else queue.plan(a, b)
     if queue is None or plan is None:
         return None
     c = a.new_empty(plan.shape)

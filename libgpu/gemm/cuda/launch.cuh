@@ -30,8 +30,10 @@ struct Launch {
 };
 
 /// The instance of a kernel template for the directions of a product's operands.
+// NOLINTBEGIN(bugprone-macro-parentheses): a template's name takes none.
 #define GPU_KERNEL_FOR(kernel, product)                                                   \
   ((product).a.along_k ? ((product).b.along_k ? kernel<true, true> : kernel<true, false>) \
                        : ((product).b.along_k ? kernel<false, true> : kernel<false, false>))
+// NOLINTEND(bugprone-macro-parentheses)
 
 }  // namespace libgpu::gemm

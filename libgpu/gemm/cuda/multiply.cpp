@@ -27,9 +27,9 @@ Residences residences_of(cuda::Context& gpu, const ProductOf<T>& product, Index 
 template <class T>
 void upload(cuda::Context& gpu, const Workspace& to, const std::vector<T>& values, const char* name) {
   require(!gpu.is_captured(), "{} must be on the GPU while its stream is captured in a graph", name);
-  cuda::check(
-      cudaMemcpyAsync(to.data(), values.data(), values.size() * sizeof(T), cudaMemcpyHostToDevice, gpu.stream()),
-      "copying memory");
+  cuda::check(cudaMemcpyAsync(to.data(), static_cast<const void*>(values.data()), values.size() * sizeof(T),
+                              cudaMemcpyHostToDevice, gpu.stream()),
+              "copying memory");
 }
 
 template <class T>
@@ -124,7 +124,8 @@ void multiply_on_cuda(Context& context, const ProductOf<T>& given, const BatchAx
 
   if (axes.rank > 1) return multiply_along_axes(gpu, product, axes, options);
   if (product.c_table == nullptr) return multiply_strided(gpu, product, options);
-  is_on_host(gpu, product.c_table, "c") ? multiply_listed(gpu, product, options) : queue_product(gpu, product, options);
+  is_on_host(gpu, static_cast<const void*>(product.c_table), "c") ? multiply_listed(gpu, product, options)
+                                                                  : queue_product(gpu, product, options);
 }
 
 #define GPU_INSTANTIATE(T) \

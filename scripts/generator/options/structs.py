@@ -56,7 +56,7 @@ LAYOUTS = {
     "gpu_gemm_options": Layout(
         "Multiplying matrices",
         "double alpha = 1; double beta = 0; Index batches = 1; algorithm; precision; streams; "
-        "std::span<const float> bias{} // A value for each column of a float32 result, in any memory, which is added to each row.; "
+        "std::span<const float> bias{} // Added to each row of a float32 result. It may be in any memory.; "
         "Activation activation = Activation::none // It is applied to a float32 result last.; "
         "double alpha_imaginary = 0; double beta_imaginary = 0",
         {"GemmOptions": ""},

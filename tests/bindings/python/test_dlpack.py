@@ -1,9 +1,9 @@
 """Sharing memory with NumPy, PyTorch and CuPy."""
 
 import contextlib
-import weakref
 import sys
 import types
+import weakref
 
 import numpy as np
 import pytest

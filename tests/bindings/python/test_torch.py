@@ -4,10 +4,10 @@ import threading
 from pathlib import Path
 
 import pytest
+from libgpu._native.library import library_path
 from support import run_python
 
 import libgpu
-from libgpu._native.library import library_path
 
 torch = pytest.importorskip("torch")
 F = torch.nn.functional
@@ -166,7 +166,8 @@ def test_the_preloaded_library_takes_what_it_should_of_cupy(taken, monkeypatch):
     source = """
         import cupy, numpy
         random = numpy.random.default_rng(1)
-        for shape, dtype in [((1500, 1500), "f4"), ((40, 300, 300), "f4"), ((1000, 1000), "c8"), ((900, 900), "f8"), ((9, 9), "f4")]:
+        shapes = [(1500, 1500), (40, 300, 300), (1000, 1000), (900, 900), (9, 9)]
+        for shape, dtype in zip(shapes, ["f4", "f4", "c8", "f8", "f4"]):
             a = random.standard_normal(shape) * (1 + 2j if dtype == "c8" else 1)
             with cupy.cuda.Stream(non_blocking=True):
                 narrow = cupy.asarray(a.astype(dtype))

@@ -10,6 +10,7 @@ namespace libgpu::gemm::split {
 
 using cuda::warp_size;
 
+// NOLINTNEXTLINE(performance-enum-size): it is only ever in a register.
 enum class Form : std::uint32_t { half, bfloat, plain };
 __device__ constexpr int parts_of(Form form) { return form == Form::half ? 2 : 3; }
 

@@ -30,7 +30,7 @@ struct Fragment {
   template <bool Transposed>
   __device__ void load(const Octet& row) {
     const auto address = static_cast<unsigned>(__cvta_generic_to_shared(&row));
-    if constexpr (Transposed) {
+    if constexpr (Transposed) {  // NOLINT(bugprone-branch-clone): the instructions differ.
       asm volatile("ldmatrix.sync.aligned.m8n8.x4.trans.shared.b16 {%0, %1, %2, %3}, [%4];"
                    : "=r"(pairs[0]), "=r"(pairs[1]), "=r"(pairs[2]), "=r"(pairs[3])
                    : "r"(address)
@@ -67,7 +67,7 @@ __device__ inline void multiply_add(float* sums, const Fragment& a, const unsign
       "{%0, %1, %2, %3};"                                          \
       : "+f"(sums[0]), "+f"(sums[1]), "+f"(sums[2]), "+f"(sums[3]) \
       : "r"(a.pairs[0]), "r"(a.pairs[1]), "r"(a.pairs[2]), "r"(a.pairs[3]), "r"(b[0]), "r"(b[1]))
-  if constexpr (Type == Form::half) {
+  if constexpr (Type == Form::half) {  // NOLINT(bugprone-branch-clone): the instructions differ.
     GPU_MMA("f16");
   } else {
     GPU_MMA("bf16");

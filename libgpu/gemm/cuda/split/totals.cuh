@@ -12,6 +12,12 @@ constexpr int panel_sums = 16 * panel_columns / warp_size;
 /// Totals pass through here, so that a warp writes whole runs of a row. The padding avoids bank conflicts.
 using Staging = float[8][warp_size + 8];
 
+/// CUDA's __stcg, which Clang lacks.
+__device__ inline void store_in_l2(float4* to, float4 quad) {
+  asm("st.global.cg.v4.f32 [%0], {%1, %2, %3, %4};" ::"l"(to), "f"(quad.x), "f"(quad.y), "f"(quad.z), "f"(quad.w)
+      : "memory");
+}
+
 /// The second panel lies `Down` rows and `Across` columns from the first.
 template <int Down, int Across>
 class Totals {
@@ -83,15 +89,16 @@ class Totals {
     };
 #pragma unroll
     for (int i = 0; i < count; ++i)
-      __stcg(quads_of(unit.slot) + (i * warp_size),
-             {values_[4 * i], values_[(4 * i) + 1], values_[(4 * i) + 2], values_[(4 * i) + 3]});
+      store_in_l2(quads_of(unit.slot) + (i * warp_size),
+                  float4{values_[4 * i], values_[(4 * i) + 1], values_[(4 * i) + 2], values_[(4 * i) + 3]});
     const int tile = unit.slot % tiles;
     if (!cuda::is_last_warp(job.counters + (tile * tile_warps) + warp, slices)) return false;
 
     // The order is fixed, so that the result is repeatable. That of the first two does not matter.
     const bool keeps_own = unit.slot < 2 * tiles;
 #pragma unroll
-    for (int i = 0; i < 4 * count; ++i) values_[i] = keeps_own ? values_[i] : 0;
+    for (int i = 0; i < 4 * count; ++i)  // NOLINT(modernize-loop-convert): that form is unrolled too late.
+      values_[i] = keeps_own ? values_[i] : 0;
 #pragma unroll 1
     for (int slot = tile; slot < slices * tiles; slot += tiles) {
       if (keeps_own && slot == unit.slot) continue;

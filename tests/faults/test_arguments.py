@@ -25,6 +25,7 @@ def handles(context):
     c, made = context._open(), {}
     made["context"] = c
     made["buffer"] = native.gpu_buffer_create(c, "device", 8)
+    made["gemm_weights"] = libgpu.GemmWeights(np.ones((1, 1), np.float32), context=context)._open()
     libgpu.write_array("input.npy", np.ones((1, 1), np.float32))
     made["array"] = native.gpu_array_read("input.npy")
     made["tensor_file"] = native.gpu_tensor_file_read("input.npy")

@@ -17,7 +17,7 @@ struct gpu_recording {
 
 struct gpu_tensor_file {
   explicit gpu_tensor_file(const char* path, libgpu::io::Header header = libgpu::io::Header::automatic)
-      : file(libgpu::io::read_input(libgpu::capi::text_of(path, "path")), header),
+      : file(libgpu::io::InputFile(libgpu::capi::text_of(path, "path")), header),
         warnings(libgpu::capi::join_lines(file.warnings())) {
     for (const auto& array : file.arrays()) {
       names.push_back(array.name.c_str());

@@ -306,7 +306,8 @@ GPU_API gpu_status gpu_recording_end(gpu_context* context, gpu_recording** recor
 GPU_API gpu_status gpu_recording_replay(gpu_recording* recording);
 GPU_API void gpu_recording_destroy(gpu_recording* recording);
 
-/** The arrays of a .npy, safetensors or IDX file, or a table in text, known by its content. */
+/** The arrays of a .npy, safetensors or IDX file, or a table in text, known by its content. A safetensors file stays
+ * open, and each array is read when it is asked for. That is an error if the file was overwritten in the meantime. */
 typedef struct gpu_tensor_file gpu_tensor_file;
 
 typedef struct gpu_tensor_file_info {

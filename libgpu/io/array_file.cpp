@@ -35,7 +35,21 @@ std::vector<Index> large_integers_of(const std::vector<double>& values, std::str
 
 bool is_binary_array(const Input& input) { return is_npy(input) || is_safetensors(input) || is_idx(input); }
 
-ArrayFile::ArrayFile(Input input, Header header) : input_(std::move(input)) {
+ArrayFile::ArrayFile(Input input, Header header) : input_(std::move(input)) { parse(header); }
+
+ArrayFile::ArrayFile(InputFile file, Header header) {
+  InputFile& open = open_.emplace(std::move(file));
+  if (std::optional<Safetensors> content = open_safetensors(open)) {
+    input_.name = open.name();
+    content_ = std::move(*content);
+    return;
+  }
+  input_ = open.read_whole();
+  open_.reset();
+  parse(header);
+}
+
+void ArrayFile::parse(Header header) {
   if (is_npy(input_)) {
     content_.arrays = {parse_npy(input_)};
   } else if (is_safetensors(input_)) {

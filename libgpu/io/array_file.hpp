@@ -17,6 +17,8 @@ class ArrayFile {
  public:
   /// `header` is for a table in text.
   explicit ArrayFile(Input input, Header header = Header::automatic);
+  /// The arrays of a safetensors file are read when they are decoded, so it stays open.
+  explicit ArrayFile(InputFile file, Header header = Header::automatic);
   ArrayFile(const ArrayFile&) = delete;
   ArrayFile& operator=(const ArrayFile&) = delete;
 
@@ -28,6 +30,9 @@ class ArrayFile {
   [[nodiscard]] const StoredArray& find(const std::optional<std::string>& wanted) const;
 
  private:
+  void parse(Header header);
+
+  std::optional<InputFile> open_;
   Input input_;
   std::vector<double> table_;
   std::vector<Index> integers_;  ///< In place of a table that float64 cannot hold.

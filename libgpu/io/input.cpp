@@ -1,7 +1,6 @@
 #include "libgpu/io/input.hpp"
 
 #include <fcntl.h>
-#include <sys/stat.h>
 
 #define ZLIB_CONST
 #include <zlib.h>
@@ -12,7 +11,6 @@
 
 #include "libgpu/core/fail.hpp"
 #include "libgpu/core/host_memory.hpp"
-#include "libgpu/io/descriptor.hpp"
 #include "libgpu/io/limits.hpp"
 
 namespace libgpu::io {
@@ -34,16 +32,22 @@ char* extend(std::string& bytes, const std::string& name) {
   return &bytes[bytes.size() - piece];
 }
 
-std::string read_all(int file, const std::string& name) {
+void check_size(Index bytes, const std::string& name) {
+  if (bytes > limits::file_bytes)
+    fail(Status::bad_file, "{}: it is larger than {}, which is the limit", name, format_bytes(limits::file_bytes));
+}
+
+[[noreturn]] void cannot_read(const std::string& name) {
+  fail(Status::io, "{}: cannot read it: {}", name, last_system_error());
+}
+
+std::string read_all(int file, Index known, const std::string& name) {
   std::string bytes;
-  struct stat status{};
-  const Index known = fstat(file, &status) == 0 && S_ISREG(status.st_mode) ? status.st_size : 0;
   while (true) {
-    if (std::max(known, std::ssize(bytes)) > limits::file_bytes)
-      fail(Status::bad_file, "{}: it is larger than {}, which is the limit", name, format_bytes(limits::file_bytes));
+    check_size(std::ssize(bytes), name);
     reserve(bytes, known + piece, name);
     const ssize_t count = read(file, extend(bytes, name), piece);
-    if (count < 0 && errno != EINTR) fail(Status::io, "{}: cannot read it: {}", name, last_system_error());
+    if (count < 0 && errno != EINTR) cannot_read(name);
     bytes.resize(bytes.size() - piece + std::max<ssize_t>(count, 0));
     if (count == 0) return bytes;
   }
@@ -86,12 +90,34 @@ std::string gunzip(std::string_view packed, const std::string& name) {
 
 }  // namespace
 
-Input read_input(const std::string& path) {
-  Input input{.name = path == "-" ? "stdin" : path, .bytes = {}};
-  const Descriptor file(path == "-" ? dup(STDIN_FILENO) : open(path.c_str(), O_RDONLY | O_CLOEXEC));
-  if (!file.is_open()) fail(Status::io, "{}: cannot open it: {}", input.name, last_system_error());
-  input.bytes = read_all(file.number(), input.name);
-  if (is_gzip(input.bytes)) input.bytes = gunzip(input.bytes, input.name);
+InputFile::InputFile(const std::string& path)
+    : name_(path == "-" ? "stdin" : path),
+      file_(path == "-" ? dup(STDIN_FILENO) : open(path.c_str(), O_RDONLY | O_CLOEXEC)) {
+  if (!file_.is_open()) fail(Status::io, "{}: cannot open it: {}", name_, last_system_error());
+  if (fstat(file_.number(), &opened_) != 0) cannot_read(name_);
+  if (!S_ISREG(opened_.st_mode)) opened_.st_size = 0;
+  seekable_ = path != "-";
+  check_size(opened_.st_size, name_);
+}
+
+void InputFile::read_part(Index offset, Index bytes, void* to) const {
+  Index done = 0;
+  while (done < bytes) {
+    const ssize_t count = pread(file_.number(), static_cast<char*>(to) + done, bytes - done, offset + done);
+    if (count < 0 && errno != EINTR) cannot_read(name_);
+    if (count == 0) break;
+    done += std::max<ssize_t>(count, 0);
+  }
+  struct stat now {};
+  if (fstat(file_.number(), &now) != 0) cannot_read(name_);
+  if (done < bytes || now.st_size != opened_.st_size || now.st_mtim.tv_sec != opened_.st_mtim.tv_sec ||
+      now.st_mtim.tv_nsec != opened_.st_mtim.tv_nsec)
+    fail(Status::io, "{}: it was overwritten after it was opened; open it again", name_);
+}
+
+Input InputFile::read_whole() {
+  Input input{.name = name_, .bytes = read_all(file_.number(), opened_.st_size, name_)};
+  if (is_gzip(input.bytes)) input.bytes = gunzip(input.bytes, name_);
   return input;
 }
 

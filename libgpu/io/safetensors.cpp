@@ -48,7 +48,8 @@ std::vector<Index> counts_of(const Input& input, const std::string& name, const 
   return list->get<std::vector<Index>>();
 }
 
-StoredArray parse_entry(const Input& input, const std::string& name, const Json& entry, std::string_view data) {
+/// `data` is all that follows the header.
+StoredArray parse_entry(const Input& input, const std::string& name, const Json& entry, const FilePart& data) {
   if (!entry.contains("dtype") || !entry["dtype"].is_string()) bad_header(input, io::quoted(name) + " has no dtype");
   const std::string type = entry["dtype"];
   if (type.empty()) bad_header(input, io::quoted(name) + " has no dtype");
@@ -64,12 +65,45 @@ StoredArray parse_entry(const Input& input, const std::string& name, const Json&
     bad_header(input,
                fmt::format("the offsets of {} do not span its shape {}", io::quoted(name), format_shape(array.shape)));
   }
-  if (offsets[1] > std::ssize(data)) {
+  if (offsets[1] > data.bytes) {
     fail(Status::bad_file, "{}: the file is cut short: {} ends at byte {} of the data, which has {}", input.name,
-         io::quoted(name), offsets[1], data.size());
+         io::quoted(name), offsets[1], data.bytes);
   }
-  array.data = data.substr(offsets[0], offsets[1] - offsets[0]);
+  const FilePart part{.file = data.file, .offset = data.offset + offsets[0], .bytes = offsets[1] - offsets[0]};
+  if (part.file != nullptr) {
+    array.unread = part;
+  } else {
+    array.data = std::string_view(input.bytes).substr(part.offset, part.bytes);
+  }
   return array;
+}
+
+/// With `open`, the input is only the start of that file, as far as the end of the header.
+Safetensors parse(const Input& input, const InputFile* open) {
+  const auto length = static_cast<Index>(header_length(input));
+  const Index start = Index{length_bytes} + length;
+  if (start > std::ssize(input.bytes)) bad_header(input, "the file is cut short");
+  const Json header = parse_json(std::string_view(input.bytes).substr(length_bytes, length), input.name);
+  if (!header.is_object()) bad_header(input, "it is not a JSON object");
+  const Index size = open != nullptr ? open->size() : std::ssize(input.bytes);
+
+  Safetensors file;
+  for (const auto& [name, entry] : header.get_ref<const Json::object_t&>()) {
+    if (name != metadata_key) {
+      file.arrays.push_back(parse_entry(input, name, entry, {.file = open, .offset = start, .bytes = size - start}));
+    } else if (entry.is_object()) {
+      for (const auto& [key, value] : entry.get_ref<const Json::object_t&>()) {
+        if (value.is_string()) file.metadata[key] = value;
+      }
+    }
+  }
+  return file;
+}
+
+Input start_of(const InputFile& file, std::uint64_t bytes) {
+  Input start{.name = file.name(), .bytes = std::string(std::min<std::uint64_t>(bytes, file.size()), '\0')};
+  file.read_part(0, std::ssize(start.bytes), start.bytes.data());
+  return start;
 }
 
 bool is_wide(const ArrayToWrite& array) { return array.integers || array.doubles; }
@@ -85,23 +119,14 @@ bool is_safetensors(const Input& input) {
 
 Safetensors parse_safetensors(const Input& input) {
   if (!is_safetensors(input)) fail(Status::bad_file, "{}: this is not a safetensors file", input.name);
-  const std::string_view rest = std::string_view(input.bytes).substr(length_bytes);
-  const std::uint64_t length = header_length(input);
-  if (length > rest.size()) bad_header(input, "the file is cut short");
-  const Json header = parse_json(rest.substr(0, length), input.name);
-  if (!header.is_object()) bad_header(input, "it is not a JSON object");
+  return parse(input, nullptr);
+}
 
-  Safetensors file;
-  for (const auto& [name, entry] : header.get_ref<const Json::object_t&>()) {
-    if (name != metadata_key) {
-      file.arrays.push_back(parse_entry(input, name, entry, rest.substr(length)));
-    } else if (entry.is_object()) {
-      for (const auto& [key, value] : entry.get_ref<const Json::object_t&>()) {
-        if (value.is_string()) file.metadata[key] = value;
-      }
-    }
-  }
-  return file;
+std::optional<Safetensors> open_safetensors(const InputFile& file) {
+  if (file.size() == 0) return std::nullopt;
+  const Input start = start_of(file, length_bytes + 1);
+  if (!is_safetensors(start)) return std::nullopt;
+  return parse(start_of(file, length_bytes + header_length(start)), &file);
 }
 
 void write_safetensors(const std::string& path, std::vector<ArrayToWrite> arrays, const Metadata& metadata) {

@@ -3,6 +3,7 @@
 
 #include <functional>
 #include <map>
+#include <optional>
 #include <string>
 #include <vector>
 
@@ -20,6 +21,8 @@ struct Safetensors {
 
 bool is_safetensors(const Input& input);
 Safetensors parse_safetensors(const Input& input);
+/// Reads only the header, and leaves the arrays in the file. Empty for another format, and where there is no seeking.
+std::optional<Safetensors> open_safetensors(const InputFile& file);
 
 struct ArrayToWrite {
   std::string name;

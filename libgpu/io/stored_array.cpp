@@ -19,23 +19,34 @@ namespace {
 
 static_assert(std::endian::native == std::endian::little);
 
+constexpr Index piece_values = Index{1} << 17;
+
 struct Half {
   std::uint16_t bits;
 
-  explicit operator double() const {
-    const int exponent = (bits >> 10) & 31;
-    const int fraction = bits & 1023;
-    double magnitude = std::ldexp(exponent == 0 ? fraction : 1024 + fraction, std::max(exponent, 1) - 25);
-    if (exponent == 31) magnitude = fraction == 0 ? HUGE_VAL : std::numeric_limits<double>::quiet_NaN();
-    return (bits >> 15) != 0 ? -magnitude : magnitude;
+  explicit operator float() const {
+    const std::uint32_t rest = bits & 0x7fffU;
+    const std::uint32_t rebias = (rest >= 0x7c00 ? 255U - 31 : 127U - 15) << 23;
+    const auto subnormal = std::bit_cast<std::uint32_t>(static_cast<float>(rest) * 0x1p-24F);
+    return std::bit_cast<float>((rest < 0x400 ? subnormal : (rest << 13) + rebias) | ((bits & 0x8000U) << 16));
   }
 };
 
 struct BrainFloat {
   std::uint16_t bits;
 
-  explicit operator double() const { return std::bit_cast<float>(std::uint32_t{bits} << 16); }
+  explicit operator float() const { return std::bit_cast<float>(std::uint32_t{bits} << 16); }
 };
+
+/// The value as a type of the language.
+template <class Stored>
+auto widened(Stored stored) {
+  if constexpr (std::is_class_v<Stored>) {
+    return static_cast<float>(stored);
+  } else {
+    return stored;
+  }
+}
 
 /// Calls body with a value of the element's type.
 template <class Body>
@@ -97,6 +108,49 @@ std::vector<T> to_row_major(const std::vector<T>& column_major, const std::vecto
        integer ? "not a whole number that int64 holds" : "too large for float32");
 }
 
+/// Converts the values from position `first` on, whose stored bytes are `raw`.
+template <class Stored, class T>
+void convert_piece(const StoredArray& array, const std::string& file, const char* raw, Index first, std::span<T> to) {
+  const auto convert = [&](auto big_endian) {
+    for (std::size_t at = 0; at < to.size(); ++at) {
+      std::array<char, sizeof(Stored)> bytes{};
+      std::memcpy(bytes.data(), raw + (at * sizeof(Stored)), sizeof(Stored));
+      if (big_endian) std::ranges::reverse(bytes);
+      const auto stored = widened(std::bit_cast<Stored>(bytes));
+      if (!convert_element(stored, to[at]))
+        refuse_element(file, first + at, static_cast<double>(stored), std::is_integral_v<T>);
+      if constexpr (std::is_integral_v<T> && std::is_same_v<Stored, double>) {
+        if (array.from_text && std::abs(stored) >= 0x1p53) {
+          fail(Status::bad_file, "{}: element {} is about {}; write so large an integer in plain digits", file,
+               first + at, stored);
+        }
+      }
+    }
+  };
+  array.big_endian ? convert(std::true_type{}) : convert(std::false_type{});
+}
+
+/// Fills `to` with the values from position `first` on, in the order in which they are stored.
+template <class T>
+void decode_piece(const StoredArray& array, const std::string& file, Index first, std::span<T> to,
+                  std::string& scratch) {
+  with_element(array.element, [&]<class Stored>(Stored) {
+    constexpr Index stored_bytes = sizeof(Stored);
+    const FilePart& part = array.unread;
+    if (part.file == nullptr)
+      return convert_piece<Stored>(array, file, array.data.data() + (first * stored_bytes), first, to);
+    const auto read = [&](void* raw) {
+      part.file->read_part(part.offset + (first * stored_bytes), std::ssize(to) * stored_bytes, raw);
+    };
+    if (std::is_same_v<Stored, T> && !array.big_endian) return read(to.data());
+    scratch.resize(to.size() * stored_bytes);
+    read(scratch.data());
+    convert_piece<Stored>(array, file, scratch.data(), first, to);
+  });
+}
+
+bool needs_reordering(const StoredArray& array) { return array.column_major && array.shape.size() > 1; }
+
 }  // namespace
 
 Index bytes_of(Element element) {
@@ -123,7 +177,7 @@ void check_axes(std::span<const Index> shape, const std::string& file) {
 
 void StoredArray::check_length(const std::string& file) const {
   check_axes(shape, file);
-  const auto held = static_cast<double>(data.size());
+  const auto held = static_cast<double>(std::ssize(data) + unread.bytes);
   if (promised_bytes() > held) {
     fail(Status::bad_file, "{}: the file is cut short: shape {} needs {}, and it holds {}", file, format_shape(shape),
          format_bytes(promised_bytes()), format_bytes(held));
@@ -134,39 +188,50 @@ void StoredArray::check_length(const std::string& file) const {
          file, format_shape(shape));
 }
 
-template <class T>
-std::vector<T> StoredArray::decode(const std::string& file) const {
+Index StoredArray::checked_size(const std::string& file) const {
   if (!unreadable_type.empty()) {
     fail(Status::bad_file,
          "{}: {} has the type {}; only booleans, integers and real floats of 16 bits or more are read", file,
          io::quoted(name), io::quoted(unreadable_type));
   }
   check_length(file);
-  const bool reorder = column_major && shape.size() > 1;
-  const double count = promised_bytes() / static_cast<double>(bytes_of(element));
-  require_host_memory(count * sizeof(T) * (reorder ? 2 : 1), "reading " + file);
-  std::vector<T> values(static_cast<std::size_t>(count));
-  with_element(element, [&]<class Stored>(Stored) {
-    for (std::size_t at = 0; at < values.size(); ++at) {
-      std::array<char, sizeof(Stored)> raw{};
-      std::memcpy(raw.data(), &data[at * sizeof(Stored)], sizeof(Stored));
-      if (big_endian) std::ranges::reverse(raw);
-      const auto stored = std::bit_cast<Stored>(raw);
-      if (!convert_element(stored, values[at]))
-        refuse_element(file, at, static_cast<double>(stored), std::is_integral_v<T>);
-      if constexpr (std::is_integral_v<T> && std::is_same_v<Stored, double>) {
-        if (from_text && std::abs(stored) >= 0x1p53)
-          fail(Status::bad_file, "{}: element {} is about {}; write so large an integer in plain digits", file, at,
-               stored);
-      }
-    }
-  });
-  if (reorder) return to_row_major(values, shape);
+  return count_elements(shape);
+}
+
+template <class T>
+std::vector<T> StoredArray::decode(const std::string& file) const {
+  const Index count = checked_size(file);
+  require_host_memory(static_cast<double>(count) * sizeof(T) * (needs_reordering(*this) ? 2 : 1), "reading " + file);
+  std::vector<T> values(count);
+  std::string scratch;
+  for (Index first = 0; first < count; first += piece_values)
+    decode_piece(*this, file, first, std::span(values).subspan(first, std::min(piece_values, count - first)), scratch);
+  if (needs_reordering(*this)) return to_row_major(values, shape);
   return values;
+}
+
+template <class T>
+void StoredArray::decode_pieces(const std::string& file,
+                                const std::function<void(Index, std::span<const T>)>& take) const {
+  if (needs_reordering(*this)) return take(0, decode<T>(file));
+  const Index count = checked_size(file);
+  std::vector<T> values;
+  std::string scratch;
+  for (Index first = 0; first < count; first += piece_values) {
+    values.resize(std::min(piece_values, count - first));
+    decode_piece(*this, file, first, std::span(values), scratch);
+    take(first, values);
+  }
 }
 
 template std::vector<float> StoredArray::decode(const std::string&) const;
 template std::vector<double> StoredArray::decode(const std::string&) const;
 template std::vector<Index> StoredArray::decode(const std::string&) const;
+template void StoredArray::decode_pieces(const std::string&,
+                                         const std::function<void(Index, std::span<const float>)>&) const;
+template void StoredArray::decode_pieces(const std::string&,
+                                         const std::function<void(Index, std::span<const double>)>&) const;
+template void StoredArray::decode_pieces(const std::string&,
+                                         const std::function<void(Index, std::span<const Index>)>&) const;
 
 }  // namespace libgpu::io

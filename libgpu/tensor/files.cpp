@@ -21,10 +21,7 @@ std::vector<T> values_of(const Tensor& tensor) {
   return values;
 }
 
-bool all_are_exact_integers(const std::vector<double>& values) {
-  return std::ranges::all_of(values,
-                             [](double value) { return value == std::trunc(value) && std::abs(value) < 0x1p53; });
-}
+bool is_exact_integer(double value) { return value == std::trunc(value) && std::abs(value) < 0x1p53; }
 
 /// Whether it is an integer that float32 would turn into another, and not a round figure such as 1e11, which the
 /// nearest float32 is also written as.
@@ -38,17 +35,26 @@ Type type_for(const io::ArrayFile& file, const io::StoredArray& array) {
   const auto is_rounded = [&](double value) {
     return value == std::trunc(value) && std::abs(value) < limit && !fits_float32(static_cast<Index>(value));
   };
-  const std::vector<double> values = array.decode<double>(file.name());
-  if (std::ranges::none_of(values, is_rounded)) return Type::float32;
-  if (all_are_exact_integers(values)) return Type::int64;
-  const auto lost =
-      std::ranges::find_if(values, [&](double value) { return is_rounded(value) && loses_digits(value); });
-  if (lost == values.end()) return Type::float32;
+  bool some_rounded = false;
+  bool all_integers = true;
+  std::optional<std::pair<Index, double>> lost;
+  array.decode_pieces<double>(file.name(), [&](Index at, std::span<const double> values) {
+    for (const double value : values) {
+      all_integers = all_integers && is_exact_integer(value);
+      if (is_rounded(value)) {
+        some_rounded = true;
+        if (!lost && loses_digits(value)) lost = {at, value};
+      }
+      ++at;
+    }
+  });
+  if (some_rounded && all_integers) return Type::int64;
+  if (!lost) return Type::float32;
   fail(
       Status::bad_file,
       "{}: float32 cannot hold element {}, which is {}, and int64 cannot hold all the others; ask for the type float32 "
       "(--type) to round it",
-      file.name(), lost - values.begin(), *lost);
+      file.name(), lost->first, lost->second);
 }
 
 }  // namespace
@@ -60,16 +66,20 @@ Tensor load(Engine& engine, const io::ArrayFile& file, const std::optional<std::
     fail(Status::bad_file, "{}: its rank is {}; a tensor has at most {} axes", file.name(), array.shape.size(),
          most_axes);
   }
-  Tensor tensor;
+  // A damaged shape must not be taken for a lack of memory.
+  static_cast<void>(array.checked_size(file.name()));
   const Type chosen = type ? *type : type_for(file, array);
-  with_type(chosen, [&]<class T>(T /*element*/) {
-    tensor = from_host(engine, Dims(array.shape), chosen, array.decode<T>(file.name()).data());
+  return from_pieces(engine, Dims(array.shape), chosen, [&](const TakePiece& take) {
+    with_type(chosen, [&]<class T>(T /*element*/) {
+      array.decode_pieces<T>(
+          file.name(), [&](Index first, std::span<const T> values) { take(first, std::ssize(values), values.data()); });
+    });
   });
-  return tensor;
 }
 
 bool is_of_integers(const io::ArrayFile& file, const io::StoredArray& array) {
-  return array.holds_integers() || (array.from_text && all_are_exact_integers(array.decode<double>(file.name())));
+  return array.holds_integers() ||
+         (array.from_text && std::ranges::all_of(array.decode<double>(file.name()), is_exact_integer));
 }
 
 void save_doubles(const std::string& path, std::span<const Index> shape, std::span<const double> values) {

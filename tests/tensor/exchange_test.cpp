@@ -1,7 +1,10 @@
 // Files and DLPack.
 #include <dlpack/dlpack.h>
 
+#include <cmath>
 #include <cstring>
+#include <filesystem>
+#include <numeric>
 
 #include "tests/support/files.hpp"
 #include "tests/tensor/support.hpp"
@@ -112,6 +115,69 @@ TEST_P(TensorExchange, UnalignedSafetensorsOfAnyTypeAreRead) {
     gpu_tensor_file* none = nullptr;
     EXPECT_EQ(gpu_tensor_file_read(scratch.write("bad", damaged).c_str(), &none), GPU_ERROR_BAD_FILE) << damaged;
   }
+}
+
+template <class T>
+std::string one_array(const std::string& type, const std::vector<T>& values) {
+  const std::string data(reinterpret_cast<const char*>(values.data()), values.size() * sizeof(T));
+  return safetensors(R"({"a":{"dtype":")" + type + R"(","shape":[)" + std::to_string(values.size()) +
+                         R"(],"data_offsets":[0,)" + std::to_string(data.size()) + "]}}",
+                     data);
+}
+
+TEST_P(TensorExchange, LongArraysAreReadToTheirLastValue) {
+  const Scratch scratch;
+  const auto load = [&](const std::string& bytes) {
+    return made(gpu_tensor_read, context_, scratch.write("m", bytes).c_str(), GPU_TENSOR_TYPE_AUTO);
+  };
+  std::vector<double> values(300'001);
+  std::iota(values.begin(), values.end(), -7);
+  EXPECT_TRUE(load(one_array("F32", std::vector<float>(values.begin(), values.end()))).values() == values);
+  EXPECT_TRUE(load(one_array("I32", std::vector<std::int32_t>(values.begin(), values.end()))).values() == values);
+  EXPECT_EQ(load(one_array("F64", values)).info().type, GPU_TENSOR_TYPE_FLOAT32);
+  values.back() = 123'456'789;
+  EXPECT_TRUE(load(one_array("F64", values)).values() == values);
+  values[0] = 0.5;
+  EXPECT_THAT([&] { load(one_array("F64", values)); }, FailsWith("element 300000, which is 123456789"));
+  values.back() = 1e300;
+  EXPECT_THAT([&] { load(one_array("F64", values)); }, FailsWith("element 300000 is 1e.300"));
+}
+
+TEST_P(TensorExchange, EveryHalfIsWidenedExactly) {
+  std::vector<std::uint16_t> halves(1 << 16);
+  std::iota(halves.begin(), halves.end(), 0);
+  const Scratch scratch;
+  const std::string path = scratch.write("m", one_array("F16", halves));
+  const std::vector<double> values = made(gpu_tensor_read, context_, path.c_str(), GPU_TENSOR_TYPE_AUTO).values();
+  for (const int bits : halves) {
+    const int exponent = (bits >> 10) & 31;
+    const int fraction = bits & 1023;
+    ASSERT_EQ(std::isnan(values[bits]), exponent == 31 && fraction != 0) << bits;
+    ASSERT_EQ(std::signbit(values[bits]), bits >= 0x8000) << bits;
+    if (std::isnan(values[bits])) continue;
+    const double finite = std::ldexp(exponent == 0 ? fraction : 1024 + fraction, std::max(exponent, 1) - 25);
+    ASSERT_EQ(std::abs(values[bits]), exponent == 31 ? HUGE_VAL : finite) << bits;
+  }
+}
+
+TEST_P(TensorExchange, AnOpenFileOutlivesItsReplacementAndNoticesBeingOverwritten) {
+  const Scratch scratch;
+  const std::string path = scratch.write("m.safetensors", one_array("F32", std::vector<float>{1, 2}));
+  const auto open = [&] { return owned(gpu_tensor_file_destroy, gpu_tensor_file_read, path.c_str()); };
+  const auto values_in = [&](const auto& file) {
+    return made(gpu_tensor_file_get_tensor, file.get(), context_, nullptr, GPU_TENSOR_TYPE_AUTO).values();
+  };
+  const auto first = open();
+  ASSERT_OK(gpu_tensor_write(full({2}, 5), path.c_str()));
+  EXPECT_THAT(values_in(first), ElementsAre(1, 2));
+
+  std::filesystem::last_write_time(path, std::filesystem::last_write_time(path) - std::chrono::hours(1));
+  const auto second = open();
+  EXPECT_THAT(values_in(second), ElementsAre(5, 5));
+  std::string bytes = scratch.read("m.safetensors");
+  bytes.back() = 0;
+  scratch.write("m.safetensors", bytes);
+  EXPECT_THAT([&] { values_in(second); }, FailsWith("overwritten after it was opened"));
 }
 
 TEST_P(TensorExchange, IdxFilesAreBigEndianAndMustBeWhole) {

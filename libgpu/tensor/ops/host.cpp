@@ -1,6 +1,7 @@
 // Copies between the caller's memory and tensors.
 #include <algorithm>
 #include <cmath>
+#include <limits>
 
 #include "libgpu/core/fail.hpp"
 #include "libgpu/core/host_memory.hpp"
@@ -9,12 +10,26 @@
 namespace libgpu::tensor {
 namespace {
 
-void upload(const Tensor& to, const void* values) {
-  to.engine().copy(to.output<void>(), values, to.size() * bytes_of(to.type()));
-  if (to.type() == Type::int64 && to.is_whole() && to.size() > 0) {
-    const auto [lowest, highest] = std::ranges::minmax(std::span(static_cast<const Index*>(values), to.size()));
-    to.storage().bounds = {lowest, highest};
-  }
+using Produce = std::function<void(const TakePiece&)>;
+
+Produce all_at_once(const Dims& shape, const void* values) {
+  return [&shape, values](const TakePiece& take) { take(0, shape.product(), values); };
+}
+
+void upload(const Tensor& to, const Produce& produce) {
+  auto* target = static_cast<char*>(to.output<void>());
+  const Index width = bytes_of(to.type());
+  const bool keeps_bounds = to.type() == Type::int64 && to.is_whole() && to.size() > 0;
+  Index lowest = std::numeric_limits<Index>::max();
+  Index highest = std::numeric_limits<Index>::min();
+  produce([&](Index first, Index count, const void* values) {
+    to.engine().copy(target + (first * width), values, count * width);
+    if (!keeps_bounds) return;
+    const auto [least, most] = std::ranges::minmax(std::span(static_cast<const Index*>(values), count));
+    lowest = std::min(lowest, least);
+    highest = std::max(highest, most);
+  });
+  if (keeps_bounds) to.storage().bounds = {lowest, highest};
 }
 
 void download(const Tensor& from, void* values) {
@@ -24,17 +39,21 @@ void download(const Tensor& from, void* values) {
 }
 
 /// Uploads values outside any recording. A replay cannot read the caller's memory, so it copies from this tensor.
-Tensor constant_of(Engine& engine, const Dims& shape, Type type, const void* values) {
+Tensor constant_of(Engine& engine, const Dims& shape, Type type, const Produce& produce) {
   const auto once = without_recording(engine);
   Tensor tensor = Tensor::empty(engine, shape, type);
-  upload(tensor, values);
+  upload(tensor, produce);
   return tensor;
 }
 
 }  // namespace
 
 Tensor from_host(Engine& engine, const Dims& shape, Type type, const void* values) {
-  const Tensor tensor = constant_of(engine, shape, type, values);
+  return from_pieces(engine, shape, type, all_at_once(shape, values));
+}
+
+Tensor from_pieces(Engine& engine, const Dims& shape, Type type, const Produce& produce) {
+  const Tensor tensor = constant_of(engine, shape, type, produce);
   return engine.tape ? copy_of(tensor) : tensor;
 }
 
@@ -48,8 +67,9 @@ void write_from_host(const Tensor& tensor, Type type, const void* values) {
     const auto untracked = without_gradients(engine);
     check_writable("set_values", tensor, false);
   }
-  if (!engine.tape && type == tensor.type() && tensor.layout().is_contiguous()) return upload(tensor, values);
-  store_exactly("set_values", tensor, constant_of(engine, tensor.shape(), type, values));
+  const Produce produce = all_at_once(tensor.shape(), values);
+  if (!engine.tape && type == tensor.type() && tensor.layout().is_contiguous()) return upload(tensor, produce);
+  store_exactly("set_values", tensor, constant_of(engine, tensor.shape(), type, produce));
 }
 
 void read_to_host(const Tensor& tensor, Type type, void* values) {

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <cstdint>
+#include <functional>
 
 #include "libgpu/tensor/autograd.hpp"
 #include "libgpu/tensor/map.hpp"
@@ -10,6 +11,10 @@ namespace libgpu::tensor {
 
 // host.cpp. Values are row-major.
 Tensor from_host(Engine& engine, const Dims& shape, Type type, const void* values);
+/// Gets a run of values in the caller's memory, with the position of its first.
+using TakePiece = std::function<void(Index first, Index count, const void* values)>;
+/// `produce` must hand every value to the function that it gets.
+Tensor from_pieces(Engine& engine, const Dims& shape, Type type, const std::function<void(const TakePiece&)>& produce);
 void write_from_host(const Tensor& tensor, Type type, const void* values);
 /// Reads values for the caller, which is refused while recording.
 void read_to_host(const Tensor& tensor, Type type, void* values);

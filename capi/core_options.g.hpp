@@ -16,6 +16,7 @@ inline gpu_context_options default_options() {
   options.threads = 0;
   options.portable_kernels = false;
   options.memory_limit = 0;
+  options.allow_tf32 = false;
   return options;
 }
 
@@ -30,6 +31,8 @@ void load_part(const gpu_context_options& from, Part& to) {
     load_option(to.portable_kernels, from.portable_kernels, true);
   if constexpr (requires { to.memory_limit; })
     load_option(to.memory_limit, from.memory_limit, from.memory_limit != 0);
+  if constexpr (requires { to.allow_tf32; })
+    load_option(to.allow_tf32, from.allow_tf32, true);
   context_options::check(to);
 }
 
@@ -37,6 +40,7 @@ template <class Part> concept context_options_device_name = requires(Part part) 
 template <class Part> concept context_options_threads = requires(Part part) { part.threads; };
 template <class Part> concept context_options_portable_kernels = requires(Part part) { part.portable_kernels; };
 template <class Part> concept context_options_memory_limit = requires(Part part) { part.memory_limit; };
+template <class Part> concept context_options_allow_tf32 = requires(Part part) { part.allow_tf32; };
 
 /// Copies and checks all options, each of which must have a member in one of the parts.
 template <class... Parts>
@@ -45,6 +49,7 @@ void load(const gpu_context_options& from, Parts&... to) {
   static_assert((context_options_threads<Parts> || ...), "add threads to the engine's settings");
   static_assert((context_options_portable_kernels<Parts> || ...), "add portable_kernels to the engine's settings");
   static_assert((context_options_memory_limit<Parts> || ...), "add memory_limit to the engine's settings");
+  static_assert((context_options_allow_tf32<Parts> || ...), "add allow_tf32 to the engine's settings");
   (load_part(from, to), ...);
 }
 

@@ -49,7 +49,11 @@ tensor::Engine& engine_of(gpu_context* context) {
 
 namespace {
 
-static_assert(static_cast<int>(tensor::Type::int64) == GPU_TENSOR_TYPE_INT64 &&
+static_assert(static_cast<int>(tensor::Type::boolean) == GPU_TENSOR_TYPE_BOOL &&
+              static_cast<int>(tensor::Approximation::tanh) == GPU_TENSOR_APPROXIMATION_TANH &&
+              static_cast<int>(tensor::LossReduction::none) == GPU_TENSOR_REDUCTION_NONE &&
+              static_cast<int>(tensor::Padding::circular) == GPU_TENSOR_PADDING_CIRCULAR &&
+              static_cast<int>(tensor::Interpolation::bicubic) == GPU_TENSOR_INTERPOLATION_BICUBIC &&
               static_cast<int>(tensor::Method::adam) == GPU_OPTIMIZER_ALGORITHM_ADAM);
 
 void check_values(const tensor::Tensor& tensor, const void* values, std::int64_t count) {
@@ -186,6 +190,19 @@ gpu_status gpu_optimizer_zero_grad(gpu_optimizer* optimizer) {
 
 gpu_status gpu_optimizer_set_learning_rate(gpu_optimizer* optimizer, double learning_rate) {
   return guard([&] { deref(optimizer, "optimizer").optimizer.set_learning_rate(learning_rate); });
+}
+
+gpu_status gpu_optimizer_get_learning_rate(const gpu_optimizer* optimizer, double* learning_rate) {
+  return guard(
+      [&] { deref(learning_rate, "learning_rate") = deref(optimizer, "optimizer").optimizer.learning_rate(); });
+}
+
+gpu_status gpu_optimizer_write(const gpu_optimizer* optimizer, const char* path) {
+  return guard([&] { deref(optimizer, "optimizer").optimizer.save(text_of(path, "path")); });
+}
+
+gpu_status gpu_optimizer_read(gpu_optimizer* optimizer, const char* path) {
+  return guard([&] { deref(optimizer, "optimizer").optimizer.restore(text_of(path, "path")); });
 }
 
 gpu_status gpu_recording_begin(gpu_context* context) {

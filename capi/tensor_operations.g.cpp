@@ -22,6 +22,11 @@ gpu_status gpu_tensor_random_normal(gpu_context* context, int64_t rank, const in
       seed); });
 }
 
+gpu_status gpu_tensor_arange(gpu_context* context, gpu_tensor_type type, double start, double stop, double step,
+    gpu_tensor** result) {
+  return deliver(result, [&] { return ops::arange(engine_of(context), type_of(type), start, stop, step); });
+}
+
 static_assert(ops::formulas::HasExact<ops::formulas::Add>, "a row has exact integers only if its formula has");
 
 gpu_status gpu_tensor_add(const gpu_tensor* a, const gpu_tensor* b, gpu_tensor** result) {
@@ -117,10 +122,122 @@ gpu_status gpu_tensor_pow_scalar(const gpu_tensor* a, float b, gpu_tensor** resu
   return deliver(result, [&] { return ops::pow(tensor_of(a, "a"), b); });
 }
 
+static_assert(ops::formulas::HasExact<ops::formulas::Remainder>, "a row has exact integers only if its formula has");
+
+gpu_status gpu_tensor_remainder(const gpu_tensor* a, const gpu_tensor* b, gpu_tensor** result) {
+  return deliver(result, [&] { return ops::apply(ops::operation<ops::formulas::Remainder>, tensor_of(a, "a"),
+      tensor_of(b, "b")); });
+}
+
+gpu_status gpu_tensor_remainder_scalar(const gpu_tensor* a, float b, gpu_tensor** result) {
+  return deliver(result, [&] { return ops::apply(ops::operation<ops::formulas::Remainder>, tensor_of(a, "a"), b); });
+}
+
+gpu_status gpu_tensor_scalar_remainder(float a, const gpu_tensor* b, gpu_tensor** result) {
+  return deliver(result, [&] { return ops::apply(ops::operation<ops::formulas::Remainder>, a, tensor_of(b, "b")); });
+}
+
+gpu_status gpu_tensor_remainder_into(const gpu_tensor* a, const gpu_tensor* b, gpu_tensor* out) {
+  return apply_into(ops::operation<ops::formulas::Remainder>, a, b, out);
+}
+
+gpu_status gpu_tensor_remainder_in_place(gpu_tensor* a, const gpu_tensor* b) {
+  return gpu_tensor_remainder_into(a, b, a);
+}
+
+static_assert(ops::formulas::HasExact<ops::formulas::FloorDivide>, "a row has exact integers only if its formula has");
+
+gpu_status gpu_tensor_floor_divide(const gpu_tensor* a, const gpu_tensor* b, gpu_tensor** result) {
+  return deliver(result, [&] { return ops::apply(ops::operation<ops::formulas::FloorDivide>, tensor_of(a, "a"),
+      tensor_of(b, "b")); });
+}
+
+gpu_status gpu_tensor_floor_divide_scalar(const gpu_tensor* a, float b, gpu_tensor** result) {
+  return deliver(result, [&] { return ops::apply(ops::operation<ops::formulas::FloorDivide>, tensor_of(a, "a"), b); });
+}
+
+gpu_status gpu_tensor_scalar_floor_divide(float a, const gpu_tensor* b, gpu_tensor** result) {
+  return deliver(result, [&] { return ops::apply(ops::operation<ops::formulas::FloorDivide>, a, tensor_of(b, "b")); });
+}
+
+gpu_status gpu_tensor_floor_divide_into(const gpu_tensor* a, const gpu_tensor* b, gpu_tensor* out) {
+  return apply_into(ops::operation<ops::formulas::FloorDivide>, a, b, out);
+}
+
+gpu_status gpu_tensor_floor_divide_in_place(gpu_tensor* a, const gpu_tensor* b) {
+  return gpu_tensor_floor_divide_into(a, b, a);
+}
+
+static_assert(ops::formulas::HasExact<ops::formulas::Minimum>, "a row has exact integers only if its formula has");
+
+gpu_status gpu_tensor_minimum(const gpu_tensor* a, const gpu_tensor* b, gpu_tensor** result) {
+  return deliver(result, [&] { return ops::apply(ops::operation<ops::formulas::Minimum>, tensor_of(a, "a"), tensor_of(b,
+      "b")); });
+}
+
+gpu_status gpu_tensor_minimum_scalar(const gpu_tensor* a, float b, gpu_tensor** result) {
+  return deliver(result, [&] { return ops::apply(ops::operation<ops::formulas::Minimum>, tensor_of(a, "a"), b); });
+}
+
+gpu_status gpu_tensor_minimum_into(const gpu_tensor* a, const gpu_tensor* b, gpu_tensor* out) {
+  return apply_into(ops::operation<ops::formulas::Minimum>, a, b, out);
+}
+
+gpu_status gpu_tensor_minimum_in_place(gpu_tensor* a, const gpu_tensor* b) {
+  return gpu_tensor_minimum_into(a, b, a);
+}
+
+static_assert(ops::formulas::HasExact<ops::formulas::Maximum>, "a row has exact integers only if its formula has");
+
+gpu_status gpu_tensor_maximum(const gpu_tensor* a, const gpu_tensor* b, gpu_tensor** result) {
+  return deliver(result, [&] { return ops::apply(ops::operation<ops::formulas::Maximum>, tensor_of(a, "a"), tensor_of(b,
+      "b")); });
+}
+
+gpu_status gpu_tensor_maximum_scalar(const gpu_tensor* a, float b, gpu_tensor** result) {
+  return deliver(result, [&] { return ops::apply(ops::operation<ops::formulas::Maximum>, tensor_of(a, "a"), b); });
+}
+
+gpu_status gpu_tensor_maximum_into(const gpu_tensor* a, const gpu_tensor* b, gpu_tensor* out) {
+  return apply_into(ops::operation<ops::formulas::Maximum>, a, b, out);
+}
+
+gpu_status gpu_tensor_maximum_in_place(gpu_tensor* a, const gpu_tensor* b) {
+  return gpu_tensor_maximum_into(a, b, a);
+}
+
+gpu_status gpu_tensor_clamp(const gpu_tensor* a, double low, double high, gpu_tensor** result) {
+  return deliver(result, [&] { return ops::clamp(tensor_of(a, "a"), low, high); });
+}
+
 static_assert(!ops::formulas::HasExact<ops::formulas::Sqrt>, "a row has exact integers only if its formula has");
 
 gpu_status gpu_tensor_sqrt(const gpu_tensor* a, gpu_tensor** result) {
   return deliver(result, [&] { return ops::apply(ops::operation<ops::formulas::Sqrt>, tensor_of(a, "a")); });
+}
+
+static_assert(!ops::formulas::HasExact<ops::formulas::Rsqrt>, "a row has exact integers only if its formula has");
+
+gpu_status gpu_tensor_rsqrt(const gpu_tensor* a, gpu_tensor** result) {
+  return deliver(result, [&] { return ops::apply(ops::operation<ops::formulas::Rsqrt>, tensor_of(a, "a")); });
+}
+
+static_assert(!ops::formulas::HasExact<ops::formulas::Sin>, "a row has exact integers only if its formula has");
+
+gpu_status gpu_tensor_sin(const gpu_tensor* a, gpu_tensor** result) {
+  return deliver(result, [&] { return ops::apply(ops::operation<ops::formulas::Sin>, tensor_of(a, "a")); });
+}
+
+static_assert(!ops::formulas::HasExact<ops::formulas::Cos>, "a row has exact integers only if its formula has");
+
+gpu_status gpu_tensor_cos(const gpu_tensor* a, gpu_tensor** result) {
+  return deliver(result, [&] { return ops::apply(ops::operation<ops::formulas::Cos>, tensor_of(a, "a")); });
+}
+
+static_assert(!ops::formulas::HasExact<ops::formulas::Erf>, "a row has exact integers only if its formula has");
+
+gpu_status gpu_tensor_erf(const gpu_tensor* a, gpu_tensor** result) {
+  return deliver(result, [&] { return ops::apply(ops::operation<ops::formulas::Erf>, tensor_of(a, "a")); });
 }
 
 static_assert(!ops::formulas::HasExact<ops::formulas::Exp>, "a row has exact integers only if its formula has");
@@ -172,6 +289,91 @@ gpu_status gpu_tensor_relu_backward(const gpu_tensor* a, const gpu_tensor* grad,
       tensor_of(grad, "grad")); });
 }
 
+static_assert(!ops::formulas::HasExact<ops::formulas::Silu>, "a row has exact integers only if its formula has");
+
+gpu_status gpu_tensor_silu(const gpu_tensor* a, gpu_tensor** result) {
+  return deliver(result, [&] { return ops::apply(ops::operation<ops::formulas::Silu>, tensor_of(a, "a")); });
+}
+
+gpu_status gpu_tensor_gelu(const gpu_tensor* a, gpu_tensor_approximation approximate, gpu_tensor** result) {
+  return deliver(result, [&] { return ops::gelu(tensor_of(a, "a"), enum_of(approximate, ops::Approximation::none,
+      ops::Approximation::tanh, "approximate")); });
+}
+
+gpu_status gpu_tensor_equal(const gpu_tensor* a, const gpu_tensor* b, gpu_tensor** result) {
+  return deliver(result, [&] { return ops::equal(tensor_of(a, "a"), tensor_of(b, "b")); });
+}
+
+gpu_status gpu_tensor_equal_scalar(const gpu_tensor* a, float b, gpu_tensor** result) {
+  return deliver(result, [&] { return ops::equal(tensor_of(a, "a"), b); });
+}
+
+gpu_status gpu_tensor_not_equal(const gpu_tensor* a, const gpu_tensor* b, gpu_tensor** result) {
+  return deliver(result, [&] { return ops::not_equal(tensor_of(a, "a"), tensor_of(b, "b")); });
+}
+
+gpu_status gpu_tensor_not_equal_scalar(const gpu_tensor* a, float b, gpu_tensor** result) {
+  return deliver(result, [&] { return ops::not_equal(tensor_of(a, "a"), b); });
+}
+
+gpu_status gpu_tensor_less(const gpu_tensor* a, const gpu_tensor* b, gpu_tensor** result) {
+  return deliver(result, [&] { return ops::less(tensor_of(a, "a"), tensor_of(b, "b")); });
+}
+
+gpu_status gpu_tensor_less_scalar(const gpu_tensor* a, float b, gpu_tensor** result) {
+  return deliver(result, [&] { return ops::less(tensor_of(a, "a"), b); });
+}
+
+gpu_status gpu_tensor_less_equal(const gpu_tensor* a, const gpu_tensor* b, gpu_tensor** result) {
+  return deliver(result, [&] { return ops::less_equal(tensor_of(a, "a"), tensor_of(b, "b")); });
+}
+
+gpu_status gpu_tensor_less_equal_scalar(const gpu_tensor* a, float b, gpu_tensor** result) {
+  return deliver(result, [&] { return ops::less_equal(tensor_of(a, "a"), b); });
+}
+
+gpu_status gpu_tensor_greater(const gpu_tensor* a, const gpu_tensor* b, gpu_tensor** result) {
+  return deliver(result, [&] { return ops::greater(tensor_of(a, "a"), tensor_of(b, "b")); });
+}
+
+gpu_status gpu_tensor_greater_scalar(const gpu_tensor* a, float b, gpu_tensor** result) {
+  return deliver(result, [&] { return ops::greater(tensor_of(a, "a"), b); });
+}
+
+gpu_status gpu_tensor_greater_equal(const gpu_tensor* a, const gpu_tensor* b, gpu_tensor** result) {
+  return deliver(result, [&] { return ops::greater_equal(tensor_of(a, "a"), tensor_of(b, "b")); });
+}
+
+gpu_status gpu_tensor_greater_equal_scalar(const gpu_tensor* a, float b, gpu_tensor** result) {
+  return deliver(result, [&] { return ops::greater_equal(tensor_of(a, "a"), b); });
+}
+
+gpu_status gpu_tensor_logical_and(const gpu_tensor* a, const gpu_tensor* b, gpu_tensor** result) {
+  return deliver(result, [&] { return ops::logical_and(tensor_of(a, "a"), tensor_of(b, "b")); });
+}
+
+gpu_status gpu_tensor_logical_or(const gpu_tensor* a, const gpu_tensor* b, gpu_tensor** result) {
+  return deliver(result, [&] { return ops::logical_or(tensor_of(a, "a"), tensor_of(b, "b")); });
+}
+
+gpu_status gpu_tensor_logical_xor(const gpu_tensor* a, const gpu_tensor* b, gpu_tensor** result) {
+  return deliver(result, [&] { return ops::logical_xor(tensor_of(a, "a"), tensor_of(b, "b")); });
+}
+
+gpu_status gpu_tensor_logical_not(const gpu_tensor* a, gpu_tensor** result) {
+  return deliver(result, [&] { return ops::logical_not(tensor_of(a, "a")); });
+}
+
+gpu_status gpu_tensor_where(const gpu_tensor* condition, const gpu_tensor* a, const gpu_tensor* b,
+    gpu_tensor** result) {
+  return deliver(result, [&] { return ops::where(tensor_of(condition, "condition"), tensor_of(a, "a"), tensor_of(b,
+      "b")); });
+}
+
+gpu_status gpu_tensor_masked_fill(const gpu_tensor* a, const gpu_tensor* mask, double value, gpu_tensor** result) {
+  return deliver(result, [&] { return ops::masked_fill(tensor_of(a, "a"), tensor_of(mask, "mask"), value); });
+}
+
 gpu_status gpu_tensor_reshape(const gpu_tensor* a, int64_t rank, const int64_t* shape, gpu_tensor** result) {
   return deliver(result, [&] { return ops::reshape(tensor_of(a, "a"), dims_of(rank, shape)); });
 }
@@ -187,6 +389,14 @@ gpu_status gpu_tensor_transpose(const gpu_tensor* a, int64_t first_axis, int64_t
 gpu_status gpu_tensor_slice(const gpu_tensor* a, int64_t axis, int64_t start, int64_t stop, int64_t step,
     gpu_tensor** result) {
   return deliver(result, [&] { return ops::slice(tensor_of(a, "a"), axis, start, stop, step); });
+}
+
+gpu_status gpu_tensor_slice_at(const gpu_tensor* a, int64_t axis, int64_t position, gpu_tensor** result) {
+  return deliver(result, [&] { return ops::slice_at(tensor_of(a, "a"), axis, position); });
+}
+
+gpu_status gpu_tensor_split_part(const gpu_tensor* a, int64_t axis, int64_t parts, int64_t part, gpu_tensor** result) {
+  return deliver(result, [&] { return ops::split_part(tensor_of(a, "a"), axis, parts, part); });
 }
 
 gpu_status gpu_tensor_expand(const gpu_tensor* a, int64_t rank, const int64_t* shape, gpu_tensor** result) {
@@ -217,12 +427,32 @@ gpu_status gpu_tensor_concatenate(int64_t count, const gpu_tensor* const* tensor
   return deliver(result, [&] { return ops::concatenate(tensors_of(tensors, count, "tensors"), axis); });
 }
 
+gpu_status gpu_tensor_stack(int64_t count, const gpu_tensor* const* tensors, int64_t axis, gpu_tensor** result) {
+  return deliver(result, [&] { return ops::stack(tensors_of(tensors, count, "tensors"), axis); });
+}
+
+gpu_status gpu_tensor_pad(const gpu_tensor* a, int64_t count, const int64_t* amounts, gpu_tensor_padding mode,
+    double value, gpu_tensor** result) {
+  return deliver(result, [&] { return ops::pad(tensor_of(a, "a"), span_of(amounts, count, "amounts"), enum_of(mode,
+      ops::Padding::constant, ops::Padding::circular, "mode"), value); });
+}
+
 gpu_status gpu_tensor_repeat(const gpu_tensor* a, int64_t axis, int64_t count, gpu_tensor** result) {
   return deliver(result, [&] { return ops::repeat(tensor_of(a, "a"), axis, count); });
 }
 
 gpu_status gpu_tensor_select(const gpu_tensor* a, int64_t axis, const gpu_tensor* indices, gpu_tensor** result) {
   return deliver(result, [&] { return ops::select(tensor_of(a, "a"), axis, tensor_of(indices, "indices")); });
+}
+
+gpu_status gpu_tensor_take(const gpu_tensor* a, int64_t axis, const gpu_tensor* indices, gpu_tensor** result) {
+  return deliver(result, [&] { return ops::take(tensor_of(a, "a"), axis, tensor_of(indices, "indices")); });
+}
+
+gpu_status gpu_tensor_scatter_add(const gpu_tensor* a, int64_t axis, const gpu_tensor* indices,
+    const gpu_tensor* values, gpu_tensor** result) {
+  return deliver(result, [&] { return ops::scatter_add(tensor_of(a, "a"), axis, tensor_of(indices, "indices"),
+      tensor_of(values, "values")); });
 }
 
 gpu_status gpu_tensor_fill(gpu_tensor* tensor, double value) {
@@ -235,6 +465,11 @@ gpu_status gpu_tensor_assign(gpu_tensor* tensor, const gpu_tensor* source) {
 
 gpu_status gpu_tensor_select_set(gpu_tensor* a, int64_t axis, const gpu_tensor* indices, float value) {
   return guard([&] { ops::select_set(tensor_of(a, "a"), axis, tensor_of(indices, "indices"), value); });
+}
+
+gpu_status gpu_tensor_select_assign(gpu_tensor* a, int64_t axis, const gpu_tensor* indices, const gpu_tensor* values) {
+  return guard([&] { ops::select_assign(tensor_of(a, "a"), axis, tensor_of(indices, "indices"), tensor_of(values,
+      "values")); });
 }
 
 gpu_status gpu_tensor_sum(const gpu_tensor* a, int64_t count, const int64_t* axes, int32_t keep_axes,
@@ -257,6 +492,57 @@ gpu_status gpu_tensor_argmax(const gpu_tensor* a, int64_t count, const int64_t* 
   return deliver(result, [&] { return ops::argmax(tensor_of(a, "a"), span_of(axes, count, "axes"), keep_axes != 0); });
 }
 
+gpu_status gpu_tensor_min(const gpu_tensor* a, int64_t count, const int64_t* axes, int32_t keep_axes,
+    gpu_tensor** result) {
+  return deliver(result, [&] { return ops::min(tensor_of(a, "a"), span_of(axes, count, "axes"), keep_axes != 0); });
+}
+
+gpu_status gpu_tensor_argmin(const gpu_tensor* a, int64_t count, const int64_t* axes, int32_t keep_axes,
+    gpu_tensor** result) {
+  return deliver(result, [&] { return ops::argmin(tensor_of(a, "a"), span_of(axes, count, "axes"), keep_axes != 0); });
+}
+
+gpu_status gpu_tensor_prod(const gpu_tensor* a, int64_t count, const int64_t* axes, int32_t keep_axes,
+    gpu_tensor** result) {
+  return deliver(result, [&] { return ops::prod(tensor_of(a, "a"), span_of(axes, count, "axes"), keep_axes != 0); });
+}
+
+gpu_status gpu_tensor_var(const gpu_tensor* a, int64_t count, const int64_t* axes, int32_t keep_axes,
+    int64_t correction, gpu_tensor** result) {
+  return deliver(result, [&] { return ops::var(tensor_of(a, "a"), span_of(axes, count, "axes"), keep_axes != 0,
+      correction); });
+}
+
+gpu_status gpu_tensor_any(const gpu_tensor* a, int64_t count, const int64_t* axes, int32_t keep_axes,
+    gpu_tensor** result) {
+  return deliver(result, [&] { return ops::any(tensor_of(a, "a"), span_of(axes, count, "axes"), keep_axes != 0); });
+}
+
+gpu_status gpu_tensor_all(const gpu_tensor* a, int64_t count, const int64_t* axes, int32_t keep_axes,
+    gpu_tensor** result) {
+  return deliver(result, [&] { return ops::all(tensor_of(a, "a"), span_of(axes, count, "axes"), keep_axes != 0); });
+}
+
+gpu_status gpu_tensor_cumsum(const gpu_tensor* a, int64_t axis, gpu_tensor** result) {
+  return deliver(result, [&] { return ops::cumsum(tensor_of(a, "a"), axis); });
+}
+
+gpu_status gpu_tensor_sort(const gpu_tensor* a, int64_t axis, int32_t descending, gpu_tensor** result) {
+  return deliver(result, [&] { return ops::sort(tensor_of(a, "a"), axis, descending != 0); });
+}
+
+gpu_status gpu_tensor_argsort(const gpu_tensor* a, int64_t axis, int32_t descending, gpu_tensor** result) {
+  return deliver(result, [&] { return ops::argsort(tensor_of(a, "a"), axis, descending != 0); });
+}
+
+gpu_status gpu_tensor_top_k(const gpu_tensor* a, int64_t k, int64_t axis, int32_t smallest, gpu_tensor** result) {
+  return deliver(result, [&] { return ops::top_k(tensor_of(a, "a"), k, axis, smallest != 0); });
+}
+
+gpu_status gpu_tensor_arg_top_k(const gpu_tensor* a, int64_t k, int64_t axis, int32_t smallest, gpu_tensor** result) {
+  return deliver(result, [&] { return ops::arg_top_k(tensor_of(a, "a"), k, axis, smallest != 0); });
+}
+
 gpu_status gpu_tensor_matmul(const gpu_tensor* a, const gpu_tensor* b, gpu_tensor** result) {
   return deliver(result, [&] { return ops::matmul(tensor_of(a, "a"), tensor_of(b, "b")); });
 }
@@ -269,18 +555,128 @@ gpu_status gpu_tensor_log_softmax(const gpu_tensor* a, int64_t axis, gpu_tensor*
   return deliver(result, [&] { return ops::log_softmax(tensor_of(a, "a"), axis); });
 }
 
-gpu_status gpu_tensor_cross_entropy(const gpu_tensor* logits, const gpu_tensor* labels, gpu_tensor** result) {
-  return deliver(result, [&] { return ops::cross_entropy(tensor_of(logits, "logits"), tensor_of(labels, "labels")); });
+gpu_status gpu_tensor_linear(const gpu_tensor* input, const gpu_tensor* weights, GPU_OPTIONAL const gpu_tensor* bias,
+    gpu_tensor** result) {
+  return deliver(result, [&] { return ops::linear(tensor_of(input, "input"), tensor_of(weights, "weights"),
+      optional_tensor(bias)); });
+}
+
+gpu_status gpu_tensor_embedding(const gpu_tensor* weights, const gpu_tensor* indices, gpu_tensor** result) {
+  return deliver(result, [&] { return ops::embedding(tensor_of(weights, "weights"), tensor_of(indices, "indices")); });
+}
+
+gpu_status gpu_tensor_layer_norm(const gpu_tensor* input, GPU_OPTIONAL const gpu_tensor* weights,
+    GPU_OPTIONAL const gpu_tensor* bias, float epsilon, gpu_tensor** result) {
+  return deliver(result, [&] { return ops::layer_norm(tensor_of(input, "input"), optional_tensor(weights),
+      optional_tensor(bias), epsilon); });
+}
+
+gpu_status gpu_tensor_rms_norm(const gpu_tensor* input, GPU_OPTIONAL const gpu_tensor* weights, float epsilon,
+    gpu_tensor** result) {
+  return deliver(result, [&] { return ops::rms_norm(tensor_of(input, "input"), optional_tensor(weights), epsilon); });
+}
+
+gpu_status gpu_tensor_batch_norm(const gpu_tensor* input, GPU_OPTIONAL gpu_tensor* running_mean,
+    GPU_OPTIONAL gpu_tensor* running_variance, GPU_OPTIONAL const gpu_tensor* weights,
+    GPU_OPTIONAL const gpu_tensor* bias, int32_t training, float momentum, float epsilon, gpu_tensor** result) {
+  return deliver(result, [&] { return ops::batch_norm(tensor_of(input, "input"), optional_tensor(running_mean),
+      optional_tensor(running_variance), optional_tensor(weights), optional_tensor(bias), training != 0, momentum,
+      epsilon); });
+}
+
+gpu_status gpu_tensor_dropout(const gpu_tensor* a, float probability, uint64_t seed, gpu_tensor** result) {
+  return deliver(result, [&] { return ops::dropout(tensor_of(a, "a"), probability, seed); });
+}
+
+gpu_status gpu_tensor_attention(const gpu_tensor* queries, const gpu_tensor* keys, const gpu_tensor* values,
+    GPU_OPTIONAL const gpu_tensor* mask, int32_t causal, float scale, gpu_tensor** result) {
+  return deliver(result, [&] { return ops::attention(tensor_of(queries, "queries"), tensor_of(keys, "keys"),
+      tensor_of(values, "values"), optional_tensor(mask), causal != 0, scale); });
+}
+
+gpu_status gpu_tensor_conv2d_ex(const gpu_tensor* input, const gpu_tensor* weights, GPU_OPTIONAL const gpu_tensor* bias,
+    int64_t stride_y, int64_t stride_x, int64_t padding_y, int64_t padding_x, int64_t dilation_y, int64_t dilation_x,
+    int64_t groups, gpu_tensor** result) {
+  return deliver(result, [&] { return ops::conv2d(tensor_of(input, "input"), tensor_of(weights, "weights"),
+      optional_tensor(bias), {stride_y, stride_x}, {padding_y, padding_x}, {dilation_y, dilation_x}, groups); });
 }
 
 gpu_status gpu_tensor_conv2d(const gpu_tensor* input, const gpu_tensor* weights, GPU_OPTIONAL const gpu_tensor* bias,
     int64_t stride_y, int64_t stride_x, int64_t padding_y, int64_t padding_x, gpu_tensor** result) {
   return deliver(result, [&] { return ops::conv2d(tensor_of(input, "input"), tensor_of(weights, "weights"),
-      optional_tensor(bias), {stride_y, stride_x}, {padding_y, padding_x}); });
+      optional_tensor(bias), {stride_y, stride_x}, {padding_y, padding_x}, {1, 1}, 1); });
+}
+
+gpu_status gpu_tensor_conv_transpose2d(const gpu_tensor* input, const gpu_tensor* weights,
+    GPU_OPTIONAL const gpu_tensor* bias, int64_t stride_y, int64_t stride_x, int64_t padding_y, int64_t padding_x,
+    int64_t output_padding_y, int64_t output_padding_x, int64_t dilation_y, int64_t dilation_x, int64_t groups,
+    gpu_tensor** result) {
+  return deliver(result, [&] { return ops::conv_transpose2d(tensor_of(input, "input"), tensor_of(weights, "weights"),
+      optional_tensor(bias), {stride_y, stride_x}, {padding_y, padding_x}, {output_padding_y, output_padding_x},
+      {dilation_y, dilation_x}, groups); });
 }
 
 gpu_status gpu_tensor_max_pool2d(const gpu_tensor* input, int64_t window_y, int64_t window_x, int64_t stride_y,
     int64_t stride_x, int64_t padding_y, int64_t padding_x, gpu_tensor** result) {
   return deliver(result, [&] { return ops::max_pool2d(tensor_of(input, "input"), {window_y, window_x}, {stride_y,
       stride_x}, {padding_y, padding_x}); });
+}
+
+gpu_status gpu_tensor_avg_pool2d(const gpu_tensor* input, int64_t window_y, int64_t window_x, int64_t stride_y,
+    int64_t stride_x, int64_t padding_y, int64_t padding_x, gpu_tensor** result) {
+  return deliver(result, [&] { return ops::avg_pool2d(tensor_of(input, "input"), {window_y, window_x}, {stride_y,
+      stride_x}, {padding_y, padding_x}); });
+}
+
+gpu_status gpu_tensor_adaptive_max_pool2d(const gpu_tensor* input, int64_t size_y, int64_t size_x,
+    gpu_tensor** result) {
+  return deliver(result, [&] { return ops::adaptive_max_pool2d(tensor_of(input, "input"), {size_y, size_x}); });
+}
+
+gpu_status gpu_tensor_adaptive_avg_pool2d(const gpu_tensor* input, int64_t size_y, int64_t size_x,
+    gpu_tensor** result) {
+  return deliver(result, [&] { return ops::adaptive_avg_pool2d(tensor_of(input, "input"), {size_y, size_x}); });
+}
+
+gpu_status gpu_tensor_resize(const gpu_tensor* input, int64_t size_y, int64_t size_x,
+    gpu_tensor_interpolation interpolation, int32_t align_corners, gpu_tensor** result) {
+  return deliver(result, [&] { return ops::resize(tensor_of(input, "input"), {size_y, size_x}, enum_of(interpolation,
+      ops::Interpolation::nearest, ops::Interpolation::bicubic, "interpolation"), align_corners != 0); });
+}
+
+gpu_status gpu_tensor_cross_entropy_ex(const gpu_tensor* logits, const gpu_tensor* labels,
+    GPU_OPTIONAL const gpu_tensor* class_weights, int64_t ignored_label, float smoothing,
+    gpu_tensor_reduction reduction, gpu_tensor** result) {
+  return deliver(result, [&] { return ops::cross_entropy(tensor_of(logits, "logits"), tensor_of(labels, "labels"),
+      optional_tensor(class_weights), ignored_label, smoothing, enum_of(reduction, ops::LossReduction::mean,
+      ops::LossReduction::none, "reduction")); });
+}
+
+gpu_status gpu_tensor_cross_entropy(const gpu_tensor* logits, const gpu_tensor* labels, gpu_tensor** result) {
+  return deliver(result, [&] { return ops::cross_entropy(tensor_of(logits, "logits"), tensor_of(labels, "labels"), {},
+      -100, 0, ops::LossReduction::mean); });
+}
+
+gpu_status gpu_tensor_mse_loss(const gpu_tensor* input, const gpu_tensor* target, gpu_tensor_reduction reduction,
+    gpu_tensor** result) {
+  return deliver(result, [&] { return ops::mse_loss(tensor_of(input, "input"), tensor_of(target, "target"),
+      enum_of(reduction, ops::LossReduction::mean, ops::LossReduction::none, "reduction")); });
+}
+
+gpu_status gpu_tensor_binary_cross_entropy(const gpu_tensor* input, const gpu_tensor* target,
+    gpu_tensor_reduction reduction, gpu_tensor** result) {
+  return deliver(result, [&] { return ops::binary_cross_entropy(tensor_of(input, "input"), tensor_of(target, "target"),
+      enum_of(reduction, ops::LossReduction::mean, ops::LossReduction::none, "reduction")); });
+}
+
+gpu_status gpu_tensor_binary_cross_entropy_with_logits(const gpu_tensor* logits, const gpu_tensor* target,
+    gpu_tensor_reduction reduction, gpu_tensor** result) {
+  return deliver(result, [&] { return ops::binary_cross_entropy_with_logits(tensor_of(logits, "logits"),
+      tensor_of(target, "target"), enum_of(reduction, ops::LossReduction::mean, ops::LossReduction::none,
+      "reduction")); });
+}
+
+gpu_status gpu_tensor_clip_grad_norm(int64_t count, const gpu_tensor* const* parameters, float max_norm,
+    gpu_tensor** result) {
+  return deliver(result, [&] { return ops::clip_grad_norm(tensors_of(parameters, count, "parameters"), max_norm); });
 }

@@ -11,7 +11,9 @@
 namespace gpucli {
 namespace {
 
-const char* type_name(const Tensor& tensor) { return tensor.is_int64() ? "int64" : "float32"; }
+const char* type_name(const Tensor& tensor) {
+  return tensor.is_float32() ? "float32" : (tensor.is_int64() ? "int64" : "bool");
+}
 
 template <class T>
 void show_as(Session& session, const Tensor& tensor) {
@@ -77,7 +79,7 @@ struct Show {
       report("max", std::ranges::max(values));
       return report("mean", static_cast<double>(sum / values.size()));
     }
-    report("min", 0 - static_cast<float>((-tensor).max().item()));
+    report("min", static_cast<float>(tensor.min().item()));
     report("max", static_cast<float>(tensor.max().item()));
     report("mean", static_cast<float>(tensor.mean().item()));
   }
@@ -109,7 +111,7 @@ void report_tensor(Session& session, const Tensor& tensor) {
 
 bool show_tensor(Session& session, const Tensor& tensor) {
   if (tensor.info().size > most_shown) return false;
-  (tensor.is_int64() ? show_as<std::int64_t> : show_as<float>)(session, tensor);
+  (tensor.is_float32() ? show_as<float> : show_as<std::int64_t>)(session, tensor);
   return true;
 }
 

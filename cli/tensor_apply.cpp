@@ -22,12 +22,13 @@ Tensor with_selection_set(const Request& r) {
   return copy;
 }
 
-/// A table has two axes, so there the labels of a matrix are one column or one row.
-Tensor loss_of(const Request& r) {
-  const gpu::Shape labels = r[1].shape();
-  const bool in_a_line = r[0].info().rank == 2 && labels.size() == 2 && std::ranges::count(labels, 1) > 0;
-  return cross_entropy(r[0], in_a_line ? r[1].reshape({-1}) : r[1]);
+Tensor with_selection_assigned(const Request& r) {
+  Tensor copy = r[2].is_int64() ? r[0].clone() : r[0] * 1.0F;
+  copy.select_assign(r.axis(-1), r[1], r[2]);
+  return copy;
 }
+
+Tensor chosen(const Request& r) { return where(r[0].to(gpu::Type::boolean), r[1], r[2]); }
 
 /// Drops fractions in float64, since float32 would first round the whole part.
 Tensor truncated(Session& session, const TensorSource& source) {
@@ -46,7 +47,8 @@ Operations all_operations() {
   Operations all = generated_operations();
   all.insert({{"transpose", {1, 1, transposed, "--axis"}},
               {"select_set", {2, 2, with_selection_set, "--axis --value", 1}},
-              {"cross_entropy", {2, 2, loss_of, "", 1}}});
+              {"select_assign", {3, 3, with_selection_assigned, "--axis", 1}},
+              {"where", {3, 3, chosen}}});
   return all;
 }
 
@@ -65,7 +67,7 @@ struct Apply {
         {"OP", &name, "The C function's name, less gpu_tensor_", names},
         {"FILE", &paths, "The operands: .npy, safetensors, IDX or tables; FILE:NAME picks one array of several"},
         {"--axis", &request.axes,
-         "Such as 1 or 0,2 (default: all for reductions; 0 for slice, repeat and concatenate; else the last)"},
+         "Such as 1 or 0,2 (default: all for reductions; 0 to slice, split, take, repeat and join; else the last)"},
         {"--value", &request.value,
          "The scalar operand; a binary elementwise operation takes it in place of a second file"},
         {"--shape", &request.shape, "Of reshape and expand, such as 2,-1"},
@@ -96,6 +98,11 @@ struct Apply {
   Tensor load(Session& session, const std::string& path, bool indices) const {
     const TensorSource source(session, path, header);
     if (source.name) check_outputs({{out}}, {source.path});  // Its other arrays would be lost.
+    // Labels with the shape of the logits are probabilities.
+    const gpu_tensor_file_array array = source.array();
+    if (indices && name == "cross_entropy" &&
+        gpu::Shape(array.shape, array.shape + array.rank) == request.tensors[0].shape())
+      indices = false;
     if (indices) return source.load(session, gpu::Type::int64);
     if (name != "convert") return source.load(session, source.type_for(request.type));
     if (request.type != "int64") return source.load(session, gpu::Type::float32);

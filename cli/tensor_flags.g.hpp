@@ -7,25 +7,85 @@
 namespace gpucli {
 
 struct OperationFlags {
+  double low{};
+  double high{};
+  std::string approximate{};
   std::int64_t start{};
   std::int64_t stop{};
   std::int64_t step{};
+  std::int64_t position{};
+  std::int64_t parts{};
+  std::int64_t part{};
+  std::vector<std::int64_t> amounts{};
+  std::string mode{};
   std::int64_t count{};
   bool keep_axes{};
+  std::int64_t correction{};
+  bool descending{};
+  std::int64_t k{};
+  bool smallest{};
+  double epsilon{};
+  bool training{};
+  double momentum{};
+  double probability{};
+  std::int64_t seed{};
+  bool causal{};
+  double scale{};
   std::vector<std::int64_t> stride{};
   std::vector<std::int64_t> padding{};
+  std::vector<std::int64_t> dilation{};
+  std::int64_t groups{};
+  std::vector<std::int64_t> output_padding{};
   std::vector<std::int64_t> window{};
+  std::vector<std::int64_t> size{};
+  std::string interpolation{};
+  bool align_corners{};
+  std::int64_t ignored_label{};
+  double smoothing{};
+  std::string reduction{};
 
   void add_options(std::vector<Option>& options) {
+    options.push_back({"--low", &low, "Of clamp (default: none)", Range::any});
+    options.push_back({"--high", &high, "Of clamp (default: none)", Range::any});
+    options.push_back({"--approximate", &approximate, "Of gelu (default: none)", Words{"none", "tanh"}});
     options.push_back({"--start", &start, "Of slice, as in Python", Range::any});
     options.push_back({"--stop", &stop, "Of slice", Range::any});
     options.push_back({"--step", &step, "Of slice", Range::positive});
+    options.push_back({"--position", &position, "Of slice_at", Range::any});
+    options.push_back({"--parts", &parts, "Of split_part", Range::positive});
+    options.push_back({"--part", &part, "Of split_part, from 0", Range::not_negative});
+    options.push_back({"--amounts", &amounts, "Of pad, such as 1,1,2,2", Range::not_negative});
+    options.push_back({"--mode", &mode, "Of pad (default: constant)", Words{"constant", "reflect", "replicate",
+        "circular"}});
     options.push_back({"--count", &count, "Of repeat (default: 2)", Range::not_negative});
     options.push_back({"--keep-axes", &keep_axes, "Reduced axes stay, with length 1", Range::any});
-    options.push_back({"--stride", &stride, "Of conv2d (default: 1) and max_pool2d (default: the window)",
+    options.push_back({"--correction", &correction, "Of var (default: 1)", Range::not_negative});
+    options.push_back({"--descending", &descending, "Sort from the largest value down", Range::any});
+    options.push_back({"--k", &k, "How many values top_k takes", Range::not_negative});
+    options.push_back({"--smallest", &smallest, "Let top_k take the smallest values", Range::any});
+    options.push_back({"--epsilon", &epsilon, "What a norm adds to the variance (default: 1e-5; of rms_norm, 1.2e-7)",
+        Range::any});
+    options.push_back({"--training", &training, "Let batch_norm use the statistics of the batch", Range::any});
+    options.push_back({"--momentum", &momentum, "Of batch_norm (default: 0.1)", Range::any});
+    options.push_back({"--probability", &probability, "Of dropout (default: 0.5)", Range::any});
+    options.push_back({"--seed", &seed, "Of dropout (default: 0)", Range::not_negative});
+    options.push_back({"--causal", &causal, "Let attention hide the later keys", Range::any});
+    options.push_back({"--scale", &scale, "Of attention (default: 1 / sqrt(width))", Range::any});
+    options.push_back({"--stride", &stride, "Of convolution (default: 1) and pooling (default: the window)",
         Range::positive});
-    options.push_back({"--padding", &padding, "Of conv2d and max_pool2d (default: 0)", Range::not_negative});
-    options.push_back({"--window", &window, "Of max_pool2d: N or Y,X (default: 2)", Range::positive});
+    options.push_back({"--padding", &padding, "Of convolution and pooling (default: 0)", Range::not_negative});
+    options.push_back({"--dilation", &dilation, "Of convolution (default: 1)", Range::positive});
+    options.push_back({"--groups", &groups, "Of convolution (default: 1)", Range::positive});
+    options.push_back({"--output-padding", &output_padding, "Of conv_transpose2d (default: 0)", Range::not_negative});
+    options.push_back({"--window", &window, "Of pooling: N or Y,X (default: 2)", Range::positive});
+    options.push_back({"--size", &size, "Of resize and adaptive pooling: N or Y,X", Range::positive});
+    options.push_back({"--interpolation", &interpolation, "Of resize (default: nearest)", Words{"nearest", "bilinear",
+        "bicubic"}});
+    options.push_back({"--align-corners", &align_corners, "Let resize keep the centres of the corner pixels in place",
+        Range::any});
+    options.push_back({"--ignored-label", &ignored_label, "Of cross_entropy (default: -100)", Range::any});
+    options.push_back({"--smoothing", &smoothing, "Of cross_entropy (default: 0)", Range::any});
+    options.push_back({"--reduction", &reduction, "Of a loss (default: mean)", Words{"mean", "sum", "none"}});
   }
 };
 

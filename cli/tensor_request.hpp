@@ -8,6 +8,7 @@
 
 #include "tensor.hpp"
 #include "tensor_flags.g.hpp"
+#include "words.g.hpp"
 
 namespace gpucli {
 
@@ -44,21 +45,45 @@ struct Request : OperationFlags {
     return shape;
   }
   [[nodiscard]] gpu::Type element_type() const { return type == "int64" ? gpu::Type::int64 : gpu::Type::float32; }
+  /// The first member, if the flag was not given.
+  template <class Enum>
+  [[nodiscard]] Enum choice(const std::string& word) const {
+    const Words words = words_of(Enum{});
+    return word.empty() ? Enum{} : static_cast<Enum>(std::ranges::find(words, word) - words.begin());
+  }
+
+  [[nodiscard]] Tensor mask(std::size_t i) const {
+    const Tensor given_mask = (*this)[i];
+    return given_mask && given_mask.is_int64() ? given_mask.to(gpu::Type::boolean) : given_mask;
+  }
+  /// The second file. A table has two axes, so there the labels of a matrix are one column or one row.
+  [[nodiscard]] Tensor labels() const {
+    const gpu::Shape stored = tensors[1].shape();
+    const bool in_a_line = tensors[0].info().rank == 2 && stored.size() == 2 && std::ranges::count(stored, 1) > 0;
+    if (stored == tensors[0].shape() && (!in_a_line || stored[1] > 1)) return tensors[1] * 1.0F;
+    return in_a_line ? tensors[1].reshape({-1}) : tensors[1];
+  }
+
+  /// --value, which here may be infinite.
+  [[nodiscard]] double number(std::optional<double> fallback) const {
+    char* end = nullptr;
+    const double parsed = std::strtod(value.c_str(), &end);
+    if (*end != '\0') throw UsageError("--value must be a number");
+    return flag("--value", parsed, fallback);
+  }
 
   [[nodiscard]] float scalar() const {
-    if (value.empty()) throw UsageError("this operation needs --value");
-    char* end = nullptr;
-    const double number = std::strtod(value.c_str(), &end);
-    if (*end != '\0' || !(std::abs(number) <= std::numeric_limits<float>::max()))
+    const double parsed = number({});
+    if (!(std::abs(parsed) <= std::numeric_limits<float>::max()))
       throw UsageError("--value must be a number within the range of float32");
-    return static_cast<float>(number);
+    return static_cast<float>(parsed);
   }
   /// --value as a tensor if both it and the first operand are integers, and otherwise an empty Tensor.
   [[nodiscard]] Tensor integer() const {
-    std::int64_t number = 0;
+    std::int64_t whole = 0;
     const char* end = value.data() + value.size();
-    const auto [after, error] = std::from_chars(value.data() + (value.starts_with('+') ? 1 : 0), end, number);
-    return error == std::errc() && after == end && tensors[0].is_int64() ? tensors[0].scalar_like(number) : Tensor();
+    const auto [after, error] = std::from_chars(value.data() + (value.starts_with('+') ? 1 : 0), end, whole);
+    return error == std::errc() && after == end && tensors[0].is_int64() ? tensors[0].scalar_like(whole) : Tensor();
   }
   /// Calls `use` with --value: as an exact integer where that is possible, and otherwise as a float.
   template <class Use>

@@ -36,7 +36,11 @@ inline Words words_of(gpu::mlp::Optimizer) { return {"sgd", "momentum", "adam"};
 inline Words words_of(gpu::mlp::Schedule) { return {"constant", "linear", "cosine"}; }
 inline Words words_of(gpu::mlp::Scaling) { return {"auto", "columns", "shared", "none"}; }
 inline Words words_of(gpu::mlp::Kernel) { return {"auto", "fused", "general"}; }
-inline Words words_of(gpu::Type) { return {"auto", "float32", "int64"}; }
+inline Words words_of(gpu::Type) { return {"auto", "float32", "int64", "bool"}; }
+inline Words words_of(gpu::Approximation) { return {"none", "tanh"}; }
+inline Words words_of(gpu::Reduction) { return {"mean", "sum", "none"}; }
+inline Words words_of(gpu::Padding) { return {"constant", "reflect", "replicate", "circular"}; }
+inline Words words_of(gpu::Interpolation) { return {"nearest", "bilinear", "bicubic"}; }
 inline Words words_of(gpu::OptimizerAlgorithm) { return {"sgd", "adam"}; }
 
 }  // namespace gpucli

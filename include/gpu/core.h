@@ -88,7 +88,8 @@ typedef struct gpu_context_options {
   const char* device;
   /** The number of host threads. @range [1, 1024] @default 0: one on each core */
   int32_t threads;
-  /** Keep a Hopper GPU on the kernels that every GPU runs, as GPU_PORTABLE_KERNELS=1 does. @default false */
+  /** Keep a Hopper GPU on the kernels that every GPU runs, as GPU_PORTABLE_KERNELS=1 does, and compose tensor layers on
+   * the CPU as a GPU does. @default false */
   int32_t portable_kernels;
   /** The most bytes that the memory pool may hold. @range [1, inf) @default 0: no cap */
   int64_t memory_limit;
@@ -96,6 +97,9 @@ typedef struct gpu_context_options {
    * default stream. */
   void* stream;
   int64_t adopt_stream;
+  /** Let a GPU round the factors of the tensors' matrix products to 11 bits, which is faster. @default false */
+  int32_t allow_tf32;
+  int32_t reserved;
 } gpu_context_options;
 
 typedef struct gpu_context_info {

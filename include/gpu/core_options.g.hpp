@@ -13,12 +13,15 @@ struct ContextOptions {
   std::string device = "auto";
   /// The number of host threads. It must be from 1 to 1024. Default: one on each core.
   int threads = 0;
-  /// Keep a Hopper GPU on the kernels that every GPU runs, as GPU_PORTABLE_KERNELS=1 does. Default: false.
+  /// Keep a Hopper GPU on the kernels that every GPU runs, as GPU_PORTABLE_KERNELS=1 does, and compose tensor layers on
+  /// the CPU as a GPU does. Default: false.
   bool portable_kernels = false;
   /// The most bytes that the memory pool may hold. It must be at least 1. Default: no cap.
   Index memory_limit = 0;
   /// A cudaStream_t to adopt.
   std::optional<void*> stream{};
+  /// Let a GPU round the factors of the tensors' matrix products to 11 bits, which is faster. Default: false.
+  bool allow_tf32 = false;
 };
 
 }  // namespace gpu
@@ -32,6 +35,7 @@ inline gpu_context_options plain_options(const gpu::ContextOptions& from,
   set_option(to.threads, from.threads);
   set_option(to.portable_kernels, from.portable_kernels);
   set_option(to.memory_limit, from.memory_limit);
+  set_option(to.allow_tf32, from.allow_tf32);
   return to;
 }
 

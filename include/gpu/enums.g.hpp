@@ -356,6 +356,56 @@ enum class Type : std::uint8_t {
   float32 = GPU_TENSOR_TYPE_FLOAT32,
   /// 64-bit signed integers.
   int64 = GPU_TENSOR_TYPE_INT64,
+  /// One byte each, which is true unless it is 0.
+  boolean = GPU_TENSOR_TYPE_BOOL,
+};
+}  // namespace gpu
+
+namespace gpu {
+/// Which form of GELU is computed.
+enum class Approximation : std::uint8_t {
+  /// The exact form, with the error function.
+  none = GPU_TENSOR_APPROXIMATION_NONE,
+  /// The form with tanh, which GPT-2 uses.
+  tanh = GPU_TENSOR_APPROXIMATION_TANH,
+};
+}  // namespace gpu
+
+namespace gpu {
+/// How the losses of the samples are combined.
+enum class Reduction : std::uint8_t {
+  /// Their mean.
+  mean = GPU_TENSOR_REDUCTION_MEAN,
+  /// Their sum.
+  sum = GPU_TENSOR_REDUCTION_SUM,
+  /// They stay apart.
+  none = GPU_TENSOR_REDUCTION_NONE,
+};
+}  // namespace gpu
+
+namespace gpu {
+/// What fills the padding around a tensor.
+enum class Padding : std::uint8_t {
+  /// One value.
+  constant = GPU_TENSOR_PADDING_CONSTANT,
+  /// A mirror image, which does not repeat the edge.
+  reflect = GPU_TENSOR_PADDING_REFLECT,
+  /// The value at the edge.
+  replicate = GPU_TENSOR_PADDING_REPLICATE,
+  /// The values at the other end.
+  circular = GPU_TENSOR_PADDING_CIRCULAR,
+};
+}  // namespace gpu
+
+namespace gpu {
+/// How a resized image takes its values.
+enum class Interpolation : std::uint8_t {
+  /// From the pixel that holds the new one's top left corner.
+  nearest = GPU_TENSOR_INTERPOLATION_NEAREST,
+  /// From the nearest 2 by 2 pixels.
+  bilinear = GPU_TENSOR_INTERPOLATION_BILINEAR,
+  /// From the nearest 4 by 4 pixels.
+  bicubic = GPU_TENSOR_INTERPOLATION_BICUBIC,
 };
 }  // namespace gpu
 

@@ -30,6 +30,14 @@ class Optimizer : public detail::Owner<gpu_optimizer> {
   void step() { check(gpu_optimizer_step(get())); }
   void zero_grad() { check(gpu_optimizer_zero_grad(get())); }
   void set_learning_rate(double rate) { check(gpu_optimizer_set_learning_rate(get(), rate)); }
+  [[nodiscard]] double learning_rate() const {
+    double rate = 0;
+    check(gpu_optimizer_get_learning_rate(get(), &rate));
+    return rate;
+  }
+  /// These save and restore its state, without the parameters.
+  void write(const Path& path) const { check(gpu_optimizer_write(get(), detail::text(path))); }
+  void read(const Path& path) { check(gpu_optimizer_read(get(), detail::text(path))); }
 
  private:
   static detail::Handle<gpu_optimizer> open(const std::vector<Tensor>& parameters, const OptimizerOptions& options) {

@@ -28,6 +28,8 @@ Context::Context(DeviceInfo device, const ContextOptions& options, MemoryPool::S
     : device_(std::move(device)),
       threads_(options.threads > 0 ? options.threads : omp_get_max_threads()),
       simd_(detect_simd()),
+      portable_kernels_(options.portable_kernels),
+      allow_tf32_(options.allow_tf32),
       pool_(std::move(memory), options.memory_limit),
       staging_pool_(std::move(staging), 0) {}
 

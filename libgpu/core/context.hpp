@@ -38,6 +38,7 @@ struct ContextOptions {
   int threads = 0;         ///< 0 for one on each core.
   Index memory_limit = 0;  ///< 0 for no cap.
   bool portable_kernels = false;
+  bool allow_tf32 = false;
   std::optional<void*> stream;  ///< The caller's CUDA stream, used in place of one of the context's own.
 };
 
@@ -51,6 +52,8 @@ class Context {
   [[nodiscard]] Backend backend() const { return device_.backend; }
   [[nodiscard]] int threads() const { return threads_; }
   [[nodiscard]] SimdLevel simd() const { return simd_; }
+  [[nodiscard]] bool portable_kernels() const { return portable_kernels_; }
+  [[nodiscard]] bool allow_tf32() const { return allow_tf32_; }
   [[nodiscard]] MemoryPool& pool() { return pool_; }
   /// Host memory that the device copies from and to at full speed.
   [[nodiscard]] MemoryPool& staging_pool() { return staging_pool_; }
@@ -91,6 +94,8 @@ class Context {
   DeviceInfo device_;
   int threads_;
   SimdLevel simd_;
+  bool portable_kernels_;
+  bool allow_tf32_;
   MemoryPool pool_;
   MemoryPool staging_pool_;
   Communicator communicator_;

@@ -9,6 +9,7 @@
 namespace libgpu::context_options {
 
 constexpr auto default_portable_kernels = false;
+constexpr auto default_allow_tf32 = false;
 
 /// Refuses a member of `settings` that is outside the range of its option in gpu_context_options.
 template <class Settings>

@@ -1,21 +1,22 @@
 // What a product does to each entry of C last: it adds a bias and applies an activation function.
 #pragma once
 
-#include <cmath>
-
-#include "libgpu/core/arithmetic.hpp"
+#include "libgpu/core/elementary.hpp"
 
 namespace libgpu::gemm {
 
 /// The values are those of gpu_gemm_activation.
 enum class Activation : std::uint8_t { none, relu, gelu, gelu_tanh };
 
+/// The approximate GELU is x (1 + tanh u) / 2, or x / (1 + exp(-2 u)), which does not cancel for negative x. This is 2
+/// u.
+GPU_HOST_DEVICE inline float gelu_logit(float x) { return 1.59576912F * (x + (0.044715F * x * x * x)); }
+
 GPU_HOST_DEVICE inline float activate(Activation activation, float x) {
   switch (activation) {
     case Activation::relu: return x <= 0 ? 0.0F : x;
-    case Activation::gelu: return 0.5F * x * erfcf(x * -0.70710678F);
-    // x (1 + tanh u) / 2 is x / (1 + exp(-2 u)), which does not cancel for negative x.
-    case Activation::gelu_tanh: return x / (1 + expf(-1.59576912F * (x + (0.044715F * x * x * x))));
+    case Activation::gelu: return x * normal_share(x);
+    case Activation::gelu_tanh: return x / (1 + exponential(-gelu_logit(x)));
     default: return x;
   }
 }

@@ -107,6 +107,36 @@ Tensor track(Tensor result, const char* name, std::initializer_list<Tensor> inpu
   return result;
 }
 
+Tensor track_jointly(Tensor result, const char* name, std::initializer_list<Tensor> inputs, std::vector<Tensor> saved,
+                     JointDerivative derivative) {
+  // Backward asks for the tracked inputs' gradients in order.
+  const auto first = static_cast<int>(std::ranges::find_if(inputs, is_tracked) - inputs.begin());
+  std::vector<bool> wanted(inputs.size());
+  std::transform(inputs.begin(), inputs.end(), wanted.begin(), is_tracked);
+  return track(std::move(result), name, inputs, std::move(saved),
+               [first, wanted, derivative = std::move(derivative), pending = std::vector<Tensor>()](
+                   const Tensor& gradient, int input, std::span<const Tensor> kept) mutable {
+                 if (input == first) pending = derivative(gradient, kept);
+                 for (std::size_t i = 0; i < wanted.size(); ++i) {
+                   if (!wanted[i]) pending[i] = {};
+                 }
+                 return std::exchange(pending[input], {});
+               });
+}
+
+Derivative from_zeros(const Dims& shape, Accumulation accumulate) {
+  return [shape, accumulate = std::move(accumulate)](const Tensor& gradient, int, std::span<const Tensor> saved) {
+    Tensor total = filled(gradient.engine(), shape, 0);
+    accumulate(total, gradient, saved);
+    return total;
+  };
+}
+
+Tensor accumulating(Tensor result, Accumulation accumulate) {
+  if (const auto& node = result.history().node) node->accumulate = std::move(accumulate);
+  return result;
+}
+
 Tensor track_view(const Tensor& source, const Layout& layout, const char* name, Derivative derivative) {
   Tensor view = track(source.alias(layout), name, {source}, {}, std::move(derivative));
   History& history = view.history();

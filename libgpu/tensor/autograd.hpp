@@ -13,6 +13,11 @@ namespace libgpu::tensor {
 /// broadcasting added. It must change neither the result's gradient nor the saved tensors.
 using Derivative = std::function<Tensor(const Tensor& gradient, int input, std::span<const Tensor> saved)>;
 
+/// Adds that gradient of the only input to `total`, which is contiguous. It serves operations that read a small part.
+using Accumulation = std::function<void(const Tensor& total, const Tensor& gradient, std::span<const Tensor> saved)>;
+/// The gradients of all inputs at once.
+using JointDerivative = std::function<std::vector<Tensor>(const Tensor& gradient, std::span<const Tensor> saved)>;
+
 struct Node : std::enable_shared_from_this<Node> {
   struct Input {
     std::shared_ptr<Node> node;
@@ -31,6 +36,7 @@ struct Node : std::enable_shared_from_this<Node> {
   std::uint64_t order = 0;  ///< Greater than that of every node that it depends on.
   std::vector<Input> inputs;
   Derivative derivative;
+  Accumulation accumulate;    ///< May be empty.
   std::vector<Tensor> saved;  ///< May hold nulls.
   std::vector<std::uint64_t> saved_versions;
   bool released = false;  ///< An earlier backward has freed what was saved.
@@ -54,8 +60,16 @@ std::shared_ptr<Node> make_node(const char* name, std::span<const Tensor> inputs
 /// Makes `result` the output of a new node for an operation on `inputs`, and returns it.
 Tensor track(Tensor result, const char* name, std::initializer_list<Tensor> inputs, std::vector<Tensor> saved,
              Derivative derivative);
+/// The same for an operation whose gradients share their work.
+Tensor track_jointly(Tensor result, const char* name, std::initializer_list<Tensor> inputs, std::vector<Tensor> saved,
+                     JointDerivative derivative);
 /// The same for a view of `source`.
 Tensor track_view(const Tensor& source, const Layout& layout, const char* name, Derivative derivative);
+
+/// The derivative that accumulates into zeros of the input's shape.
+Derivative from_zeros(const Dims& shape, Accumulation accumulate);
+/// Lets the result's node, if it has one, add to a gradient that its input already has. It returns the result.
+Tensor accumulating(Tensor result, Accumulation accumulate);
 
 /// Refuses a target that cannot be written, or for which a write would make a gradient wrong. `tracked` says whether a
 /// gradient flows through the new values.

@@ -93,8 +93,12 @@ void backward(const Tensor& root, const Tensor& seed, bool retain_graph) {
     for (int i = 0; i < std::ssize(node.inputs); ++i) {
       const auto& [input, shape] = node.inputs[i];
       if (!input) continue;
-      Tensor part = sum_to_shape(node.derivative(gradient, i, node.saved), shape);
-      add_gradient(open[input.get()], std::move(part));
+      Tensor& total = open[input.get()];
+      if (node.accumulate && total && total.is_sole_owner()) {
+        node.accumulate(total, gradient, node.saved);
+      } else {
+        add_gradient(total, sum_to_shape(node.derivative(gradient, i, node.saved), shape));
+      }
     }
     if (!retain_graph && !node.saved.empty()) {
       node.saved.clear();

@@ -27,8 +27,9 @@ namespace {
 constexpr std::uint64_t read_only_flag = 1;
 
 DLDataType dlpack_type_of(Type type) {
-  return {static_cast<std::uint8_t>(is_integer(type) ? kDLInt : kDLFloat),
-          static_cast<std::uint8_t>(8 * bytes_of(type)), 1};
+  constexpr int boolean_code = 6;  // Older headers have no name for it.
+  const int code = type == Type::boolean ? boolean_code : int{is_integer(type) ? kDLInt : kDLFloat};
+  return {static_cast<std::uint8_t>(code), static_cast<std::uint8_t>(8 * bytes_of(type)), 1};
 }
 
 template <class Managed>
@@ -90,7 +91,7 @@ Type type_of(const DLDataType& type) {
   });
   if (found) return *found;
   constexpr std::array names{"int", "uint", "float", "handle", "bfloat", "complex", "bool"};
-  fail(Status::bad_argument, "the DLPack tensor holds {}{}{}; only float32 and int64 can be shared",
+  fail(Status::bad_argument, "the DLPack tensor holds {}{}{}; only float32, int64 and bool can be shared",
        type.code < names.size() ? names.at(type.code) : "an unknown type of width ", type.bits,
        type.lanes == 1 ? "" : " vectors");
 }

@@ -54,13 +54,22 @@ std::shared_ptr<Storage> Engine::allocate(Index bytes) {
       tape->temporaries.emplace(bytes, memory);
     }
   }
-  return std::make_shared<Storage>(Storage{.engine = shared_from_this(), .memory = std::move(memory)});
+  auto storage = std::make_shared<Storage>(
+      Storage{.engine = shared_from_this(), .memory = std::move(memory), .serial = ++allocations_});
+  if (tape) tape->made[storage->serial] = {storage};
+  return storage;
 }
 
 void Engine::run_map(const MapCall& call, std::span<const Storage* const> used) {
-  const bool may_defer = !tape && kernels_->batches_small_maps() && std::ranges::none_of(used, [](const Storage* each) {
-    return each != nullptr && each->exposed;
-  });
+  if (tape) {
+    run(call);
+    std::ranges::transform(used, tape->map_operands[tape->calls.size() - 1].begin(),
+                           [](const Storage* each) { return each == nullptr ? 0 : each->serial; });
+    return;
+  }
+  const bool may_defer = kernels_->batches_small_maps() && std::ranges::none_of(used, [](const Storage* each) {
+                           return each != nullptr && each->exposed;
+                         });
   const std::optional<SmallMap> small = may_defer ? as_small(call) : std::nullopt;
   if (!small) return run(call);
   for (const Storage* storage : used) {

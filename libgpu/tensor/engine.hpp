@@ -1,6 +1,7 @@
 // What the tensors of one context share: the kernels, the gradient mode and the recording in progress.
 #pragma once
 
+#include <array>
 #include <cstdint>
 #include <map>
 #include <memory>
@@ -21,6 +22,7 @@ struct Node;
 struct Storage {
   std::shared_ptr<Engine> engine;
   std::shared_ptr<void> memory;  ///< Points to the first element. A recording may own it too.
+  std::uint64_t serial = 0;      ///< Its number among the engine's allocations, or 0 for imported memory.
   std::uint64_t version = 0;     ///< Counts writes, so that backward can detect an in-place change.
   bool exposed = false;          ///< Code outside the library has its address.
   bool read_only = false;        ///< It was imported through DLPack as read-only.
@@ -35,11 +37,20 @@ struct Storage {
 
 /// A recording in progress or complete: its kernel calls, and the memory that they use.
 struct Tape {
+  struct Made {
+    std::weak_ptr<Storage> storage;
+    Index uses = 0;  ///< As an operand of a call.
+  };
+
   std::vector<KernelCall> calls;  ///< In the order in which they ran.
   std::set<std::shared_ptr<void>> memory;
   /// The blocks allocated while recording, by size. A replay writes each before it reads it, so a block that no tensor
   /// holds any more can be reused within the recording.
   std::multimap<Index, std::weak_ptr<void>> temporaries;
+  std::map<std::uint64_t, Made> made;  ///< The storages allocated while recording, by serial.
+  /// For each elementwise call, by its place in `calls`, the serials of its operands.
+  std::map<std::size_t, std::array<std::uint64_t, Loop::operands>> map_operands;
+  std::shared_ptr<void> replays;  ///< An Index on the device that counts the replays; null unless numbers are drawn.
   std::set<std::weak_ptr<Storage>, std::owner_less<>> written;
   /// The leaves whose gradients the recording uses, and whether each has a gradient at its end.
   std::map<std::weak_ptr<Node>, bool, std::owner_less<>> leaves;
@@ -57,6 +68,7 @@ class Engine : public std::enable_shared_from_this<Engine> {
 
   [[nodiscard]] const std::shared_ptr<Context>& context() const { return context_; }
   [[nodiscard]] Kernels& kernels() const { return *kernels_; }
+  [[nodiscard]] bool has(Routine routine) const { return kernels_->has(routine); }
   [[nodiscard]] Fault* fault() const { return fault_.data(); }
 
   /// Returns uninitialised memory.
@@ -101,6 +113,7 @@ class Engine : public std::enable_shared_from_this<Engine> {
   std::shared_ptr<Context> context_;
   std::unique_ptr<Kernels> kernels_;
   Buffer<Fault> fault_;
+  std::uint64_t allocations_ = 0;
   std::vector<SmallMap> deferred_;
   std::vector<std::shared_ptr<void>> deferred_memory_;
 };

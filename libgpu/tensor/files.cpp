@@ -13,11 +13,14 @@
 namespace libgpu::tensor {
 namespace {
 
+/// Booleans pass through files as 0 and 1.
+Type stored_type(Type type) { return common_type(type, Type::int64); }
+
 template <class T>
 std::vector<T> values_of(const Tensor& tensor) {
   require_host_memory(static_cast<double>(tensor.size()) * sizeof(T), "saving a tensor");
   std::vector<T> values(tensor.size());
-  read_to_host(tensor, tensor.type(), values.data());
+  read_to_host(tensor, stored_type(tensor.type()), values.data());
   return values;
 }
 
@@ -68,13 +71,14 @@ Tensor load(Engine& engine, const io::ArrayFile& file, const std::optional<std::
   }
   // A damaged shape must not be taken for a lack of memory.
   static_cast<void>(array.checked_size(file.name()));
-  const Type chosen = type ? *type : type_for(file, array);
-  return from_pieces(engine, Dims(array.shape), chosen, [&](const TakePiece& take) {
-    with_type(chosen, [&]<class T>(T /*element*/) {
+  const Type chosen = type ? stored_type(*type) : type_for(file, array);
+  const Tensor tensor = from_pieces(engine, Dims(array.shape), chosen, [&](const TakePiece& take) {
+    with_number_type(chosen, [&]<class T>(T /*element*/) {
       array.decode_pieces<T>(
           file.name(), [&](Index first, std::span<const T> values) { take(first, std::ssize(values), values.data()); });
     });
   });
+  return convert(tensor, type.value_or(chosen));
 }
 
 bool is_of_integers(const io::ArrayFile& file, const io::StoredArray& array) {
@@ -91,7 +95,7 @@ void save_doubles(const std::string& path, std::span<const Index> shape, std::sp
 
 void save(const Tensor& tensor, const std::string& path) {
   const std::string extension = io::extension_of(path);
-  with_type(tensor.type(), [&]<class T>(T /*element*/) {
+  with_number_type(stored_type(tensor.type()), [&]<class T>(T /*element*/) {
     const std::vector<T> values = values_of<T>(tensor);
     // The shortest text of a large float32, such as 123456790, is another integer than its value.
     const auto is_large = [](T value) { return std::abs(static_cast<double>(value)) > float32_integers; };
@@ -102,16 +106,17 @@ void save(const Tensor& tensor, const std::string& path) {
   });
 }
 
-void save(std::span<const std::string> names, std::span<const Tensor> tensors, const std::string& path) {
+void save(std::span<const std::string> names, std::span<const Tensor> tensors, const std::string& path,
+          const io::Metadata& metadata) {
   std::vector<io::ArrayToWrite> arrays;
   for (std::size_t i = 0; i < tensors.size(); ++i) {
     const Tensor& tensor = tensors[i];
     arrays.push_back({.name = names[i],
-                      .integers = is_integer(tensor.type()),
+                      .integers = tensor.type() != Type::float32,
                       .shape = {tensor.shape().begin(), tensor.shape().end()},
-                      .fetch = [&](void* values) { read_to_host(tensor, tensor.type(), values); }});
+                      .fetch = [&](void* values) { read_to_host(tensor, stored_type(tensor.type()), values); }});
   }
-  io::write_safetensors(path, std::move(arrays), {});
+  io::write_safetensors(path, std::move(arrays), metadata);
 }
 
 }  // namespace libgpu::tensor

@@ -23,6 +23,7 @@ void save_doubles(const std::string& path, std::span<const Index> shape, std::sp
 /// Writes one tensor in a format of io::write_array.
 void save(const Tensor& tensor, const std::string& path);
 /// Writes several tensors as safetensors.
-void save(std::span<const std::string> names, std::span<const Tensor> tensors, const std::string& path);
+void save(std::span<const std::string> names, std::span<const Tensor> tensors, const std::string& path,
+          const io::Metadata& metadata = {});
 
 }  // namespace libgpu::tensor

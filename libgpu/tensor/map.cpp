@@ -19,8 +19,7 @@ bool is_hazard(const Tensor& input, const Tensor& out) {
 
 /// If an operand is contiguous along another axis than the output, and is large enough for a tiled transpose to pay,
 /// this returns that axis. Otherwise it returns 0.
-int crossing_axis(const Loop& loop, int operand) {
-  constexpr Index shortest = 8;
+int crossing_axis(const Loop& loop, int operand, Index shortest = 8) {
   if (loop.size <= SmallMap::most_elements || loop.lengths[0] < shortest) return 0;
   if (loop.strides[0][0] != 1 || loop.strides[0][operand] < shortest) return 0;
   for (int axis = 1; axis < loop.rank; ++axis) {
@@ -47,18 +46,9 @@ TransposeCall as_transpose(const MapCall& call, int crossing) {
           .batches = make_loop(shape, strides)};
 }
 
-Loop loop_over(const Tensor& out, std::span<const Tensor> inputs) {
-  std::array<Dims, Loop::operands> strides{out.strides()};
-  for (std::size_t slot = 0; slot < inputs.size(); ++slot) {
-    if (inputs[slot]) strides[slot + 1] = inputs[slot].layout().broadcast_strides(out.shape());
-  }
-  return make_loop(out.shape(), strides);
-}
-
 template <class To, class From>
 Convert<To, From> conversion(const Tensor& to, const Tensor& from, From constant = 0) {
-  const Loop loop = loop_over(to, std::span(&from, 1));
-  return {{loop.size}, loop, to.output<To>(), from ? from.input<From>() : nullptr, constant};
+  return {over(loop_over(to, std::span(&from, 1))), to.output<To>(), source_of(from, constant)};
 }
 
 /// A copy from float32 to float32 never comes here, because the elementwise kernels are faster.
@@ -72,6 +62,14 @@ void convert_into(const Tensor& to, const Tensor& from) {
 }
 
 }  // namespace
+
+Loop loop_over(const Tensor& out, std::span<const Tensor> inputs) {
+  std::array<Dims, Loop::operands> strides{out.strides()};
+  for (std::size_t slot = 0; slot < inputs.size(); ++slot) {
+    if (inputs[slot]) strides[slot + 1] = inputs[slot].layout().broadcast_strides(out.shape());
+  }
+  return make_loop(out.shape(), strides);
+}
 
 // NOLINTBEGIN(misc-no-recursion): a copy goes to fresh memory, so it needs no copy itself.
 void map_into(const Tensor& out, const Formula& formula, Operand a, Operand b, Operand g) {
@@ -96,7 +94,9 @@ void map_into(const Tensor& out, const Formula& formula, Operand a, Operand b, O
     used[slot + 1] = &inputs[slot].storage();
   }
   call.data.out = out.output();
-  if (const int crossing = copies ? crossing_axis(call.loop, 1) : 0)
+  // A GPU's tiles would be mostly empty on a short axis.
+  const Index shortest = out.engine().context()->backend() == Backend::cpu ? 2 : 8;
+  if (const int crossing = copies ? crossing_axis(call.loop, 1, shortest) : 0)
     return out.engine().run(as_transpose(call, crossing));
   out.engine().run_map(call, used);
 }
@@ -111,24 +111,45 @@ Tensor copy_of(const Tensor& a, Type type) {
   Tensor copy = Tensor::empty(a.engine(), a.shape(), type);
   store(copy, a);
   if (type == a.type() && !a.storage().exposed) copy.storage().bounds = a.storage().bounds;
+  if (a.type() == Type::boolean && is_integer(type)) copy.storage().bounds = {0, 1};
   return copy;
 }
 
 Tensor copy_of(const Tensor& a) { return copy_of(a, a.type()); }
 // NOLINTEND(misc-no-recursion)
 
+Tensor mapped(const Formula& formula, Operand a, Operand b, Operand g) {
+  Dims shape = a.tensor.shape();
+  for (const Operand* other : {&b, &g}) {
+    if (other->tensor) shape = broadcast("a formula", shape, other->tensor.shape());
+  }
+  Tensor out = Tensor::empty(a.tensor.engine(), shape);
+  map_into(out, formula, std::move(a), std::move(b), std::move(g));
+  return out;
+}
+
+Index whole_number(const char* operation, double value) {
+  require(value == std::trunc(value) && std::abs(value) < 0x1p53, "{}: an int64 tensor cannot be filled with {}",
+          operation, value);
+  return static_cast<Index>(value);
+}
+
 void store(const Tensor& to, double value) {
-  if (to.type() == Type::float32) return map_into(to, copy_formula, static_cast<float>(value));
-  // From 2^53 on, the double may itself be a rounded integer.
-  require(value == std::trunc(value) && std::abs(value) < 0x1p53, "an int64 tensor cannot be filled with {}", value);
-  if (to.size() > 0) to.engine().run(Task(conversion<Index, Index>(to, {}, static_cast<Index>(value))));
+  with_type(to.type(), [&]<class T>(T /*element*/) {
+    const T constant = element_of<T>("fill", value);
+    if constexpr (std::is_same_v<T, float>) {
+      map_into(to, copy_formula, constant);
+    } else if (to.size() > 0) {
+      to.engine().run(Task(conversion<T, T>(to, {}, constant)));
+    }
+  });
 }
 
 Tensor as_float(const char* operation, const Tensor& a) {
   if (a.type() == Type::float32) return a;
   Engine& engine = a.engine();
   // Known bounds spare the wait for the check, but a replay may bring other values.
-  if (a.size() == 0 || (!engine.tape && a.is_within(-float32_integers, float32_integers)))
+  if (a.size() == 0 || a.type() == Type::boolean || (!engine.tape && a.is_within(-float32_integers, float32_integers)))
     return copy_of(a, Type::float32);
   Tensor floats = Tensor::empty(engine, a.shape());
   Convert<float, Index> call = conversion<float, Index>(floats, a);
@@ -137,22 +158,25 @@ Tensor as_float(const char* operation, const Tensor& a) {
   return floats;
 }
 
+Tensor as_type(const char* operation, const Tensor& a, Type type) {
+  if (type == Type::float32) return as_float(operation, a);
+  return a.type() == type ? a : copy_of(a, type);
+}
+
+Tensor as_number(const Tensor& a) { return a.type() == Type::boolean ? copy_of(a, Type::int64) : a; }
+
 void store_exactly(const char* operation, const Tensor& to, const Tensor& from) {
-  store(to, is_integer(to.type()) ? from : as_float(operation, from));
+  store(to, to.type() == Type::float32 ? as_float(operation, from) : from);
 }
 
 Tensor map_integers(const Operation& operation, const Dims& shape, const Tensor& a, const Tensor& b) {
   Engine& engine = a.engine();
   Tensor out = Tensor::empty(engine, shape, Type::int64);
   if (out.size() == 0) return out;
-  const Loop loop = loop_over(out, std::array{a, b});
-  engine.run_checked(operation.name, Task(IntegerMap{{loop.size},
-                                                     loop,
-                                                     operation.value.number,
-                                                     out.output<Index>(),
-                                                     a.input<Index>(),
-                                                     b ? b.input<Index>() : nullptr,
-                                                     engine.fault()}));
+  const std::array inputs{as_number(a), b ? as_number(b) : b};
+  engine.run_checked(operation.name,
+                     Task(IntegerMap{over(loop_over(out, inputs)), operation.value.number, out.output<Index>(),
+                                     source_of<Index>(inputs[0]), source_of<Index>(inputs[1]), engine.fault()}));
   return out;
 }
 

@@ -45,11 +45,12 @@ Optimizer::Optimizer(std::span<const Tensor> parameters, const OptimizerOptions&
   learning_rate_ = Tensor::empty(engine, {});
   set_learning_rate(options.learning_rate);
   for (const Tensor& parameter : parameters) {
-    const auto zeros = [&](bool wanted, const Dims& shape) { return wanted ? filled(engine, shape, 0) : Tensor(); };
-    entries_.push_back({.values = parameter,
-                        .first = zeros(rule_.adam || rule_.momentum > 0, parameter.shape()),
-                        .second = zeros(rule_.adam, parameter.shape()),
-                        .count = zeros(rule_.adam, {sizeof(StepCount) / sizeof(float)})});
+    const auto zeros = [&](bool wanted) { return wanted ? filled(engine, parameter.shape(), 0) : Tensor(); };
+    entries_.push_back(
+        {.values = parameter,
+         .first = zeros(rule_.adam || rule_.momentum > 0),
+         .second = zeros(rule_.adam),
+         .count = rule_.adam ? filled(engine, {sizeof(StepCount) / sizeof(Index)}, 0, Type::int64) : Tensor()});
   }
 }
 
@@ -84,6 +85,7 @@ void Optimizer::set_learning_rate(double rate) {
   optimizer_options::check(OptimizerOptions{.learning_rate = rate});
   const auto once = without_recording(learning_rate_.engine());
   store(learning_rate_, rate);
+  rate_ = rate;
 }
 
 }  // namespace libgpu::tensor

@@ -1,6 +1,7 @@
 // SGD with momentum, and Adam.
 #pragma once
 
+#include <string>
 #include <vector>
 
 #include "libgpu/tensor/options.g.hpp"
@@ -31,6 +32,12 @@ class Optimizer {
   void step();
   void clear_gradients();
   void set_learning_rate(double rate);
+  [[nodiscard]] double learning_rate() const { return rate_; }
+
+  // optimizer_file.cpp
+  void save(const std::string& path) const;
+  /// After an error nothing has changed.
+  void restore(const std::string& path);
 
  private:
   struct Entry {
@@ -40,7 +47,11 @@ class Optimizer {
     Tensor count;  ///< The bytes of a StepCount.
   };
 
+  /// The running means and the step counts, by their names in a file.
+  [[nodiscard]] std::map<std::string, Tensor> state() const;
+
   UpdateRule rule_;
+  double rate_ = 0;
   Tensor learning_rate_;
   std::vector<Entry> entries_;
 };

@@ -6,7 +6,7 @@ namespace libgpu::tensor {
 namespace {
 
 Type result_type(Reduction reduction, Type type) {
-  if (reduction == Reduction::argmax) return Type::int64;
+  if (finds_positions(reduction)) return Type::int64;
   return reduction == Reduction::mean ? Type::float32 : type;
 }
 
@@ -14,7 +14,7 @@ Type result_type(Reduction reduction, Type type) {
 Tensor reduce_run(Reduction reduction, const Tensor& a, int first, int last, float divisor) {
   Dims shape = a.shape();
   for (int axis = first; axis < last; ++axis) shape[axis] = 1;
-  const bool positions = reduction == Reduction::argmax;
+  const bool positions = finds_positions(reduction);
   Tensor out = Tensor::empty(a.engine(), shape, result_type(reduction, a.type()));
   const Index length = a.shape().product(first, last);
   const ReduceCall call{.reduction = reduction,
@@ -26,12 +26,16 @@ Tensor reduce_run(Reduction reduction, const Tensor& a, int first, int last, flo
                         .divisor = divisor,
                         .type = a.type(),
                         .fault = a.engine().fault()};
-  reduction == Reduction::sum&& is_integer(a.type()) ? a.engine().run_checked("sum", call) : a.engine().run(call);
+  if (is_integer(a.type()) && (reduction == Reduction::sum || reduction == Reduction::product)) {
+    a.engine().run_checked(reduction == Reduction::sum ? "sum" : "prod", call);
+  } else {
+    a.engine().run(call);
+  }
   if (positions) out.storage().bounds = {0, length - 1};
   return out;
 }
 
-/// Argmax counts row-major through the reduced axes, so this order puts them last and adjacent.
+/// A position counts row-major through the reduced axes, so this order puts them last and adjacent.
 Dims kept_axes_first(int rank, AxisSet axes) {
   Dims order;
   for (const bool reduced : {false, true}) {
@@ -48,11 +52,12 @@ Tensor reduce(Reduction reduction, const Tensor& a, AxisSet axes, float divisor)
   if (a.size() == 0) {
     Dims shape = a.shape();
     for (int axis = 0; axis < a.rank(); ++axis) shape[axis] = axes[axis] ? 1 : shape[axis];
-    return reduction == Reduction::argmax ? Tensor::empty(a.engine(), shape, Type::int64)
-                                          : filled(a.engine(), shape, 0 / divisor, result_type(reduction, a.type()));
+    if (finds_positions(reduction)) return Tensor::empty(a.engine(), shape, Type::int64);
+    return filled(a.engine(), shape, reduction == Reduction::product ? 1 : 0 / divisor,
+                  result_type(reduction, a.type()));
   }
-  // Reducing in memory order spares a transposed tensor a copy. Argmax and exact integer sums must take a single pass.
-  const bool in_one_pass = reduction == Reduction::argmax || is_integer(a.type());
+  // Reducing in memory order spares a transposed tensor a copy. Positions and exact integers must take a single pass.
+  const bool in_one_pass = finds_positions(reduction) || is_integer(a.type());
   const Dims order = in_one_pass && axes.count() > 1 ? kept_axes_first(a.rank(), axes) : a.layout().memory_order();
   Tensor result = packed(a.alias(a.layout().permuted(order)));
   const auto is_reduced = [&](int axis) { return axes[order[axis]] && result.shape()[axis] > 1; };

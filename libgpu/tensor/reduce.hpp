@@ -5,8 +5,8 @@
 
 namespace libgpu::tensor {
 
-/// The reduced axes stay, with length 1. Only a sum or a mean accepts an empty axis. A sum or mean of floats is divided
-/// by `divisor`.
+/// The reduced axes stay, with length 1. Only a sum, a mean or a product accepts an empty axis. A sum or mean of floats
+/// is divided by `divisor`. It takes no booleans.
 Tensor reduce(Reduction reduction, const Tensor& a, AxisSet axes, float divisor = 1);
 
 /// Sums over the axes that a broadcast from `shape` added or stretched, which is the gradient of that broadcast.

@@ -25,6 +25,18 @@ void Dims::push_back(Index value) {
   values_[size_++] = value;
 }
 
+Dims Dims::with(int axis, Index value) const {
+  Dims copy = *this;
+  copy[axis] = value;
+  return copy;
+}
+
+Dims Dims::all(Index value) const {
+  Dims copy = *this;
+  std::fill_n(copy.values_.begin(), size_, value);
+  return copy;
+}
+
 Index Dims::product(int first, int last) const {
   Index product = 1;
   for (int axis = first; axis < std::min(last, size_); ++axis) product *= values_[axis];
@@ -102,6 +114,11 @@ std::optional<Layout> Layout::reshaped(const Dims& target) const {
   return result;
 }
 
+Layout Layout::sliced(int axis, Index start, Index length, Index step) const {
+  return {shape.with(axis, length), strides.with(axis, length > 1 ? strides[axis] * step : strides[axis]),
+          offset + (start * strides[axis])};
+}
+
 Layout Layout::permuted(const Dims& order) const {
   Layout result = *this;
   for (int axis = 0; axis < order.size(); ++axis) {
@@ -128,6 +145,14 @@ Dims inverse_of(const Dims& order) {
   Dims inverse = order;
   for (int axis = 0; axis < order.size(); ++axis) inverse[static_cast<int>(order[axis])] = axis;
   return inverse;
+}
+
+Dims batch_of(const Dims& shape) { return Dims(shape.span().first(std::max(shape.size() - 2, 0))); }
+
+Dims matrices(Dims batch, Index rows, Index columns) {
+  batch.push_back(rows);
+  batch.push_back(columns);
+  return batch;
 }
 
 std::optional<Dims> try_broadcast(const Dims& a, const Dims& b) {

@@ -28,6 +28,10 @@ class Dims {
   [[nodiscard]] std::span<const Index> span() const { return {begin(), end()}; }
   void push_back(Index value);
   bool operator==(const Dims&) const = default;
+  /// A copy with one number replaced.
+  [[nodiscard]] Dims with(int axis, Index value) const;
+  /// As many numbers, which are all `value`.
+  [[nodiscard]] Dims all(Index value) const;
 
   /// The product over the axes from `first` up to `last`.
   [[nodiscard]] Index product(int first = 0, int last = most_axes) const;
@@ -59,12 +63,16 @@ struct Layout {
   [[nodiscard]] Dims broadcast_strides(const Dims& target) const;
   /// The same elements in row-major order under a shape of the same size; empty if no strides give that.
   [[nodiscard]] std::optional<Layout> reshaped(const Dims& target) const;
+  [[nodiscard]] Layout sliced(int axis, Index start, Index length, Index step = 1) const;
   [[nodiscard]] Layout permuted(const Dims& order) const;
   /// The axes from the largest stride to the smallest.
   [[nodiscard]] Dims memory_order() const;
 };
 
 Dims inverse_of(const Dims& order);
+/// The axes before the last two.
+Dims batch_of(const Dims& shape);
+Dims matrices(Dims batch, Index rows, Index columns);
 
 /// The shape to which both broadcast by NumPy's rule, if there is one.
 std::optional<Dims> try_broadcast(const Dims& a, const Dims& b);

@@ -36,6 +36,7 @@ void* Tensor::use(bool writes) const {
   if (writes) storage().note_write();
   if (Tape* tape = engine().tape.get()) {
     tape->memory.insert(storage().memory);
+    if (const auto made = tape->made.find(storage().serial); made != tape->made.end()) ++made->second.uses;
     if (writes) tape->written.insert(state_->storage);
   }
   return address();

@@ -18,6 +18,10 @@ CPP_NAMES = {
     "gpu_optimizer_algorithm": "gpu::OptimizerAlgorithm",
     "gpu_precision": "gpu::Precision",
     "gpu_status": "gpu::Status",
+    "gpu_tensor_approximation": "gpu::Approximation",
+    "gpu_tensor_interpolation": "gpu::Interpolation",
+    "gpu_tensor_padding": "gpu::Padding",
+    "gpu_tensor_reduction": "gpu::Reduction",
     "gpu_tensor_type": "gpu::Type",
     "gpu_transpose": None,
 }
@@ -37,7 +41,7 @@ def cpp_name(enum: Enum) -> str | None:
 
 
 def cpp_member(word: str) -> str:
-    return "automatic" if word == "auto" else word.removeprefix("error_")
+    return {"auto": "automatic", "bool": "boolean"}.get(word, word.removeprefix("error_"))
 
 
 def csharp_member(word: str) -> str:

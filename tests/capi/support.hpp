@@ -35,14 +35,16 @@ std::shared_ptr<T> owned(void (*destroy)(T*), Function function, const Args&... 
   return {handle, destroy};
 }
 
-/// A test with a context on "cpu", a SIMD level such as "cpu_avx2", or "cuda", which is skipped without a GPU.
+/// A test with a context on "cpu", a SIMD level such as "cpu_avx2", "cpu_portable", which composes tensor layers as a
+/// GPU does, or "cuda", which is skipped without a GPU.
 class WithContext : public TestWithParam<std::string> {
  protected:
   void SetUp() override {
     gpu_context_options options;
     ASSERT_OK(gpu_context_options_init(&options, sizeof options));
-    const bool capped = GetParam().starts_with("cpu_");
-    options.device = capped ? "cpu" : GetParam().c_str();
+    options.device = GetParam().starts_with("cpu") ? "cpu" : GetParam().c_str();
+    options.portable_kernels = GetParam() == "cpu_portable" ? 1 : 0;
+    const bool capped = GetParam().starts_with("cpu_") && options.portable_kernels == 0;
     if (capped) setenv("GPU_SIMD", GetParam().substr(4).c_str(), 1);
     const gpu_status status = gpu_context_create(&options, &context_);
     if (capped) unsetenv("GPU_SIMD");

@@ -3,26 +3,23 @@
 #include <algorithm>
 #include <cmath>
 #include <numeric>
+#include <tuple>
 
 namespace testing {
-namespace {
 
-namespace ref = reference;
-using Operands = const Tensors&;
-using Given = const Arrays&;
-
-Arrays randoms(const std::vector<Shape>& shapes, double low = -2) {
+Arrays randoms(const std::vector<Shape>& shapes, double low) {
   Arrays arrays;
   for (const Shape& shape : shapes) arrays.push_back(ref::random(shape, arrays.size() + 1, low, 2));
   return arrays;
 }
 
-Array indices_below(Index limit, const Shape& shape) {
-  return ref::map(ref::random(shape, 9, 0, 0.999),
-                  [=](double x) { return std::floor(x * static_cast<double>(limit)); });
+Array indices_below(Index limit, const Shape& shape, Index low) {
+  return ref::map(ref::random(shape, 9, 0, 0.999), [=](double x) {
+    return static_cast<double>(low) + std::floor(x * static_cast<double>(limit - low));
+  });
 }
 
-Array as_shape(Array a, const Shape& shape) { return {shape, std::move(a.values)}; }
+namespace {
 
 void add_unary_cases(std::vector<Case>& cases) {
   const auto add = [&](const char* name, const std::function<Tensor(const Tensor&)>& run, double (*f)(double),
@@ -44,6 +41,27 @@ void add_unary_cases(std::vector<Case>& cases) {
   add("neg", plain(gpu_tensor_neg), [](double x) { return -x; });
   add("sigmoid", plain(gpu_tensor_sigmoid), [](double x) { return (1 + std::tanh(x / 2)) / 2; });
   add("relu", plain(gpu_tensor_relu), [](double x) { return std::fmax(x, 0); });
+  add("rsqrt", plain(gpu_tensor_rsqrt), [](double x) { return std::pow(x, -0.5); }, 0.1);
+  add("sin", plain(gpu_tensor_sin), std::sin, -50);
+  add("cos", plain(gpu_tensor_cos), std::cos, -50);
+  add("erf", plain(gpu_tensor_erf), std::erf);
+  add("silu", plain(gpu_tensor_silu), [](double x) { return x * (1 + std::tanh(x / 2)) / 2; }, -9);
+  const auto gelu = [](gpu_tensor_approximation form) {
+    return [=](const Tensor& a) { return made(gpu_tensor_gelu, a, form); };
+  };
+  add(
+      "gelu", gelu(GPU_TENSOR_APPROXIMATION_NONE), [](double x) { return x * (1 + std::erf(x / std::sqrt(2))) / 2; },
+      -6);
+  add(
+      "gelu tanh", gelu(GPU_TENSOR_APPROXIMATION_TANH),
+      [](double x) { return x * (1 + std::tanh(std::sqrt(2 / M_PI) * (x + (0.044715 * x * x * x)))) / 2; }, -6);
+  add(
+      "clamp", [](const Tensor& a) { return made(gpu_tensor_clamp, a, -1.0, 0.5); },
+      [](double x) { return std::clamp(x, -1.0, 0.5); });
+  add("maximum_scalar", with(gpu_tensor_maximum_scalar, 1), [](double x) { return std::fmax(x, 1); });
+  add("pow_scalar 7", with(gpu_tensor_pow_scalar, 7), [](double x) { return std::pow(x, 7); });
+  add("pow_scalar 8", with(gpu_tensor_pow_scalar, 8), [](double x) { return std::pow(x, 8); });
+  add("pow_scalar 1.5", with(gpu_tensor_pow_scalar, 1.5), [](double x) { return std::pow(x, 1.5); }, 0.1);
   add("clone", plain(gpu_tensor_clone), [](double x) { return x; });
   add("contiguous", plain(gpu_tensor_contiguous), [](double x) { return x; });
   add("add_scalar", with(gpu_tensor_add_scalar, -1), [](double x) { return x - 1; });
@@ -79,6 +97,8 @@ void add_binary_cases(std::vector<Case>& cases, const Binary& op) {
                                               {{70, 64}, {64}},
                                               {{70, 64}, {70, 1}},
                                               {{67, 65}, {67, 65}},
+                                              {{3, 1, 3}, {1, 400, 3}},
+                                              {{3, 1100}, {3, 1}},
                                               {{2, 1, 2, 1, 2, 1, 2, 3}, {1, 2, 1, 2, 1, 2, 1, 3}}};
   const auto expected = [f = op.f](Given a) { return ref::zip(a[0], a[1], f); };
   for (const auto& shapes : pairs) {
@@ -104,83 +124,39 @@ void add_binary_cases(std::vector<Case>& cases, const Binary& op) {
                    }});
 }
 
-void add_selection_cases(std::vector<Case>& cases) {
-  const auto add = [&](const Shape& shape, Index axis, const Shape& picks) {
-    const Arrays inputs{ref::random(shape, 1), indices_below(shape[axis], picks)};
-    cases.push_back({"select", inputs, [=](Operands t) { return made(gpu_tensor_select, t[0], axis, t[1]); },
-                     [=](Given a) { return ref::select(a[0], axis, a[1]); }, true});
-    const auto set = [=](Operands t) {
-      Tensor a = made(gpu_tensor_clone, t[0]);
-      must(gpu_tensor_select_set(a, axis, t[1], -1));
-      return a;
+void add_joining_cases(std::vector<Case>& cases) {
+  const auto join = [](decltype(&gpu_tensor_stack) function, Index axis) {
+    return [=](Operands t) {
+      return made(function, std::ssize(t), std::vector<gpu_tensor*>(t.begin(), t.end()).data(), axis);
     };
-    const auto expected = [=](Given a) {
-      double next = 0;
-      Array result = a[0];
-      for (const double at : ref::select(ref::map(a[0], [&](double) { return next++; }), axis, a[1]).values) {
-        result.values[static_cast<Index>(at)] = -1;
-      }
-      return result;
-    };
-    cases.push_back({"select_set", inputs, set, expected, true});
   };
-  add({6, 5}, 1, {6, 1});
-  add({6, 5}, 0, {9, 1});
-  add({3, 4, 5}, 1, {3, 7, 5});
-  add({6, 5}, 0, {0, 1});
-}
-
-void add_matmul_cases(std::vector<Case>& cases) {
-  const auto run = [](Operands t) { return made(gpu_tensor_matmul, t[0], t[1]); };
-  for (const auto& shapes : std::vector<std::vector<Shape>>{{{3, 4}, {4, 5}},
-                                                            {{1, 4}, {4, 1}},
-                                                            {{2, 3, 4}, {2, 4, 5}},
-                                                            {{2, 3, 4}, {4, 5}},
-                                                            {{3, 4}, {2, 4, 5}},
-                                                            {{2, 1, 3, 4}, {3, 4, 2}},
-                                                            {{3, 0}, {0, 5}},
-                                                            {{0, 4}, {4, 5}},
-                                                            {{0, 3, 4}, {0, 4, 5}},
-                                                            {{33, 300}, {300, 10}}}) {
-    cases.push_back({"matmul", randoms(shapes), run, [](Given a) { return ref::matmul(a[0], a[1]); }});
+  for (const Index count : {2, 3, 9}) {
+    cases.push_back(
+        {"concatenate columns", randoms(std::vector<Shape>(count, {2100, 1})), join(gpu_tensor_concatenate, 1),
+         [=](Given a) { return ref::tabulate({2100, count}, [&](const Shape& at) { return a[at[1]](at); }); }});
   }
-  const auto with_vectors = [&](const std::vector<Shape>& given, const std::vector<Shape>& meant, const Shape& result) {
-    cases.push_back({"matmul", randoms(given), run, [=](Given a) {
-                       return as_shape(ref::matmul(as_shape(a[0], meant[0]), as_shape(a[1], meant[1])), result);
-                     }});
-  };
-  with_vectors({{4}, {4}}, {{1, 4}, {4, 1}}, {});
-  with_vectors({{4}, {2, 4, 5}}, {{1, 4}, {2, 4, 5}}, {2, 5});
-  with_vectors({{2, 3, 4}, {4}}, {{2, 3, 4}, {4, 1}}, {2, 3});
-}
+  cases.push_back({"stack", randoms({{2, 4}, {2, 4}, {2, 4}}), join(gpu_tensor_stack, -2), [](Given a) {
+                     return ref::tabulate({2, 3, 4}, [&](const Shape& at) { return a[at[1]]({at[0], at[2]}); });
+                   }});
+  cases.push_back({"stack", randoms({{}, {}}), join(gpu_tensor_stack, 0),
+                   [](Given a) { return Array{{2}, {a[0].values[0], a[1].values[0]}}; }});
 
-void add_window_cases(std::vector<Case>& cases) {
-  const auto conv = [&](const Shape& input, const Shape& weights, ref::Steps s, bool bias) {
-    cases.push_back({"conv2d", bias ? randoms({input, weights, {weights[0]}}) : randoms({input, weights}),
-                     [=](Operands t) {
-                       return made(gpu_tensor_conv2d, t[0], t[1], bias ? t[2] : Tensor(), s.stride_y, s.stride_x,
-                                   s.padding_y, s.padding_x);
-                     },
-                     [=](Given a) { return ref::conv2d(a[0], a[1], bias ? a[2] : Array{{}, {0}}, s); }});
-  };
-  conv({2, 1, 6, 6}, {3, 1, 3, 3}, {1, 1, 1, 1}, true);
-  conv({3, 2, 9, 7}, {4, 2, 3, 2}, {2, 3, 1, 0}, false);
-  conv({1, 3, 4, 5}, {2, 3, 1, 1}, {3, 1, 2, 3}, true);
-  conv({5, 35, 6, 6}, {67, 35, 3, 3}, {1, 1, 1, 1}, true);
-  conv({2, 70, 23, 15}, {2, 70, 3, 3}, {1, 1, 1, 1}, false);
-  conv({0, 2, 5, 5}, {3, 2, 3, 3}, {1, 1, 0, 0}, true);
-  const auto pool = [&](const Shape& input, Index y, Index x, ref::Steps s) {
-    cases.push_back({"max_pool2d", randoms({input}),
-                     [=](Operands t) {
-                       return made(gpu_tensor_max_pool2d, t[0], y, x, s.stride_y, s.stride_x, s.padding_y, s.padding_x);
-                     },
-                     [=](Given a) { return ref::max_pool2d(a[0], y, x, s); }});
-  };
-  pool({2, 3, 6, 8}, 2, 2, {2, 2, 0, 0});
-  pool({2, 3, 7, 9}, 2, 2, {2, 2, 0, 0});
-  pool({2, 2, 7, 9}, 3, 4, {1, 2, 1, 2});
-  pool({1, 2, 9, 9}, 2, 1, {3, 4, 1, 0});
-  pool({0, 2, 4, 4}, 2, 2, {2, 2, 0, 0});
+  // Where each mode takes the values of a row of 4 from, with 2 before and 3 after, and of a column of 3 with 1 before.
+  const std::vector<std::tuple<gpu_tensor_padding, Shape, Shape>> modes{
+      {GPU_TENSOR_PADDING_CONSTANT, {-1, 0, 1, 2}, {-1, -1, 0, 1, 2, 3, -1, -1, -1}},
+      {GPU_TENSOR_PADDING_REFLECT, {1, 0, 1, 2}, {2, 1, 0, 1, 2, 3, 2, 1, 0}},
+      {GPU_TENSOR_PADDING_REPLICATE, {0, 0, 1, 2}, {0, 0, 0, 1, 2, 3, 3, 3, 3}},
+      {GPU_TENSOR_PADDING_CIRCULAR, {2, 0, 1, 2}, {2, 3, 0, 1, 2, 3, 0, 1, 2}}};
+  for (const auto& [mode, rows, columns] : modes) {
+    cases.push_back(
+        {"pad", randoms({{2, 3, 4}}),
+         [mode = mode](Operands t) { return made(gpu_tensor_pad, t[0], 4, Shape{2, 3, 1, 0}.data(), mode, 7.0); },
+         [rows = rows, columns = columns](Given a) {
+           return ref::tabulate({2, 4, 9}, [&](const Shape& at) {
+             return rows[at[1]] < 0 || columns[at[2]] < 0 ? 7 : a[0]({at[0], rows[at[1]], columns[at[2]]});
+           });
+         }});
+  }
 }
 
 }  // namespace
@@ -188,17 +164,24 @@ void add_window_cases(std::vector<Case>& cases) {
 std::vector<Case> elementwise_cases() {
   std::vector<Case> cases;
   add_unary_cases(cases);
-  for (const Binary& op : std::vector<Binary>{{"add", gpu_tensor_add, gpu_tensor_add_into, gpu_tensor_add_in_place,
-                                               [](double a, double b) { return a + b; }, -2},
-                                              {"sub", gpu_tensor_sub, gpu_tensor_sub_into, gpu_tensor_sub_in_place,
-                                               [](double a, double b) { return a - b; }, -2},
-                                              {"mul", gpu_tensor_mul, gpu_tensor_mul_into, gpu_tensor_mul_in_place,
-                                               [](double a, double b) { return a * b; }, -2},
-                                              {"div", gpu_tensor_div, gpu_tensor_div_into, gpu_tensor_div_in_place,
-                                               [](double a, double b) { return a / b; }, 0.5},
-                                              {"pow", gpu_tensor_pow, nullptr, nullptr, std::pow, 0.5},
-                                              {"relu_backward", gpu_tensor_relu_backward, nullptr, nullptr,
-                                               [](double a, double g) { return a > 0 ? g : 0; }, -2}}) {
+  for (const Binary& op : std::vector<Binary>{
+           {"add", gpu_tensor_add, gpu_tensor_add_into, gpu_tensor_add_in_place,
+            [](double a, double b) { return a + b; }, -2},
+           {"sub", gpu_tensor_sub, gpu_tensor_sub_into, gpu_tensor_sub_in_place,
+            [](double a, double b) { return a - b; }, -2},
+           {"mul", gpu_tensor_mul, gpu_tensor_mul_into, gpu_tensor_mul_in_place,
+            [](double a, double b) { return a * b; }, -2},
+           {"div", gpu_tensor_div, gpu_tensor_div_into, gpu_tensor_div_in_place,
+            [](double a, double b) { return a / b; }, 0.5},
+           {"minimum", gpu_tensor_minimum, gpu_tensor_minimum_into, gpu_tensor_minimum_in_place, std::fmin, -2},
+           {"maximum", gpu_tensor_maximum, gpu_tensor_maximum_into, gpu_tensor_maximum_in_place, std::fmax, -2},
+           {"remainder", gpu_tensor_remainder, nullptr, nullptr,
+            [](double a, double b) { return a - (b * std::floor(a / b)); }, 0.2},
+           {"floor_divide", gpu_tensor_floor_divide, nullptr, nullptr,
+            [](double a, double b) { return std::floor(a / b); }, 0.2},
+           {"pow", gpu_tensor_pow, nullptr, nullptr, std::pow, 0.5},
+           {"relu_backward", gpu_tensor_relu_backward, nullptr, nullptr,
+            [](double a, double g) { return a > 0 ? g : 0; }, -2}}) {
     add_binary_cases(cases, op);
   }
   return cases;
@@ -210,6 +193,9 @@ std::vector<Case> arranging_cases() {
                                                                         {{130, 67}, {1, 0}},
                                                                         {{3, 65, 70}, {0, 2, 1}},
                                                                         {{20, 3, 2, 40}, {3, 2, 1, 0}},
+                                                                        {{2, 3, 40, 30}, {0, 2, 3, 1}},
+                                                                        {{2, 40, 30, 3}, {0, 3, 1, 2}},
+                                                                        {{1100, 5}, {1, 0}},
                                                                         {{0, 3}, {1, 0}}}) {
     const auto run = [axes = axes](Operands t) {
       return made(gpu_tensor_contiguous, made(gpu_tensor_permute, t[0], std::ssize(axes), axes.data()));
@@ -266,18 +252,29 @@ std::vector<Case> arranging_cases() {
     return ref::tabulate(
         {3, 4}, [&](const Shape& at) { return at[1] < 2 ? a[1]({at[0]}) : (at[1] == 2 ? a[0]({2, at[0]}) : 5); });
   });
-  add_selection_cases(cases);
+  add(
+      "slice_at", {{3, 4, 2}}, [](Operands t) { return made(gpu_tensor_slice_at, t[0], 1, -1); },
+      [](Given a) { return as_shape(ref::slice(a[0], 1, 3, 1), {3, 2}); });
+  // The parts' gradients add up in one array.
+  const auto product_of_parts = [](Operands t) {
+    const auto part = [&](Index number) { return made(gpu_tensor_split_part, t[0], 1, 3, number); };
+    return made(gpu_tensor_mul, made(gpu_tensor_mul, part(0), part(2)), part(2));
+  };
+  add("split_part", {{3, 6}}, product_of_parts, [](Given a) {
+    return ref::zip(ref::slice(a[0], 1, 0, 2), ref::slice(a[0], 1, 4, 2), [](double x, double y) { return x * y * y; });
+  });
+  add_joining_cases(cases);
   return cases;
 }
 
 std::vector<Case> reduction_cases() {
   const std::vector<std::pair<Shape, Shape>> forms{
-      {{}, {}},         {{3, 4, 5}, {}},   {{3, 4, 5}, {1}},         {{3, 4, 5}, {0, 2}}, {{3, 1, 5}, {1}},
-      {{4, 0}, {0}},    {{20'001}, {}},    {{3, 8192}, {1}},         {{700, 36}, {0}},    {{1300, 7}, {0}},
-      {{5, 2100}, {0}}, {{1000, 10}, {1}}, {{8, 6, 7, 4}, {0, 2, 3}}};
+      {{}, {}},         {{3, 4, 5}, {}},   {{3, 4, 5}, {1}},          {{3, 4, 5}, {0, 2}},   {{3, 1, 5}, {1}},
+      {{4, 0}, {0}},    {{20'001}, {}},    {{3, 8192}, {1}},          {{700, 36}, {0}},      {{1300, 7}, {0}},
+      {{5, 2100}, {0}}, {{1000, 10}, {1}}, {{8, 6, 7, 4}, {0, 2, 3}}, {{2, 17'001, 3}, {1}}, {{1500, 3}, {1}},
+      {{70, 33}, {1}}};
   std::vector<Case> cases;
-  const auto add = [&](const char* name, decltype(&gpu_tensor_sum) function, ref::Fold fold, const Shape& shape,
-                       const Shape& axes) {
+  const auto add = [&](const std::string& name, auto function, ref::Fold fold, const Shape& shape, const Shape& axes) {
     const int keep = static_cast<int>(cases.size() % 3 == 0);
     Shape all = axes.empty() ? shape : axes;
     if (axes.empty()) std::iota(all.begin(), all.end(), 0);
@@ -291,45 +288,32 @@ std::vector<Case> reduction_cases() {
                        return keep != 0 ? ref::reduce(a[0], all, fold)
                                         : as_shape(ref::reduce(a[0], all, fold), dropped);
                      },
-                     false, function != gpu_tensor_argmax});
+                     false, !name.starts_with("arg")});
   };
   for (const auto& [shape, axes] : forms) {
     add("sum", gpu_tensor_sum, ref::total, shape, axes);
     add("mean", gpu_tensor_mean, ref::average, shape, axes);
     add("max", gpu_tensor_max, ref::largest, shape, axes);
     add("argmax", gpu_tensor_argmax, ref::place_of_largest, shape, axes);
+    add("min", gpu_tensor_min, [](const auto& x) { return std::ranges::min(x); }, shape, axes);
+    add(
+        "argmin", gpu_tensor_argmin,
+        [](const auto& x) { return static_cast<double>(std::ranges::min_element(x) - x.begin()); }, shape, axes);
   }
+  const auto variance = [](const gpu_tensor* a, Index count, const Index* axes, int keep, gpu_tensor** result) {
+    return gpu_tensor_var(a, count, axes, keep, 1, result);
+  };
+  for (const auto& [shape, axes] :
+       std::vector<std::pair<Shape, Shape>>{{{3, 4}, {}}, {{3, 4, 5}, {0, 2}}, {{40, 6}, {1}}, {{0, 3}, {1}}}) {
+    add(
+        "prod", gpu_tensor_prod, [](const auto& x) { return std::reduce(x.begin(), x.end(), 1.0, std::multiplies()); },
+        shape, axes);
+    add("var", variance, ref::sample_variance, shape, axes);
+  }
+  // Its rows have one zero, two zeros and none.
+  add("prod", gpu_tensor_prod, [](const auto& x) { return x[0] * x[1] * x[2]; }, {3, 3}, {1});
+  cases.back().inputs[0].values = {2, 0, 3, 0, 5, 0, 1, -2, 4};
   add("sum", gpu_tensor_sum, ref::total, {4, 0}, {1});
-  return cases;
-}
-
-std::vector<Case> layer_cases() {
-  std::vector<Case> cases;
-  for (const Shape& shape : std::vector<Shape>{
-           {4, 1}, {37, 10}, {2, 5, 3}, {0, 4}, {3, 0}, {3, 200}, {3, 1001}, {2, 2048}, {1, 32'768}, {1, 32'769}}) {
-    cases.push_back({"log_softmax", randoms({shape}), [](Operands t) { return made(gpu_tensor_log_softmax, t[0], 1); },
-                     [](Given a) { return ref::log_softmax(a[0], 1); }});
-    cases.push_back(
-        {"softmax", randoms({shape}), [](Operands t) { return made(gpu_tensor_softmax, t[0], 1); },
-         [](Given a) { return ref::map(ref::log_softmax(a[0], 1), [](double x) { return std::exp(x); }); }});
-  }
-  for (const Shape& shape : std::vector<Shape>{{7}, {37, 10}, {2, 5, 3}}) {
-    const Index axis = shape.size() > 1 ? 1 : 0;
-    Shape picks = shape;
-    picks[axis] = 1;
-    Shape labels = shape;
-    labels.erase(labels.begin() + axis);
-    const auto expected = [=](Given a) {
-      return Array{{}, {-ref::average(ref::select(ref::log_softmax(a[0], axis), axis, as_shape(a[1], picks)).values)}};
-    };
-    cases.push_back({"cross_entropy",
-                     {ref::random(shape, 1), indices_below(shape[axis], labels)},
-                     [](Operands t) { return made(gpu_tensor_cross_entropy, t[0], t[1]); },
-                     expected,
-                     true});
-  }
-  add_matmul_cases(cases);
-  add_window_cases(cases);
   return cases;
 }
 

@@ -24,15 +24,16 @@ Shape replaced(Shape position, Index axis, Index value) {
 template <class Visit>
 void for_window(const Shape& input, const Shape& at, Index height, Index width, Steps steps, const Visit& visit) {
   for (Index tap = 0; tap < height * width; ++tap) {
-    const Index y = (at[2] * steps.stride_y) - steps.padding_y + (tap / width);
-    const Index x = (at[3] * steps.stride_x) - steps.padding_x + (tap % width);
+    const Index y = (at[2] * steps.stride_y) - steps.padding_y + (tap / width * steps.dilation_y);
+    const Index x = (at[3] * steps.stride_x) - steps.padding_x + (tap % width * steps.dilation_x);
     if (y >= 0 && y < input[2] && x >= 0 && x < input[3]) visit(y, x, tap / width, tap % width);
   }
 }
 
 Shape swept(const Shape& input, Index channels, Index height, Index width, Steps steps) {
-  return {input[0], channels, ((input[2] + (2 * steps.padding_y) - height) / steps.stride_y) + 1,
-          ((input[3] + (2 * steps.padding_x) - width) / steps.stride_x) + 1};
+  return {input[0], channels,
+          ((input[2] + (2 * steps.padding_y) - ((height - 1) * steps.dilation_y) - 1) / steps.stride_y) + 1,
+          ((input[3] + (2 * steps.padding_x) - ((width - 1) * steps.dilation_x) - 1) / steps.stride_x) + 1};
 }
 
 }  // namespace
@@ -98,6 +99,12 @@ Array select(const Array& a, Index axis, const Array& indices) {
 
 double total(const std::vector<double>& values) { return std::accumulate(values.begin(), values.end(), 0.0); }
 double average(const std::vector<double>& values) { return total(values) / static_cast<double>(values.size()); }
+double sample_variance(const std::vector<double>& values) {
+  const double mean = average(values);
+  double squares = 0;
+  for (const double value : values) squares += (value - mean) * (value - mean);
+  return squares / static_cast<double>(values.size() - 1);
+}
 double largest(const std::vector<double>& values) { return std::ranges::max(values); }
 double place_of_largest(const std::vector<double>& values) {
   return static_cast<double>(std::ranges::max_element(values) - values.begin());
@@ -141,13 +148,37 @@ Array conv2d(const Array& input, const Array& weights, const Array& bias, Steps 
   const Index width = weights.shape[3];
   return tabulate(swept(input.shape, weights.shape[0], height, width, steps), [&](const Shape& at) {
     double sum = bias({at[1]});
+    const Index first = (at[0] * input.shape[1]) + (at[1] / (weights.shape[0] / steps.groups) * channels);
     for_window(input.shape, at, height, width, steps, [&](Index y, Index x, Index down, Index across) {
       for (Index c = 0; c < channels; ++c) {
-        sum += input.values[(((((at[0] * channels) + c) * input.shape[2]) + y) * input.shape[3]) + x] *
+        sum += input.values[((((first + c) * input.shape[2]) + y) * input.shape[3]) + x] *
                weights.values[(((((at[1] * channels) + c) * height) + down) * width) + across];
       }
     });
     return sum;
+  });
+}
+
+Array conv_transpose2d(const Array& input, const Array& weights, const Shape& shape, Steps steps) {
+  Array result = tabulate(shape, [](const Shape&) { return 0; });
+  const Index made = weights.shape[1];
+  tabulate(input.shape, [&](const Shape& at) {
+    const Index first = (at[0] * shape[1]) + (at[1] / (weights.shape[0] / steps.groups) * made);
+    for_window(shape, at, weights.shape[2], weights.shape[3], steps, [&](Index y, Index x, Index down, Index across) {
+      for (Index c = 0; c < made; ++c)
+        result.values[((((first + c) * shape[2]) + y) * shape[3]) + x] += input(at) * weights({at[1], c, down, across});
+    });
+    return 0;
+  });
+  return result;
+}
+
+Array avg_pool2d(const Array& input, Index window_y, Index window_x, Steps steps) {
+  return tabulate(swept(input.shape, input.shape[1], window_y, window_x, steps), [&](const Shape& at) {
+    double sum = 0;
+    for_window(input.shape, at, window_y, window_x, steps,
+               [&](Index y, Index x, Index, Index) { sum += input({at[0], at[1], y, x}); });
+    return sum / static_cast<double>(window_y * window_x);
   });
 }
 

@@ -33,6 +33,7 @@ Array select(const Array& a, Index axis, const Array& indices);
 using Fold = double (*)(const std::vector<double>&);
 double total(const std::vector<double>& values);
 double average(const std::vector<double>& values);
+double sample_variance(const std::vector<double>& values);
 double largest(const std::vector<double>& values);
 double place_of_largest(const std::vector<double>& values);
 /// The axes are not negative, and stay with length 1.
@@ -44,8 +45,12 @@ Array log_softmax(const Array& a, Index axis);
 
 struct Steps {
   Index stride_y, stride_x, padding_y, padding_x;
+  Index dilation_y = 1, dilation_x = 1, groups = 1;
 };
 Array conv2d(const Array& input, const Array& weights, const Array& bias, Steps steps);
+/// The result has the given shape.
+Array conv_transpose2d(const Array& input, const Array& weights, const Shape& shape, Steps steps);
+Array avg_pool2d(const Array& input, Index window_y, Index window_x, Steps steps);
 Array max_pool2d(const Array& input, Index window_y, Index window_x, Steps steps);
 
 }  // namespace reference

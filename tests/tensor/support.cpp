@@ -13,11 +13,12 @@ gpu_tensor_info Tensor::info() const {
 Array Tensor::read() const {
   const gpu_tensor_info about = info();
   const auto read_as = [&](auto values) {
-    must(gpu_tensor_get_values(*this, about.type, values.data(), about.size));
+    must(gpu_tensor_get_values(*this, about.type == GPU_TENSOR_TYPE_FLOAT32 ? about.type : GPU_TENSOR_TYPE_INT64,
+                               values.data(), about.size));
     return Array{{about.shape, about.shape + about.rank}, {values.begin(), values.end()}};
   };
-  return about.type == GPU_TENSOR_TYPE_INT64 ? read_as(std::vector<Index>(about.size))
-                                             : read_as(std::vector<float>(about.size));
+  return about.type != GPU_TENSOR_TYPE_FLOAT32 ? read_as(std::vector<Index>(about.size))
+                                               : read_as(std::vector<float>(about.size));
 }
 
 Tensor Tensor::gradient() const { return made(gpu_tensor_get_grad, *this); }

@@ -99,12 +99,20 @@ class TensorTable : public WithTensors {
   }
 };
 
-INSTANTIATE_TEST_SUITE_P(On, TensorTable, Values("cpu", "cpu_avx2", "cpu_baseline", "cuda"),
+INSTANTIATE_TEST_SUITE_P(On, TensorTable, Values("cpu", "cpu_avx2", "cpu_baseline", "cpu_portable", "cuda"),
                          [](const auto& target) { return target.param; });
 
 TEST_P(TensorTable, Elementwise) { check(elementwise_cases()); }
 TEST_P(TensorTable, Arranging) { check(arranging_cases()); }
 TEST_P(TensorTable, Reductions) { check(reduction_cases()); }
-TEST_P(TensorTable, Layers) { check(layer_cases()); }
+TEST_P(TensorTable, Booleans) { check(boolean_cases()); }
+TEST_P(TensorTable, Indices) { check(index_cases()); }
+TEST_P(TensorTable, Orders) { check(order_cases()); }
+TEST_P(TensorTable, Products) { check(product_cases()); }
+TEST_P(TensorTable, Norms) { check(norm_cases()); }
+TEST_P(TensorTable, Attention) { check(attention_cases()); }
+TEST_P(TensorTable, Losses) { check(loss_cases()); }
+TEST_P(TensorTable, Convolutions) { check(convolution_cases()); }
+TEST_P(TensorTable, Pooling) { check(pooling_cases()); }
 
 }  // namespace

@@ -1,5 +1,6 @@
 """Turns what callers pass into the arrays that the C ABI takes, and never changes a value silently."""
 
+import array as arrays
 import numbers
 import os
 import sys
@@ -82,13 +83,17 @@ def integers(values: Dynamic, name: str) -> tuple[int, ...]:
     return tuple(integer(value, name) for value in ((values,) if alone else values))
 
 
-def counted(values: object, name: str) -> tuple[int, Array]:
-    """Integers as the C ABI's count and array."""
+def counted(values: Dynamic, name: str, more: tuple[int, ...] = ()) -> tuple[int, bytes]:
+    """One integer or several, and any `more`, as the C ABI's count and array."""
+    items = (values, *more) if type(values) is int else (*values, *more) if type(values) is tuple else None
     try:
-        array = np.array(integers(values, name), np.int64)
+        packed = arrays.array("q", integers(values, name) + more if items is None else items)
     except OverflowError:
         raise ArgumentError(f"{name} holds an integer that int64 cannot") from None
-    return len(array), array
+    except TypeError:
+        integers(items or (), name)  # This names the item that is no integer.
+        raise
+    return len(packed), packed.tobytes()
 
 
 def frozen(array: Array) -> Array:

@@ -13,9 +13,12 @@ class ContextOptions(TypedDict, total=False):
     threads: int | None
     """The number of host threads. It must be from 1 to 1024. Default: one on each core."""
     portable_kernels: bool | None
-    """Keep a Hopper GPU on the kernels that every GPU runs, as GPU_PORTABLE_KERNELS=1 does. Default: false."""
+    """Keep a Hopper GPU on the kernels that every GPU runs, as GPU_PORTABLE_KERNELS=1 does, and compose tensor layers
+    on the CPU as a GPU does. Default: false."""
     memory_limit: int | None
     """The most bytes that the memory pool may hold. It must be at least 1. Default: no cap."""
+    allow_tf32: bool | None
+    """Let a GPU round the factors of the tensors' matrix products to 11 bits, which is faster. Default: false."""
 
 
 class GemmOptions(TypedDict, total=False):
@@ -296,12 +299,18 @@ KEYWORDS: dict[type, dict[str, tuple[str, object, str]]] = {
         "portable_kernels": (
             "portable_kernels",
             False,
-            "Keep a Hopper GPU on the kernels that every GPU runs, as GPU_PORTABLE_KERNELS=1 does. Default: false.",
+            "Keep a Hopper GPU on the kernels that every GPU runs, as GPU_PORTABLE_KERNELS=1 does, and compose "
+            "tensor layers on the CPU as a GPU does. Default: false.",
         ),
         "memory_limit": (
             "memory_limit",
             None,
             "The most bytes that the memory pool may hold. It must be at least 1. Default: no cap.",
+        ),
+        "allow_tf32": (
+            "allow_tf32",
+            False,
+            "Let a GPU round the factors of the tensors' matrix products to 11 bits, which is faster. Default: false.",
         ),
     },
     GemmOptions: {

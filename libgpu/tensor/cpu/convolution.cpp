@@ -1,137 +1,153 @@
-// Convolution by im2col and GEMM. An image's windows are unfolded a band of rows at a time, so that they stay in cache.
+// The three passes of a convolution, as products on windows.
 #include <algorithm>
 
 #include "libgpu/core/buffer.hpp"
 #include "libgpu/core/parallel.hpp"
-#include "libgpu/gemm/gemm.hpp"
 #include "libgpu/tensor/cpu/routines.hpp"
+#include "libgpu/tensor/cpu/windows.hpp"
 
 namespace libgpu::tensor::cpu {
 namespace {
 
-/// Some rows of one image's output, and the matrix of their windows: a row for each weight, a column for each pixel.
-class Band {
+using Places = std::vector<Index>;
+
+Places evenly(Index count, Index step, Index first = 0) {
+  Places places(count);
+  for (Index i = 0; i < count; ++i) places[i] = first + (i * step);
+  return places;
+}
+
+/// The offsets of some rows and columns of each of `count` planes, which are `width` wide and `stride` apart.
+Places grid(Index count, Index stride, const Places& rows, Index width, const Places& columns) {
+  Places offsets(count * rows.size() * columns.size());
+  Index* next = offsets.data();
+  for (Index plane = 0; plane < count; ++plane) {
+    for (const Index row : rows) {
+      for (const Index column : columns) *next++ = (plane * stride) + (row * width) + column;
+    }
+  }
+  return offsets;
+}
+
+struct Margins {
+  Index before;
+  Index length;
+  Index after;
+
+  [[nodiscard]] Index total() const { return before + length + after; }
+};
+
+/// Planes with zeros around them. They are copied only if there are margins.
+class Padded {
  public:
-  Band(const Convolution& shape, float* windows, int first_row, int rows)
-      : shape_(shape), windows_(windows), first_row_(first_row), rows_(rows) {}
-
-  [[nodiscard]] Index pixels() const { return Index{rows_} * shape_.x.positions; }
-  [[nodiscard]] Index first_pixel() const { return Index{first_row_} * shape_.x.positions; }
-
-  void unfold(const float* image) const {
-    if (shape_.y.padding > 0 || shape_.x.padding > 0)
-      std::fill_n(windows_, pixels() * shape_.channels * shape_.taps(), 0.0F);
-    for_each_pair(image, [](float& window, const float& pixel) { window = pixel; });
+  Padded(Context& context, const float* planes, Index count, Margins y, Margins x)
+      : width(x.total()),
+        plane(y.total() * width),
+        copy_(context.pool(), plane == y.length * x.length ? 0 : count * plane, "a convolution's padding"),
+        data_(copy_.size() == 0 ? planes : copy_.data()) {
+    if (copy_.size() == 0) return;
+    parallel_ranges(context.threads(), count, ceil_div(piece, plane), [&](Index begin, Index end) {
+      for (Index each = begin; each < end; ++each) {
+        float* to = copy_.data() + (each * plane);
+        std::fill_n(to, plane, 0.0F);
+        for (Index row = 0; row < y.length; ++row)
+          std::copy_n(planes + (((each * y.length) + row) * x.length), x.length,
+                      to + ((y.before + row) * width) + x.before);
+      }
+    });
   }
-  void fold_into(float* image) const {
-    for_each_pair(image, [](const float& window, float& pixel) { pixel += window; });
-  }
+
+  [[nodiscard]] const float* data() const { return data_; }
+
+  Index width;
+  Index plane;
 
  private:
-  /// Visits each entry of the matrix that is not padding, with its pixel.
-  template <class Pixel, class Visit>
-  void for_each_pair(Pixel* image, const Visit& visit) const {
-    const WindowAxis y = shape_.y;
-    const WindowAxis x = shape_.x;
-    for (int tap = 0; tap < shape_.taps(); ++tap) {
-      const int down = (tap / x.window) - y.padding;
-      const int across = (tap % x.window) - x.padding;
-      const Index first = ceil_div(std::max(0, -across), x.stride);
-      const Index last = std::min<Index>(x.positions, ceil_div(std::max(0, x.length - across), x.stride));
-      for (Index channel = 0; channel < shape_.channels; ++channel) {
-        float* line = windows_ + (((channel * shape_.taps()) + tap) * pixels());
-        for (int row = first_row_; row < first_row_ + rows_; ++row, line += x.positions) {
-          const int source_row = (row * y.stride) + down;
-          if (source_row < 0 || source_row >= y.length) continue;
-          Pixel* source = image + (((channel * y.length) + source_row) * x.length);
-          if (x.stride == 1) {
-#pragma omp simd
-            for (Index i = first; i < last; ++i) visit(line[i], source[i + across]);
-          } else {
-            for (Index i = first; i < last; ++i) visit(line[i], source[(i * x.stride) + across]);
-          }
-        }
-      }
+  Buffer<float> copy_;
+  const float* data_;
+};
+
+Index reach_of(const WindowAxis& axis) { return Index{axis.window - 1} * axis.dilation; }
+
+/// The forward pass and the weights' gradient, which both read the input's windows.
+void read_input(Context& context, const ConvolveCall& call) {
+  const auto& [images, channels, filters, y, x, groups] = call.shape;
+  const auto margins = [](const WindowAxis& axis) { return Margins{axis.padding, axis.length, axis.padding}; };
+  const Padded input(context, call.input, images * channels, margins(y), margins(x));
+  const Index pixels = call.shape.pixels_out();
+  const Windows windows{
+      .source = input.data(),
+      .groups = groups,
+      .group_stride = channels / groups * input.plane,
+      .images = images,
+      .pixels = grid(images, channels * input.plane, evenly(y.positions, y.stride), input.width,
+                     evenly(x.positions, x.stride)),
+      .taps =
+          grid(channels / groups, input.plane, evenly(y.window, y.dilation), input.width, evenly(x.window, x.dilation)),
+      .channels = filters / groups,
+      .plane = pixels,
+      .places = grid(images, filters * pixels, evenly(y.positions, 1), x.positions, evenly(x.positions, 1))};
+  if (call.pass == Pass::weight_gradient) return correlate(context, windows, call.output, call.result);
+  const Index taps = std::ssize(windows.taps);
+  apply_filters(context, windows, {call.weights, windows.channels * taps, taps, evenly(taps, 1)}, call.bias,
+                call.result);
+}
+
+/// What the output needs around it, so that every tap of every place of the input falls within it.
+Margins output_margins(const WindowAxis& axis) {
+  return {ceil_div(greater_of(reach_of(axis) - axis.padding, 0), axis.stride), axis.positions,
+          greater_of(((axis.length - 1 + axis.padding) / axis.stride) + 1 - axis.positions, 0)};
+}
+
+/// The places of an input's axis that are a whole number of strides apart. The same taps reach them all.
+struct Phase {
+  Phase(const WindowAxis& axis, Index first)
+      : places(evenly(ceil_div(axis.length - first, axis.stride), axis.stride, first)) {
+    for (Index tap = 0; tap < axis.window; ++tap) {
+      const Index start = first + axis.padding - (tap * axis.dilation);
+      if (start % axis.stride != 0) continue;
+      taps.push_back(tap);
+      positions.push_back(output_margins(axis).before + (start / axis.stride));
     }
   }
 
-  const Convolution& shape_;
-  float* windows_;
-  int first_row_;
-  int rows_;
+  Places places;
+  Places taps;
+  Places positions;  ///< In the padded output, of each tap of the first place.
 };
 
-/// The weights' gradient is accumulated in `totals`.
-void convolve_band(Context& context, const ConvolveCall& call, Index image, const Band& band, float* windows,
-                   float* totals) {
-  const Convolution& shape = call.shape;
-  const Index depth = Index{shape.channels} * shape.taps();
-  const Index input_at = image * shape.channels * shape.pixels_in();
-  const Index output_at = (image * shape.filters * shape.pixels_out()) + band.first_pixel();
-  if (call.pass == Pass::input_gradient) {
-    gemm::multiply_on_cpu(context, {.m = depth,
-                                    .n = band.pixels(),
-                                    .k = shape.filters,
-                                    .a = {call.weights, depth, 0, false},
-                                    .b = {call.output + output_at, shape.pixels_out(), 0, false},
-                                    .c = windows,
-                                    .ldc = band.pixels()});
-    if (band.first_pixel() == 0) std::fill_n(call.result + input_at, shape.channels * shape.pixels_in(), 0.0F);
-    return band.fold_into(call.result + input_at);
+/// Each phase of the input's gradient is a convolution of the output's gradient, with a stride of 1.
+void read_output(Context& context, const ConvolveCall& call) {
+  const auto& [images, channels, filters, y, x, groups] = call.shape;
+  const Padded output(context, call.output, images * filters, output_margins(y), output_margins(x));
+  const Index filter_size = Index{channels / groups} * call.shape.taps();
+  const Index pixels = call.shape.pixels_in();
+  for (Index top = 0; top < std::min(y.stride, y.length); ++top) {
+    const Phase rows(y, top);
+    for (Index left = 0; left < std::min(x.stride, x.length); ++left) {
+      const Phase columns(x, left);
+      const Windows windows{
+          .source = output.data(),
+          .groups = groups,
+          .group_stride = filters / groups * output.plane,
+          .images = images,
+          .pixels = grid(images, filters * output.plane, evenly(std::ssize(rows.places), 1), output.width,
+                         evenly(std::ssize(columns.places), 1)),
+          .taps = grid(filters / groups, output.plane, rows.positions, output.width, columns.positions),
+          .channels = channels / groups,
+          .plane = pixels,
+          .places = grid(images, channels * pixels, rows.places, x.length, columns.places)};
+      const Filters weights{call.weights, filters / groups * filter_size, call.shape.taps(),
+                            grid(filters / groups, filter_size, rows.taps, x.window, columns.taps)};
+      apply_filters(context, windows, weights, nullptr, call.result);
+    }
   }
-  band.unfold(call.input + input_at);
-  if (call.pass == Pass::weight_gradient) {
-    return gemm::multiply_on_cpu(context, {.m = shape.filters,
-                                           .n = depth,
-                                           .k = band.pixels(),
-                                           .beta = 1,
-                                           .a = {call.output + output_at, shape.pixels_out(), 0, true},
-                                           .b = {windows, band.pixels(), 0, true},
-                                           .c = totals,
-                                           .ldc = depth});
-  }
-  float* out = call.result + output_at;
-  for (Index filter = 0; filter < shape.filters; ++filter) {
-    std::fill_n(out + (filter * shape.pixels_out()), band.pixels(), call.bias == nullptr ? 0 : call.bias[filter]);
-  }
-  gemm::multiply_on_cpu(context, {.m = shape.filters,
-                                  .n = band.pixels(),
-                                  .k = depth,
-                                  .beta = 1,
-                                  .a = {call.weights, depth, 0, true},
-                                  .b = {windows, band.pixels(), 0, false},
-                                  .c = out,
-                                  .ldc = shape.pixels_out()});
 }
 
 }  // namespace
 
 void run(Context& context, const ConvolveCall& call) {
-  constexpr Index band_floats = Index{1} << 17;
-  constexpr Index least_pixels = 256;
-  constexpr Index most_groups = 32;
-  const Convolution& shape = call.shape;
-  const Index depth = Index{shape.channels} * shape.taps();
-  const auto rows = static_cast<int>(
-      std::min<Index>(shape.y.positions, ceil_div(std::max(band_floats / depth, least_pixels), shape.x.positions)));
-  const Index group_size = ceil_div(shape.images, most_groups);
-  const Index groups = ceil_div(shape.images, group_size);
-  const Index weights = call.pass == Pass::weight_gradient ? depth * shape.filters : 0;
-  const Buffer<float> totals(context.pool(), groups * weights, "partial gradients");
-
-  // A thread takes a group of images. With one group, the products use the threads themselves.
-  parallel_ranges(context.threads(), shape.images, group_size, [&](Index begin, Index end) {
-    const Buffer<float> windows(context.pool(), depth * rows * shape.x.positions, "a convolution's windows");
-    float* own_totals = totals.data() + (begin / group_size * weights);
-    std::fill_n(own_totals, weights, 0.0F);
-    for (Index image = begin; image < end; ++image) {
-      for (int row = 0; row < shape.y.positions; row += rows) {
-        const Band band(shape, windows.data(), row, std::min(rows, shape.y.positions - row));
-        convolve_band(context, call, image, band, windows.data(), own_totals);
-      }
-    }
-  });
-  if (weights > 0) run(context, ReduceCall{Reduction::sum, totals.data(), call.result, 1, groups, weights, 1});
+  call.pass == Pass::input_gradient ? read_output(context, call) : read_input(context, call);
 }
 
 }  // namespace libgpu::tensor::cpu

@@ -2,6 +2,7 @@
 #include "libgpu/core/parallel.hpp"
 #include "libgpu/gemm/gemm.hpp"
 #include "libgpu/tensor/cpu/routines.hpp"
+#include "libgpu/tensor/cpu/task_runner.hpp"
 
 namespace libgpu::tensor {
 namespace {
@@ -15,6 +16,7 @@ class CpuKernels final : public Kernels {
   void run(const ReduceCall& call) override { cpu::run(context_, call); }
   void run(const SoftmaxCall& call) override { cpu::run(context_, call); }
   void run(const ConvolveCall& call) override { cpu::run(context_, call); }
+  void run(const Task& call) override { cpu::run(context_, call); }
   void run(const gemm::Product& call) override { gemm::multiply_on_cpu(context_, call); }
   void run(const gemm::ProductOf<double>& call) override { gemm::multiply_on_cpu(context_, call); }
 
@@ -33,16 +35,9 @@ class CpuKernels final : public Kernels {
     }
   }
 
-  void run(const Task& call) override {
-    std::visit(
-        [&](const auto& task) {
-          parallel_ranges(context_.threads(), task.count, round_up(cpu::piece / 8, task.grain),
-                          [&](Index begin, Index end) {
-                            const auto own = task;  // So that the compiler knows that no write changes it.
-                            for (Index position = begin; position < end; ++position) own(position);
-                          });
-        },
-        call);
+  [[nodiscard]] bool has(Routine /*routine*/) const override { return !context_.portable_kernels(); }
+  void run(const FusedCall& call) override {
+    std::visit([&](const auto& each) { cpu::run(context_, each); }, call);
   }
 
   std::function<void()> compile(std::function<void()> calls) override { return calls; }

@@ -1,7 +1,9 @@
-// Elementwise work. Each formula has one loop, over contiguous runs; other operands pass through small buffers.
+// Elementwise work. Each formula has one loop, over groups of contiguous values; other operands pass through buffers.
 #include <algorithm>
 #include <array>
+#include <tuple>
 
+#include "libgpu/core/buffer.hpp"
 #include "libgpu/core/parallel.hpp"
 #include "libgpu/tensor/cpu/routines.hpp"
 #include "libgpu/tensor/cpu/vector_math.hpp"
@@ -10,66 +12,224 @@
 namespace libgpu::tensor::cpu {
 namespace {
 
-using Inputs = std::array<const float*, MapData::slots>;
-using Run = void (*)(SimdLevel, const Inputs&, float*, Index);
+constexpr Index group = 16;
+constexpr Index buffer_length = 1024;
+/// Rows that are shorter than this are taken several at a time.
+constexpr Index short_row = 128;
 
-template <class Formula>
-void run_formula(SimdLevel level, const Inputs& inputs, float* out, Index count) {
-  with_simd(level, [=](auto) {
-    const float* a = inputs[0];
-    const float* b = inputs[1];
-    const float* g = inputs[2];
+/// Operand 0 is the output. An input with a step of 0 repeats its first group.
+struct Streams {
+  std::array<float*, Loop::operands> data;
+  std::array<Index, Loop::operands> steps;
+};
+using Run = void (*)(const Streams&, Index groups);
+
+template <class Formula, SimdLevel Level>
+void run_formula(const Streams& streams, Index groups) {
+  with_simd(Level, [&](auto) {
+    const auto [data, steps] = streams;
+    float* out = data[0];
+    const float* a = data[1];
+    const float* b = data[2];
+    const float* g = data[3];
+    for (Index left = groups; left > 0; --left, out += group, a += steps[1], b += steps[2], g += steps[3]) {
 #pragma omp simd
-    for (Index i = 0; i < count; ++i) out[i] = Formula{}(a[i], b[i], g[i]);
+      for (Index i = 0; i < group; ++i) out[i] = Formula{}(a[i], b[i], g[i]);
+    }
   });
 }
 
-void map_range(const MapCall& call, Run formula, SimdLevel level, Index begin, Index end) {
-  constexpr Index longest_run = 1024;
-  const auto& [data, loop] = call;
-  alignas(64) float buffers[Loop::operands][longest_run];
-  const Index used = std::min({longest_run, loop.lengths[0], end - begin});
-  Inputs inputs{};
-  for (int slot = 0; slot < MapData::slots; ++slot) {
-    inputs[slot] = buffers[slot + 1];
-    if (data.inputs[slot] == nullptr) std::fill_n(buffers[slot + 1], used, data.constants[slot]);
-  }
+Run loop_of(int formula, SimdLevel level) {
+  Run found = nullptr;
+  with_formula(formula, [&]<class Formula>(Formula) {
+    found = level == SimdLevel::avx512 ? run_formula<Formula, SimdLevel::avx512>
+            : level == SimdLevel::avx2 ? run_formula<Formula, SimdLevel::avx2>
+                                       : run_formula<Formula, SimdLevel::baseline>;
+  });
+  return found;
+}
 
-  const Index* strides = loop.strides[0];
-  for (Index column = begin % loop.lengths[0]; begin < end;) {
-    const Index count = std::min({used, loop.lengths[0] - column, end - begin});
-    const Loop::Offsets at = loop.locate(begin);
-    for (int slot = 0; slot < MapData::slots; ++slot) {
-      if (data.inputs[slot] == nullptr) continue;
-      const float* from = data.inputs[slot] + at.of[slot + 1];
-      const Index stride = strides[slot + 1];
-      if (stride == 1) {
-        inputs[slot] = from;
-      } else if (stride == 0) {
-        std::fill_n(buffers[slot + 1], count, *from);
+/// Some whole rows of a loop, or a part of one.
+struct Tile {
+  Index rows;
+  Index columns;
+
+  /// Calls move(place in a buffer, offset in the operand) for each element.
+  template <class Move>
+  void for_each(Index step, Index row_step, const Move& move) const {
+    if (columns < 8) {
+      for (Index c = 0; c < columns; ++c) {
+        for (Index r = 0; r < rows; ++r) move((r * columns) + c, (r * row_step) + (c * step));
+      }
+      return;
+    }
+    for (Index r = 0; r < rows; ++r) {
+      if (step == 0) {
+        for (Index c = 0; c < columns; ++c) move((r * columns) + c, r * row_step);
       } else {
-        for (Index i = 0; i < count; ++i) buffers[slot + 1][i] = from[i * stride];
+        for (Index c = 0; c < columns; ++c) move((r * columns) + c, (r * row_step) + (c * step));
       }
     }
-    float* out = data.out + at.of[0];
-    formula(level, inputs, strides[0] == 1 ? out : buffers[0], count);
-    if (strides[0] != 1) {
-      for (Index i = 0; i < count; ++i) out[i * strides[0]] = buffers[0][i];
-    }
-    begin += count;
-    column = column + count == loop.lengths[0] ? 0 : column + count;
   }
+};
+
+/// One call, made ready to run on any range of its positions.
+class Mapper {
+ public:
+  Mapper(const MapCall& call, SimdLevel level)
+      : loop_(call.loop), run_(loop_of(call.data.formula, level)), level_(level) {
+    whole_.data[0] = call.data.out;
+    whole_.steps[0] = group;
+    is_flat_ = loop_.is_flat(0);
+    for (int slot = 0; slot < MapData::slots; ++slot) {
+      const bool is_constant = call.data.inputs[slot] == nullptr;
+      std::ranges::fill(constants_[slot + 1], call.data.constants[slot]);
+      // NOLINTNEXTLINE(cppcoreguidelines-pro-type-const-cast): only operand 0 is written.
+      whole_.data[slot + 1] = const_cast<float*>(call.data.inputs[slot]);
+      whole_.steps[slot + 1] = is_constant ? 0 : group;
+      is_flat_ = is_flat_ && (is_constant || loop_.is_flat(slot + 1));
+    }
+  }
+
+  /// From now on a flat operand is this array, which holds just the range that is run.
+  void redirect(int operand, float* temporary) {
+    whole_.data[operand] = temporary;
+    is_temporary_[operand] = true;
+  }
+
+  void run(Index begin, Index end) {
+    if (!is_flat_) return with_simd(level_, [&](auto) { run_tiles(begin, end); });
+    apply(streams_at({{begin, begin, begin, begin}}, begin), end - begin);
+  }
+
+ private:
+  Streams streams_at(const Loop::Offsets& at, Index origin) {
+    Streams streams = whole_;
+    for (int operand = 0; operand < Loop::operands; ++operand) {
+      float*& data = streams.data[operand];
+      data = data == nullptr ? constants_[operand] : data + (at.of[operand] - (is_temporary_[operand] ? origin : 0));
+    }
+    return streams;
+  }
+
+  void apply(const Streams& streams, Index count) const {
+    run_(streams, count / group);
+    if (count % group != 0) apply_to_rest(streams, count / group, count % group);
+  }
+
+  /// The last values fill a group of their own, so that every value is rounded by the same code.
+  [[gnu::noinline]] void apply_to_rest(const Streams& streams, Index groups, Index count) const {
+    alignas(64) float padded[Loop::operands][group];
+    for (int operand = 1; operand < Loop::operands; ++operand) {
+      std::ranges::fill(padded[operand], 1.0F);
+      std::copy_n(streams.data[operand] + (groups * streams.steps[operand]), count, padded[operand]);
+    }
+    run_({{padded[0], padded[1], padded[2], padded[3]}, {}}, 1);
+    std::copy_n(padded[0], count, streams.data[0] + (groups * group));
+  }
+
+  [[nodiscard]] Tile tile_at(Index position, Index left) const {
+    const Index length = loop_.lengths[0];
+    if (loop_.rank == 1) return {1, std::min(buffer_length, left)};
+    const auto [row, column] = loop_.dividers[0].divide(position);
+    if (length >= short_row || column > 0 || left < length)
+      return {1, std::min({buffer_length, length - column, left})};
+    return {std::min(std::min(buffer_length, left) / length, loop_.lengths[1] - (row % loop_.lengths[1])), length};
+  }
+
+  void run_tiles(Index begin, Index end) {
+    alignas(64) float buffers[Loop::operands][buffer_length];
+    // What each buffer holds, so that a row which is repeated is copied once.
+    std::array<std::tuple<const float*, Index, Index>, Loop::operands> held{};
+    for (Index position = begin; position < end;) {
+      const Tile tile = tile_at(position, end - position);
+      const Streams in_place = streams_at(loop_.locate(position), begin);
+      Streams streams = in_place;
+      for (int operand = 0; operand < Loop::operands; ++operand) {
+        const Index step = loop_.strides[0][operand];
+        const Index row_step = tile.rows == 1 ? tile.columns * step : loop_.strides[1][operand];
+        if (streams.steps[operand] == 0 || (step == 1 && row_step == tile.columns)) continue;
+        const float* from = in_place.data[operand];
+        float* buffer = streams.data[operand] = buffers[operand];
+        if (operand == 0) continue;
+        if (step == 0 && row_step == 0) streams.steps[operand] = 0;
+        const std::tuple wanted{from, tile.rows, tile.columns};
+        if (std::exchange(held[operand], wanted) == wanted) continue;
+        (streams.steps[operand] == 0 ? Tile{1, group} : tile).for_each(step, row_step, [=](Index place, Index offset) {
+          buffer[place] = from[offset];
+        });
+      }
+      apply(streams, tile.rows * tile.columns);
+      if (float* out = in_place.data[0]; out != streams.data[0]) {
+        tile.for_each(loop_.strides[0][0], loop_.strides[1][0],
+                      [&](Index place, Index offset) { out[offset] = buffers[0][place]; });
+      }
+      position += tile.rows * tile.columns;
+    }
+  }
+
+  alignas(64) float constants_[Loop::operands][group]{};
+  const Loop& loop_;
+  Run run_;
+  Streams whole_{};  ///< A constant's data is null.
+  std::array<bool, Loop::operands> is_temporary_{};
+  SimdLevel level_;
+  bool is_flat_;
+};
+
+/// A large tensor is cut into longer pieces, which keep each thread streaming through memory pages of its own.
+Index grain_for(Index size) { return size >= 256 * piece ? 16 * piece : size >= 32 * piece ? 4 * piece : piece; }
+
+/// The arrays in memory that a chain reads or writes from end to end.
+std::vector<const float*> streamed_arrays(const ChainCall& chain) {
+  std::vector<const float*> arrays;
+  for (const auto& [call, temporaries] : chain.steps) {
+    for (int operand = 0; operand < Loop::operands; ++operand) {
+      const float* array = call.data.operand(operand);
+      if (array != nullptr && temporaries[operand] == ChainCall::in_memory && call.loop.is_flat(operand) &&
+          std::ranges::count(arrays, array) == 0)
+        arrays.push_back(array);
+    }
+  }
+  return arrays;
 }
 
 }  // namespace
 
 void run(Context& context, const MapCall& call) {
-  Run formula = nullptr;
-  with_formula(call.data.formula, [&]<class Formula>(Formula) { formula = run_formula<Formula>; });
-  // A large tensor is cut into longer pieces, which keep each thread streaming through memory pages of its own.
-  const Index grain = call.loop.size >= 256 * piece ? 16 * piece : piece;
-  parallel_ranges(context.threads(), call.loop.size, grain,
-                  [&](Index begin, Index end) { map_range(call, formula, context.simd(), begin, end); });
+  parallel_ranges(context.threads(), call.loop.size, grain_for(call.loop.size),
+                  [&](Index begin, Index end) { Mapper(call, context.simd()).run(begin, end); });
+}
+
+void run(Context& context, const ChainCall& call) {
+  constexpr Index part = 512;
+  const Index size = call.steps[0].call.loop.size;
+  const std::vector<const float*> arrays = streamed_arrays(call);
+  // Each step asks for its share of a later part, so that memory stays busy during the arithmetic.
+  const Index share = round_up(ceil_div(part, std::ssize(call.steps)), group);
+  parallel_ranges(context.threads(), size, grain_for(size), [&](Index begin, Index end) {
+    const Buffer<float> temporaries(context.pool(), call.temporaries * part, "the temporaries of a formula");
+    std::vector<Mapper> mappers;
+    mappers.reserve(call.steps.size());
+    for (const ChainCall::Step& step : call.steps) {
+      Mapper& mapper = mappers.emplace_back(step.call, context.simd());
+      for (int operand = 0; operand < Loop::operands; ++operand) {
+        if (step.temporaries[operand] != ChainCall::in_memory)
+          mapper.redirect(operand, temporaries.data() + (step.temporaries[operand] * part));
+      }
+    }
+    for (Index first = begin; first < end; first += part) {
+      const Index last_ahead = std::min(end, first + (3 * part));
+      Index ahead = first + (2 * part);
+      for (Mapper& mapper : mappers) {
+        for (const float* array : arrays) {
+          for (Index at = ahead; at < std::min(last_ahead, ahead + share); at += group) __builtin_prefetch(array + at);
+        }
+        ahead += share;
+        mapper.run(first, std::min(end, first + part));
+      }
+    }
+  });
 }
 
 }  // namespace libgpu::tensor::cpu

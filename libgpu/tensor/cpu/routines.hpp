@@ -2,7 +2,7 @@
 #pragma once
 
 #include "libgpu/core/context.hpp"
-#include "libgpu/tensor/kernels/calls.hpp"
+#include "libgpu/tensor/kernels/fused.hpp"
 
 namespace libgpu::tensor::cpu {
 
@@ -14,5 +14,13 @@ void run(Context& context, const TransposeCall& call);
 void run(Context& context, const ReduceCall& call);
 void run(Context& context, const SoftmaxCall& call);
 void run(Context& context, const ConvolveCall& call);
+void run(Context& context, const ChainCall& call);
+void run(Context& context, const NormCall& call);
+void run(Context& context, const AttentionCall& call);
+void run(Context& context, const SortCall& call);
+
+/// to[r * to_stride + c] = from[c * from_stride + r], on this thread.
+void transpose(SimdLevel level, const float* from, Index from_stride, float* to, Index to_stride, Index rows,
+               Index columns);
 
 }  // namespace libgpu::tensor::cpu

@@ -6,11 +6,14 @@
 
 #if defined(__x86_64__) && defined(__GLIBC__) && !defined(__clang__)
 extern "C" {
-[[gnu::simd("notinbranch")]] float expf(float) noexcept;
+[[gnu::simd("notinbranch")]] float sinf(float) noexcept;
+[[gnu::simd("notinbranch")]] float cosf(float) noexcept;
 [[gnu::simd("notinbranch")]] float logf(float) noexcept;
 [[gnu::simd("notinbranch")]] float powf(float, float) noexcept;
 #if __GLIBC_PREREQ(2, 35)
 [[gnu::simd("notinbranch")]] float tanhf(float) noexcept;
+[[gnu::simd("notinbranch")]] float erff(float) noexcept;
+[[gnu::simd("notinbranch")]] float log1pf(float) noexcept;
 #endif
 }
 #endif

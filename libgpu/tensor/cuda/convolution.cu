@@ -209,7 +209,7 @@ Index weight_tiles(const Convolution& shape) {
 Index weight_stages(const Convolution& shape) { return ceil_div(shape.images * shape.pixels_out(), stage_depth); }
 
 void launch_spatial(const ConvolveCall& call, cudaStream_t stream) {
-  const auto& [images, channels, filters, y, x] = call.shape;
+  const auto& [images, channels, filters, y, x, groups] = call.shape;
   const bool back = call.pass == Pass::input_gradient;
   const int taps = call.shape.taps();
   const Spatial job{.source = back ? call.output : call.input,

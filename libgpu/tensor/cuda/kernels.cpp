@@ -12,6 +12,7 @@ class CudaKernels final : public Kernels {
  public:
   explicit CudaKernels(cuda::Context& context) : context_(context) {}
 
+  using Kernels::run;
   void run(const MapCall& call) override { launch(call); }
   void run(const TransposeCall& call) override { launch(call); }
   void run(const SoftmaxCall& call) override { launch(call); }
@@ -59,7 +60,9 @@ class CudaKernels final : public Kernels {
   template <class T>
   void multiply(const gemm::ProductOf<T>& product) {
     const auto scope = context_.enter();
-    gemm::queue_product(context_, product, {});
+    gemm::queue_product(context_, product,
+                        {.precision = std::is_same_v<T, float> && context_.allow_tf32() ? gemm::Precision::tf32
+                                                                                        : gemm::Precision::float32});
   }
 
   cuda::Context& context_;

@@ -3,7 +3,7 @@
 
 #include <cuda_runtime_api.h>
 
-#include "libgpu/tensor/kernels/tasks.hpp"
+#include "libgpu/tensor/tasks/tasks.hpp"
 
 namespace libgpu::tensor::gpu {
 

@@ -13,7 +13,8 @@ constexpr Index most_blocks_per_parameter = 2048;
 
 template <class Each>
 __global__ void __launch_bounds__(threads) task_kernel(const __grid_constant__ Each task) {
-  for (Index position = cuda::thread_index(); position < task.count; position += cuda::thread_count()) task(position);
+  for (Index position = cuda::thread_index(); position < task.count; position += cuda::thread_count())
+    perform(task, position);
 }
 
 __global__ void count_kernel(const __grid_constant__ UpdateCall call) {

@@ -16,6 +16,8 @@ struct MapData {
   float constants[slots] = {};
   const float* inputs[slots] = {};
   float* out = nullptr;
+
+  [[nodiscard]] const float* operand(int number) const { return number == 0 ? out : inputs[number - 1]; }
 };
 
 struct MapCall {
@@ -44,22 +46,25 @@ struct TransposeCall {
   Loop batches;
 };
 
-enum class Reduction : std::uint8_t { sum, mean, max, argmax };
+enum class Reduction : std::uint8_t { sum, mean, product, max, min, argmax, argmin };
+
+constexpr bool finds_positions(Reduction reduction) { return reduction >= Reduction::argmax; }
 
 /// Reduces the middle axis of a contiguous array. Its length is not 0.
 struct ReduceCall {
   Reduction reduction;
   const void* from;
-  void* to;  ///< Index for argmax, and float for a mean; otherwise as `from`.
+  void* to;  ///< Index for a position, and float for a mean; otherwise as `from`.
   Index outer;
   Index length;
   Index inner;
   float divisor;  ///< A sum or mean of floats is divided by this.
   Type type = Type::float32;
-  Fault* fault = nullptr;  ///< Where a sum of integers reports an overflow.
+  Fault* fault = nullptr;  ///< Where a sum or product of integers reports an overflow.
 };
 
-/// The softmax, or its logarithm, of each row of a contiguous matrix.
+/// The softmax, or its logarithm, along the middle axis of a contiguous array [rows, length, inner]. Without
+/// Routine::any_softmax, `inner` is 1 and the length is at most `longest`.
 struct SoftmaxCall {
   static constexpr Index longest = 32768;
   const float* from;
@@ -67,6 +72,7 @@ struct SoftmaxCall {
   Index rows;
   int length;
   bool logarithm;
+  Index inner = 1;
 };
 
 /// How a window moves along one axis of an image.
@@ -76,16 +82,18 @@ struct WindowAxis {
   int stride;
   int padding;
   int positions;  ///< The length of the output.
+  int dilation = 1;
 };
 
-/// Arrays are contiguous: images [images, channels, y, x], weights [filters, channels, y, x]. One image, and the
-/// weights, have fewer than 2^31 elements.
+/// Arrays are contiguous: images [images, channels, y, x], weights [filters, channels / groups, y, x]. One image, and
+/// the weights, have fewer than 2^31 elements. Without Routine::any_convolution, there is one group and no dilation.
 struct Convolution {
   Index images;
   int channels;
   int filters;
   WindowAxis y;
   WindowAxis x;
+  int groups = 1;
 
   [[nodiscard]] GPU_HOST_DEVICE int taps() const { return y.window * x.window; }
   [[nodiscard]] GPU_HOST_DEVICE int pixels_in() const { return y.length * x.length; }

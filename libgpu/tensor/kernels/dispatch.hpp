@@ -86,21 +86,13 @@ GPU_HOST_DEVICE void dispatch(int number, const Body& body, List<Listed...> /*al
   static_cast<void>(((try_operation<Listed>(number, body) || (number -= parts, false)) || ...));
 }
 
-template <class Op>
-GPU_HOST_DEVICE Wide exact_or_zero(Wide a, Wide b) {
-  if constexpr (HasExact<Op>) {
-    return Op::exact(a, b);
-  } else {
-    return 0;
-  }
-}
-
-/// The integer form of the operation whose value has this number.
-template <class... Listed>
-GPU_HOST_DEVICE Wide exact_value(int number, Wide a, Wide b, List<Listed...> /*all*/) {
-  Wide value = 0;
-  static_cast<void>(((number == 0 ? (value = exact_or_zero<Listed>(a, b), true) : (number -= parts, false)) || ...));
-  return value;
+template <class Body, class... Listed>
+GPU_HOST_DEVICE void dispatch_exact(int number, const Body& body, List<Listed...> /*all*/) {
+  const auto visit = [&]<class Op>(Op op) {
+    if constexpr (HasExact<Op>) body(op);
+    return true;
+  };
+  static_cast<void>(((number == 0 ? visit(Listed{}) : (number -= parts, false)) || ...));
 }
 
 }  // namespace formulas
@@ -112,6 +104,12 @@ inline constexpr Operation operation = formulas::describe<Op>(formulas::All{});
 template <class Body>
 GPU_HOST_DEVICE void with_formula(int number, const Body& body) {
   formulas::dispatch(number, body, formulas::All{});
+}
+
+/// Calls body(op) with the struct of the operation whose value has this number. It must have an exact formula.
+template <class Body>
+GPU_HOST_DEVICE void with_exact_formula(int number, const Body& body) {
+  formulas::dispatch_exact(number, body, formulas::All{});
 }
 
 }  // namespace libgpu::tensor

@@ -9,14 +9,15 @@
 #include "libgpu/core/context.hpp"
 #include "libgpu/gemm/product.hpp"
 #include "libgpu/tensor/kernels/calls.hpp"
-#include "libgpu/tensor/kernels/tasks.hpp"
+#include "libgpu/tensor/kernels/fused.hpp"
 #include "libgpu/tensor/kernels/update.hpp"
+#include "libgpu/tensor/tasks/tasks.hpp"
 
 namespace libgpu::tensor {
 
 /// One kernel call as plain data: its operands' addresses, sizes and strides, and for a map the number of its formula.
 using KernelCall = std::variant<MapCall, TransposeCall, ReduceCall, SoftmaxCall, ConvolveCall, UpdateCall,
-                                gemm::Product, gemm::ProductOf<double>, Task>;
+                                gemm::Product, gemm::ProductOf<double>, Task, FusedCall>;
 
 /// Borrows its context. On a GPU a call only queues its work.
 class Kernels {
@@ -35,6 +36,10 @@ class Kernels {
   virtual void run(const gemm::Product& call) = 0;
   virtual void run(const gemm::ProductOf<double>& call) = 0;
   virtual void run(const Task& call) = 0;
+
+  [[nodiscard]] virtual bool has(Routine /*routine*/) const { return false; }
+  /// It is called only for a routine that the backend has.
+  virtual void run(const FusedCall& /*call*/) {}
 
   /// Whether a launch costs more than a small elementwise call, so that the engine should batch such calls.
   [[nodiscard]] virtual bool batches_small_maps() const { return false; }

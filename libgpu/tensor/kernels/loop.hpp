@@ -20,6 +20,15 @@ struct Loop {
   Index strides[most_axes][operands] = {};
   FastDivisor dividers[most_axes - 1];  ///< Fast division by each length but the outermost.
 
+  /// Whether an operand's offset is always the position.
+  [[nodiscard]] bool is_flat(int operand) const {
+    Index stride = 1;
+    for (int axis = 0; axis < rank && size > 1; stride *= lengths[axis++]) {
+      if (strides[axis][operand] != stride) return false;
+    }
+    return true;
+  }
+
   /// Where each operand has the loop's element `position`.
   [[nodiscard]] GPU_HOST_DEVICE Offsets locate(Index position) const {
     Offsets offsets{};

@@ -7,20 +7,6 @@
 
 namespace libgpu::tensor {
 
-GPU_HOST_DEVICE inline bool is_nan(float value) { return value != value; }  // NOLINT(misc-redundant-expression)
-
-GPU_HOST_DEVICE inline bool is_nan(Index /*value*/) { return false; }
-
-/// Less than or equal to every value.
-template <class T>
-GPU_HOST_DEVICE constexpr T lowest() {
-  if constexpr (std::is_integral_v<T>) {
-    return INT64_MIN;
-  } else {
-    return -INFINITY;
-  }
-}
-
 template <class T, class Total>
 struct Summing {
   using Input = T;
@@ -47,49 +33,84 @@ struct IntegerMeanReducer : Summing<Index, Wide> {
   }
 };
 
-/// The maximum is NaN if any value is.
-template <class T>
-struct MaxReducer {
+struct ProductReducer {
+  using Input = float;
+  using State = float;
+  using Result = float;
+  GPU_HOST_DEVICE static State nothing() { return 1; }
+  GPU_HOST_DEVICE static State of(State value, Index /*position*/) { return value; }
+  GPU_HOST_DEVICE static State combine(State a, State b) { return a * b; }
+  GPU_HOST_DEVICE static Result finish(State product, const ReduceCall& /*call*/) { return product; }
+};
+
+struct IntegerProductReducer {
+  using Input = Index;
+  using State = Wide;
+  using Result = Index;
+  GPU_HOST_DEVICE static State nothing() { return 1; }
+  GPU_HOST_DEVICE static State of(State value, Index /*position*/) { return value; }
+  GPU_HOST_DEVICE static State combine(State a, State b) {
+    constexpr Wide most = Wide{1} << 63;
+    if (a == 0 || b == 0) return 0;
+    return a > most || a < -most || b > most || b < -most ? no_integer : a * b;
+  }
+  GPU_HOST_DEVICE static Result finish(State product, const ReduceCall& call) { return narrowed(product, call.fault); }
+};
+
+/// The maximum or the minimum, which is NaN if any value is.
+template <class T, bool Largest>
+struct ExtremeReducer {
   using Input = T;
   using State = T;
   using Result = T;
-  GPU_HOST_DEVICE static State nothing() { return lowest<T>(); }
+  GPU_HOST_DEVICE static bool beats(T a, T b) { return Largest ? b < a : a < b; }
+  GPU_HOST_DEVICE static State nothing() {
+    if constexpr (std::is_integral_v<T>) {
+      return Largest ? INT64_MIN : INT64_MAX;
+    } else {
+      return Largest ? -INFINITY : INFINITY;
+    }
+  }
   GPU_HOST_DEVICE static State of(T value, Index /*position*/) { return value; }
   GPU_HOST_DEVICE static State combine(State a, State b) {
-    const T larger = a < b ? b : a;  // Two simple selects vectorise, but one with two conditions does not.
-    return is_nan(b) ? b : larger;
+    const T better = beats(b, a) ? b : a;  // Two simple selects vectorise, but one with two conditions does not.
+    return is_nan(b) ? b : better;
   }
-  GPU_HOST_DEVICE static Result finish(State most, const ReduceCall& /*call*/) { return most; }
+  GPU_HOST_DEVICE static Result finish(State best, const ReduceCall& /*call*/) { return best; }
 };
 
-/// NaN counts as the largest value, and a tie goes to the first position.
-template <class T>
-struct ArgmaxReducer {
+/// The position of that value. A tie goes to the first.
+template <class T, bool Largest>
+struct PositionReducer {
+  using Extreme = ExtremeReducer<T, Largest>;
   using Input = T;
   struct State {
     T value;
     Index position;
   };
   using Result = Index;
-  GPU_HOST_DEVICE static State nothing() { return {lowest<T>(), INT64_MAX}; }
+  GPU_HOST_DEVICE static State nothing() { return {Extreme::nothing(), INT64_MAX}; }
   GPU_HOST_DEVICE static State of(T value, Index position) { return {value, position}; }
   GPU_HOST_DEVICE static State of(State partial, Index /*position*/) { return partial; }
   GPU_HOST_DEVICE static State combine(State a, State b) {
     const bool tied = a.value == b.value || (is_nan(a.value) && is_nan(b.value));
-    return (tied ? a.position < b.position : b.value < a.value || is_nan(a.value)) ? a : b;
+    return (tied ? a.position < b.position : Extreme::beats(a.value, b.value) || is_nan(a.value)) ? a : b;
   }
   GPU_HOST_DEVICE static Result finish(State best, const ReduceCall& /*call*/) { return best.position; }
 };
 
 template <class Body>
 void with_reducer(const ReduceCall& call, const Body& body) {
-  with_type(call.type, [&]<class T>(T /*element*/) {
-    if (call.reduction == Reduction::max) return body(MaxReducer<T>{});
-    if (call.reduction == Reduction::argmax) return body(ArgmaxReducer<T>{});
-    if constexpr (std::is_integral_v<T>) {
-      call.reduction == Reduction::sum ? body(IntegerSumReducer{}) : body(IntegerMeanReducer{});
-    } else {
-      body(SumReducer{});
+  with_number_type(call.type, [&]<class T>(T /*element*/) {
+    constexpr bool exact = std::is_integral_v<T>;
+    switch (call.reduction) {
+      case Reduction::sum: return body(std::conditional_t<exact, IntegerSumReducer, SumReducer>{});
+      case Reduction::mean: return body(std::conditional_t<exact, IntegerMeanReducer, SumReducer>{});
+      case Reduction::product: return body(std::conditional_t<exact, IntegerProductReducer, ProductReducer>{});
+      case Reduction::max: return body(ExtremeReducer<T, true>{});
+      case Reduction::min: return body(ExtremeReducer<T, false>{});
+      case Reduction::argmax: return body(PositionReducer<T, true>{});
+      case Reduction::argmin: return body(PositionReducer<T, false>{});
     }
   });
 }

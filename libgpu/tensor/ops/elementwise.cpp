@@ -1,5 +1,6 @@
 // Any operation of kernels/formulas.hpp, into a new tensor or a given one.
 #include <array>
+#include <cmath>
 
 #include "libgpu/core/fail.hpp"
 #include "libgpu/tensor/ops/ops.hpp"
@@ -10,7 +11,7 @@ namespace {
 /// Whether the result is int64. A number is a float, so it makes the result one too.
 bool is_on_integers(const Operation& operation, const Operand& a, const Operand& b) {
   const auto holds_integers = [](const Operand& operand) {
-    return operand.tensor && is_integer(operand.tensor.type());
+    return operand.tensor && operand.tensor.type() != Type::float32;
   };
   return operation.is_exact && holds_integers(a) && (holds_integers(b) || !operation.value.needs<formulas::B>());
 }
@@ -82,8 +83,9 @@ void apply_into(const Tensor& out, const Operation& operation, Operand a, Operan
          out.shape().text());
   }
   const bool on_integers = is_on_integers(operation, a, b);
-  require(on_integers || out.type() == Type::float32, "{}: the result is float32, and the output is {}", operation.name,
-          name_of(out.type()));
+  const Type type = on_integers ? Type::int64 : Type::float32;
+  require(common_type(type, out.type()) == out.type(), "{}: the result is {}, and the output is {}", operation.name,
+          name_of(type), name_of(out.type()));
   check_writable(operation.name, out, is_tracked(a.tensor) || is_tracked(b.tensor));
   if (on_integers) {
     // The result goes through a new tensor, so that an overflow leaves `out` as it was.
@@ -96,7 +98,49 @@ void apply_into(const Tensor& out, const Operation& operation, Operand a, Operan
 
 Tensor pow(const Tensor& a, float exponent) {
   if (exponent == 0.5F) return apply<formulas::Sqrt>(a);
-  return exponent == 2 ? apply<formulas::Square>(as_float("pow", a)) : apply<formulas::Pow>(a, exponent);
+  const Tensor base = as_float("pow", a);
+  if (exponent == 2) return apply<formulas::Square>(base);
+  if (exponent == -1) return apply<formulas::Div>(1.0F, base);
+  const bool is_small = exponent >= 1 && exponent <= formulas::WholePower::most && exponent == std::trunc(exponent);
+  return is_small ? apply<formulas::WholePower>(base, exponent) : apply<formulas::Pow>(base, exponent);
+}
+
+Tensor gelu(const Tensor& a, Approximation approximate) {
+  return approximate == Approximation::tanh ? apply<formulas::GeluTanh>(a) : apply<formulas::Gelu>(a);
+}
+
+Tensor clamp(const Tensor& a, double low, double high) {
+  require(!std::isnan(low) && !std::isnan(high), "clamp: a bound is NaN");
+  if (a.type() != Type::float32 && low == std::trunc(low) && high == std::trunc(high)) {
+    const auto bound = [&](double value, double unbounded, Index end) {
+      return scalar_like(a, value == unbounded ? end : whole_number("clamp", value));
+    };
+    return apply<formulas::Minimum>(apply<formulas::Maximum>(a, bound(low, -HUGE_VAL, INT64_MIN)),
+                                    bound(high, HUGE_VAL, INT64_MAX));
+  }
+  const Tensor values = as_float("clamp", a);
+  const Tensor out = mapped<formulas::Clamp>(values, static_cast<float>(low), static_cast<float>(high));
+  return track(out, "clamp", {a}, {values, out}, [](const Tensor& gradient, int, std::span<const Tensor> saved) {
+    return mapped<formulas::IfEqual>(saved[0], saved[1], gradient);
+  });
+}
+
+Tensor arange(Engine& engine, Type type, double start, double stop, double step) {
+  require(type != Type::boolean, "arange: the type is bool; it must be float32 or int64");
+  const double count = std::max(std::ceil((stop - start) / step), 0.0);
+  require(step != 0 && std::isfinite(start) && std::isfinite(stop) && std::isfinite(step) && count < 0x1p53,
+          "arange: no tensor goes from {} to {} in steps of {}", start, stop, step);
+  if (is_integer(type)) {
+    for (const double value : {start, step, count * step, start + (count * step)}) whole_number("arange", value);
+  }
+  Tensor out = Tensor::empty(engine, {static_cast<Index>(count)}, type);
+  if (out.size() == 0) return out;
+  with_number_type(type, [&]<class T>(T /*element*/) {
+    engine.run(Task(Progression<T>{{out.size()}, start, step, out.output<T>()}));
+  });
+  if (is_integer(type))
+    out.storage().bounds = std::minmax({static_cast<Index>(start), static_cast<Index>(start + ((count - 1) * step))});
+  return out;
 }
 
 Tensor clone(const Tensor& a) { return a.type() == Type::float32 ? apply<formulas::Copy>(a) : copy_of(a); }

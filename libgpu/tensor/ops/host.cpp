@@ -74,7 +74,7 @@ void write_from_host(const Tensor& tensor, Type type, const void* values) {
 
 void read_to_host(const Tensor& tensor, Type type, void* values) {
   tensor.engine().check_not_recording("reading a tensor's values on the host");
-  download(is_integer(type) ? convert(tensor, type) : as_float("get_values", tensor), values);
+  download(as_type("get_values", tensor, type), values);
 }
 
 std::vector<Index> integers_of(const Tensor& tensor) {
@@ -94,7 +94,7 @@ double magnitude_of(const Tensor& tensor) {
 }
 
 Tensor scalar_like(const Tensor& like, Index value) {
-  if (!is_integer(like.type())) return filled(like.engine(), {}, static_cast<double>(value), like.type());
+  if (like.type() == Type::float32) return filled(like.engine(), {}, static_cast<double>(value), like.type());
   return from_host(like.engine(), {}, Type::int64, &value);
 }
 

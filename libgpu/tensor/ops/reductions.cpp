@@ -29,7 +29,7 @@ struct Plan {
 };
 
 Tensor total(const char* name, Reduction reduction, const Tensor& a, const Plan& plan, float divisor) {
-  return track(with_shape(reduce(reduction, a, plan.axes, divisor), plan.after), name, {a}, {},
+  return track(with_shape(reduce(reduction, as_number(a), plan.axes, divisor), plan.after), name, {a}, {},
                [=](const Tensor& gradient, int, auto) {
                  return plan.spread(divisor == 1 ? gradient : apply<formulas::Div>(gradient, divisor));
                });
@@ -37,7 +37,23 @@ Tensor total(const char* name, Reduction reduction, const Tensor& a, const Plan&
 
 Tensor extreme(const char* name, Reduction reduction, const Tensor& a, const Plan& plan) {
   if (plan.count == 0) fail(Status::bad_argument, "{}: an axis of the shape {} is empty", name, a.shape().text());
-  return with_shape(reduce(reduction, a, plan.axes), plan.after);
+  return with_shape(reduce(reduction, as_number(a), plan.axes), plan.after);
+}
+
+/// Equal extremes share the gradient.
+Tensor extreme_value(const char* name, Reduction reduction, const Tensor& a, const Plan& plan) {
+  const Tensor out = convert(extreme(name, reduction, a, plan), a.type());
+  return track(out, name, {a}, {a, out}, [=](const Tensor& gradient, int, std::span<const Tensor> saved) {
+    const Tensor is_extreme = mapped<formulas::IsExtreme>(saved[0], plan.spread(saved[1]));
+    const Tensor share =
+        mapped<formulas::Div>(with_shape(gradient, plan.kept), reduce(Reduction::sum, is_extreme, plan.axes));
+    return mapped<formulas::Mul>(is_extreme, share);
+  });
+}
+
+Tensor has_any(const Tensor& a, const Plan& plan) {
+  const Tensor ones = convert(convert(a, Type::boolean), Type::float32);
+  return convert(with_shape(reduce(Reduction::sum, ones, plan.axes), plan.after), Type::boolean);
 }
 
 }  // namespace
@@ -51,20 +67,56 @@ Tensor mean(const Tensor& a, std::span<const Index> axes, bool keep_axes) {
   return total("mean", Reduction::mean, a, plan, static_cast<float>(plan.count));
 }
 
+Tensor prod(const Tensor& a, std::span<const Index> axes, bool keep_axes) {
+  const Plan plan("prod", a.shape(), axes, keep_axes);
+  // An element's slope is the product of the others, which is 0 if any of those is.
+  return track(with_shape(reduce(Reduction::product, as_number(a), plan.axes), plan.after), "prod", {a}, {a},
+               [=](const Tensor& gradient, int, std::span<const Tensor> saved) {
+                 const Tensor is_zero = mapped<formulas::IfEqual>(saved[0], 0.0F, 1.0F);
+                 const Tensor factors = mapped<formulas::Add>(saved[0], is_zero);
+                 const Tensor whole = mapped<formulas::Mul>(reduce(Reduction::product, factors, plan.axes),
+                                                            with_shape(gradient, plan.kept));
+                 return mapped<formulas::IfEqual>(is_zero, reduce(Reduction::sum, is_zero, plan.axes),
+                                                  mapped<formulas::Div>(whole, factors));
+               });
+}
+
+Tensor var(const Tensor& a, std::span<const Index> axes, bool keep_axes, Index correction) {
+  const Plan plan("var", a.shape(), axes, keep_axes);
+  require(correction >= 0, "var: the correction is {}; it must not be negative", correction);
+  const auto divisor = static_cast<float>(greater_of(plan.count - correction, 0));
+  const Tensor values = as_float("var", a);
+  const Tensor centre = reduce(Reduction::mean, values, plan.axes, static_cast<float>(plan.count));
+  const Tensor out = reduce(Reduction::sum, mapped<formulas::SquaredError>(values, centre), plan.axes, divisor);
+  return track(with_shape(out, plan.after), "var", {a}, {values, centre},
+               [=](const Tensor& gradient, int, std::span<const Tensor> saved) {
+                 return mapped<formulas::ScaledDifference>(
+                     saved[0], saved[1], mapped<formulas::Mul>(with_shape(gradient, plan.kept), 2 / divisor));
+               });
+}
+
 Tensor max(const Tensor& a, std::span<const Index> axes, bool keep_axes) {
-  const Plan plan("max", a.shape(), axes, keep_axes);
-  const Tensor out = extreme("max", Reduction::max, a, plan);
-  // Equal maxima share the gradient.
-  return track(out, "max", {a}, {a, out}, [=](const Tensor& gradient, int, std::span<const Tensor> saved) {
-    const Tensor is_maximum = apply<formulas::IsMaximum>(saved[0], plan.spread(saved[1]));
-    const Tensor share =
-        apply<formulas::Div>(with_shape(gradient, plan.kept), reduce(Reduction::sum, is_maximum, plan.axes));
-    return apply<formulas::Mul>(is_maximum, share);
-  });
+  return extreme_value("max", Reduction::max, a, {"max", a.shape(), axes, keep_axes});
+}
+
+Tensor min(const Tensor& a, std::span<const Index> axes, bool keep_axes) {
+  return extreme_value("min", Reduction::min, a, {"min", a.shape(), axes, keep_axes});
 }
 
 Tensor argmax(const Tensor& a, std::span<const Index> axes, bool keep_axes) {
   return extreme("argmax", Reduction::argmax, a, {"argmax", a.shape(), axes, keep_axes});
+}
+
+Tensor argmin(const Tensor& a, std::span<const Index> axes, bool keep_axes) {
+  return extreme("argmin", Reduction::argmin, a, {"argmin", a.shape(), axes, keep_axes});
+}
+
+Tensor any(const Tensor& a, std::span<const Index> axes, bool keep_axes) {
+  return has_any(a, {"any", a.shape(), axes, keep_axes});
+}
+
+Tensor all(const Tensor& a, std::span<const Index> axes, bool keep_axes) {
+  return logical_not(has_any(logical_not(a), {"all", a.shape(), axes, keep_axes}));
 }
 
 }  // namespace libgpu::tensor

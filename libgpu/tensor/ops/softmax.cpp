@@ -1,5 +1,4 @@
-// Softmax, its logarithm and the loss built on it.
-#include "libgpu/core/fail.hpp"
+// Softmax and its logarithm.
 #include "libgpu/tensor/ops/ops.hpp"
 #include "libgpu/tensor/reduce.hpp"
 
@@ -15,6 +14,13 @@ Tensor normalise(const Tensor& a, int axis, bool logarithm) {
   const auto untracked = without_gradients(a.engine());
   const Index length = a.shape()[axis];
   if (a.size() == 0) return Tensor::empty(a.engine(), a.shape());
+  if (a.engine().has(Routine::any_softmax) && length <= INT32_MAX) {
+    const Tensor values = packed(as_float("softmax", a));
+    Tensor out = Tensor::empty(a.engine(), a.shape());
+    a.engine().run(SoftmaxCall{values.input(), out.output(), a.shape().product(0, axis), static_cast<int>(length),
+                               logarithm, a.shape().product(axis + 1)});
+    return out;
+  }
   if (length > SoftmaxCall::longest) {
     // Too long to stay in registers, and long enough to spread over the whole device.
     const Tensor shifted = apply<Sub>(a, reduce(Reduction::max, as_float("softmax", a), AxisSet().set(axis)));
@@ -28,35 +34,13 @@ Tensor normalise(const Tensor& a, int axis, bool logarithm) {
   return packed(transpose(out, axis, -1)).alias(Layout::contiguous(a.shape()));
 }
 
-/// The mean cross-entropy of a matrix of logits, whose labels are contiguous.
-Tensor mean_loss(const Tensor& logits, const Tensor& labels) {
-  const auto rows = static_cast<float>(labels.size());
-  const Tensor log_probabilities = normalise(logits, 1, true);
-  const Tensor picked = select(log_probabilities, 1, with_shape(labels, {labels.size(), 1}));
-  return track(with_shape(reduce(Reduction::sum, picked, AxisSet(0b11), -rows), {}), "cross_entropy", {logits},
-               {log_probabilities, labels}, [rows](const Tensor& gradient, int, std::span<const Tensor> saved) {
-                 Engine& engine = gradient.engine();
-                 Tensor result = Tensor::empty(engine, saved[0].shape());
-                 const Index classes = result.shape()[1];
-                 if (result.size() == 0) return result;
-                 engine.run(Task(CrossEntropyGradient{{result.size()},
-                                                      FastDivisor(classes),
-                                                      rows,
-                                                      {saved[1].input<Index>(), classes, engine.fault()},
-                                                      saved[0].input(),
-                                                      gradient.input(),
-                                                      result.output()}));
-                 return result;
-               });
-}
-
 }  // namespace
 
 Tensor softmax(const Tensor& a, Index axis) {
   const int along = axis_of("softmax", axis, a.shape());
   const Tensor out = normalise(a, along, false);
   return track(out, "softmax", {a}, {out}, [along](const Tensor& gradient, int, std::span<const Tensor> saved) {
-    return apply<Mul>(saved[0], apply<Sub>(gradient, sum_along(apply<Mul>(gradient, saved[0]), along)));
+    return mapped<formulas::ScaledDifference>(gradient, sum_along(mapped<Mul>(gradient, saved[0]), along), saved[0]);
   });
 }
 
@@ -64,31 +48,8 @@ Tensor log_softmax(const Tensor& a, Index axis) {
   const int along = axis_of("log_softmax", axis, a.shape());
   const Tensor out = normalise(a, along, true);
   return track(out, "log_softmax", {a}, {out}, [along](const Tensor& gradient, int, std::span<const Tensor> saved) {
-    return apply<Sub>(gradient, apply<Mul>(apply<Exp>(saved[0]), sum_along(gradient, along)));
+    return mapped<formulas::LogSoftmaxGradient>(saved[0], sum_along(gradient, along), gradient);
   });
-}
-
-Tensor cross_entropy(const Tensor& logits, const Tensor& labels) {
-  check_same_context("cross_entropy", logits, labels);
-  const int class_axis = logits.rank() > 1 ? 1 : 0;
-  Dims expected;
-  Dims classes_last;
-  for (int axis = 0; axis < logits.rank(); ++axis) {
-    if (axis == class_axis) continue;
-    expected.push_back(logits.shape()[axis]);
-    classes_last.push_back(axis);
-  }
-  if (logits.rank() == 0 || labels.shape() != expected) {
-    fail(Status::bad_argument,
-         "cross_entropy: logits of shape {} need labels of that shape without the class axis, not {}",
-         logits.shape().text(), labels.shape().text());
-  }
-  classes_last.push_back(class_axis);
-  const Index classes = logits.shape()[class_axis];
-  check_indices("cross_entropy", labels, classes);
-  return mean_loss(
-      logits.rank() == 2 ? logits : reshape(permute(logits, classes_last.span()), {labels.size(), classes}),
-      packed(labels));
 }
 
 }  // namespace libgpu::tensor

@@ -1,4 +1,4 @@
-// Operations that rearrange elements. All but repeat and concatenate share their operand's memory where they can.
+// Operations that rearrange elements, and share their operand's memory where they can.
 #include <algorithm>
 
 #include "libgpu/core/fail.hpp"
@@ -7,13 +7,6 @@
 
 namespace libgpu::tensor {
 namespace {
-
-Layout sliced(Layout layout, int axis, Index start, Index length, Index step) {
-  layout.offset += start * layout.strides[axis];
-  layout.shape[axis] = length;
-  if (length > 1) layout.strides[axis] *= step;
-  return layout;
-}
 
 Tensor pass_on(const Tensor& gradient, int /*input*/, std::span<const Tensor> /*saved*/) { return gradient; }
 
@@ -63,12 +56,38 @@ Tensor slice(const Tensor& a, Index axis, Index start, Index stop, Index step) {
   const Index whole = a.shape()[along];
   for (Index* end : {&start, &stop}) *end = std::clamp<Index>(*end < 0 ? *end + whole : *end, 0, whole);
   const Index length = stop > start ? ((stop - start - 1) / step) + 1 : 0;
-  return track_view(a, sliced(a.layout(), along, start, length, step), "slice",
-                    [=, shape = a.shape()](const Tensor& gradient, int, auto) {
-                      Tensor result = filled(gradient.engine(), shape, 0);
-                      store(result.alias(sliced(result.layout(), along, start, length, step)), gradient);
-                      return result;
-                    });
+  const auto part_of = [=](const Tensor& tensor) { return tensor.layout().sliced(along, start, length, step); };
+  const Tensor view = track_view(a, part_of(a), "slice", [=, shape = a.shape()](const Tensor& gradient, int, auto) {
+    Tensor result = filled(gradient.engine(), shape, 0);
+    store(result.alias(part_of(result)), gradient);
+    return result;
+  });
+  return accumulating(view, [=](const Tensor& total, const Tensor& gradient, auto) {
+    const Tensor part = total.alias(part_of(total));
+    map_into(part, operation<formulas::Add>.value, part, gradient);
+  });
+}
+
+Tensor slice_at(const Tensor& a, Index axis, Index position) {
+  const int along = axis_of("slice_at", axis, a.shape());
+  const Index length = a.shape()[along];
+  require(position >= -length && position < length, "slice_at: the index {} is out of range for an axis of length {}",
+          position, length);
+  Dims shape;
+  for (int other = 0; other < a.rank(); ++other) {
+    if (other != along) shape.push_back(a.shape()[other]);
+  }
+  const Index start = position < 0 ? position + length : position;
+  return reshape(slice(a, along, start, start + 1), shape);
+}
+
+Tensor split_part(const Tensor& a, Index axis, Index parts, Index part) {
+  const int along = axis_of("split", axis, a.shape());
+  require(parts > 0 && a.shape()[along] % parts == 0,
+          "split: axis {} of the shape {} does not divide into {} equal parts", along, a.shape().text(), parts);
+  require(part >= 0 && part < parts, "split: there is no part {} among {}", part, parts);
+  const Index length = a.shape()[along] / parts;
+  return slice(a, along, part * length, (part + 1) * length);
 }
 
 Tensor expand(const Tensor& a, Dims shape) {
@@ -79,46 +98,6 @@ Tensor expand(const Tensor& a, Dims shape) {
     fail(Status::bad_argument, "expand: the shape {} does not broadcast to {}", a.shape().text(), shape.text());
   }
   return track_view(a, {shape, a.layout().broadcast_strides(shape), a.layout().offset}, "expand", pass_on);
-}
-
-Tensor repeat(const Tensor& a, Index axis, Index count) {
-  const int along = axis_of("repeat", axis, a.shape());
-  require(count >= 0, "repeat: count is {}; it must not be negative", count);
-  Dims shape = a.shape();
-  const Index outer = shape.product(0, along);
-  const Index inner = shape.product(along);
-  const Tensor copies = clone(expand(reshape(a, {outer, 1, inner}), {outer, count, inner}));
-  shape[along] *= count;
-  return reshape(copies, shape);
-}
-
-Tensor concatenate(std::span<const Tensor> tensors, Index axis) {
-  require(!tensors.empty(), "concatenate: there are no tensors");
-  const Tensor& first = tensors[0];
-  const int along = axis_of("concatenate", axis, first.shape());
-  std::vector<Index> starts{0};
-  Type type = Type::int64;
-  for (const Tensor& tensor : tensors) {
-    check_same_context("concatenate", first, tensor);
-    Dims expected = first.shape();
-    if (tensor.rank() == first.rank()) expected[along] = tensor.shape()[along];
-    if (tensor.shape() != expected) {
-      fail(Status::bad_argument, "concatenate: the shapes {} and {} differ in more than axis {}", first.shape().text(),
-           tensor.shape().text(), along);
-    }
-    starts.push_back(std::min(starts.back() + expected[along], Index{1} << 60));
-    if (!is_integer(tensor.type())) type = tensor.type();
-  }
-
-  Dims shape = first.shape();
-  shape[along] = starts.back();
-  const auto part = [along, starts](const Tensor& whole, int i, std::span<const Tensor> /*saved*/ = {}) {
-    return whole.alias(sliced(whole.layout(), along, starts[i], starts[i + 1] - starts[i], 1));
-  };
-  Tensor out = Tensor::empty(first.engine(), shape, type);
-  for (int i = 0; i < std::ssize(tensors); ++i) store_exactly("concatenate", part(out, i), tensors[i]);
-  out.history().node = make_node("concatenate", tensors, {}, part);
-  return out;
 }
 
 }  // namespace libgpu::tensor

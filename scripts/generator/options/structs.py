@@ -48,6 +48,7 @@ LAYOUTS = {
             "device": Differs(engine="device_name", csharp=BY_HAND, python=BY_HAND),
             "threads": Differs(flag_range=SIZE),
             "portable_kernels": Differs(flag=BY_HAND),
+            "allow_tf32": Differs(flag=BY_HAND),
             "memory_limit": Differs(csharp="MemoryLimitBytes", csharp_type="long", flag=BY_HAND),
         },
         cpp_name="gpu::ContextOptions",

@@ -6,8 +6,16 @@ from pathlib import Path
 from generator.csharp import pascal
 from generator.regions import fill_regions
 from generator.tensor.operations import GROUPS, OPERATIONS
-from generator.tensor.rows import NOTICE, NUMBER, Binary, Operation, Parameter
+from generator.tensor.rows import NOTICE, NUMBER, OPTIONAL_KINDS, PAIR, Binary, Operation, Parameter
 from generator.text import code, fill
+
+
+def _default(each: Parameter) -> str:
+    if each.kind.words:
+        return each.kind.c[1].split(", ")[1]
+    if each.kind in OPTIONAL_KINDS:
+        return "{}"
+    return f"{{{each.default}, {each.default}}}" if each.kind == PAIR else str(each.default)
 
 
 def _functions(row: Operation) -> Iterator[tuple[str, str, str]]:
@@ -15,14 +23,21 @@ def _functions(row: Operation) -> Iterator[tuple[str, str, str]]:
     formula = f"ops::operation<ops::formulas::{pascal(row.name)}>"
     engine = f"ops::apply({formula}, " if row.formula else f"ops::{row.name}("
 
-    def function(doc: str, name: str, callee: str, *parameters: Parameter) -> tuple[str, str, str]:
-        declared, passed = (", ".join(each.kind.c[i].format(each.name) for each in parameters) for i in (0, 1))
+    def function(doc: str, name: str, callee: str, *parameters: Parameter, short: bool = False) -> tuple[str, str, str]:
+        left_out = [each for each in parameters if short and each.extended]
+        declared = ", ".join(each.kind.c[0].format(each.name) for each in parameters if each not in left_out)
+        passed = ", ".join(
+            _default(each) if each in left_out else each.kind.c[1].format(each.name) for each in parameters
+        )
         if row.in_place:
             return doc, f"{name}({declared.removeprefix('const ')})", f"return guard([&] {{ {callee}{passed}); }});"
         body = f"return deliver(result, [&] {{ return {callee}{passed}); }});"
         return doc, f"{name}({declared}, gpu_tensor** result)", body
 
     yield function(row.full_doc, row.c_name, engine, *row.parameters)
+    if extended := [f"`{each.name}`" for each in row.parameters if each.extended]:
+        doc = f"As {row.c_name}, with the defaults of {', '.join(extended[:-1])} and {extended[-1]}."
+        yield function(doc, row.c_name.removesuffix("_ex"), engine, *row.parameters, short=True)
     if not isinstance(row, Binary):
         return
     same = f"As {row.c_name}, but "
@@ -47,8 +62,12 @@ def _functions(row: Operation) -> Iterator[tuple[str, str, str]]:
 def _declarations() -> Iterator[str]:
     for title, group in GROUPS.items():
         yield f"\n/* {title}. */\n\n"
-        for doc, signature, _ in (function for row in group for function in _functions(row)):
-            yield fill(f"{doc} */", "/** ", " * ") + code(f"GPU_API gpu_status {signature};")
+        for row in group:
+            for doc, signature, _ in _functions(row):
+                marks = (
+                    "GPU_API" if signature.startswith(row.c_name) or isinstance(row, Binary) else "GPU_API GPU_C_ONLY"
+                )
+                yield fill(f"{doc} */", "/** ", " * ") + code(f"{marks} gpu_status {signature};")
 
 
 def _definitions() -> Iterator[str]:

@@ -7,14 +7,16 @@ from generator.tensor.cpp import call
 from generator.tensor.operations import OPERATIONS
 from generator.tensor.rows import (
     INDICES,
+    LABELS,
     NOTICE,
-    OPTIONAL_TENSOR,
+    OPTIONAL_KINDS,
     PAIR,
     TENSOR_KINDS,
     TENSORS,
     Binary,
     Operation,
     Parameter,
+    literal,
 )
 from generator.text import code
 
@@ -36,17 +38,16 @@ def _flags() -> Iterator[str]:
     yield from (f"  {each.kind.flag_type} {each.name}{{}};\n" for each in described.values())
     yield "\n  void add_options(std::vector<Option>& options) {\n"
     for each in described.values():
-        yield code(
-            f'options.push_back({{"{_flag(each)}", &{each.name}, {json.dumps(each.help)}, Range::{each.range}}});', 4
-        )
+        allowed = f"Words{{{json.dumps(each.kind.words)[1:-1]}}}" if each.kind.words else f"Range::{each.range}"
+        yield code(f'options.push_back({{"{_flag(each)}", &{each.name}, {json.dumps(each.help)}, {allowed}}});', 4)
     yield "  }\n};\n"
 
 
 def _entries(row: Operation) -> Iterator[str]:
     def entry(name: str, files: list[Parameter], result: str, flags: str) -> str:
-        needed = sum(each.kind != OPTIONAL_TENSOR for each in files)
+        needed = sum(each.kind not in OPTIONAL_KINDS for each in files)
         most = "SIZE_MAX" if row.first_kind == TENSORS else len(files)
-        indices = next((f", {at}" for at, each in enumerate(files) if each.kind == INDICES), "")
+        indices = next((f", {at}" for at, each in enumerate(files) if each.kind in (INDICES, LABELS)), "")
         operation = f'{needed}, {most}, [](const Request& r) {{ return {result}; }}, "{flags}"{indices}'
         return code(f'{{"{name}", {{{operation}}}}},', 6)
 
@@ -58,7 +59,7 @@ def _entries(row: Operation) -> Iterator[str]:
             default = files.index(each)
         elif each.kind == PAIR and default is not None:
             default = arguments[default] if isinstance(default, str) else f"gpu::Pair{{{default}}}"
-        argument = each.kind.cli.format(each.name, "std::nullopt" if default is None else default)
+        argument = each.kind.cli.format(each.name, "std::nullopt" if default is None else literal(default, "HUGE_VAL"))
         arguments[each.name] = argument.replace(f'"{each.name}"', f'"{_flag(each)}"')
     flags = " ".join(_flag(each) for each in row.parameters if each not in files)
     yield entry(row.name, files, call(row, *arguments.values()), flags)

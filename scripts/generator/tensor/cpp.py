@@ -5,12 +5,16 @@ from pathlib import Path
 
 from generator.regions import fill_regions
 from generator.tensor.operations import OPERATIONS
-from generator.tensor.rows import CONTEXT, PAIR, Binary, Operation, Parameter, defaults_last
+from generator.tensor.rows import CONTEXT, NUMBER, PAIR, Binary, Operation, Parameter, defaults_last, literal
 from generator.text import code, fill
 
 
 def call(row: Operation, *arguments: str) -> str:
-    """The expression that applies the operation."""
+    """The expression that applies the operation to arguments in C's order."""
+    optional = [" = " in _spell(each)[0] for each in row.parameters]
+    arguments = tuple(
+        argument for _, argument in sorted(zip(optional, arguments, strict=True), key=lambda pair: pair[0])
+    )
     if row.symbol:
         return f" {row.symbol} ".join(arguments) if len(arguments) == 2 else row.symbol + arguments[0]
     if row.cpp_member:
@@ -24,7 +28,8 @@ def _spell(each: Parameter) -> tuple[str, str]:
     default = each.cpp_default or each.default
     if each.kind == PAIR and isinstance(default, str):
         return f"std::optional<Pair> {each.name} = {{}}", passed.format(f"{each.name}.value_or({default})")
-    value = "" if default is None else f" = {{{default}}}" if each.kind == PAIR else f" = {default}"
+    number = literal(default, "HUGE_VAL") + "F" * (each.kind == NUMBER and isinstance(default, float))
+    value = "" if default is None else f" = {{{default}}}" if each.kind == PAIR else f" = {number}"
     return declared.format(each.name) + value, passed.format(each.name)
 
 
@@ -76,14 +81,14 @@ def _functions(row: Operation) -> Iterator[str]:
     yield overload("const Tensor& a, float b", f"Tensor::make({row.c_name_with_number()}, a.get(), b)")
     if row.integers == "exact":
         exact, rounded = call(row, "a", "a.scalar_like(b)"), call(row, "a", "static_cast<float>(b)")
-        yield overload("const Tensor& a, std::integral auto b", f"a.is_int64() ? {exact} : {rounded}")
+        yield overload("const Tensor& a, std::integral auto b", f"a.is_float32() ? {rounded} : {exact}")
     if not row.all_forms:
         return
     operands = "b.get(), a" if row.commutative else "a, b.get()"
     yield overload("float a, const Tensor& b", f"Tensor::make({row.c_name_with_number(True)}, {operands})")
     if row.integers == "exact":
         exact, rounded = call(row, "b.scalar_like(a)", "b"), call(row, "static_cast<float>(a)", "b")
-        yield overload("std::integral auto a, const Tensor& b", f"b.is_int64() ? {exact} : {rounded}")
+        yield overload("std::integral auto a, const Tensor& b", f"b.is_float32() ? {rounded} : {exact}")
     yield _define(
         f"{row.doc} It writes to `out`, which may overlap the operands.",
         f"inline void {row.name}(const Tensor& a, const Tensor& b, Tensor& out)",

@@ -17,6 +17,7 @@ from generator.tensor.rows import (
     Operation,
     Parameter,
     defaults_last,
+    literal,
 )
 from generator.text import code, fill
 
@@ -32,7 +33,13 @@ def _spell(each: Parameter) -> tuple[str, str]:
     if each.kind == PAIR and default:
         fallback = default if isinstance(default, str) else f"({default}, {default})"
         return f"(int Y, int X)? {name} = null", passed.format(f"({name} ?? {fallback})")
-    value = "default" if each.kind == PAIR else f"{default}f" if each.kind == NUMBER else default
+    value = (
+        "default"
+        if each.kind == PAIR
+        else f"{default}f"
+        if each.kind == NUMBER
+        else literal(default, "double.PositiveInfinity")
+    )
     return declared.format(name) + ("" if default is None else f" = {value}"), passed.format(name)
 
 
@@ -100,7 +107,7 @@ def _binary(row: Binary, name: str) -> Iterator[str]:
     if row.integers == "exact":
         apply = f"a {row.symbol} {{}}" if row.symbol else name + "({})"
         exact = f"{dot}WithInteger({b}, scalar => {apply.format('scalar')})"
-        body = f"return IsInt64({a}) ? {exact} : {apply.format(f'(float){b}')};"
+        body = f"return IsWhole({a}) ? {exact} : {apply.format(f'(float){b}')};"
         yield _define(f"{row.full_doc} One operand is an integer.", f"{head}long {b})", body)
     if not row.all_forms:
         return
@@ -109,7 +116,7 @@ def _binary(row: Binary, name: str) -> Iterator[str]:
     if row.integers == "exact":
         exact = f"scalar {row.symbol} b" if row.symbol else f"scalar.{name}(b)"
         rounded = f"(float)a {row.symbol} b" if row.symbol else f"{name}((float)a, b)"
-        body = f"return IsInt64(b) ? b.WithInteger(a, scalar => {exact}) : {rounded};"
+        body = f"return IsWhole(b) ? b.WithInteger(a, scalar => {exact}) : {rounded};"
         yield _define(f"{row.full_doc} One operand is an integer.", f"{static}long a, Tensor b)", body)
     yield _define(
         f"{row.doc} It writes to `destination`, which may overlap the operands.",

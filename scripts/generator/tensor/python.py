@@ -5,16 +5,18 @@ from pathlib import Path
 
 from generator.regions import fill_regions
 from generator.tensor.operations import OPERATIONS
-from generator.tensor.rows import BOOLEAN, CONTEXT, NOTICE, PAIR, SEED, Binary, Operation, defaults_last
+from generator.tensor.rows import BOOLEAN, CONTEXT, NOTICE, PAIR, SEED, Binary, Operation, defaults_last, literal
 from generator.text import fill, format_python
 
 PACKAGE = "bindings/python/libgpu/tensor"
 METHODS_HEAD = f'''# {NOTICE}
 """The operators and methods of Tensor that follow from the table of operations."""
 
+import math
 from typing import TYPE_CHECKING
 
-from libgpu._arrays import Shape, counted, integers
+from libgpu import _generated_enums as enums
+from libgpu._arrays import Shape, counted
 from libgpu._native.calls import native
 from libgpu.tensor._base import type_name
 from libgpu.tensor._operands import TensorOperands, reduced_axes
@@ -31,10 +33,11 @@ FUNCTIONS_HEAD = f'''# {NOTICE}
 
 from collections.abc import Iterable
 
+from libgpu import _generated_enums as enums
 from libgpu._arrays import Shape, counted
 from libgpu._context import Context, resolve
 from libgpu._native.calls import native
-from libgpu.tensor._functions import Pair, apply_into, checked, leaf, listed, pair, seed_or_random
+from libgpu.tensor._functions import Pair, apply_into, checked, labels_for, leaf, listed, pair, seed_or_random
 from libgpu.tensor._tensor import Tensor
 
 '''
@@ -59,10 +62,10 @@ def _lists(row: Operation) -> tuple[list[str], list[str]]:
             declaration += " | None = None"
             argument = argument.replace(f"({name},", f"({default} if {name} is None else {name},")
         elif default is not None:
-            declaration += f" = {default}"
+            declaration += f" = {literal(default, 'math.inf')}"
         if each.kind == CONTEXT:
             placement.append(declaration)
-        elif each.kind in (BOOLEAN, SEED) or (each.kind == PAIR and default is not None):
+        elif each.extended or each.kind in (BOOLEAN, SEED) or (each.kind == PAIR and default is not None):
             keywords.append(declaration)
         else:
             positional.append(declaration)

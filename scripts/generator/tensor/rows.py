@@ -1,5 +1,6 @@
 """What a row of the table of tensor operations can say, and how each language spells each kind of parameter."""
 
+import math
 from collections.abc import Iterable
 from dataclasses import dataclass, replace
 from typing import Literal
@@ -18,6 +19,7 @@ class Kind:
     cli: str = ""  # Reads it from a Request `r`, where {1} is its default or, for a tensor, the number of its file.
     flag_type: str = ""  # The type of its own command-line flag, if it has one.
     shared_flag: str = "--axis"  # Otherwise, the hand-written flag that it reads.
+    words: tuple[str, ...] = ()  # The members of an enumeration, of which the first is the default.
 
 
 TENSOR = Kind(
@@ -34,8 +36,20 @@ OPTIONAL_TENSOR = Kind(
     ('{0}: "Tensor | None" = None', "{0}"),
     "r[{1}]",
 )
+# An optional tensor that the operation updates.
+STATE = replace(OPTIONAL_TENSOR, c=("GPU_OPTIONAL gpu_tensor* {0}", OPTIONAL_TENSOR.c[1]))
+# Python also takes host values or a number for it, and {1} is the operation's first tensor.
+VALUES = replace(TENSOR, python=("{0}: object", "{1}._partner({0})"))
+# A bool tensor, which the command line reads from numbers.
+CONDITION = replace(TENSOR, python=("{0}: object", "{1}._operand({0})"), cli="r[{1}].to(gpu::Type::boolean)")
+# An optional bool or float32 tensor. On the command line, a file of integers means bool.
+MASK = replace(
+    OPTIONAL_TENSOR, python=("{0}: object = None", "None if {0} is None else {1}._operand({0})"), cli="r.mask({1})"
+)
 # An int64 tensor. Python also takes host values, and {1} is the operation's first tensor.
 INDICES = replace(TENSOR, python=("{0}: object", '{1}._operand({0}, "int64")'))
+# Indices, or soft targets in the shape of the first tensor.
+LABELS = replace(TENSOR, python=("{0}: object", "labels_for({1}, {0})"), cli="r.labels()")
 # Any number of tensors. Only an operation's first parameter can be of this kind.
 TENSORS = Kind(
     ("int64_t count, const gpu_tensor* const* {0}", 'tensors_of({0}, count, "{0}")'),
@@ -69,7 +83,9 @@ SEED = Kind(
     ("uint64_t {0}", "{0}"),
     ("std::uint64_t {0}", "{0}"),
     ("ulong {0}", "{0}"),
-    ("{0}: int | None = None", "seed_or_random({0}, home)"),
+    ("{0}: int | None = None", "seed_or_random({0})"),
+    'static_cast<std::uint64_t>(r.flag("{0}", r.{0}, {1}))',
+    "std::int64_t",
 )
 INTEGER = Kind(
     ("int64_t {0}", "{0}"),
@@ -87,7 +103,15 @@ NUMBER = Kind(
     'static_cast<float>(r.flag("{0}", r.{0}, {1}))',
     "double",
 )
-DOUBLE = replace(NUMBER, c=("double {0}", "{0}"), cpp=("double {0}", "{0}"), csharp=("double {0}", "{0}"))
+DOUBLE = replace(
+    NUMBER,
+    c=("double {0}", "{0}"),
+    cpp=("double {0}", "{0}"),
+    csharp=("double {0}", "{0}"),
+    cli='r.flag("{0}", r.{0}, {1})',
+)
+# A number that the command line takes from --value.
+FILL = replace(DOUBLE, cli="r.number({1})", flag_type="", shared_flag="--value")
 BOOLEAN = Kind(
     ("int32_t {0}", "{0} != 0"),
     ("bool {0} = false", "{0} ? 1 : 0"),
@@ -108,7 +132,7 @@ SHAPE = Kind(
     ("int64_t rank, const int64_t* {0}", "dims_of(rank, {0})"),
     ("const Shape& {0}", "std::ssize({0}), {0}.data()"),
     ("params long[] {0}", "Require.NotNull({0}).Length, {0}"),
-    ("{0}: Shape, *more: int", '*counted(integers({0}, "{0}") + more, "{0}")'),
+    ("{0}: Shape, *more: int", '*counted({0}, "{0}", more)'),
     "r.needed_shape()",
     shared_flag="--shape",
 )
@@ -123,6 +147,14 @@ PERMUTATION = Kind(
     SHAPE.python,
     "r.axes",
 )
+AMOUNTS = Kind(
+    ("int64_t count, const int64_t* {0}", 'span_of({0}, count, "{0}")'),
+    SHAPE.cpp,
+    NEW_SHAPE.csharp,
+    NEW_SHAPE.python,
+    'r.flag("{0}", r.{0}, {1})',
+    "std::vector<std::int64_t>",
+)
 # One length for each of y and x. Its default may be the name of an earlier pair.
 PAIR = Kind(
     ("int64_t {0}_y, int64_t {0}_x", "{{{0}_y, {0}_x}}"),
@@ -132,7 +164,29 @@ PAIR = Kind(
     'r.pair("{0}", r.{0}, {1})',
     "std::vector<std::int64_t>",
 )
-TENSOR_KINDS = (TENSOR, OPTIONAL_TENSOR, INDICES, TENSORS)
+OPTIONAL_KINDS = (OPTIONAL_TENSOR, STATE, MASK)
+TENSOR_KINDS = (TENSOR, VALUES, CONDITION, INDICES, LABELS, TENSORS, *OPTIONAL_KINDS)
+
+
+def choice(name: str, engine: str, *words: str) -> Kind:
+    """The enumeration gpu_tensor_NAME, which is `engine` in libgpu/tensor/ops/ops.hpp."""
+    title, first = name.title(), words[0]
+    return Kind(
+        (f"gpu_tensor_{name} {{0}}", f'enum_of({{0}}, ops::{engine}::{first}, ops::{engine}::{words[-1]}, "{{0}}")'),
+        (f"{title} {{0}} = {title}::{first}", "detail::code({0})"),
+        (f"Tensor{title} {{0}} = Tensor{title}.{first.title()}", "{0}"),
+        (f'{{0}}: enums.Tensor{title} = "{first}"', "{0}"),
+        f"r.choice<gpu::{title}>(r.{{0}})",
+        "std::string",
+        words=words,
+    )
+
+
+def literal(value: float | str | None, infinity: str) -> str:
+    """A default, in a language that spells infinity so."""
+    if isinstance(value, float) and math.isinf(value):
+        return "-" * (value < 0) + infinity
+    return str(value)
 
 
 def defaults_last(declarations: Iterable[str]) -> list[str]:
@@ -147,6 +201,7 @@ class Parameter:
     default: float | str | None = None
     help: str = ""  # For its command-line flag. Operations share a flag, and the first with a help describes it.
     range: Literal["any", "positive", "not_negative"] = "any"  # What that flag accepts.
+    extended: bool = False  # In C, only the function whose name ends in _ex has it. The plain one uses its default.
     # These say where a released name or default differs from the common one.
     python: str = ""
     csharp: str = ""
@@ -176,7 +231,8 @@ class Operation:
 
     @property
     def c_name(self) -> str:
-        return f"gpu_tensor_{self.name}"
+        """The C function that has all the parameters."""
+        return f"gpu_tensor_{self.name}" + "_ex" * any(each.extended for each in self.parameters)
 
     @property
     def cpp_name(self) -> str:

@@ -93,6 +93,8 @@ internal unsafe struct gpu_context_options
     public long memory_limit;
     public nint stream;
     public long adopt_stream;
+    public int allow_tf32;
+    public int reserved;
 }
 
 [StructLayout(LayoutKind.Sequential)]

@@ -471,6 +471,61 @@ public enum TensorType
 
     /// <summary>64-bit signed integers.</summary>
     Int64 = 2,
+
+    /// <summary>One byte each, which is true unless it is 0.</summary>
+    Bool = 3,
+}
+
+/// <summary>Which form of GELU is computed.</summary>
+public enum TensorApproximation
+{
+    /// <summary>The exact form, with the error function.</summary>
+    None = 0,
+
+    /// <summary>The form with tanh, which GPT-2 uses.</summary>
+    Tanh = 1,
+}
+
+/// <summary>How the losses of the samples are combined.</summary>
+public enum TensorReduction
+{
+    /// <summary>Their mean.</summary>
+    Mean = 0,
+
+    /// <summary>Their sum.</summary>
+    Sum = 1,
+
+    /// <summary>They stay apart.</summary>
+    None = 2,
+}
+
+/// <summary>What fills the padding around a tensor.</summary>
+public enum TensorPadding
+{
+    /// <summary>One value.</summary>
+    Constant = 0,
+
+    /// <summary>A mirror image, which does not repeat the edge.</summary>
+    Reflect = 1,
+
+    /// <summary>The value at the edge.</summary>
+    Replicate = 2,
+
+    /// <summary>The values at the other end.</summary>
+    Circular = 3,
+}
+
+/// <summary>How a resized image takes its values.</summary>
+public enum TensorInterpolation
+{
+    /// <summary>From the pixel that holds the new one's top left corner.</summary>
+    Nearest = 0,
+
+    /// <summary>From the nearest 2 by 2 pixels.</summary>
+    Bilinear = 1,
+
+    /// <summary>From the nearest 4 by 4 pixels.</summary>
+    Bicubic = 2,
 }
 
 /// <summary>An update rule, with PyTorch's formula.</summary>

@@ -8,12 +8,16 @@ public sealed unsafe partial record GpuContextOptions
     /// <summary>The number of host threads. It must be from 1 to 1024. Default: one on each core.</summary>
     public int? Threads { get; init; }
 
-    /// <summary>Keep a Hopper GPU on the kernels that every GPU runs, as GPU_PORTABLE_KERNELS=1 does. Default:
-    /// false.</summary>
+    /// <summary>Keep a Hopper GPU on the kernels that every GPU runs, as GPU_PORTABLE_KERNELS=1 does, and compose
+    /// tensor layers on the CPU as a GPU does. Default: false.</summary>
     public bool PortableKernels { get; init; } = false;
 
     /// <summary>The most bytes that the memory pool may hold. It must be at least 1. Default: no cap.</summary>
     public long? MemoryLimitBytes { get; init; }
+
+    /// <summary>Let a GPU round the factors of the tensors' matrix products to 11 bits, which is faster. Default:
+    /// false.</summary>
+    public bool AllowTf32 { get; init; } = false;
 
     internal gpu_context_options PlainOptions(Arena arena)
     {
@@ -26,6 +30,7 @@ public sealed unsafe partial record GpuContextOptions
         native.threads = Threads ?? native.threads;
         native.portable_kernels = PortableKernels ? 1 : 0;
         native.memory_limit = MemoryLimitBytes ?? native.memory_limit;
+        native.allow_tf32 = AllowTf32 ? 1 : 0;
         return native;
     }
 }

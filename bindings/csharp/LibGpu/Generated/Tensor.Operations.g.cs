@@ -12,8 +12,8 @@ public sealed unsafe partial class Tensor
         return new(context, gpu_tensor_full(call.Context, type, shape.Length, shape, value, out var result), result);
     }
 
-    /// <summary>Uniform random values in <c>[low, high)</c>. An element depends on the seed and its position alone, so
-    /// each tensor needs a seed of its own.</summary>
+    /// <summary>Uniform random values in <c>[low, high)</c>. Each use needs a seed of its own, and each replay draws
+    /// fresh numbers.</summary>
     public static Tensor RandomUniform(GpuContext context, ReadOnlySpan<long> shape, ulong seed, float low = 0f,
         float high = 1f)
     {
@@ -22,14 +22,23 @@ public sealed unsafe partial class Tensor
             out var result), result);
     }
 
-    /// <summary>Normally distributed random values. An element depends on the seed and its position alone, so each
-    /// tensor needs a seed of its own.</summary>
+    /// <summary>Normally distributed random values. Each use needs a seed of its own, and each replay draws fresh
+    /// numbers.</summary>
     public static Tensor RandomNormal(GpuContext context, ReadOnlySpan<long> shape, ulong seed, float mean = 0f,
         float deviation = 1f)
     {
         using var call = Enter(context);
         return new(context, gpu_tensor_random_normal(call.Context, shape.Length, shape, mean, deviation, seed,
             out var result), result);
+    }
+
+    /// <summary>A vector from <c>start</c> up to but not including <c>stop</c>, in steps that may be
+    /// negative.</summary>
+    public static Tensor Arange(GpuContext context, double start, double stop, TensorType type = TensorType.Float32,
+        double step = 1)
+    {
+        using var call = Enter(context);
+        return new(context, gpu_tensor_arange(call.Context, type, start, stop, step, out var result), result);
     }
 
     /// <summary>The elementwise sum. It is exact for int64.</summary>
@@ -49,7 +58,7 @@ public sealed unsafe partial class Tensor
     /// <summary>The elementwise sum. It is exact for int64. One operand is an integer.</summary>
     public static Tensor operator +(Tensor a, long b)
     {
-        return IsInt64(a) ? a.WithInteger(b, scalar => a + scalar) : a + (float)b;
+        return IsWhole(a) ? a.WithInteger(b, scalar => a + scalar) : a + (float)b;
     }
 
     /// <summary>The elementwise sum. One operand is a number.</summary>
@@ -62,7 +71,7 @@ public sealed unsafe partial class Tensor
     /// <summary>The elementwise sum. It is exact for int64. One operand is an integer.</summary>
     public static Tensor operator +(long a, Tensor b)
     {
-        return IsInt64(b) ? b.WithInteger(a, scalar => scalar + b) : (float)a + b;
+        return IsWhole(b) ? b.WithInteger(a, scalar => scalar + b) : (float)a + b;
     }
 
     /// <summary>The elementwise sum. It writes to <c>destination</c>, which may overlap the operands.</summary>
@@ -97,7 +106,7 @@ public sealed unsafe partial class Tensor
     /// <summary>The elementwise difference. It is exact for int64. One operand is an integer.</summary>
     public static Tensor operator -(Tensor a, long b)
     {
-        return IsInt64(a) ? a.WithInteger(b, scalar => a - scalar) : a - (float)b;
+        return IsWhole(a) ? a.WithInteger(b, scalar => a - scalar) : a - (float)b;
     }
 
     /// <summary>The elementwise difference. One operand is a number.</summary>
@@ -110,7 +119,7 @@ public sealed unsafe partial class Tensor
     /// <summary>The elementwise difference. It is exact for int64. One operand is an integer.</summary>
     public static Tensor operator -(long a, Tensor b)
     {
-        return IsInt64(b) ? b.WithInteger(a, scalar => scalar - b) : (float)a - b;
+        return IsWhole(b) ? b.WithInteger(a, scalar => scalar - b) : (float)a - b;
     }
 
     /// <summary>The elementwise difference. It writes to <c>destination</c>, which may overlap the operands.</summary>
@@ -145,7 +154,7 @@ public sealed unsafe partial class Tensor
     /// <summary>The elementwise product. It is exact for int64. One operand is an integer.</summary>
     public static Tensor operator *(Tensor a, long b)
     {
-        return IsInt64(a) ? a.WithInteger(b, scalar => a * scalar) : a * (float)b;
+        return IsWhole(a) ? a.WithInteger(b, scalar => a * scalar) : a * (float)b;
     }
 
     /// <summary>The elementwise product. One operand is a number.</summary>
@@ -158,7 +167,7 @@ public sealed unsafe partial class Tensor
     /// <summary>The elementwise product. It is exact for int64. One operand is an integer.</summary>
     public static Tensor operator *(long a, Tensor b)
     {
-        return IsInt64(b) ? b.WithInteger(a, scalar => scalar * b) : (float)a * b;
+        return IsWhole(b) ? b.WithInteger(a, scalar => scalar * b) : (float)a * b;
     }
 
     /// <summary>The elementwise product. It writes to <c>destination</c>, which may overlap the operands.</summary>
@@ -229,7 +238,216 @@ public sealed unsafe partial class Tensor
     /// <summary>Each element raised to a power. It is exact for int64. One operand is an integer.</summary>
     public Tensor Pow(long exponent)
     {
-        return IsInt64(this) ? WithInteger(exponent, scalar => Pow(scalar)) : Pow((float)exponent);
+        return IsWhole(this) ? WithInteger(exponent, scalar => Pow(scalar)) : Pow((float)exponent);
+    }
+
+    /// <summary>Python's <c>%</c>: the remainder with the sign of the divisor. It is exact for int64.</summary>
+    public Tensor Remainder(Tensor other)
+    {
+        using var call = Enter();
+        return new(Context, gpu_tensor_remainder(Handle, Operand(other), out var result), result);
+    }
+
+    /// <summary>Python's <c>%</c>: the remainder with the sign of the divisor. One operand is a number.</summary>
+    public Tensor Remainder(float other)
+    {
+        using var call = Enter();
+        return new(Context, gpu_tensor_remainder_scalar(Handle, other, out var result), result);
+    }
+
+    /// <summary>Python's <c>%</c>: the remainder with the sign of the divisor. It is exact for int64. One operand is an
+    /// integer.</summary>
+    public Tensor Remainder(long other)
+    {
+        return IsWhole(this) ? WithInteger(other, scalar => Remainder(scalar)) : Remainder((float)other);
+    }
+
+    /// <summary>Python's <c>%</c>: the remainder with the sign of the divisor. One operand is a number.</summary>
+    public static Tensor Remainder(float a, Tensor b)
+    {
+        using var call = Require.NotNull(b).Enter();
+        return new(b.Context, gpu_tensor_scalar_remainder(a, b.Handle, out var result), result);
+    }
+
+    /// <summary>Python's <c>%</c>: the remainder with the sign of the divisor. It is exact for int64. One operand is an
+    /// integer.</summary>
+    public static Tensor Remainder(long a, Tensor b)
+    {
+        return IsWhole(b) ? b.WithInteger(a, scalar => scalar.Remainder(b)) : Remainder((float)a, b);
+    }
+
+    /// <summary>Python's <c>%</c>: the remainder with the sign of the divisor. It writes to <c>destination</c>, which
+    /// may overlap the operands.</summary>
+    public static void Remainder(Tensor a, Tensor b, Tensor destination)
+    {
+        using var call = Require.NotNull(a).Enter();
+        gpu_tensor_remainder_into(a.Handle, a.Operand(b), a.Operand(destination)).Check();
+    }
+
+    /// <summary>Python's <c>%</c>: the remainder with the sign of the divisor. It replaces this tensor's
+    /// values.</summary>
+    public void RemainderInPlace(Tensor other)
+    {
+        using var call = Enter();
+        gpu_tensor_remainder_in_place(Handle, Operand(other)).Check();
+    }
+
+    /// <summary>Python's <c>//</c>: the quotient rounded down. It is exact for int64.</summary>
+    public Tensor FloorDivide(Tensor other)
+    {
+        using var call = Enter();
+        return new(Context, gpu_tensor_floor_divide(Handle, Operand(other), out var result), result);
+    }
+
+    /// <summary>Python's <c>//</c>: the quotient rounded down. One operand is a number.</summary>
+    public Tensor FloorDivide(float other)
+    {
+        using var call = Enter();
+        return new(Context, gpu_tensor_floor_divide_scalar(Handle, other, out var result), result);
+    }
+
+    /// <summary>Python's <c>//</c>: the quotient rounded down. It is exact for int64. One operand is an
+    /// integer.</summary>
+    public Tensor FloorDivide(long other)
+    {
+        return IsWhole(this) ? WithInteger(other, scalar => FloorDivide(scalar)) : FloorDivide((float)other);
+    }
+
+    /// <summary>Python's <c>//</c>: the quotient rounded down. One operand is a number.</summary>
+    public static Tensor FloorDivide(float a, Tensor b)
+    {
+        using var call = Require.NotNull(b).Enter();
+        return new(b.Context, gpu_tensor_scalar_floor_divide(a, b.Handle, out var result), result);
+    }
+
+    /// <summary>Python's <c>//</c>: the quotient rounded down. It is exact for int64. One operand is an
+    /// integer.</summary>
+    public static Tensor FloorDivide(long a, Tensor b)
+    {
+        return IsWhole(b) ? b.WithInteger(a, scalar => scalar.FloorDivide(b)) : FloorDivide((float)a, b);
+    }
+
+    /// <summary>Python's <c>//</c>: the quotient rounded down. It writes to <c>destination</c>, which may overlap the
+    /// operands.</summary>
+    public static void FloorDivide(Tensor a, Tensor b, Tensor destination)
+    {
+        using var call = Require.NotNull(a).Enter();
+        gpu_tensor_floor_divide_into(a.Handle, a.Operand(b), a.Operand(destination)).Check();
+    }
+
+    /// <summary>Python's <c>//</c>: the quotient rounded down. It replaces this tensor's values.</summary>
+    public void FloorDivideInPlace(Tensor other)
+    {
+        using var call = Enter();
+        gpu_tensor_floor_divide_in_place(Handle, Operand(other)).Check();
+    }
+
+    /// <summary>The lesser of each pair, or NaN if either is. It is exact for int64.</summary>
+    public Tensor Minimum(Tensor other)
+    {
+        using var call = Enter();
+        return new(Context, gpu_tensor_minimum(Handle, Operand(other), out var result), result);
+    }
+
+    /// <summary>The lesser of each pair, or NaN if either is. One operand is a number.</summary>
+    public Tensor Minimum(float other)
+    {
+        using var call = Enter();
+        return new(Context, gpu_tensor_minimum_scalar(Handle, other, out var result), result);
+    }
+
+    /// <summary>The lesser of each pair, or NaN if either is. It is exact for int64. One operand is an
+    /// integer.</summary>
+    public Tensor Minimum(long other)
+    {
+        return IsWhole(this) ? WithInteger(other, scalar => Minimum(scalar)) : Minimum((float)other);
+    }
+
+    /// <summary>The lesser of each pair, or NaN if either is. One operand is a number.</summary>
+    public static Tensor Minimum(float a, Tensor b)
+    {
+        using var call = Require.NotNull(b).Enter();
+        return new(b.Context, gpu_tensor_minimum_scalar(b.Handle, a, out var result), result);
+    }
+
+    /// <summary>The lesser of each pair, or NaN if either is. It is exact for int64. One operand is an
+    /// integer.</summary>
+    public static Tensor Minimum(long a, Tensor b)
+    {
+        return IsWhole(b) ? b.WithInteger(a, scalar => scalar.Minimum(b)) : Minimum((float)a, b);
+    }
+
+    /// <summary>The lesser of each pair, or NaN if either is. It writes to <c>destination</c>, which may overlap the
+    /// operands.</summary>
+    public static void Minimum(Tensor a, Tensor b, Tensor destination)
+    {
+        using var call = Require.NotNull(a).Enter();
+        gpu_tensor_minimum_into(a.Handle, a.Operand(b), a.Operand(destination)).Check();
+    }
+
+    /// <summary>The lesser of each pair, or NaN if either is. It replaces this tensor's values.</summary>
+    public void MinimumInPlace(Tensor other)
+    {
+        using var call = Enter();
+        gpu_tensor_minimum_in_place(Handle, Operand(other)).Check();
+    }
+
+    /// <summary>The greater of each pair, or NaN if either is. It is exact for int64.</summary>
+    public Tensor Maximum(Tensor other)
+    {
+        using var call = Enter();
+        return new(Context, gpu_tensor_maximum(Handle, Operand(other), out var result), result);
+    }
+
+    /// <summary>The greater of each pair, or NaN if either is. One operand is a number.</summary>
+    public Tensor Maximum(float other)
+    {
+        using var call = Enter();
+        return new(Context, gpu_tensor_maximum_scalar(Handle, other, out var result), result);
+    }
+
+    /// <summary>The greater of each pair, or NaN if either is. It is exact for int64. One operand is an
+    /// integer.</summary>
+    public Tensor Maximum(long other)
+    {
+        return IsWhole(this) ? WithInteger(other, scalar => Maximum(scalar)) : Maximum((float)other);
+    }
+
+    /// <summary>The greater of each pair, or NaN if either is. One operand is a number.</summary>
+    public static Tensor Maximum(float a, Tensor b)
+    {
+        using var call = Require.NotNull(b).Enter();
+        return new(b.Context, gpu_tensor_maximum_scalar(b.Handle, a, out var result), result);
+    }
+
+    /// <summary>The greater of each pair, or NaN if either is. It is exact for int64. One operand is an
+    /// integer.</summary>
+    public static Tensor Maximum(long a, Tensor b)
+    {
+        return IsWhole(b) ? b.WithInteger(a, scalar => scalar.Maximum(b)) : Maximum((float)a, b);
+    }
+
+    /// <summary>The greater of each pair, or NaN if either is. It writes to <c>destination</c>, which may overlap the
+    /// operands.</summary>
+    public static void Maximum(Tensor a, Tensor b, Tensor destination)
+    {
+        using var call = Require.NotNull(a).Enter();
+        gpu_tensor_maximum_into(a.Handle, a.Operand(b), a.Operand(destination)).Check();
+    }
+
+    /// <summary>The greater of each pair, or NaN if either is. It replaces this tensor's values.</summary>
+    public void MaximumInPlace(Tensor other)
+    {
+        using var call = Enter();
+        gpu_tensor_maximum_in_place(Handle, Operand(other)).Check();
+    }
+
+    /// <summary>Each element, moved into a range. With a bound that has a fraction, the result is float32. It is exact
+    /// for int64.</summary>
+    public Tensor Clamp(double low = -double.PositiveInfinity, double high = double.PositiveInfinity)
+    {
+        using var call = Enter();
+        return new(Context, gpu_tensor_clamp(Handle, low, high, out var result), result);
     }
 
     /// <summary>The square root of each element. It rounds int64 to float32.</summary>
@@ -237,6 +455,34 @@ public sealed unsafe partial class Tensor
     {
         using var call = Enter();
         return new(Context, gpu_tensor_sqrt(Handle, out var result), result);
+    }
+
+    /// <summary>The reciprocal of each element's square root. It rounds int64 to float32.</summary>
+    public Tensor Rsqrt()
+    {
+        using var call = Enter();
+        return new(Context, gpu_tensor_rsqrt(Handle, out var result), result);
+    }
+
+    /// <summary>The sine of each element. It rounds int64 to float32.</summary>
+    public Tensor Sin()
+    {
+        using var call = Enter();
+        return new(Context, gpu_tensor_sin(Handle, out var result), result);
+    }
+
+    /// <summary>The cosine of each element. It rounds int64 to float32.</summary>
+    public Tensor Cos()
+    {
+        using var call = Enter();
+        return new(Context, gpu_tensor_cos(Handle, out var result), result);
+    }
+
+    /// <summary>The error function of each element. It rounds int64 to float32.</summary>
+    public Tensor Erf()
+    {
+        using var call = Enter();
+        return new(Context, gpu_tensor_erf(Handle, out var result), result);
     }
 
     /// <summary>The exponential of each element. It rounds int64 to float32.</summary>
@@ -296,6 +542,186 @@ public sealed unsafe partial class Tensor
         return new(Context, gpu_tensor_relu_backward(Handle, Operand(grad), out var result), result);
     }
 
+    /// <summary>Each element times its sigmoid. It rounds int64 to float32.</summary>
+    public Tensor Silu()
+    {
+        using var call = Enter();
+        return new(Context, gpu_tensor_silu(Handle, out var result), result);
+    }
+
+    /// <summary>Each element times the share of the normal distribution that lies below it. It rounds int64 to
+    /// float32.</summary>
+    public Tensor Gelu(TensorApproximation approximate = TensorApproximation.None)
+    {
+        using var call = Enter();
+        return new(Context, gpu_tensor_gelu(Handle, approximate, out var result), result);
+    }
+
+    /// <summary>Whether the elements are equal. NaN equals nothing. It is exact for int64.</summary>
+    public Tensor Equal(Tensor other)
+    {
+        using var call = Enter();
+        return new(Context, gpu_tensor_equal(Handle, Operand(other), out var result), result);
+    }
+
+    /// <summary>Whether the elements are equal. NaN equals nothing. One operand is a number.</summary>
+    public Tensor Equal(float other)
+    {
+        using var call = Enter();
+        return new(Context, gpu_tensor_equal_scalar(Handle, other, out var result), result);
+    }
+
+    /// <summary>Whether the elements are equal. NaN equals nothing. It is exact for int64. One operand is an
+    /// integer.</summary>
+    public Tensor Equal(long other)
+    {
+        return IsWhole(this) ? WithInteger(other, scalar => Equal(scalar)) : Equal((float)other);
+    }
+
+    /// <summary>Whether the elements differ. It is exact for int64.</summary>
+    public Tensor NotEqual(Tensor other)
+    {
+        using var call = Enter();
+        return new(Context, gpu_tensor_not_equal(Handle, Operand(other), out var result), result);
+    }
+
+    /// <summary>Whether the elements differ. One operand is a number.</summary>
+    public Tensor NotEqual(float other)
+    {
+        using var call = Enter();
+        return new(Context, gpu_tensor_not_equal_scalar(Handle, other, out var result), result);
+    }
+
+    /// <summary>Whether the elements differ. It is exact for int64. One operand is an integer.</summary>
+    public Tensor NotEqual(long other)
+    {
+        return IsWhole(this) ? WithInteger(other, scalar => NotEqual(scalar)) : NotEqual((float)other);
+    }
+
+    /// <summary>Whether the first element is less. It is exact for int64.</summary>
+    public Tensor Less(Tensor other)
+    {
+        using var call = Enter();
+        return new(Context, gpu_tensor_less(Handle, Operand(other), out var result), result);
+    }
+
+    /// <summary>Whether the first element is less. One operand is a number.</summary>
+    public Tensor Less(float other)
+    {
+        using var call = Enter();
+        return new(Context, gpu_tensor_less_scalar(Handle, other, out var result), result);
+    }
+
+    /// <summary>Whether the first element is less. It is exact for int64. One operand is an integer.</summary>
+    public Tensor Less(long other)
+    {
+        return IsWhole(this) ? WithInteger(other, scalar => Less(scalar)) : Less((float)other);
+    }
+
+    /// <summary>Whether the first element is less or equal. It is exact for int64.</summary>
+    public Tensor LessEqual(Tensor other)
+    {
+        using var call = Enter();
+        return new(Context, gpu_tensor_less_equal(Handle, Operand(other), out var result), result);
+    }
+
+    /// <summary>Whether the first element is less or equal. One operand is a number.</summary>
+    public Tensor LessEqual(float other)
+    {
+        using var call = Enter();
+        return new(Context, gpu_tensor_less_equal_scalar(Handle, other, out var result), result);
+    }
+
+    /// <summary>Whether the first element is less or equal. It is exact for int64. One operand is an integer.</summary>
+    public Tensor LessEqual(long other)
+    {
+        return IsWhole(this) ? WithInteger(other, scalar => LessEqual(scalar)) : LessEqual((float)other);
+    }
+
+    /// <summary>Whether the first element is greater. It is exact for int64.</summary>
+    public Tensor Greater(Tensor other)
+    {
+        using var call = Enter();
+        return new(Context, gpu_tensor_greater(Handle, Operand(other), out var result), result);
+    }
+
+    /// <summary>Whether the first element is greater. One operand is a number.</summary>
+    public Tensor Greater(float other)
+    {
+        using var call = Enter();
+        return new(Context, gpu_tensor_greater_scalar(Handle, other, out var result), result);
+    }
+
+    /// <summary>Whether the first element is greater. It is exact for int64. One operand is an integer.</summary>
+    public Tensor Greater(long other)
+    {
+        return IsWhole(this) ? WithInteger(other, scalar => Greater(scalar)) : Greater((float)other);
+    }
+
+    /// <summary>Whether the first element is greater or equal. It is exact for int64.</summary>
+    public Tensor GreaterEqual(Tensor other)
+    {
+        using var call = Enter();
+        return new(Context, gpu_tensor_greater_equal(Handle, Operand(other), out var result), result);
+    }
+
+    /// <summary>Whether the first element is greater or equal. One operand is a number.</summary>
+    public Tensor GreaterEqual(float other)
+    {
+        using var call = Enter();
+        return new(Context, gpu_tensor_greater_equal_scalar(Handle, other, out var result), result);
+    }
+
+    /// <summary>Whether the first element is greater or equal. It is exact for int64. One operand is an
+    /// integer.</summary>
+    public Tensor GreaterEqual(long other)
+    {
+        return IsWhole(this) ? WithInteger(other, scalar => GreaterEqual(scalar)) : GreaterEqual((float)other);
+    }
+
+    /// <summary>Whether both are true. A number is true unless it is 0. It is exact for int64.</summary>
+    public Tensor LogicalAnd(Tensor other)
+    {
+        using var call = Enter();
+        return new(Context, gpu_tensor_logical_and(Handle, Operand(other), out var result), result);
+    }
+
+    /// <summary>Whether either is true. It is exact for int64.</summary>
+    public Tensor LogicalOr(Tensor other)
+    {
+        using var call = Enter();
+        return new(Context, gpu_tensor_logical_or(Handle, Operand(other), out var result), result);
+    }
+
+    /// <summary>Whether exactly one is true. It is exact for int64.</summary>
+    public Tensor LogicalXor(Tensor other)
+    {
+        using var call = Enter();
+        return new(Context, gpu_tensor_logical_xor(Handle, Operand(other), out var result), result);
+    }
+
+    /// <summary>Whether each element is false. It is exact for int64.</summary>
+    public Tensor LogicalNot()
+    {
+        using var call = Enter();
+        return new(Context, gpu_tensor_logical_not(Handle, out var result), result);
+    }
+
+    /// <summary>The element of <c>a</c> where the bool condition holds, and that of <c>b</c> elsewhere. It is exact for
+    /// int64.</summary>
+    public Tensor Where(Tensor a, Tensor b)
+    {
+        using var call = Enter();
+        return new(Context, gpu_tensor_where(Handle, Operand(a), Operand(b), out var result), result);
+    }
+
+    /// <summary>A copy with a number wherever the bool mask is true. It is exact for int64.</summary>
+    public Tensor MaskedFill(Tensor mask, double value)
+    {
+        using var call = Enter();
+        return new(Context, gpu_tensor_masked_fill(Handle, Operand(mask), value, out var result), result);
+    }
+
     /// <summary>The same elements in another shape, in which one length may be -1 for what is left. It is a view where
     /// strides can give that shape, and otherwise a copy. It is exact for int64.</summary>
     public Tensor Reshape(params long[] shape)
@@ -329,6 +755,22 @@ public sealed unsafe partial class Tensor
         return new(Context, gpu_tensor_slice(Handle, axis, start, stop, step, out var result), result, isView: true);
     }
 
+    /// <summary>A view of one position of an axis, without that axis. A negative one counts from the end. It is exact
+    /// for int64.</summary>
+    public Tensor SliceAt(int axis, long position)
+    {
+        using var call = Enter();
+        return new(Context, gpu_tensor_slice_at(Handle, axis, position, out var result), result, isView: true);
+    }
+
+    /// <summary>A view of one of several equal parts of an axis. The wrappers' <c>split</c> gives them all. It is exact
+    /// for int64.</summary>
+    public Tensor SplitPart(int axis, long parts, long part)
+    {
+        using var call = Enter();
+        return new(Context, gpu_tensor_split_part(Handle, axis, parts, part, out var result), result, isView: true);
+    }
+
     /// <summary>A read-only view that is broadcast to a shape, in which -1 keeps a length. It is exact for
     /// int64.</summary>
     public Tensor Expand(params long[] shape)
@@ -345,8 +787,8 @@ public sealed unsafe partial class Tensor
         return new(Context, gpu_tensor_detach(Handle, out var result), result, isView: true);
     }
 
-    /// <summary>A tensor of rank 0 with the operand's context and type, for use as a scalar operand. It is exact for
-    /// int64.</summary>
+    /// <summary>A tensor of rank 0 on the operand's context, for use as a scalar operand. It is float32 if the operand
+    /// is, and otherwise int64. It is exact for int64.</summary>
     public Tensor ScalarLike(long value)
     {
         using var call = Enter();
@@ -386,6 +828,24 @@ public sealed unsafe partial class Tensor
         return new(parts[0].Context, gpu_tensor_concatenate(parts.Length, handles, axis, out var result), result);
     }
 
+    /// <summary>Tensors of one shape, side by side along a new axis. It is exact for int64.</summary>
+    public static Tensor Stack(IEnumerable<Tensor> tensors, int axis = 0)
+    {
+        Tensor[] parts = AtLeastOne(tensors, nameof(tensors));
+        using var arena = new Arena();
+        nint* handles = Borrow(arena, parts, nameof(tensors));
+        using var call = parts[0].Enter();
+        return new(parts[0].Context, gpu_tensor_stack(parts.Length, handles, axis, out var result), result);
+    }
+
+    /// <summary>A copy with padding. The amounts are pairs for before and after, from the last axis backwards. The
+    /// value is for the constant mode. It is exact for int64.</summary>
+    public Tensor Pad(ReadOnlySpan<long> amounts, TensorPadding mode = TensorPadding.Constant, double value = 0)
+    {
+        using var call = Enter();
+        return new(Context, gpu_tensor_pad(Handle, amounts.Length, amounts, mode, value, out var result), result);
+    }
+
     /// <summary><c>count</c> copies of the whole tensor, one after another along the axis. It is exact for
     /// int64.</summary>
     public Tensor Repeat(int axis, long count)
@@ -394,13 +854,31 @@ public sealed unsafe partial class Tensor
         return new(Context, gpu_tensor_repeat(Handle, axis, count, out var result), result);
     }
 
-    /// <summary>NumPy's <c>take_along_axis</c>. <c>indices</c> is int64, with the operand's rank, and its length or 1
-    /// on every other axis. So indices of <c>[rows, 1]</c> pick one entry of each row along axis 1, and whole rows
-    /// along axis 0. An index that is negative or too large is an error. It is exact for int64.</summary>
+    /// <summary>NumPy's <c>take_along_axis</c>, and PyTorch's <c>gather</c>. <c>indices</c> is int64, with the
+    /// operand's rank, and its length or 1 on every other axis. So indices of <c>[rows, 1]</c> pick one entry of each
+    /// row along axis 1, and whole rows along axis 0. A negative index counts from the end. It is exact for
+    /// int64.</summary>
     public Tensor TakeAlongAxis(int axis, Tensor indices)
     {
         using var call = Enter();
         return new(Context, gpu_tensor_select(Handle, axis, Operand(indices), out var result), result);
+    }
+
+    /// <summary>NumPy's <c>take</c>: the slices that the indices pick along an axis, which the indices' axes replace.
+    /// It is exact for int64.</summary>
+    public Tensor Take(int axis, Tensor indices)
+    {
+        using var call = Enter();
+        return new(Context, gpu_tensor_take(Handle, axis, Operand(indices), out var result), result);
+    }
+
+    /// <summary>A copy in which the values, broadcast, are added to the entries that <c>select</c> would pick. An index
+    /// may come any number of times. It is exact for int64.</summary>
+    public Tensor ScatterAdd(int axis, Tensor indices, Tensor values)
+    {
+        using var call = Enter();
+        return new(Context, gpu_tensor_scatter_add(Handle, axis, Operand(indices), Operand(values), out var result),
+            result);
     }
 
     /// <summary>Sets every element. It is exact for int64.</summary>
@@ -423,6 +901,14 @@ public sealed unsafe partial class Tensor
     {
         using var call = Enter();
         gpu_tensor_select_set(Handle, axis, Operand(indices), value).Check();
+    }
+
+    /// <summary>Stores the values, broadcast and converted, in the entries that the indices select. Where an index
+    /// comes twice, the last value stays. It is exact for int64.</summary>
+    public void PutAlongAxis(int axis, Tensor indices, Tensor values)
+    {
+        using var call = Enter();
+        gpu_tensor_select_assign(Handle, axis, Operand(indices), Operand(values)).Check();
     }
 
     /// <summary>The sum over some axes, or over all if none is given. It is exact for int64.</summary>
@@ -485,6 +971,133 @@ public sealed unsafe partial class Tensor
         return ArgMax([axis], keepAxes);
     }
 
+    /// <summary>The minimum, by the rules of <c>max</c>. It is exact for int64.</summary>
+    public Tensor Min(ReadOnlySpan<int> axes = default, bool keepAxes = false)
+    {
+        using var call = Enter();
+        return new(Context, gpu_tensor_min(Handle, axes.Length, Widen(axes), keepAxes ? 1 : 0, out var result), result);
+    }
+
+    /// <summary>The minimum, by the rules of <c>max</c>. It is exact for int64. This form takes one axis.</summary>
+    public Tensor Min(int axis, bool keepAxes = false)
+    {
+        return Min([axis], keepAxes);
+    }
+
+    /// <summary>The int64 position of the first minimum, by the rules of <c>argmax</c>. It is exact for
+    /// int64.</summary>
+    public Tensor ArgMin(ReadOnlySpan<int> axes = default, bool keepAxes = false)
+    {
+        using var call = Enter();
+        return new(Context, gpu_tensor_argmin(Handle, axes.Length, Widen(axes), keepAxes ? 1 : 0, out var result),
+            result);
+    }
+
+    /// <summary>The int64 position of the first minimum, by the rules of <c>argmax</c>. It is exact for int64. This
+    /// form takes one axis.</summary>
+    public Tensor ArgMin(int axis, bool keepAxes = false)
+    {
+        return ArgMin([axis], keepAxes);
+    }
+
+    /// <summary>The product over some axes, or over all if none is given. It is exact for int64.</summary>
+    public Tensor Prod(ReadOnlySpan<int> axes = default, bool keepAxes = false)
+    {
+        using var call = Enter();
+        return new(Context, gpu_tensor_prod(Handle, axes.Length, Widen(axes), keepAxes ? 1 : 0, out var result),
+            result);
+    }
+
+    /// <summary>The product over some axes, or over all if none is given. It is exact for int64. This form takes one
+    /// axis.</summary>
+    public Tensor Prod(int axis, bool keepAxes = false)
+    {
+        return Prod([axis], keepAxes);
+    }
+
+    /// <summary>The variance over some axes, or over all if none is given. The sum of squares is divided by the number
+    /// of values less the correction.</summary>
+    public Tensor Variance(ReadOnlySpan<int> axes = default, bool keepAxes = false, long correction = 1)
+    {
+        using var call = Enter();
+        return new(Context, gpu_tensor_var(Handle, axes.Length, Widen(axes), keepAxes ? 1 : 0, correction,
+            out var result), result);
+    }
+
+    /// <summary>The variance over some axes, or over all if none is given. The sum of squares is divided by the number
+    /// of values less the correction. This form takes one axis.</summary>
+    public Tensor Variance(int axis, bool keepAxes = false, long correction = 1)
+    {
+        return Variance([axis], keepAxes, correction);
+    }
+
+    /// <summary>Whether any value is true, over some axes, or over all if none is given. It is exact for
+    /// int64.</summary>
+    public Tensor Any(ReadOnlySpan<int> axes = default, bool keepAxes = false)
+    {
+        using var call = Enter();
+        return new(Context, gpu_tensor_any(Handle, axes.Length, Widen(axes), keepAxes ? 1 : 0, out var result), result);
+    }
+
+    /// <summary>Whether any value is true, over some axes, or over all if none is given. It is exact for int64. This
+    /// form takes one axis.</summary>
+    public Tensor Any(int axis, bool keepAxes = false)
+    {
+        return Any([axis], keepAxes);
+    }
+
+    /// <summary>Whether every value is true, over some axes, or over all if none is given. It is exact for
+    /// int64.</summary>
+    public Tensor All(ReadOnlySpan<int> axes = default, bool keepAxes = false)
+    {
+        using var call = Enter();
+        return new(Context, gpu_tensor_all(Handle, axes.Length, Widen(axes), keepAxes ? 1 : 0, out var result), result);
+    }
+
+    /// <summary>Whether every value is true, over some axes, or over all if none is given. It is exact for int64. This
+    /// form takes one axis.</summary>
+    public Tensor All(int axis, bool keepAxes = false)
+    {
+        return All([axis], keepAxes);
+    }
+
+    /// <summary>The running sums along an axis. It is exact for int64.</summary>
+    public Tensor CumSum(int axis = -1)
+    {
+        using var call = Enter();
+        return new(Context, gpu_tensor_cumsum(Handle, axis, out var result), result);
+    }
+
+    /// <summary>The values in order along an axis. It is stable, and NaN is the largest value. It is exact for
+    /// int64.</summary>
+    public Tensor Sort(int axis = -1, bool descending = false)
+    {
+        using var call = Enter();
+        return new(Context, gpu_tensor_sort(Handle, axis, descending ? 1 : 0, out var result), result);
+    }
+
+    /// <summary>The int64 positions from which <c>sort</c> takes its values. It is exact for int64.</summary>
+    public Tensor ArgSort(int axis = -1, bool descending = false)
+    {
+        using var call = Enter();
+        return new(Context, gpu_tensor_argsort(Handle, axis, descending ? 1 : 0, out var result), result);
+    }
+
+    /// <summary>The <c>k</c> largest or smallest values along an axis, with the most extreme first. It is exact for
+    /// int64.</summary>
+    public Tensor TopK(long k, int axis = -1, bool smallest = false)
+    {
+        using var call = Enter();
+        return new(Context, gpu_tensor_top_k(Handle, k, axis, smallest ? 1 : 0, out var result), result);
+    }
+
+    /// <summary>The int64 positions from which <c>top_k</c> takes its values. It is exact for int64.</summary>
+    public Tensor ArgTopK(long k, int axis = -1, bool smallest = false)
+    {
+        using var call = Enter();
+        return new(Context, gpu_tensor_arg_top_k(Handle, k, axis, smallest ? 1 : 0, out var result), result);
+    }
+
     /// <summary>NumPy's <c>matmul</c> of vectors, matrices, or batches of them, whose leading axes broadcast. It is
     /// exact for int64.</summary>
     public Tensor MatMul(Tensor other)
@@ -507,22 +1120,90 @@ public sealed unsafe partial class Tensor
         return new(Context, gpu_tensor_log_softmax(Handle, axis, out var result), result);
     }
 
-    /// <summary>The mean loss of logits <c>[samples, classes, ...]</c> or <c>[classes]</c>. The labels are int64, and
-    /// have that shape without the classes.</summary>
-    public Tensor CrossEntropy(Tensor labels)
+    /// <summary><c>input @ weights.T + bias</c>, for weights <c>[outputs, inputs]</c> and an optional bias
+    /// <c>[outputs]</c>. It is exact for int64.</summary>
+    public Tensor Linear(Tensor weights, Tensor? bias = null)
     {
         using var call = Enter();
-        return new(Context, gpu_tensor_cross_entropy(Handle, Operand(labels), out var result), result);
+        return new(Context, gpu_tensor_linear(Handle, Operand(weights), OptionalOperand(bias), out var result), result);
     }
 
-    /// <summary>Cross-correlates <c>[images, channels, y, x]</c>, or one image, with weights <c>[filters, channels, y,
-    /// x]</c>, and adds an optional bias <c>[filters]</c>. The padding is zeros on each side.</summary>
-    public Tensor Conv2D(Tensor weights, Tensor? bias = null, (int Y, int X)? stride = null, (int Y,
-        int X) padding = default)
+    /// <summary>The rows of a matrix that the indices pick. Here a negative index is an error. It is exact for
+    /// int64.</summary>
+    public Tensor Embedding(Tensor indices)
     {
         using var call = Enter();
-        return new(Context, gpu_tensor_conv2d(Handle, Operand(weights), OptionalOperand(bias), (stride ?? (1, 1)).Y,
-            (stride ?? (1, 1)).X, padding.Y, padding.X, out var result), result);
+        return new(Context, gpu_tensor_embedding(Handle, Operand(indices), out var result), result);
+    }
+
+    /// <summary>Gives the last axis a mean of 0 and a variance of 1, then applies the optional weights and bias. If
+    /// those have more axes, it normalises as many together.</summary>
+    public Tensor LayerNorm(Tensor? weights = null, Tensor? bias = null, float epsilon = 1e-05f)
+    {
+        using var call = Enter();
+        return new(Context, gpu_tensor_layer_norm(Handle, OptionalOperand(weights), OptionalOperand(bias), epsilon,
+            out var result), result);
+    }
+
+    /// <summary>As <c>layer_norm</c>, but it only divides by the root mean square.</summary>
+    public Tensor RmsNorm(Tensor? weights = null, float epsilon = 1.1920929e-07f)
+    {
+        using var call = Enter();
+        return new(Context, gpu_tensor_rms_norm(Handle, OptionalOperand(weights), epsilon, out var result), result);
+    }
+
+    /// <summary>Normalises each channel of <c>[samples, channels, ...]</c>, then applies the optional weights and bias.
+    /// With <c>training</c>, or without running statistics, it uses those of the batch, and moves any running ones
+    /// towards them by the momentum.</summary>
+    public Tensor BatchNorm(Tensor? runningMean = null, Tensor? runningVariance = null, Tensor? weights = null,
+        Tensor? bias = null, bool training = false, float momentum = 0.1f, float epsilon = 1e-05f)
+    {
+        using var call = Enter();
+        return new(Context, gpu_tensor_batch_norm(Handle, OptionalOperand(runningMean),
+            OptionalOperand(runningVariance), OptionalOperand(weights), OptionalOperand(bias), training ? 1 : 0,
+            momentum, epsilon, out var result), result);
+    }
+
+    /// <summary>Sets each element to 0 with a probability, and scales the others to keep the mean. Each use needs a
+    /// seed of its own, and each replay draws fresh numbers.</summary>
+    public Tensor Dropout(ulong seed, float probability = 0.5f)
+    {
+        using var call = Enter();
+        return new(Context, gpu_tensor_dropout(Handle, probability, seed, out var result), result);
+    }
+
+    /// <summary><c>softmax(scale * queries @ keys.T + mask) @ values</c> on the last two axes, while the others
+    /// broadcast. The optional mask is float32, or bool and true for the keys to attend to. With <c>causal</c>, query
+    /// <c>i</c> sees no key after <c>i</c>. A query that sees no key gives zeros. A scale of 0 means <c>1 /
+    /// sqrt(width)</c>.</summary>
+    public Tensor Attention(Tensor keys, Tensor values, Tensor? mask = null, bool causal = false, float scale = 0f)
+    {
+        using var call = Enter();
+        return new(Context, gpu_tensor_attention(Handle, Operand(keys), Operand(values), OptionalOperand(mask),
+            causal ? 1 : 0, scale, out var result), result);
+    }
+
+    /// <summary>Cross-correlates <c>[images, channels, y, x]</c>, or one image, with weights <c>[filters, channels /
+    /// groups, y, x]</c>, and adds an optional bias <c>[filters]</c>. The padding is zeros on each side.</summary>
+    public Tensor Conv2D(Tensor weights, Tensor? bias = null, (int Y, int X)? stride = null, (int Y,
+        int X) padding = default, (int Y, int X)? dilation = null, long groups = 1)
+    {
+        using var call = Enter();
+        return new(Context, gpu_tensor_conv2d_ex(Handle, Operand(weights), OptionalOperand(bias), (stride ?? (1, 1)).Y,
+            (stride ?? (1, 1)).X, padding.Y, padding.X, (dilation ?? (1, 1)).Y, (dilation ?? (1, 1)).X, groups,
+            out var result), result);
+    }
+
+    /// <summary>The transpose of <c>conv2d</c>, with weights <c>[channels, filters / groups, y, x]</c>. The output
+    /// padding lengthens the result at the bottom and on the right.</summary>
+    public Tensor ConvTranspose2D(Tensor weights, Tensor? bias = null, (int Y, int X)? stride = null, (int Y,
+        int X) padding = default, (int Y, int X) outputPadding = default, (int Y, int X)? dilation = null,
+        long groups = 1)
+    {
+        using var call = Enter();
+        return new(Context, gpu_tensor_conv_transpose2d(Handle, Operand(weights), OptionalOperand(bias), (stride ?? (1,
+            1)).Y, (stride ?? (1, 1)).X, padding.Y, padding.X, outputPadding.Y, outputPadding.X, (dilation ?? (1, 1)).Y,
+            (dilation ?? (1, 1)).X, groups, out var result), result);
     }
 
     /// <summary>The maximum of each window over the last two axes. The padding is at most half the window, and is never
@@ -532,5 +1213,84 @@ public sealed unsafe partial class Tensor
         using var call = Enter();
         return new(Context, gpu_tensor_max_pool2d(Handle, window.Y, window.X, (stride ?? window).Y,
             (stride ?? window).X, padding.Y, padding.X, out var result), result);
+    }
+
+    /// <summary>The mean of the same windows, in which the padding counts as zeros.</summary>
+    public Tensor AvgPool2D((int Y, int X) window, (int Y, int X)? stride = null, (int Y, int X) padding = default)
+    {
+        using var call = Enter();
+        return new(Context, gpu_tensor_avg_pool2d(Handle, window.Y, window.X, (stride ?? window).Y,
+            (stride ?? window).X, padding.Y, padding.X, out var result), result);
+    }
+
+    /// <summary>The maxima of windows that are chosen to give the last two axes this size.</summary>
+    public Tensor AdaptiveMaxPool2D((int Y, int X) size)
+    {
+        using var call = Enter();
+        return new(Context, gpu_tensor_adaptive_max_pool2d(Handle, size.Y, size.X, out var result), result);
+    }
+
+    /// <summary>The means of the same windows.</summary>
+    public Tensor AdaptiveAvgPool2D((int Y, int X) size)
+    {
+        using var call = Enter();
+        return new(Context, gpu_tensor_adaptive_avg_pool2d(Handle, size.Y, size.X, out var result), result);
+    }
+
+    /// <summary>The last two axes at another size, as PyTorch's <c>interpolate</c> gives them without
+    /// antialiasing.</summary>
+    public Tensor Resize((int Y, int X) size, TensorInterpolation interpolation = TensorInterpolation.Nearest,
+        bool alignCorners = false)
+    {
+        using var call = Enter();
+        return new(Context, gpu_tensor_resize(Handle, size.Y, size.X, interpolation, alignCorners ? 1 : 0,
+            out var result), result);
+    }
+
+    /// <summary>The loss of logits <c>[samples, classes, ...]</c> or <c>[classes]</c>. The labels are int64 of that
+    /// shape without the classes, or else float32 probabilities of that shape. A sample with the ignored label does not
+    /// count. The mean over int64 labels is weighted by the optional class weights, which get no gradient. Smoothing
+    /// spreads that share of each target over all classes.</summary>
+    public Tensor CrossEntropy(Tensor labels, Tensor? classWeights = null, long ignoredLabel = -100,
+        float smoothing = 0f, TensorReduction reduction = TensorReduction.Mean)
+    {
+        using var call = Enter();
+        return new(Context, gpu_tensor_cross_entropy_ex(Handle, Operand(labels), OptionalOperand(classWeights),
+            ignoredLabel, smoothing, reduction, out var result), result);
+    }
+
+    /// <summary>The squared error against a target of the same shape.</summary>
+    public Tensor MseLoss(Tensor target, TensorReduction reduction = TensorReduction.Mean)
+    {
+        using var call = Enter();
+        return new(Context, gpu_tensor_mse_loss(Handle, Operand(target), reduction, out var result), result);
+    }
+
+    /// <summary>The loss of probabilities against targets of the same shape. A logarithm counts as -100 at
+    /// least.</summary>
+    public Tensor BinaryCrossEntropy(Tensor target, TensorReduction reduction = TensorReduction.Mean)
+    {
+        using var call = Enter();
+        return new(Context, gpu_tensor_binary_cross_entropy(Handle, Operand(target), reduction, out var result),
+            result);
+    }
+
+    /// <summary>The same for the sigmoid of logits, which is more accurate.</summary>
+    public Tensor BinaryCrossEntropyWithLogits(Tensor target, TensorReduction reduction = TensorReduction.Mean)
+    {
+        using var call = Enter();
+        return new(Context, gpu_tensor_binary_cross_entropy_with_logits(Handle, Operand(target), reduction,
+            out var result), result);
+    }
+
+    /// <summary>Scales the gradients of some leaves in place, so that their joint Euclidean norm is at most
+    /// <c>max_norm</c>. The result is that norm as it was before.</summary>
+    public static Tensor ClipGradNorm(IEnumerable<Tensor> parameters, float maxNorm)
+    {
+        Tensor[] parts = AtLeastOne(parameters, nameof(parameters));
+        using var arena = new Arena();
+        nint* handles = Borrow(arena, parts, nameof(parameters));
+        using var call = parts[0].Enter();
+        return new(parts[0].Context, gpu_tensor_clip_grad_norm(parts.Length, handles, maxNorm, out var result), result);
     }
 }

@@ -38,6 +38,9 @@ internal static unsafe partial class Native
     public static partial Status gpu_tensor_random_normal(ContextHandle context, long rank, ReadOnlySpan<long> shape, float mean, float deviation, ulong seed, out TensorHandle result);
 
     [LibraryImport(Library, StringMarshalling = StringMarshalling.Utf8)]
+    public static partial Status gpu_tensor_arange(ContextHandle context, TensorType type, double start, double stop, double step, out TensorHandle result);
+
+    [LibraryImport(Library, StringMarshalling = StringMarshalling.Utf8)]
     public static partial Status gpu_tensor_add(TensorHandle a, TensorHandle b, out TensorHandle result);
 
     [LibraryImport(Library, StringMarshalling = StringMarshalling.Utf8)]
@@ -98,7 +101,76 @@ internal static unsafe partial class Native
     public static partial Status gpu_tensor_pow_scalar(TensorHandle a, float b, out TensorHandle result);
 
     [LibraryImport(Library, StringMarshalling = StringMarshalling.Utf8)]
+    public static partial Status gpu_tensor_remainder(TensorHandle a, TensorHandle b, out TensorHandle result);
+
+    [LibraryImport(Library, StringMarshalling = StringMarshalling.Utf8)]
+    public static partial Status gpu_tensor_remainder_scalar(TensorHandle a, float b, out TensorHandle result);
+
+    [LibraryImport(Library, StringMarshalling = StringMarshalling.Utf8)]
+    public static partial Status gpu_tensor_scalar_remainder(float a, TensorHandle b, out TensorHandle result);
+
+    [LibraryImport(Library, StringMarshalling = StringMarshalling.Utf8)]
+    public static partial Status gpu_tensor_remainder_into(TensorHandle a, TensorHandle b, TensorHandle @out);
+
+    [LibraryImport(Library, StringMarshalling = StringMarshalling.Utf8)]
+    public static partial Status gpu_tensor_remainder_in_place(TensorHandle a, TensorHandle b);
+
+    [LibraryImport(Library, StringMarshalling = StringMarshalling.Utf8)]
+    public static partial Status gpu_tensor_floor_divide(TensorHandle a, TensorHandle b, out TensorHandle result);
+
+    [LibraryImport(Library, StringMarshalling = StringMarshalling.Utf8)]
+    public static partial Status gpu_tensor_floor_divide_scalar(TensorHandle a, float b, out TensorHandle result);
+
+    [LibraryImport(Library, StringMarshalling = StringMarshalling.Utf8)]
+    public static partial Status gpu_tensor_scalar_floor_divide(float a, TensorHandle b, out TensorHandle result);
+
+    [LibraryImport(Library, StringMarshalling = StringMarshalling.Utf8)]
+    public static partial Status gpu_tensor_floor_divide_into(TensorHandle a, TensorHandle b, TensorHandle @out);
+
+    [LibraryImport(Library, StringMarshalling = StringMarshalling.Utf8)]
+    public static partial Status gpu_tensor_floor_divide_in_place(TensorHandle a, TensorHandle b);
+
+    [LibraryImport(Library, StringMarshalling = StringMarshalling.Utf8)]
+    public static partial Status gpu_tensor_minimum(TensorHandle a, TensorHandle b, out TensorHandle result);
+
+    [LibraryImport(Library, StringMarshalling = StringMarshalling.Utf8)]
+    public static partial Status gpu_tensor_minimum_scalar(TensorHandle a, float b, out TensorHandle result);
+
+    [LibraryImport(Library, StringMarshalling = StringMarshalling.Utf8)]
+    public static partial Status gpu_tensor_minimum_into(TensorHandle a, TensorHandle b, TensorHandle @out);
+
+    [LibraryImport(Library, StringMarshalling = StringMarshalling.Utf8)]
+    public static partial Status gpu_tensor_minimum_in_place(TensorHandle a, TensorHandle b);
+
+    [LibraryImport(Library, StringMarshalling = StringMarshalling.Utf8)]
+    public static partial Status gpu_tensor_maximum(TensorHandle a, TensorHandle b, out TensorHandle result);
+
+    [LibraryImport(Library, StringMarshalling = StringMarshalling.Utf8)]
+    public static partial Status gpu_tensor_maximum_scalar(TensorHandle a, float b, out TensorHandle result);
+
+    [LibraryImport(Library, StringMarshalling = StringMarshalling.Utf8)]
+    public static partial Status gpu_tensor_maximum_into(TensorHandle a, TensorHandle b, TensorHandle @out);
+
+    [LibraryImport(Library, StringMarshalling = StringMarshalling.Utf8)]
+    public static partial Status gpu_tensor_maximum_in_place(TensorHandle a, TensorHandle b);
+
+    [LibraryImport(Library, StringMarshalling = StringMarshalling.Utf8)]
+    public static partial Status gpu_tensor_clamp(TensorHandle a, double low, double high, out TensorHandle result);
+
+    [LibraryImport(Library, StringMarshalling = StringMarshalling.Utf8)]
     public static partial Status gpu_tensor_sqrt(TensorHandle a, out TensorHandle result);
+
+    [LibraryImport(Library, StringMarshalling = StringMarshalling.Utf8)]
+    public static partial Status gpu_tensor_rsqrt(TensorHandle a, out TensorHandle result);
+
+    [LibraryImport(Library, StringMarshalling = StringMarshalling.Utf8)]
+    public static partial Status gpu_tensor_sin(TensorHandle a, out TensorHandle result);
+
+    [LibraryImport(Library, StringMarshalling = StringMarshalling.Utf8)]
+    public static partial Status gpu_tensor_cos(TensorHandle a, out TensorHandle result);
+
+    [LibraryImport(Library, StringMarshalling = StringMarshalling.Utf8)]
+    public static partial Status gpu_tensor_erf(TensorHandle a, out TensorHandle result);
 
     [LibraryImport(Library, StringMarshalling = StringMarshalling.Utf8)]
     public static partial Status gpu_tensor_exp(TensorHandle a, out TensorHandle result);
@@ -125,6 +197,66 @@ internal static unsafe partial class Native
     public static partial Status gpu_tensor_relu_backward(TensorHandle a, TensorHandle grad, out TensorHandle result);
 
     [LibraryImport(Library, StringMarshalling = StringMarshalling.Utf8)]
+    public static partial Status gpu_tensor_silu(TensorHandle a, out TensorHandle result);
+
+    [LibraryImport(Library, StringMarshalling = StringMarshalling.Utf8)]
+    public static partial Status gpu_tensor_gelu(TensorHandle a, TensorApproximation approximate, out TensorHandle result);
+
+    [LibraryImport(Library, StringMarshalling = StringMarshalling.Utf8)]
+    public static partial Status gpu_tensor_equal(TensorHandle a, TensorHandle b, out TensorHandle result);
+
+    [LibraryImport(Library, StringMarshalling = StringMarshalling.Utf8)]
+    public static partial Status gpu_tensor_equal_scalar(TensorHandle a, float b, out TensorHandle result);
+
+    [LibraryImport(Library, StringMarshalling = StringMarshalling.Utf8)]
+    public static partial Status gpu_tensor_not_equal(TensorHandle a, TensorHandle b, out TensorHandle result);
+
+    [LibraryImport(Library, StringMarshalling = StringMarshalling.Utf8)]
+    public static partial Status gpu_tensor_not_equal_scalar(TensorHandle a, float b, out TensorHandle result);
+
+    [LibraryImport(Library, StringMarshalling = StringMarshalling.Utf8)]
+    public static partial Status gpu_tensor_less(TensorHandle a, TensorHandle b, out TensorHandle result);
+
+    [LibraryImport(Library, StringMarshalling = StringMarshalling.Utf8)]
+    public static partial Status gpu_tensor_less_scalar(TensorHandle a, float b, out TensorHandle result);
+
+    [LibraryImport(Library, StringMarshalling = StringMarshalling.Utf8)]
+    public static partial Status gpu_tensor_less_equal(TensorHandle a, TensorHandle b, out TensorHandle result);
+
+    [LibraryImport(Library, StringMarshalling = StringMarshalling.Utf8)]
+    public static partial Status gpu_tensor_less_equal_scalar(TensorHandle a, float b, out TensorHandle result);
+
+    [LibraryImport(Library, StringMarshalling = StringMarshalling.Utf8)]
+    public static partial Status gpu_tensor_greater(TensorHandle a, TensorHandle b, out TensorHandle result);
+
+    [LibraryImport(Library, StringMarshalling = StringMarshalling.Utf8)]
+    public static partial Status gpu_tensor_greater_scalar(TensorHandle a, float b, out TensorHandle result);
+
+    [LibraryImport(Library, StringMarshalling = StringMarshalling.Utf8)]
+    public static partial Status gpu_tensor_greater_equal(TensorHandle a, TensorHandle b, out TensorHandle result);
+
+    [LibraryImport(Library, StringMarshalling = StringMarshalling.Utf8)]
+    public static partial Status gpu_tensor_greater_equal_scalar(TensorHandle a, float b, out TensorHandle result);
+
+    [LibraryImport(Library, StringMarshalling = StringMarshalling.Utf8)]
+    public static partial Status gpu_tensor_logical_and(TensorHandle a, TensorHandle b, out TensorHandle result);
+
+    [LibraryImport(Library, StringMarshalling = StringMarshalling.Utf8)]
+    public static partial Status gpu_tensor_logical_or(TensorHandle a, TensorHandle b, out TensorHandle result);
+
+    [LibraryImport(Library, StringMarshalling = StringMarshalling.Utf8)]
+    public static partial Status gpu_tensor_logical_xor(TensorHandle a, TensorHandle b, out TensorHandle result);
+
+    [LibraryImport(Library, StringMarshalling = StringMarshalling.Utf8)]
+    public static partial Status gpu_tensor_logical_not(TensorHandle a, out TensorHandle result);
+
+    [LibraryImport(Library, StringMarshalling = StringMarshalling.Utf8)]
+    public static partial Status gpu_tensor_where(TensorHandle condition, TensorHandle a, TensorHandle b, out TensorHandle result);
+
+    [LibraryImport(Library, StringMarshalling = StringMarshalling.Utf8)]
+    public static partial Status gpu_tensor_masked_fill(TensorHandle a, TensorHandle mask, double value, out TensorHandle result);
+
+    [LibraryImport(Library, StringMarshalling = StringMarshalling.Utf8)]
     public static partial Status gpu_tensor_reshape(TensorHandle a, long rank, ReadOnlySpan<long> shape, out TensorHandle result);
 
     [LibraryImport(Library, StringMarshalling = StringMarshalling.Utf8)]
@@ -135,6 +267,12 @@ internal static unsafe partial class Native
 
     [LibraryImport(Library, StringMarshalling = StringMarshalling.Utf8)]
     public static partial Status gpu_tensor_slice(TensorHandle a, long axis, long start, long stop, long step, out TensorHandle result);
+
+    [LibraryImport(Library, StringMarshalling = StringMarshalling.Utf8)]
+    public static partial Status gpu_tensor_slice_at(TensorHandle a, long axis, long position, out TensorHandle result);
+
+    [LibraryImport(Library, StringMarshalling = StringMarshalling.Utf8)]
+    public static partial Status gpu_tensor_split_part(TensorHandle a, long axis, long parts, long part, out TensorHandle result);
 
     [LibraryImport(Library, StringMarshalling = StringMarshalling.Utf8)]
     public static partial Status gpu_tensor_expand(TensorHandle a, long rank, ReadOnlySpan<long> shape, out TensorHandle result);
@@ -158,10 +296,22 @@ internal static unsafe partial class Native
     public static partial Status gpu_tensor_concatenate(long count, nint* tensors, long axis, out TensorHandle result);
 
     [LibraryImport(Library, StringMarshalling = StringMarshalling.Utf8)]
+    public static partial Status gpu_tensor_stack(long count, nint* tensors, long axis, out TensorHandle result);
+
+    [LibraryImport(Library, StringMarshalling = StringMarshalling.Utf8)]
+    public static partial Status gpu_tensor_pad(TensorHandle a, long count, ReadOnlySpan<long> amounts, TensorPadding mode, double value, out TensorHandle result);
+
+    [LibraryImport(Library, StringMarshalling = StringMarshalling.Utf8)]
     public static partial Status gpu_tensor_repeat(TensorHandle a, long axis, long count, out TensorHandle result);
 
     [LibraryImport(Library, StringMarshalling = StringMarshalling.Utf8)]
     public static partial Status gpu_tensor_select(TensorHandle a, long axis, TensorHandle indices, out TensorHandle result);
+
+    [LibraryImport(Library, StringMarshalling = StringMarshalling.Utf8)]
+    public static partial Status gpu_tensor_take(TensorHandle a, long axis, TensorHandle indices, out TensorHandle result);
+
+    [LibraryImport(Library, StringMarshalling = StringMarshalling.Utf8)]
+    public static partial Status gpu_tensor_scatter_add(TensorHandle a, long axis, TensorHandle indices, TensorHandle values, out TensorHandle result);
 
     [LibraryImport(Library, StringMarshalling = StringMarshalling.Utf8)]
     public static partial Status gpu_tensor_fill(TensorHandle tensor, double value);
@@ -171,6 +321,9 @@ internal static unsafe partial class Native
 
     [LibraryImport(Library, StringMarshalling = StringMarshalling.Utf8)]
     public static partial Status gpu_tensor_select_set(TensorHandle a, long axis, TensorHandle indices, float value);
+
+    [LibraryImport(Library, StringMarshalling = StringMarshalling.Utf8)]
+    public static partial Status gpu_tensor_select_assign(TensorHandle a, long axis, TensorHandle indices, TensorHandle values);
 
     [LibraryImport(Library, StringMarshalling = StringMarshalling.Utf8)]
     public static partial Status gpu_tensor_sum(TensorHandle a, long count, ReadOnlySpan<long> axes, int keep_axes, out TensorHandle result);
@@ -185,6 +338,39 @@ internal static unsafe partial class Native
     public static partial Status gpu_tensor_argmax(TensorHandle a, long count, ReadOnlySpan<long> axes, int keep_axes, out TensorHandle result);
 
     [LibraryImport(Library, StringMarshalling = StringMarshalling.Utf8)]
+    public static partial Status gpu_tensor_min(TensorHandle a, long count, ReadOnlySpan<long> axes, int keep_axes, out TensorHandle result);
+
+    [LibraryImport(Library, StringMarshalling = StringMarshalling.Utf8)]
+    public static partial Status gpu_tensor_argmin(TensorHandle a, long count, ReadOnlySpan<long> axes, int keep_axes, out TensorHandle result);
+
+    [LibraryImport(Library, StringMarshalling = StringMarshalling.Utf8)]
+    public static partial Status gpu_tensor_prod(TensorHandle a, long count, ReadOnlySpan<long> axes, int keep_axes, out TensorHandle result);
+
+    [LibraryImport(Library, StringMarshalling = StringMarshalling.Utf8)]
+    public static partial Status gpu_tensor_var(TensorHandle a, long count, ReadOnlySpan<long> axes, int keep_axes, long correction, out TensorHandle result);
+
+    [LibraryImport(Library, StringMarshalling = StringMarshalling.Utf8)]
+    public static partial Status gpu_tensor_any(TensorHandle a, long count, ReadOnlySpan<long> axes, int keep_axes, out TensorHandle result);
+
+    [LibraryImport(Library, StringMarshalling = StringMarshalling.Utf8)]
+    public static partial Status gpu_tensor_all(TensorHandle a, long count, ReadOnlySpan<long> axes, int keep_axes, out TensorHandle result);
+
+    [LibraryImport(Library, StringMarshalling = StringMarshalling.Utf8)]
+    public static partial Status gpu_tensor_cumsum(TensorHandle a, long axis, out TensorHandle result);
+
+    [LibraryImport(Library, StringMarshalling = StringMarshalling.Utf8)]
+    public static partial Status gpu_tensor_sort(TensorHandle a, long axis, int descending, out TensorHandle result);
+
+    [LibraryImport(Library, StringMarshalling = StringMarshalling.Utf8)]
+    public static partial Status gpu_tensor_argsort(TensorHandle a, long axis, int descending, out TensorHandle result);
+
+    [LibraryImport(Library, StringMarshalling = StringMarshalling.Utf8)]
+    public static partial Status gpu_tensor_top_k(TensorHandle a, long k, long axis, int smallest, out TensorHandle result);
+
+    [LibraryImport(Library, StringMarshalling = StringMarshalling.Utf8)]
+    public static partial Status gpu_tensor_arg_top_k(TensorHandle a, long k, long axis, int smallest, out TensorHandle result);
+
+    [LibraryImport(Library, StringMarshalling = StringMarshalling.Utf8)]
     public static partial Status gpu_tensor_matmul(TensorHandle a, TensorHandle b, out TensorHandle result);
 
     [LibraryImport(Library, StringMarshalling = StringMarshalling.Utf8)]
@@ -194,13 +380,61 @@ internal static unsafe partial class Native
     public static partial Status gpu_tensor_log_softmax(TensorHandle a, long axis, out TensorHandle result);
 
     [LibraryImport(Library, StringMarshalling = StringMarshalling.Utf8)]
-    public static partial Status gpu_tensor_cross_entropy(TensorHandle logits, TensorHandle labels, out TensorHandle result);
+    public static partial Status gpu_tensor_linear(TensorHandle input, TensorHandle weights, TensorHandle bias, out TensorHandle result);
 
     [LibraryImport(Library, StringMarshalling = StringMarshalling.Utf8)]
-    public static partial Status gpu_tensor_conv2d(TensorHandle input, TensorHandle weights, TensorHandle bias, long stride_y, long stride_x, long padding_y, long padding_x, out TensorHandle result);
+    public static partial Status gpu_tensor_embedding(TensorHandle weights, TensorHandle indices, out TensorHandle result);
+
+    [LibraryImport(Library, StringMarshalling = StringMarshalling.Utf8)]
+    public static partial Status gpu_tensor_layer_norm(TensorHandle input, TensorHandle weights, TensorHandle bias, float epsilon, out TensorHandle result);
+
+    [LibraryImport(Library, StringMarshalling = StringMarshalling.Utf8)]
+    public static partial Status gpu_tensor_rms_norm(TensorHandle input, TensorHandle weights, float epsilon, out TensorHandle result);
+
+    [LibraryImport(Library, StringMarshalling = StringMarshalling.Utf8)]
+    public static partial Status gpu_tensor_batch_norm(TensorHandle input, TensorHandle running_mean, TensorHandle running_variance, TensorHandle weights, TensorHandle bias, int training, float momentum, float epsilon, out TensorHandle result);
+
+    [LibraryImport(Library, StringMarshalling = StringMarshalling.Utf8)]
+    public static partial Status gpu_tensor_dropout(TensorHandle a, float probability, ulong seed, out TensorHandle result);
+
+    [LibraryImport(Library, StringMarshalling = StringMarshalling.Utf8)]
+    public static partial Status gpu_tensor_attention(TensorHandle queries, TensorHandle keys, TensorHandle values, TensorHandle mask, int causal, float scale, out TensorHandle result);
+
+    [LibraryImport(Library, StringMarshalling = StringMarshalling.Utf8)]
+    public static partial Status gpu_tensor_conv2d_ex(TensorHandle input, TensorHandle weights, TensorHandle bias, long stride_y, long stride_x, long padding_y, long padding_x, long dilation_y, long dilation_x, long groups, out TensorHandle result);
+
+    [LibraryImport(Library, StringMarshalling = StringMarshalling.Utf8)]
+    public static partial Status gpu_tensor_conv_transpose2d(TensorHandle input, TensorHandle weights, TensorHandle bias, long stride_y, long stride_x, long padding_y, long padding_x, long output_padding_y, long output_padding_x, long dilation_y, long dilation_x, long groups, out TensorHandle result);
 
     [LibraryImport(Library, StringMarshalling = StringMarshalling.Utf8)]
     public static partial Status gpu_tensor_max_pool2d(TensorHandle input, long window_y, long window_x, long stride_y, long stride_x, long padding_y, long padding_x, out TensorHandle result);
+
+    [LibraryImport(Library, StringMarshalling = StringMarshalling.Utf8)]
+    public static partial Status gpu_tensor_avg_pool2d(TensorHandle input, long window_y, long window_x, long stride_y, long stride_x, long padding_y, long padding_x, out TensorHandle result);
+
+    [LibraryImport(Library, StringMarshalling = StringMarshalling.Utf8)]
+    public static partial Status gpu_tensor_adaptive_max_pool2d(TensorHandle input, long size_y, long size_x, out TensorHandle result);
+
+    [LibraryImport(Library, StringMarshalling = StringMarshalling.Utf8)]
+    public static partial Status gpu_tensor_adaptive_avg_pool2d(TensorHandle input, long size_y, long size_x, out TensorHandle result);
+
+    [LibraryImport(Library, StringMarshalling = StringMarshalling.Utf8)]
+    public static partial Status gpu_tensor_resize(TensorHandle input, long size_y, long size_x, TensorInterpolation interpolation, int align_corners, out TensorHandle result);
+
+    [LibraryImport(Library, StringMarshalling = StringMarshalling.Utf8)]
+    public static partial Status gpu_tensor_cross_entropy_ex(TensorHandle logits, TensorHandle labels, TensorHandle class_weights, long ignored_label, float smoothing, TensorReduction reduction, out TensorHandle result);
+
+    [LibraryImport(Library, StringMarshalling = StringMarshalling.Utf8)]
+    public static partial Status gpu_tensor_mse_loss(TensorHandle input, TensorHandle target, TensorReduction reduction, out TensorHandle result);
+
+    [LibraryImport(Library, StringMarshalling = StringMarshalling.Utf8)]
+    public static partial Status gpu_tensor_binary_cross_entropy(TensorHandle input, TensorHandle target, TensorReduction reduction, out TensorHandle result);
+
+    [LibraryImport(Library, StringMarshalling = StringMarshalling.Utf8)]
+    public static partial Status gpu_tensor_binary_cross_entropy_with_logits(TensorHandle logits, TensorHandle target, TensorReduction reduction, out TensorHandle result);
+
+    [LibraryImport(Library, StringMarshalling = StringMarshalling.Utf8)]
+    public static partial Status gpu_tensor_clip_grad_norm(long count, nint* parameters, float max_norm, out TensorHandle result);
 
     [LibraryImport(Library, StringMarshalling = StringMarshalling.Utf8)]
     public static partial Status gpu_tensor_set_requires_grad(TensorHandle tensor, int required);
@@ -234,6 +468,15 @@ internal static unsafe partial class Native
 
     [LibraryImport(Library, StringMarshalling = StringMarshalling.Utf8)]
     public static partial Status gpu_optimizer_set_learning_rate(OptimizerHandle optimizer, double learning_rate);
+
+    [LibraryImport(Library, StringMarshalling = StringMarshalling.Utf8)]
+    public static partial Status gpu_optimizer_get_learning_rate(OptimizerHandle optimizer, out double learning_rate);
+
+    [LibraryImport(Library, StringMarshalling = StringMarshalling.Utf8)]
+    public static partial Status gpu_optimizer_write(OptimizerHandle optimizer, string path);
+
+    [LibraryImport(Library, StringMarshalling = StringMarshalling.Utf8)]
+    public static partial Status gpu_optimizer_read(OptimizerHandle optimizer, string path);
 
     [LibraryImport(Library, StringMarshalling = StringMarshalling.Utf8)]
     public static partial Status gpu_recording_begin(ContextHandle context);

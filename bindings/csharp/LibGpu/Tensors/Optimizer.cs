@@ -47,6 +47,21 @@ public sealed unsafe class Optimizer : IDisposable
         gpu_optimizer_zero_grad(handle.Live(this)).Check();
     }
 
+    /// <summary>Saves the running means, the step counts and the learning rate, but not the parameters.</summary>
+    public void Write(string path)
+    {
+        using var call = context.Enter();
+        gpu_optimizer_write(handle.Live(this), Require.Text(path)).Check();
+    }
+
+    /// <summary>Restores a saved state. The algorithm, and the parameters' shapes and order, must be the same.</summary>
+    public void Read(string path)
+    {
+        using var call = context.Enter();
+        gpu_optimizer_read(handle.Live(this), Require.Text(path)).CheckRead(path);
+        gpu_optimizer_get_learning_rate(handle, out learningRate).Check();
+    }
+
     /// <inheritdoc/>
     public void Dispose() => handle.Dispose();
 }

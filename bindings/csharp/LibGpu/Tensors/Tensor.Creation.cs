@@ -18,6 +18,10 @@ public sealed unsafe partial class Tensor
     public static Tensor CreateInt64(GpuContext context, ReadOnlySpan<long> values, ReadOnlySpan<long> shape) =>
         Create(context, TensorType.Int64, values, shape);
 
+    /// <inheritdoc cref="Create(GpuContext, ReadOnlySpan{float}, ReadOnlySpan{long})"/>
+    public static Tensor CreateBool(GpuContext context, ReadOnlySpan<bool> values, ReadOnlySpan<long> shape) =>
+        Create(context, TensorType.Bool, values, shape);
+
     /// <summary>A copy of a matrix.</summary>
     public static Tensor Create(GpuContext context, float[,] values) =>
         Create(context, Require.Elements(values), [values.GetLength(0), values.GetLength(1)]);
@@ -35,8 +39,8 @@ public sealed unsafe partial class Tensor
     }
 
     /// <summary>
-    /// Shares the memory of a <c>DLManagedTensor*</c> of float32 or int64 on the context's device. On success the
-    /// tensor owns it, and calls its deleter after the last use.
+    /// Shares the memory of a <c>DLManagedTensor*</c> of float32, int64 or bool on the context's device. On
+    /// success the tensor owns it, and calls its deleter after the last use.
     /// </summary>
     /// <remarks>
     /// Nothing waits: the other side works on <see cref="GpuContext.Stream"/>, or uses

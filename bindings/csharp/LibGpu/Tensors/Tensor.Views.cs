@@ -31,6 +31,10 @@ public sealed partial class Tensor
         }
     }
 
+    /// <summary>Views of equal parts of an axis.</summary>
+    public Tensor[] Split(int axis, int parts) =>
+        [SplitPart(axis, parts, 0), .. Enumerable.Range(1, parts - 1).Select(part => SplitPart(axis, parts, part))];
+
     internal static Tensor[] AtLeastOne(IEnumerable<Tensor> tensors, string name) =>
         Require.NotNull(tensors, name).ToArray() is { Length: > 0 } all
             ? all

@@ -29,7 +29,7 @@ public sealed unsafe partial class Tensor : IDisposable
         Length = info.size;
         IsReadOnly = info.read_only != 0;
         if (!isView)
-            handle.Weigh(Length * (Type == TensorType.Int64 ? sizeof(long) : sizeof(float)));
+            handle.Weigh(Length * Type switch { TensorType.Int64 => sizeof(long), TensorType.Bool => 1, _ => sizeof(float) });
         TensorScope.Adopt(this);
     }
 
@@ -73,6 +73,9 @@ public sealed unsafe partial class Tensor : IDisposable
 
     /// <summary>The values as integers, row-major. A float loses its fraction.</summary>
     public long[] ToInt64Array() => ToArray<long>(TensorType.Int64);
+
+    /// <summary>The values as booleans, row-major. A number is true unless it is 0.</summary>
+    public bool[] ToBoolArray() => Array.ConvertAll(ToArray<byte>(TensorType.Bool), value => value != 0);
 
     /// <summary>The value of a tensor with one element.</summary>
     public double ToScalar()
@@ -165,8 +168,8 @@ public sealed unsafe partial class Tensor : IDisposable
     private TensorHandle OptionalOperand(Tensor? other, [CallerArgumentExpression(nameof(other))] string name = "") =>
         other is null ? TensorHandle.None : Operand(other, name);
 
-    private static bool IsInt64(Tensor tensor, [CallerArgumentExpression(nameof(tensor))] string name = "") =>
-        Require.NotNull(tensor, name).Type == TensorType.Int64;
+    private static bool IsWhole(Tensor tensor, [CallerArgumentExpression(nameof(tensor))] string name = "") =>
+        Require.NotNull(tensor, name).Type != TensorType.Float32;
 
     private Tensor WithInteger(long value, Func<Tensor, Tensor> operation)
     {

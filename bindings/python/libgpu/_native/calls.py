@@ -14,6 +14,9 @@ from libgpu._native.values import Struct, ctype_of, decode, encoder_of, parse
 from libgpu._typing import CValue
 
 _MADE_ON_A_CONTEXT = {"buffer", "gemm_weights", "ising_replicas", "optimizer", "recording", "tensor"}
+# The Python type that ctypes passes as it is for each kind of parameter, if its size is under _PLAIN. None is a tensor.
+_PLAIN_TYPES = {"tensor": None, "tensor?": None, "i32": bool, "i64": int, "i64[]": bytes, "f32": float, "f64": float}
+_PLAIN = 2**62
 _CANCELLED = ENUMS["status"]["error_cancelled"]
 
 
@@ -127,13 +130,68 @@ class Function:
         return outputs[0] if len(outputs) == 1 else outputs or None
 
 
+class TensorFunction(Function):
+    """A function from a tensor and plain arguments to a new tensor.
+
+    A small operation takes less time than the general call's preparation, so the usual case has a short way. Anything
+    unusual, which includes every bad argument, takes the general one.
+    """
+
+    def __init__(self, name: str, plain_types: list[type | None]) -> None:
+        super().__init__(name)
+        self._plain_types = plain_types
+        self._destroy = self._outputs[0][3]
+
+    def __call__(self, *values: CValue, watch: AbstractContextManager[object] | None = None) -> CValue:
+        context, held, arguments = None, [], []
+        for plain_type, value in zip(self._plain_types, values):  # noqa: B905 (ctypes counts the arguments)
+            if plain_type is None and value is not None:
+                pointer = getattr(value, "_pointer", value)
+                if (
+                    type(pointer) is not Pointer
+                    or pointer.kind != "tensor"
+                    or (held and pointer.context is not context)
+                ):
+                    return super().__call__(*values)
+                context = pointer.context
+                held.append(pointer)
+                arguments.append(pointer.address)
+            elif type(value) is plain_type and (plain_type is bytes or -_PLAIN < value < _PLAIN):
+                arguments.append(value)
+            else:
+                return super().__call__(*values)
+        assert context is not None
+        turn = context.turn
+        with turn.lock:
+            if turn.busy or context.grad_enabled is not GRAD_ENABLED.get() or context.forks != context.forks_so_far:
+                return super().__call__(*values)
+            try:
+                turn.busy = True
+                status = self.raw(*arguments, context.result_address)
+                address = context.result.value
+            finally:
+                turn.busy = False
+        if address is None:
+            return check(status)
+        result = Pointer("tensor", address, self._destroy)
+        result.context, result.turn = context, turn
+        return result
+
+
+def _prepare(name: str) -> Function:
+    kinds = [kind for kind, _ in parse(PARAMETERS[name])]
+    if kinds[:1] == ["tensor"] and kinds[-1] == "out tensor" and set(kinds[:-1]) <= _PLAIN_TYPES.keys():
+        return TensorFunction(name, [_PLAIN_TYPES[kind] for kind in kinds[:-1]])
+    return Function(name)
+
+
 class Native:
     """Has every C function as an attribute. Each is prepared on first use, which keeps importing quick."""
 
     def __getattr__(self, name: str) -> Function:
         if name not in PARAMETERS:
             raise AttributeError(name)
-        function = Function(name)
+        function = _prepare(name)
         setattr(self, name, function)
         return function
 

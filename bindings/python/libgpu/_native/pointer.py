@@ -1,6 +1,7 @@
 """Who owns a C handle, and who may use it when."""
 
 import contextvars
+import ctypes
 import functools
 import operator
 import threading
@@ -49,7 +50,7 @@ class Pointer:
 class ContextPointer(Pointer):
     """A context, with what the package needs to know of it without a call."""
 
-    __slots__ = ("device", "forks", "grad_enabled", "stream")
+    __slots__ = ("device", "forks", "grad_enabled", "result", "result_address", "stream")
 
     # CUDA does not survive a fork. These count the forks since the first context was made.
     any_made = False
@@ -61,6 +62,8 @@ class ContextPointer(Pointer):
         self.device = ""
         self.stream = 0
         self.grad_enabled: bool | None = True
+        self.result = ctypes.c_void_p()  # Where the call whose turn it is gets a new handle.
+        self.result_address = ctypes.addressof(self.result)
         self.forks = ContextPointer.forks_so_far
         ContextPointer.any_made = True
 

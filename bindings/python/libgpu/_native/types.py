@@ -60,13 +60,17 @@ ENUMS = {
     "mlp_schedule": {"constant": 0, "linear": 1, "cosine": 2},
     "mlp_scaling": {"auto": 0, "columns": 1, "shared": 2, "none": 3},
     "mlp_kernel": {"auto": 0, "fused": 1, "general": 2},
-    "tensor_type": {"auto": 0, "float32": 1, "int64": 2},
+    "tensor_type": {"auto": 0, "float32": 1, "int64": 2, "bool": 3},
+    "tensor_approximation": {"none": 0, "tanh": 1},
+    "tensor_reduction": {"mean": 0, "sum": 1, "none": 2},
+    "tensor_padding": {"constant": 0, "reflect": 1, "replicate": 2, "circular": 3},
+    "tensor_interpolation": {"nearest": 0, "bilinear": 1, "bicubic": 2},
     "optimizer_algorithm": {"sgd": 0, "adam": 1},
 }
 
 STRUCTS = {
     "device_info": "char32 id, char256 name, char32 features, backend backend, i32 processors, i64 memory",
-    "context_options": "text device, i32 threads, i32 portable_kernels, i64 memory_limit, address stream, i64 adopt_stream",
+    "context_options": "text device, i32 threads, i32 portable_kernels, i64 memory_limit, address stream, i64 adopt_stream, i32 allow_tf32, i32 reserved",
     "context_info": "text device, text device_name, backend backend, i32 threads, address stream, i64 memory_in_use, i64 memory_cached, i64 memory_peak",
     "progress": "f64 fraction, f64 seconds, f64 value",
     "array_info": "i64 rank, i64[] shape, f32[] values, text warnings",

@@ -24,11 +24,11 @@ _SHOWN_ELEMENTS = 1000
 
 
 def type_name(dtype: "DTypeLike") -> str:
-    return choose(np.dtype(dtype).name, ("float32", "int64"), "dtype")
+    return choose(np.dtype(dtype).name, ("float32", "int64", "bool"), "dtype")
 
 
 def is_number(value: object) -> bool:
-    return isinstance(value, (float, int, numbers.Real))
+    return isinstance(value, (float, int)) or (not isinstance(value, TensorBase) and isinstance(value, numbers.Real))
 
 
 def is_integer(value: object) -> bool:
@@ -51,7 +51,7 @@ def create(context: ContextPointer, values: object, dtype: "DTypeLike | None" = 
     array = real_array(values, "values")
     if _holds_tracked(values):
         raise ArgumentError("no gradient flows through a list of tensors; join them by concatenate, or detach them")
-    name = ("float32" if array.dtype.kind == "f" else "int64") if dtype is None else type_name(dtype)
+    name = {"f": "float32", "b": "bool"}.get(array.dtype.kind, "int64") if dtype is None else type_name(dtype)
     array = c_array(array, name, "values")
     pointer: Pointer = native.gpu_tensor_create(context, name, *counted(array.shape, "shape"), array)
     return pointer
@@ -81,11 +81,15 @@ class TensorBase(ContextHandle):
         if is_integer(value):
             return native.gpu_tensor_scalar_like(self, value)
         kind = real_array(value, "values").dtype.kind
-        return self._operand(value, "int64" if kind in "iu" or (kind == "b" and self._is_int64) else "float32")
+        return self._operand(value, "float32" if kind == "f" else "bool" if kind == "b" else "int64")
 
     @property
     def _is_int64(self) -> bool:
         return self._layout[2] == "int64"
+
+    @property
+    def _is_float(self) -> bool:
+        return self._layout[2] == "float32"
 
     @functools.cached_property
     def _layout(self) -> tuple[tuple[int, ...], tuple[int, ...], str]:
@@ -104,7 +108,7 @@ class TensorBase(ContextHandle):
 
     @property
     def dtype(self) -> np.dtype[Any]:
-        """NumPy's float32 or int64."""
+        """NumPy's float32, int64 or bool."""
         return np.dtype(self._layout[2])
 
     @property
@@ -134,9 +138,9 @@ class TensorBase(ContextHandle):
         return values
 
     def item(self) -> float:
-        """The value of a tensor with one element, as a float or an int."""
+        """The value of a tensor with one element, as a float, an int or a bool."""
         # A double would round a large integer.
-        exact = self._is_int64 and self.size == 1
+        exact = not self._is_float and self.size == 1
         value: float = self.numpy().item() if exact else native.gpu_tensor_get_item(self)
         return value
 
@@ -154,6 +158,7 @@ class TensorBase(ContextHandle):
             # Passing through float32 would round a large float on its way to an integer.
             whole = self._is_int64 and values.dtype.kind == "f"
             name = "int64" if self._is_int64 or (values.dtype.kind in "iu" and values.ndim) else "float32"
+            name = "bool" if self._layout[2] == "bool" else name
             values = c_array(np.trunc(values) if whole else values, name, "values")
             if values.shape == self.shape:
                 native.gpu_tensor_set_values(self, name, values, values.size)
@@ -197,6 +202,9 @@ class TensorBase(ContextHandle):
 
     def __int__(self) -> int:
         return int(self.item())
+
+    def __format__(self, specification: str) -> str:
+        return format(self.item(), specification) if specification else str(self)
 
     def __array__(self, dtype: "DTypeLike | None" = None, copy: bool | None = None) -> Array:
         if copy is False:

@@ -1,15 +1,14 @@
-"""The checks and conversions that the generated functions share."""
+"""The checks and conversions that the generated functions share, and `where`, whose operands may be of any kind."""
 
 import os
 from collections.abc import Iterable
 
-from libgpu._arrays import integers
+from libgpu._arrays import integers, real_array
 from libgpu._errors import ArgumentError
-from libgpu._native.calls import Function
-from libgpu._native.pointer import ContextPointer, Pointer
+from libgpu._native.calls import Function, native
+from libgpu._native.pointer import Pointer
 from libgpu._native.values import wrong_type
 from libgpu.tensor._tensor import Tensor
-from libgpu.tensor._training import is_recording
 
 Pair = int | tuple[int, int]
 
@@ -45,10 +44,19 @@ def leaf(pointer: Pointer, requires_grad: bool) -> Tensor:
     return tensor
 
 
-def seed_or_random(seed: int | None, home: ContextPointer) -> int:
-    if seed is None and is_recording(home):
-        raise ArgumentError(
-            "a random tensor with no seed is refused while recording, because every replay would draw the same "
-            "numbers; make it before the recording and assign new numbers to it, or give a seed"
-        )
+def seed_or_random(seed: int | None) -> int:
     return int.from_bytes(os.urandom(8), "little") if seed is None else seed
+
+
+def labels_for(logits: Tensor, labels: object) -> object:
+    """Host values are soft targets if they have the shape of the logits, and otherwise int64."""
+    if isinstance(labels, Tensor):
+        return labels
+    array = real_array(labels, "labels")
+    return logits._operand(array, "float32" if array.shape == logits.shape else "int64")
+
+
+def where(condition: object, a: object, b: object) -> Tensor:
+    """The element of `a` where the bool condition holds, and that of `b` elsewhere. One of the three is a tensor."""
+    like = checked(next((each for each in (a, b, condition) if isinstance(each, Tensor)), condition), "condition")
+    return Tensor._adopt(native.gpu_tensor_where(like._operand(condition), like._partner(a), like._partner(b)))

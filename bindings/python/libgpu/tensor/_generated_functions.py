@@ -3,10 +3,11 @@
 
 from collections.abc import Iterable
 
+from libgpu import _generated_enums as enums
 from libgpu._arrays import Shape, counted
 from libgpu._context import Context, resolve
 from libgpu._native.calls import native
-from libgpu.tensor._functions import Pair, apply_into, checked, leaf, listed, pair, seed_or_random
+from libgpu.tensor._functions import Pair, apply_into, checked, labels_for, leaf, listed, pair, seed_or_random
 from libgpu.tensor._tensor import Tensor
 
 
@@ -20,12 +21,11 @@ def uniform(
     device: str | None = None,
     context: Context | None = None,
 ) -> Tensor:
-    """Uniform random values in `[low, high)`. An element depends on the seed and its position alone, so each tensor
-    needs a seed of its own. Without a seed, one is drawn at random."""
+    """Uniform random values in `[low, high)`. Each use needs a seed of its own, and each replay draws fresh numbers.
+    Without a seed, one is drawn at random."""
     home = resolve(device, context)
     return leaf(
-        native.gpu_tensor_random_uniform(home, *counted(shape, "shape"), low, high, seed_or_random(seed, home)),
-        requires_grad,
+        native.gpu_tensor_random_uniform(home, *counted(shape, "shape"), low, high, seed_or_random(seed)), requires_grad
     )
 
 
@@ -39,12 +39,11 @@ def normal(
     device: str | None = None,
     context: Context | None = None,
 ) -> Tensor:
-    """Normally distributed random values. An element depends on the seed and its position alone, so each tensor needs a
-    seed of its own. Without a seed, one is drawn at random."""
+    """Normally distributed random values. Each use needs a seed of its own, and each replay draws fresh numbers.
+    Without a seed, one is drawn at random."""
     home = resolve(device, context)
     return leaf(
-        native.gpu_tensor_random_normal(home, *counted(shape, "shape"), mean, std, seed_or_random(seed, home)),
-        requires_grad,
+        native.gpu_tensor_random_normal(home, *counted(shape, "shape"), mean, std, seed_or_random(seed)), requires_grad
     )
 
 
@@ -84,9 +83,58 @@ def divide(a: object, b: object, *, out: Tensor | None = None) -> Tensor:
     return checked(b, "a or b")._reflect(a, native.gpu_tensor_div, native.gpu_tensor_scalar_div)
 
 
+def remainder(a: object, b: object, *, out: Tensor | None = None) -> Tensor:
+    """Python's `%`: the remainder with the sign of the divisor. It is exact for int64. `out` may overlap the operands
+    in any way."""
+    if out is not None:
+        return apply_into(native.gpu_tensor_remainder_into, a, b, out)
+    if isinstance(a, Tensor):
+        return a._combine(b, native.gpu_tensor_remainder, native.gpu_tensor_remainder_scalar)
+    return checked(b, "a or b")._reflect(a, native.gpu_tensor_remainder, native.gpu_tensor_scalar_remainder)
+
+
+def floor_divide(a: object, b: object, *, out: Tensor | None = None) -> Tensor:
+    """Python's `//`: the quotient rounded down. It is exact for int64. `out` may overlap the operands in any way."""
+    if out is not None:
+        return apply_into(native.gpu_tensor_floor_divide_into, a, b, out)
+    if isinstance(a, Tensor):
+        return a._combine(b, native.gpu_tensor_floor_divide, native.gpu_tensor_floor_divide_scalar)
+    return checked(b, "a or b")._reflect(a, native.gpu_tensor_floor_divide, native.gpu_tensor_scalar_floor_divide)
+
+
+def minimum(a: object, b: object, *, out: Tensor | None = None) -> Tensor:
+    """The lesser of each pair, or NaN if either is. It is exact for int64. `out` may overlap the operands in any
+    way."""
+    if out is not None:
+        return apply_into(native.gpu_tensor_minimum_into, a, b, out)
+    if isinstance(a, Tensor):
+        return a._combine(b, native.gpu_tensor_minimum, native.gpu_tensor_minimum_scalar)
+    return checked(b, "a or b")._combine(a, native.gpu_tensor_minimum, native.gpu_tensor_minimum_scalar)
+
+
+def maximum(a: object, b: object, *, out: Tensor | None = None) -> Tensor:
+    """The greater of each pair, or NaN if either is. It is exact for int64. `out` may overlap the operands in any
+    way."""
+    if out is not None:
+        return apply_into(native.gpu_tensor_maximum_into, a, b, out)
+    if isinstance(a, Tensor):
+        return a._combine(b, native.gpu_tensor_maximum, native.gpu_tensor_maximum_scalar)
+    return checked(b, "a or b")._combine(a, native.gpu_tensor_maximum, native.gpu_tensor_maximum_scalar)
+
+
 def relu_backward(operand: Tensor, grad: Tensor) -> Tensor:
     """0 where the operand of a ReLU is not positive, and `grad` elsewhere. It is exact for int64."""
     return Tensor._adopt(native.gpu_tensor_relu_backward(operand, grad))
+
+
+def silu(a: Tensor) -> Tensor:
+    """Each element times its sigmoid. It rounds int64 to float32."""
+    return Tensor._adopt(native.gpu_tensor_silu(a))
+
+
+def gelu(a: Tensor, approximate: enums.TensorApproximation = "none") -> Tensor:
+    """Each element times the share of the normal distribution that lies below it. It rounds int64 to float32."""
+    return Tensor._adopt(native.gpu_tensor_gelu(a, approximate))
 
 
 def concatenate(tensors: Iterable[Tensor], axis: int = 0) -> Tensor:
@@ -94,19 +142,135 @@ def concatenate(tensors: Iterable[Tensor], axis: int = 0) -> Tensor:
     return Tensor._adopt(native.gpu_tensor_concatenate(*listed(tensors), axis))
 
 
-def cross_entropy(logits: Tensor, labels: object) -> Tensor:
-    """The mean loss of logits `[samples, classes, ...]` or `[classes]`. The labels are int64, and have that shape
-    without the classes."""
-    return Tensor._adopt(native.gpu_tensor_cross_entropy(logits, checked(logits, "logits")._operand(labels, "int64")))
+def stack(tensors: Iterable[Tensor], axis: int = 0) -> Tensor:
+    """Tensors of one shape, side by side along a new axis. It is exact for int64."""
+    return Tensor._adopt(native.gpu_tensor_stack(*listed(tensors), axis))
+
+
+def pad(a: Tensor, amounts: Shape, mode: enums.TensorPadding = "constant", value: float = 0) -> Tensor:
+    """A copy with padding. The amounts are pairs for before and after, from the last axis backwards. The value is for
+    the constant mode. It is exact for int64."""
+    return Tensor._adopt(native.gpu_tensor_pad(a, *counted(amounts, "amounts"), mode, value))
+
+
+def linear(inputs: Tensor, weights: Tensor, bias: Tensor | None = None) -> Tensor:
+    """`input @ weights.T + bias`, for weights `[outputs, inputs]` and an optional bias `[outputs]`. It is exact for
+    int64."""
+    return Tensor._adopt(native.gpu_tensor_linear(inputs, weights, bias))
+
+
+def embedding(weights: Tensor, indices: object) -> Tensor:
+    """The rows of a matrix that the indices pick. Here a negative index is an error. It is exact for int64."""
+    return Tensor._adopt(native.gpu_tensor_embedding(weights, checked(weights, "weights")._operand(indices, "int64")))
+
+
+def layer_norm(
+    inputs: Tensor, weights: Tensor | None = None, bias: Tensor | None = None, epsilon: float = 1e-05
+) -> Tensor:
+    """Gives the last axis a mean of 0 and a variance of 1, then applies the optional weights and bias. If those have
+    more axes, it normalises as many together."""
+    return Tensor._adopt(native.gpu_tensor_layer_norm(inputs, weights, bias, epsilon))
+
+
+def rms_norm(inputs: Tensor, weights: Tensor | None = None, epsilon: float = 1.1920929e-07) -> Tensor:
+    """As `layer_norm`, but it only divides by the root mean square."""
+    return Tensor._adopt(native.gpu_tensor_rms_norm(inputs, weights, epsilon))
+
+
+def batch_norm(
+    inputs: Tensor,
+    running_mean: Tensor | None = None,
+    running_variance: Tensor | None = None,
+    weights: Tensor | None = None,
+    bias: Tensor | None = None,
+    momentum: float = 0.1,
+    epsilon: float = 1e-05,
+    *,
+    training: bool = False,
+) -> Tensor:
+    """Normalises each channel of `[samples, channels, ...]`, then applies the optional weights and bias. With
+    `training`, or without running statistics, it uses those of the batch, and moves any running ones towards them by
+    the momentum."""
+    return Tensor._adopt(
+        native.gpu_tensor_batch_norm(
+            inputs, running_mean, running_variance, weights, bias, bool(training), momentum, epsilon
+        )
+    )
+
+
+def dropout(a: Tensor, probability: float = 0.5, *, seed: int | None = None) -> Tensor:
+    """Sets each element to 0 with a probability, and scales the others to keep the mean. Each use needs a seed of its
+    own, and each replay draws fresh numbers. Without a seed, one is drawn at random."""
+    return Tensor._adopt(native.gpu_tensor_dropout(a, probability, seed_or_random(seed)))
+
+
+def attention(
+    queries: Tensor, keys: Tensor, values: Tensor, mask: object = None, scale: float = 0, *, causal: bool = False
+) -> Tensor:
+    """`softmax(scale * queries @ keys.T + mask) @ values` on the last two axes, while the others broadcast. The
+    optional mask is float32, or bool and true for the keys to attend to. With `causal`, query `i` sees no key after
+    `i`. A query that sees no key gives zeros. A scale of 0 means `1 / sqrt(width)`."""
+    return Tensor._adopt(
+        native.gpu_tensor_attention(
+            queries,
+            keys,
+            values,
+            None if mask is None else checked(queries, "queries")._operand(mask),
+            bool(causal),
+            scale,
+        )
+    )
 
 
 def conv2d(
-    images: Tensor, weights: Tensor, bias: Tensor | None = None, *, stride: Pair = 1, padding: Pair = 0
+    images: Tensor,
+    weights: Tensor,
+    bias: Tensor | None = None,
+    *,
+    stride: Pair = 1,
+    padding: Pair = 0,
+    dilation: Pair = 1,
+    groups: int = 1,
 ) -> Tensor:
-    """Cross-correlates `[images, channels, y, x]`, or one image, with weights `[filters, channels, y, x]`, and adds an
-    optional bias `[filters]`. The padding is zeros on each side."""
+    """Cross-correlates `[images, channels, y, x]`, or one image, with weights `[filters, channels / groups, y, x]`, and
+    adds an optional bias `[filters]`. The padding is zeros on each side."""
     return Tensor._adopt(
-        native.gpu_tensor_conv2d(images, weights, bias, *pair(stride, "stride"), *pair(padding, "padding"))
+        native.gpu_tensor_conv2d_ex(
+            images,
+            weights,
+            bias,
+            *pair(stride, "stride"),
+            *pair(padding, "padding"),
+            *pair(dilation, "dilation"),
+            groups,
+        )
+    )
+
+
+def conv_transpose2d(
+    images: Tensor,
+    weights: Tensor,
+    bias: Tensor | None = None,
+    groups: int = 1,
+    *,
+    stride: Pair = 1,
+    padding: Pair = 0,
+    output_padding: Pair = 0,
+    dilation: Pair = 1,
+) -> Tensor:
+    """The transpose of `conv2d`, with weights `[channels, filters / groups, y, x]`. The output padding lengthens the
+    result at the bottom and on the right."""
+    return Tensor._adopt(
+        native.gpu_tensor_conv_transpose2d(
+            images,
+            weights,
+            bias,
+            *pair(stride, "stride"),
+            *pair(padding, "padding"),
+            *pair(output_padding, "output_padding"),
+            *pair(dilation, "dilation"),
+            groups,
+        )
     )
 
 
@@ -121,3 +285,85 @@ def max_pool2d(images: Tensor, window: Pair, *, stride: Pair | None = None, padd
             *pair(padding, "padding"),
         )
     )
+
+
+def avg_pool2d(images: Tensor, window: Pair, *, stride: Pair | None = None, padding: Pair = 0) -> Tensor:
+    """The mean of the same windows, in which the padding counts as zeros."""
+    return Tensor._adopt(
+        native.gpu_tensor_avg_pool2d(
+            images,
+            *pair(window, "window"),
+            *pair(window if stride is None else stride, "stride"),
+            *pair(padding, "padding"),
+        )
+    )
+
+
+def adaptive_max_pool2d(images: Tensor, size: Pair) -> Tensor:
+    """The maxima of windows that are chosen to give the last two axes this size."""
+    return Tensor._adopt(native.gpu_tensor_adaptive_max_pool2d(images, *pair(size, "size")))
+
+
+def adaptive_avg_pool2d(images: Tensor, size: Pair) -> Tensor:
+    """The means of the same windows."""
+    return Tensor._adopt(native.gpu_tensor_adaptive_avg_pool2d(images, *pair(size, "size")))
+
+
+def resize(
+    images: Tensor, size: Pair, interpolation: enums.TensorInterpolation = "nearest", *, align_corners: bool = False
+) -> Tensor:
+    """The last two axes at another size, as PyTorch's `interpolate` gives them without antialiasing."""
+    return Tensor._adopt(native.gpu_tensor_resize(images, *pair(size, "size"), interpolation, bool(align_corners)))
+
+
+def cross_entropy(
+    logits: Tensor,
+    labels: object,
+    *,
+    class_weights: Tensor | None = None,
+    ignored_label: int = -100,
+    smoothing: float = 0,
+    reduction: enums.TensorReduction = "mean",
+) -> Tensor:
+    """The loss of logits `[samples, classes, ...]` or `[classes]`. The labels are int64 of that shape without the
+    classes, or else float32 probabilities of that shape. A sample with the ignored label does not count. The mean over
+    int64 labels is weighted by the optional class weights, which get no gradient. Smoothing spreads that share of each
+    target over all classes."""
+    return Tensor._adopt(
+        native.gpu_tensor_cross_entropy_ex(
+            logits, labels_for(checked(logits, "logits"), labels), class_weights, ignored_label, smoothing, reduction
+        )
+    )
+
+
+def mse_loss(predictions: Tensor, target: object, reduction: enums.TensorReduction = "mean") -> Tensor:
+    """The squared error against a target of the same shape."""
+    return Tensor._adopt(
+        native.gpu_tensor_mse_loss(predictions, checked(predictions, "predictions")._partner(target), reduction)
+    )
+
+
+def binary_cross_entropy(predictions: Tensor, target: object, reduction: enums.TensorReduction = "mean") -> Tensor:
+    """The loss of probabilities against targets of the same shape. A logarithm counts as -100 at least."""
+    return Tensor._adopt(
+        native.gpu_tensor_binary_cross_entropy(
+            predictions, checked(predictions, "predictions")._partner(target), reduction
+        )
+    )
+
+
+def binary_cross_entropy_with_logits(
+    logits: Tensor, target: object, reduction: enums.TensorReduction = "mean"
+) -> Tensor:
+    """The same for the sigmoid of logits, which is more accurate."""
+    return Tensor._adopt(
+        native.gpu_tensor_binary_cross_entropy_with_logits(
+            logits, checked(logits, "logits")._partner(target), reduction
+        )
+    )
+
+
+def clip_grad_norm(parameters: Iterable[Tensor], max_norm: float) -> Tensor:
+    """Scales the gradients of some leaves in place, so that their joint Euclidean norm is at most `max_norm`. The
+    result is that norm as it was before."""
+    return Tensor._adopt(native.gpu_tensor_clip_grad_norm(*listed(parameters), max_norm))

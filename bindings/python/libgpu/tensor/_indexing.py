@@ -6,21 +6,29 @@ import numpy as np
 
 from libgpu._arrays import Array, c_array, counted, real_array
 from libgpu._native.calls import native
-from libgpu._native.pointer import Handle, Pointer
+from libgpu._native.pointer import Pointer
 from libgpu._native.values import integer
+from libgpu.tensor._base import TensorBase
 
 
 class Selection(NamedTuple):
     """A view, from which an array of indices may still pick along one axis."""
 
     view: Pointer
-    shape: tuple[int, ...]
     axis: int = 0
     indices: Any = None
 
 
 def _is_array(item: object) -> bool:
-    return isinstance(item, (list, tuple, range, Handle)) or getattr(item, "ndim", 0) > 0
+    return isinstance(item, (list, tuple, range, TensorBase)) or getattr(item, "ndim", 0) > 0
+
+
+def is_mask(key: object) -> bool:
+    return (
+        _is_array(key)
+        and not isinstance(key, tuple)
+        and (key if isinstance(key, TensorBase) else np.asarray(key)).dtype == bool
+    )
 
 
 def _spell_out(key: object, rank: int) -> list[Any]:
@@ -39,20 +47,58 @@ def _spell_out(key: object, rank: int) -> list[Any]:
 
 def _position(item: object, length: int) -> int:
     if isinstance(item, (bool, np.bool_)):
-        raise TypeError("a tensor cannot be indexed by booleans")
+        raise TypeError("a tensor cannot be indexed by a single boolean")
     position = integer(item, "an index")
     if not -length <= position < length:
         raise IndexError(f"index {position} is out of range for an axis of length {length}")
-    return position % length
+    return position
 
 
-def _positions(item: object, length: int) -> Array:
+def true_positions(mask: object, shape: tuple[int, ...]) -> Array:
+    """The length of the result depends on the mask's values, so they come to the host."""
+    flags = np.asarray(mask)
+    if flags.shape != shape:
+        raise IndexError(f"the mask has the shape {flags.shape}, and the axes that it indexes have the shape {shape}")
+    return np.flatnonzero(flags)
+
+
+def _positions(item: object, length: int) -> object:
+    if is_mask(item):
+        return true_positions(item, (length,))
+    if isinstance(item, TensorBase):
+        return item
     array = real_array(item, "an index")
     if array.size and array.dtype.kind not in "iu":
         raise TypeError(f"a tensor is indexed by integers, not {array.dtype}")
     for extreme in (array.min(), array.max()) if array.size else ():
         _position(extreme, length)
-    return np.asarray(c_array(array, np.int64, "an index") % max(length, 1))
+    return c_array(array, np.int64, "an index")
+
+
+def _sliced(view: Pointer, axis: int, item: slice, length: int) -> Pointer:
+    start, stop, step = item.indices(length)
+    if step < 0:
+        raise IndexError("a tensor's slice needs a positive step")
+    result: Pointer = native.gpu_tensor_slice(view, axis, start, stop, min(step, length + 1))
+    return result
+
+
+def simple_view(tensor: Pointer, shape: tuple[int, ...], key: object) -> Pointer | None:
+    """The view for a key of only integers and slices, which is the usual kind; otherwise None."""
+    items = key if type(key) is tuple else (key,)
+    view, axis = tensor, 0
+    if len(items) > len(shape):
+        return None
+    for item, length in zip(items, shape):  # noqa: B905 (a key may be shorter than the shape)
+        if type(item) is int:
+            view = native.gpu_tensor_slice_at(view, axis, item if -length <= item < length else _position(item, length))
+        elif type(item) is slice:
+            if item.start is not None or item.stop is not None or item.step is not None:
+                view = _sliced(view, axis, item, length)
+            axis += 1
+        else:
+            return None
+    return None if view is tensor else view
 
 
 def select(tensor: Pointer, shape: tuple[int, ...], key: object) -> Selection:
@@ -63,19 +109,15 @@ def select(tensor: Pointer, shape: tuple[int, ...], key: object) -> Selection:
         if item is None:
             lengths.append(1)
             continue
+        length = shape[axis]
         if _is_array(item):
-            picked = len(lengths), item if isinstance(item, Handle) else _positions(item, shape[axis])
-            kept = range(shape[axis])
+            picked = len(lengths), _positions(item, length)
+            lengths.append(length)
         elif isinstance(item, slice):
-            kept = range(shape[axis])[item]
-            if kept.step < 0:
-                raise IndexError("a tensor's slice needs a positive step")
+            view = view if item == slice(None) else _sliced(view, axis, item, length)
+            lengths.append(len(range(length)[item]))
         else:
-            position = _position(item, shape[axis])
-            kept = range(position, position + 1)
-        if len(kept) != shape[axis]:
-            view = native.gpu_tensor_slice(view, axis, kept.start, kept.stop, min(kept.step, shape[axis]))
-        if isinstance(item, slice) or _is_array(item):
-            lengths.append(len(kept))
+            position = _position(item, length) % length
+            view = native.gpu_tensor_slice(view, axis, position, position + 1, 1)
         axis += 1
-    return Selection(native.gpu_tensor_reshape(view, *counted(lengths, "shape")), tuple(lengths), *picked)
+    return Selection(native.gpu_tensor_reshape(view, *counted(lengths, "shape")), *picked)

@@ -23,12 +23,16 @@ class TensorOperands(TensorBase):
     _result_class: ClassVar[type["Tensor"]]
 
     def _apply(self, function: Function, *arguments: object) -> "Tensor":
-        return self._result_class._adopt(function(self, *arguments))
+        result = object.__new__(self._result_class)
+        result._pointer = function(self, *arguments)
+        return result
 
     def _takes_as_float(self, other: object) -> bool:
-        return is_number(other) and not (is_integer(other) and self._is_int64)
+        return type(other) is float or is_number(other) and not (is_integer(other) and not self._is_float)
 
     def _combine(self, other: object, with_tensor: Function, with_number: Function) -> "Tensor":
+        if type(other) is self._result_class:
+            return self._apply(with_tensor, other)
         if self._takes_as_float(other):
             return self._apply(with_number, other)
         return self._apply(with_tensor, self._partner(other))

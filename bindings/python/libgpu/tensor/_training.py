@@ -1,28 +1,21 @@
 """The gradient mode, optimizers and recordings."""
 
 import contextlib
-import contextvars
 from collections.abc import Iterable, Iterator
 from typing import TYPE_CHECKING
 
+from libgpu._arrays import Path
 from libgpu._context import Context, ContextHandle, resolve
 from libgpu._errors import ArgumentError, Error
 from libgpu._generated_options import AdamOptions, SgdOptions
 from libgpu._native.calls import native
-from libgpu._native.pointer import GRAD_ENABLED, ContextPointer
+from libgpu._native.pointer import GRAD_ENABLED
 from libgpu._native.values import Struct, wrong_type
 from libgpu._options import set_keywords, takes
 from libgpu.tensor._tensor import Tensor
 
 if TYPE_CHECKING:
     from typing_extensions import Unpack
-
-_RECORDING: contextvars.ContextVar[tuple[ContextPointer, ...]] = contextvars.ContextVar("recording", default=())
-
-
-def is_recording(context: ContextPointer) -> bool:
-    """Whether this thread is in a `record` block of the context."""
-    return any(each.address == context.address for each in _RECORDING.get())
 
 
 @contextlib.contextmanager
@@ -80,6 +73,15 @@ class Optimizer(ContextHandle):
         """Forgets the parameters' gradients."""
         native.gpu_optimizer_zero_grad(self)
 
+    def save(self, path: Path) -> None:
+        """Writes the running means, the step counts and the learning rate as safetensors, but not the parameters."""
+        native.gpu_optimizer_write(self, path)
+
+    def load(self, path: Path) -> None:
+        """Restores a saved state. The algorithm, and the parameters' shapes and order, must be the same."""
+        native.gpu_optimizer_read(self, path)
+        self._learning_rate = native.gpu_optimizer_get_learning_rate(self)
+
 
 class SGD(Optimizer):
     """Gradient descent, perhaps with momentum."""
@@ -115,7 +117,8 @@ class Recording(ContextHandle):
     """Tensor operations, backward passes and optimizer steps that are repeated with one launch. `record` makes one.
 
     A replay works on the same tensors: `assign` new inputs to those before it, and read its results from those that
-    were made while recording. Whatever came from the host, such as a number or a seed, is a constant of the recording.
+    were made while recording. Whatever came from the host, such as a number, is a constant of the recording, but
+    random operations draw fresh numbers.
     """
 
     def __init__(self) -> None:
@@ -133,13 +136,12 @@ def record(*, device: str | None = None, context: Context | None = None) -> Iter
     """A block whose tensor operations on the context run as usual and are noted.
 
     Other threads wait for the context meanwhile. What no replay could follow is refused: reading a tensor on the host,
-    as by `item`, `numpy` or a comparison, a random tensor with no seed, and `gemm`, in place of which `@` serves.
+    as by `item`, `numpy` or an index of booleans, and `gemm`, in place of which `@` serves.
     """
     home = resolve(device, context)
     recording = Recording.__new__(Recording)
     with home.turn.lock:
         native.gpu_recording_begin(home)
-        token = _RECORDING.set((*_RECORDING.get(), home))
         try:
             yield recording
         except BaseException:
@@ -147,6 +149,4 @@ def record(*, device: str | None = None, context: Context | None = None) -> Iter
             with contextlib.suppress(Error):
                 native.gpu_recording_end(home)
             raise
-        finally:
-            _RECORDING.reset(token)
         recording._attach(native.gpu_recording_end(home))

@@ -1,0 +1,92 @@
+// The calls that only some backends have. Without one, its operation is composed of the calls that all have.
+#pragma once
+
+#include <array>
+#include <variant>
+#include <vector>
+
+#include "libgpu/tensor/kernels/calls.hpp"
+
+namespace libgpu::tensor {
+
+enum class Routine : std::uint8_t {
+  chain,
+  norm,
+  attention,
+  sort,
+  any_softmax,
+  any_convolution,
+  ordered_scatter,  ///< Of several values that a Scatter stores to one place, the last stays.
+};
+
+/// Elementwise calls of one size, whose outputs are contiguous. An operand that overlaps any output is that output, so
+/// they can all run on one part of the elements before the next.
+struct ChainCall {
+  static constexpr int in_memory = -1;
+  struct Step {
+    MapCall call;
+    /// For each operand of the loop, the number of a temporary array that nothing outside the chain reads.
+    std::array<int, Loop::operands> temporaries{in_memory, in_memory, in_memory, in_memory};
+  };
+  std::vector<Step> steps;
+  int temporaries = 0;
+};
+
+/// Normalises each group of a contiguous array [runs, groups, length], then scales and shifts it.
+struct NormCall {
+  Index runs;
+  Index groups;
+  Index length;
+  bool by_group;  ///< The weights and the bias have a value for each group, and otherwise for each place in a run.
+  bool centred;   ///< The mean is taken away. Otherwise it counts as 0.
+  float epsilon;
+  const float* input;
+  const float* weights;
+  const float* bias;
+  float* means;  ///< Of each group. The forward pass writes these two, and the backward pass reads them.
+  float* variances;
+  float* result;  ///< The output, or the input's gradient.
+  /// The output's gradient, for the backward pass. It also writes the gradients of the weights and then of the bias.
+  const float* gradient = nullptr;
+  float* parameter_gradients = nullptr;
+};
+
+/// softmax(scale Q K^T + mask) V for each head, without storing the scores. A row that sees no key gives zeros.
+struct AttentionCall {
+  /// A matrix for each head, whose rows are contiguous.
+  struct Matrices {
+    const float* data = nullptr;
+    Index row_stride = 0;
+  };
+  Loop heads;  ///< Its operands after the first are the queries, the keys and the values.
+  Loop masks;  ///< The same loop, in which operand 1 is the mask.
+  Index query_count;
+  Index key_count;
+  Index key_width;
+  Index value_width;
+  float scale;
+  bool causal;
+  Matrices queries;
+  Matrices keys;
+  Matrices values;
+  Matrices mask;  ///< It is added to the scores, unless its data is null.
+  // The rest are contiguous. With `gradient` set, the three inputs' gradients are written in place of the output.
+  float* output;
+  const float* gradient = nullptr;
+  std::array<float*, 3> input_gradients{};
+};
+
+/// The positions of the first `kept` values, in stable order, of each row of a contiguous matrix.
+struct SortCall {
+  Type type;
+  const void* from;
+  Index* to;
+  Index rows;
+  Index length;
+  Index kept;
+  bool descending;
+};
+
+using FusedCall = std::variant<ChainCall, NormCall, AttentionCall, SortCall>;
+
+}  // namespace libgpu::tensor

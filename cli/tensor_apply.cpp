@@ -130,6 +130,7 @@ struct Apply {
     if (!request.value.empty() && operations.contains(name + "_scalar")) name += "_scalar";
     const Operation& operation = operations.at(name);
     request.given = session.flags().given;
+    request.seed = session.flags().seed;
     check_usage(operation);
     check_outputs({array_output(out)});
     for (const std::string& path : paths)

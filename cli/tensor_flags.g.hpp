@@ -28,7 +28,6 @@ struct OperationFlags {
   bool training{};
   double momentum{};
   double probability{};
-  std::int64_t seed{};
   bool causal{};
   double scale{};
   std::vector<std::int64_t> stride{};
@@ -68,7 +67,6 @@ struct OperationFlags {
     options.push_back({"--training", &training, "Let batch_norm use the statistics of the batch", Range::any});
     options.push_back({"--momentum", &momentum, "Of batch_norm (default: 0.1)", Range::any});
     options.push_back({"--probability", &probability, "Of dropout (default: 0.5)", Range::any});
-    options.push_back({"--seed", &seed, "Of dropout (default: 0)", Range::not_negative});
     options.push_back({"--causal", &causal, "Let attention hide the later keys", Range::any});
     options.push_back({"--scale", &scale, "Of attention (default: 1 / sqrt(width))", Range::any});
     options.push_back({"--stride", &stride, "Of convolution (default: 1) and pooling (default: the window)",

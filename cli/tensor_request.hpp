@@ -19,6 +19,7 @@ struct Request : OperationFlags {
   gpu::Shape shape;
   std::string value;  ///< As text, since a double would round a large integer.
   std::string type;
+  std::uint64_t seed = 0;
 
   /// An optional operand that was left out is an empty Tensor.
   Tensor operator[](std::size_t i) const { return i < tensors.size() ? tensors[i] : Tensor(); }

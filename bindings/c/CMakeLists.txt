@@ -10,6 +10,9 @@ add_library(conv_net STATIC conv_net.c)
 target_include_directories(conv_net PUBLIC .)
 target_link_libraries(conv_net PUBLIC gpu::gpu m)
 
+add_executable(char_gpt char_gpt.c)
+target_link_libraries(char_gpt PRIVATE gpu::gpu m)
+
 add_executable(fashion_mnist fashion_mnist.c)
 target_link_libraries(fashion_mnist PRIVATE conv_net)
 add_test(NAME fashion_mnist COMMAND ${PROJECT_SOURCE_DIR}/tests/if_present

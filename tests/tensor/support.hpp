@@ -1,6 +1,7 @@
 // Tensor handles for tests, whose failures are exceptions.
 #pragma once
 
+#include <functional>
 #include <memory>
 
 #include "tests/capi/support.hpp"
@@ -51,6 +52,24 @@ Tensor upload(gpu_context* context, const Array& array, gpu_tensor_type type = G
 
 /// Equal shapes, and values within `tolerance` of the largest expected one.
 AssertionResult is_close(const Array& actual, const Array& expected, double tolerance = 3e-6);
+
+using Optimizer = std::shared_ptr<gpu_optimizer>;
+using Recording = std::shared_ptr<gpu_recording>;
+
+inline Optimizer optimizer_for(const std::vector<gpu_tensor*>& parameters, const gpu_optimizer_options& options) {
+  return owned(gpu_optimizer_destroy, gpu_optimizer_create, std::ssize(parameters), parameters.data(), &options);
+}
+
+inline gpu_optimizer_options options_of(gpu_optimizer_algorithm algorithm, double momentum = 0, double decay = 0,
+                                        int decoupled = 0) {
+  return {sizeof(gpu_optimizer_options), algorithm, decoupled, 0.05, decay, momentum, 0.9, 0.999, 1e-8};
+}
+
+inline Recording record(gpu_context* context, const std::function<void()>& work) {
+  must(gpu_recording_begin(context));
+  work();
+  return owned(gpu_recording_destroy, gpu_recording_end, context);
+}
 
 class WithTensors : public WithContext {
  protected:

@@ -9,24 +9,6 @@ using namespace testing;
 using TensorTraining = WithTensors;
 RUN_ON_BOTH(TensorTraining);
 
-using Optimizer = std::shared_ptr<gpu_optimizer>;
-using Recording = std::shared_ptr<gpu_recording>;
-
-Optimizer optimizer_for(const std::vector<gpu_tensor*>& parameters, const gpu_optimizer_options& options) {
-  return owned(gpu_optimizer_destroy, gpu_optimizer_create, std::ssize(parameters), parameters.data(), &options);
-}
-
-gpu_optimizer_options options_of(gpu_optimizer_algorithm algorithm, double momentum = 0, double decay = 0,
-                                 int decoupled = 0) {
-  return {sizeof(gpu_optimizer_options), algorithm, decoupled, 0.05, decay, momentum, 0.9, 0.999, 1e-8};
-}
-
-Recording record(gpu_context* context, const std::function<void()>& work) {
-  must(gpu_recording_begin(context));
-  work();
-  return owned(gpu_recording_destroy, gpu_recording_end, context);
-}
-
 TEST_P(TensorTraining, GradientsAddOverUsesAndPasses) {
   const Tensor x = leaf({{2}, {3, -1}});
   EXPECT_EQ(x.gradient(), nullptr);

@@ -17,7 +17,7 @@ LEADING_AXIS = Parameter("axis", AXIS, cli_default=0)
 SHAPE = Parameter("shape", rows.SHAPE)
 CONTEXT = Parameter("context", rows.CONTEXT)
 NEW_SHAPE = Parameter("shape", rows.NEW_SHAPE)
-SEED = Parameter("seed", rows.SEED, help="Of dropout (default: 0)", range="not_negative", cli_default=0)
+SEED = Parameter("seed", rows.SEED)
 SEEDED = " Each use needs a seed of its own, and each replay draws fresh numbers."
 IMAGES = Parameter("input", python="images")
 PADDING = Parameter("padding", PAIR, 0, "Of convolution and pooling (default: 0)", "not_negative")

@@ -84,8 +84,8 @@ SEED = Kind(
     ("std::uint64_t {0}", "{0}"),
     ("ulong {0}", "{0}"),
     ("{0}: int | None = None", "seed_or_random({0})"),
-    'static_cast<std::uint64_t>(r.flag("{0}", r.{0}, {1}))',
-    "std::int64_t",
+    "r.seed",
+    shared_flag="--seed",
 )
 INTEGER = Kind(
     ("int64_t {0}", "{0}"),

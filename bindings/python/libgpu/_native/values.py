@@ -121,9 +121,11 @@ def _encode_handle(kind: str, value: object, name: str, held: list[Any]) -> int:
     return pointer.address
 
 
-def _encode_address(dtype: "np.dtype[Any] | None", value: object, name: str, held: list[Any]) -> int | bytes | None:
-    if value is None or isinstance(value, bytes):
-        return value
+def _encode_address(dtype: "np.dtype[Any] | None", value: object, name: str, held: list[Any]) -> int | None:
+    if value is None:
+        return None
+    if isinstance(value, bytes) and dtype == np.int64:  # As `counted` packs them.
+        value = np.frombuffer(value, dtype)
     if isinstance(value, np.ndarray):
         if not value.flags.c_contiguous or (dtype is not None and value.dtype != dtype):
             raise wrong_type(name, f"a contiguous array of {dtype}", value)

@@ -1,0 +1,2 @@
+add_executable(sentence_embeddings sentence_embeddings.cpp)
+target_link_libraries(sentence_embeddings PRIVATE gpu::gpu nlohmann_json::nlohmann_json)

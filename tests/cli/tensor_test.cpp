@@ -23,6 +23,25 @@ TEST_F(Cli, TensorAppliesOperationsToFilesOfAnyFormat) {
   EXPECT_NEAR(json("gpucli tensor apply cross_entropy a.csv labels.txt")["values"][0], 0.860440, 1e-5);
 }
 
+TEST_F(Cli, TensorAppliesMasksOrdersAndLayers) {
+  scratch_.write("a.csv", "3,-1\n0,2\n");
+  scratch_.write("soft.csv", "0.5,0.5\n0.5,0.5\n");
+  const auto apply = [&](const std::string& arguments) {
+    return shell("gpucli tensor apply --quiet " + arguments).out;
+  };
+  EXPECT_EQ(json("gpucli tensor apply greater a.csv --value 0 --out mask.npy")["type"], "bool");
+  EXPECT_EQ(apply("where mask.npy a.csv soft.csv"), "3 0.5\n0.5 2\n");
+  EXPECT_EQ(apply("masked_fill a.csv mask.npy --value 7"), "7 -1\n0 7\n");
+  EXPECT_EQ(apply("clamp a.csv --low 0"), "3 0\n0 2\n");
+  EXPECT_EQ(apply("sort a.csv --descending"), "3 -1\n2 0\n");
+  EXPECT_EQ(apply("top_k a.csv --k 1 --smallest"), "-1\n0\n");
+  EXPECT_EQ(apply("pad a.csv --amounts 1,0 --mode circular"), "-1 3 -1\n2 0 2\n");
+  EXPECT_EQ(apply("layer_norm a.csv --epsilon 0"), "1 -1\n-1 1\n");
+  EXPECT_EQ(apply("attention a.csv a.csv a.csv mask.npy"), "3 -1\n0 2\n");
+  EXPECT_NEAR(json("gpucli tensor apply cross_entropy a.csv soft.csv --reduction sum")["values"][0], 3.145078, 1e-5);
+  EXPECT_NE(apply("dropout soft.csv --seed 1"), apply("dropout soft.csv --seed 2"));
+}
+
 TEST_F(Cli, TensorSaysThatAVectorInTextIsAColumn) {
   scratch_.write("a.csv", "1,2\n3,4\n");
   EXPECT_EQ(shell("gpucli tensor apply sum a.csv --axis 0 --out s.npy").err, "");

@@ -18,6 +18,18 @@ def test_arrays():
     assert {name: each.numpy().tolist() for name, each in stored.items()} == {"steps": [7], "weights": [[0.5, -2]]}
 
 
+def test_the_state_of_an_optimizer():
+    """Adam has taken one step of 0.25, with the gradient [2, -4]."""
+    weights = tensor.zeros(2, requires_grad=True, device="cpu")
+    optimizer = tensor.Adam([weights])
+    optimizer.load(FIRST / "optimizer.safetensors")
+    weights.backward([2, 0])
+    optimizer.step()
+    coasting = (0.9 / 1.9) / np.sqrt(0.999 / 1.999)
+    np.testing.assert_allclose(weights.numpy(), [-0.25, 0.25 * coasting], rtol=1e-5)
+    assert optimizer.learning_rate == 0.25
+
+
 def test_an_ising_problem_its_solution_and_its_checkpoint(tmp_path):
     ring = ising.Problem.read(FIRST / "problem.gset")
     assert ring.evaluate(ring.read_solution(FIRST / "solution.json")) == 4

@@ -54,6 +54,31 @@ internal static class TensorTests
         }
     }
 
+    public static void LayersMasksAndOrdersTakeTheirDefaults(GpuContext context)
+    {
+        Tensor x = Tensor.Create(context, new float[,] { { 3, -1 }, { 0, 2 } });
+        Tensor positive = x.Greater(0);
+        Same([true, false, false, true], positive.ToBoolArray());
+        Same([3f, 7, 7, 2], positive.Where(x, x.ScalarLike(7)).ToArray());
+        Same([1f, -1, 0, 1], x.Clamp(high: 1).ToArray());
+        Same([1L, 0, 0, 1], x.ArgSort().ToInt64Array());
+        Same([3f, 2], x.TopK(1).ToArray());
+        Same([-1f, 2], x.Split(1, 2)[1].ToArray());
+        Same([3f, 3, -1, 0, 0, 2], x.Pad([1, 0], TensorPadding.Replicate).ToArray());
+        Same([10f, -2, -2, 4], x.Linear(x).ToArray());
+        Near([1, -1, -1, 1], x.LayerNorm(epsilon: 0).ToArray());
+        Near([0, 2, 0, 2], x.Attention(x, x, Tensor.CreateBool(context, [false, true], [2])).ToArray());
+        Near([Math.Log(1 + Math.Exp(-4))], x.CrossEntropy(Tensor.CreateInt64(context, [0, -100])).ToArray());
+
+        x.RequiresGrad = true;
+        string path = Path.Combine(Path.GetTempPath(), Path.GetRandomFileName());
+        using Optimizer saved = new([x]) { LearningRate = 0.5 }, restored = new([x]);
+        saved.Write(path);
+        restored.Read(path);
+        File.Delete(path);
+        Equal(0.5, restored.LearningRate);
+    }
+
     public static void ValuesGoInAndOut(GpuContext context)
     {
         Tensor matrix = Tensor.Create(context, new float[,] { { 1.5f, -2.5f }, { 3, 4 } });

@@ -17,9 +17,12 @@ NAMES = {
     "run_on_ranks tensor write_array",
     "libgpu.ising": "Answer Constraint Dynamics Expression Model ModelResult Problem Replicas Result Samples Solution "
     "sample solve",
-    "libgpu.tensor": "Adam Optimizer Recording SGD Tensor add concatenate conv2d cross_entropy divide enable_grad "
-    "from_dlpack full load load_all max_pool2d multiply no_grad normal ones record relu_backward save save_all "
-    "subtract uniform zeros",
+    "libgpu.tensor": "Adam Optimizer Recording SGD Tensor adaptive_avg_pool2d adaptive_max_pool2d add arange attention "
+    "avg_pool2d batch_norm binary_cross_entropy binary_cross_entropy_with_logits clip_grad_norm "
+    "concatenate conv2d conv_transpose2d cross_entropy divide dropout embedding enable_grad floor_divide "
+    "from_dlpack full gelu layer_norm linear load load_all max_pool2d maximum minimum mse_loss multiply "
+    "no_grad normal ones pad record relu_backward remainder resize rms_norm save save_all silu stack "
+    "subtract uniform where zeros",
     "libgpu.mlp": "Dataset Epoch Layer Model Predictions TrainingReport train",
     "libgpu.cipher": "Ciphertext LanguageModel Match MatchResult Result Solution WordList match pack_sets read_key "
     "solve translate translate_sets unpack_sets write_key",

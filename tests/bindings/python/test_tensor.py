@@ -52,6 +52,42 @@ OPERATIONS = [
         lambda a, b: tensor.max_pool2d(a[None], (2, 3), stride=1),
         lambda a, b: windows(a[None], 2, 3).max((3, 4)),
     ),
+    (
+        lambda a, b: a * (a > b)
+        + b * ~(a >= 1)
+        + (a % b) * ((a < 1) ^ (b <= 1))
+        + a[(b > 0.7) & (a != b) | (a == 1)].sum(),
+    ),
+    (
+        lambda a, b: tensor.where(a > 1, a, 0.5) + tensor.where(CONSTANT > 1, 2, b),
+        lambda a, b: np.where(a > 1, a, 0.5) + np.where(CONSTANT > 1, 2, b),
+    ),
+    (
+        lambda a, b: a.clamp(high=1) + tensor.minimum(1, b) + a.maximum(b),
+        lambda a, b: a.clip(max=1) + b.clip(max=1) + np.maximum(a, b),
+    ),
+    (
+        lambda a, b: a.min(0) + b.prod(0) + a.var(0, correction=0) + b.cumsum(1),
+        lambda a, b: a.min(0) + b.prod(0) + a.var(0) + b.cumsum(1),
+    ),
+    (lambda a, b: a.sort(0)[:, :2] * b.top_k(2), lambda a, b: np.sort(a, 0)[:, :2] * np.sort(b)[:, :1:-1]),
+    (
+        lambda a, b: tensor.stack([*a.split(2, 1), b.split([1, 2, 1], -1)[1]], 1),
+        lambda a, b: np.stack([*np.hsplit(a, 2), b[:, 1:3]], 1),
+    ),
+    (lambda a, b: tensor.pad(a, (1, 2, 0, 1), "reflect"), lambda a, b: np.pad(a, [(0, 1), (1, 2)], "reflect")),
+    (
+        lambda a, b: tensor.linear(a, b, b[:, 0]) + tensor.embedding(a, [2])[:, 1:],
+        lambda a, b: a @ b.T + b[:, 0] + a[2, 1:],
+    ),
+    (lambda a, b: tensor.attention(a, b, b, [True, False, True]), lambda a, b: softmax(a @ b[::2].T / 2) @ b[::2]),
+    (
+        lambda a, b: tensor.layer_norm(a, b[0], epsilon=0),
+        lambda a, b: (a - a.mean(1, keepdims=True)) / a.std(1, keepdims=True) * b[0],
+    ),
+    (lambda a, b: tensor.cross_entropy(a, np.eye(3, 4), reduction="none"), lambda a, b: -np.log(softmax(a)).diagonal()),
+    (lambda a, b: tensor.mse_loss(a, b, "sum"), lambda a, b: ((a - b) ** 2).sum()),
+    (lambda a, b: tensor.resize(a, (6, 4)), lambda a, b: a.repeat(2, 0)),
 ]
 
 
@@ -75,6 +111,7 @@ def test_values_and_gradients_are_numpys(operation, rng, context):
 KEYS = np.s_[
     1, -1, (), ..., None, 1:, ::2, 5:9, 2:1, -99:99, 0 : 1 : 2**70, np.int8(1), [1, 0, -1], [], range(2), [[0], [1]]
 ] + (np.s_[0, 1, 2], np.s_[..., 1], np.s_[:, None, 1::2], np.s_[1, ..., None], np.s_[:, [2, 0], 1:], np.s_[..., [3]])
+KEYS += ([False, True], np.arange(6).reshape(2, 3) % 4 == 1, np.s_[:, [True, False, True]], np.s_[-1, :, -2])
 
 
 @pytest.mark.parametrize("key", KEYS, ids=str)
@@ -84,12 +121,14 @@ def test_indexing_is_numpys(key, context):
     assert_array_equal(ours[key].numpy(), np.asarray(array[key]), strict=True)
     ours[key] = array[key] = -7
     assert_array_equal(ours.numpy(), array)
+    ours[key] = array[key] = np.arange(array[key].size).reshape(array[key].shape)
+    assert_array_equal(ours.numpy(), array)
 
 
 @pytest.mark.parametrize(
     ("error", "key"),
-    [(IndexError, key) for key in (2, -3, 2**70, [2], (0, 0, 0), (..., ...), ([0], [0]), np.s_[::-1])]
-    + [(TypeError, key) for key in (True, 0.5, "a", [True, False], [0.0])],
+    [(IndexError, key) for key in (2, -3, 2**70, [2], (0, 0, 0), (..., ...), ([0], [0]), np.s_[::-1], [True])]
+    + [(TypeError, key) for key in (True, 0.5, "a", [0.0])],
 )
 def test_a_bad_index_is_refused(error, key):
     with pytest.raises(error):
@@ -128,6 +167,32 @@ def test_a_tensor_acts_as_python_expects(context):
     assert tensor.relu_backward(ours - 2, ours * 1).tolist() == [[0, 5], [7, 0]]
     with pytest.raises(ValueError, match="element"):
         bool(ours)
+
+
+def test_booleans_act_as_numpys_do(context):
+    values = np.array([[1, 5], [7, 2]])
+    ours = Tensor(values, context=context)
+    large = ours > 2
+    assert_array_equal(large.numpy(), values > 2, strict=True)
+    assert_array_equal(np.from_dlpack(large, device="cpu"), values > 2, strict=True)
+    assert tensor.from_dlpack(values > 2).dtype == Tensor([True], context=context).dtype == bool
+    assert (large.any().item(), large.all().item(), f"{large.mean():.0%}", np.mean(large)) == (True, False, "50%", 0.5)
+    assert values[large].tolist() == ours[large].tolist() == [5, 7] and (large * 3).dtype == np.int64
+    assert ours not in (None, "a") and (ours // -2).tolist() == (values // -2).tolist()
+    assert tensor.arange(3, context=context).tolist() == [0, 1, 2] and tensor.arange(1, 2, 0.5).tolist() == [1, 1.5]
+    with pytest.raises(TypeError, match="int64"):
+        ours & large
+
+
+def test_a_replay_follows_masks_and_draws_fresh_numbers(context):
+    x = Tensor([1.0, -1.0], context=context)
+    with tensor.record(context=context) as recording:
+        y, noise = x.clone(), tensor.normal(3, context=context)
+        y[y < 0] = 9
+    first = noise.tolist()
+    x.assign([-2, 3])
+    recording.replay()
+    assert y.tolist() == [9, 3] and noise.tolist() != first
 
 
 def test_a_list_that_would_lose_gradients_is_refused():
@@ -265,14 +330,12 @@ def test_integer_arithmetic_is_numpys(context):
 @pytest.mark.parametrize(
     "frozen",
     [
-        lambda x: x * (x > 0),
+        lambda x: x[x > 0],
         lambda x: x / x.max().item(),
         lambda x: x if x[0] else -x,
         lambda x: x * np.sign(np.asarray(x)),
         lambda x: x + np.from_dlpack(x, device="cpu"),
         lambda x: libgpu.gemm(x, x),
-        lambda x: x + tensor.normal(2, context=x.context),
-        lambda x: x + tensor.uniform(2, context=x.context),
     ],
 )
 def test_what_a_replay_could_not_follow_is_refused(frozen, context):

@@ -80,6 +80,7 @@ void read_input(Context& context, const ConvolveCall& call) {
       .groups = groups,
       .group_stride = channels / groups * input.plane,
       .images = images,
+      .width = x.positions,
       .pixels = grid(images, channels * input.plane, evenly(y.positions, y.stride), input.width,
                      evenly(x.positions, x.stride)),
       .taps =
@@ -131,6 +132,7 @@ void read_output(Context& context, const ConvolveCall& call) {
           .groups = groups,
           .group_stride = filters / groups * output.plane,
           .images = images,
+          .width = std::ssize(columns.places),
           .pixels = grid(images, filters * output.plane, evenly(std::ssize(rows.places), 1), output.width,
                          evenly(std::ssize(columns.places), 1)),
           .taps = grid(filters / groups, output.plane, rows.positions, output.width, columns.positions),

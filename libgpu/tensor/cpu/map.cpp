@@ -81,6 +81,7 @@ class Mapper {
     whole_.data[0] = call.data.out;
     whole_.steps[0] = group;
     is_flat_ = loop_.is_flat(0);
+    has_plain_rows_ = loop_.strides[0][0] == 1 && (loop_.lengths[0] % group == 0 || loop_.lengths[0] >= short_row);
     for (int slot = 0; slot < MapData::slots; ++slot) {
       const bool is_constant = call.data.inputs[slot] == nullptr;
       std::ranges::fill(constants_[slot + 1], call.data.constants[slot]);
@@ -88,6 +89,7 @@ class Mapper {
       whole_.data[slot + 1] = const_cast<float*>(call.data.inputs[slot]);
       whole_.steps[slot + 1] = is_constant ? 0 : group;
       is_flat_ = is_flat_ && (is_constant || loop_.is_flat(slot + 1));
+      has_plain_rows_ = has_plain_rows_ && (is_constant || loop_.strides[0][slot + 1] == 1);
     }
   }
 
@@ -98,8 +100,9 @@ class Mapper {
   }
 
   void run(Index begin, Index end) {
-    if (!is_flat_) return with_simd(level_, [&](auto) { run_tiles(begin, end); });
-    apply(streams_at({{begin, begin, begin, begin}}, begin), end - begin);
+    if (is_flat_) return apply(streams_at({{begin, begin, begin, begin}}, begin), end - begin);
+    if (has_plain_rows_) return run_rows(begin, end);
+    with_simd(level_, [&](auto) { run_tiles(begin, end); });
   }
 
  private:
@@ -130,11 +133,23 @@ class Mapper {
 
   [[nodiscard]] Tile tile_at(Index position, Index left) const {
     const Index length = loop_.lengths[0];
-    if (loop_.rank == 1) return {1, std::min(buffer_length, left)};
+    if (loop_.rank == 1) return {1, left};
     const auto [row, column] = loop_.dividers[0].divide(position);
-    if (length >= short_row || column > 0 || left < length)
-      return {1, std::min({buffer_length, length - column, left})};
-    return {std::min(std::min(buffer_length, left) / length, loop_.lengths[1] - (row % loop_.lengths[1])), length};
+    if (column > 0 || left < length) return {1, std::min(length - column, left)};
+    return {std::min(left / length, loop_.lengths[1] - (row % loop_.lengths[1])), length};
+  }
+
+  void run_rows(Index begin, Index end) {
+    for (Index position = begin; position < end;) {
+      const Tile tile = tile_at(position, end - position);
+      Streams streams = streams_at(loop_.locate(position), begin);
+      apply(streams, tile.columns);
+      for (Index row = 1; row < tile.rows; ++row) {
+        for (int operand = 0; operand < Loop::operands; ++operand) streams.data[operand] += loop_.strides[1][operand];
+        apply(streams, tile.columns);
+      }
+      position += tile.rows * tile.columns;
+    }
   }
 
   void run_tiles(Index begin, Index end) {
@@ -142,7 +157,8 @@ class Mapper {
     // What each buffer holds, so that a row which is repeated is copied once.
     std::array<std::tuple<const float*, Index, Index>, Loop::operands> held{};
     for (Index position = begin; position < end;) {
-      const Tile tile = tile_at(position, end - position);
+      const Tile tile = tile_at(
+          position, std::min({end - position, buffer_length, loop_.lengths[0] < short_row ? end : loop_.lengths[0]}));
       const Streams in_place = streams_at(loop_.locate(position), begin);
       Streams streams = in_place;
       for (int operand = 0; operand < Loop::operands; ++operand) {
@@ -175,6 +191,7 @@ class Mapper {
   std::array<bool, Loop::operands> is_temporary_{};
   SimdLevel level_;
   bool is_flat_;
+  bool has_plain_rows_;  ///< Its rows need no buffers.
 };
 
 /// A large tensor is cut into longer pieces, which keep each thread streaming through memory pages of its own.

@@ -16,8 +16,17 @@ double sum_over(Index length, const Term& term) {
   double total = 0;
   const Index whole = length / row_group * row_group;
   for (Index first = 0; first < whole; first += stretch) {
+    const Index last = std::min(whole, first + stretch);
     float lanes[row_group] = {};
-    for (Index at = first; at < std::min(whole, first + stretch); at += row_group) {
+    Index at = first;
+    // Four groups are added to each other first, so that the running sum's latency does not set the pace.
+    for (; at + (4 * row_group) <= last; at += 4 * row_group) {
+#pragma omp simd
+      for (Index i = 0; i < row_group; ++i)
+        lanes[i] += (term(at + i) + term(at + row_group + i)) +
+                    (term(at + (2 * row_group) + i) + term(at + (3 * row_group) + i));
+    }
+    for (; at < last; at += row_group) {
 #pragma omp simd
       for (Index i = 0; i < row_group; ++i) lanes[i] += term(at + i);
     }

@@ -43,16 +43,21 @@ template <class T>
 const Entry* sort_row(const SortCall& call, const T* values, Entry* entries) {
   constexpr Index short_row = 64;
   const auto entry_at = [&](Index i) { return Entry{sort_key(values[i], call.descending), i}; };
-  // For a few of many, a heap holds the best so far, and nearly every value is turned away by one comparison.
+  // For a few of many, a heap holds the best so far, and nearly every stretch is turned away by its least key.
   const Index held = call.kept * 16 <= call.length ? call.kept : call.length;
   for (Index i = 0; i < held; ++i) entries[i] = entry_at(i);
   if (held == call.length && held > short_row) return sort_by_digits(entries, entries + held, held);
   if (held < call.length) std::make_heap(entries, entries + held);
-  for (Index i = held; i < call.length; ++i) {
-    if (entry_at(i).key >= entries[0].key) continue;
-    std::pop_heap(entries, entries + held);
-    entries[held - 1] = entry_at(i);
-    std::push_heap(entries, entries + held);
+  for (Index first = held; first < call.length; first += short_row) {
+    const Index last = std::min(call.length, first + short_row);
+    Index least = INT64_MAX;
+    for (Index i = first; i < last; ++i) least = std::min(least, entry_at(i).key);
+    for (Index i = first; i < last && least < entries[0].key; ++i) {
+      if (entry_at(i).key >= entries[0].key) continue;
+      std::pop_heap(entries, entries + held);
+      entries[held - 1] = entry_at(i);
+      std::push_heap(entries, entries + held);
+    }
   }
   std::sort(entries, entries + held);
   return entries;
@@ -65,7 +70,10 @@ void run(Context& context, const SortCall& call) {
     const Buffer<Entry> entries(context.pool(), 2 * std::min(call.length, 16 * call.kept), "sorting");
     with_number_type(call.type, [&]<class T>(T /*element*/) {
       for (Index row = begin; row < end; ++row) {
-        const Entry* sorted = sort_row(call, static_cast<const T*>(call.from) + (row * call.length), entries.data());
+        const Entry* sorted = nullptr;
+        with_simd(context.simd(), [&](auto) {
+          sorted = sort_row(call, static_cast<const T*>(call.from) + (row * call.length), entries.data());
+        });
         for (Index i = 0; i < call.kept; ++i) call.to[(row * call.kept) + i] = sorted[i].position;
       }
     });

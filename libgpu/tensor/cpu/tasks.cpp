@@ -34,6 +34,34 @@ void run_line(const Each& task, const Line& line) {
   line.for_each(task);
 }
 
+/// Makes a source that is repeated along the line a constant. It returns false if the source is strided.
+template <class T>
+bool settle(Source<T>& source, const Line& line, int operand) {
+  if (source.values != nullptr && line.steps.of[operand] == 0) source = {nullptr, source[line.first.of[operand]]};
+  return source.values == nullptr || line.steps.of[operand] == 1;
+}
+
+/// `is_flat` says that every operand that is read has a step of 1.
+template <class Each>
+void run_elements(const Each& task, const Line& line, bool is_flat) {
+  if (!is_flat || line.steps.of[0] != 1) return line.for_each(task);
+  const Offsets first = line.first;
+  for (Index i = 0, count = line.count; i < count; ++i)
+    task({{first.of[0] + i, first.of[1] + i, first.of[2] + i, first.of[3] + i}});
+}
+
+template <class T>
+void run_line(Compare<T> task, const Line& line) {
+  const bool is_flat = settle(task.b, line, 2) && line.steps.of[1] == 1;
+  run_elements(task, line, is_flat);
+}
+
+template <class T>
+void run_line(Choose<T> task, const Line& line) {
+  const bool is_flat = settle(task.if_true, line, 2) && settle(task.if_false, line, 3) && line.steps.of[1] == 1;
+  run_elements(task, line, is_flat);
+}
+
 void run_line(const IntegerMap& task, const Line& line) {
   with_exact_formula(task.formula,
                      [&]<class Op>(Op) { line.for_each([&](const Offsets& at) { task.apply<Op>(at); }); });

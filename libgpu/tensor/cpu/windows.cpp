@@ -81,59 +81,103 @@ std::span<const Index> part_of(const std::vector<Index>& offsets, Index first, I
 }
 
 /// The part of the source that the pixels of one image span.
-struct Span {
+class Span {
+ public:
   explicit Span(const Windows& windows)
       : pixels(std::ssize(windows.pixels) / windows.images),
-        length(windows.pixels[pixels - 1] + 1 - windows.pixels[0]) {}
+        length(windows.pixels[pixels - 1] + 1 - windows.pixels[0]),
+        windows_(windows) {}
 
-  [[nodiscard]] bool pays(const Windows& windows) const { return windows.channels * length <= 6 * pixels; }
+  [[nodiscard]] bool pays() const { return windows_.channels * length <= 6 * pixels; }
+
+  /// Calls visit(offset in the span, offset in the plane from the first place) for each pixel.
+  template <class Visit>
+  void for_pixels(const Visit& visit) const {
+    const Index width = windows_.width;
+    const Index pixel_step = width > 1 ? windows_.pixels[1] - windows_.pixels[0] : 1;
+    const Index place_step = width > 1 ? windows_.places[1] - windows_.places[0] : 1;
+    for (Index first = 0; first < pixels; first += width) {
+      const Index pixel = windows_.pixels[first] - windows_.pixels[0];
+      const Index place = windows_.places[first] - windows_.places[0];
+      for (Index i = 0; i < width; ++i) visit(pixel + (i * pixel_step), place + (i * place_step));
+    }
+  }
 
   Index pixels;
   Index length;
+
+ private:
+  const Windows& windows_;
 };
 
+/// sums[c][i] = start[c] + the sum over t of weights[t][c] * source[i + taps[t]], for a length of `Vectors` vectors or
+/// more. The channels share each load.
+template <int Lanes, int Vectors, int Channels>
+void filter_stretches(const float* source, Index length, std::span<const Index> taps, const float* weights,
+                      const float* start, float* sums) {
+  using Vector = Pack<float, Lanes>;
+  for (Index first = 0; first < length; first += Index{Lanes} * Vectors) {
+    const Index at = std::min(first, length - (Index{Lanes} * Vectors));
+    Vector totals[Channels * Vectors];
+    for (std::size_t tap = 0; tap < taps.size(); ++tap) {
+#pragma GCC unroll 8
+      for (Index vector = 0; vector < Vectors; ++vector) {
+        const Vector values = Vector::load(source + at + taps[tap] + (vector * Lanes));
+#pragma GCC unroll 3
+        for (int c = 0; c < Channels; ++c)
+          totals[(vector * Channels) + c].lanes += weights[(tap * Channels) + c] * values.lanes;
+      }
+    }
+#pragma GCC unroll 24
+    for (Index i = 0; i < Index{Channels} * Vectors; ++i) {
+      totals[i].lanes += start[i % Channels];
+      totals[i].store(sums + (i % Channels * length) + at + (i / Channels * Lanes));
+    }
+  }
+}
+
+/// A task takes `Channels` channels of one image and group.
+template <int Channels>
 void filter_along_source(Context& context, const Windows& windows, const Filters& filters, const float* bias,
                          float* planes) {
-  constexpr Index stretch = 8 * row_group;
   const Span span(windows);
-  const Index channels = windows.groups * windows.channels;
-  const Index grain = ceil_div(4 * piece, span.length * (std::ssize(windows.taps) + 8));
-  parallel_ranges(context.threads(), windows.images * channels, grain, [&](Index begin, Index end) {
-    const Buffer<float> sums(context.pool(), span.length, "a convolution's sums");
-    with_simd(context.simd(), [&](auto) {
-      for (Index task = begin; task < end; ++task) {
-        const Index channel = task % channels;
-        const Index group = channel / windows.channels;
-        const Index* pixels = &windows.pixels[task / channels * span.pixels];
-        const float* source = windows.source + (group * windows.group_stride) + pixels[0];
-        const float* weights =
-            filters.data + (group * filters.group_stride) + (channel % windows.channels * filters.channel_stride);
-        const auto sum = [&]<Index Count>(std::integral_constant<Index, Count> /*count*/) {
-          for (Index first = 0; first < span.length; first += Count) {
-            const Index at = std::min(first, span.length - Count);
-            float lanes[Count];
-            std::ranges::fill(lanes, bias == nullptr ? 0 : bias[channel]);
-            for (std::size_t tap = 0; tap < windows.taps.size(); ++tap) {
-              const float weight = weights[filters.taps[tap]];
-              const float* values = source + at + windows.taps[tap];
-#pragma omp simd
-              for (Index i = 0; i < Count; ++i) lanes[i] += weight * values[i];
+  const Index sets = windows.groups * windows.channels / Channels;
+  const Index taps = std::ssize(windows.taps);
+  parallel_ranges(
+      context.threads(), windows.images * sets, ceil_div(8 * piece, span.length * (taps + 8)),
+      [&](Index begin, Index end) {
+        const Buffer<float> memory(context.pool(), Channels * (span.length + taps), "a convolution's sums");
+        float* sums = memory.data();
+        float* weights = sums + (Channels * span.length);
+        with_simd(context.simd(), [&](auto bytes) {
+          constexpr int lanes = bytes() / sizeof(float);
+          constexpr int vectors = bytes() == 64 || Channels == 1 ? 8 : 4;
+          for (Index task = begin; task < end; ++task) {
+            const Index channel = task % sets * Channels;
+            const Index group = channel / windows.channels;
+            const Index image = task / sets * span.pixels;
+            const float* source = windows.source + (group * windows.group_stride) + windows.pixels[image];
+            const float* own =
+                filters.data + (group * filters.group_stride) + (channel % windows.channels * filters.channel_stride);
+            for (Index i = 0; i < taps * Channels; ++i)
+              weights[i] = own[(i % Channels * filters.channel_stride) + filters.taps[i / Channels]];
+            float start[Channels] = {};
+            if (bias != nullptr) std::copy_n(bias + channel, Channels, start);
+            if (span.length >= lanes * vectors) {
+              filter_stretches<lanes, vectors, Channels>(source, span.length, windows.taps, weights, start, sums);
+            } else if (span.length >= lanes) {
+              filter_stretches<lanes, 1, Channels>(source, span.length, windows.taps, weights, start, sums);
+            } else {
+              filter_stretches<1, 1, Channels>(source, span.length, windows.taps, weights, start, sums);
             }
-            std::ranges::copy(lanes, sums.data() + at);
+            for (Index c = 0; c < Channels; ++c) {
+              float* to = planes + ((channel + c) * windows.plane) + windows.places[image];
+              span.for_pixels(
+                  [=, from = sums + (c * span.length)](Index pixel, Index place) { to[place] = from[pixel]; });
+            }
           }
-        };
-        if (span.length >= stretch) {
-          sum(std::integral_constant<Index, stretch>{});
-        } else {
-          span.length >= row_group ? sum(std::integral_constant<Index, row_group>{})
-                                   : sum(std::integral_constant<Index, 1>{});
-        }
-        const Index* places = &windows.places[task / channels * span.pixels];
-        float* to = planes + (channel * windows.plane);
-        for (Index p = 0; p < span.pixels; ++p) to[places[p]] = sums.data()[pixels[p] - pixels[0]];
-      }
-    });
-  });
+        });
+      });
 }
 
 void correlate_along_source(Context& context, const Windows& windows, const float* planes, float* filters) {
@@ -150,8 +194,8 @@ void correlate_along_source(Context& context, const Windows& windows, const floa
         std::ranges::fill(totals, 0);
         for (Index first = 0; first < std::ssize(windows.pixels); first += span.pixels) {
           const Index* pixels = &windows.pixels[first];
-          for (Index p = 0; p < span.pixels; ++p)
-            spread[pixels[p] - pixels[0]] = planes[(channel * windows.plane) + windows.places[first + p]];
+          const float* from = planes + (channel * windows.plane) + windows.places[first];
+          span.for_pixels([=](Index pixel, Index place) { spread[pixel] = from[place]; });
           for (Index tap = 0; tap < taps; ++tap) {
             const float* values =
                 windows.source + (channel / windows.channels * windows.group_stride) + pixels[0] + windows.taps[tap];
@@ -172,7 +216,12 @@ void correlate_along_source(Context& context, const Windows& windows, const floa
 }  // namespace
 
 void apply_filters(Context& context, const Windows& windows, const Filters& filters, const float* bias, float* planes) {
-  if (Span(windows).pays(windows)) return filter_along_source(context, windows, filters, bias, planes);
+  if (Span(windows).pays()) {
+    const auto filter = windows.channels % 3 == 0
+                            ? filter_along_source<3>
+                            : (windows.channels % 2 == 0 ? filter_along_source<2> : filter_along_source<1>);
+    return filter(context, windows, filters, bias, planes);
+  }
   const SimdLevel level = context.simd();
   const Index pixels = std::ssize(windows.pixels);
   const Index panels = Panel::count(windows);
@@ -202,7 +251,7 @@ void apply_filters(Context& context, const Windows& windows, const Filters& filt
 void correlate(Context& context, const Windows& windows, const float* planes, float* filters) {
   constexpr Index wanted_tasks = 32;
   constexpr Index most_blocks = 512;  // Short sums stay accurate.
-  if (Span(windows).pays(windows)) return correlate_along_source(context, windows, planes, filters);
+  if (Span(windows).pays()) return correlate_along_source(context, windows, planes, filters);
   const SimdLevel level = context.simd();
   const Index pixels = std::ssize(windows.pixels);
   const Index taps = std::ssize(windows.taps);

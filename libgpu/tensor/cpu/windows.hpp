@@ -14,6 +14,7 @@ struct Windows {
   Index groups;
   Index group_stride;
   Index images;
+  Index width;                ///< The pixels, and their places, come in evenly spaced rows of this many.
   std::vector<Index> pixels;  ///< Rising, and as many for each image.
   std::vector<Index> taps;
   Index channels;

@@ -70,9 +70,7 @@ Tensor choose_truth(const char* name, const Tensor& condition, const Branch& a, 
 }  // namespace
 
 Tensor equal(const Tensor& a, const Operand& b) { return compare("equal", {.equal = 1}, a, b); }
-Tensor not_equal(const Tensor& a, const Operand& b) {
-  return compare("not_equal", {.less = 1, .greater = 1, .unordered = 1}, a, b);
-}
+Tensor not_equal(const Tensor& a, const Operand& b) { return compare("not_equal", {.equal = 1, .negated = 1}, a, b); }
 Tensor less(const Tensor& a, const Operand& b) { return compare("less", {.less = 1}, a, b); }
 Tensor less_equal(const Tensor& a, const Operand& b) { return compare("less_equal", {.less = 1, .equal = 1}, a, b); }
 Tensor greater(const Tensor& a, const Operand& b) { return compare("greater", {.greater = 1}, a, b); }

@@ -14,8 +14,11 @@ void store_running_sums(const Tensor& to, const Tensor& from, int axis) {
   if (to.size() == 0) return;
   Engine& engine = to.engine();
   const Index length = to.shape()[axis];
-  // A piece adds up the totals before it, so a long line has about as many pieces as a piece has values.
-  const Index piece_length = greater_of(1024, static_cast<Index>(std::sqrt(length)));
+  // A piece adds up the totals before it, so a long line has about as many pieces as a piece has values. One CPU thread
+  // is faster on a whole line than several are in two passes.
+  const Context& context = *engine.context();
+  const bool cuts = context.backend() != Backend::cpu || context.portable_kernels();
+  const Index piece_length = greater_of(cuts ? 1024 : length, static_cast<Index>(std::sqrt(length)));
   const Layout pieces = Layout::contiguous(to.shape().with(axis, ceil_div(length, piece_length)));
   const bool is_cut = length > piece_length;
   const Tensor totals =

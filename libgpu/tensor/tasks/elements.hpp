@@ -64,12 +64,12 @@ struct IntegerProduct : Strided {
   }
 };
 
-/// A comparison, as its result in each of the four cases.
+/// A comparison, as the cases in which it holds, or if it is negated, fails.
 struct Relation {
   Flag less = 0;
   Flag equal = 0;
   Flag greater = 0;
-  Flag unordered = 0;
+  Flag negated = 0;
 };
 
 template <class T>
@@ -82,9 +82,12 @@ struct Compare : Strided {
   GPU_HOST_DEVICE void operator()(const Offsets& at) const {
     const T x = a[at.of[1]];
     const T y = b[at.of[2]];
-    Flag result = x < y ? relation.less : relation.unordered;
-    result = x == y ? relation.equal : result;
-    out[at.of[0]] = x > y ? relation.greater : result;
+    // This has no branches, which a CPU could not predict.
+    const int less = x < y ? 1 : 0;
+    const int equal = x == y ? 1 : 0;
+    const int greater = x > y ? 1 : 0;
+    out[at.of[0]] =
+        ((less & relation.less) | (equal & relation.equal) | (greater & relation.greater)) ^ relation.negated;
   }
 };
 

@@ -46,8 +46,9 @@ struct RunningSum : Strided {
 GPU_HOST_DEVICE inline Index sort_key(Index value, bool descending) { return descending ? ~value : value; }
 GPU_HOST_DEVICE inline Index sort_key(float value, bool descending) {
   const float size = fabsf(value);
-  std::int32_t bits = INT32_MAX;
-  if (!is_nan(value)) memcpy(&bits, &size, sizeof bits);
+  std::int32_t bits = 0;
+  memcpy(&bits, &size, sizeof bits);
+  bits = is_nan(value) ? INT32_MAX : bits;
   return sort_key(Index{value < 0 ? -bits : bits}, descending);
 }
 

@@ -29,8 +29,14 @@ void apply_epilogue(const ProductOf<T>& p, const Block& block) {
     if (p.epilogue.is_empty()) return;
     for (Index row = block.row; row < block.row + block.rows; ++row) {
       float* entries = p.c_at(block.batch, row, 0);
-      for (Index column = block.column; column < block.column + block.columns; ++column)
-        entries[column] = p.epilogue(entries[column], row, column);
+      const Index end = block.column + block.columns;
+      if (p.epilogue.activation == Activation::none && !p.epilogue.by_row) {
+#pragma omp simd
+        for (Index column = block.column; column < end; ++column) entries[column] += p.epilogue.bias[column];
+      } else {
+        for (Index column = block.column; column < end; ++column)
+          entries[column] = p.epilogue(entries[column], row, column);
+      }
     }
   }
 }

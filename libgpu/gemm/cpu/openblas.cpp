@@ -4,6 +4,7 @@
 #include <atomic>
 #include <cstdlib>
 #include <mutex>
+#include <string_view>
 #include <thread>
 #include <tuple>
 
@@ -33,6 +34,9 @@ class OpenBlas {
     return loaded.library_.problem().empty() ? &loaded : nullptr;
   }
 
+  /// An OpenBLAS that is older than the processor runs kernels for narrower vectors, at half the speed of ours or less.
+  [[nodiscard]] bool suits(SimdLevel level) const { return level <= widest_; }
+
   void lock() { threads_.lock(); }
   void unlock() { threads_.unlock(); }
 
@@ -57,16 +61,25 @@ class OpenBlas {
   OpenBlas() {
     library_.find(std::get<Gemm<float>>(gemms_), "cblas_sgemm");
     library_.find(std::get<Gemm<double>>(gemms_), "cblas_dgemm");
+    const char* (*core_name)() = nullptr;
+    if (SharedLibrary optional = library_; named() == nullptr) optional.find(core_name, "openblas_get_corename");
+    const std::string_view core = core_name == nullptr ? "" : core_name();
+    if (core == "Haswell" || core == "Zen") widest_ = SimdLevel::avx2;
+    if (core == "Prescott" || core == "Barcelona") widest_ = SimdLevel::baseline;
   }
 
+  /// The library that the user chose, which is then always used; or null.
+  static const char* named() {
+    const char* name = std::getenv("GPU_OPENBLAS");
+    return name != nullptr && *name != '\0' ? name : nullptr;
+  }
   static SharedLibrary open() {
-    if (const char* named = std::getenv("GPU_OPENBLAS"); named != nullptr && *named != '\0')
-      return SharedLibrary{named};
-    return SharedLibrary{"libopenblas.so.0", "libopenblas.so"};
+    return named() != nullptr ? SharedLibrary{named()} : SharedLibrary{"libopenblas.so.0", "libopenblas.so"};
   }
 
   SharedLibrary library_ = open();
   std::tuple<Gemm<float>, Gemm<double>> gemms_{};
+  SimdLevel widest_ = SimdLevel::avx512;
   BlasThreads& threads_ = BlasThreads::of(library_);
 };
 
@@ -107,6 +120,7 @@ template <class T>
 void run_blocks(Context& context, const ProductOf<T>& product) {
   const int threads = std::min(context.threads(), BlasThreads::most_callers);
   OpenBlas* blas = OpenBlas::get(threads);
+  if (blas != nullptr && !blas->suits(context.simd())) blas = nullptr;
   const auto single_threaded = blas == nullptr ? std::unique_lock<OpenBlas>() : std::unique_lock(*blas);
   const auto [rows, columns, depth] = choose_blocks(product, threads);
   const Index across = ceil_div(product.n, columns);

@@ -1,6 +1,7 @@
 // Attention, a block of queries at a time, whose scores stay in the cache. The backward pass computes them again.
 #include "libgpu/core/buffer.hpp"
 #include "libgpu/core/parallel.hpp"
+#include "libgpu/core/transpose.hpp"
 #include "libgpu/gemm/cpu/block.hpp"
 #include "libgpu/tensor/cpu/routines.hpp"
 #include "libgpu/tensor/cpu/rows.hpp"

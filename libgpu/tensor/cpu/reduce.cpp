@@ -4,6 +4,7 @@
 
 #include "libgpu/core/buffer.hpp"
 #include "libgpu/core/parallel.hpp"
+#include "libgpu/core/transpose.hpp"
 #include "libgpu/tensor/cpu/routines.hpp"
 #include "libgpu/tensor/kernels/reducers.hpp"
 

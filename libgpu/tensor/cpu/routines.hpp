@@ -19,8 +19,4 @@ void run(Context& context, const NormCall& call);
 void run(Context& context, const AttentionCall& call);
 void run(Context& context, const SortCall& call);
 
-/// to[r * to_stride + c] = from[c * from_stride + r], on this thread.
-void transpose(SimdLevel level, const float* from, Index from_stride, float* to, Index to_stride, Index rows,
-               Index columns);
-
 }  // namespace libgpu::tensor::cpu

@@ -1,6 +1,7 @@
 // Softmax, a row or a band of columns at a time while it is in the cache. The maximum may miss a NaN, but it spreads
 // through the sum.
 #include "libgpu/core/parallel.hpp"
+#include "libgpu/core/transpose.hpp"
 #include "libgpu/tensor/cpu/routines.hpp"
 #include "libgpu/tensor/cpu/rows.hpp"
 #include "libgpu/tensor/cpu/vector_math.hpp"

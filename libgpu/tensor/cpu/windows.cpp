@@ -6,6 +6,7 @@
 
 #include "libgpu/core/buffer.hpp"
 #include "libgpu/core/parallel.hpp"
+#include "libgpu/core/transpose.hpp"
 #include "libgpu/gemm/cpu/tile.hpp"
 #include "libgpu/tensor/cpu/routines.hpp"
 #include "libgpu/tensor/cpu/rows.hpp"

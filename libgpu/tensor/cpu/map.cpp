@@ -1,6 +1,7 @@
 // Elementwise work. Each formula has one loop, over groups of contiguous values; other operands pass through buffers.
 #include <algorithm>
 #include <array>
+#include <deque>
 #include <tuple>
 
 #include "libgpu/core/buffer.hpp"
@@ -21,18 +22,26 @@ constexpr Index short_row = 128;
 struct Streams {
   std::array<float*, Loop::operands> data;
   std::array<Index, Loop::operands> steps;
+  std::array<Index, Loop::operands> follows{};  ///< 1 for an operand that starts further on by the run's position.
+
+  [[nodiscard]] float* start(int operand, Index position) const {
+    return data[operand] + (follows[operand] * position);
+  }
 };
-using Run = void (*)(const Streams&, Index groups);
+using Run = void (*)(const Streams&, Index position, Index groups);
 
 template <class Formula, SimdLevel Level>
-void run_formula(const Streams& streams, Index groups) {
-  with_simd(Level, [&](auto) {
-    const auto [data, steps] = streams;
-    float* out = data[0];
-    const float* a = data[1];
-    const float* b = data[2];
-    const float* g = data[3];
-    for (Index left = groups; left > 0; --left, out += group, a += steps[1], b += steps[2], g += steps[3]) {
+void run_formula(const Streams& streams, Index position, Index groups) {
+  with_simd(Level, [&streams, position, groups](auto) {
+    float* out = streams.start(0, position);
+    const float* a = streams.start(1, position);
+    const float* b = streams.start(2, position);
+    const float* g = streams.start(3, position);
+    const Index a_step = streams.steps[1];
+    const Index b_step = streams.steps[2];
+    const Index g_step = streams.steps[3];
+#pragma GCC unroll 2
+    for (Index left = groups; left > 0; --left, out += group, a += a_step, b += b_step, g += g_step) {
 #pragma omp simd
       for (Index i = 0; i < group; ++i) out[i] = Formula{}(a[i], b[i], g[i]);
     }
@@ -80,55 +89,61 @@ class Mapper {
       : loop_(call.loop), run_(loop_of(call.data.formula, level)), level_(level) {
     whole_.data[0] = call.data.out;
     whole_.steps[0] = group;
+    whole_.follows[0] = 1;
     is_flat_ = loop_.is_flat(0);
     has_plain_rows_ = loop_.strides[0][0] == 1 && (loop_.lengths[0] % group == 0 || loop_.lengths[0] >= short_row);
     for (int slot = 0; slot < MapData::slots; ++slot) {
       const bool is_constant = call.data.inputs[slot] == nullptr;
-      std::ranges::fill(constants_[slot + 1], call.data.constants[slot]);
+      std::ranges::fill(constants_[slot], call.data.constants[slot]);
       // NOLINTNEXTLINE(cppcoreguidelines-pro-type-const-cast): only operand 0 is written.
-      whole_.data[slot + 1] = const_cast<float*>(call.data.inputs[slot]);
+      whole_.data[slot + 1] = is_constant ? constants_[slot] : const_cast<float*>(call.data.inputs[slot]);
+      whole_.follows[slot + 1] = is_constant ? 0 : 1;
       whole_.steps[slot + 1] = is_constant ? 0 : group;
       is_flat_ = is_flat_ && (is_constant || loop_.is_flat(slot + 1));
       has_plain_rows_ = has_plain_rows_ && (is_constant || loop_.strides[0][slot + 1] == 1);
     }
   }
 
+  Mapper(const Mapper&) = delete;
+  Mapper& operator=(const Mapper&) = delete;
+  ~Mapper() = default;
+
   /// From now on a flat operand is this array, which holds just the range that is run.
   void redirect(int operand, float* temporary) {
     whole_.data[operand] = temporary;
-    is_temporary_[operand] = true;
+    whole_.follows[operand] = 0;
   }
 
   void run(Index begin, Index end) {
-    if (is_flat_) return apply(streams_at({{begin, begin, begin, begin}}, begin), end - begin);
+    if (is_flat_) return apply(whole_, end - begin, begin);
     if (has_plain_rows_) return run_rows(begin, end);
     with_simd(level_, [&](auto) { run_tiles(begin, end); });
   }
 
  private:
-  Streams streams_at(const Loop::Offsets& at, Index origin) {
+  [[nodiscard]] Streams streams_at(const Loop::Offsets& at, Index origin) const {
     Streams streams = whole_;
     for (int operand = 0; operand < Loop::operands; ++operand) {
-      float*& data = streams.data[operand];
-      data = data == nullptr ? constants_[operand] : data + (at.of[operand] - (is_temporary_[operand] ? origin : 0));
+      const bool is_temporary = whole_.follows[operand] == 0 && whole_.steps[operand] != 0;
+      streams.data[operand] += at.of[operand] - (is_temporary ? origin : 0);
     }
     return streams;
   }
 
-  void apply(const Streams& streams, Index count) const {
-    run_(streams, count / group);
-    if (count % group != 0) apply_to_rest(streams, count / group, count % group);
+  void apply(const Streams& streams, Index count, Index position = 0) const {
+    run_(streams, position, count / group);
+    if (count % group != 0) apply_to_rest(streams, position, count / group, count % group);
   }
 
   /// The last values fill a group of their own, so that every value is rounded by the same code.
-  [[gnu::noinline]] void apply_to_rest(const Streams& streams, Index groups, Index count) const {
+  [[gnu::noinline]] void apply_to_rest(const Streams& streams, Index position, Index groups, Index count) const {
     alignas(64) float padded[Loop::operands][group];
     for (int operand = 1; operand < Loop::operands; ++operand) {
       std::ranges::fill(padded[operand], 1.0F);
-      std::copy_n(streams.data[operand] + (groups * streams.steps[operand]), count, padded[operand]);
+      std::copy_n(streams.start(operand, position) + (groups * streams.steps[operand]), count, padded[operand]);
     }
-    run_({{padded[0], padded[1], padded[2], padded[3]}, {}}, 1);
-    std::copy_n(padded[0], count, streams.data[0] + (groups * group));
+    run_({{padded[0], padded[1], padded[2], padded[3]}, {}}, 0, 1);
+    std::copy_n(padded[0], count, streams.start(0, position) + (groups * group));
   }
 
   [[nodiscard]] Tile tile_at(Index position, Index left) const {
@@ -184,11 +199,10 @@ class Mapper {
     }
   }
 
-  alignas(64) float constants_[Loop::operands][group]{};
+  alignas(64) float constants_[MapData::slots][group]{};
   const Loop& loop_;
   Run run_;
-  Streams whole_{};  ///< A constant's data is null.
-  std::array<bool, Loop::operands> is_temporary_{};
+  Streams whole_{};
   SimdLevel level_;
   bool is_flat_;
   bool has_plain_rows_;  ///< Its rows need no buffers.
@@ -219,15 +233,14 @@ void run(Context& context, const MapCall& call) {
 }
 
 void run(Context& context, const ChainCall& call) {
-  constexpr Index part = 512;
+  constexpr Index part = 1024;
   const Index size = call.steps[0].call.loop.size;
   const std::vector<const float*> arrays = streamed_arrays(call);
-  // Each step asks for its share of a later part, so that memory stays busy during the arithmetic.
+  // Each step asks for its share of the next part, so that memory stays busy during the arithmetic.
   const Index share = round_up(ceil_div(part, std::ssize(call.steps)), group);
   parallel_ranges(context.threads(), size, grain_for(size), [&](Index begin, Index end) {
     const Buffer<float> temporaries(context.pool(), call.temporaries * part, "the temporaries of a formula");
-    std::vector<Mapper> mappers;
-    mappers.reserve(call.steps.size());
+    std::deque<Mapper> mappers;
     for (const ChainCall::Step& step : call.steps) {
       Mapper& mapper = mappers.emplace_back(step.call, context.simd());
       for (int operand = 0; operand < Loop::operands; ++operand) {
@@ -236,8 +249,8 @@ void run(Context& context, const ChainCall& call) {
       }
     }
     for (Index first = begin; first < end; first += part) {
-      const Index last_ahead = std::min(end, first + (3 * part));
-      Index ahead = first + (2 * part);
+      const Index last_ahead = std::min(end, first + (2 * part));
+      Index ahead = first + part;
       for (Mapper& mapper : mappers) {
         for (const float* array : arrays) {
           for (Index at = ahead; at < std::min(last_ahead, ahead + share); at += group) __builtin_prefetch(array + at);

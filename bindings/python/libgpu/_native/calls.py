@@ -16,7 +16,7 @@ from libgpu._typing import CValue
 _MADE_ON_A_CONTEXT = {"buffer", "gemm_weights", "ising_replicas", "optimizer", "recording", "tensor"}
 # The Python type that ctypes passes as it is for each kind of parameter, if its size is under _PLAIN. None is a tensor.
 _PLAIN_TYPES = {"tensor": None, "tensor?": None, "i32": bool, "i64": int, "i64[]": bytes, "f32": float, "f64": float}
-_PLAIN = 2**62
+_PLAIN = 2**30 - 1
 _CANCELLED = ENUMS["status"]["error_cancelled"]
 
 
@@ -73,6 +73,10 @@ class Function:
         finally:
             # A traceback would otherwise keep closed handles alive.
             held.clear()
+
+    def on(self, first: Pointer, values: tuple[CValue, ...]) -> CValue:
+        """A call whose first argument is known to be an open handle of the right kind."""
+        return Function.__call__(self, first, *values)
 
     def _in_turn(self, turns: list[Turn], run: Callable[[], Any]) -> CValue:
         if not turns:
@@ -143,31 +147,39 @@ class TensorFunction(Function):
         self._destroy = self._outputs[0][3]
 
     def __call__(self, *values: CValue, watch: AbstractContextManager[object] | None = None) -> CValue:
-        context, held, arguments = None, [], []
-        for plain_type, value in zip(self._plain_types, values):  # noqa: B905 (ctypes counts the arguments)
-            if plain_type is None and value is not None:
+        first = getattr(values[0], "_pointer", values[0])
+        return (
+            self.on(first, values[1:])
+            if type(first) is Pointer and first.kind == "tensor"
+            else super().__call__(*values)
+        )
+
+    def on(self, first: Pointer, values: tuple[CValue, ...]) -> CValue:
+        context: CValue = first.context
+        arguments, held, plain_types, place = [first.address, *values, context.result_address], (), self._plain_types, 0
+        for value in values:
+            place += 1  # noqa: SIM113 (enumerate would cost a tenth of the call)
+            plain_type = plain_types[place]
+            if type(value) is plain_type:
+                if plain_type is bytes or -_PLAIN < value < _PLAIN:
+                    continue
+            elif plain_type is None:
                 pointer = getattr(value, "_pointer", value)
-                if (
-                    type(pointer) is not Pointer
-                    or pointer.kind != "tensor"
-                    or (held and pointer.context is not context)
-                ):
-                    return super().__call__(*values)
-                context = pointer.context
-                held.append(pointer)
-                arguments.append(pointer.address)
-            elif type(value) is plain_type and (plain_type is bytes or -_PLAIN < value < _PLAIN):
-                arguments.append(value)
-            else:
-                return super().__call__(*values)
-        assert context is not None
+                if type(pointer) is Pointer and pointer.kind == "tensor" and pointer.context is context:
+                    held, arguments[place] = (held, pointer), pointer.address  # type: ignore[assignment]
+                    continue
+            return super().on(first, values)
         turn = context.turn
         with turn.lock:
-            if turn.busy or context.grad_enabled is not GRAD_ENABLED.get() or context.forks != context.forks_so_far:
-                return super().__call__(*values)
+            if (
+                turn.busy
+                or context.grad_enabled is not GRAD_ENABLED.get()
+                or context.forks != ContextPointer.forks_so_far
+            ):
+                return super().on(first, values)
             try:
                 turn.busy = True
-                status = self.raw(*arguments, context.result_address)
+                status = self.raw(*arguments)
                 address = context.result.value
             finally:
                 turn.busy = False

@@ -2,9 +2,9 @@
 
 import contextvars
 import ctypes
-import functools
 import operator
 import threading
+import types
 from collections.abc import Callable
 from typing import TYPE_CHECKING, Any
 
@@ -36,7 +36,7 @@ class Pointer:
     __slots__ = ("_release", "address", "context", "kind", "owner", "turn")
 
     def __init__(self, kind: str, address: int, destroy: Callable[[int], object] | None) -> None:
-        self._release = tuple if destroy is None else functools.partial(destroy, address)
+        self._release = tuple if destroy is None else types.MethodType(destroy, address)
         self.kind = kind
         self.address = address
         self.context: ContextPointer | None = None  # That it was created on.

@@ -79,19 +79,23 @@ def _sliced(view: Pointer, axis: int, item: slice, length: int) -> Pointer:
     start, stop, step = item.indices(length)
     if step < 0:
         raise IndexError("a tensor's slice needs a positive step")
-    result: Pointer = native.gpu_tensor_slice(view, axis, start, stop, min(step, length + 1))
+    result: Pointer = native.gpu_tensor_slice.on(view, (axis, start, stop, step if step <= length else length + 1))
     return result
 
 
 def simple_view(tensor: Pointer, shape: tuple[int, ...], key: object) -> Pointer | None:
     """The view for a key of only integers and slices, which is the usual kind; otherwise None."""
     items = key if type(key) is tuple else (key,)
-    view, axis = tensor, 0
     if len(items) > len(shape):
         return None
-    for item, length in zip(items, shape):  # noqa: B905 (a key may be shorter than the shape)
+    view, axis, dropped = tensor, 0, 0
+    for item in items:
+        length = shape[axis + dropped]
         if type(item) is int:
-            view = native.gpu_tensor_slice_at(view, axis, item if -length <= item < length else _position(item, length))
+            view = native.gpu_tensor_slice_at.on(
+                view, (axis, item if -length <= item < length else _position(item, length))
+            )
+            dropped += 1
         elif type(item) is slice:
             if item.start is not None or item.stop is not None or item.step is not None:
                 view = _sliced(view, axis, item, length)

@@ -24,7 +24,7 @@ class TensorOperands(TensorBase):
 
     def _apply(self, function: Function, *arguments: object) -> "Tensor":
         result = object.__new__(self._result_class)
-        result._pointer = function(self, *arguments)
+        result._pointer = function.on(self._pointer or self._open(), arguments)
         return result
 
     def _takes_as_float(self, other: object) -> bool:

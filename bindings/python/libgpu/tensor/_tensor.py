@@ -100,8 +100,10 @@ class Tensor(TensorOperations):
         return self.reshape(math.prod(self.shape[:rank]), *self.shape[rank:]), positions
 
     def __getitem__(self, key: object) -> "Tensor":
-        if pointer := simple_view(self._open(), self.shape, key):
-            return Tensor._adopt(pointer)
+        if pointer := simple_view(self._pointer or self._open(), self._layout[0], key):
+            result = object.__new__(Tensor)
+            result._pointer = pointer
+            return result
         if is_mask(key):
             rows, positions = self._masked_rows(key)
             return rows.take(positions, 0)
@@ -144,7 +146,11 @@ class Tensor(TensorOperations):
     @property
     def T(self) -> "Tensor":
         """A view with its axes reversed."""
-        return self.transpose(0, 1) if self.ndim == 2 else self.permute(reversed(range(self.ndim)))
+        return (
+            self._apply(native.gpu_tensor_transpose, 0, 1)
+            if len(self._layout[0]) == 2
+            else self.permute(reversed(range(self.ndim)))
+        )
 
     def split(self, parts: int | Sequence[int], axis: int = 0) -> list["Tensor"]:
         """Views of consecutive parts of an axis: so many equal ones, or one of each of these lengths."""

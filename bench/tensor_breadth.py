@@ -19,7 +19,6 @@ from harness import Row, main, output_of
 from tensor_contest import Contest, tensor
 from torch.nn import functional
 
-
 Work = Callable[..., Any]
 
 
@@ -40,7 +39,7 @@ def moved(length: int) -> int:
 def convolution(
     batch: int, channels: int, filters: int, side: int, window: int, stride: int = 1, groups: int = 1
 ) -> Case:
-    settings = {"stride": stride, "padding": window // 2, "groups": groups}
+    settings: dict[str, Any] = {"stride": stride, "padding": window // 2, "groups": groups}
     return Case(
         "Convolution and pooling",
         f"{channels} to {filters} channels, {side}², window {window}, stride {stride}" + ", depthwise" * (groups > 1),
@@ -68,7 +67,7 @@ def network_cases(contest: Contest, batch: int) -> Iterator[Case]:
         (512, 512, 1, 1),
     ]:
         yield convolution(batch, *form)
-    images = [(batch, 64, 112, 112)]
+    images: list[tuple[int, ...]] = [(batch, 64, 112, 112)]
     family = "Convolution and pooling"
     yield Case(
         family,

@@ -5,6 +5,7 @@
 #include <cmath>
 #include <cstdint>
 #include <initializer_list>
+#include <numbers>
 
 #include "libgpu/core/arithmetic.hpp"
 
@@ -19,8 +20,10 @@ GPU_HOST_DEVICE inline float exponential(float x) {
   const bool vanishes = x < -104;
   const float capped = x > 89 ? 89.0F : x;
   const float bounded = vanishes ? 0.0F : capped;
-  const float shifted = (bounded * 1.44269502F) + rounder;
+  const float shifted = (bounded * std::numbers::log2e_v<float>) + rounder;
   const float whole = shifted - rounder;
+  // ln 2 is in two parts, so that the first product is exact.
+  // NOLINTNEXTLINE(modernize-use-std-numbers)
   const float r = (bounded - (whole * 0x1.62e4p-1F)) - (whole * 0x1.7f7d1cp-20F);
   float series = 0.0013901263F;
   for (const float term : {0.00836316217F, 0.0416668542F, 0.166665778F, 0.5F, 1.0F, 1.0F}) series = (series * r) + term;

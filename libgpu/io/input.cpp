@@ -108,7 +108,7 @@ void InputFile::read_part(Index offset, Index bytes, void* to) const {
     if (count == 0) break;
     done += std::max<ssize_t>(count, 0);
   }
-  struct stat now {};
+  struct stat now{};
   if (fstat(file_.number(), &now) != 0) cannot_read(name_);
   if (done < bytes || now.st_size != opened_.st_size || now.st_mtim.tv_sec != opened_.st_mtim.tv_sec ||
       now.st_mtim.tv_nsec != opened_.st_mtim.tv_nsec)

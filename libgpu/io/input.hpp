@@ -31,7 +31,7 @@ class InputFile {
  private:
   std::string name_;
   Descriptor file_;
-  struct stat opened_ {};
+  struct stat opened_{};
   bool seekable_ = false;
 };
 

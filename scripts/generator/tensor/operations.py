@@ -155,7 +155,8 @@ VIEWS = [
 ]
 
 COPIES = [
-    method("scalar_like", "A tensor of rank 0 on the operand's context, for use as a scalar operand. It is float32 if the operand is, and otherwise int64.",
+    method("scalar_like", "A tensor of rank 0 on the operand's context, for use as a scalar operand. It is "
+           "float32 if the operand is, and otherwise int64.",
            (Parameter("like"), Parameter("value", INTEGER)), skip=("python", "cli")),
     method("clone", "A contiguous copy."),
     method("contiguous", "The tensor itself if it is contiguous, and otherwise a contiguous copy."),
@@ -260,8 +261,8 @@ WINDOWS = [
           "groups, y, x]`, and adds an optional bias `[filters]`. The padding is zeros on each side.",
           (IMAGES, WEIGHTS, BIAS, STRIDE, PADDING, replace(DILATION, extended=True),
            replace(GROUP_COUNT, extended=True)), csharp="Conv2D"),
-    layer("conv_transpose2d", "The transpose of `conv2d`, with weights `[channels, filters / groups, y, x]`. The output "
-          "padding lengthens the result at the bottom and on the right.",
+    layer("conv_transpose2d", "The transpose of `conv2d`, with weights `[channels, filters / groups, y, x]`. The "
+          "output padding lengthens the result at the bottom and on the right.",
           (IMAGES, WEIGHTS, BIAS, STRIDE, PADDING,
            Parameter("output_padding", PAIR, 0, "Of conv_transpose2d (default: 0)", "not_negative"), DILATION,
            GROUP_COUNT), csharp="ConvTranspose2D"),

@@ -15,7 +15,6 @@ METHODS_HEAD = f'''# {NOTICE}
 import math
 from typing import TYPE_CHECKING
 
-from libgpu import _generated_enums as enums
 from libgpu._arrays import Shape, counted
 from libgpu._native.calls import native
 from libgpu.tensor._base import type_name

@@ -4,7 +4,6 @@
 import math
 from typing import TYPE_CHECKING
 
-from libgpu import _generated_enums as enums
 from libgpu._arrays import Shape, counted
 from libgpu._native.calls import native
 from libgpu.tensor._base import type_name

@@ -37,7 +37,7 @@ class Tensor(TensorOperations):
     def __array_function__(
         self, function: Callable[..., object], types: object, arguments: Sequence[object], keywords: dict[str, object]
     ) -> object:
-        """NumPy's functions work on copies. They would otherwise call the methods here with keywords that those lack."""
+        """NumPy's functions work on copies. Otherwise they would call these methods with keywords of their own."""
         plain = getattr(function, "__wrapped__", function)
         return plain(*_on_host(arguments), **{name: _on_host(value) for name, value in keywords.items()})
 
@@ -52,12 +52,12 @@ class Tensor(TensorOperations):
 
     def __eq__(self, other: object) -> "Tensor":  # type: ignore[override]
         if other is None or isinstance(other, str):
-            return NotImplemented  # type: ignore[no-any-return]
+            return NotImplemented
         return self._combine(other, native.gpu_tensor_equal, native.gpu_tensor_equal_scalar)
 
     def __ne__(self, other: object) -> "Tensor":  # type: ignore[override]
         if other is None or isinstance(other, str):
-            return NotImplemented  # type: ignore[no-any-return]
+            return NotImplemented
         return self._combine(other, native.gpu_tensor_not_equal, native.gpu_tensor_not_equal_scalar)
 
     def __lt__(self, other: object) -> "Tensor":
@@ -95,8 +95,9 @@ class Tensor(TensorOperations):
 
     def _masked_rows(self, mask: object) -> tuple["Tensor", object]:
         """The tensor with the axes that a mask indexes joined into one, and the true positions along that."""
-        rank = np.ndim(mask)
-        positions = true_positions(mask, self.shape[:rank])
+        flags = np.asarray(mask)
+        rank = flags.ndim
+        positions = true_positions(flags, self.shape[:rank])
         return self.reshape(math.prod(self.shape[:rank]), *self.shape[rank:]), positions
 
     def __getitem__(self, key: object) -> "Tensor":

@@ -65,18 +65,17 @@ struct Matrices {
   /// For one side that is packed and this short, such as the colours of an image.
   template <int Short>
   [[nodiscard]] bool try_interleaved() const {
-    const auto [source, source_stride, target, target_stride, height, width] = *this;
     if (rows == Short && from_stride == Short) {
 #pragma omp simd
-      for (Index c = 0; c < width; ++c) {
-        for (int r = 0; r < Short; ++r) target[(r * target_stride) + c] = source[(c * Short) + r];
+      for (Index c = 0; c < columns; ++c) {
+        for (int r = 0; r < Short; ++r) to[(r * to_stride) + c] = from[(c * Short) + r];
       }
       return true;
     }
     if (columns != Short || to_stride != Short) return false;
 #pragma omp simd
-    for (Index r = 0; r < height; ++r) {
-      for (int c = 0; c < Short; ++c) target[(r * Short) + c] = source[(c * source_stride) + r];
+    for (Index r = 0; r < rows; ++r) {
+      for (int c = 0; c < Short; ++c) to[(r * Short) + c] = from[(c * from_stride) + r];
     }
     return true;
   }

@@ -112,7 +112,7 @@ Tensor track_jointly(Tensor result, const char* name, std::initializer_list<Tens
   // Backward asks for the tracked inputs' gradients in order.
   const auto first = static_cast<int>(std::ranges::find_if(inputs, is_tracked) - inputs.begin());
   std::vector<bool> wanted(inputs.size());
-  std::transform(inputs.begin(), inputs.end(), wanted.begin(), is_tracked);
+  for (std::size_t i = 0; i < wanted.size(); ++i) wanted[i] = is_tracked(std::data(inputs)[i]);
   return track(std::move(result), name, inputs, std::move(saved),
                [first, wanted, derivative = std::move(derivative), pending = std::vector<Tensor>()](
                    const Tensor& gradient, int input, std::span<const Tensor> kept) mutable {

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <numbers>
 #include <numeric>
 #include <tuple>
 
@@ -50,11 +51,12 @@ void add_unary_cases(std::vector<Case>& cases) {
     return [=](const Tensor& a) { return made(gpu_tensor_gelu, a, form); };
   };
   add(
-      "gelu", gelu(GPU_TENSOR_APPROXIMATION_NONE), [](double x) { return x * (1 + std::erf(x / std::sqrt(2))) / 2; },
-      -6);
+      "gelu", gelu(GPU_TENSOR_APPROXIMATION_NONE),
+      [](double x) { return x * (1 + std::erf(x / std::numbers::sqrt2)) / 2; }, -6);
   add(
       "gelu tanh", gelu(GPU_TENSOR_APPROXIMATION_TANH),
-      [](double x) { return x * (1 + std::tanh(std::sqrt(2 / M_PI) * (x + (0.044715 * x * x * x)))) / 2; }, -6);
+      [](double x) { return x * (1 + std::tanh(std::sqrt(2 / std::numbers::pi) * (x + (0.044715 * x * x * x)))) / 2; },
+      -6);
   add(
       "clamp", [](const Tensor& a) { return made(gpu_tensor_clamp, a, -1.0, 0.5); },
       [](double x) { return std::clamp(x, -1.0, 0.5); });

@@ -2,6 +2,7 @@
 #include <algorithm>
 #include <cmath>
 #include <filesystem>
+#include <numbers>
 
 #include "tests/support/files.hpp"
 #include "tests/tensor/support.hpp"
@@ -21,7 +22,7 @@ TEST_P(TensorLayers, ExponentialsAreAccurateOverTheWholeRange) {
   for (std::size_t i = 0; i < powers.size(); ++i) {
     ASSERT_NEAR(powers[i] / std::exp(inputs.values[i]), 1, 2.4e-7) << inputs.values[i];
     const double x = small.values[i];
-    ASSERT_NEAR(gelus[i] / (x * std::erfc(-x / std::sqrt(2)) / 2), 1, 5e-7 * (1 + (x * x / 4))) << x;
+    ASSERT_NEAR(gelus[i] / (x * std::erfc(-x / std::numbers::sqrt2) / 2), 1, 5e-7 * (1 + (x * x / 4))) << x;
   }
   EXPECT_THAT(made(gpu_tensor_exp, floats({{7}, {-HUGE_VAL, -200, -100, 0, 88.73, HUGE_VAL, NAN}})).values(),
               ElementsAre(0, 0, DoubleNear(std::exp(-100), 2e-45), 1, HUGE_VAL, HUGE_VAL, IsNan()));

@@ -109,6 +109,7 @@ void reduce_few_columns(const In* from, Index count, Index columns, typename Red
   for (Index i = 0; i < count % folds * columns; ++i)
     totals[i] = Reducer::combine(totals[i], Reducer::of(from[(whole * folds * columns) + i], 0));
   for (Index half = folds / 2 * columns; half >= columns; half /= 2) {
+    // NOLINTNEXTLINE(clang-analyzer-security.ArrayBound): the wider matrix has most_columns at most.
     for (Index i = 0; i < half; ++i) totals[i] = Reducer::combine(totals[i], totals[half + i]);
   }
 }

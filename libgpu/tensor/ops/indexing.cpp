@@ -163,7 +163,7 @@ void select_assign(const Tensor& a, Index axis, const Tensor& indices, const Ten
   const Dims selected = picking.shape_of(a, indices);
   check_values("select_assign", a, selected, values);
   const Tensor tracked = a.type() == Type::float32 && is_tracked(values) ? values : Tensor();
-  check_writable("select_assign", a, bool(tracked));
+  check_writable("select_assign", a, static_cast<bool>(tracked));
   Tensor source = as_type("select_assign", values, a.type()).detached();
 
   // Of an index that comes twice, the last value stays, and only it gets a gradient.

@@ -169,8 +169,7 @@ Tensor batch_norm(const Tensor& input, const Tensor& running_mean, const Tensor&
   check_epsilon(name, epsilon);
   require(momentum >= 0 && momentum <= 1, "batch_norm: the momentum is {}; it must be from 0 to 1", momentum);
   require(input.rank() >= 2, "batch_norm: the input of shape {} is not [samples, channels, ...]", input.shape().text());
-  require(bool(running_mean) == bool(running_variance),
-          "batch_norm: give both the running mean and variance, or neither");
+  require(!running_mean == !running_variance, "batch_norm: give both the running mean and variance, or neither");
   const Dims channels{input.shape()[1]};
   const auto checked = [&](const char* role, const Tensor& a) {
     return checked_parameter(name, role, a, channels, "input", input);

@@ -89,7 +89,7 @@ __device__ inline void multiply_parts(const Stage& stage, int row, int column, W
   for (int j = 0; j < panel_columns / 8; ++j) {
     Fragment b[parts];
 #pragma unroll
-    for (int part = 0; part < parts; ++part)
+    for (int part = 0; part < parts; ++part)  // NOLINTNEXTLINE(clang-analyzer-security.ArrayBound): b has `parts`.
       b[part].template load<BAlongK>(stage.b.parts[part][lane() / 8][column + (8 * j) + (lane() % 8)]);
 #pragma unroll
     for (int panel = 0; panel < 2; ++panel) {

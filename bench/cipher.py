@@ -171,7 +171,7 @@ def match(options: argparse.Namespace) -> list[Row]:
     with tempfile.NamedTemporaryFile() as file:
         for name, words in lists.items():
             Path(file.name).write_text("\n".join(words), encoding="utf-8")
-            for flags in (["--exact"], []):
+            for flags in ([], ["--mode", "sets"]):
                 run = gpucli("cipher", "match", file.name, "--lexicon", lexicon, "--device", options.device, *flags)
                 verdict = "clear" if run["significant"] else "no evidence"
                 controls = run["control_hits"]

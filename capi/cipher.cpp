@@ -4,6 +4,7 @@
 #include "capi/cipher_handles.hpp"
 #include "capi/cipher_options.g.hpp"
 #include "libgpu/cipher/match/match.hpp"
+#include "libgpu/cipher/solve/diagnosis.hpp"
 #include "libgpu/cipher/solve/solve.hpp"
 #include "libgpu/cipher/translate.hpp"
 #include "libgpu/io/array.hpp"
@@ -11,6 +12,15 @@
 using namespace libgpu;
 using namespace libgpu::capi;
 using namespace libgpu::cipher;
+
+struct gpu_cipher_analysis {
+  explicit gpu_cipher_analysis(Diagnosis given) : diagnosis(std::move(given)) {
+    for (const Family family : diagnosis.families) families.push_back(static_cast<gpu_cipher_family>(family));
+  }
+
+  Diagnosis diagnosis;
+  std::vector<gpu_cipher_family> families;
+};
 
 struct gpu_cipher_solutions {
   explicit gpu_cipher_solutions(Solved given) : solved(std::move(given)) {
@@ -39,6 +49,8 @@ struct gpu_cipher_matches {
 namespace {
 
 static_assert(static_cast<int>(Kind::homophonic) == GPU_CIPHER_KIND_HOMOPHONIC &&
+              static_cast<int>(Mode::automatic) == GPU_CIPHER_MODE_AUTO &&
+              static_cast<int>(Family::transposed_substitution) == GPU_CIPHER_FAMILY_TRANSPOSED_SUBSTITUTION &&
               static_cast<int>(Ending::cancelled) == GPU_CIPHER_ENDING_CANCELLED);
 static_assert(std::is_nothrow_move_constructible_v<gpu_cipher_key>);
 
@@ -47,6 +59,8 @@ Index product_of(Index rows, Index columns) { return io::count_elements(std::arr
 void check_index(Index index, std::size_t count) {
   require(index >= 0 && std::cmp_less(index, count), "index is {}; it must be from 0 to {}", index, count - 1);
 }
+
+const LanguageModel* model_of(const gpu_cipher_model* model) { return model == nullptr ? nullptr : model->model.get(); }
 
 void report_cancelling(Ending ending) {
   if (ending == Ending::cancelled)
@@ -79,6 +93,27 @@ gpu_status gpu_cipher_sets_unpack(int64_t letters, int64_t count, const uint64_t
   });
 }
 
+gpu_status gpu_cipher_analyze(const gpu_cipher_text* text, const gpu_cipher_model* model,
+                              gpu_cipher_analysis** analysis) {
+  return guard([&] {
+    gpu_cipher_analysis*& created = fresh(analysis, "analysis");
+    created = new gpu_cipher_analysis(diagnose(deref(text, "text").text, {model_of(model), Language::automatic}, 1));
+  });
+}
+
+void gpu_cipher_analysis_destroy(gpu_cipher_analysis* analysis) { delete analysis; }
+
+gpu_status gpu_cipher_analysis_get_info(const gpu_cipher_analysis* analysis, gpu_cipher_analysis_info* info,
+                                        int64_t struct_size) {
+  return guard([&] {
+    const Diagnosis& self = deref(analysis, "analysis").diagnosis;
+    write_struct(info, struct_size,
+                 {0, self.index_of_coincidence, self.entropy, std::ssize(self.families), analysis->families.data(),
+                  self.probabilities.data(), std::ssize(self.periods), self.periods.data(), self.coincidences.data()},
+                 "info");
+  });
+}
+
 gpu_status gpu_cipher_solve_options_init(gpu_cipher_solve_options* options, int64_t struct_size) {
   return init_options(options, struct_size);
 }
@@ -96,8 +131,8 @@ gpu_status gpu_cipher_solve(gpu_context* context, const gpu_cipher_text* text, c
       const Index position = given.crib_positions == nullptr ? -1 : given.crib_positions[request.cribs.size()];
       request.cribs.push_back({utf8_text(crib, "a crib"), position == -1 ? std::nullopt : std::optional(position)});
     }
-    created = new gpu_cipher_solutions(solve(*deref(context, "context").context, deref(text, "text").text,
-                                             *deref(model, "model").model, std::move(request)));
+    created = new gpu_cipher_solutions(
+        solve(*deref(context, "context").context, deref(text, "text").text, model_of(model), std::move(request)));
     report_cancelling(created->solved.ending);
   });
 }
@@ -108,11 +143,13 @@ gpu_status gpu_cipher_solutions_get_info(const gpu_cipher_solutions* solutions, 
                                          int64_t struct_size) {
   return guard([&] {
     const Solved& self = deref(solutions, "solutions").solved;
-    write_struct(info, struct_size,
-                 {0, std::ssize(self.solutions), static_cast<gpu_cipher_kind>(self.kind),
-                  static_cast<gpu_cipher_ending>(self.ending), self.chains, self.agreeing, self.seconds,
-                  solutions->warnings.c_str(), self.confident ? 1 : 0, 0},
-                 "info");
+    write_struct(
+        info, struct_size,
+        {0, std::ssize(self.solutions), static_cast<gpu_cipher_kind>(self.kind),
+         static_cast<gpu_cipher_ending>(self.ending), self.chains, self.agreeing, self.seconds,
+         solutions->warnings.c_str(), self.confident ? 1 : 0, 0, static_cast<gpu_cipher_family>(self.family),
+         static_cast<gpu_cipher_language>(self.language), self.saving, static_cast<gpu_cipher_spaces>(self.spacing), 0},
+        "info");
   });
 }
 
@@ -121,7 +158,10 @@ gpu_status gpu_cipher_solutions_get_solution(const gpu_cipher_solutions* solutio
   return guard([&] {
     check_index(index, deref(solutions, "solutions").keys.size());
     const Solution& own = solutions->solved.solutions[index];
-    write_struct(solution, struct_size, {0, own.plaintext.c_str(), &solutions->keys[index], own.score}, "solution");
+    write_struct(
+        solution, struct_size,
+        {0, own.plaintext.c_str(), &solutions->keys[index], own.score, own.words.c_str(), own.description.c_str()},
+        "solution");
   });
 }
 
@@ -156,11 +196,12 @@ gpu_status gpu_cipher_matches_get_info(const gpu_cipher_matches* matches, gpu_ci
   return guard([&] {
     const Matched& self = deref(matches, "matches").matched;
     const MatchState& state = self.state;
-    write_struct(info, struct_size,
-                 {0, std::ssize(self.best), std::ssize(state.control_hits), state.control_hits.data(),
-                  self.significant ? 1 : 0, static_cast<gpu_cipher_ending>(self.ending), self.verdict.c_str(),
-                  state.keys, state.rounds, self.seconds, matches->warnings.c_str(), self.converged ? 1 : 0, 0},
-                 "info");
+    write_struct(
+        info, struct_size,
+        {0, std::ssize(self.best), std::ssize(state.control_hits), state.control_hits.data(), self.significant ? 1 : 0,
+         static_cast<gpu_cipher_ending>(self.ending), self.verdict.c_str(), state.keys, state.rounds, self.seconds,
+         matches->warnings.c_str(), self.converged ? 1 : 0, static_cast<gpu_cipher_mode>(self.mode), self.lead},
+        "info");
   });
 }
 

@@ -3,7 +3,7 @@
 
 #include "capi/guard.hpp"
 #include "gpu/cipher.h"
-#include "libgpu/cipher/model/language_model.hpp"
+#include "libgpu/cipher/model/built_in.hpp"
 #include "libgpu/cipher/text/key.hpp"
 #include "libgpu/cipher/text/word_list.hpp"
 

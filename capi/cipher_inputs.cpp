@@ -1,6 +1,7 @@
 // The keys, texts, models and word lists of gpu/cipher.h.
 #include "capi/cipher_handles.hpp"
 #include "capi/cipher_options.g.hpp"
+#include "libgpu/cipher/families/family_keys.hpp"
 
 using namespace libgpu;
 using namespace libgpu::capi;
@@ -17,7 +18,8 @@ gpu_cipher_words::gpu_cipher_words(WordList given) : list(std::move(given)) {
 namespace {
 
 static_assert(static_cast<int>(SymbolKind::tokens) == GPU_CIPHER_SYMBOLS_TOKENS &&
-              static_cast<int>(Spacing::enciphered) == GPU_CIPHER_SPACES_ENCIPHERED);
+              static_cast<int>(Spacing::enciphered) == GPU_CIPHER_SPACES_ENCIPHERED &&
+              static_cast<int>(Language::latin) == GPU_CIPHER_LANGUAGE_LA);
 
 // The two sources of text.
 io::Text from_string(const char* content) { return io::decode_text({"the text", utf8_text(content, "the text")}); }
@@ -41,14 +43,24 @@ gpu_status make_text(Source source, const char* given, gpu_cipher_symbols symbol
   return make_text(source, given, &options, text);
 }
 
-gpu_status make_model(Source source, int64_t count, const char* const* given, int64_t order, const char* credit,
+gpu_status make_model(Source source, int64_t count, const char* const* given, const gpu_cipher_model_options* options,
                       gpu_cipher_model** model) {
   return guard([&] {
     gpu_cipher_model*& created = fresh(model, "model");
+    ModelOptions counting;
+    load(read_options(options), counting);
     std::vector<io::Text> texts;
     for (const char* each : span_of(given, count, "the corpus")) texts.push_back(source(each));
-    created = new gpu_cipher_model{count_grams(texts, order, text_option(credit, "credit"))};
+    created = new gpu_cipher_model{count_grams(texts, counting)};
   });
+}
+
+gpu_status make_model(Source source, int64_t count, const char* const* given, int64_t order, const char* credit,
+                      gpu_cipher_model** model) {
+  auto options = default_options<gpu_cipher_model_options>();
+  options.order = order;
+  options.credit = credit;
+  return make_model(source, count, given, &options, model);
 }
 
 gpu_status make_words(Source source, const char* given, const gpu_cipher_words_options* options,
@@ -138,12 +150,27 @@ gpu_status gpu_cipher_text_translate(const gpu_cipher_text* text, const gpu_ciph
                                      int64_t capacity, int64_t* size, int64_t* unknown) {
   return guard([&] {
     Index missing = 0;
-    const std::string result = apply_key(deref(text, "text").text, deref(key, "key").key, missing);
+    const std::string result = decipher(deref(text, "text").text, deref(key, "key").key, missing);
     deref(size, "size") = std::ssize(result) + 1;
     if (unknown != nullptr) *unknown = missing;
     require(capacity == 0 || capacity >= *size, "capacity is {}, but the plaintext needs {} bytes", capacity, *size);
     if (capacity > 0) std::copy_n(result.c_str(), *size, &deref(plaintext, "plaintext"));
   });
+}
+
+gpu_status gpu_cipher_model_options_init(gpu_cipher_model_options* options, int64_t struct_size) {
+  return init_options(options, struct_size);
+}
+
+gpu_status gpu_cipher_model_create_with_options(int64_t count, const char* const* texts,
+                                                const gpu_cipher_model_options* options, gpu_cipher_model** model) {
+  return make_model(from_string, count, texts, options, model);
+}
+
+gpu_status gpu_cipher_model_create_from_files_with_options(int64_t count, const char* const* paths,
+                                                           const gpu_cipher_model_options* options,
+                                                           gpu_cipher_model** model) {
+  return make_model(from_file, count, paths, options, model);
 }
 
 gpu_status gpu_cipher_model_create(int64_t count, const char* const* texts, int64_t order, const char* credit,
@@ -156,11 +183,16 @@ gpu_status gpu_cipher_model_create_from_files(int64_t count, const char* const* 
   return make_model(from_file, count, paths, order, credit, model);
 }
 
-gpu_status gpu_cipher_model_create_english(gpu_cipher_model** model) {
+gpu_status gpu_cipher_model_create_built_in(gpu_cipher_language language, gpu_cipher_model** model) {
   return guard([&] {
     gpu_cipher_model*& created = fresh(model, "model");
-    created = new gpu_cipher_model{english_model()};
+    const auto own = enum_of(language, Language::english, Language::latin, "language");
+    created = new gpu_cipher_model{unpack_model(own)};
   });
+}
+
+gpu_status gpu_cipher_model_create_english(gpu_cipher_model** model) {
+  return gpu_cipher_model_create_built_in(GPU_CIPHER_LANGUAGE_EN, model);
 }
 
 gpu_status gpu_cipher_model_read(const char* path, gpu_cipher_model** model) {

@@ -49,6 +49,41 @@ void load(const gpu_cipher_text_options& from, Parts&... to) {
 }
 
 template <>
+inline gpu_cipher_model_options default_options() {
+  gpu_cipher_model_options options{};
+  options.struct_size = sizeof options;
+  options.order = 5;
+  options.credit = nullptr;
+  options.alphabet = nullptr;
+  return options;
+}
+
+/// Copies and checks the options for which `to` has a member.
+template <class Part>
+void load_part(const gpu_cipher_model_options& from, Part& to) {
+  if constexpr (requires { to.order; })
+    load_option(to.order, from.order, true);
+  if constexpr (requires { to.credit; })
+    load_option(to.credit, text_option(from.credit, "credit"), from.credit != nullptr);
+  if constexpr (requires { to.alphabet; })
+    load_option(to.alphabet, text_option(from.alphabet, "alphabet"), from.alphabet != nullptr);
+  cipher_model_options::check(to);
+}
+
+template <class Part> concept cipher_model_options_order = requires(Part part) { part.order; };
+template <class Part> concept cipher_model_options_credit = requires(Part part) { part.credit; };
+template <class Part> concept cipher_model_options_alphabet = requires(Part part) { part.alphabet; };
+
+/// Copies and checks all options, each of which must have a member in one of the parts.
+template <class... Parts>
+void load(const gpu_cipher_model_options& from, Parts&... to) {
+  static_assert((cipher_model_options_order<Parts> || ...), "add order to the engine's settings");
+  static_assert((cipher_model_options_credit<Parts> || ...), "add credit to the engine's settings");
+  static_assert((cipher_model_options_alphabet<Parts> || ...), "add alphabet to the engine's settings");
+  (load_part(from, to), ...);
+}
+
+template <>
 inline gpu_cipher_solve_options default_options() {
   gpu_cipher_solve_options options{};
   options.struct_size = sizeof options;
@@ -58,6 +93,9 @@ inline gpu_cipher_solve_options default_options() {
   options.chains = 0;
   options.rounds = 0;
   options.seed = 0;
+  options.family = GPU_CIPHER_FAMILY_AUTO;
+  options.language = GPU_CIPHER_LANGUAGE_AUTO;
+  options.checkpoint_path = nullptr;
   return options;
 }
 
@@ -76,6 +114,12 @@ void load_part(const gpu_cipher_solve_options& from, Part& to) {
     load_option(to.rounds, from.rounds, from.rounds != 0);
   if constexpr (requires { to.seed; })
     load_option(to.seed, from.seed, true);
+  if constexpr (requires { to.family; })
+    load_option(to.family, enum_of<int>(from.family, GPU_CIPHER_FAMILY_AUTO, GPU_CIPHER_FAMILY_TRANSPOSED_SUBSTITUTION, "family"), from.family != GPU_CIPHER_FAMILY_AUTO);
+  if constexpr (requires { to.language; })
+    load_option(to.language, enum_of<int>(from.language, GPU_CIPHER_LANGUAGE_AUTO, GPU_CIPHER_LANGUAGE_LA, "language"), from.language != GPU_CIPHER_LANGUAGE_AUTO);
+  if constexpr (requires { to.checkpoint; })
+    load_option(to.checkpoint, path_option(from.checkpoint_path, "checkpoint_path"), from.checkpoint_path != nullptr);
   cipher_solve_options::check(to);
 }
 
@@ -85,6 +129,9 @@ template <class Part> concept cipher_solve_options_time_limit = requires(Part pa
 template <class Part> concept cipher_solve_options_chains = requires(Part part) { part.chains; };
 template <class Part> concept cipher_solve_options_rounds = requires(Part part) { part.rounds; };
 template <class Part> concept cipher_solve_options_seed = requires(Part part) { part.seed; };
+template <class Part> concept cipher_solve_options_family = requires(Part part) { part.family; };
+template <class Part> concept cipher_solve_options_language = requires(Part part) { part.language; };
+template <class Part> concept cipher_solve_options_checkpoint = requires(Part part) { part.checkpoint; };
 
 /// Copies and checks all options, each of which must have a member in one of the parts.
 template <class... Parts>
@@ -95,6 +142,9 @@ void load(const gpu_cipher_solve_options& from, Parts&... to) {
   static_assert((cipher_solve_options_chains<Parts> || ...), "add chains to the engine's settings");
   static_assert((cipher_solve_options_rounds<Parts> || ...), "add rounds to the engine's settings");
   static_assert((cipher_solve_options_seed<Parts> || ...), "add seed to the engine's settings");
+  static_assert((cipher_solve_options_family<Parts> || ...), "add family to the engine's settings");
+  static_assert((cipher_solve_options_language<Parts> || ...), "add language to the engine's settings");
+  static_assert((cipher_solve_options_checkpoint<Parts> || ...), "add checkpoint to the engine's settings");
   (load_part(from, to), ...);
 }
 
@@ -108,6 +158,9 @@ inline gpu_cipher_words_options default_options() {
   options.alphabet = nullptr;
   options.column = 0;
   options.transcriber = nullptr;
+  options.glyphs = nullptr;
+  options.section = nullptr;
+  options.currier_language = nullptr;
   return options;
 }
 
@@ -126,6 +179,12 @@ void load_part(const gpu_cipher_words_options& from, Part& to) {
     load_option(to.column, from.column, from.column != 0);
   if constexpr (requires { to.transcriber; })
     load_option(to.transcriber, text_option(from.transcriber, "transcriber"), from.transcriber != nullptr);
+  if constexpr (requires { to.glyphs; })
+    load_option(to.glyphs, text_option(from.glyphs, "glyphs"), from.glyphs != nullptr);
+  if constexpr (requires { to.section; })
+    load_option(to.section, text_option(from.section, "section"), from.section != nullptr);
+  if constexpr (requires { to.currier_language; })
+    load_option(to.currier_language, text_option(from.currier_language, "currier_language"), from.currier_language != nullptr);
   cipher_words_options::check(to);
 }
 
@@ -135,6 +194,9 @@ template <class Part> concept cipher_words_options_limit = requires(Part part) {
 template <class Part> concept cipher_words_options_alphabet = requires(Part part) { part.alphabet; };
 template <class Part> concept cipher_words_options_column = requires(Part part) { part.column; };
 template <class Part> concept cipher_words_options_transcriber = requires(Part part) { part.transcriber; };
+template <class Part> concept cipher_words_options_glyphs = requires(Part part) { part.glyphs; };
+template <class Part> concept cipher_words_options_section = requires(Part part) { part.section; };
+template <class Part> concept cipher_words_options_currier_language = requires(Part part) { part.currier_language; };
 
 /// Copies and checks all options, each of which must have a member in one of the parts.
 template <class... Parts>
@@ -145,6 +207,9 @@ void load(const gpu_cipher_words_options& from, Parts&... to) {
   static_assert((cipher_words_options_alphabet<Parts> || ...), "add alphabet to the engine's settings");
   static_assert((cipher_words_options_column<Parts> || ...), "add column to the engine's settings");
   static_assert((cipher_words_options_transcriber<Parts> || ...), "add transcriber to the engine's settings");
+  static_assert((cipher_words_options_glyphs<Parts> || ...), "add glyphs to the engine's settings");
+  static_assert((cipher_words_options_section<Parts> || ...), "add section to the engine's settings");
+  static_assert((cipher_words_options_currier_language<Parts> || ...), "add currier_language to the engine's settings");
   (load_part(from, to), ...);
 }
 
@@ -152,7 +217,7 @@ template <>
 inline gpu_cipher_match_options default_options() {
   gpu_cipher_match_options options{};
   options.struct_size = sizeof options;
-  options.mode = GPU_CIPHER_MODE_SETS;
+  options.mode = GPU_CIPHER_MODE_AUTO;
   options.controls = 8;
   options.top = 1;
   options.time_limit = 0;
@@ -161,14 +226,15 @@ inline gpu_cipher_match_options default_options() {
   options.seed = 0;
   options.keys_path = nullptr;
   options.checkpoint_path = nullptr;
+  options.many_to_one = false;
   return options;
 }
 
 /// Copies and checks the options for which `to` has a member.
 template <class Part>
 void load_part(const gpu_cipher_match_options& from, Part& to) {
-  if constexpr (requires { to.exact; })
-    load_option(to.exact, enum_of<int>(from.mode, GPU_CIPHER_MODE_SETS, GPU_CIPHER_MODE_EXACT, "mode"), true);
+  if constexpr (requires { to.mode; })
+    load_option(to.mode, enum_of<int>(from.mode, GPU_CIPHER_MODE_SETS, GPU_CIPHER_MODE_AUTO, "mode"), from.mode != GPU_CIPHER_MODE_AUTO);
   if constexpr (requires { to.controls; })
     load_option(to.controls, from.controls, true);
   if constexpr (requires { to.top; })
@@ -185,10 +251,12 @@ void load_part(const gpu_cipher_match_options& from, Part& to) {
     load_option(to.batch_path, path_option(from.keys_path, "keys_path"), from.keys_path != nullptr);
   if constexpr (requires { to.checkpoint; })
     load_option(to.checkpoint, path_option(from.checkpoint_path, "checkpoint_path"), from.checkpoint_path != nullptr);
+  if constexpr (requires { to.many_to_one; })
+    load_option(to.many_to_one, from.many_to_one, true);
   cipher_match_options::check(to);
 }
 
-template <class Part> concept cipher_match_options_exact = requires(Part part) { part.exact; };
+template <class Part> concept cipher_match_options_mode = requires(Part part) { part.mode; };
 template <class Part> concept cipher_match_options_controls = requires(Part part) { part.controls; };
 template <class Part> concept cipher_match_options_top = requires(Part part) { part.top; };
 template <class Part> concept cipher_match_options_time_limit = requires(Part part) { part.time_limit; };
@@ -197,11 +265,12 @@ template <class Part> concept cipher_match_options_rounds = requires(Part part) 
 template <class Part> concept cipher_match_options_seed = requires(Part part) { part.seed; };
 template <class Part> concept cipher_match_options_batch_path = requires(Part part) { part.batch_path; };
 template <class Part> concept cipher_match_options_checkpoint = requires(Part part) { part.checkpoint; };
+template <class Part> concept cipher_match_options_many_to_one = requires(Part part) { part.many_to_one; };
 
 /// Copies and checks all options, each of which must have a member in one of the parts.
 template <class... Parts>
 void load(const gpu_cipher_match_options& from, Parts&... to) {
-  static_assert((cipher_match_options_exact<Parts> || ...), "add exact to the engine's settings");
+  static_assert((cipher_match_options_mode<Parts> || ...), "add mode to the engine's settings");
   static_assert((cipher_match_options_controls<Parts> || ...), "add controls to the engine's settings");
   static_assert((cipher_match_options_top<Parts> || ...), "add top to the engine's settings");
   static_assert((cipher_match_options_time_limit<Parts> || ...), "add time_limit to the engine's settings");
@@ -210,6 +279,7 @@ void load(const gpu_cipher_match_options& from, Parts&... to) {
   static_assert((cipher_match_options_seed<Parts> || ...), "add seed to the engine's settings");
   static_assert((cipher_match_options_batch_path<Parts> || ...), "add batch_path to the engine's settings");
   static_assert((cipher_match_options_checkpoint<Parts> || ...), "add checkpoint to the engine's settings");
+  static_assert((cipher_match_options_many_to_one<Parts> || ...), "add many_to_one to the engine's settings");
   (load_part(from, to), ...);
 }
 

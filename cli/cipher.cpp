@@ -1,4 +1,4 @@
-// The reading of ciphertexts, and gpucli cipher model and translate.
+// The reading of ciphertexts, and gpucli cipher analyze, model and translate.
 #include "cipher.hpp"
 #include "outputs.hpp"
 
@@ -9,25 +9,67 @@
 namespace gpucli {
 namespace {
 
+struct AnalyzeCipher {
+  TextFlags input;
+  std::string model_path;
+
+  std::vector<Option> options() {
+    return joined(
+        {input.options(),
+         {{"--model", &model_path, "A language model, as `cipher model` writes it (default: the built-in ones)"}}});
+  }
+
+  void operator()(Session& session) const {
+    const gpu::cipher::Text text = input.read(session);
+    const auto model = read_model(model_path);
+    std::optional<gpu::cipher::Analysis> analysis;
+    session.timed([&] { analysis = analyze(text, model ? &*model : nullptr); });
+    const auto info = analysis->info();
+    const auto read = text.info();
+    Json& json = session.json() = {
+        {"families", Json::array()},
+        {"probabilities", std::vector(info.probabilities, info.probabilities + info.family_count)},
+        {"index_of_coincidence", info.index_of_coincidence},
+        {"periods", std::vector(info.periods, info.periods + info.period_count)},
+        {"period_coincidences", std::vector(info.period_coincidences, info.period_coincidences + info.period_count)},
+        {"entropy", info.entropy},
+        {"length", read.length},
+        {"symbols", read.symbol_count}};
+    Words likely;
+    for (std::int64_t i = 0; i < info.family_count; ++i) {
+      const std::string family = word_for<gpu::cipher::Family>(info.families[i]);
+      json["families"].push_back(family);
+      if (info.probabilities[i] >= 0.005)
+        likely.push_back(fmt::format("{} {:.0f}%", family, 100 * info.probabilities[i]));
+    }
+    Words periods;
+    for (std::int64_t i = 0; i < info.period_count; ++i)
+      periods.push_back(fmt::format("{} (index {:.4f})", info.periods[i], info.period_coincidences[i]));
+    session.line("families", fmt::format("{}", fmt::join(likely, ", ")));
+    session.detail("periods", periods.empty() ? "none" : fmt::format("{}", fmt::join(periods, ", ")));
+    session.detail("index", fmt::format("{:.4f} of coincidence; English has 0.066, and random letters 0.038",
+                                        info.index_of_coincidence));
+    session.detail("entropy", fmt::format("{:.2f} bits a symbol", info.entropy));
+    session.detail("cipher", fmt::format("{} {} of {} kinds", read.length,
+                                         word_for<gpu::cipher::Symbols>(read.symbol_kind), read.symbol_count));
+  }
+};
+
 struct BuildModel {
   std::vector<std::string> paths;
-  std::int64_t order = 5;
-  std::string credit;
+  gpu::cipher::ModelOptions settings;
   std::string out;
 
   std::vector<Option> options() {
-    return {{"CORPUS", &paths, "Text in the language"},
-            {"--order", &order, "Letters in an n-gram, from 2 to 5 (default: 5)", Range::positive},
-            {"--credit", &credit, "Where the text is from, to keep in the model"},
-            {"--out", &out, "The model's file"}};
+    return joined(
+        {{{"CORPUS", &paths, "Text in the language"}}, flags_of(settings), {{"--out", &out, "The model's file"}}});
   }
 
   void operator()(Session& session) const {
     if (out.empty()) throw UsageError("--out is required");
-    if (order < 2 || order > 5) throw UsageError("--order must be from 2 to 5");
     check_outputs({{out, {".ngrams"}}}, paths);
     std::optional<gpu::cipher::Model> model;
-    session.timed([&] { model = gpu::cipher::Model::from_files({paths.begin(), paths.end()}, order, credit); });
+    session.timed([&] { model = gpu::cipher::Model::from_files({paths.begin(), paths.end()}, settings); });
     model->write(out);
     const auto info = model->info();
     const std::string alphabet = fmt::format("{}", fmt::join(std::span(info.letters, info.letter_count), ""));
@@ -79,6 +121,10 @@ gpu::cipher::Text TextFlags::read(Session& session) const {
   return text;
 }
 
+std::optional<gpu::cipher::Model> read_model(const std::string& path) {
+  return path.empty() ? std::nullopt : std::optional(gpu::cipher::Model::read(path));
+}
+
 Json json_of(const gpu::cipher::Key& key) {
   Json pairs = Json::object();
   for (const auto& [symbol, letter] : key) pairs[symbol] = letter;
@@ -89,6 +135,11 @@ std::string text_of(const gpu::cipher::Key& key) {
   std::string text;
   for (const auto& [symbol, letter] : key) text += fmt::format("{}{}={}", text.empty() ? "" : " ", symbol, letter);
   return text;
+}
+
+Command cipher_analyze_command() {
+  return make_command<AnalyzeCipher>("cipher", "analyze", "Give a cipher's statistics and its likely families",
+                                     "gpucli cipher analyze cipher.txt");
 }
 
 Command cipher_model_command() {

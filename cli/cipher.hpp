@@ -16,6 +16,9 @@ struct TextFlags {
   gpu::cipher::Text read(Session& session) const;
 };
 
+/// Empty if the path is.
+std::optional<gpu::cipher::Model> read_model(const std::string& path);
+
 Json json_of(const gpu::cipher::Key& key);
 /// The key on one line, such as "a=X b=Y".
 std::string text_of(const gpu::cipher::Key& key);

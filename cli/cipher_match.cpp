@@ -1,5 +1,9 @@
 // gpucli cipher match
 #include "gpu/cipher_match.hpp"
+
+#include <algorithm>
+#include <array>
+
 #include "cipher.hpp"
 #include "monitor.hpp"
 #include "outputs.hpp"
@@ -7,9 +11,14 @@
 namespace gpucli {
 namespace {
 
+struct Ranked {
+  std::string path;
+  gpu::cipher::Matches matches;
+};
+
 struct MatchWords {
   std::string words_path;
-  std::string lexicon_path;
+  Words lexicon_paths;
   gpu::cipher::WordsOptions for_words;
   gpu::cipher::WordsOptions for_lexicon;
   gpu::cipher::MatchOptions settings;
@@ -22,11 +31,12 @@ struct MatchWords {
     symbols.allowed = Words{"auto", "letters", "characters"};
     return joined({{{"WORDS", &words_path, "The enciphered words: a list, a text or IVTFF"}, symbols},
                    flags_of(for_words),
-                   {{"--lexicon", &lexicon_path, "The language's words: a list, perhaps with counts, or a text"},
+                   {{"--lexicon", &lexicon_paths,
+                     "The language's words: a list, perhaps with counts, or a text; repeat it to rank several"},
                     {"--lexicon-alphabet", &for_lexicon.alphabet, "Like --alphabet, for the lexicon"},
                     {"--lexicon-column", &for_lexicon.column, "Like --column, for the lexicon", Range::positive},
                     {"--merge-finals", &for_lexicon.merge_finals, "Spell the lexicon's Hebrew with 22 letters, not 27"},
-                    {"--exact", &exact, "Match spellings, and not just sets of letters, which prove little"},
+                    {"--exact", &exact, "The same as --mode exact"},
                     {"--key-out", &key_out, "Write the best key as JSON"}},
                    flags_of(settings)});
   }
@@ -38,18 +48,48 @@ struct MatchWords {
   }
 
   void operator()(Session& session) {
-    if (lexicon_path.empty()) throw UsageError("--lexicon is required");
-    check_outputs({{key_out, {".json"}}, {settings.checkpoint}}, {words_path, lexicon_path, settings.keys_file});
+    if (lexicon_paths.empty()) throw UsageError("--lexicon is required");
+    if (lexicon_paths.size() > 1 && !(settings.checkpoint.empty() && settings.keys_file.empty()))
+      throw UsageError("--checkpoint and --keys are for one --lexicon");
+    if (exact && settings.mode != gpu::cipher::Mode::automatic && settings.mode != gpu::cipher::Mode::exact)
+      throw UsageError("--exact contradicts --mode");
+    Words inputs = lexicon_paths;
+    inputs.insert(inputs.end(), {words_path, settings.keys_file});
+    check_outputs({{key_out, {".json"}}, {settings.checkpoint}}, inputs);
     const auto words = read(session, words_path, for_words);
-    const auto lexicon = read(session, lexicon_path, for_lexicon);
+    std::vector<gpu::cipher::Words> lexicons;
+    for (const std::string& path : lexicon_paths) lexicons.push_back(read(session, path, for_lexicon));
     const gpu::Context& context = session.context();
     Monitor monitor("hits", session.flags().quiet);
     if (exact) settings.mode = gpu::cipher::Mode::exact;
     settings.seed = session.flags().seed;
     settings.monitor = monitor.hooks();
-    const auto matches = gpu::cipher::match(context, words, lexicon, settings);
+    std::vector<Ranked> ranking;
+    for (const gpu::cipher::Words& lexicon : lexicons) {
+      ranking.push_back({lexicon_paths[ranking.size()], gpu::cipher::match(context, words, lexicon, settings)});
+      if (ranking.back().matches.ending() == gpu::cipher::Ending::cancelled) break;
+    }
     monitor.erase();
-    report(session, words.info(), matches);
+    std::ranges::stable_sort(ranking, std::greater(), [](const Ranked& each) { return each.matches.info().lead; });
+    report(session, words.info(), ranking[0].matches);
+    if (lexicons.size() > 1) report_ranking(session, ranking);
+  }
+
+  static void report_ranking(Session& session, const std::vector<Ranked>& ranking) {
+    for (const auto& [path, matches] : ranking) {
+      const auto info = matches.info();
+      const std::int64_t hits = matches.match().hits;
+      if (&matches != &ranking[0].matches) session.add_seconds(info.seconds);
+      session.json()["ranking"].push_back(
+          {{"lexicon", path},
+           {"hits", hits},
+           {"lead", info.lead},
+           {"control_hits", std::vector(info.control_hits, info.control_hits + info.controls)},
+           {"significant", info.significant != 0},
+           {"converged", info.converged != 0}});
+      session.line("lexicon", fmt::format("{}: {} hits, {:+.1f} deviations from its controls{}", path, hits, info.lead,
+                                          info.significant != 0 ? ", and well clear of them" : ""));
+    }
   }
 
   void report(Session& session, const gpu_cipher_words_info& words, const gpu::cipher::Matches& matches) const {
@@ -69,7 +109,8 @@ struct MatchWords {
                  {"significant", info.significant != 0},
                  {"converged", info.converged != 0},
                  {"verdict", info.verdict},
-                 {"mode", exact ? "exact" : "sets"},
+                 {"mode", word_for<gpu::cipher::Mode>(info.mode)},
+                 {"lead", info.lead},
                  {"keys", info.keys},
                  {"rounds", info.rounds},
                  {"ending", ending},
@@ -81,7 +122,7 @@ struct MatchWords {
       if (json["translations"].size() <= 8) sample += fmt::format("{}={} ", words.words[word], best.translations[word]);
     }
     session.line("hits", fmt::format("{} of {} words, by {}", best.hits, words.count,
-                                     exact ? "exact spelling" : "sets of letters"));
+                                     std::array{"sets of letters", "exact spelling", "anagrams"}.at(info.mode)));
     session.line("verdict", info.verdict);
     session.detail("key", text_of(best.key) + (best.index < 0 ? "" : fmt::format(" (number {}, from 0)", best.index)));
     session.detail("such as", sample);
@@ -101,7 +142,7 @@ struct MatchWords {
 Command cipher_match_command() {
   return make_command<MatchWords>("cipher", "match",
                                   "Find the key that puts the most words in a lexicon, and test it against decoys",
-                                  "gpucli cipher match words.txt --lexicon hebrew.txt --exact --time-limit 10");
+                                  "gpucli cipher match words.txt --lexicon hebrew.txt --time-limit 10");
 }
 
 }  // namespace gpucli

@@ -24,6 +24,12 @@ gpu::cipher::Key::value_type parse_fixed_letter(const std::string& pair) {
   return {pair.substr(0, at), pair.substr(at + 1)};
 }
 
+/// Without the entries of a route, which come first and are described apart.
+gpu::cipher::Key alphabet_in(gpu::cipher::Key key, std::int64_t symbols) {
+  key.erase(key.begin(), key.end() - symbols);
+  return key;
+}
+
 struct SolveCipher {
   TextFlags input;
   gpu::cipher::SolveOptions settings;
@@ -36,7 +42,7 @@ struct SolveCipher {
     return joined(
         {input.options(),
          flags_of(settings),
-         {{"--model", &model_path, "A language model, as `cipher model` writes it (default: English)"},
+         {{"--model", &model_path, "A language model, as `cipher model` writes it (default: the built-in ones)"},
           {"--crib", &cribs, "TEXT[@POSITION]: known plaintext, at a symbol counted from 0 or anywhere; repeatable"},
           {"--fix", &fixed, "SYMBOL=LETTER: a known letter; repeatable"},
           {"--key-out", &key_out, "Write the best key as JSON"}}});
@@ -45,14 +51,14 @@ struct SolveCipher {
   void operator()(Session& session) {
     for (const std::string& crib : cribs) settings.cribs.push_back(parse_crib(crib));
     for (const std::string& pair : fixed) settings.fixed.push_back(parse_fixed_letter(pair));
-    check_outputs({{key_out, {".json"}}}, {input.path, model_path});
+    check_outputs({{key_out, {".json"}}, {settings.checkpoint}}, {input.path, model_path});
     const gpu::cipher::Text text = input.read(session);
-    const auto model = model_path.empty() ? gpu::cipher::Model::english() : gpu::cipher::Model::read(model_path);
+    const auto model = read_model(model_path);
     const gpu::Context& context = session.context();
     Monitor monitor("score", session.flags().quiet);
     settings.seed = session.flags().seed;
     settings.monitor = monitor.hooks();
-    const auto solutions = gpu::cipher::solve(context, text, model, settings);
+    const auto solutions = gpu::cipher::solve(context, text, model ? &*model : nullptr, settings);
     monitor.erase();
     report(session, text.info(), solutions);
   }
@@ -61,15 +67,24 @@ struct SolveCipher {
     const auto info = solutions.info();
     const auto best = solutions.solution();
     const std::string kind = word_for<gpu::cipher::Kind>(info.kind);
-    const std::string spaces = word_for<gpu::cipher::Spaces>(text.spaces);
+    const std::string spaces = word_for<gpu::cipher::Spaces>(info.spaces);
+    const std::string family = word_for<gpu::cipher::Family>(info.family);
+    const std::string language = model_path.empty() ? word_for<gpu::cipher::Language>(info.language) : "model";
     const std::string ending = word_for<gpu::cipher::Ending>(info.ending);
     const auto entry_of = [](const gpu::cipher::Solution& each) {
-      return Json{{"plaintext", each.plaintext}, {"key", json_of(each.key)}, {"score", each.score}};
+      return Json{{"plaintext", each.plaintext},
+                  {"words", each.words},
+                  {"key", json_of(each.key)},
+                  {"description", each.description},
+                  {"score", each.score}};
     };
     session.warn(info.warnings);
     session.add_seconds(info.seconds);
     Json& json = session.json() = entry_of(best);
     json.update({{"confident", info.confident != 0},
+                 {"family", family},
+                 {"language", language},
+                 {"saving", info.saving},
                  {"kind", kind},
                  {"length", text.length},
                  {"symbols", text.symbol_count},
@@ -79,10 +94,14 @@ struct SolveCipher {
                  {"ending", ending}});
     session.line("", best.plaintext);
     session.detail("", "");
-    session.detail("cipher", fmt::format("{}, {} {} of {} kinds, spaces: {}", kind, text.length,
+    if (best.words != best.plaintext) session.detail("words", best.words);
+    session.detail("family", info.kind == GPU_CIPHER_KIND_AUTO ? family : fmt::format("{} ({})", family, kind));
+    session.detail("language", language);
+    session.detail("cipher", fmt::format("{} {} of {} kinds, spaces: {}", text.length,
                                          word_for<gpu::cipher::Symbols>(text.symbol_kind), text.symbol_count, spaces));
-    session.detail("key", text_of(best.key));
-    session.detail("score", fmt::format("{:.4f}", best.score));
+    if (!best.description.empty()) session.detail("setting", best.description);
+    if (info.kind != GPU_CIPHER_KIND_AUTO) session.detail("key", text_of(alphabet_in(best.key, text.symbol_count)));
+    session.detail("score", fmt::format("{:.4f}, saving {:.0f} nats", best.score, info.saving));
     session.detail("confident", info.confident != 0 ? "yes" : "no");
     session.detail("search", fmt::format("{} chains in {:.3f} s on {}: {}", info.chains, info.seconds,
                                          session.context_info().device, ending));
@@ -98,7 +117,7 @@ struct SolveCipher {
 }  // namespace
 
 Command cipher_solve_command() {
-  return make_command<SolveCipher>("cipher", "solve", "Break a simple or homophonic substitution cipher",
+  return make_command<SolveCipher>("cipher", "solve", "Break a classical cipher of any family and language",
                                    "gpucli cipher solve cipher.txt --crib treasure");
 }
 

@@ -89,6 +89,7 @@ Command mlp_train_command();
 Command mlp_eval_command();
 Command mlp_predict_command();
 Command cipher_solve_command();
+Command cipher_analyze_command();
 Command cipher_model_command();
 Command cipher_translate_command();
 Command cipher_match_command();

@@ -157,22 +157,40 @@ inline std::vector<Option> flags_of(gpu::cipher::TextOptions& options) {
   };
 }
 
+inline std::vector<Option> flags_of(gpu::cipher::ModelOptions& options) {
+  return {
+      flag("--order", options.order,
+           "The letters in an n-gram (from 2 to 5; default: 5)",
+           {[](double x) { return x >= 2.0 && x <= 5.0; }, "from 2 to 5"}),
+      flag("--credit", options.credit,
+           "Where the text is from, to keep in the model (default: no credit)"),
+      flag("--alphabet", options.alphabet,
+           "The model's letters. Any other letter loses its accents, or else ends a word (default: all but the text's rarest letters)"),
+  };
+}
+
 inline std::vector<Option> flags_of(gpu::cipher::SolveOptions& options) {
   return {
       flag("--kind", options.kind,
-           "The kind of substitution (default: simple, unless there are more symbols than letters)"),
+           "The kind of substitution. Giving one rules out the other families, unless a family is named (default: simple, unless there are more symbols than letters)"),
       flag("--top", options.top,
            "How many of the best keys to return (at least 1; default: 1)",
            {[](double x) { return x >= 1.0 && x < HUGE_VAL; }, "at least 1"}),
       flag("--time-limit", options.time_limit,
-           "The most seconds to search (above 0; default: 30 seconds, or no limit if rounds are given)",
+           "The most seconds to search (above 0; default: 12 on a CPU and 30 on a GPU, or no limit if rounds are given)",
            {[](double x) { return x > 0.0 && x <= HUGE_VAL; }, "above 0"}),
       flag("--chains", options.chains,
-           "The annealing chains in one round (at least 1; default: chosen for the device)",
+           "The annealing chains in one round of a substitution (at least 1; default: chosen for the device)",
            {[](double x) { return x >= 1.0 && x < HUGE_VAL; }, "at least 1"}),
       flag("--rounds", options.rounds,
-           "How many rounds of chains to run (at least 1; default: until the chains agree)",
+           "How many rounds of chains to run, at most, for each family and language (at least 1; default: until the chains agree)",
            {[](double x) { return x >= 1.0 && x < HUGE_VAL; }, "at least 1"}),
+      flag("--family", options.family,
+           "The family of the cipher (default: found by the search)"),
+      flag("--language", options.language,
+           "The language of the plaintext, where no model is given (default: found by the search)"),
+      flag("--checkpoint", options.checkpoint,
+           "The search resumes from this file if it exists, and keeps it up to date (default: no checkpoint)"),
   };
 }
 
@@ -188,11 +206,19 @@ inline std::vector<Option> flags_of(gpu::cipher::WordsOptions& options) {
            {[](double x) { return x >= 1.0 && x < HUGE_VAL; }, "at least 1"}),
       flag("--transcriber", options.transcriber,
            "The transcriber whose lines of an IVTFF file are read, such as H (default: the one with the most lines)"),
+      flag("--glyphs", options.glyphs,
+           "Runs of characters that are one symbol, such as ch,sh,iin. The longest that fits is taken (default: none)"),
+      flag("--section", options.section,
+           "The sections of an IVTFF file to read, such as herbal,stars or H,S (default: all pages)"),
+      flag("--currier-language", options.currier_language,
+           "The Currier language, A or B, of the pages of an IVTFF file to read (default: all pages)"),
   };
 }
 
 inline std::vector<Option> flags_of(gpu::cipher::MatchOptions& options) {
   return {
+      flag("--mode", options.mode,
+           "Whether a word must match in its spelling, as an anagram, or only in its set of letters (default: exact, unless matrices or a checkpoint need another)"),
       flag("--controls", options.controls,
            "How many decoy lexicons get the same search, to show what chance achieves. Without any, there is no verdict (from 3 to 1000; default: 8)",
            {[](double x) { return x >= 3.0 && x <= 1000.0; }, "from 3 to 1000"}),
@@ -212,6 +238,7 @@ inline std::vector<Option> flags_of(gpu::cipher::MatchOptions& options) {
            "A file of keys to score in place of a search: JSON, .npy, or a line of letters for each (default: search)"),
       flag("--checkpoint", options.checkpoint,
            "The search resumes from this file if it exists, and keeps it up to date (default: no checkpoint)"),
+      switch_flag("--many-to-one", options.many_to_one, true, "Let the search give several symbols one letter"),
   };
 }
 

@@ -106,16 +106,11 @@ void add_common_flags(CLI::App& app, CommonFlags& flags) {
 }
 
 std::vector<Command> all_commands() {
-  return {info_command(),           demo_command(),
-          ising_solve_command(),    ising_eval_command(),
-          ising_generate_command(), optimize_solve_command(),
-          optimize_eval_command(),  optimize_convert_command(),
-          gemm_multiply_command(),  gemm_bench_command(),
-          tensor_apply_command(),   tensor_show_command(),
-          mlp_train_command(),      mlp_eval_command(),
-          mlp_predict_command(),    cipher_solve_command(),
-          cipher_model_command(),   cipher_translate_command(),
-          cipher_match_command()};
+  return {info_command(),           demo_command(),           ising_solve_command(),      ising_eval_command(),
+          ising_generate_command(), optimize_solve_command(), optimize_eval_command(),    optimize_convert_command(),
+          gemm_multiply_command(),  gemm_bench_command(),     tensor_apply_command(),     tensor_show_command(),
+          mlp_train_command(),      mlp_eval_command(),       mlp_predict_command(),      cipher_solve_command(),
+          cipher_analyze_command(), cipher_model_command(),   cipher_translate_command(), cipher_match_command()};
 }
 
 int run(const char* name, int argc, char** argv) {

@@ -12,9 +12,12 @@ inline Words words_of(gpu::Status) { return {"ok", "error_bad_argument", "error_
 inline Words words_of(gpu::Memory) { return {"device", "host"}; }
 inline Words words_of(gpu::cipher::Symbols) { return {"auto", "letters", "characters", "tokens"}; }
 inline Words words_of(gpu::cipher::Spaces) { return {"auto", "words", "none", "enciphered"}; }
+inline Words words_of(gpu::cipher::Language) { return {"auto", "en", "de", "fr", "es", "it", "la"}; }
+inline Words words_of(gpu::cipher::Family) { return {"auto", "substitution", "caesar", "affine", "vigenere", "beaufort",
+    "autokey", "quagmire", "reversal", "rail_fence", "route", "columnar", "playfair", "transposed_substitution"}; }
 inline Words words_of(gpu::cipher::Kind) { return {"auto", "simple", "homophonic"}; }
 inline Words words_of(gpu::cipher::Ending) { return {"finished", "agreed", "time_limit", "interrupted"}; }
-inline Words words_of(gpu::cipher::Mode) { return {"sets", "exact"}; }
+inline Words words_of(gpu::cipher::Mode) { return {"sets", "exact", "anagram", "auto"}; }
 inline Words words_of(gpu::gemm::Algorithm) { return {"cublas", "basic", "gmem_coalesced", "sharedmem",
     "sharedmem_multioutput", "sharedmem_multioutput_1stream", "sharedmem_multioutput_multistream", "tuned", "split",
     "auto"}; }

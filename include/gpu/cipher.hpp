@@ -1,5 +1,5 @@
 /// @file
-/// Breaking substitution ciphers, for C++20. core.hpp states the conventions, and cipher.h documents each call.
+/// Breaking classical ciphers, for C++20. core.hpp states the conventions, and cipher.h documents each call.
 #pragma once
 
 #include "gpu/cipher_key.hpp"
@@ -52,15 +52,25 @@ class Model : public detail::Owner<gpu_cipher_model> {
  public:
   using Owner::Owner;
 
-  static Model english() { return Model(detail::create<gpu_cipher_model>(gpu_cipher_model_create_english)); }
+  static Model built_in(Language language) {
+    return Model(
+        detail::create<gpu_cipher_model>(gpu_cipher_model_create_built_in, static_cast<gpu_cipher_language>(language)));
+  }
+  static Model english() { return built_in(Language::en); }
   static Model read(const Path& path) {
     return Model(detail::create<gpu_cipher_model>(gpu_cipher_model_read, detail::text(path)));
   }
+  static Model from_texts(const Strings& texts, const ModelOptions& options) {
+    return learn(gpu_cipher_model_create_with_options, detail::texts(texts), options);
+  }
+  static Model from_files(const std::vector<Path>& paths, const ModelOptions& options) {
+    return learn(gpu_cipher_model_create_from_files_with_options, detail::texts(paths), options);
+  }
   static Model from_texts(const Strings& texts, Index order, const std::string& credit = {}) {
-    return learn(gpu_cipher_model_create, detail::texts(texts), order, credit);
+    return from_texts(texts, {.order = order, .credit = credit});
   }
   static Model from_files(const std::vector<Path>& paths, Index order, const std::string& credit = {}) {
-    return learn(gpu_cipher_model_create_from_files, detail::texts(paths), order, credit);
+    return from_files(paths, {.order = order, .credit = credit});
   }
 
   [[nodiscard]] gpu_cipher_model_info info() const {
@@ -70,9 +80,9 @@ class Model : public detail::Owner<gpu_cipher_model> {
 
  private:
   template <class Function>
-  static Model learn(Function function, const std::vector<const char*>& from, Index order, const std::string& credit) {
-    return Model(
-        detail::create<gpu_cipher_model>(function, std::ssize(from), from.data(), order, detail::text(credit)));
+  static Model learn(Function function, const std::vector<const char*>& from, const ModelOptions& options) {
+    const gpu_cipher_model_options given = detail::plain_options(options);
+    return Model(detail::create<gpu_cipher_model>(function, std::ssize(from), from.data(), &given));
   }
 };
 
@@ -80,6 +90,8 @@ struct Solution {
   std::string plaintext;
   Key key;
   double score = 0;
+  std::string words{};
+  std::string description{};
 };
 
 class Solutions : public detail::Owner<gpu_cipher_solutions> {
@@ -91,14 +103,44 @@ class Solutions : public detail::Owner<gpu_cipher_solutions> {
   }
   [[nodiscard]] Ending ending() const { return static_cast<Ending>(info().ending); }
   [[nodiscard]] bool confident() const { return info().confident != 0; }
+  [[nodiscard]] Family family() const { return static_cast<Family>(info().family); }
+  [[nodiscard]] Language language() const { return static_cast<Language>(info().language); }
   /// The best is at index 0.
   [[nodiscard]] Solution solution(Index index = 0) const {
     const auto found = detail::filled<gpu_cipher_solution>(gpu_cipher_solutions_get_solution, get(), index);
-    return {.plaintext = found.plaintext, .key = detail::convert(found.key), .score = found.score};
+    return {.plaintext = found.plaintext,
+            .key = detail::convert(found.key),
+            .score = found.score,
+            .words = found.words,
+            .description = found.description};
   }
 };
 
-inline Solutions solve(const Context& context, const Text& text, const Model& model, const SolveOptions& options = {}) {
+class Analysis : public detail::Owner<gpu_cipher_analysis> {
+ public:
+  using Owner::Owner;
+
+  [[nodiscard]] gpu_cipher_analysis_info info() const {
+    return detail::filled<gpu_cipher_analysis_info>(gpu_cipher_analysis_get_info, get());
+  }
+  /// The likeliest first.
+  [[nodiscard]] std::vector<Family> families() const {
+    const auto own = info();
+    std::vector<Family> all;
+    all.reserve(own.family_count);
+    for (Index i = 0; i < own.family_count; ++i) all.push_back(static_cast<Family>(own.families[i]));
+    return all;
+  }
+};
+
+/// Without a model, the plaintext may be in any built-in language.
+inline Analysis analyze(const Text& text, const Model* model = nullptr) {
+  return Analysis(
+      detail::create<gpu_cipher_analysis>(gpu_cipher_analyze, text.get(), model == nullptr ? nullptr : model->get()));
+}
+
+/// Without a model, the built-in languages are tried.
+inline Solutions solve(const Context& context, const Text& text, const Model* model, const SolveOptions& options) {
   std::vector<const char*> cribs;
   std::vector<Index> positions;
   for (const Crib& crib : options.cribs) {
@@ -114,8 +156,14 @@ inline Solutions solve(const Context& context, const Text& text, const Model& mo
   given.cribs = cribs.data();
   given.crib_positions = positions.data();
   given.fixed = fixed.get();
-  return Solutions(
-      relay.create<gpu_cipher_solutions>(gpu_cipher_solve, context.get(), text.get(), model.get(), &given));
+  return Solutions(relay.create<gpu_cipher_solutions>(gpu_cipher_solve, context.get(), text.get(),
+                                                      model == nullptr ? nullptr : model->get(), &given));
+}
+inline Solutions solve(const Context& context, const Text& text, const SolveOptions& options = {}) {
+  return solve(context, text, nullptr, options);
+}
+inline Solutions solve(const Context& context, const Text& text, const Model& model, const SolveOptions& options = {}) {
+  return solve(context, text, &model, options);
 }
 
 }  // namespace gpu::cipher

@@ -20,23 +20,43 @@ struct TextOptions {
   std::string transcriber{};
 };
 
+/// How to build a language model.
+struct ModelOptions {
+  /// The letters in an n-gram. It must be from 2 to 5. Default: 5.
+  Index order = 5;
+  /// Where the text is from, to keep in the model. Default: no credit.
+  std::string credit{};
+  /// The model's letters. Any other letter loses its accents, or else ends a word. Default: all but the text's rarest
+  /// letters.
+  std::string alphabet{};
+};
+
 /// The settings of a search for a cipher's key.
 struct SolveOptions {
-  /// The kind of substitution. Default: simple, unless there are more symbols than letters.
+  /// The kind of substitution. Giving one rules out the other families, unless a family is named. Default: simple,
+  /// unless there are more symbols than letters.
   gpu::cipher::Kind kind = gpu::cipher::Kind::automatic;
   /// How many of the best keys to return. It must be from 1 to 2^20. Default: 1.
   Index top = 1;
-  /// The most seconds to search. It must be above 0. Default: 30 seconds, or no limit if rounds are given.
+  /// The most seconds to search. It must be above 0. Default: 12 on a CPU and 30 on a GPU, or no limit if rounds are
+  /// given.
   double time_limit = 0;
-  /// The annealing chains in one round. It must be from 1 to 2^20. Default: chosen for the device.
+  /// The annealing chains in one round of a substitution. It must be from 1 to 2^20. Default: chosen for the device.
   Index chains = 0;
-  /// How many rounds of chains to run. It must be at least 1. Default: until the chains agree.
+  /// How many rounds of chains to run, at most, for each family and language. It must be at least 1. Default: until the
+  /// chains agree.
   Index rounds = 0;
   /// The random seed. With the same chains and rounds, it gives one answer on every device. Default: 0.
   std::uint64_t seed = 0;
   std::vector<Crib> cribs{};
   Key fixed{};
   Monitor monitor{};
+  /// The family of the cipher. Default: found by the search.
+  gpu::cipher::Family family = gpu::cipher::Family::automatic;
+  /// The language of the plaintext, where no model is given. Default: found by the search.
+  gpu::cipher::Language language = gpu::cipher::Language::automatic;
+  /// The search resumes from this file if it exists, and keeps it up to date. Default: no checkpoint.
+  Path checkpoint{};
 };
 
 /// How to read a list of words.
@@ -54,12 +74,19 @@ struct WordsOptions {
   Index column = 0;
   /// The transcriber whose lines of an IVTFF file are read, such as H. Default: the one with the most lines.
   std::string transcriber{};
+  /// Runs of characters that are one symbol, such as ch,sh,iin. The longest that fits is taken. Default: none.
+  std::string glyphs{};
+  /// The sections of an IVTFF file to read, such as herbal,stars or H,S. Default: all pages.
+  std::string section{};
+  /// The Currier language, A or B, of the pages of an IVTFF file to read. Default: all pages.
+  std::string currier_language{};
 };
 
 /// The settings of matching words against a lexicon.
 struct MatchOptions {
-  /// Whether a word must match in its spelling, or only in its set of letters. Default: sets.
-  gpu::cipher::Mode mode = gpu::cipher::Mode::sets;
+  /// Whether a word must match in its spelling, as an anagram, or only in its set of letters. Default: exact, unless
+  /// matrices or a checkpoint need another.
+  gpu::cipher::Mode mode = gpu::cipher::Mode::automatic;
   /// How many decoy lexicons get the same search, to show what chance achieves. Without any, there is no verdict. It
   /// must be from 0 to 1000. Default: 8.
   std::optional<int> controls{};
@@ -82,6 +109,8 @@ struct MatchOptions {
   /// The search resumes from this file if it exists, and keeps it up to date. Default: no checkpoint.
   Path checkpoint{};
   Monitor monitor{};
+  /// Let the search give several symbols one letter. Default: false.
+  bool many_to_one = false;
 };
 
 }  // namespace gpu::cipher
@@ -99,6 +128,15 @@ inline gpu_cipher_text_options plain_options(const gpu::cipher::TextOptions& fro
 }
 
 /// Sets the plain options of `to`, which then points into the strings of `from`.
+inline gpu_cipher_model_options plain_options(const gpu::cipher::ModelOptions& from,
+    gpu_cipher_model_options to = filled<gpu_cipher_model_options>(gpu_cipher_model_options_init)) {
+  set_option(to.order, from.order);
+  set_option(to.credit, from.credit);
+  set_option(to.alphabet, from.alphabet);
+  return to;
+}
+
+/// Sets the plain options of `to`, which then points into the strings of `from`.
 inline gpu_cipher_solve_options plain_options(const gpu::cipher::SolveOptions& from,
     gpu_cipher_solve_options to = filled<gpu_cipher_solve_options>(gpu_cipher_solve_options_init)) {
   set_option(to.kind, from.kind);
@@ -107,6 +145,9 @@ inline gpu_cipher_solve_options plain_options(const gpu::cipher::SolveOptions& f
   set_option(to.chains, from.chains);
   set_option(to.rounds, from.rounds);
   set_option(to.seed, from.seed);
+  set_option(to.family, from.family);
+  set_option(to.language, from.language);
+  set_option(to.checkpoint_path, from.checkpoint);
   return to;
 }
 
@@ -119,6 +160,9 @@ inline gpu_cipher_words_options plain_options(const gpu::cipher::WordsOptions& f
   set_option(to.alphabet, from.alphabet);
   set_option(to.column, from.column);
   set_option(to.transcriber, from.transcriber);
+  set_option(to.glyphs, from.glyphs);
+  set_option(to.section, from.section);
+  set_option(to.currier_language, from.currier_language);
   return to;
 }
 
@@ -134,6 +178,7 @@ inline gpu_cipher_match_options plain_options(const gpu::cipher::MatchOptions& f
   set_option(to.seed, from.seed);
   set_option(to.keys_path, from.keys_file);
   set_option(to.checkpoint_path, from.checkpoint);
+  set_option(to.many_to_one, from.many_to_one);
   return to;
 }
 

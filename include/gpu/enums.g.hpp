@@ -67,6 +67,60 @@ enum class Spaces : std::uint8_t {
 }  // namespace gpu::cipher
 
 namespace gpu::cipher {
+/// A language whose model is built into the library. These models have the letters a to z, with accents folded.
+enum class Language : std::uint8_t {
+  /// Any of them. In a result, it stands for a model that the caller gave.
+  automatic = GPU_CIPHER_LANGUAGE_AUTO,
+  /// English.
+  en = GPU_CIPHER_LANGUAGE_EN,
+  /// German.
+  de = GPU_CIPHER_LANGUAGE_DE,
+  /// French.
+  fr = GPU_CIPHER_LANGUAGE_FR,
+  /// Spanish.
+  es = GPU_CIPHER_LANGUAGE_ES,
+  /// Italian.
+  it = GPU_CIPHER_LANGUAGE_IT,
+  /// Latin.
+  la = GPU_CIPHER_LANGUAGE_LA,
+};
+}  // namespace gpu::cipher
+
+namespace gpu::cipher {
+/// A family of ciphers. All but the substitutions are over the letters A to Z.
+enum class Family : std::uint8_t {
+  /// Any of them.
+  automatic = GPU_CIPHER_FAMILY_AUTO,
+  /// Each symbol stands for one letter.
+  substitution = GPU_CIPHER_FAMILY_SUBSTITUTION,
+  /// The alphabet is shifted.
+  caesar = GPU_CIPHER_FAMILY_CAESAR,
+  /// The alphabet is multiplied and shifted, as in Atbash.
+  affine = GPU_CIPHER_FAMILY_AFFINE,
+  /// A repeating keyword is added or, as a variant, subtracted.
+  vigenere = GPU_CIPHER_FAMILY_VIGENERE,
+  /// The text is subtracted from a repeating keyword.
+  beaufort = GPU_CIPHER_FAMILY_BEAUFORT,
+  /// A keyword is followed by the text itself.
+  autokey = GPU_CIPHER_FAMILY_AUTOKEY,
+  /// A repeating keyword slides mixed alphabets, in any of the four types.
+  quagmire = GPU_CIPHER_FAMILY_QUAGMIRE,
+  /// The text is written backwards.
+  reversal = GPU_CIPHER_FAMILY_REVERSAL,
+  /// The text is written in a zigzag, and read by rows.
+  rail_fence = GPU_CIPHER_FAMILY_RAIL_FENCE,
+  /// The text follows a path through a grid, or every nth letter is taken.
+  route = GPU_CIPHER_FAMILY_ROUTE,
+  /// The text is written in rows, and its columns are read in a key's order.
+  columnar = GPU_CIPHER_FAMILY_COLUMNAR,
+  /// Pairs of letters are exchanged in a square.
+  playfair = GPU_CIPHER_FAMILY_PLAYFAIR,
+  /// A substitution on top of a reversal, a rail fence or a route.
+  transposed_substitution = GPU_CIPHER_FAMILY_TRANSPOSED_SUBSTITUTION,
+};
+}  // namespace gpu::cipher
+
+namespace gpu::cipher {
 /// A kind of substitution cipher.
 enum class Kind : std::uint8_t {
   /// Simple, unless there are more symbols than letters.
@@ -99,6 +153,10 @@ enum class Mode : std::uint8_t {
   sets = GPU_CIPHER_MODE_SETS,
   /// Some word of the lexicon has the same spelling.
   exact = GPU_CIPHER_MODE_EXACT,
+  /// Some word of the lexicon has the same letters as often, in any order.
+  anagram = GPU_CIPHER_MODE_ANAGRAM,
+  /// The mode of the checkpoint; or else sets for matrices, and exact otherwise.
+  automatic = GPU_CIPHER_MODE_AUTO,
 };
 }  // namespace gpu::cipher
 

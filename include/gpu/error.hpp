@@ -32,6 +32,7 @@ namespace detail {
 struct Destroy {
   void operator()(gpu_array* handle) const { gpu_array_destroy(handle); }
   void operator()(gpu_buffer* handle) const { gpu_buffer_destroy(handle); }
+  void operator()(gpu_cipher_analysis* handle) const { gpu_cipher_analysis_destroy(handle); }
   void operator()(gpu_cipher_key* handle) const { gpu_cipher_key_destroy(handle); }
   void operator()(gpu_cipher_matches* handle) const { gpu_cipher_matches_destroy(handle); }
   void operator()(gpu_cipher_model* handle) const { gpu_cipher_model_destroy(handle); }

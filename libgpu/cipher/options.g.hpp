@@ -19,6 +19,20 @@ void check([[maybe_unused]] const Settings& settings) {
 
 }  // namespace libgpu::cipher_text_options
 
+namespace libgpu::cipher_model_options {
+
+constexpr auto default_order = 5;
+
+/// Refuses a member of `settings` that is outside the range of its option in gpu_cipher_model_options.
+template <class Settings>
+void check([[maybe_unused]] const Settings& settings) {
+  if constexpr (requires { settings.order; })
+    check_option("order", settings.order, "from 2 to 5",
+                 [](double x) { return x >= 2.0 && x <= 5.0; });
+}
+
+}  // namespace libgpu::cipher_model_options
+
 namespace libgpu::cipher_solve_options {
 
 constexpr auto default_top = 1;
@@ -65,6 +79,7 @@ namespace libgpu::cipher_match_options {
 constexpr auto default_controls = 8;
 constexpr auto default_top = 1;
 constexpr auto default_seed = 0;
+constexpr auto default_many_to_one = false;
 
 /// Refuses a member of `settings` that is outside the range of its option in gpu_cipher_match_options.
 template <class Settings>

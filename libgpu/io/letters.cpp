@@ -110,10 +110,13 @@ std::string to_lower(std::string_view text) {
   return lower;
 }
 
-char32_t base_letter_of(char32_t letter) {
+std::u32string folded_letters_of(char32_t letter) {
+  if (letter == U'ß') return U"ss";
+  if (letter == U'æ') return U"ae";
+  if (letter == U'œ') return U"oe";
   const std::string parts = normalised(utf8_of(letter), UTF8PROC_DECOMPOSE);
   std::string_view rest = parts;
-  return take_code(rest);
+  return {static_cast<char32_t>(take_code(rest))};
 }
 
 void for_each_letter(std::string_view text, const std::function<void(char32_t)>& visit) {

@@ -25,8 +25,8 @@ inline bool is_letter(Category category) { return category <= Category::caseless
 std::string utf8_of(char32_t code);
 std::string to_upper(std::string_view text);
 std::string to_lower(std::string_view text);
-/// Without its accents.
-char32_t base_letter_of(char32_t letter);
+/// A small letter without its accents. A ligature, such as æ or ß, gives two letters.
+std::u32string folded_letters_of(char32_t letter);
 
 /// Calls visit on each letter in lower case, and on one ' ' between words. Apostrophes, joiners and the vowel points of
 /// Hebrew and Arabic are passed over.

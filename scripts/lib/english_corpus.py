@@ -39,10 +39,17 @@ def glosses(folder: Path) -> str:
     return "\n".join(line.partition(" | ")[2] for line in lines)
 
 
+def without_first_chapters(novels: str) -> str:
+    """The openings of famous books are what people encipher to test a solver, so they are held out."""
+    return re.sub(
+        r"^chapter (?:1|i)$.*?(?=^chapter (?:2|ii)$)", "", novels, flags=re.IGNORECASE | re.MULTILINE | re.DOTALL
+    )
+
+
 def main(root: Path) -> None:
     packages = root / "usr/lib/R/site-library"
     texts = {
-        "austen": r_strings(packages / "janeaustenr/data/Rdata.rdb"),
+        "austen": without_first_chapters(r_strings(packages / "janeaustenr/data/Rdata.rdb")),
         "melville": r_strings(packages / "tokenizers/data/Rdata.rdb"),
         "bierce": gzip.decompress((root / "usr/share/dictd/devil.dict.dz").read_bytes()).decode(errors="replace"),
         "bible": bible(root / "usr/share/sword/modules/texts/ztext/engWEB2015eb"),

@@ -60,8 +60,8 @@ class CipherMatch : public WithContext {
   }
 
   Matched match(const std::string& words, gpu_context* context = nullptr) {
-    const gpu_cipher_words_options reading{
-        sizeof reading, GPU_CIPHER_SYMBOLS_AUTO, 0, 0, "abcdefghijklmnopqrstuvwxyz", 0, nullptr};
+    auto reading = asked<gpu_cipher_words_options>(gpu_cipher_words_options_init);
+    reading.alphabet = "abcdefghijklmnopqrstuvwxyz";
     return {owned(gpu_cipher_matches_destroy, gpu_cipher_match, context == nullptr ? context_ : context,
                   words_of(words, &reading).get(), words_of(as_lines(lexicon_, lexicon_.size()), &reading).get(),
                   &options_)};
@@ -141,6 +141,47 @@ TEST_P(CipherMatch, ASearchFindsAPlantedKeyAndPassesNoOtherLanguage) {
   const Matched foreign = match(as_lines(language(2, 100), 100));
   EXPECT_EQ(foreign.info.significant, 0);
   EXPECT_THAT(foreign.info.verdict, HasSubstr("no better"));
+}
+
+TEST_P(CipherMatch, TheDefaultModeRecognisesAPlantedLanguageAndRanksItFirst) {
+  options_.mode = asked<gpu_cipher_match_options>(gpu_cipher_match_options_init).mode;
+  const Matched planted = match(substituted(as_lines(lexicon_, 60), 5));
+  EXPECT_EQ(planted.info.mode, GPU_CIPHER_MODE_EXACT);
+  EXPECT_EQ(planted.info.significant, 1);
+  EXPECT_GT(planted.info.lead, match(as_lines(language(2, 60), 60)).info.lead + 5);
+}
+
+TEST_P(CipherMatch, PlantedAnagramsAreFound) {
+  options_.mode = GPU_CIPHER_MODE_ANAGRAM;
+  const auto lexicon = words_of(passage);
+  const auto info = asked<gpu_cipher_words_info>(gpu_cipher_words_get_info, lexicon.get());
+  WordList sorted(info.words, info.words + info.count);
+  for (std::string& word : sorted) std::ranges::sort(word);
+  const std::set<std::string> different(sorted.begin(), sorted.end());
+  const Matched planted{owned(gpu_cipher_matches_destroy, gpu_cipher_match, context_,
+                              words_of(substituted(as_lines(sorted, sorted.size()), 5)).get(), lexicon.get(),
+                              &options_)};
+  EXPECT_EQ(planted.at(0).hits, different.size());
+  EXPECT_THAT(WordList(planted.at(0).translations, planted.at(0).translations + different.size()),
+              Contains("lighthouse"));
+  EXPECT_EQ(planted.info.significant, 1);
+}
+
+TEST_P(CipherMatch, SeveralSymbolsMayShareALetter) {
+  // In every other word, three letters are written as digits.
+  WordList words(lexicon_.begin(), lexicon_.begin() + 150);
+  for (std::size_t i = 0; i < words.size(); i += 2) {
+    for (char& c : words[i]) c = c <= 'c' ? static_cast<char>('1' + (c - 'a')) : c;
+  }
+  auto reading = asked<gpu_cipher_words_options>(gpu_cipher_words_options_init);
+  reading.symbols = GPU_CIPHER_SYMBOLS_CHARACTERS;
+  options_.many_to_one = 1;
+  const Matched planted{owned(gpu_cipher_matches_destroy, gpu_cipher_match, context_,
+                              words_of(as_lines(words, 150), &reading).get(),
+                              words_of(as_lines(lexicon_, lexicon_.size())).get(), &options_)};
+  EXPECT_EQ(planted.at(0).hits, 150);
+  EXPECT_THAT(pairs_of(planted.at(0).key), IsSupersetOf(Pairs{{"1", "a"}, {"a", "a"}, {"3", "c"}, {"c", "c"}}));
+  EXPECT_EQ(planted.info.significant, 1);
 }
 
 TEST_P(CipherMatch, ASearchThatIsCutShortSaysThatItHasNotConverged) {

@@ -1,4 +1,6 @@
 // Ciphertexts, keys and word lists as people write them.
+#include <regex>
+
 #include "tests/cipher/support.hpp"
 #include "tests/support/files.hpp"
 
@@ -24,11 +26,7 @@ std::vector<std::string> list_in(const std::string& content, const gpu_cipher_wo
 std::string translated(const std::string& content, const std::string& key_file) {
   const Scratch scratch;
   const auto key = owned(gpu_cipher_key_destroy, gpu_cipher_key_read, scratch.write("key", key_file).c_str());
-  std::string plaintext(200, 0);
-  int64_t size = 0;
-  const auto text = text_of(content);
-  must(gpu_cipher_text_translate(text.get(), key.get(), plaintext.data(), 200, &size, nullptr));
-  return plaintext.substr(0, size - 1);
+  return testing::translated(content, key.get());
 }
 
 std::string wrapped(const std::string& run, std::size_t width) {
@@ -188,10 +186,76 @@ TEST(CipherReaders, IvtffGivesItsFirstReadings) {
   EXPECT_THAT([&] { list_in(file + "<f1r.3,+P0> o[a:o\n"); }, FailsWith(":6: a \\[ is never closed"));
 }
 
+TEST(CipherReaders, RunTogetherDigitsAreCutIntoGroups) {
+  std::string pairs;
+  std::string triples;
+  for (const char c : letters_in(passage).substr(0, 45)) {
+    pairs += std::to_string(c - 50);
+    triples += std::to_string(c * 7);
+  }
+  const std::string apart = reading_of(std::regex_replace(pairs, std::regex(".."), "$& "));
+  EXPECT_EQ(reading_of(pairs), apart);
+  EXPECT_EQ(reading_of(wrapped(pairs, 25)), apart);
+  EXPECT_EQ(reading_of(std::regex_replace(pairs, std::regex("....."), "$& ")), apart);
+  EXPECT_EQ(reading_of(triples), reading_of(std::regex_replace(triples, std::regex("..."), "$& ")));
+  EXPECT_EQ(
+      reading_of(pairs.substr(0, 6) + " " + pairs.substr(6, 12) + " " + pairs.substr(18, 4) + " " + pairs.substr(22)),
+      apart + ", words");
+  EXPECT_THAT(reading_of(pairs + "1"), StartsWith("91: 0 1 2"));
+}
+
+TEST(CipherReaders, NamesOfSignsAreSymbolsAndARefrainIsNot) {
+  std::string names;
+  for (const char c : letters_in(passage))
+    names += std::string(c % 2 == 0 ? "star" : "moon") + static_cast<char>(std::tolower(c)) + " ";
+  EXPECT_THAT(reading_of(names), StartsWith(std::to_string(letters_in(passage).size()) + ": moona moonc"));
+  std::string refrain;
+  for (int i = 0; i < 30; ++i) refrain += "wkh vhd lv zlgh ";
+  EXPECT_EQ(reading_of(refrain), "360: d g h k l v w z, words");
+}
+
+TEST(CipherReaders, ClearTextAroundACipherIsSkipped) {
+  const std::string words = substituted(passage.substr(0, 220), 1);
+  for (const std::string& pasted :
+       {"The puzzle of the week\n" + words, words + "\nClue: Q equals T", "Ciphertext: " + words,
+        "From the morning paper\n\n" + words + "\n\nThe answer will be printed next week."})
+    EXPECT_EQ(reading_of(pasted), reading_of(words)) << pasted;
+  const std::string run = substituted(letters_in(passage).substr(0, 80), 1);
+  EXPECT_EQ(
+      reading_of(
+          run +
+          "\n\nI found this in the drawer of an old writing desk,\nand I have not been able to read any part of it."),
+      reading_of(run));
+  EXPECT_THAT(reading_of(passage), StartsWith(std::to_string(letters_in(passage).size()))) << "all of it is clear";
+}
+
+TEST(CipherReaders, WordsAreChosenByPageAndCutIntoGlyphs) {
+  const std::string file =
+      "<f1r> <! $I=H $L=A>\n<f1r.1,@P0> chol.daiin\n<f2r> <! $I=H $L=B>\n<f2r.1,@P0> shedy\n<f2r.2,@P0> <@L=A>cthy\n"
+      "<f3r> <! $I=S>\n<f3r.1,@P0> qokain\n";
+  auto options = asked<gpu_cipher_words_options>(gpu_cipher_words_options_init);
+  options.currier_language = "a";
+  EXPECT_THAT(list_in(file, &options), ElementsAre("chol", "daiin", "cthy"));
+  options.section = "stars";
+  EXPECT_THAT([&] { list_in(file, &options); }, FailsWith("no page's header"));
+  options.currier_language = nullptr;
+  EXPECT_THAT(list_in(file, &options), ElementsAre("qokain"));
+  EXPECT_THAT([&] { list_in("chol daiin", &options); }, FailsWith("only IVTFF has sections"));
+  options.section = "plants";
+  EXPECT_THAT([&] { list_in(file, &options); }, FailsWith("none of astronomical"));
+  options.section = "H, stars";
+  options.glyphs = "ch,sh,cth,in,iin";
+  const auto words = words_of(file, &options);
+  const auto info = asked<gpu_cipher_words_info>(gpu_cipher_words_get_info, words.get());
+  EXPECT_THAT(std::vector<std::string>(info.letters, info.letters + info.letter_count),
+              ElementsAre("a", "ch", "cth", "d", "e", "iin", "in", "k", "l", "o", "q", "sh", "y"));
+}
+
 TEST(CipherReaders, HebrewLosesItsPointsAndKeepsItsFinals) {
   const std::string verse = "עַל־פְּנֵ֣י הַמָּֽ\u200dיִם׃ עַל ׀";
   EXPECT_THAT(list_in(verse), ElementsAre("על", "פני", "המים"));
-  const gpu_cipher_words_options merged{sizeof merged, GPU_CIPHER_SYMBOLS_AUTO, 1, 0, nullptr, 0, nullptr};
+  const gpu_cipher_words_options merged{
+      sizeof merged, GPU_CIPHER_SYMBOLS_AUTO, 1, 0, nullptr, 0, nullptr, nullptr, nullptr, nullptr};
   EXPECT_THAT(list_in(verse, &merged), Contains("המימ"));
 }
 

@@ -39,6 +39,15 @@ std::shared_ptr<gpu_cipher_words> words_of(const std::string& content, const gpu
   return owned(gpu_cipher_words_destroy, gpu_cipher_words_create, content.c_str(), options);
 }
 
+std::string translated(const std::string& text, const gpu_cipher_key* key) {
+  const auto own = text_of(text);
+  int64_t size = 0;
+  must(gpu_cipher_text_translate(own.get(), key, nullptr, 0, &size, nullptr));
+  std::string plaintext(size, 0);
+  must(gpu_cipher_text_translate(own.get(), key, plaintext.data(), size, &size, nullptr));
+  return plaintext.substr(0, size - 1);
+}
+
 std::shared_ptr<gpu_context> cpu_context(int threads) {
   auto options = asked<gpu_context_options>(gpu_context_options_init);
   options.device = "cpu";

@@ -21,6 +21,8 @@ std::shared_ptr<gpu_cipher_text> text_of(const std::string& content,
                                          gpu_cipher_spaces spaces = GPU_CIPHER_SPACES_AUTO);
 std::shared_ptr<gpu_cipher_words> words_of(const std::string& content,
                                            const gpu_cipher_words_options* options = nullptr);
+/// Applies a key.
+std::string translated(const std::string& text, const gpu_cipher_key* key);
 std::shared_ptr<gpu_context> cpu_context(int threads);
 Pairs pairs_of(const gpu_cipher_key* key);
 

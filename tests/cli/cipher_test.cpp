@@ -15,7 +15,7 @@ TEST_F(Cli, CipherSolvesAndItsKeyTranslates) {
       json("gpucli cipher solve --crib 'the post' --crib those@0 hidden --fix z=w --top 2 --key-out key.json");
   EXPECT_EQ(solved["plaintext"], proverb);
   EXPECT_EQ(solved["confident"], true);
-  EXPECT_EQ(json("gpucli cipher solve short --rounds 2")["confident"], false);
+  EXPECT_EQ(json("gpucli cipher solve short --family substitution --rounds 2")["confident"], false);
   EXPECT_EQ(solved["key"]["w"], "T");
   EXPECT_LT(solved["solutions"][1]["score"], solved["score"]);
   EXPECT_EQ(json("gpucli cipher translate hidden --key key.json")["text"], proverb);
@@ -24,6 +24,28 @@ TEST_F(Cli, CipherSolvesAndItsKeyTranslates) {
   EXPECT_EQ(shell("gpucli cipher solve hidden --crib a@b").status, 2);
   EXPECT_EQ(json("gpucli cipher model plain --order 3 --out own")["alphabet"], "abcdefghilmnoprstuwy");
   EXPECT_EQ(json("gpucli cipher solve hidden --model own")["plaintext"], proverb);
+}
+
+TEST_F(Cli, CipherFindsTheFamilyAndItsKeyTranslates) {
+  std::string letters;
+  std::string hidden;
+  for (const char c : std::string_view(proverb))
+    letters.append(std::isalpha(c) != 0 ? 1 : 0, static_cast<char>(std::tolower(c)));
+  for (std::size_t i = 0; i < letters.size(); ++i)
+    hidden += static_cast<char>('a' + ((letters[i] + "post"[i % 4] - (2 * 'a')) % 26));
+  scratch_.write("hidden", hidden);
+  const auto analysis = json("gpucli cipher analyze hidden");
+  EXPECT_EQ(analysis["families"][0], "vigenere");
+  EXPECT_EQ(analysis["periods"][0], 4);
+  EXPECT_LT(analysis["index_of_coincidence"], 0.06);
+  const auto solved = json("gpucli cipher solve hidden --key-out key.json --checkpoint state.json");
+  EXPECT_EQ(solved["family"], "vigenere");
+  EXPECT_EQ(solved["language"], "en");
+  EXPECT_EQ(solved["plaintext"], letters);
+  EXPECT_THAT(solved["words"].get<std::string>(), StartsWith("those who wait for the perfect moment"));
+  EXPECT_EQ(json("gpucli cipher translate hidden --key key.json")["text"], letters);
+  EXPECT_THAT(shell("gpucli cipher solve hidden --family vigenere --language en").out, HasSubstr("keyword POST"));
+  EXPECT_EQ(shell("gpucli cipher solve hidden --language xx").status, 2);
 }
 
 TEST_F(Cli, CipherMatchScoresAFileOfKeysAgainstControls) {
@@ -36,8 +58,13 @@ TEST_F(Cli, CipherMatchScoresAFileOfKeysAgainstControls) {
   EXPECT_EQ(matched["converged"], true);
   EXPECT_EQ(matched["key"], (nlohmann::json{{"x", "b"}, {"y", "a"}}));
   EXPECT_EQ(matched["control_hits"].size(), 8);
-  EXPECT_THAT(shell("gpucli cipher match words --lexicon lexicon").out,
+  EXPECT_THAT(shell("gpucli cipher match words --lexicon lexicon --mode sets").out,
               ContainsRegex("3 of 3 words.*no better than its controls"));
+  scratch_.write("other", "abc\ncab\n");
+  const auto ranking = json("gpucli cipher match --lexicon other words --lexicon lexicon --mode anagram")["ranking"];
+  ASSERT_EQ(ranking.size(), 2);
+  EXPECT_GE(ranking[0]["lead"], ranking[1]["lead"]);
+  EXPECT_EQ(ranking[ranking[0]["lexicon"] == "other" ? 1 : 0]["hits"], 3);
   scratch_.write("keys", "ab\nabc\n");
   EXPECT_THAT(shell("gpucli cipher match words --lexicon lexicon --keys keys"),
               FieldsAre(1, "", HasSubstr("keys:2: this key has 3 letters")));

@@ -49,6 +49,7 @@ def handles(context):
     made["cipher_key"] = native.gpu_cipher_key_create(1, ["a"], ["b"])
     text = made["cipher_text"] = cipher.Ciphertext("ab ba")._open()
     language = made["cipher_model"] = cipher.LanguageModel(["ab ba aab"], order=2)._open()
+    made["cipher_analysis"] = native.gpu_cipher_analyze(text, language)
     made["cipher_solutions"] = native.gpu_cipher_solve(c, text, language, native.gpu_cipher_solve_options_init())
     words = made["cipher_words"] = cipher.WordList("ab ba")._open()
     made["cipher_matches"] = native.gpu_cipher_match(c, words, words, native.gpu_cipher_match_options_init())

@@ -36,6 +36,7 @@ struct Fixtures {
   cipher::Words words{"xy yx xxy"};
   cipher::Words lexicon{"ab bba c"};
   cipher::Text text{"abc abd"};
+  cipher::Model language = cipher::Model::from_texts({"ab ba aab cab dab"}, 3);
   Scratch scratch;
   mlp::Data table =
       mlp::Data::read(scratch.write("table", "size,colour,class\n1,red,small\n,blue,large\n3,red,small\n"));
@@ -183,6 +184,13 @@ void read_match_checkpoint(const std::string& path, unsigned /*choice*/) {
                 [](const std::string& copy) { match({.controls = 3, .chains = 1, .rounds = 2, .checkpoint = copy}); });
 }
 
+void read_solve_checkpoint(const std::string& path, unsigned /*choice*/) {
+  resume_a_copy(path, [](const std::string& copy) {
+    (void)solve(fixtures().context, fixtures().text, fixtures().language,
+                {.chains = 1, .rounds = 1, .checkpoint = copy});
+  });
+}
+
 }  // namespace
 
 const std::map<std::string, std::function<void(const std::string&, unsigned)>>& readers() {
@@ -197,6 +205,7 @@ const std::map<std::string, std::function<void(const std::string&, unsigned)>>& 
       {"match_checkpoint", read_match_checkpoint},
       {"ngrams", read_ngrams},
       {"problem", read_problem},
+      {"solve_checkpoint", read_solve_checkpoint},
       {"words", read_words},
       {"solution", read_solution},
       {"lp", model_reader({"lp", ""})},

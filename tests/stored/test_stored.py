@@ -84,7 +84,19 @@ def test_a_language_a_key_and_a_match_checkpoint(tmp_path):
     assert (language.order, language.letters, language.credit) == (3, ("a", "b", "c"), "A test")
     assert cipher.solve("xy yx xxy zxy", model=language, rounds=1, device="cpu").plaintext == "ab ba aab cab"
     assert cipher.read_key(FIRST / "key.json") == {"A": "x", "B": "é"}
-    checkpoint = shutil.copy(FIRST / "match_checkpoint.json", tmp_path)
     lists = cipher.WordList("xy yx xxy"), cipher.WordList("ab bba c")
-    result = cipher.match(*lists, controls=3, chains=50, rounds=1, checkpoint=checkpoint, device="cpu")
-    assert (result.hits, result.keys_tried) == (3, 60)
+    for version, mode, keys in (("1", "sets", 60), ("2", "anagram", 150)):
+        checkpoint = shutil.copy(FIRST.parent / version / "match_checkpoint.json", tmp_path)
+        result = cipher.match(*lists, controls=3, chains=50, rounds=1, checkpoint=checkpoint, device="cpu")
+        assert (result.hits, result.keys_tried, result.mode) == (3, keys, mode)
+
+
+@pytest.mark.filterwarnings("ignore::libgpu.GpuWarning")
+def test_a_language_with_words_a_key_with_names_and_a_solve_checkpoint(tmp_path):
+    language = cipher.LanguageModel.read(FIRST.parent / "2/language.ngrams")
+    checkpoint = shutil.copy(FIRST / "solve_checkpoint.json", tmp_path)
+    result = cipher.solve("abc abd", model=language, chains=1, rounds=1, checkpoint=checkpoint, device="cpu")
+    assert (result.chains, len(result.plaintext)) == (0, 7)
+    known = {letter: letter for letter in "abcd"}
+    assert cipher.solve("dabcabba", model=language, fixed=known, rounds=1, device="cpu").words == "dab cab ba"
+    assert cipher.translate("Lxfopv", cipher.read_key(FIRST / "family_key.json")) == "Attack"

@@ -19,9 +19,26 @@ MemoryKind = Literal["device", "host"]
 ArrayHeader = Literal["auto", "yes", "no"]
 CipherSymbols = Literal["auto", "letters", "characters", "tokens"]
 CipherSpaces = Literal["auto", "words", "none", "enciphered"]
+CipherLanguage = Literal["auto", "en", "de", "fr", "es", "it", "la"]
+CipherFamily = Literal[
+    "auto",
+    "substitution",
+    "caesar",
+    "affine",
+    "vigenere",
+    "beaufort",
+    "autokey",
+    "quagmire",
+    "reversal",
+    "rail_fence",
+    "route",
+    "columnar",
+    "playfair",
+    "transposed_substitution",
+]
 CipherKind = Literal["auto", "simple", "homophonic"]
 CipherEnding = Literal["finished", "agreed", "time_limit", "cancelled"]
-CipherMode = Literal["sets", "exact"]
+CipherMode = Literal["sets", "exact", "anagram", "auto"]
 Layout = Literal["row_major", "column_major"]
 Transpose = Literal["no", "yes", "conjugate"]
 GemmAlgorithm = Literal[

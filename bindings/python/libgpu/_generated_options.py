@@ -230,21 +230,43 @@ class CipherTextOptions(TypedDict, total=False):
     """The transcriber whose lines of an IVTFF file are read, such as H. Default: the one with the most lines."""
 
 
+class CipherModelOptions(TypedDict, total=False):
+    """How to build a language model. A keyword that is None is the same as one left out."""
+
+    order: int | None
+    """The letters in an n-gram. It must be from 2 to 5. Default: 5."""
+    credit: str | None
+    """Where the text is from, to keep in the model. Default: no credit."""
+    alphabet: str | None
+    """The model's letters. Any other letter loses its accents, or else ends a word. Default: all but the text's rarest
+    letters."""
+
+
 class CipherSolveOptions(TypedDict, total=False):
     """The settings of a search for a cipher's key. A keyword that is None is the same as one left out."""
 
     kind: enums.CipherKind | None
-    """The kind of substitution. Default: simple, unless there are more symbols than letters."""
+    """The kind of substitution. Giving one rules out the other families, unless a family is named. Default: simple,
+    unless there are more symbols than letters."""
     top: int | None
     """How many of the best keys to return. It must be from 1 to 2^20. Default: 1."""
     time_limit: float | None
-    """The most seconds to search. It must be above 0. Default: 30 seconds, or no limit if rounds are given."""
+    """The most seconds to search. It must be above 0. Default: 12 on a CPU and 30 on a GPU, or no limit if rounds are
+    given."""
     chains: int | None
-    """The annealing chains in one round. It must be from 1 to 2^20. Default: chosen for the device."""
+    """The annealing chains in one round of a substitution. It must be from 1 to 2^20. Default: chosen for the
+    device."""
     rounds: int | None
-    """How many rounds of chains to run. It must be at least 1. Default: until the chains agree."""
+    """How many rounds of chains to run, at most, for each family and language. It must be at least 1. Default: until
+    the chains agree."""
     seed: int | None
     """The random seed. With the same chains and rounds, it gives one answer on every device. Default: 0."""
+    family: enums.CipherFamily | None
+    """The family of the cipher. Default: found by the search."""
+    language: enums.CipherLanguage | None
+    """The language of the plaintext, where no model is given. Default: found by the search."""
+    checkpoint: Path | None
+    """The search resumes from this file if it exists, and keeps it up to date. Default: no checkpoint."""
 
 
 class CipherWordsOptions(TypedDict, total=False):
@@ -264,13 +286,20 @@ class CipherWordsOptions(TypedDict, total=False):
     table."""
     transcriber: str | None
     """The transcriber whose lines of an IVTFF file are read, such as H. Default: the one with the most lines."""
+    glyphs: str | None
+    """Runs of characters that are one symbol, such as ch,sh,iin. The longest that fits is taken. Default: none."""
+    section: str | None
+    """The sections of an IVTFF file to read, such as herbal,stars or H,S. Default: all pages."""
+    currier_language: str | None
+    """The Currier language, A or B, of the pages of an IVTFF file to read. Default: all pages."""
 
 
 class CipherMatchOptions(TypedDict, total=False):
     """The settings of matching words against a lexicon. A keyword that is None is the same as one left out."""
 
     mode: enums.CipherMode | None
-    """Whether a word must match in its spelling, or only in its set of letters. Default: sets."""
+    """Whether a word must match in its spelling, as an anagram, or only in its set of letters. Default: exact, unless
+    matrices or a checkpoint need another."""
     controls: int | None
     """How many decoy lexicons get the same search, to show what chance achieves. Without any, there is no verdict. It
     must be from 0 to 1000. Default: 8."""
@@ -287,6 +316,8 @@ class CipherMatchOptions(TypedDict, total=False):
     """The random seed of the decoys and the chains. Default: 0."""
     checkpoint: Path | None
     """The search resumes from this file if it exists, and keeps it up to date. Default: no checkpoint."""
+    many_to_one: bool | None
+    """Let the search give several symbols one letter. Default: false."""
 
 
 KEYWORDS: dict[type, dict[str, tuple[str, object, str]]] = {
@@ -622,32 +653,57 @@ KEYWORDS: dict[type, dict[str, tuple[str, object, str]]] = {
             "The transcriber whose lines of an IVTFF file are read, such as H. Default: the one with the most lines.",
         ),
     },
+    CipherModelOptions: {
+        "order": ("order", 5, "The letters in an n-gram. It must be from 2 to 5. Default: 5."),
+        "credit": ("credit", None, "Where the text is from, to keep in the model. Default: no credit."),
+        "alphabet": (
+            "alphabet",
+            None,
+            "The model's letters. Any other letter loses its accents, or else ends a word. Default: all but the "
+            "text's rarest letters.",
+        ),
+    },
     CipherSolveOptions: {
         "kind": (
             "kind",
             "auto",
-            "The kind of substitution. Default: simple, unless there are more symbols than letters.",
+            "The kind of substitution. Giving one rules out the other families, unless a family is named. "
+            "Default: simple, unless there are more symbols than letters.",
         ),
         "top": ("top", 1, "How many of the best keys to return. It must be from 1 to 2^20. Default: 1."),
         "time_limit": (
             "time_limit",
             None,
-            "The most seconds to search. It must be above 0. Default: 30 seconds, or no limit if rounds are given.",
+            "The most seconds to search. It must be above 0. Default: 12 on a CPU and 30 on a GPU, or no limit if"
+            " rounds are given.",
         ),
         "chains": (
             "chains",
             None,
-            "The annealing chains in one round. It must be from 1 to 2^20. Default: chosen for the device.",
+            "The annealing chains in one round of a substitution. It must be from 1 to 2^20. Default: chosen for "
+            "the device.",
         ),
         "rounds": (
             "rounds",
             None,
-            "How many rounds of chains to run. It must be at least 1. Default: until the chains agree.",
+            "How many rounds of chains to run, at most, for each family and language. It must be at least 1. "
+            "Default: until the chains agree.",
         ),
         "seed": (
             "seed",
             0,
             "The random seed. With the same chains and rounds, it gives one answer on every device. Default: 0.",
+        ),
+        "family": ("family", "auto", "The family of the cipher. Default: found by the search."),
+        "language": (
+            "language",
+            "auto",
+            "The language of the plaintext, where no model is given. Default: found by the search.",
+        ),
+        "checkpoint": (
+            "checkpoint_path",
+            None,
+            "The search resumes from this file if it exists, and keeps it up to date. Default: no checkpoint.",
         ),
     },
     CipherWordsOptions: {
@@ -683,12 +739,28 @@ KEYWORDS: dict[type, dict[str, tuple[str, object, str]]] = {
             None,
             "The transcriber whose lines of an IVTFF file are read, such as H. Default: the one with the most lines.",
         ),
+        "glyphs": (
+            "glyphs",
+            None,
+            "Runs of characters that are one symbol, such as ch,sh,iin. The longest that fits is taken. Default: none.",
+        ),
+        "section": (
+            "section",
+            None,
+            "The sections of an IVTFF file to read, such as herbal,stars or H,S. Default: all pages.",
+        ),
+        "currier_language": (
+            "currier_language",
+            None,
+            "The Currier language, A or B, of the pages of an IVTFF file to read. Default: all pages.",
+        ),
     },
     CipherMatchOptions: {
         "mode": (
             "mode",
-            "sets",
-            "Whether a word must match in its spelling, or only in its set of letters. Default: sets.",
+            "auto",
+            "Whether a word must match in its spelling, as an anagram, or only in its set of letters. Default: "
+            "exact, unless matrices or a checkpoint need another.",
         ),
         "controls": (
             "controls",
@@ -716,5 +788,6 @@ KEYWORDS: dict[type, dict[str, tuple[str, object, str]]] = {
             None,
             "The search resumes from this file if it exists, and keeps it up to date. Default: no checkpoint.",
         ),
+        "many_to_one": ("many_to_one", False, "Let the search give several symbols one letter. Default: false."),
     },
 }

@@ -1,5 +1,6 @@
 // A search's state as JSON; docs/formats.md describes it.
 #include <algorithm>
+#include <array>
 #include <bit>
 #include <nlohmann/json.hpp>
 
@@ -10,7 +11,18 @@
 namespace libgpu::cipher {
 namespace {
 
-constexpr search::CheckpointFormat checkpoint_format{.name = "libgpu cipher match", .subject = "a match"};
+constexpr std::array mode_words{"sets", "exact", "anagram"};
+
+/// Version 1 has two modes, and keys that are one to one.
+void name_the_mode(nlohmann::json& content) {
+  nlohmann::json& identity = content.at("search");
+  identity["mode"] = mode_words.at(identity.at("exact").get<bool>() ? 1 : 0);
+  identity["many_to_one"] = false;
+}
+
+constexpr search::Migration match_migrations[] = {name_the_mode};
+constexpr search::CheckpointFormat checkpoint_format{
+    .name = "libgpu cipher match", .subject = "a match", .migrations = match_migrations};
 
 /// FNV-1a of the letters and the words.
 std::string fingerprint_of(const WordList& list) {
@@ -27,7 +39,8 @@ std::string fingerprint_of(const WordList& list) {
 nlohmann::json identity_of(const Matching& matching) {
   return {{"words", fingerprint_of(matching.words)},
           {"lexicon", fingerprint_of(matching.lexicon)},
-          {"exact", matching.request.exact},
+          {"mode", mode_words.at(static_cast<int>(matching.request.mode))},
+          {"many_to_one", matching.request.many_to_one},
           {"controls", matching.request.controls},
           {"seed", matching.request.effort.seed}};
 }
@@ -62,6 +75,17 @@ std::optional<MatchState> state_in(const nlohmann::json& json, const Matching& m
 }
 
 }  // namespace
+
+std::optional<Mode> mode_of_checkpoint(const std::string& path) {
+  std::optional<Mode> mode;
+  search::read_checkpoint(path, checkpoint_format, [&](const nlohmann::json& json) {
+    const auto place =
+        std::ranges::find(mode_words, json.at("search").at("mode").get<std::string>()) - mode_words.begin();
+    mode = static_cast<Mode>(place);
+    return place < std::ssize(mode_words);
+  });
+  return mode;
+}
 
 std::optional<MatchState> read_checkpoint(const Matching& matching) {
   std::optional<MatchState> state;

@@ -6,6 +6,7 @@
 #include <map>
 #include <unordered_set>
 
+#include "libgpu/cipher/kernels/loose_word_chains.hpp"
 #include "libgpu/core/fail.hpp"
 #include "libgpu/core/host_memory.hpp"
 #include "libgpu/core/parallel.hpp"
@@ -36,12 +37,12 @@ void add_decoys_of_one_length(const std::vector<const Spelling*>& words, const R
   }
 }
 
-std::vector<std::uint8_t> costs_of_pairs(const std::vector<Spelling>& words) {
+std::vector<std::uint8_t> costs_of_pairs(const std::vector<Spelling>& words, Mode mode) {
   constexpr int side = WordChains::edge + 1;
   std::vector<std::array<double, side>> counts(side);
   for (const Spelling& word : words) {
     int before = WordChains::edge;
-    for (const unsigned char letter : word) ++counts[std::exchange(before, letter)][letter];
+    for (const unsigned char letter : word) ++counts[mode == Mode::anagram ? 0 : std::exchange(before, letter)][letter];
     ++counts[before][WordChains::edge];
   }
   std::vector<std::uint8_t> costs;
@@ -57,9 +58,11 @@ std::vector<std::uint8_t> costs_of_pairs(const std::vector<Spelling>& words) {
 
 }  // namespace
 
-std::uint64_t signature_of(const Spelling& word, bool exact) {
+std::uint64_t signature_of(const Spelling& word, Mode mode) {
   std::uint64_t signature = 0;
-  for (const char letter : word) signature = signature_with(signature, letter, exact);
+  for (const char letter : word)
+    signature = mode == Mode::anagram ? signature + anagram_share_of(letter)
+                                      : signature_with(signature, letter, mode == Mode::exact);
   return signature;
 }
 
@@ -72,9 +75,9 @@ std::vector<Spelling> make_decoy(const WordList& lexicon, const RandomStream& ra
   return decoy;
 }
 
-MatchTables::MatchTables(const WordList& words, const WordList& lexicon, bool exact, int controls, std::uint64_t seed,
+MatchTables::MatchTables(const WordList& words, const WordList& lexicon, Mode mode, int controls, std::uint64_t seed,
                          int threads)
-    : exact_(exact), lexicons_(controls + 1), pair_costs_(costs_of_pairs(lexicon.words)) {
+    : exact_(mode == Mode::exact), lexicons_(controls + 1), pair_costs_(costs_of_pairs(lexicon.words, mode)) {
   for (const Spelling& word : words.words) {
     letters_.insert(letters_.end(), word.begin(), word.end());
     require(letters_.size() < INT32_MAX, "{}: its different words have 2^31 letters or more", words.name);
@@ -86,11 +89,11 @@ MatchTables::MatchTables(const WordList& words, const WordList& lexicon, bool ex
   require_host_memory(static_cast<double>(slots) * 9, "the lexicon and its decoys");
   slots_.resize(slots);
   filters_.resize((slots << Lexicons::filter_scale) / 32);
-  const Lexicons tables{slots_.data(), filters_.data(), slot_bits_};
+  const Lexicons tables = lexicons_on_host();
   parallel_for(threads, lexicons_, [&](Index number) {
     for (const Spelling& word :
          number == 0 ? lexicon.words : make_decoy(lexicon, {~seed, static_cast<std::uint64_t>(number)})) {
-      const std::uint64_t signature = signature_of(word, exact);
+      const std::uint64_t signature = signature_of(word, mode);
       const Index bit = tables.bit_of(static_cast<int>(number), signature);
       filters_[bit / 32] |= 1U << (bit % 32);
       slots_[tables.slot_of(bit, signature)] = signature;

@@ -11,9 +11,9 @@ namespace {
 
 std::vector<Explained> explain(const Matching& matching, const std::vector<Match>& best) {
   const WordList& lexicon = matching.lexicon;
-  const bool exact = matching.request.exact;
+  const Mode mode = matching.request.mode;
   std::unordered_map<std::uint64_t, const Spelling*> commonest;
-  for (const Spelling& word : lexicon.words) commonest.emplace(signature_of(word, exact), &word);
+  for (const Spelling& word : lexicon.words) commonest.emplace(signature_of(word, mode), &word);
 
   std::vector<Explained> all;
   for (const Match& match : best) {
@@ -29,7 +29,7 @@ std::vector<Explained> explain(const Matching& matching, const std::vector<Match
       Spelling plain;
       for (const char symbol : word) plain += letters[symbol];
       const bool is_whole = match.index >= 0 || plain.size() == word.size();
-      const auto found = commonest.find(signature_of(plain, exact));
+      const auto found = commonest.find(signature_of(plain, mode));
       explained.translations.push_back(found == commonest.end() || !is_whole ? "" : lexicon.written(*found->second));
     }
   }
@@ -60,6 +60,7 @@ void assess(const Matching& matching, Matched& matched) {
   const double spread = std::max(std::sqrt(squares / std::max(count - 1, 1.0)), 1.5);
   const auto [lowest, highest] = std::ranges::minmax(controls);
   const double lead = static_cast<double>(hits) - mean;
+  matched.lead = lead / spread;
   matched.significant = hits > highest && lead >= 5 * spread && 3 * lead >= static_cast<double>(words) - mean;
   const std::string figures = fmt::format("{} of {} words are found, against {} to {} in {} decoy lexicons", hits,
                                           words, lowest, highest, controls.size());
@@ -72,10 +73,11 @@ void assess(const Matching& matching, Matched& matched) {
         "time, rounds or chains, or fewer words.",
         figures);
   } else {
-    matched.verdict = fmt::format(
-        "This key is {} its controls, so it is no evidence of the language: {}.{}",
-        hits > highest ? "no better, beyond a small margin, than" : "no better than", figures,
-        matching.request.exact ? "" : " Sets of letters can hide even a true language; try exact spellings.");
+    matched.verdict = fmt::format("This key is {} its controls, so it is no evidence of the language: {}.{}",
+                                  hits > highest ? "no better, beyond a small margin, than" : "no better than", figures,
+                                  matching.request.mode == Mode::sets
+                                      ? " Sets of letters can hide even a true language; try exact spellings."
+                                      : "");
   }
 }
 
@@ -110,18 +112,25 @@ Matched match(Context& context, const WordList& words, const WordList& lexicon, 
           "keys were given in more than one way");
   const StoredBatch stored = request.batch_path ? read_key_batch(*request.batch_path, words, lexicon) : StoredBatch();
   const KeyBatch batch = request.batch_path ? KeyBatch{stored.letters, stored.matrices} : request.batch;
-  require(!request.exact || batch.matrices.empty(),
+  require(request.mode != Mode::exact || batch.matrices.empty(),
           "exact spellings need one letter for each symbol, and these keys are matrices");
+  require(request.mode != Mode::anagram || batch.empty(), "anagrams are for a search, and not for a batch of keys");
   require(!request.checkpoint || batch.empty(), "a checkpoint is for a search, and not for a batch of keys");
   if (request.checkpoint) io::check_checkpoint_path(*request.checkpoint);
+  if (request.mode == Mode::automatic) {
+    const auto resumed = request.checkpoint ? mode_of_checkpoint(*request.checkpoint) : std::nullopt;
+    request.mode = resumed.value_or(batch.matrices.empty() ? Mode::exact : Mode::sets);
+  }
   if (effort.rounds == 0 && effort.time_limit == 0) effort.rounds = 3;
+  if (request.is_loose() && effort.chains == 0) effort.chains = WordChains::team / 2;
   effort.choose_chains(context, 4096, WordChains::team);
 
   AnnealingBudget budget(effort);
-  const MatchTables tables(words, lexicon, request.exact, static_cast<int>(request.controls), effort.seed,
+  const MatchTables tables(words, lexicon, request.mode, static_cast<int>(request.controls), effort.seed,
                            context.threads());
   const std::unique_ptr<Device> device = open_device(context);
   Matched matched;
+  matched.mode = request.mode;
   const Matching matching{words, lexicon, request, tables, *device, budget, matched.warnings};
   matched.state = batch.empty() ? search_keys(matching) : score_batch(matching, batch);
   matched.best = explain(matching, matched.state.best);

@@ -19,12 +19,16 @@ struct KeyBatch {
 };
 
 struct MatchRequest {
-  bool exact = false;
+  Mode mode = Mode::automatic;
+  bool many_to_one = false;
   Index controls = cipher_match_options::default_controls;
   Effort effort;
   KeyBatch batch;  ///< Empty to search.
   std::optional<std::string> batch_path;
   std::optional<std::string> checkpoint;
+
+  /// Such a search runs on the threads of rank 0.
+  [[nodiscard]] bool is_loose() const { return mode == Mode::anagram || many_to_one; }
 };
 
 struct Match {
@@ -58,6 +62,8 @@ struct Explained {
 struct Matched {
   std::vector<Explained> best;
   MatchState state;
+  Mode mode = Mode::automatic;
+  double lead = 0;  ///< Over the mean of the controls, in their standard deviations.
   bool significant = false;
   bool converged = false;  ///< Enough work was done for a key that is not significant to count against the language.
   std::string verdict;
@@ -96,6 +102,8 @@ StoredBatch read_key_batch(const std::string& path, const WordList& words, const
 
 // checkpoint.cpp
 
+/// That of the search in the file, if there is one.
+std::optional<Mode> mode_of_checkpoint(const std::string& path);
 /// Empty if there is no such file. Refuses that of another search.
 std::optional<MatchState> read_checkpoint(const Matching& matching);
 void write_checkpoint(const Matching& matching, const MatchState& state);

@@ -10,14 +10,26 @@
 #include <tuple>
 #include <vector>
 
+#include "libgpu/cipher/options.g.hpp"
 #include "libgpu/core/arithmetic.hpp"
 #include "libgpu/io/text.hpp"
 
 namespace libgpu::cipher {
 
+/// The values are those of gpu_cipher_language.
+enum class Language : std::uint8_t { automatic, english, german, french, spanish, italian, latin };
+
 /// A number whose digits are letters, with the gap between words as the last letter.
 struct Gram {
   std::uint64_t letters;
+  std::uint64_t count;
+};
+
+/// A longer run of letters is not kept as a word.
+constexpr std::size_t longest_word = 32;
+
+struct Word {
+  std::string letters;  ///< A byte for each, which is its place in the alphabet.
   std::uint64_t count;
 };
 
@@ -48,26 +60,37 @@ class LanguageModel {
   std::vector<std::string> alphabet;  ///< In lower case, by code point.
   std::vector<Gram> spaced;           ///< Of the text with its gaps, in rising order,
   std::vector<Gram> joined;           ///< and without them.
+  std::vector<Word> words;            ///< In rising order. A file of the first version has none.
   std::string credit;
+  Language language = Language::automatic;  ///< Of a built-in model.
 
   [[nodiscard]] int gap() const { return static_cast<int>(alphabet.size()); }
   [[nodiscard]] Index letters_seen() const;
+  /// The places of the letters that `letter` counts as: itself if the alphabet has it, or else its folded form, or else
+  /// the gap.
+  [[nodiscard]] std::vector<std::uint8_t> spelling_of(char32_t letter) const;
   /// Made on first use, and kept. Thread-safe.
   [[nodiscard]] std::shared_ptr<const CostTable> table(const TableForm& form, int threads) const;
+  /// Lets go of the tables of 5-grams, which a search that uses them keeps alive.
+  void forget_large_tables() const;
 
  private:
   mutable std::mutex mutex_;
   mutable std::map<TableForm, std::shared_ptr<const CostTable>> tables_;
 };
 
-std::unique_ptr<LanguageModel> count_grams(std::span<const io::Text> texts, Index order, std::string credit);
+/// gpu_cipher_model_options documents these.
+struct ModelOptions {
+  Index order = cipher_model_options::default_order;
+  std::string credit = {};
+  std::string alphabet = {};
+};
+
+std::unique_ptr<LanguageModel> count_grams(std::span<const io::Text> texts, const ModelOptions& options);
 
 // model_file.cpp
 std::unique_ptr<LanguageModel> parse_model(const std::string& name, std::string_view bytes);
 void write_model(const std::string& path, const LanguageModel& model);
-
-// english.cpp
-std::unique_ptr<LanguageModel> english_model();
 
 // cost_table.cpp
 /// In nats, of the distribution that is in proportion to `counts`.

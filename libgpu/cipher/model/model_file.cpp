@@ -17,7 +17,8 @@ namespace libgpu::cipher {
 namespace {
 
 constexpr std::string_view signature = "libgpu n-grams\n";
-constexpr std::uint64_t ngram_format_version = 1;
+constexpr std::uint64_t ngram_format_version = 2;
+constexpr char end_of_word = '\xff';
 
 /// Seven bits a byte, the lowest first.
 void put_number(std::string& bytes, std::uint64_t number) {
@@ -35,6 +36,22 @@ void put_grams(std::string& bytes, const std::vector<Gram>& grams) {
   std::uint64_t next = 0;
   for (const Gram& gram : grams) put_number(bytes, gram.letters - std::exchange(next, gram.letters + 1));
   for (const Gram& gram : grams) put_number(bytes, gram.count - 1);
+}
+
+/// Front coding: a word is how many letters it shares with the one before, and the rest.
+void put_words(std::string& bytes, const std::vector<Word>& words) {
+  put_number(bytes, words.size());
+  std::string shared;
+  std::string rests;
+  std::string_view before;
+  for (const Word& word : words) {
+    const auto same = std::ranges::mismatch(word.letters, before).in1 - word.letters.begin();
+    put_number(shared, same);
+    rests += word.letters.substr(same) + end_of_word;
+    before = word.letters;
+  }
+  bytes += shared + rests;
+  for (const Word& word : words) put_number(bytes, word.count - 1);
 }
 
 class ByteReader {
@@ -82,6 +99,27 @@ class ByteReader {
     return all;
   }
 
+  std::vector<Word> words(int letters) {
+    const std::uint64_t count = number(bytes_.size() / 4);
+    require_host_memory(static_cast<double>(count) * 2 * sizeof(Word), "reading " + name_);
+    std::vector<Word> all(count);
+    for (Word& word : all) word.letters.resize(number(longest_word));
+    std::string_view before;
+    for (Word& word : all) {
+      const std::size_t end = bytes_.find(end_of_word);
+      expect(end <= longest_word - word.letters.size() && word.letters.size() <= before.size(), "a word is too long");
+      const std::string_view rest = bytes_.substr(0, end);
+      word.letters.assign(before.substr(0, word.letters.size())).append(rest);
+      expect(before < word.letters && std::ranges::all_of(
+                                          rest, [&](std::uint8_t each) { return each < letters; }),
+             "a word is out of order, or outside the alphabet");
+      bytes_.remove_prefix(end + 1);
+      before = word.letters;
+    }
+    for (Word& word : all) word.count = number(std::uint64_t{1} << 48) + 1;
+    return all;
+  }
+
  private:
   const std::string& name_;
   std::string_view bytes_;
@@ -93,9 +131,10 @@ std::unique_ptr<LanguageModel> parse_model(const std::string& name, std::string_
   if (!bytes.starts_with(signature))
     fail(Status::bad_file, "{}: this is no n-gram model; `gpucli cipher model` makes one from text", name);
   ByteReader outer(name, bytes.substr(signature.size()));
-  if (const std::uint64_t version = outer.number(INT64_MAX); version != ngram_format_version) {
-    fail(Status::bad_file, "{}: the model's format is version {}, and this libgpu reads version {}", name, version,
-         ngram_format_version);
+  const std::uint64_t version = outer.number(INT64_MAX);
+  if (version < 1 || version > ngram_format_version) {
+    fail(Status::bad_file, "{}: the model's format is version {}, and this libgpu reads versions 1 to {}", name,
+         version, ngram_format_version);
   }
   constexpr Index most_compression = 1032;  // Of deflate.
   uLongf size =
@@ -118,6 +157,7 @@ std::unique_ptr<LanguageModel> parse_model(const std::string& name, std::string_
   const auto possible = static_cast<std::uint64_t>(std::llround(std::pow(model->gap() + 1, model->order)));
   model->spaced = reader.grams(possible);
   model->joined = reader.grams(possible);
+  if (version >= 2) model->words = reader.words(model->gap());
   return model;
 }
 
@@ -129,6 +169,7 @@ void write_model(const std::string& path, const LanguageModel& model) {
   put_text(body, model.credit);
   put_grams(body, model.spaced);
   put_grams(body, model.joined);
+  put_words(body, model.words);
 
   uLongf size = compressBound(body.size());
   std::string packed(size, 0);

@@ -11,7 +11,29 @@ namespace {
 
 constexpr int unsettled = -1;
 
+std::vector<int> letters_of(const std::string& text, const char* what, const LanguageModel& model, bool with_gaps) {
+  std::vector<int> letters;
+  io::for_each_letter(text, [&](char32_t code) {
+    if (code == ' ' && !with_gaps) return;
+    for (const int letter : model.spelling_of(code)) {
+      require(code == ' ' || letter != model.gap(), "{} {} has {}, which the model's alphabet lacks", what,
+              io::quoted(text), io::quoted(io::utf8_of(code)));
+      letters.push_back(letter);
+    }
+  });
+  require(!letters.empty(), "{} {} has no letter", what, io::quoted(text));
+  return letters;
+}
+
 }  // namespace
+
+std::vector<int> letters_of_crib(const Crib& crib, const Ciphertext& text, const LanguageModel& model, bool with_gaps) {
+  std::vector<int> letters = letters_of(crib.text, "the crib", model, with_gaps);
+  require(crib.position.value_or(0) >= 0 && crib.position.value_or(0) <= text.length() - std::ssize(letters),
+          "the crib {} of {} letters does not fit a text of {} at position {}", io::quoted(crib.text), letters.size(),
+          text.length(), crib.position.value_or(0));
+  return letters;
+}
 
 Knowledge::Knowledge(const Ciphertext& text, const LanguageModel& model, bool simple, std::span<const Crib> cribs,
                      const Key* fixed)
@@ -24,9 +46,10 @@ Knowledge::Knowledge(const Ciphertext& text, const LanguageModel& model, bool si
   const std::vector<int> places = fixed == nullptr ? std::vector<int>() : text.places_of(fixed->symbols);
   for (std::size_t i = 0; i < places.size(); ++i) {
     const int symbol = places[i];
-    const std::vector<int> letter = fixed->letters[i] == " " && letters_ > model.gap()
-                                        ? std::vector{model.gap()}
-                                        : letters_of(fixed->letters[i], "the fixed letter");
+    const std::vector<int> letter =
+        fixed->letters[i] == " " && letters_ > model.gap()
+            ? std::vector{model.gap()}
+            : letters_of(fixed->letters[i], "the fixed letter", model, letters_ > model.gap());
     require(symbol >= 0, "the fixed symbol {} is not in the text", io::quoted(fixed->symbols[i]));
     require(letter.size() == 1, "the fixed letter {} is more than one", io::quoted(fixed->letters[i]));
     const std::string obstacle = settle(known_, symbol, letter[0]);
@@ -66,21 +89,6 @@ void Knowledge::start(std::span<std::uint8_t> key, std::span<std::uint8_t> locke
   }
 }
 
-std::vector<int> Knowledge::letters_of(const std::string& text, const char* what) const {
-  std::vector<int> letters;
-  io::for_each_letter(text, [&](char32_t code) {
-    if (code == ' ' && letters_ == model_.gap()) return;
-    auto found = std::ranges::find(model_.alphabet, io::utf8_of(code));
-    if (found == model_.alphabet.end())
-      found = std::ranges::find(model_.alphabet, io::utf8_of(io::base_letter_of(code)));
-    require(code == ' ' || found != model_.alphabet.end(), "{} {} has {}, which the model's alphabet lacks", what,
-            io::quoted(text), io::quoted(io::utf8_of(code)));
-    letters.push_back(static_cast<int>(found - model_.alphabet.begin()));
-  });
-  require(!letters.empty(), "{} {} has no letter", what, io::quoted(text));
-  return letters;
-}
-
 std::string Knowledge::name_of(int letter) const {
   return io::quoted(letter == model_.gap() ? " " : io::to_upper(model_.alphabet[letter]));
 }
@@ -109,11 +117,8 @@ std::string Knowledge::place(Partial& partial, std::span<const int> letters, Ind
 }
 
 void Knowledge::add_crib(const Crib& crib) {
-  Floating floating{letters_of(crib.text, "the crib"), {}};
+  Floating floating{letters_of_crib(crib, text_, model_, letters_ > model_.gap()), {}};
   const Index last = std::ssize(symbols_) - std::ssize(floating.letters);
-  require(crib.position.value_or(0) >= 0 && crib.position.value_or(0) <= last,
-          "the crib {} of {} letters does not fit a text of {} at position {}", io::quoted(crib.text),
-          floating.letters.size(), symbols_.size(), crib.position.value_or(0));
   if (crib.position) {
     const std::string obstacle = place(known_, floating.letters, *crib.position);
     require(obstacle.empty(), "the crib {} contradicts itself or another at position {}, counted from 0: {}",

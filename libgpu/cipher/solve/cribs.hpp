@@ -15,6 +15,10 @@ struct Crib {
   std::optional<Index> position;  ///< Among the symbols, from 0.
 };
 
+/// As places in the model's alphabet, with its spaces as gaps if `with_gaps`. Refuses a crib that the text has no room
+/// for.
+std::vector<int> letters_of_crib(const Crib& crib, const Ciphertext& text, const LanguageModel& model, bool with_gaps);
+
 class Knowledge {
  public:
   /// Refuses what contradicts itself or the text.
@@ -41,7 +45,6 @@ class Knowledge {
     std::vector<Index> positions;
   };
 
-  [[nodiscard]] std::vector<int> letters_of(const std::string& text, const char* what) const;
   [[nodiscard]] std::string name_of(int letter) const;
   /// Returns the reason why the letter cannot be set, or nothing if it has been set.
   std::string settle(Partial& partial, int symbol, int letter) const;

@@ -1,7 +1,8 @@
-// Breaking a substitution cipher.
+// Breaking a classical cipher whose family and language may be unknown.
 #pragma once
 
 #include "libgpu/cipher/effort.hpp"
+#include "libgpu/cipher/kernels/family_key.hpp"
 #include "libgpu/cipher/solve/cribs.hpp"
 #include "libgpu/core/context.hpp"
 
@@ -12,28 +13,38 @@ enum class Kind : std::uint8_t { automatic, simple, homophonic };
 
 struct SolveRequest {
   Kind kind = Kind::automatic;
+  Family family = Family::automatic;
+  Language language = Language::automatic;
   Effort effort;
   std::vector<Crib> cribs;
   const Key* fixed = nullptr;
+  std::optional<std::string> checkpoint;
 };
 
 struct Solution {
   Key key;
   std::string plaintext;
-  double score = 0;  ///< The log-probability of the ciphertext under the key, in nats for each n-gram.
+  std::string words;        ///< The plaintext with word breaks.
+  std::string description;  ///< Of the key, but for a substitution's alphabet.
+  double score = 0;         ///< The log-probability of the ciphertext under the key, in nats for each n-gram.
 };
 
 struct Solved {
-  std::vector<Solution> solutions;  ///< The best first.
+  std::vector<Solution> solutions;  ///< The best first, all of one family and language.
   Kind kind = Kind::automatic;
+  Family family = Family::automatic;
+  Language language = Language::automatic;
+  Spacing spacing = Spacing::automatic;  ///< As the reading takes the text's spaces.
   Ending ending = Ending::finished;
   Index chains = 0;
   Index agreeing = 0;      ///< Independent chains that ended at nearly the best plaintext.
   bool confident = false;  ///< The best reading passes the tests of confidence.hpp.
+  double saving = 0;       ///< See Evidence.
   double seconds = 0;
   std::vector<std::string> warnings;
 };
 
-Solved solve(Context& context, const Ciphertext& text, const LanguageModel& model, SolveRequest request);
+/// Without a `model`, the built-in languages are tried.
+Solved solve(Context& context, const Ciphertext& text, const LanguageModel* model, SolveRequest request);
 
 }  // namespace libgpu::cipher

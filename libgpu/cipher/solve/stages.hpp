@@ -4,13 +4,12 @@
 #include <array>
 
 #include "libgpu/cipher/device.hpp"
+#include "libgpu/cipher/families/latin_text.hpp"
 #include "libgpu/cipher/model/language_model.hpp"
 #include "libgpu/cipher/solve/windows.hpp"
 #include "libgpu/core/distributed.hpp"
 
 namespace libgpu::cipher {
-
-using Letters = std::vector<std::uint8_t>;
 
 /// Many keys, each with its fixed symbols, one after the other.
 struct KeyChains {
@@ -62,6 +61,14 @@ class Stages {
   Buffer<std::uint8_t> locked_;
   Buffer<int> heats_;
   Buffer<Index> totals_;
+};
+
+/// The ranks work for one search at a time, which holds this slot until another takes it.
+struct StageSlot {
+  const void* owner = nullptr;
+  std::array<std::shared_ptr<const CostTable>, 3> tables;
+  std::array<Windows, 3> windows;
+  std::optional<Distributed<Stages>> stages;
 };
 
 }  // namespace libgpu::cipher

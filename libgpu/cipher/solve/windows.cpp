@@ -1,7 +1,8 @@
 #include "libgpu/cipher/solve/windows.hpp"
 
 #include <algorithm>
-#include <cmath>
+
+#include "libgpu/cipher/tables.hpp"
 
 namespace libgpu::cipher {
 namespace {
@@ -63,12 +64,7 @@ Windows::Windows(const Ciphertext& text, int order, bool simple)
     surroundings.insert(surroundings.end(), single[symbol].begin(), single[symbol].end());
     surroundings_starts.push_back(static_cast<int>(surroundings.size()));
   }
-  // A letter that is used n times must also say which of its symbols each use is. Up to a constant, the entropy of that
-  // choice is n log n.
-  for (std::size_t uses = 0; uses <= all.size(); ++uses) {
-    const auto n = static_cast<double>(uses);
-    choice_costs.push_back(uses == 0 ? 0 : static_cast<int>(std::lround(cost_per_nat * n * std::log(n))));
-  }
+  choice_costs = choice_costs_up_to(std::ssize(all));
 }
 
 }  // namespace libgpu::cipher

@@ -90,6 +90,18 @@ void add_tokens(TextBuilder& builder, std::string_view line, const Style& style)
   }
 }
 
+/// A group may go on in the next block or line, so its first digits are kept in `open`.
+void add_groups(TextBuilder& builder, std::string_view line, const Style& style, std::string& open) {
+  bool first = true;
+  for (const std::string_view item : split_at(line)) {
+    if (!std::exchange(first, false) && style.has_gaps) builder.add_other(" ", true);
+    for (const char digit : item) {
+      open += digit;
+      if (std::ssize(open) == style.group) builder.add_symbol(std::exchange(open, {}));
+    }
+  }
+}
+
 void add_ivtff(TextBuilder& builder, const std::vector<std::vector<Symbols>>& lines) {
   for (const std::vector<Symbols>& line : lines) {
     for (const Symbols& word : line) {
@@ -158,10 +170,12 @@ Ciphertext parse_ciphertext(const io::Text& text, const TextOptions& options) {
   result.kind = style.kind;
   if (options.kind == SymbolKind::automatic) result.source = text;
   result.spacing = spacing != Spacing::automatic ? spacing : (style.has_gaps ? Spacing::words : Spacing::none);
+  std::string open_group;
   for (const std::string_view line : lines) {
     if (style.kind == SymbolKind::letters) add_letters(builder, line);
     if (style.kind == SymbolKind::characters) add_characters(builder, line, style);
-    if (style.kind == SymbolKind::tokens) add_tokens(builder, line, style);
+    if (style.kind == SymbolKind::tokens)
+      style.group > 0 ? add_groups(builder, line, style, open_group) : add_tokens(builder, line, style);
     builder.add_other("\n", true);
   }
   builder.finish();

@@ -6,9 +6,11 @@
 #include <fmt/ranges.h>
 
 #include <algorithm>
+#include <array>
 #include <map>
 #include <set>
 
+#include "libgpu/cipher/text/style.hpp"
 #include "libgpu/core/fail.hpp"
 #include "libgpu/io/letters.hpp"
 #include "libgpu/io/records.hpp"
@@ -100,7 +102,7 @@ std::string first_reading(const Locus& locus, const std::string& name) {
 }
 
 /// What the characters of a transliteration mean.
-struct Alphabet {
+struct Script {
   std::string_view fillers;      ///< They stand for nothing.
   std::string_view unread;       ///< They stand for a glyph that was not read.
   bool has_pairs = false;        ///< A glyph is two characters.
@@ -116,14 +118,14 @@ bool has_digit_glyph(const Locus& locus) {
   });
 }
 
-Alphabet alphabet_of(const io::Text& text, const std::vector<Locus>& loci) {
+Script alphabet_of(const io::Text& text, const std::vector<Locus>& loci) {
   const std::size_t at = text.content.find(header);
   const bool is_interlinear = std::ranges::any_of(loci, [](const Locus& each) { return !each.transcriber.empty(); });
   const std::string_view likely = !is_interlinear && std::ranges::any_of(loci, has_digit_glyph) ? "v101" : "Eva-";
   const std::string_view named =
       at == npos ? likely : trimmed(std::string_view(text.content).substr(at + header.size()));
   const std::string code = io::fold(named.substr(0, named.find_first_of(" \t\n")));
-  Alphabet alphabet{.fillers = "", .unread = illegible, .has_pairs = code.starts_with("sta")};
+  Script alphabet{.fillers = "", .unread = illegible, .has_pairs = code.starts_with("sta")};
   // In these alphabets ! pads a line and % marks what a transcriber left out. Eva's ' only adds a plume to its glyph.
   if (code.starts_with("eva") || code.starts_with("fsg") || code.starts_with("cur")) {
     alphabet.fillers = code.starts_with("eva") ? "!'" : "!";
@@ -133,7 +135,7 @@ Alphabet alphabet_of(const io::Text& text, const std::vector<Locus>& loci) {
   return alphabet;
 }
 
-std::vector<Symbols> words_in(const std::string& reading, const Alphabet& alphabet) {
+std::vector<Symbols> words_in(const std::string& reading, const Script& alphabet) {
   std::vector<Symbols> words(1);
   bool is_open = false;  // The last glyph has more characters to come, as in @254;
   for (const std::string_view symbol : io::graphemes_of(reading)) {
@@ -182,6 +184,41 @@ std::string_view choose_transcriber(const io::Text& text, const std::vector<Locu
   return fullest;
 }
 
+/// As the values of the page variable $I, which are the initials of the names.
+std::string section_codes(const std::string& sections) {
+  constexpr std::array names{"astronomical",   "biological", "cosmological", "herbal",
+                             "pharmaceutical", "stars",      "text",         "zodiac"};
+  std::string codes;
+  for (const std::string_view item : split_at(sections, ",")) {
+    const std::string own = io::to_lower(item);
+    require(std::ranges::any_of(names, [&](std::string_view name) { return name == own || name.substr(0, 1) == own; }),
+            "the section {} is none of {}", io::quoted(item), fmt::join(names, ", "));
+    codes += io::to_upper(own.substr(0, 1));
+  }
+  return codes;
+}
+
+/// A page's header sets its variables, as in $L=A, and a tag such as <@L=B> changes one from its line on.
+void select_pages(const io::Text& text, std::vector<Locus>& loci, const PageSelection& pages) {
+  const std::string sections = section_codes(pages.sections);
+  const std::string language = io::to_upper(pages.currier_language);
+  require(language.empty() || language == "A" || language == "B", "the Currier language is {}; it must be A or B",
+          io::quoted(language));
+  std::map<char, char> variables;
+  std::erase_if(loci, [&](const Locus& locus) {
+    const bool is_header = locus.name.find('.') == npos;
+    if (is_header) variables.clear();
+    for (const char name : {'I', 'L'}) {
+      const std::string tag = fmt::format("{}{}=", is_header ? "$" : "<@", name);
+      if (const std::size_t at = locus.text.find(tag); at != npos) variables[name] = locus.text[at + tag.size()];
+    }
+    return (!sections.empty() && sections.find(variables['I']) == npos) ||
+           (!language.empty() && variables['L'] != language[0]);
+  });
+  require(!loci.empty() || (sections.empty() && language.empty()),
+          "{}: no page's header has that section ($I) and Currier language ($L)", text.name);
+}
+
 }  // namespace
 
 bool is_ivtff(const io::Text& text) {
@@ -192,10 +229,11 @@ bool is_ivtff(const io::Text& text) {
 }
 
 std::vector<std::vector<Symbols>> read_ivtff(const io::Text& text, const std::string& transcriber,
-                                             std::vector<std::string>& warnings) {
+                                             std::vector<std::string>& warnings, const PageSelection& pages) {
   std::vector<Locus> loci = loci_of(text);
+  select_pages(text, loci, pages);
   for (Locus& locus : loci) locus.text = first_reading(locus, text.name);
-  const Alphabet alphabet = alphabet_of(text, loci);
+  const Script alphabet = alphabet_of(text, loci);
   const std::string_view chosen = choose_transcriber(text, loci, transcriber, warnings);
   std::vector<std::vector<Symbols>> lines;
   for (const Locus& locus : loci) {

@@ -9,7 +9,7 @@
 #include <ranges>
 
 #include "libgpu/cipher/kernels/annealing.hpp"
-#include "libgpu/cipher/model/language_model.hpp"
+#include "libgpu/cipher/model/built_in.hpp"
 #include "libgpu/cipher/text/style.hpp"
 #include "libgpu/core/fail.hpp"
 #include "libgpu/io/letters.hpp"
@@ -23,7 +23,7 @@ using Lines = std::vector<std::string_view>;
 constexpr Index most_title_lines = 3;
 /// Only the start of a long text is surveyed.
 constexpr Index most_surveyed = 20'000;
-constexpr Index longest_word = 20;
+constexpr Index longest_title_word = 20;
 // Log-likelihood ratios, in nats, of a remark against a line of the cipher.
 constexpr double surely_a_remark = 6;
 constexpr double surely_cipher = -10;
@@ -77,8 +77,7 @@ bool has_category(std::string_view line, io::Category category) {
 
 /// The log-likelihood ratio of English trigrams against random letters with the frequencies of `sample`, in nats.
 double likeness_to_english(std::string_view text, std::string_view sample) {
-  static const std::shared_ptr<const CostTable> table =
-      english_model()->table({.order = 3, .with_gaps = false, .rotated = false}, 1);
+  const auto table = shared_model(Language::english).table({.order = 3, .with_gaps = false, .rotated = false}, 1);
   const std::string known = io::plain_letters(sample);
   std::array<double, 26> counts{};
   counts.fill(1);
@@ -139,8 +138,8 @@ class Body {
       ratio += has_category(line, letter_case) && !has_category(sample_, letter_case) ? worth_of_another_case : 0;
     const double shape = has_full_width ? worth_of_full_width : (has_usual_spaces ? worth_of_usual_spaces : 0);
     if (ratio - shape > surely_a_remark) return Verdict::remark;
-    const bool has_a_run =
-        std::ranges::any_of(items, [](std::string_view item) { return std::ssize(signs_of(item)) > longest_word; });
+    const bool has_a_run = std::ranges::any_of(
+        items, [](std::string_view item) { return std::ssize(signs_of(item)) > longest_title_word; });
     const bool is_spaced_alike = items.size() == 1 || items_in_a_line_ > 1;
     return ratio < surely_cipher || has_full_width || has_a_run || is_spaced_alike || !is_mostly_letters(line) ||
                    !has_word(line)
@@ -243,7 +242,72 @@ class Dropper {
 };
 
 constexpr const char* title = "a title";
+constexpr const char* closing_remark = "a closing remark";
 constexpr const char* comment = "a comment, as are any more like it";
+
+/// What stands before the line's first colon, in small letters; or nothing.
+std::string label_of(std::string_view line) {
+  const std::size_t colon = line.find(':');
+  return colon == std::string_view::npos ? "" : io::plain_letters(line.substr(0, colon));
+}
+
+bool is_a_clue(std::string_view line) {
+  constexpr std::array labels{"clue",        "clues", "hint",  "hints",  "todays clue",
+                              "todays hint", "note",  "title", "source", "author"};
+  return std::ranges::count(labels, label_of(line)) > 0;
+}
+
+/// Cuts a label such as "Ciphertext:" off the line. Returns whether it had one.
+bool drop_label(std::string_view& line) {
+  constexpr std::array labels{"cipher",  "ciphertext", "cipher text",   "cryptogram",
+                              "message", "encrypted",  "encrypted text"};
+  if (std::ranges::count(labels, label_of(line)) == 0) return false;
+  line.remove_prefix(std::min(line.find_first_not_of(" \t", line.find(':') + 1), line.size()));
+  return true;
+}
+
+/// Drops clear text from the start and the end of `places`, which are lines, if what is left is surely not clear.
+/// Around a cipher with words that is any line. A transposition without words may have a line in clear, so around one
+/// it is only a paragraph with spaces.
+void drop_clear_text(const Lines& lines, std::vector<Index>& places, bool above, Dropper& dropper) {
+  const auto text_of = [&](auto some) {
+    std::string text;
+    for (const Index line : some) {
+      if (std::ssize(text) < most_surveyed) text.append(lines[line].substr(0, most_surveyed)).append("\n");
+    }
+    return text;
+  };
+  for (const bool at_the_start : {false, true}) {
+    while (places.size() > 1 && (above || !at_the_start)) {
+      const std::span all(places);
+      const auto ends = [&](std::size_t count) { return at_the_start ? all.first(count) : all.last(count); };
+      const auto rest = [&](std::size_t count) {
+        return at_the_start ? all.subspan(count) : all.first(all.size() - count);
+      };
+      const auto is_clear = [&](std::size_t count, bool needs_words) {
+        const std::string own = text_of(ends(count));
+        const std::string body = text_of(rest(count));
+        if (!is_prose(io::lines_of(own)) || std::ssize(split_at(own)) < (needs_words ? 1 : 2 * std::ssize(ends(count))))
+          return false;
+        if (likeness_to_english(own, body) < surely_a_remark || likeness_to_english(body, body) > surely_cipher)
+          return false;
+        const bool hides = std::ranges::any_of(
+            ends(count), [&](Index line) { return likeness_to_english(lines[line], body) < 2 * surely_cipher; });
+        const Style style = style_of(io::lines_of(body), SymbolKind::automatic);
+        return !hides && (!needs_words || (style.has_gaps && style.kind != SymbolKind::tokens));
+      };
+      std::size_t paragraph = 1;
+      while (paragraph < all.size() &&
+             ends(paragraph + 1).back() - ends(paragraph + 1).front() == static_cast<Index>(paragraph))
+        ++paragraph;
+      std::size_t count = is_a_clue(lines[ends(1)[0]]) || is_clear(1, true) ? 1 : 0;
+      if (paragraph > 1 && paragraph < all.size() && is_clear(paragraph, false)) count = paragraph;
+      if (count == 0) break;
+      for (const Index line : ends(count)) dropper.drop(line, at_the_start ? title : closing_remark);
+      places = std::vector(rest(count).begin(), rest(count).end());
+    }
+  }
+}
 
 /// Among numbers, a line of words is a comment. A word beside numbers could be a symbol, or make its line a remark.
 void check_among_numbers(const Lines& lines, Index line, SymbolKind given, Dropper& dropper) {
@@ -261,10 +325,10 @@ void check_among_numbers(const Lines& lines, Index line, SymbolKind given, Dropp
 void drop_remarks(const std::string& name, Lines& lines, const TextOptions& options,
                   std::vector<std::string>& warnings) {
   if (drop_line_numbers(lines)) warnings.push_back(name + ": the numbers that start its lines were skipped");
+  if (std::ranges::any_of(lines, drop_label)) warnings.push_back(name + ": the label before the cipher was skipped");
   Dropper dropper(name, lines, warnings);
   std::vector<Index> marked;
   std::vector<Index> places;
-  Lines plain;
   for (Index line = 0, titles = 0; line < std::ssize(lines); ++line) {
     if (split_at(lines[line]).empty()) continue;
     if (is_fence(lines[line])) {
@@ -275,10 +339,12 @@ void drop_remarks(const std::string& name, Lines& lines, const TextOptions& opti
       dropper.drop(line, title);
     } else {
       places.push_back(line);
-      plain.push_back(lines[line]);
     }
   }
-  if (plain.empty()) return dropper.finish();
+  if (places.empty()) return dropper.finish();
+  drop_clear_text(lines, places, !options.title_lines, dropper);
+  Lines plain;
+  for (const Index line : places) plain.push_back(lines[line]);
 
   const auto [above, below] = margins_of(plain, options.title_lines ? 0 : most_title_lines);
   const Body body(Lines(plain.begin() + above, plain.end() - below), options.kind);
@@ -292,7 +358,7 @@ void drop_remarks(const std::string& name, Lines& lines, const TextOptions& opti
     }
     dropper.drop(places[at], title);
   }
-  if (below > 0 && body.judge(plain.back()) == Verdict::remark) dropper.drop(places.back(), "a closing remark");
+  if (below > 0 && body.judge(plain.back()) == Verdict::remark) dropper.drop(places.back(), closing_remark);
   for (const Index line : marked) {
     if (body.is_comment(lines[line])) dropper.drop(line, comment);
   }

@@ -5,8 +5,8 @@
 
 namespace libgpu::cipher {
 
-/// Takes titles, a closing remark, comments and line numbers out of `lines`, with a warning for each kind. A line that
-/// is written like the rest stays. A first line that could be either is refused, unless the options settle it.
+/// Takes titles, clues, closing remarks, comments and line numbers out of `lines`, with a warning for each kind. A line
+/// that is written like the rest stays. A first line that could be either is refused, unless the options settle it.
 void drop_remarks(const std::string& name, std::vector<std::string_view>& lines, const TextOptions& options,
                   std::vector<std::string>& warnings);
 

@@ -4,6 +4,7 @@
 #include <map>
 #include <ranges>
 #include <set>
+#include <utility>
 
 #include "libgpu/core/arithmetic.hpp"
 #include "libgpu/io/letters.hpp"
@@ -33,14 +34,20 @@ struct Census {
   explicit Census(const Lines& all) {
     constexpr Index most_items = 20'000;
     std::set<std::string_view> distinct;
+    std::set<std::pair<std::string_view, std::string_view>> pairs;
+    std::string_view before;
     for (const std::string_view line : all) {
       if (items > most_items) break;
       const Lines parts = split_at(line);
       lines += parts.empty() ? 0 : 1;
-      for (const std::string_view item : parts) add(item);
+      for (const std::string_view item : parts) {
+        add(item);
+        pairs.emplace(std::exchange(before, item), item);
+      }
       distinct.insert(parts.begin(), parts.end());
     }
     different = std::ssize(distinct);
+    different_pairs = std::ssize(pairs);
   }
 
   void add(std::string_view item) {
@@ -82,6 +89,7 @@ struct Census {
   Index lines = 0;
   Index items = 0;
   Index different = 0;
+  Index different_pairs = 0;  ///< Of an item and the next.
   Index numeric = 0;
   Index with_digits = 0;
   Index symbols = 0;
@@ -107,6 +115,36 @@ bool is_a_run_of_digits(const Lines& lines, const Census& census) {
          (census.longest() > 9 || (census.is_in_blocks() && census.longest() >= 5));
 }
 
+/// How many digits of a run are one symbol, or 0 if groups do not come out even. Pairs are the rule, since ten symbols
+/// cannot write a language. Triples show themselves by repeating more often in step than out of step.
+int group_in(const Lines& lines) {
+  std::string digits;
+  for (const std::string_view line : lines)
+    std::ranges::copy_if(line, std::back_inserter(digits), [](char c) { return c >= '0' && c <= '9'; });
+  const auto repeats = [&](std::size_t size, std::size_t first) {
+    std::map<std::string_view, double> counts;
+    double total = 1;
+    for (std::size_t at = first; at + size <= digits.size(); at += size)
+      total += counts[std::string_view(digits).substr(at, size)]++;
+    return total;
+  };
+  const auto contrast = [&](std::size_t size) {
+    return digits.size() % size == 0 ? repeats(size, 0) / repeats(size, 1) : 0;
+  };
+  constexpr std::size_t fewest_digits = 30;
+  if (digits.size() < fewest_digits) return 0;
+  if (contrast(3) > std::max(contrast(2), 1.5)) return 3;
+  return digits.size() % 2 == 0 ? 2 : 0;
+}
+
+/// Whether the items are signs of several letters, such as a transcription's names for glyphs. Words are of far more
+/// kinds, and where a refrain makes them few, each is followed by the same.
+bool has_named_signs(const Census& census) {
+  constexpr Index most_kinds = 200;
+  return census.different <= most_kinds && 4 * census.different <= census.items &&
+         census.different_pairs >= 5 * census.different / 2;
+}
+
 /// Single characters between spaces, of which a space or two has been lost.
 bool is_spaced_out(const Census& census) {
   const Index single = census.by_length.contains(1) ? census.by_length.at(1) : 0;
@@ -119,12 +157,21 @@ Style style_of(const Lines& lines, SymbolKind kind) {
   const Census census(lines);
   Style style{.kind = kind};
   if (census.items == 0) return {.kind = SymbolKind::characters};
+  if (kind == SymbolKind::automatic && is_a_run_of_digits(lines, census)) style.group = group_in(lines);
+  if (style.group > 0) {
+    style.kind = SymbolKind::tokens;
+    style.numbers = true;
+    style.has_gaps = census.items >= 2 * census.lines && !census.is_in_blocks() &&
+                     std::ranges::all_of(census.by_length | std::views::keys,
+                                         [&](Index length) { return length % style.group == 0; });
+    return style;
+  }
   if (kind == SymbolKind::automatic) {
     // With spaces, punctuation is mostly at the edges of words. Without, every sign looks the same, and they must be
     // few.
     const bool prose = is_prose(lines) &&
                        ((census.has_spaces() && !census.is_in_blocks()) || 100 * census.letters >= 96 * census.symbols);
-    style.kind = has_tokens(census) && !is_a_run_of_digits(lines, census)
+    style.kind = (has_tokens(census) || has_named_signs(census)) && !is_a_run_of_digits(lines, census)
                      ? SymbolKind::tokens
                      : (prose ? SymbolKind::letters : SymbolKind::characters);
   }

@@ -13,6 +13,7 @@ struct Style {
   bool numbers = false;  ///< Commas and the like separate them too.
   bool joined = false;   ///< As in 8-9 20-8-5-18-5, where spaces separate words.
   bool single = false;   ///< Each is one character, even where the space between two is missing.
+  int group = 0;         ///< Each is so many digits, which are run together.
 
   [[nodiscard]] std::vector<std::string_view> words_of(std::string_view line) const;
   [[nodiscard]] std::vector<std::string_view> tokens_of(std::string_view word) const;

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <map>
+#include <set>
 
 #include "libgpu/cipher/text/ivtff.hpp"
 #include "libgpu/cipher/text/style.hpp"
@@ -14,10 +15,42 @@
 namespace libgpu::cipher {
 namespace {
 
+/// Runs of symbols that are one.
+class Glyphs {
+ public:
+  Glyphs(const std::string& list) {
+    const std::string own = io::composed(list);
+    for (const std::string_view glyph : split_at(own, ",")) {
+      glyphs_.emplace(glyph);
+      longest_ = std::max(longest_, glyph.size());
+    }
+  }
+
+  /// From the left, with the longest glyph that fits at each place.
+  [[nodiscard]] Symbols joined(const Symbols& word) const {
+    Symbols result;
+    for (std::size_t at = 0; at < word.size();) {
+      result.push_back(word[at++]);
+      std::string run = result.back();
+      for (std::size_t end = at; end < word.size() && run.size() < longest_; ++end) {
+        run += word[end];
+        if (!glyphs_.contains(run)) continue;
+        result.back() = run;
+        at = end + 1;
+      }
+    }
+    return result;
+  }
+
+ private:
+  std::set<std::string> glyphs_;
+  std::size_t longest_ = 0;
+};
+
 /// Words in the order of their first use, with their counts.
 class Tally {
  public:
-  explicit Tally(bool merge_finals) : merge_finals_(merge_finals) {}
+  Tally(bool merge_finals, const Glyphs& glyphs) : merge_finals_(merge_finals), glyphs_(glyphs) {}
 
   void add(Symbols word, double count) {
     static const std::map<std::string, std::string> hebrew_finals{
@@ -25,7 +58,7 @@ class Tally {
     for (std::string& symbol : word) {
       if (merge_finals_ && hebrew_finals.contains(symbol)) symbol = hebrew_finals.at(symbol);
     }
-    const auto [entry, is_new] = places_.try_emplace(std::move(word), entries_.size());
+    const auto [entry, is_new] = places_.try_emplace(glyphs_.joined(word), entries_.size());
     if (is_new) entries_.emplace_back(&entry->first, 0);
     entries_[entry->second].second += count;
   }
@@ -42,6 +75,7 @@ class Tally {
   using Entry = std::pair<const Symbols*, double>;
 
   bool merge_finals_;
+  const Glyphs& glyphs_;
   std::map<Symbols, std::size_t> places_;
   std::vector<Entry> entries_;
 };
@@ -85,10 +119,12 @@ std::vector<std::string> alphabet_of(const std::string& name, const std::vector<
   return alphabet;
 }
 
-std::vector<std::string> given_alphabet(const std::string& letters) {
+std::vector<std::string> given_alphabet(const std::string& letters, const Glyphs& glyphs) {
   const std::string own = io::composed(letters);
   std::vector<std::string> alphabet;
-  for (const std::string_view letter : io::graphemes_of(own)) {
+  const std::vector<std::string_view> graphemes = io::graphemes_of(own);
+  for (const std::string& letter : glyphs.joined({graphemes.begin(), graphemes.end()})) {
+    if (letter == " ") continue;
     require(std::ranges::count(alphabet, letter) == 0 && std::ssize(alphabet) < largest_alphabet,
             "the alphabet has {} twice, or more than {} letters", io::quoted(letter), largest_alphabet);
     alphabet.emplace_back(letter);
@@ -113,21 +149,25 @@ LetterSet set_of(const Spelling& word) {
 WordList parse_words(const io::Text& text, const WordOptions& options) {
   require_host_memory(60.0 * static_cast<double>(text.content.size()), "reading " + text.name);
   WordList list{.name = text.name, .alphabet = {}, .words = {}, .warnings = {}};
-  Tally tally(options.merge_finals);
+  const Glyphs glyphs(options.glyphs);
+  Tally tally(options.merge_finals, glyphs);
   if (is_ivtff(text)) {
-    for (const std::vector<Symbols>& line : read_ivtff(text, options.transcriber, list.warnings)) {
+    for (const std::vector<Symbols>& line :
+         read_ivtff(text, options.transcriber, list.warnings, {options.section, options.currier_language})) {
       for (const Symbols& word : line) {
         if (std::ranges::count(word, illegible) == 0) tally.add(word, 1);
       }
     }
   } else {
     check_no_transcriber(text, options.transcriber);
+    require(options.section.empty() && options.currier_language.empty(),
+            "{}: only IVTFF has sections and Currier languages, and this is plain text", text.name);
     tally_texts(counted_texts({text.name, io::composed(text.content)}, options.column, list.warnings), options.kind,
                 tally);
   }
 
   const std::vector<const Symbols*> words = tally.commonest(options.limit);
-  list.alphabet = options.alphabet.empty() ? alphabet_of(text.name, words) : given_alphabet(options.alphabet);
+  list.alphabet = options.alphabet.empty() ? alphabet_of(text.name, words) : given_alphabet(options.alphabet, glyphs);
   std::map<std::string, char> places;
   for (const std::string& letter : list.alphabet) places.emplace(letter, places.size());
   for (const Symbols* word : words) {

@@ -17,7 +17,10 @@ struct WordOptions {
   Index limit = 0;       ///< Of the commonest words; 0 for all.
   bool merge_finals = false;
   Index column = 0;              ///< Of a table's words, from 1; 0 finds it.
-  std::string transcriber = {};  ///< Of IVTFF.
+  std::string transcriber = {};  ///< Of IVTFF, as are the next two.
+  std::string section = {};
+  std::string currier_language = {};
+  std::string glyphs = {};  ///< Of several characters, between commas or spaces.
 };
 
 struct WordList {

@@ -143,11 +143,14 @@ LAYOUTS = {
         {"CipherTextOptions": ""},
         {"symbols": Differs(engine="kind", python="symbol_kind"), "spaces": Differs(engine="spacing")},
     ),
+    "gpu_cipher_model_options": Layout(
+        "Building a language model", "order; credit; alphabet", {"CipherModelOptions": ""}
+    ),
     "gpu_cipher_solve_options": Layout(
         "Solving a cipher",
         "kind; top; time_limit; chains; rounds; seed; std::vector<Crib> cribs{}; Key fixed{}; Monitor monitor{}",
         {"CipherSolveOptions": ""},
-        EFFORT,
+        CHECKPOINT | EFFORT,
     ),
     "gpu_cipher_words_options": Layout(
         "Reading a list of words",
@@ -165,7 +168,6 @@ LAYOUTS = {
         CHECKPOINT
         | EFFORT
         | {
-            "mode": Differs(engine="exact", flag=BY_HAND),
             "controls": Differs(optional=True, flag_range="[3, 1000]"),
             "keys_path": Differs(engine="batch_path", cpp="keys_file", csharp=BY_HAND, python=BY_HAND),
         },

@@ -24,13 +24,27 @@ internal static class CipherTests
         using var backwards = CipherText.Create(
             "Title\n" + string.Concat(Secret.Reverse()), new CipherTextOptions { TitleLines = 1 });
         Equal(text.Length, backwards.Length);
-        True(!backwards.Solve(context, English, new() { Rounds = 1 }).IsConfident);
+        True(!backwards.Solve(context, English, new() { Rounds = 1, Family = CipherFamily.Substitution }).IsConfident);
 
         CipherKey key = result.Best.Key;
         foreach (CipherSolution other in result.Solutions.Skip(1))
             other.Key.Dispose();
         CollectGarbage();
         Equal(Plain, text.Translate(key));
+    }
+
+    public static void TheFamilyAndLanguageAreFound(GpuContext context)
+    {
+        string letters = string.Concat(Plain.Where(char.IsLetter));
+        using var text = CipherText.Create(string.Concat(letters.Select((c, i) => Shift($"{c}", "key"[i % 3] - 'a'))));
+        CipherAnalysis analysis = text.Analyze();
+        Equal((CipherFamily.Vigenere, 3L), (analysis.Families[0], analysis.Periods[0]));
+        CipherSolveResult result = text.Solve(context);
+        Equal((CipherFamily.Vigenere, CipherLanguage.En), (result.Family, result.Language));
+        Equal((letters, "keyword KEY"), (text.Translate(result.Best.Key), result.Best.Description));
+        True(result.Best.Words.StartsWith("the ferry left the harbour", StringComparison.Ordinal), result.Best.Words);
+        using var german = CipherModel.CreateBuiltIn(CipherLanguage.De);
+        True(german.Credit.Contains("Goethe"), german.Credit);
     }
 
     public static void CribsAndFixedLettersAreKept(GpuContext context)

@@ -26,7 +26,7 @@ internal static class MisuseTests
         True(50 < Sweep<ObjectDisposedException>(
             parameter => parameter.ParameterType.IsAssignableTo(typeof(IDisposable)) &&
                          parameter.Member.DeclaringType != typeof(TensorScope),
-            dead.Of));
+            parameter => dead.Of(parameter.ParameterType)));
     }
 
     public static void DisposedObjectsRefuseTheirCalls()

@@ -16,11 +16,24 @@ def test_english_is_broken_and_its_key_reused(context, tmp_path):
     assert (result.plaintext, result.kind) == (PROSE.lower(), "simple")
     assert result.confident
     with pytest.warns(libgpu.GpuWarning, match="not confident"):
-        assert not cipher.solve(SECRET[::-1], rounds=1, context=context).confident
+        assert not cipher.solve(SECRET[::-1], family="substitution", rounds=1, context=context).confident
     assert result.score == result.solutions[0].score >= result.solutions[-1].score
     cipher.write_key(tmp_path / "key.json", result.key)
     assert cipher.read_key(tmp_path / "key.json") == result.key
     assert cipher.translate(shifted("Lit the lamp!"), result.key) == "lit the lamp!"
+
+
+def test_the_family_and_language_are_found(context, tmp_path):
+    words = "el viejo abre la puerta de la casa y mira el camino por donde su hija tiene que volver antes de la noche"
+    letters = words.replace(" ", "")
+    secret = "".join(shifted(letter, (18, 14, 11)[i % 3]) for i, letter in enumerate(letters))
+    analysis = cipher.analyze(secret)
+    assert (next(iter(analysis.families)), next(iter(analysis.periods))) == ("vigenere", 3)
+    result = cipher.solve(secret, checkpoint=tmp_path / "state.json", context=context)
+    assert (result.family, result.language, result.kind, result.words) == ("vigenere", "es", None, words)
+    assert result.key == {"family": "vigenere", "keyword": "SOL"} and (tmp_path / "state.json").exists()
+    assert cipher.translate(secret, result.key) == letters
+    assert cipher.solve(secret, model=cipher.LanguageModel.built_in("es"), context=context).language == "es"
 
 
 @pytest.mark.filterwarnings("ignore::libgpu.GpuWarning")

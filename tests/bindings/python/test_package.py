@@ -24,8 +24,8 @@ NAMES = {
     "no_grad normal ones pad record relu_backward remainder resize rms_norm save save_all silu stack "
     "subtract uniform where zeros",
     "libgpu.mlp": "Dataset Epoch Layer Model Predictions TrainingReport train",
-    "libgpu.cipher": "Ciphertext LanguageModel Match MatchResult Result Solution WordList match pack_sets read_key "
-    "solve translate translate_sets unpack_sets write_key",
+    "libgpu.cipher": "Analysis Ciphertext LanguageModel Match MatchResult Result Solution WordList analyze match "
+    "pack_sets read_key solve translate translate_sets unpack_sets write_key",
 }
 OPTIONAL = ("cupy", "dimod", "networkx", "safetensors", "scipy", "sklearn", "torch")
 

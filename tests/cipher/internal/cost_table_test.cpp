@@ -4,14 +4,14 @@
 #include <cmath>
 
 #include "libgpu/cipher/kernels/annealing.hpp"
-#include "libgpu/cipher/model/language_model.hpp"
+#include "libgpu/cipher/model/built_in.hpp"
 
 namespace libgpu::cipher {
 namespace {
 
 TEST(CostTable, CountsAreThoseOfTheText) {
   const std::vector<io::Text> texts{{"one", "Ab, a'b"}, {"two", "ba"}};
-  const auto model = count_grams(texts, 2, "");
+  const auto model = count_grams(texts, {.order = 2});
   const auto is = [](int first, int second, int count) { return testing::FieldsAre((first * 3) + second, count); };
   EXPECT_THAT(model->joined, testing::ElementsAre(is(0, 1, 2), is(1, 0, 2)));
   EXPECT_THAT(model->spaced,
@@ -19,7 +19,7 @@ TEST(CostTable, CountsAreThoseOfTheText) {
 }
 
 TEST(CostTable, EveryContextHasADistributionAndRotationsHoldTheSameCosts) {
-  const auto table = english_model()->table({4, true, true}, 2);
+  const auto table = unpack_model(Language::english)->table({4, true, true}, 2);
   const Index radix = table->radix;
   for (Index context = 0; context < table->size / radix; ++context) {
     double total = 0;

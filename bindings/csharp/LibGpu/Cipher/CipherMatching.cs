@@ -34,6 +34,8 @@ public sealed class CipherMatchResult
         Matches = Copy.List(info.count, index => new CipherMatch(handle, index, words));
         ControlHits = Copy.Values(info.control_hits, info.controls);
         IsSignificant = info.significant != 0;
+        Lead = info.lead;
+        Mode = info.mode;
         HasConverged = info.converged != 0;
         Verdict = Copy.Text(info.verdict);
         Ending = info.ending;
@@ -54,6 +56,12 @@ public sealed class CipherMatchResult
 
     /// <summary>Whether the best key has far more hits than were found in the decoys.</summary>
     public bool IsSignificant { get; }
+
+    /// <summary>The best key's lead over the controls, in their standard deviations. Rank lexicons by it.</summary>
+    public double Lead { get; }
+
+    /// <summary>The mode that was used.</summary>
+    public CipherMatchMode Mode { get; }
 
     /// <summary>A sentence that says whether the result is significant.</summary>
     public string Verdict { get; }

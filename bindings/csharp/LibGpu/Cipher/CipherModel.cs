@@ -3,6 +3,8 @@ namespace LibGpu;
 /// <summary>A language's n-grams. It never changes and belongs to no context, so threads may share it.</summary>
 public sealed unsafe class CipherModel : IDisposable
 {
+    private static readonly CipherModelHandle None = new();
+
     private readonly CipherModelHandle handle;
 
     private CipherModel(CipherModelHandle handle)
@@ -16,7 +18,7 @@ public sealed unsafe class CipherModel : IDisposable
         Credit = Copy.Text(info.credit);
     }
 
-    private delegate Status Factory(long count, byte** texts, long order, string? credit, out CipherModelHandle model);
+    private delegate Status Factory(long count, byte** texts, in gpu_cipher_model_options options, out CipherModelHandle model);
 
     /// <summary>The length of its longest n-grams.</summary>
     public int Order { get; }
@@ -32,20 +34,31 @@ public sealed unsafe class CipherModel : IDisposable
 
     internal CipherModelHandle Handle => handle.Live(this);
 
-    /// <summary>The English model that is part of the library. Keep it, since its table is made on first use.</summary>
-    public static CipherModel CreateEnglish()
+    /// <summary>A model that is part of the library. Keep it, since its table is made on first use.</summary>
+    public static CipherModel CreateBuiltIn(CipherLanguage language)
     {
-        gpu_cipher_model_create_english(out var handle).Check();
+        gpu_cipher_model_create_built_in(language, out var handle).Check();
         return new CipherModel(handle);
     }
 
+    /// <summary>The English model that is part of the library.</summary>
+    public static CipherModel CreateEnglish() => CreateBuiltIn(CipherLanguage.En);
+
     /// <summary>Counts the n-grams of texts, up to an order from 2 to 5. The credit is kept in the model.</summary>
     public static CipherModel Create(IEnumerable<string> texts, int order = 5, string? credit = null) =>
-        Create(gpu_cipher_model_create, texts, nameof(texts), order, credit);
+        Create(texts, new CipherModelOptions { Order = order, Credit = credit });
 
     /// <summary>Counts the n-grams of files, up to an order from 2 to 5. The credit is kept in the model.</summary>
     public static CipherModel CreateFromFiles(IEnumerable<string> paths, int order = 5, string? credit = null) =>
-        Create(gpu_cipher_model_create_from_files, paths, nameof(paths), order, credit);
+        CreateFromFiles(paths, new CipherModelOptions { Order = order, Credit = credit });
+
+    /// <summary>Counts the n-grams and words of texts.</summary>
+    public static CipherModel Create(IEnumerable<string> texts, CipherModelOptions options) =>
+        Create(gpu_cipher_model_create_with_options, texts, nameof(texts), options);
+
+    /// <summary>Counts the n-grams and words of files.</summary>
+    public static CipherModel CreateFromFiles(IEnumerable<string> paths, CipherModelOptions options) =>
+        Create(gpu_cipher_model_create_from_files_with_options, paths, nameof(paths), options);
 
     /// <summary>Reads what <see cref="Write"/> wrote.</summary>
     public static CipherModel Read(string path)
@@ -60,11 +73,15 @@ public sealed unsafe class CipherModel : IDisposable
     /// <inheritdoc/>
     public void Dispose() => handle.Dispose();
 
-    private static CipherModel Create(Factory create, IEnumerable<string> items, string name, int order, string? credit)
+    /// <summary>It is a null pointer for no model.</summary>
+    internal static CipherModelHandle HandleOf(CipherModel? model) => model?.Handle ?? None;
+
+    private static CipherModel Create(Factory create, IEnumerable<string> items, string name, CipherModelOptions options)
     {
         string[] all = [.. Require.NotNull(items, name)];
         using var arena = new Arena();
-        create(all.Length, arena.Texts(all, name), order, Require.OptionalText(credit), out var handle).Check();
+        gpu_cipher_model_options native = Require.NotNull(options).PlainOptions(arena);
+        create(all.Length, arena.Texts(all, name), native, out var handle).Check();
         return new CipherModel(handle);
     }
 }

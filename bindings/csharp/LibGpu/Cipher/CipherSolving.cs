@@ -36,10 +36,18 @@ public sealed class CipherSolution
         Plaintext = Copy.Text(solution.plaintext);
         Key = CipherKey.Within(solutions, solution.key);
         Score = solution.score;
+        Words = Copy.Text(solution.words);
+        Description = Copy.Text(solution.description);
     }
 
-    /// <summary>The plaintext, in the ciphertext's layout.</summary>
+    /// <summary>The plaintext, in the ciphertext's layout and the order of reading.</summary>
     public string Plaintext { get; }
+
+    /// <summary>The plaintext, with breaks between its words where it has none.</summary>
+    public string Words { get; }
+
+    /// <summary>The key on one line, such as "keyword LEMON". It leaves out a substitution's alphabet.</summary>
+    public string Description { get; }
 
     /// <summary>The key that gives it.</summary>
     public CipherKey Key { get; }
@@ -48,7 +56,7 @@ public sealed class CipherSolution
     public double Score { get; }
 }
 
-/// <summary>What <see cref="CipherText.Solve"/> found.</summary>
+/// <summary>What the search of a <see cref="CipherText"/> found.</summary>
 public sealed class CipherSolveResult
 {
     internal unsafe CipherSolveResult(CipherSolutionsHandle handle)
@@ -56,6 +64,10 @@ public sealed class CipherSolveResult
         gpu_cipher_solutions_get_info(handle, out var info, sizeof(gpu_cipher_solutions_info)).Check();
         Solutions = Copy.List(info.count, index => new CipherSolution(handle, index));
         IsConfident = info.confident != 0;
+        Family = info.family;
+        Language = info.language;
+        Saving = info.saving;
+        Spaces = info.spaces;
         Kind = info.kind;
         Ending = info.ending;
         Chains = info.chains;
@@ -75,7 +87,19 @@ public sealed class CipherSolveResult
     /// </summary>
     public bool IsConfident { get; }
 
-    /// <summary>The kind of substitution that was searched.</summary>
+    /// <summary>The family of all the readings.</summary>
+    public CipherFamily Family { get; }
+
+    /// <summary>Their language, which is <see cref="CipherLanguage.Auto"/> for a model of the caller's own.</summary>
+    public CipherLanguage Language { get; }
+
+    /// <summary>By how many nats the best key and its plaintext are shorter than the ciphertext.</summary>
+    public double Saving { get; }
+
+    /// <summary>What the best reading takes the text's spaces to mean.</summary>
+    public CipherSpaces Spaces { get; }
+
+    /// <summary>The kind of substitution, or <see cref="CipherKind.Auto"/> where there is no one alphabet.</summary>
     public CipherKind Kind { get; }
 
     /// <summary>Why the search ended.</summary>
@@ -87,7 +111,7 @@ public sealed class CipherSolveResult
     /// <summary>Independent chains that ended at nearly the best plaintext, counted up to 64.</summary>
     public long AgreeingChains { get; }
 
-    /// <summary>How long the search took, without making the model's table.</summary>
+    /// <summary>How long the search took, with the making of the models' tables.</summary>
     public TimeSpan Elapsed { get; }
 
     /// <summary>What the user should know, such as that the text is too short to trust.</summary>

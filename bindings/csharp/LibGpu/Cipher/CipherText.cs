@@ -68,9 +68,18 @@ public sealed unsafe class CipherText : IDisposable
         return new CipherText(handle);
     }
 
-    /// <summary>Searches for the key that makes the text most like a language.</summary>
+    /// <summary>Gives its statistics and its likely families.</summary>
+    /// <param name="model">The plaintext's language; null for any built-in one.</param>
+    public CipherAnalysis Analyze(CipherModel? model = null)
+    {
+        gpu_cipher_analyze(Handle, CipherModel.HandleOf(model), out var analysis).Check();
+        using (analysis)
+            return new CipherAnalysis(analysis);
+    }
+
+    /// <summary>Searches for the family and key that make the text most like a language.</summary>
     /// <param name="context">The device.</param>
-    /// <param name="model">The language.</param>
+    /// <param name="model">The language; null for any built-in one.</param>
     /// <param name="options">Null for the defaults.</param>
     /// <param name="progress">Its value is the best score.</param>
     /// <param name="cancellationToken">Stops the search.</param>
@@ -78,14 +87,14 @@ public sealed unsafe class CipherText : IDisposable
     /// It holds the best <see cref="CipherSolveResult"/> so far.
     /// </exception>
     public CipherSolveResult Solve(
-        GpuContext context, CipherModel model, CipherSolveOptions? options = null,
+        GpuContext context, CipherModel? model = null, CipherSolveOptions? options = null,
         IProgress<GpuProgress>? progress = null, CancellationToken cancellationToken = default)
     {
         using var arena = new Arena();
         using var watcher = new Watcher(progress, null, cancellationToken);
         gpu_cipher_solve_options native = (options ?? new()).ToNative(arena, watcher);
         using var call = Require.NotNull(context).Handle.Enter();
-        Status status = gpu_cipher_solve(call.Context, Handle, Require.NotNull(model).Handle, native, out var found);
+        Status status = gpu_cipher_solve(call.Context, Handle, CipherModel.HandleOf(model), native, out var found);
         using (found)
             return watcher.Finish(status, found, static made => new CipherSolveResult(made));
     }

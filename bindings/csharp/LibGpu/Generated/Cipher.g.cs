@@ -47,13 +47,16 @@ internal static unsafe partial class Native
     public static partial Status gpu_cipher_text_translate(CipherTextHandle text, CipherKeyHandle key, Span<byte> plaintext, long capacity, out long size, out long unknown);
 
     [LibraryImport(Library, StringMarshalling = StringMarshalling.Utf8)]
-    public static partial Status gpu_cipher_model_create(long count, byte** texts, long order, string? credit, out CipherModelHandle model);
+    public static partial Status gpu_cipher_model_options_init(out gpu_cipher_model_options options, long struct_size);
 
     [LibraryImport(Library, StringMarshalling = StringMarshalling.Utf8)]
-    public static partial Status gpu_cipher_model_create_from_files(long count, byte** paths, long order, string? credit, out CipherModelHandle model);
+    public static partial Status gpu_cipher_model_create_with_options(long count, byte** texts, in gpu_cipher_model_options options, out CipherModelHandle model);
 
     [LibraryImport(Library, StringMarshalling = StringMarshalling.Utf8)]
-    public static partial Status gpu_cipher_model_create_english(out CipherModelHandle model);
+    public static partial Status gpu_cipher_model_create_from_files_with_options(long count, byte** paths, in gpu_cipher_model_options options, out CipherModelHandle model);
+
+    [LibraryImport(Library, StringMarshalling = StringMarshalling.Utf8)]
+    public static partial Status gpu_cipher_model_create_built_in(CipherLanguage language, out CipherModelHandle model);
 
     [LibraryImport(Library, StringMarshalling = StringMarshalling.Utf8)]
     public static partial Status gpu_cipher_model_read(string path, out CipherModelHandle model);
@@ -66,6 +69,15 @@ internal static unsafe partial class Native
 
     [LibraryImport(Library, StringMarshalling = StringMarshalling.Utf8)]
     public static partial Status gpu_cipher_model_get_info(CipherModelHandle model, out gpu_cipher_model_info info, long struct_size);
+
+    [LibraryImport(Library, StringMarshalling = StringMarshalling.Utf8)]
+    public static partial Status gpu_cipher_analyze(CipherTextHandle text, CipherModelHandle model, out CipherAnalysisHandle analysis);
+
+    [LibraryImport(Library, StringMarshalling = StringMarshalling.Utf8)]
+    public static partial void gpu_cipher_analysis_destroy(nint analysis);
+
+    [LibraryImport(Library, StringMarshalling = StringMarshalling.Utf8)]
+    public static partial Status gpu_cipher_analysis_get_info(CipherAnalysisHandle analysis, out gpu_cipher_analysis_info info, long struct_size);
 
     [LibraryImport(Library, StringMarshalling = StringMarshalling.Utf8)]
     public static partial Status gpu_cipher_solve_options_init(out gpu_cipher_solve_options options, long struct_size);
@@ -156,6 +168,29 @@ internal unsafe struct gpu_cipher_model_info
 }
 
 [StructLayout(LayoutKind.Sequential)]
+internal unsafe struct gpu_cipher_model_options
+{
+    public long struct_size;
+    public long order;
+    public byte* credit;
+    public byte* alphabet;
+}
+
+[StructLayout(LayoutKind.Sequential)]
+internal unsafe struct gpu_cipher_analysis_info
+{
+    public long struct_size;
+    public double index_of_coincidence;
+    public double entropy;
+    public long family_count;
+    public CipherFamily* families;
+    public double* probabilities;
+    public long period_count;
+    public long* periods;
+    public double* period_coincidences;
+}
+
+[StructLayout(LayoutKind.Sequential)]
 internal unsafe struct gpu_cipher_solve_options
 {
     public long struct_size;
@@ -172,6 +207,9 @@ internal unsafe struct gpu_cipher_solve_options
     public nint @fixed;
     public delegate* unmanaged<gpu_progress*, nint, int> progress;
     public nint user_data;
+    public CipherFamily family;
+    public CipherLanguage language;
+    public byte* checkpoint_path;
 }
 
 [StructLayout(LayoutKind.Sequential)]
@@ -187,6 +225,11 @@ internal unsafe struct gpu_cipher_solutions_info
     public byte* warnings;
     public int confident;
     public int reserved;
+    public CipherFamily family;
+    public CipherLanguage language;
+    public double saving;
+    public CipherSpaces spaces;
+    public int reserved_2;
 }
 
 [StructLayout(LayoutKind.Sequential)]
@@ -196,6 +239,8 @@ internal unsafe struct gpu_cipher_solution
     public byte* plaintext;
     public nint key;
     public double score;
+    public byte* words;
+    public byte* description;
 }
 
 [StructLayout(LayoutKind.Sequential)]
@@ -208,6 +253,9 @@ internal unsafe struct gpu_cipher_words_options
     public byte* alphabet;
     public long column;
     public byte* transcriber;
+    public byte* glyphs;
+    public byte* section;
+    public byte* currier_language;
 }
 
 [StructLayout(LayoutKind.Sequential)]
@@ -240,6 +288,7 @@ internal unsafe struct gpu_cipher_match_options
     public byte* checkpoint_path;
     public delegate* unmanaged<gpu_progress*, nint, int> progress;
     public nint user_data;
+    public long many_to_one;
 }
 
 [StructLayout(LayoutKind.Sequential)]
@@ -257,7 +306,8 @@ internal unsafe struct gpu_cipher_matches_info
     public double seconds;
     public byte* warnings;
     public int converged;
-    public int reserved;
+    public CipherMatchMode mode;
+    public double lead;
 }
 
 [StructLayout(LayoutKind.Sequential)]
@@ -283,6 +333,11 @@ internal sealed class CipherTextHandle : Handle
 internal sealed class CipherModelHandle : Handle
 {
     protected override void Destroy() => gpu_cipher_model_destroy(handle);
+}
+
+internal sealed class CipherAnalysisHandle : Handle
+{
+    protected override void Destroy() => gpu_cipher_analysis_destroy(handle);
 }
 
 internal sealed class CipherSolutionsHandle : Handle

@@ -97,6 +97,78 @@ public enum CipherSpaces
     Enciphered = 3,
 }
 
+/// <summary>A language whose model is built into the library. These models have the letters a to z, with accents
+/// folded.</summary>
+public enum CipherLanguage
+{
+    /// <summary>Any of them. In a result, it stands for a model that the caller gave.</summary>
+    Auto = 0,
+
+    /// <summary>English.</summary>
+    En = 1,
+
+    /// <summary>German.</summary>
+    De = 2,
+
+    /// <summary>French.</summary>
+    Fr = 3,
+
+    /// <summary>Spanish.</summary>
+    Es = 4,
+
+    /// <summary>Italian.</summary>
+    It = 5,
+
+    /// <summary>Latin.</summary>
+    La = 6,
+}
+
+/// <summary>A family of ciphers. All but the substitutions are over the letters A to Z.</summary>
+public enum CipherFamily
+{
+    /// <summary>Any of them.</summary>
+    Auto = 0,
+
+    /// <summary>Each symbol stands for one letter.</summary>
+    Substitution = 1,
+
+    /// <summary>The alphabet is shifted.</summary>
+    Caesar = 2,
+
+    /// <summary>The alphabet is multiplied and shifted, as in Atbash.</summary>
+    Affine = 3,
+
+    /// <summary>A repeating keyword is added or, as a variant, subtracted.</summary>
+    Vigenere = 4,
+
+    /// <summary>The text is subtracted from a repeating keyword.</summary>
+    Beaufort = 5,
+
+    /// <summary>A keyword is followed by the text itself.</summary>
+    Autokey = 6,
+
+    /// <summary>A repeating keyword slides mixed alphabets, in any of the four types.</summary>
+    Quagmire = 7,
+
+    /// <summary>The text is written backwards.</summary>
+    Reversal = 8,
+
+    /// <summary>The text is written in a zigzag, and read by rows.</summary>
+    RailFence = 9,
+
+    /// <summary>The text follows a path through a grid, or every nth letter is taken.</summary>
+    Route = 10,
+
+    /// <summary>The text is written in rows, and its columns are read in a key's order.</summary>
+    Columnar = 11,
+
+    /// <summary>Pairs of letters are exchanged in a square.</summary>
+    Playfair = 12,
+
+    /// <summary>A substitution on top of a reversal, a rail fence or a route.</summary>
+    TransposedSubstitution = 13,
+}
+
 /// <summary>A kind of substitution cipher.</summary>
 public enum CipherKind
 {
@@ -134,6 +206,12 @@ public enum CipherMatchMode
 
     /// <summary>Some word of the lexicon has the same spelling.</summary>
     Exact = 1,
+
+    /// <summary>Some word of the lexicon has the same letters as often, in any order.</summary>
+    Anagram = 2,
+
+    /// <summary>The mode of the checkpoint; or else sets for matrices, and exact otherwise.</summary>
+    Auto = 3,
 }
 
 /// <summary>How a matrix lies in memory. The values are CBLAS's.</summary>

@@ -459,28 +459,69 @@ public sealed unsafe partial record CipherTextOptions
     }
 }
 
+/// <summary>How to build a language model.</summary>
+public sealed unsafe partial record CipherModelOptions
+{
+    /// <summary>The letters in an n-gram. It must be from 2 to 5. Default: 5.</summary>
+    public int Order { get; init; } = 5;
+
+    /// <summary>Where the text is from, to keep in the model. Default: no credit.</summary>
+    public string? Credit { get; init; }
+
+    /// <summary>The model's letters. Any other letter loses its accents, or else ends a word. Default: all but the
+    /// text's rarest letters.</summary>
+    public string? Alphabet { get; init; }
+
+    internal gpu_cipher_model_options PlainOptions(Arena arena)
+    {
+        gpu_cipher_model_options_init(out var native, sizeof(gpu_cipher_model_options)).Check();
+        return PlainOptions(arena, native);
+    }
+
+    private gpu_cipher_model_options PlainOptions(Arena arena, gpu_cipher_model_options native)
+    {
+        native.order = Order;
+        native.credit = arena.Text(Credit);
+        native.alphabet = arena.Text(Alphabet);
+        return native;
+    }
+}
+
 /// <summary>The settings of a search for a cipher's key.</summary>
 public sealed unsafe partial record CipherSolveOptions
 {
-    /// <summary>The kind of substitution. Default: simple, unless there are more symbols than letters.</summary>
+    /// <summary>The kind of substitution. Giving one rules out the other families, unless a family is named. Default:
+    /// simple, unless there are more symbols than letters.</summary>
     public CipherKind Kind { get; init; } = CipherKind.Auto;
 
     /// <summary>How many of the best keys to return. It must be from 1 to 2^20. Default: 1.</summary>
     public int Top { get; init; } = 1;
 
-    /// <summary>The most seconds to search. It must be above 0. Default: 30 seconds, or no limit if rounds are
-    /// given.</summary>
+    /// <summary>The most seconds to search. It must be above 0. Default: 12 on a CPU and 30 on a GPU, or no limit if
+    /// rounds are given.</summary>
     public TimeSpan? TimeLimit { get; init; }
 
-    /// <summary>The annealing chains in one round. It must be from 1 to 2^20. Default: chosen for the device.</summary>
+    /// <summary>The annealing chains in one round of a substitution. It must be from 1 to 2^20. Default: chosen for the
+    /// device.</summary>
     public int? Chains { get; init; }
 
-    /// <summary>How many rounds of chains to run. It must be at least 1. Default: until the chains agree.</summary>
+    /// <summary>How many rounds of chains to run, at most, for each family and language. It must be at least 1.
+    /// Default: until the chains agree.</summary>
     public int? Rounds { get; init; }
 
     /// <summary>The random seed. With the same chains and rounds, it gives one answer on every device. Default:
     /// 0.</summary>
     public ulong Seed { get; init; } = 0;
+
+    /// <summary>The family of the cipher. Default: found by the search.</summary>
+    public CipherFamily Family { get; init; } = CipherFamily.Auto;
+
+    /// <summary>The language of the plaintext, where no model is given. Default: found by the search.</summary>
+    public CipherLanguage Language { get; init; } = CipherLanguage.Auto;
+
+    /// <summary>The search resumes from this file if it exists, and keeps it up to date. Default: no
+    /// checkpoint.</summary>
+    public string? CheckpointPath { get; init; }
 
     internal gpu_cipher_solve_options PlainOptions(Arena arena)
     {
@@ -496,6 +537,9 @@ public sealed unsafe partial record CipherSolveOptions
         native.chains = Chains ?? native.chains;
         native.rounds = Rounds ?? native.rounds;
         native.seed = Seed;
+        native.family = Family;
+        native.language = Language;
+        native.checkpoint_path = arena.Text(CheckpointPath);
         return native;
     }
 }
@@ -525,6 +569,16 @@ public sealed unsafe partial record CipherWordsOptions
     /// lines.</summary>
     public string? Transcriber { get; init; }
 
+    /// <summary>Runs of characters that are one symbol, such as ch,sh,iin. The longest that fits is taken. Default:
+    /// none.</summary>
+    public string? Glyphs { get; init; }
+
+    /// <summary>The sections of an IVTFF file to read, such as herbal,stars or H,S. Default: all pages.</summary>
+    public string? Section { get; init; }
+
+    /// <summary>The Currier language, A or B, of the pages of an IVTFF file to read. Default: all pages.</summary>
+    public string? CurrierLanguage { get; init; }
+
     internal gpu_cipher_words_options PlainOptions(Arena arena)
     {
         gpu_cipher_words_options_init(out var native, sizeof(gpu_cipher_words_options)).Check();
@@ -539,6 +593,9 @@ public sealed unsafe partial record CipherWordsOptions
         native.alphabet = arena.Text(Alphabet);
         native.column = Column ?? native.column;
         native.transcriber = arena.Text(Transcriber);
+        native.glyphs = arena.Text(Glyphs);
+        native.section = arena.Text(Section);
+        native.currier_language = arena.Text(CurrierLanguage);
         return native;
     }
 }
@@ -546,8 +603,9 @@ public sealed unsafe partial record CipherWordsOptions
 /// <summary>The settings of matching words against a lexicon.</summary>
 public sealed unsafe partial record CipherMatchOptions
 {
-    /// <summary>Whether a word must match in its spelling, or only in its set of letters. Default: sets.</summary>
-    public CipherMatchMode Mode { get; init; } = CipherMatchMode.Sets;
+    /// <summary>Whether a word must match in its spelling, as an anagram, or only in its set of letters. Default:
+    /// exact, unless matrices or a checkpoint need another.</summary>
+    public CipherMatchMode Mode { get; init; } = CipherMatchMode.Auto;
 
     /// <summary>How many decoy lexicons get the same search, to show what chance achieves. Without any, there is no
     /// verdict. It must be from 0 to 1000. Default: 8.</summary>
@@ -574,6 +632,9 @@ public sealed unsafe partial record CipherMatchOptions
     /// checkpoint.</summary>
     public string? CheckpointPath { get; init; }
 
+    /// <summary>Let the search give several symbols one letter. Default: false.</summary>
+    public bool ManyToOne { get; init; } = false;
+
     internal gpu_cipher_match_options PlainOptions(Arena arena)
     {
         gpu_cipher_match_options_init(out var native, sizeof(gpu_cipher_match_options)).Check();
@@ -590,6 +651,7 @@ public sealed unsafe partial record CipherMatchOptions
         native.rounds = Rounds ?? native.rounds;
         native.seed = Seed;
         native.checkpoint_path = arena.Text(CheckpointPath);
+        native.many_to_one = ManyToOne ? 1 : 0;
         return native;
     }
 }

@@ -219,6 +219,11 @@ class Struct:
     def integers(self, name: str, count: int) -> tuple[int, ...]:
         return tuple((ctypes.c_int64 * count).from_address(getattr(self.raw, name))) if count else ()
 
+    def enumerators(self, name: str, count: int) -> tuple[Any, ...]:
+        """The names of the enumeration's values that a field points to."""
+        values = (ctypes.c_int32 * count).from_address(getattr(self.raw, name)) if count else ()
+        return tuple(decode(self._kinds[name].removesuffix("[]"), value) for value in values)
+
     def texts(self, name: str, count: int) -> tuple[str, ...]:
         if count == 0:
             return ()

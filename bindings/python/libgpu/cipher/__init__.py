@@ -1,6 +1,7 @@
-"""Substitution ciphers: breaking them, matching their words against a lexicon, and translating sets of letters."""
+"""Classical ciphers: breaking them, matching their words against a lexicon, and translating sets of letters."""
 
 from libgpu._names import publish as _publish
+from libgpu.cipher._analyze import Analysis, analyze
 from libgpu.cipher._keys import read_key, write_key
 from libgpu.cipher._language import LanguageModel
 from libgpu.cipher._match import Match, MatchResult, WordList, match
@@ -9,6 +10,7 @@ from libgpu.cipher._solve import Result, Solution, solve
 from libgpu.cipher._text import Ciphertext, translate
 
 __all__ = [
+    "Analysis",
     "Ciphertext",
     "LanguageModel",
     "Match",
@@ -16,6 +18,7 @@ __all__ = [
     "Result",
     "Solution",
     "WordList",
+    "analyze",
     "match",
     "pack_sets",
     "read_key",

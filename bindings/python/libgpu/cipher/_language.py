@@ -3,36 +3,52 @@
 import functools
 import os
 from collections.abc import Iterable
+from typing import TYPE_CHECKING
 
 from libgpu._arrays import Path
+from libgpu._generated_enums import CipherLanguage
+from libgpu._generated_options import CipherModelOptions
 from libgpu._native.calls import native
 from libgpu._native.pointer import Handle, Pointer
+from libgpu._options import set_keywords, takes
+
+if TYPE_CHECKING:
+    from typing_extensions import Unpack
 
 
 @functools.cache
-def _english() -> Pointer:
+def _built_in(language: CipherLanguage) -> Pointer:
     """The process shares one, since a model keeps the table that its first search makes."""
-    pointer: Pointer = native.gpu_cipher_model_create_english()
+    pointer: Pointer = native.gpu_cipher_model_create_built_in(language)
     return pointer
 
 
 class LanguageModel(Handle):
-    """A language's n-grams, counted in one text or several. `order` is 2 to 5, and `credit` is kept in its file."""
+    """A language's n-grams and words, counted in one text or several."""
 
-    def __init__(self, texts: str | Iterable[str], *, order: int = 5, credit: str | None = None) -> None:
+    @takes(CipherModelOptions)
+    def __init__(self, texts: str | Iterable[str], **keywords: "Unpack[CipherModelOptions]") -> None:
         corpus = [texts] if isinstance(texts, str) else list(texts)
-        self._attach(native.gpu_cipher_model_create(len(corpus), corpus, order, credit))
+        options = set_keywords(native.gpu_cipher_model_options_init(), CipherModelOptions, keywords)
+        self._attach(native.gpu_cipher_model_create_with_options(len(corpus), corpus, options))
 
     @classmethod
-    def from_files(cls, paths: Path | Iterable[Path], *, order: int = 5, credit: str | None = None) -> "LanguageModel":
+    @takes(CipherModelOptions)
+    def from_files(cls, paths: Path | Iterable[Path], **keywords: "Unpack[CipherModelOptions]") -> "LanguageModel":
         """Counts the texts in one file or several."""
         files = [paths] if isinstance(paths, (str, os.PathLike)) else list(paths)
-        return cls._adopt(native.gpu_cipher_model_create_from_files(len(files), files, order, credit))
+        options = set_keywords(native.gpu_cipher_model_options_init(), CipherModelOptions, keywords)
+        return cls._adopt(native.gpu_cipher_model_create_from_files_with_options(len(files), files, options))
+
+    @classmethod
+    def built_in(cls, language: CipherLanguage) -> "LanguageModel":
+        """A model that is built into the library, such as that of "de"."""
+        return cls._adopt(_built_in(language))
 
     @classmethod
     def english(cls) -> "LanguageModel":
         """The English model that is built into the library."""
-        return cls._adopt(_english())
+        return cls.built_in("en")
 
     @classmethod
     def read(cls, path: Path) -> "LanguageModel":

@@ -10,7 +10,7 @@ import numpy as np
 from libgpu._arrays import Array, Path, c_array, frozen
 from libgpu._context import Context, resolve
 from libgpu._errors import ArgumentError, warn
-from libgpu._generated_enums import CipherEnding
+from libgpu._generated_enums import CipherEnding, CipherMode
 from libgpu._generated_options import CipherMatchOptions, CipherWordsOptions
 from libgpu._native.calls import native
 from libgpu._native.pointer import Handle, Pointer
@@ -106,6 +106,9 @@ class MatchResult(Match):
     """How many keys were tried on the lexicon, and on each decoy."""
     rounds: int
     seconds: float
+    mode: CipherMode
+    lead: float
+    """Its hits over the mean of the controls, in their standard deviations. Rank lexicons by this, and not by hits."""
 
 
 def _give_keys(options: Struct, name: str, keys: Array, letters: int) -> None:
@@ -158,7 +161,7 @@ def match(
         significant=bool(info.significant),
         converged=bool(info.converged),
         keys_tried=info.keys,
-        **info.pick("verdict", "ending", "rounds", "seconds"),
+        **info.pick("verdict", "ending", "rounds", "seconds", "mode", "lead"),
     )
     return watch.finish(result, info.warnings)
 

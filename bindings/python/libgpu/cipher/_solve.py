@@ -1,4 +1,4 @@
-"""Breaking a substitution cipher."""
+"""Breaking a classical cipher."""
 
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Literal
 from libgpu._arrays import counted
 from libgpu._context import Context, resolve
 from libgpu._errors import ArgumentError
-from libgpu._generated_enums import CipherEnding
+from libgpu._generated_enums import CipherEnding, CipherFamily, CipherLanguage, CipherSpaces
 from libgpu._generated_options import CipherSolveOptions
 from libgpu._native.calls import native
 from libgpu._native.values import integer, wrong_type
@@ -29,9 +29,14 @@ class Solution:
     """One reading of a ciphertext."""
 
     plaintext: str
+    """In the order of reading."""
     key: dict[str, str] = field(repr=False)
     score: float
     """The log-probability of the text under the key, in nats for each symbol."""
+    words: str = field(repr=False)
+    """The plaintext, with breaks between its words where it has none."""
+    description: str
+    """The key on one line, such as "keyword LEMON". It leaves out a substitution's alphabet."""
 
 
 @dataclass(frozen=True)
@@ -42,12 +47,20 @@ class Result(Solution):
     """Best first."""
     confident: bool
     """Whether it fits the language by more than chance could. If not, a warning says why, and what to try."""
-    kind: Literal["simple", "homophonic"]
+    kind: Literal["simple", "homophonic"] | None
+    """None where the cipher has no one alphabet."""
     ending: CipherEnding
     chains: int
     agreeing: int
     """Independent chains that ended at nearly the best plaintext, counted up to 64."""
     seconds: float
+    family: CipherFamily
+    language: CipherLanguage | None
+    """None for a model of the caller's own."""
+    saving: float
+    """By how many nats the key and its plaintext are shorter to write down than the ciphertext. Noise saves none."""
+    spaces: CipherSpaces
+    """What the reading takes the text's spaces to mean."""
 
 
 def _placed(crib: Crib) -> tuple[str, int]:
@@ -72,10 +85,10 @@ def solve(
     context: Context | None = None,
     **keywords: "Unpack[CipherSolveOptions]",
 ) -> Result:
-    """Finds the likeliest key. Ctrl-C raises `libgpu.Interrupted`, whose `result` has the best so far.
+    """Finds the family, language and key. Ctrl-C raises `libgpu.Interrupted`, whose `result` has the best so far.
 
     Args:
-        model: The plaintext's language; English by default.
+        model: The plaintext's language, in place of the built-in ones.
         cribs: Plaintext that is known to occur, each perhaps paired with its position among the symbols.
         fixed: The letters of some symbols.
         progress: Its value is the best score.
@@ -87,12 +100,15 @@ def solve(
     options.set(crib_count=count, cribs=[words for words, _ in placed], crib_positions=positions)
     options.set(fixed=None if fixed is None else key_handle(fixed, "fixed"), progress=watch.progress())
     text = Ciphertext(text) if isinstance(text, str) else text
-    model = LanguageModel.english() if model is None else model
 
     found = native.gpu_cipher_solve(resolve(device, context), text, model, options, watch=watch)
     info = native.gpu_cipher_solutions_get_info(found)
     entries = (native.gpu_cipher_solutions_get_solution(found, index) for index in range(info.count))
-    solutions = tuple(Solution(entry.plaintext, key_of(entry.borrow("key")), entry.score) for entry in entries)
-    figures = info.pick("kind", "ending", "chains", "agreeing", "seconds")
+    solutions = tuple(
+        Solution(entry.plaintext, key_of(entry.borrow("key")), entry.score, entry.words, entry.description)
+        for entry in entries
+    )
+    figures = info.pick("ending", "chains", "agreeing", "seconds", "family", "saving", "spaces")
+    figures |= {name: None if value == "auto" else value for name, value in info.pick("kind", "language").items()}
     result = Result(**vars(solutions[0]), solutions=solutions, confident=bool(info.confident), **figures)
     return watch.finish(result, info.warnings)

@@ -1,0 +1,204 @@
+// Rounds of chains, each longer than the last. They start under short n-grams, whose table stays in the nearest cache
+// and whose landscape is smooth enough to find the plaintext's valley. The best of them go on under the model's full
+// order, beside some that warm the best key up a little, which mends its last few letters.
+#include "libgpu/cipher/solve/key_search.hpp"
+
+#include <algorithm>
+#include <array>
+
+#include "libgpu/io/letters.hpp"
+
+namespace libgpu::cipher {
+namespace {
+
+double growth_in(Index round) { return std::pow(1.4, static_cast<double>(std::min<Index>(round, 12))); }
+
+}  // namespace
+
+KeySearch::KeySearch(Job& job, std::shared_ptr<const Ciphertext> text, const LanguageModel& model, bool simple)
+    : job_(job),
+      text_(std::move(text)),
+      model_(model),
+      effort_(job.request.effort),
+      simple_(simple),
+      symbols_(static_cast<int>(text_->symbols.size())),
+      knowledge_(*text_, model, simple, job.request.cribs, job.request.fixed) {}
+
+KeySearch::~KeySearch() {
+  if (job_.slot.owner == this) job_.slot.owner = nullptr;
+}
+
+void KeySearch::use_order(int order) {
+  if (std::exchange(order_, order) == order) return;
+  if (job_.slot.owner == this) job_.slot.owner = nullptr;
+  if (!best_.empty()) earlier_ = best();
+  best_ = decltype(best_)(best_.capacity());
+  independent_ = decltype(independent_)(independent_.capacity());
+}
+
+double KeySearch::work_of(Index round) const {
+  const auto letters = static_cast<double>(std::min<std::size_t>(text_->sequence.size(), 1500));
+  return 0.03 + (growth_in(round) * (simple_ ? 3e-4 * letters : (6e-5 * letters) + (7e-4 * symbols_)));
+}
+
+Distributed<Stages>& KeySearch::stages(Index round) {
+  StageSlot& slot = job_.slot;
+  if (slot.owner == this) return *slot.stages;
+  slot.owner = nullptr;
+  slot.stages.reset();
+  for (int stage = 0; stage <= Stages::full; ++stage) {
+    slot.tables.at(stage) =
+        model_.table({std::min(3 + stage, order_), text_->spacing != Spacing::none, !simple_}, job_.context.threads());
+    slot.windows.at(stage) = Windows(*text_, slot.tables.at(stage)->order, simple_);
+  }
+  // The stages count their random numbers from the start, so a later turn in the slot needs another seed.
+  const std::uint64_t seed = round == 0 ? effort_.seed : RandomStream(effort_.seed, 1).bits(round);
+  slot.stages.emplace(job_.context, slot.windows, *slot.tables[0], *slot.tables[1], *slot.tables[2],
+                      StageSettings{.letters = knowledge_.letters(), .simple = simple_, .seed = seed});
+  slot.owner = this;
+  return *slot.stages;
+}
+
+void KeySearch::anneal(int stage, std::vector<Chain>& chains, int sweeps, Index round) {
+  KeyChains packed;
+  for (const Chain& chain : chains) {
+    packed.keys.insert(packed.keys.end(), chain.key.begin(), chain.key.end());
+    packed.locked.insert(packed.locked.end(), chain.locked.begin(), chain.locked.end());
+    packed.heats.push_back(static_cast<int>(chain.heat * cost_per_nat * fine));
+  }
+  Distributed<Stages>& own = stages(round);
+  own.call(&Stages::load, stage, packed);
+  Cooling cooling{.first = 0, .count = 0, .length = sweeps, .quenched = 2, .last_share = 3 * fine / 4};
+  job_.budget.cool(cooling, pacers_.at(stage), [&] { own.call(&Stages::run, cooling); });
+
+  const auto [keys, costs] = own.call(&Stages::ends);
+  for (std::size_t i = 0; i < chains.size(); ++i) {
+    std::copy_n(&keys[i * chains[i].key.size()], chains[i].key.size(), chains[i].key.begin());
+    chains[i].cost = costs[i];
+  }
+}
+
+KeySearch::Chain KeySearch::start(Index number, std::span<const std::uint8_t> near) const {
+  Chain chain{.key = Letters(symbols_ + fixed_symbols),
+              .locked = Letters(symbols_ + fixed_symbols),
+              .independent = near.empty()};
+  knowledge_.start(chain.key, chain.locked, number, {~effort_.seed, static_cast<std::uint64_t>(number)}, near);
+  chain.key[symbols_] = model_.gap();
+  return chain;
+}
+
+/// Spreads the temperatures by a factor of `spread`, about one that rises with the evidence for each symbol.
+void KeySearch::warm(std::vector<Chain>& chains, double scale, double spread) const {
+  const double middle = scale * std::sqrt(static_cast<double>(job_.slot.windows.back().all.size()) / symbols_);
+  for (std::size_t i = 0; i < chains.size(); ++i)
+    chains[i].heat = middle * std::pow(spread, static_cast<double>(i % 8) / 7 - 0.5);
+}
+
+void KeySearch::run_round(Index round) {
+  stages(round);
+  const double growth = growth_in(round);
+  std::vector<Chain> chains;
+  chains.reserve(effort_.chains);
+  for (Index i = 0; i < effort_.chains; ++i) chains.push_back(start((round * effort_.chains) + i, {}));
+  warm(chains, (simple_ ? 2.0 : 1.15) * (round % 2 == 0 ? 1 : 0.9), 1.4);
+  // Where each symbol is rare, 3-grams say too little, so every other round starts under 4-grams.
+  anneal(static_cast<int>(round % 2), chains, static_cast<int>((simple_ ? 15 : 150) * growth), round);
+  chains_ += effort_.chains;
+
+  std::ranges::stable_sort(chains, {}, &Chain::cost);
+  chains.resize(ceil_div(effort_.chains, 4));
+  const Letters& near = best_.empty() ? earlier_ : best();
+  for (Index i = 0; i < ceil_div(effort_.chains, 8) && !near.empty(); ++i) chains.push_back(start(i, near));
+  const Index before = best_.empty() ? INT64_MAX : best_.best().first;
+  finish(chains, static_cast<int>(20 * std::sqrt(growth)), round);
+  idle_rounds_ = best_.best().first > before - cost_per_nat ? idle_rounds_ + 1 : 0;
+}
+
+void KeySearch::run_from(const Key& key, Index round) {
+  stages(round);
+  Letters near(symbols_);
+  const std::vector<int> places = text_->places_of(key.symbols);
+  for (std::size_t i = 0; i < places.size(); ++i) {
+    const auto letter = std::ranges::find(model_.alphabet, io::to_lower(key.letters[i])) - model_.alphabet.begin();
+    if (places[i] >= 0) near[places[i]] = letter % knowledge_.letters();
+  }
+  std::vector<Chain> chains(ceil_div(effort_.chains, 4), start(0, near));
+  finish(chains, simple_ ? 8 : 40, round);
+  // One chain takes no risk, so the key is never lost.
+  chains = {start(0, near)};
+  anneal(Stages::full, chains, 2, round);
+  best_.offer(chains[0].cost, chains[0].key);
+}
+
+void KeySearch::finish(std::vector<Chain>& chains, int sweeps, Index round) {
+  warm(chains, simple_ ? 1.0 : 0.7, 1.5);
+  anneal(Stages::full, chains, sweeps, round);
+  for (const Chain& chain : chains) {
+    best_.offer(chain.cost, chain.key);
+    if (chain.independent) independent_.offer(chain.cost, {chain.key, independent_chains_++});
+  }
+}
+
+Index KeySearch::count_agreeing() const {
+  if (best_.empty()) return 0;
+  std::vector<Index> occurrences(symbols_);
+  for (const int symbol :
+       std::span(text_->sequence).first(std::min<std::size_t>(text_->sequence.size(), most_weighed))) {
+    if (symbol != Ciphertext::gap) ++occurrences[symbol];
+  }
+  return std::ranges::count_if(independent_, [&](const auto& other) {
+    Index same = 0;
+    Index all = 0;
+    for (int symbol = 0; symbol < symbols_; ++symbol) {
+      same += other.second.first[symbol] == best()[symbol] ? occurrences[symbol] : 0;
+      all += occurrences[symbol];
+    }
+    return 100 * same >= 85 * all;
+  });
+}
+
+/// Calls visit(symbol, letter, owner) for each way to give a symbol a letter that moves no locked symbol. In a simple
+/// key the letter's owner takes the symbol's old letter.
+template <class Visit>
+void KeySearch::for_each_move(const Letters& key, const Letters& locked, const Visit& visit) const {
+  for (int symbol = 0; symbol < symbols_; ++symbol) {
+    for (int letter = 0; letter < knowledge_.letters() && locked[symbol] == 0; ++letter) {
+      const int holder = simple_ ? static_cast<int>(std::ranges::find(key, letter) - key.begin()) : symbols_;
+      const int owner = holder < symbols_ ? holder : no_symbol;
+      if (owner == no_symbol || locked[owner] == 0) visit(symbol, letter, owner);
+    }
+  }
+}
+
+double KeySearch::best_change() {
+  const Stages& own = stages().own();
+  int most = 0;
+  for_each_move(best(), Letters(best().size()), [&](int symbol, int letter, int owner) {
+    most = std::max(most, -own.cost_of_move(best(), symbol, letter, owner));
+  });
+  return static_cast<double>(most) / cost_per_nat;
+}
+
+Key KeySearch::key_of(const Letters& letters) const {
+  Key key{text_->symbols, {}};
+  for (const int letter : std::span(letters).first(symbols_))
+    key.letters.push_back(letter == model_.gap() ? " " : io::to_upper(model_.alphabet[letter]));
+  return key;
+}
+
+std::vector<std::pair<Letters, double>> KeySearch::top_keys() {
+  const Stages& own = stages().own();
+  const auto [cost, first] = best_.best();
+  const auto add_neighbour = [&, cost = cost, &first = first](int symbol, int letter, int owner) {
+    Letters moved = first;
+    if (owner != no_symbol) moved[owner] = first[symbol];
+    moved[symbol] = letter;
+    best_.offer(cost + own.cost_of_move(first, symbol, letter, owner), moved);
+  };
+  if (effort_.top > 1) for_each_move(first, start(0, first).locked, add_neighbour);
+  std::vector<std::pair<Letters, double>> keys;
+  for (const auto& [each_cost, letters] : best_) keys.emplace_back(letters, own.score_of(each_cost));
+  return keys;
+}
+
+}  // namespace libgpu::cipher

@@ -71,16 +71,17 @@ struct SolveCipher {
     const std::string family = word_for<gpu::cipher::Family>(info.family);
     const std::string language = model_path.empty() ? word_for<gpu::cipher::Language>(info.language) : "model";
     const std::string ending = word_for<gpu::cipher::Ending>(info.ending);
-    const auto entry_of = [](const gpu::cipher::Solution& each) {
+    const auto entry_of = [&](std::int64_t index) {
+      const auto each = solutions.solution(index);
       return Json{{"plaintext", each.plaintext},
-                  {"words", each.words},
+                  {"words", solutions.words(index)},
                   {"key", json_of(each.key)},
-                  {"description", each.description},
+                  {"description", solutions.description(index)},
                   {"score", each.score}};
     };
     session.warn(info.warnings);
     session.add_seconds(info.seconds);
-    Json& json = session.json() = entry_of(best);
+    Json& json = session.json() = entry_of(0);
     json.update({{"confident", info.confident != 0},
                  {"family", family},
                  {"language", language},
@@ -94,12 +95,12 @@ struct SolveCipher {
                  {"ending", ending}});
     session.line("", best.plaintext);
     session.detail("", "");
-    if (best.words != best.plaintext) session.detail("words", best.words);
+    if (solutions.words() != best.plaintext) session.detail("words", solutions.words());
     session.detail("family", info.kind == GPU_CIPHER_KIND_AUTO ? family : fmt::format("{} ({})", family, kind));
     session.detail("language", language);
     session.detail("cipher", fmt::format("{} {} of {} kinds, spaces: {}", text.length,
                                          word_for<gpu::cipher::Symbols>(text.symbol_kind), text.symbol_count, spaces));
-    if (!best.description.empty()) session.detail("setting", best.description);
+    if (!solutions.description().empty()) session.detail("setting", solutions.description());
     if (info.kind != GPU_CIPHER_KIND_AUTO) session.detail("key", text_of(alphabet_in(best.key, text.symbol_count)));
     session.detail("score", fmt::format("{:.4f}, saving {:.0f} nats", best.score, info.saving));
     session.detail("confident", info.confident != 0 ? "yes" : "no");
@@ -107,7 +108,7 @@ struct SolveCipher {
                                          session.context_info().device, ending));
     for (std::int64_t index = 0; index < info.count && settings.top > 1; ++index) {
       const auto each = solutions.solution(index);
-      json["solutions"].push_back(entry_of(each));
+      json["solutions"].push_back(entry_of(index));
       if (index > 0) session.line("", fmt::format("\n{}. score {:.4f}\n{}", index + 1, each.score, each.plaintext));
     }
     save(session, key_out, [&](const gpu::Path& to) { gpu::cipher::write_key(to, best.key); });

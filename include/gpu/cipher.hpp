@@ -90,8 +90,6 @@ struct Solution {
   std::string plaintext;
   Key key;
   double score = 0;
-  std::string words{};
-  std::string description{};
 };
 
 class Solutions : public detail::Owner<gpu_cipher_solutions> {
@@ -107,12 +105,17 @@ class Solutions : public detail::Owner<gpu_cipher_solutions> {
   [[nodiscard]] Language language() const { return static_cast<Language>(info().language); }
   /// The best is at index 0.
   [[nodiscard]] Solution solution(Index index = 0) const {
-    const auto found = detail::filled<gpu_cipher_solution>(gpu_cipher_solutions_get_solution, get(), index);
-    return {.plaintext = found.plaintext,
-            .key = detail::convert(found.key),
-            .score = found.score,
-            .words = found.words,
-            .description = found.description};
+    const auto found = entry(index);
+    return {.plaintext = found.plaintext, .key = detail::convert(found.key), .score = found.score};
+  }
+  /// A solution's plaintext, with breaks between its words where it has none.
+  [[nodiscard]] std::string words(Index index = 0) const { return entry(index).words; }
+  /// A solution's key on one line, such as "keyword LEMON". It leaves out a substitution's alphabet.
+  [[nodiscard]] std::string description(Index index = 0) const { return entry(index).description; }
+
+ private:
+  [[nodiscard]] gpu_cipher_solution entry(Index index) const {
+    return detail::filled<gpu_cipher_solution>(gpu_cipher_solutions_get_solution, get(), index);
   }
 };
 

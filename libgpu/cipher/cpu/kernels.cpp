@@ -8,7 +8,7 @@
 namespace libgpu::cipher {
 namespace {
 
-constexpr int lanes = 32;
+constexpr int lanes = LetterChains::lanes;
 
 class Chain {
  public:
@@ -60,19 +60,59 @@ class Chain {
     Index best = std::numeric_limits<Index>::max();
     for (int first = 0; first < job_.letters; first += lanes) {
       std::array<int, lanes> costs{};
-      for (int i = job_.surroundings_starts[symbol]; i < job_.surroundings_starts[symbol + 1]; ++i) {
-        const std::uint8_t* row = job_.costs + job_.row_of(job_.surroundings[i], key_) + first;
+      add_rows(symbol, first, costs);
+      const int count = std::min(lanes, job_.letters - first);
+      for (int i = job_.window_starts[symbol]; i < job_.window_starts[symbol + 1]; ++i)
+        add_repeating(job_.windows[i], symbol, first, count, costs);
+      // Lanes beyond the alphabet read the padding of the noise, and cannot win.
+      constexpr int barred = 1 << 30;
 #pragma omp simd
-        for (int lane = 0; lane < lanes; ++lane) costs[lane] += row[lane];
+      for (int lane = 0; lane < lanes; ++lane) {
+        const int cost = costs[lane] + job_.cost_of_sharing(uses_[first + lane], symbol);
+        costs[lane] = lane < count ? cost : barred;
       }
-      for (int letter = first; letter < std::min(first + lanes, job_.letters); ++letter) {
-        const int cost = costs[letter - first] + job_.cost_of_taking(key_, symbol, letter, no_symbol) +
-                         job_.cost_of_sharing(uses_[letter], symbol);
-        best = std::min(best, LetterChains::bid(cost, temperature, noise[letter], letter));
+#pragma omp simd reduction(min : best)
+      for (int lane = 0; lane < lanes; ++lane) {
+        const Index bid = LetterChains::bid(costs[lane], temperature, noise[first + lane], first + lane);
+        best = bid < best ? bid : best;
       }
     }
     key_[symbol] = static_cast<std::uint8_t>(best);
     uses_[key_[symbol]] += job_.occurrences[symbol];
+  }
+
+  /// Vector types are spelt out, since GCC jams two rounds of a plain loop together and then leaves them scalar.
+  void add_rows(int symbol, int first, std::array<int, lanes>& costs) const {
+    constexpr int half = lanes / 2;  // A wider vector would not fit a register of AVX2.
+    using Costs = Pack<std::uint8_t, half>;
+    using Sums = Pack<std::uint16_t, half>;
+    constexpr int most_rows = 256;  // So that the sums fit.
+    const int end = job_.surroundings_starts[symbol + 1];
+    for (int begin = job_.surroundings_starts[symbol]; begin < end; begin += most_rows) {
+      Sums low;
+      Sums high;
+      for (int i = begin; i < std::min(begin + most_rows, end); ++i) {
+        const std::uint8_t* row = job_.costs + job_.row_of(job_.surroundings[i], key_) + first;
+        low.lanes += __builtin_convertvector(Costs::load(row).lanes, Sums::Vector);
+        high.lanes += __builtin_convertvector(Costs::load(row + half).lanes, Sums::Vector);
+      }
+      std::uint16_t stored[lanes];
+      low.store(stored);
+      high.store(stored + half);
+#pragma omp simd
+      for (int lane = 0; lane < lanes; ++lane) costs[lane] += stored[lane];
+    }
+  }
+
+  /// A window that holds the symbol more than once has its letters' costs at even steps in the table.
+  void add_repeating(const Window& window, int symbol, int first, int count, std::array<int, lanes>& costs) const {
+    int start = 0;
+    int step = 0;
+    for (const int each : window.symbols) {
+      start = (start * job_.radix) + (each == symbol ? first : key_[each]);
+      step = (step * job_.radix) + (each == symbol ? 1 : 0);
+    }
+    for (int lane = 0; lane < count; ++lane) costs[lane] += job_.costs[start + (lane * step)];
   }
 
   LetterChains job_;
@@ -80,7 +120,7 @@ class Chain {
   const std::uint8_t* locked_;
   std::uint8_t key_[most_symbols + fixed_symbols];  ///< A copy, since neighbouring keys share lines of the cache.
   std::array<int, most_letters + 1> owners_{};
-  std::array<int, most_letters + 1> uses_{};
+  std::array<int, most_letters + lanes> uses_{};
 };
 
 class CpuDevice final : public Device {

@@ -26,6 +26,9 @@ struct Surroundings {
 };
 
 struct LetterChains {
+  /// So many letters are scored at once.
+  static constexpr int lanes = 32;
+
   int symbols;
   int letters;  ///< That a symbol may stand for.
   int radix;    ///< Of the tables.
@@ -44,7 +47,7 @@ struct LetterChains {
   /// By how often a letter occurs: what it costs to say which of its symbols each is. Without it, a homophonic key
   /// collapses to a few common letters.
   const int* choice_costs;
-  const int* noise;  ///< Gumbel's.
+  const int* noise;  ///< Gumbel's, with a whole number of lanes after each start.
 
   std::uint64_t seed;
 

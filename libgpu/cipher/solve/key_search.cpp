@@ -38,7 +38,7 @@ void KeySearch::use_order(int order) {
 
 double KeySearch::work_of(Index round) const {
   const auto letters = static_cast<double>(std::min<std::size_t>(text_->sequence.size(), 1500));
-  return 0.03 + (growth_in(round) * (simple_ ? 3e-4 * letters : (6e-5 * letters) + (7e-4 * symbols_)));
+  return 0.03 + (growth_in(round) * (simple_ ? 3e-4 * letters : (2.5e-5 * letters) + (3e-4 * symbols_)));
 }
 
 Distributed<Stages>& KeySearch::stages(Index round) {

@@ -7,7 +7,7 @@ namespace libgpu::cipher {
 
 Stages::Stages(Context& context, const std::array<Windows, 3>& windows, const CostTable& first, const CostTable& second,
                const CostTable& third, const StageSettings& settings)
-    : device_(open_device(context)), noise_(noise_starts + settings.letters) {
+    : device_(open_device(context)), noise_(noise_starts + settings.letters + LetterChains::lanes) {
   const RandomStream random(0, 0);
   for (std::size_t i = 0; i < noise_.size(); ++i)
     noise_[i] = static_cast<int>(std::lround(-fine * std::log(-std::log(std::max(random.uniform(i), 1e-9)))));

@@ -177,7 +177,7 @@ inline std::vector<Option> flags_of(gpu::cipher::SolveOptions& options) {
            "How many of the best keys to return (at least 1; default: 1)",
            {[](double x) { return x >= 1.0 && x < HUGE_VAL; }, "at least 1"}),
       flag("--time-limit", options.time_limit,
-           "The most seconds to search (above 0; default: 12 on a CPU and 30 on a GPU, or no limit if rounds are given)",
+           "The most seconds to search (above 0; default: 30 seconds, or no limit if rounds are given)",
            {[](double x) { return x > 0.0 && x <= HUGE_VAL; }, "above 0"}),
       flag("--chains", options.chains,
            "The annealing chains in one round of a substitution (at least 1; default: chosen for the device)",

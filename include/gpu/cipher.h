@@ -237,8 +237,7 @@ typedef struct gpu_cipher_solve_options {
   int32_t reserved;
   /** How many of the best keys to return. @range [1, 2^20] @default 1 */
   int64_t top;
-  /** The most seconds to search. @range (0, inf] @default 0: 12 on a CPU and 30 on a GPU, or no limit if rounds are
-   * given */
+  /** The most seconds to search. @range (0, inf] @default 0: 30 seconds, or no limit if rounds are given */
   double time_limit;
   /** The annealing chains in one round of a substitution. @range [1, 2^20] @default 0: chosen for the device */
   int64_t chains;

@@ -38,8 +38,7 @@ struct SolveOptions {
   gpu::cipher::Kind kind = gpu::cipher::Kind::automatic;
   /// How many of the best keys to return. It must be from 1 to 2^20. Default: 1.
   Index top = 1;
-  /// The most seconds to search. It must be above 0. Default: 12 on a CPU and 30 on a GPU, or no limit if rounds are
-  /// given.
+  /// The most seconds to search. It must be above 0. Default: 30 seconds, or no limit if rounds are given.
   double time_limit = 0;
   /// The annealing chains in one round of a substitution. It must be from 1 to 2^20. Default: chosen for the device.
   Index chains = 0;

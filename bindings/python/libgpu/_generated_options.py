@@ -251,8 +251,7 @@ class CipherSolveOptions(TypedDict, total=False):
     top: int | None
     """How many of the best keys to return. It must be from 1 to 2^20. Default: 1."""
     time_limit: float | None
-    """The most seconds to search. It must be above 0. Default: 12 on a CPU and 30 on a GPU, or no limit if rounds are
-    given."""
+    """The most seconds to search. It must be above 0. Default: 30 seconds, or no limit if rounds are given."""
     chains: int | None
     """The annealing chains in one round of a substitution. It must be from 1 to 2^20. Default: chosen for the
     device."""
@@ -674,8 +673,7 @@ KEYWORDS: dict[type, dict[str, tuple[str, object, str]]] = {
         "time_limit": (
             "time_limit",
             None,
-            "The most seconds to search. It must be above 0. Default: 12 on a CPU and 30 on a GPU, or no limit if"
-            " rounds are given.",
+            "The most seconds to search. It must be above 0. Default: 30 seconds, or no limit if rounds are given.",
         ),
         "chains": (
             "chains",

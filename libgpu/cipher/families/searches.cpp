@@ -34,14 +34,17 @@ std::vector<FamilySearch> quagmire_searches(int period) {
   const auto trials = [&](int type, bool keyworded, int steps, int chains) {
     return std::vector<FamilySearch::Trial>(chains, {{Family::quagmire, period, type, keyworded}, steps});
   };
+  const FamilySearch::Trial by_shifts{{.family = Family::quagmire, .period = period, .variant = 2, .derived = true},
+                                      4000};
   constexpr int usual_words = 50'000;
   std::vector<FamilySearch> all{
       {.name = "type 1", .trials = trials(1, true, 6000, 4), .share = 0.4, .order = 2, .heat = 12, .rounds = 4},
       {.name = "type 2", .trials = trials(2, true, 6000, 4), .share = 0.4, .order = 2, .heat = 12, .rounds = 4},
       {.name = "type 3", .trials = trials(3, true, 5000, 16), .share = 0.6, .order = 2, .heat = 11, .rounds = 0},
-      {.name = "type 4", .trials = trials(4, true, 30'000, 4), .share = 0.4, .order = 2, .heat = 8, .rounds = 0},
+      {.name = "type 4", .trials = trials(4, true, 30'000, 4), .share = 0.7, .order = 2, .heat = 8, .rounds = 0},
       {.name = "type 3 by words", .trials = trials(3, true, usual_words, 1), .tries_words = true},
       {.name = "type 4 by words", .trials = trials(4, true, usual_words, 1), .order = 1, .tries_words = true},
+      {.name = "type 2 without a keyword", .trials = {by_shifts}, .share = 0.2, .order = 2, .heat = 6, .rounds = 0},
       {.name = "type 1 without a keyword",
        .trials = trials(1, false, 20'000, 4),
        .share = 0.1,
@@ -150,6 +153,21 @@ std::vector<FamilySearch> searches_for(Family family, const LatinText& text, int
         all[0].trials.push_back({scheme, Routes(scheme, {nullptr, length, 0, nullptr, false}).keys()});
   }
   std::erase_if(all, [](const FamilySearch& search) { return search.trials.empty(); });
+  return all;
+}
+
+std::vector<Setting> siblings_of(const Setting& setting, int length) {
+  const Scheme& scheme = setting.scheme;
+  std::vector<Setting> all;
+  if (scheme.family == Family::columnar) {
+    for (int turn = 1; turn < scheme.period; ++turn) {
+      for (std::uint8_t& column : std::span(all.emplace_back(setting).key.shifts, scheme.period))
+        column = (column + turn) % scheme.period;
+    }
+    return all;
+  }
+  const Routes routes(scheme, {nullptr, length, 0, nullptr, false});
+  for (int number = 0; number < routes.keys(); ++number) all.emplace_back(setting).key.route = routes.route(number);
   return all;
 }
 

@@ -30,6 +30,10 @@ std::vector<Scheme> route_schemes(Family family, int length);
 /// The longest period that leaves something to go by in each column.
 int longest_period_for(Family family, int length);
 
+/// The keys of a transposition that may read like `setting` from another start: all routes of its kind and size, or its
+/// columns in every rotation.
+std::vector<Setting> siblings_of(const Setting& setting, int length);
+
 /// The different alphabets that the words of a model over a to z give.
 std::vector<Alphabet> keywords_of(const LanguageModel& model);
 

@@ -102,7 +102,13 @@ class Vigenere : public SlidingAlphabets {
 class Quagmire : public SlidingAlphabets {
  public:
   GPU_HOST_DEVICE Quagmire(const Scheme& scheme, const FamilyText& text) : SlidingAlphabets(scheme, text) {
-    for (int i = 0; i < text.scored; ++i) ++counts_[i % scheme.period][text.letters[i]];
+    int rarities[lanes];
+    for (int i = 0; i < lanes; ++i) rarities[i] = i < latin_letters ? i : INT32_MAX;
+    for (int i = 0; i < text.scored; ++i) {
+      ++counts_[i % scheme.period][text.letters[i]];
+      rarities[text.letters[i]] -= lanes;
+    }
+    for (int letter = 0; letter < latin_letters; ++letter) commonest_[rank_of(rarities, letter)] = letter;
   }
 
   GPU_HOST_DEVICE void start(FamilyKey& key, Draws& draws) const {
@@ -111,10 +117,15 @@ class Quagmire : public SlidingAlphabets {
     if (scheme_.variant != 1) mix_alphabet(key.cipher, latin_letters, scheme_.keyworded, draws);
     if (scheme_.variant == 3) key.plain = key.cipher;
     fit_shifts(key);
+    if (scheme_.derived) fit_cipher_alphabet(key);
   }
 
   GPU_HOST_DEVICE void move(FamilyKey& key, int step, Draws& draws) const {
     if (scheme_.first_word != no_word && !text_.polishing) return take_word(key, step);
+    if (scheme_.derived && !text_.polishing) {
+      change_shift(key, draws);
+      return fit_cipher_alphabet(key);
+    }
     // A new keyword moves most letters, so the shifts must follow it. An exchange of two letters leaves them right.
     const bool refits = scheme_.keyworded && !text_.polishing;
     if (!refits && draws.below(4) == 0) return change_shift(key, draws);
@@ -128,11 +139,39 @@ class Quagmire : public SlidingAlphabets {
   }
 
  private:
-  /// A dictionary attack. In type 4 the word gives the cipher alphabet alone, which is right when the columns line up
-  /// into one simple substitution; the plain alphabet then gives the commonest places the commonest letters.
+  /// A dictionary attack. In type 4 the word gives the cipher alphabet alone.
   GPU_HOST_DEVICE void take_word(FamilyKey& key, int step) const {
     key.plain = key.cipher = text_.keywords[(scheme_.first_word + step) % text_.keyword_count];
-    if (scheme_.variant == 3) return fit_shifts(key);
+    scheme_.variant == 3 ? fit_shifts(key) : fit_plain_alphabet(key);
+  }
+
+  /// Greedy assignment: the commonest letter first takes the free place where its uses read as the commonest letters.
+  GPU_HOST_DEVICE void fit_cipher_alphabet(FamilyKey& key) const {
+    std::uint16_t twice[2 * lanes]{};
+    for (int place = 0; place < latin_letters; ++place)
+      twice[place] = twice[place + latin_letters] = text_.letter_costs[key.plain.letters[place]];
+    int barred[lanes]{};
+    for (int place = latin_letters; place < lanes; ++place) barred[place] = INT32_MAX;
+    for (const int letter : commonest_) {
+      int costs[lanes]{};
+      for (int column = 0; column < scheme_.period; ++column) {
+        const std::uint16_t* own = twice + latin_letters - key.shifts[column];
+        const int count = counts_[column][letter];
+        for (int place = 0; place < lanes; ++place) costs[place] += count * own[place];
+      }
+      int best = INT32_MAX;
+      for (int place = 0; place < lanes; ++place) {
+        const int bid = ((costs[place] * lanes) + place) | barred[place];
+        best = bid < best ? bid : best;
+      }
+      barred[best % lanes] = INT32_MAX;
+      key.cipher.letters[best % lanes] = letter;
+    }
+  }
+
+  /// Under the right cipher alphabet, the columns line up into one simple substitution. The plain alphabet then gives
+  /// the commonest places the commonest letters.
+  GPU_HOST_DEVICE void fit_plain_alphabet(FamilyKey& key) const {
     int rarities[lanes];
     int costs[lanes];
     line_up(key, rarities);
@@ -183,6 +222,7 @@ class Quagmire : public SlidingAlphabets {
   }
 
   std::uint16_t counts_[longest_period][latin_letters]{};
+  std::uint8_t commonest_[latin_letters]{};  ///< The ciphertext's letters, by falling frequency.
 };
 
 /// The shifts are a primer, after which the text itself is the key.

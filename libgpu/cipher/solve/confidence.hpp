@@ -1,4 +1,4 @@
-// How readings are compared, and whether the best can be believed. docs/cipher.md has the measurements behind the
+// How readings are compared, and whether the best can be believed. docs/benchmarks.md has the measurements behind the
 // thresholds.
 #pragma once
 
@@ -44,6 +44,8 @@ double trigram_gain(const LanguageModel& model, std::span<const std::uint8_t> re
 
 /// A reading that saves this many nats has found something, if not yet all of it.
 constexpr double promising = 10;
+/// One that saves this many is right at least in part.
+constexpr double beyond_chance = 30;
 
 enum class Doubt : std::uint8_t {
   none,

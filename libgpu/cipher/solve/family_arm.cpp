@@ -81,6 +81,7 @@ class FamilyArm final : public Arm {
     chains_ += std::ssize(chains);
     for (const FamilyChain& chain : chains)
       ends_.push_back(decode({chain.scheme, chain.best}, *latin_, std::min(latin_->length(), 100)));
+    if (chains[0].scheme.derived) refine_alphabets(chains);
 
     improve(best_of(chains, std::max<Index>(job_.request.effort.top, is_exhaustive() ? 8 : 4)));
   }
@@ -177,8 +178,7 @@ class FamilyArm final : public Arm {
     job_.budget.cool(all.cooling, pacer, [&] { run_on_host(job_.context, all); });
   }
 
-  /// Each chain tries a part of the dictionary. The best word of each then gets a plain alphabet of its own, if it
-  /// needs one.
+  /// Each chain tries a part of the dictionary.
   void try_words() {
     constexpr int parts = 16;
     keywords_ = keywords_of(model_);
@@ -188,6 +188,12 @@ class FamilyArm final : public Arm {
     anneal(chains, search_.order, pacer_);
     keywords_ = {};
     chains_ += parts;
+    refine_alphabets(chains);
+    improve(best_of(chains, 4));
+  }
+
+  /// An alphabet that was fitted to single letters is only roughly right, so it goes on under trigrams.
+  void refine_alphabets(std::vector<FamilyChain>& chains) {
     for (FamilyChain& chain : chains) {
       FamilyChain next = chain_of(chain.scheme, search_.scored, polishing_steps, usual_polishing_heat);
       next.scheme.keyworded = false;
@@ -196,7 +202,6 @@ class FamilyArm final : public Arm {
       chain = next;
     }
     anneal(chains, 3, polishing_pacer_);
-    improve(best_of(chains, 4));
   }
 
   /// Those that are far behind the best of an earlier round are not worth polishing.
@@ -220,7 +225,28 @@ class FamilyArm final : public Arm {
     const double before = best ? best->evidence.saving() : -HUGE_VAL;
     polish(settings, usual_polishing_heat);
     if (best->evidence.saving() > std::max(before, 0.0)) polish({found_[0].setting}, usual_polishing_heat / 8);
+    if (is_transposition(family) && best->evidence.saving() > std::max(before, 0.0)) weigh_rivals();
   }
+
+  /// Keys that move a few letters from one end of the text to the other read almost alike, and a chain keeps only one.
+  void weigh_rivals() {
+    constexpr int within_reach = 20 * cost_per_nat;
+    const auto table = model_.table({search_.order, false, false}, job_.context.threads());
+    const auto cost_of = [&](const Setting& setting) {
+      Letters plain = decode(setting, *latin_, std::min(latin_->length(), most_scored));
+      const auto count = static_cast<int>(plain.size());
+      plain.insert(plain.begin(), FamilyScorer::lead, latin_letters);
+      return scorer_of(*table).cost_of(plain.data() + FamilyScorer::lead, count);
+    };
+    const Setting first = found_[0].setting;
+    const int most = cost_of(first) + within_reach;
+    for (const Setting& other : siblings_of(first, latin_->length())) {
+      if (cost_of(other) < most) offer(weigh(other));
+    }
+    take_best();
+  }
+
+  void take_best() { best = {key_of(found_[0].setting, job_.text), found_[0].letters, found_[0].evidence}; }
 
   /// A key with alphabets is polished both as keywords and as any order of the letters.
   void polish(std::vector<Setting> settings, double heat) {
@@ -229,6 +255,7 @@ class FamilyArm final : public Arm {
     for (Setting setting : is_exhaustive() && !has_alphabets ? std::vector<Setting>() : settings) {
       for (int keyworded = 0; keyworded <= (has_alphabets ? 1 : 0); ++keyworded) {
         setting.scheme.keyworded = keyworded == 1;
+        setting.scheme.derived = false;
         setting.scheme.first_word = no_word;
         if (has_alphabets) {
           setting.key.plain.keyword = keyword_length_of(
@@ -245,7 +272,7 @@ class FamilyArm final : public Arm {
     if (!chains.empty()) anneal(chains, highest_order, polishing_pacer_);
     for (const FamilyChain& chain : chains) settings.push_back({chain.scheme, chain.best});
     for (const Setting& setting : settings) offer(weigh(setting));
-    best = {key_of(found_[0].setting, job_.text), found_[0].letters, found_[0].evidence};
+    take_best();
   }
 
   /// Under the text's own word breaks, if it has any and they fit.

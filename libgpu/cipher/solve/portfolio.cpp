@@ -13,6 +13,10 @@ constexpr double unmistakable = 1.1;
 constexpr double favour = 3;
 /// Once a text is read as well as its length allows, only arms that are this cheap for their weight get a turn.
 constexpr double most_work_for_a_short_text = 10;
+/// The search has stalled once it has worked for this share of its time limit without saving `least_progress` more
+/// nats.
+constexpr double patience = 1.0 / 6;
+constexpr double least_progress = 5;
 
 double saving_of(const Arm* arm) { return arm != nullptr && arm->best ? arm->best->evidence.saving() : -HUGE_VAL; }
 
@@ -81,11 +85,23 @@ double Portfolio::weight_of(const Arm& arm, const Arm* leading) const {
   return has_won ? weight * favour : weight;
 }
 
+/// A page with old spelling, nulls or slips of the pen never reads well enough to be confident, though its key is
+/// found.
+bool Portfolio::has_stalled() {
+  if (const double saving = saving_of(leader()); saving > record_ + least_progress) {
+    record_ = saving;
+    work_at_record_ = work_;
+  }
+  const Effort& effort = job_.request.effort;
+  return effort.rounds == 0 && work_ - work_at_record_ > patience * effort.time_limit;
+}
+
 Arm* Portfolio::choose() {
   Arm* leading = leader();
   const Doubt doubt = leading == nullptr ? Doubt::unlike_the_language : doubt_about(*leading);
   if (doubt == Doubt::none || (doubt == Doubt::too_short && is_plainly_read(*leading)))
     return choose_to_confirm(*leading);
+  if (has_stalled()) return nullptr;
   if (!plan_.diagnosis()) {
     for (const auto& arm : plan_.arms()) {
       if (arm->rounds == 0) return arm.get();
@@ -159,6 +175,7 @@ bool Portfolio::step() {
   Arm* arm = choose();
   if (arm == nullptr) return false;
   assign_tables(*arm);
+  work_ += arm->next_work();
   arm->work += arm->next_work();
   const double before = saving_of(arm);
   arm->run();

@@ -27,6 +27,7 @@ class Portfolio {
 
  private:
   [[nodiscard]] bool is_done(const Arm& arm) const;
+  [[nodiscard]] bool has_stalled();
   Arm* choose();
   [[nodiscard]] Arm* choose_to_confirm(Arm& leading) const;
   [[nodiscard]] double weight_of(const Arm& arm, const Arm* leading) const;
@@ -36,8 +37,11 @@ class Portfolio {
 
   Job& job_;
   Plan plan_;
-  Letters shared_;          ///< The last reading whose key went to other arms.
-  int other_language_ = 0;  ///< That has large tables, beside the first.
+  Letters shared_;                    ///< The last reading whose key went to other arms.
+  int other_language_ = 0;            ///< That has large tables, beside the first.
+  double work_ = 0;                   ///< Of all rounds in this run.
+  double record_ = beyond_chance;     ///< The leader's saving when it last made progress,
+  double work_at_record_ = HUGE_VAL;  ///< and the work that had been done by then.
 };
 
 }  // namespace libgpu::cipher

@@ -10,9 +10,10 @@ namespace libgpu::cipher {
 namespace {
 
 /// In seconds.
-constexpr double usual_limit_on_a_cpu = 12;
-constexpr double usual_limit_on_a_gpu = 30;
+constexpr double usual_time_limit = 30;
 constexpr double between_checkpoints = 2;
+/// The statistics of a text with fewer letters say little of its family.
+constexpr Index shortest_diagnosed = 100;
 
 /// For a reading that is not like its language.
 std::string what_to_try(const Job& job, const Solved& solved, const std::optional<Diagnosis>& diagnosis) {
@@ -21,10 +22,12 @@ std::string what_to_try(const Job& job, const Solved& solved, const std::optiona
   if (!request.cribs.empty() || request.fixed != nullptr) advice.emplace_back("check the cribs and fixed letters");
   if (request.family != Family::automatic || request.kind != Kind::automatic)
     advice.emplace_back("leave the family and kind to the search");
-  if (diagnosis && request.family == Family::automatic && solved.ending != Ending::agreed && job.text.length() >= 100) {
-    advice.push_back(fmt::format("its statistics suggest the family '{}', so name that and give it more time",
+  const bool is_settled =
+      solved.ending == Ending::agreed || (solved.ending == Ending::finished && request.effort.rounds == 0);
+  if (!is_settled && diagnosis && request.family == Family::automatic && job.text.length() >= shortest_diagnosed) {
+    advice.push_back(fmt::format("name the family '{}', which its statistics suggest, and give it more time",
                                  word_for(diagnosis->families[0])));
-  } else if (solved.ending != Ending::agreed) {
+  } else if (!is_settled) {
     advice.emplace_back("give it more time or rounds");
   }
   if (request.cribs.empty()) advice.emplace_back("give a word that it surely holds as a crib");
@@ -45,7 +48,6 @@ std::string advice_for(Doubt doubt, const Job& job, const Solved& solved, const 
                ? "the key that reads best does not fit what is known; check the cribs and fixed letters"
                : "the search ended while the key was still improving; give it more time or rounds";
   }
-  constexpr double beyond_chance = 30;
   return fmt::format("it does not read like {}{}. To go on, {}",
                      solved.language == Language::automatic ? "the model's language" : name_of(solved.language),
                      solved.saving > beyond_chance ? ", though it is far from random and may be partly right"
@@ -61,8 +63,7 @@ Solved solve(Context& context, const Ciphertext& text, const LanguageModel* mode
   require(symbols <= most_symbols, "{}: it has too many symbols, {}; the limit is {}", text.name, symbols,
           most_symbols);
   effort.choose_chains(context, 2048, 32);
-  if (effort.time_limit == 0 && effort.rounds == 0)
-    effort.time_limit = context.backend() == Backend::cuda ? usual_limit_on_a_gpu : usual_limit_on_a_cpu;
+  if (effort.time_limit == 0 && effort.rounds == 0) effort.time_limit = usual_time_limit;
   require_host_memory(static_cast<double>(effort.top) * static_cast<double>((2 * text.layout.size()) + (64 * symbols)),
                       "the best keys");
 

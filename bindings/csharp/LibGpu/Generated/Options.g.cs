@@ -497,8 +497,8 @@ public sealed unsafe partial record CipherSolveOptions
     /// <summary>How many of the best keys to return. It must be from 1 to 2^20. Default: 1.</summary>
     public int Top { get; init; } = 1;
 
-    /// <summary>The most seconds to search. It must be above 0. Default: 12 on a CPU and 30 on a GPU, or no limit if
-    /// rounds are given.</summary>
+    /// <summary>The most seconds to search. It must be above 0. Default: 30 seconds, or no limit if rounds are
+    /// given.</summary>
     public TimeSpan? TimeLimit { get; init; }
 
     /// <summary>The annealing chains in one round of a substitution. It must be from 1 to 2^20. Default: chosen for the

@@ -269,7 +269,7 @@ typedef struct gpu_cipher_solutions_info {
   gpu_cipher_ending ending;
   int64_t chains;
   int64_t agreeing; /**< Independent chains that ended at nearly the best plaintext, counted up to 64. */
-  double seconds;   /**< This includes the time to build the models' tables on their first use. */
+  double seconds;   /**< This leaves out the time to build the first model's table on its first use. */
   const char* warnings;
   /** Not 0 if the best plaintext fits the model's language better than a key of this size could achieve by chance.
    * Otherwise the warnings say why not, and what to try. */

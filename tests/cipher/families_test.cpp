@@ -136,6 +136,12 @@ TEST_P(CipherFamilies, TheQuagmiresAreRead) {
   }
 }
 
+TEST_P(CipherFamilies, QuagmireTwoNeedsNoKeyword) {
+  options_.family = GPU_CIPHER_FAMILY_QUAGMIRE;
+  const std::string text = letters_.substr(0, 400);
+  expect_read(slid(text, "GULLS", a_to_z, substituted(a_to_z, 7)), text, GPU_CIPHER_FAMILY_QUAGMIRE);
+}
+
 TEST_P(CipherFamilies, TranspositionsAreRead) {
   const std::string prose = passage.substr(0, 90);
   expect_read({prose.rbegin(), prose.rend()}, prose, GPU_CIPHER_FAMILY_REVERSAL);
@@ -150,6 +156,36 @@ TEST_P(CipherFamilies, TranspositionsAreRead) {
   EXPECT_EQ(
       expect_read(sorted_by(short_, [](int i) { return "HARMONIES"[i % 9]; }), short_, GPU_CIPHER_FAMILY_COLUMNAR),
       "order 3 1 8 5 7 6 4 2 9");
+}
+
+TEST_P(CipherFamilies, SpacesAndPunctuationMayMoveWithTheLetters) {
+  const std::string prose =
+      "We are discovered, so flee at once to the river, where a boat will wait for you until dawn!";
+  EXPECT_THAT(expect_read(sorted_by(prose, [](int i) { return std::min(i % 4, 4 - (i % 4)); }), prose,
+                          GPU_CIPHER_FAMILY_RAIL_FENCE),
+              EndsWith("rails 3; offset 0; spaces moved"));
+  cribs_ = {"flee at once"};
+  positions_ = {17};
+  EXPECT_EQ(expect_read(sorted_by(prose, [](int i) { return "ZEBRAS"[i % 6]; }), prose, GPU_CIPHER_FAMILY_COLUMNAR),
+            "order 6 3 2 4 1 5; spaces moved");
+}
+
+TEST_P(CipherFamilies, ATranspositionWhoseStartIsInDoubtIsNotConfident) {
+  // In a full grid, turning the columns moves the last letter to the front, and here it makes a word at either end.
+  const std::string text = "EARSOFWORKHADLEFTHIMWITHNOTHINGBUTTHEHOUSEANDTHEGARDENBEHINDTHEOLDWALLOFTHEMILLY";
+  options_.family = GPU_CIPHER_FAMILY_COLUMNAR;
+  options_.top = 2;
+  const Solved solved = solve(sorted_by(text, [](int i) { return "CHAMPION"[i % 8]; }));
+  EXPECT_THAT((std::vector<std::string>{solved.at(0).plaintext, solved.at(1).plaintext}), Contains(text));
+}
+
+TEST_P(CipherFamilies, AccentedLettersMayStandInClear) {
+  model_ = nullptr;
+  const std::string prose =
+      "L'été dernier, après la fête du village, nous sommes allés jusqu'à la rivière où les pêcheurs réparaient déjà "
+      "leurs filets à l'ombre des vieux chênes.";
+  EXPECT_EQ(expect_read(slid(prose, "F"), prose, GPU_CIPHER_FAMILY_CAESAR), "shift 5");
+  EXPECT_EQ(expect_read(slid(prose, "LUNE"), prose, GPU_CIPHER_FAMILY_VIGENERE), "keyword LUNE");
 }
 
 TEST_P(CipherFamilies, PlayfairIsReadWithItsFillers) {
@@ -233,6 +269,17 @@ TEST_P(CipherFamilies, NoiseAndOtherCiphersAreNotConfident) {
     EXPECT_LT(solved.info.saving, 0);
     EXPECT_THAT(solved.info.warnings, HasSubstr("as a crib"));
   }
+}
+
+TEST_P(CipherFamilies, ASearchEndsOnceADamagedTextHasStoppedImproving) {
+  std::string damaged = letters_;
+  for (std::size_t i = 0; i < damaged.size(); i += 16) damaged[i] = "KVWBGP"[i / 16 % 6];
+  options_.rounds = 0;
+  options_.time_limit = 30;
+  const Solved solved = solve(substituted(damaged, 4));
+  EXPECT_GE(share_right(solved.plaintext(), damaged), 0.9);
+  EXPECT_THAT(solved.info.warnings, HasSubstr("may be partly right"));
+  EXPECT_NE(solved.info.ending, GPU_CIPHER_ENDING_TIME_LIMIT);
 }
 
 TEST_P(CipherFamilies, CribsHoldInEveryFamily) {

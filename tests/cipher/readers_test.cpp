@@ -218,7 +218,7 @@ TEST(CipherReaders, ClearTextAroundACipherIsSkipped) {
   const std::string words = substituted(passage.substr(0, 220), 1);
   for (const std::string& pasted :
        {"The puzzle of the week\n" + words, words + "\nClue: Q equals T", "Ciphertext: " + words,
-        "From the morning paper\n\n" + words + "\n\nThe answer will be printed next week."})
+        "CRYPTOQUOTE\n" + words, "From the morning paper\n\n" + words + "\n\nThe answer will be printed next week."})
     EXPECT_EQ(reading_of(pasted), reading_of(words)) << pasted;
   const std::string run = substituted(letters_in(passage).substr(0, 80), 1);
   EXPECT_EQ(

@@ -21,6 +21,7 @@ Names family_words() {
           "quagmire", "reversal",     "rail_fence", "route",  "columnar", "playfair", "transposed_substitution"};
 }
 Names route_words() { return {"reversal", "rail_fence", "grid", "skip"}; }
+Names space_words() { return {"ignored", "moved"}; }
 Names autokey_words() { return {"vigenere", "beaufort", "variant_beaufort", "ciphertext"}; }
 
 Names path_words() {
@@ -141,8 +142,9 @@ Key entries_of(const Setting& setting) {
       add_entry(key, "order", fmt::format("{}", fmt::join(ranks, " ")));
       break;
     }
-    default: return key_of(own.route);
+    default: key = key_of(own.route);
   }
+  if (scheme.moves_spaces) add_entry(key, "spaces", space_words()[1]);
   return key;
 }
 
@@ -166,6 +168,11 @@ void read_keyword(const Entries& entries, Setting& setting) {
   setting.scheme.period = static_cast<int>(keyword.size());
   for (std::size_t i = 0; i < keyword.size(); ++i)
     setting.key.shifts[i] = std::ranges::find(alphabet, keyword[i]) - alphabet;
+}
+
+bool moves_spaces(const Key& key) {
+  const Entries entries(key);
+  return is_transposition(family_of(key)) && entries.has("spaces") && entries.choice("spaces", space_words()) == 1;
 }
 
 int quagmire_type_of(const FamilyKey& key) {
@@ -204,7 +211,7 @@ Key key_of(const Setting& setting, const Ciphertext& text) {
 
 Setting setting_of(const Key& key, int length) {
   const Entries entries(key);
-  Setting setting{.scheme = {.family = family_of(key)},
+  Setting setting{.scheme = {.family = family_of(key), .moves_spaces = moves_spaces(key)},
                   .key = {.plain = straight_alphabet(), .cipher = straight_alphabet(), .shifts = {}, .route = {}}};
   auto& [scheme, own] = setting;
   switch (scheme.family) {
@@ -300,11 +307,14 @@ Letters decode(const Setting& setting, const LatinText& latin, int count) {
 Ciphertext decipher(const Setting& setting, const Ciphertext& text, const LatinText& latin) {
   if (!is_transposition(setting.scheme.family))
     return with_letters(text, latin, decode(setting, latin, latin.length()));
-  if (setting.scheme.family != Family::columnar) return rearranged(text, setting.key.route);
-  std::vector<int> sources(latin.length());
-  Columnar::follow(setting.key, setting.scheme.period, latin.length(), latin.length(),
-                   [&](int i, int source) { sources[i] = source; });
-  return rearranged(text, sources);
+  const bool by_columns = setting.scheme.family == Family::columnar;
+  if (!by_columns && !latin.has_spaces) return rearranged(text, setting.key.route);
+  const int length = latin.length();
+  std::vector<int> sources(length);
+  const auto note = [&](int i, int source) { sources[i] = source; };
+  by_columns ? Columnar::follow(setting.key, setting.scheme.period, length, length, note)
+             : follow(setting.key.route, length, length, note);
+  return latin.has_spaces ? rearranged_with_spaces(text, sources) : rearranged(text, sources);
 }
 
 std::string decipher(const Ciphertext& text, const Key& key, std::int64_t& unknown) {
@@ -315,9 +325,9 @@ std::string decipher(const Ciphertext& text, const Key& key, std::int64_t& unkno
     moved.source.reset();
     return apply_key(moved, key, unknown);
   }
-  const LatinText latin(text, family);
-  require(latin.length() > 0, "{}: a key of the family '{}' needs a text in the letters A to Z", text.name,
-          word_for(family));
+  const LatinText latin = moves_spaces(key) ? LatinText::with_spaces(text) : LatinText(text, family);
+  require(latin.length() > 0, "{}: this key of the family '{}' needs a text in the letters A to Z{}", text.name,
+          word_for(family), latin.has_spaces ? ", with spaces" : "");
   const Setting setting = setting_of(key, latin.length());
   if (family == Family::playfair) {
     require(std::ranges::count(latin.letters, setting.scheme.variant) == 0,

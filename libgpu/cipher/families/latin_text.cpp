@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <ranges>
+#include <utility>
 
 #include "libgpu/cipher/kernels/transpositions.hpp"
 #include "libgpu/io/letters.hpp"
@@ -12,6 +13,13 @@ namespace {
 constexpr int no_letter = -1;
 
 bool is_slot(char c) { return c == Ciphertext::upper_slot || c == Ciphertext::lower_slot; }
+
+/// Those of the layout, without line ends.
+std::vector<std::string_view> characters_of(const Ciphertext& text) {
+  std::vector<std::string_view> all = io::graphemes_of(text.layout);
+  std::erase(all, "\n");
+  return all;
+}
 
 int latin_letter_of(const std::string& symbol, bool folds) {
   std::u32string letters;
@@ -41,9 +49,20 @@ LatinText::LatinText(const Ciphertext& text, Family family) {
   // Where case tells symbols apart, or other signs are symbols too, these letters are not an alphabet.
   const bool passes_over = !moves && text.kind == SymbolKind::letters;
   const bool is_alphabet = text.kind == SymbolKind::letters || text.symbols.size() <= latin_letters;
-  if (is_alphabet && 10 * Index{length()} >= (passes_over ? 9 : 10) * text.length()) return;
+  if (is_alphabet && 4 * Index{length()} >= (passes_over ? 3 : 4) * text.length()) return;
   letters.clear();
   places.clear();
+}
+
+LatinText LatinText::with_spaces(const Ciphertext& text) {
+  LatinText latin(text, Family::columnar);
+  latin.has_spaces = true;
+  const Letters alone = std::exchange(latin.letters, {});
+  if (alone.empty() || text.kind != SymbolKind::letters || text.spacing != Spacing::words) return latin;
+  auto next = alone.begin();
+  for (const std::string_view character : characters_of(text))
+    latin.letters.push_back(is_slot(character[0]) ? *next++ : latin_letters);
+  return latin;
 }
 
 Ciphertext with_letters(const Ciphertext& text, const LatinText& latin, std::span<const std::uint8_t> plain) {
@@ -66,6 +85,22 @@ Ciphertext rearranged(const Ciphertext& text, std::span<const int> sources) {
     c = slots[sources[next]];
     result.sequence[next] = joined.sequence[sources[next]];
     ++next;
+  }
+  return result;
+}
+
+Ciphertext rearranged_with_spaces(const Ciphertext& text, std::span<const int> sources) {
+  const std::vector<std::string_view> characters = characters_of(text);
+  Ciphertext result = respaced(text, Spacing::none);
+  std::vector<int> symbols;
+  auto next = result.sequence.begin();
+  for (const std::string_view character : characters)
+    symbols.push_back(is_slot(character[0]) ? *next++ : Ciphertext::gap);
+  result.layout.clear();
+  result.sequence.clear();
+  for (const int source : sources) {
+    result.layout += characters[source];
+    if (symbols[source] != Ciphertext::gap) result.sequence.push_back(symbols[source]);
   }
   return result;
 }

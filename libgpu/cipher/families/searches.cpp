@@ -153,6 +153,10 @@ std::vector<FamilySearch> searches_for(Family family, const LatinText& text, int
         all[0].trials.push_back({scheme, Routes(scheme, {nullptr, length, 0, nullptr, false}).keys()});
   }
   std::erase_if(all, [](const FamilySearch& search) { return search.trials.empty(); });
+  for (FamilySearch& search : all) {
+    if (text.has_spaces) search.name += ", with spaces";
+    for (FamilySearch::Trial& trial : search.trials) trial.scheme.moves_spaces = text.has_spaces;
+  }
   return all;
 }
 

@@ -39,11 +39,12 @@ constexpr int no_word = -1;
 /// The part of a key that a chain does not change.
 struct Scheme {
   Family family = Family::automatic;
-  int period = 1;            ///< Or the number of columns or rails.
-  int variant = 0;           ///< Each family says what it means.
-  bool keyworded = false;    ///< Alphabets are a keyword and then the other letters in order.
-  bool derived = false;      ///< Moves change only a Quagmire's shifts, and its cipher alphabet is fitted to them.
-  int first_word = no_word;  ///< If it is set, the steps try the text's `keywords` in turn, from this one.
+  int period = 1;             ///< Or the number of columns or rails.
+  int variant = 0;            ///< Each family says what it means.
+  bool keyworded = false;     ///< Alphabets are a keyword and then the other letters in order.
+  bool derived = false;       ///< Moves change only a Quagmire's shifts, and its cipher alphabet is fitted to them.
+  bool moves_spaces = false;  ///< A transposition moves spaces and punctuation with the letters.
+  int first_word = no_word;   ///< If it is set, the steps try the text's `keywords` in turn, from this one.
 };
 
 struct Alphabet {

@@ -41,6 +41,8 @@ class Arm {
 
   /// Of the next round, in about the seconds of one core, by a formula.
   [[nodiscard]] virtual double next_work() const = 0;
+  /// Makes the tables that its first round will need, where those take long.
+  virtual void prepare() const {}
   /// Runs round number `rounds`, and updates `best`.
   virtual void run() = 0;
   /// Improves on a key from an arm of the same group, or from a checkpoint.

@@ -11,6 +11,7 @@
 #include "libgpu/cipher/solve/diagnosis.hpp"
 #include "libgpu/cipher/solve/words.hpp"
 #include "libgpu/cipher/tables.hpp"
+#include "libgpu/io/letters.hpp"
 
 namespace libgpu::cipher {
 namespace {
@@ -36,6 +37,19 @@ double entropy_of_letters(std::span<const std::uint8_t> letters) {
 /// The nats that it takes to learn the frequencies of `letters` along the way, over knowing them.
 double cost_of_frequencies(std::span<const std::uint8_t> letters) {
   return -evidence_of_an_alphabet(letters) - (static_cast<double>(letters.size()) * entropy_of_letters(letters));
+}
+
+Letters without_gaps(Letters letters) {
+  std::erase(letters, latin_letters);
+  return letters;
+}
+
+/// With one gap after each word.
+Letters as_words(Letters letters) {
+  letters.push_back(latin_letters);
+  const auto doubled = std::ranges::unique(letters, [](int a, int b) { return a == latin_letters && b == a; });
+  letters.erase(doubled.begin(), doubled.end());
+  return letters;
 }
 
 class FamilyArm final : public Arm {
@@ -80,7 +94,7 @@ class FamilyArm final : public Arm {
     anneal(chains, search_.order, pacer_);
     chains_ += std::ssize(chains);
     for (const FamilyChain& chain : chains)
-      ends_.push_back(decode({chain.scheme, chain.best}, *latin_, std::min(latin_->length(), 100)));
+      ends_.push_back(without_gaps(decode({chain.scheme, chain.best}, *latin_, std::min(latin_->length(), 100))));
     if (chains[0].scheme.derived) refine_alphabets(chains);
 
     improve(best_of(chains, std::max<Index>(job_.request.effort.top, is_exhaustive() ? 8 : 4)));
@@ -156,12 +170,16 @@ class FamilyArm final : public Arm {
             .heat = static_cast<int>(heat * std::pow(scored / 250.0, 0.6) * cost_per_nat * fine)};
   }
 
+  [[nodiscard]] std::shared_ptr<const CostTable> table_of(int order) const {
+    return model_.table({order, latin_->has_spaces, false}, job_.context.threads());
+  }
+
   [[nodiscard]] FamilyScorer scorer_of(const CostTable& table) const {
     return {table.costs.data(), table.order, known_.data(), runs_.data(), static_cast<int>(runs_.size())};
   }
 
   void anneal(std::vector<FamilyChain>& chains, int order, Pacer& pacer) {
-    const auto table = model_.table({order, false, false}, job_.context.threads());
+    const auto table = table_of(order);
     const auto single = model_.table({1, false, false}, 1);
     FamilyChains all{
         .letters = latin_->letters.data(),
@@ -173,6 +191,8 @@ class FamilyArm final : public Arm {
         .chains = chains.data(),
         .count = static_cast<int>(chains.size()),
         .cooling = {.first = 0, .count = 0, .length = sweeps_of_a_chain, .quenched = 1, .last_share = 3 * fine / 4}};
+    // Cribs have no gaps, so where spaces move they are checked only when a reading is weighed.
+    if (latin_->has_spaces) all.scorer.run_count = 0;
     all.keywords = keywords_.data();
     all.keyword_count = static_cast<int>(keywords_.size());
     job_.budget.cool(all.cooling, pacer, [&] { run_on_host(job_.context, all); });
@@ -231,7 +251,7 @@ class FamilyArm final : public Arm {
   /// Keys that move a few letters from one end of the text to the other read almost alike, and a chain keeps only one.
   void weigh_rivals() {
     constexpr int within_reach = 20 * cost_per_nat;
-    const auto table = model_.table({search_.order, false, false}, job_.context.threads());
+    const auto table = table_of(search_.order);
     const auto cost_of = [&](const Setting& setting) {
       Letters plain = decode(setting, *latin_, std::min(latin_->length(), most_scored));
       const auto count = static_cast<int>(plain.size());
@@ -279,7 +299,8 @@ class FamilyArm final : public Arm {
   [[nodiscard]] Found weigh(const Setting& setting) const {
     const int threads = job_.context.threads();
     const int count = std::min(latin_->length(), most_weighed);
-    Found found{setting, decode(setting, *latin_, count), {}};
+    const Letters decoded = decode(setting, *latin_, count);
+    Found found{setting, without_gaps(decoded), {}, latin_->has_spaces};
     const auto evidence_of = [&](const Letters& plain, const Letters& hidden, bool spaced) {
       Evidence evidence = weigh_reading(model_, plain, spaced, threads);
       evidence.flattening = is_transposition(family) ? 0 : entropy_of_letters(hidden) - entropy_of_letters(plain);
@@ -288,9 +309,11 @@ class FamilyArm final : public Arm {
       return evidence;
     };
     const Letters hidden(latin_->letters.begin(), latin_->letters.begin() + count);
-    found.evidence = evidence_of(found.letters, hidden, false);
+    found.evidence = latin_->has_spaces
+                         ? evidence_of(as_words(decoded), hidden, true)
+                         : evidence_of(without_gaps(in_place(decoded)), without_gaps(in_place(hidden)), false);
     if (job_.text.spacing == Spacing::words && (!is_transposition(family) || family == Family::reversal)) {
-      const Evidence spaced = evidence_of(with_gaps(found.letters), with_gaps(hidden), true);
+      const Evidence spaced = evidence_of(in_place(decoded), in_place(hidden), true);
       found.spaced = spaced.saving() > found.evidence.saving();
       if (found.spaced) found.evidence = spaced;
     }
@@ -303,24 +326,32 @@ class FamilyArm final : public Arm {
           weight_of_words * ((found.evidence.cost * count) - break_words(model_, found.letters, threads).cost);
     }
     if (!runs_.empty()) {
-      const Letters all = decode(setting, *latin_, latin_->length());
-      found.evidence.crib_misses = scorer_of({}).misses_in(all.data(), latin_->length(), latin_->length());
+      const Letters all = without_gaps(decode(setting, *latin_, latin_->length()));
+      const auto length = static_cast<int>(all.size());
+      found.evidence.crib_misses = scorer_of({}).misses_in(all.data(), length, length);
     }
     return found;
   }
 
-  [[nodiscard]] Letters with_gaps(const Letters& letters) const {
-    const std::vector<std::size_t>& places = latin_->places;
-    Letters spaced;
-    for (std::size_t i = 0; i < letters.size(); ++i) {
-      spaced.push_back(letters[i]);
-      if (i + 1 == places.size()) break;
-      const std::size_t own = family == Family::reversal ? places.size() - 2 - i : i;
-      const auto between = std::span(job_.text.sequence).subspan(places[own], places[own + 1] - places[own]);
-      if (std::ranges::count(between, Ciphertext::gap) > 0) spaced.push_back(latin_letters);
+  /// Among the text's gaps, and the accented letters that the cipher left in clear.
+  [[nodiscard]] Letters in_place(const Letters& letters) const {
+    const std::vector<int>& sequence = job_.text.sequence;
+    Letters all;
+    auto next = letters.begin();
+    for (std::size_t i = 0; i < sequence.size() && (next != letters.end() || std::ssize(letters) == latin_->length());
+         ++i) {
+      const std::size_t place = family == Family::reversal ? sequence.size() - 1 - i : i;
+      if (sequence[place] == Ciphertext::gap) {
+        all.push_back(latin_letters);
+      } else if (std::ranges::binary_search(latin_->places, place)) {
+        all.push_back(*next++);
+      } else {
+        io::for_each_letter(job_.text.symbols[sequence[place]], [&](char32_t letter) {
+          std::ranges::copy(model_.spelling_of(letter), std::back_inserter(all));
+        });
+      }
     }
-    spaced.push_back(latin_letters);
-    return spaced;
+    return as_words(std::move(all));
   }
 
   void offer(Found found) {

@@ -36,6 +36,13 @@ void KeySearch::use_order(int order) {
   independent_ = decltype(independent_)(independent_.capacity());
 }
 
+std::array<std::shared_ptr<const CostTable>, 3> KeySearch::tables() const {
+  const auto table = [&](int order) {
+    return model_.table({std::min(order, order_), text_->spacing != Spacing::none, !simple_}, job_.context.threads());
+  };
+  return {table(3), table(4), table(highest_order)};
+}
+
 double KeySearch::work_of(Index round) const {
   const auto letters = static_cast<double>(std::min<std::size_t>(text_->sequence.size(), 1500));
   return 0.03 + (growth_in(round) * (simple_ ? 3e-4 * letters : (2.5e-5 * letters) + (3e-4 * symbols_)));
@@ -46,11 +53,9 @@ Distributed<Stages>& KeySearch::stages(Index round) {
   if (slot.owner == this) return *slot.stages;
   slot.owner = nullptr;
   slot.stages.reset();
-  for (int stage = 0; stage <= Stages::full; ++stage) {
-    slot.tables.at(stage) =
-        model_.table({std::min(3 + stage, order_), text_->spacing != Spacing::none, !simple_}, job_.context.threads());
+  slot.tables = tables();
+  for (int stage = 0; stage <= Stages::full; ++stage)
     slot.windows.at(stage) = Windows(*text_, slot.tables.at(stage)->order, simple_);
-  }
   // The stages count their random numbers from the start, so a later turn in the slot needs another seed.
   const std::uint64_t seed = round == 0 ? effort_.seed : RandomStream(effort_.seed, 1).bits(round);
   slot.stages.emplace(job_.context, slot.windows, *slot.tables[0], *slot.tables[1], *slot.tables[2],

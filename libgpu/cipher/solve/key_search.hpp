@@ -16,6 +16,8 @@ class KeySearch {
 
   /// Sets the longest n-grams of the rounds that follow.
   void use_order(int order);
+  /// Of each stage.
+  [[nodiscard]] std::array<std::shared_ptr<const CostTable>, 3> tables() const;
   [[nodiscard]] double work_of(Index round) const;
   void run_round(Index round);
   /// Anneals gently from a key that is nearly right. A symbol that it lacks gets any letter.

@@ -39,7 +39,8 @@ bool has_a_space(const Ciphertext& text) {
 Plan::Plan(Job& job)
     : job_(job),
       shifted_(std::make_shared<LatinText>(job.text, Family::vigenere)),
-      moved_(std::make_shared<LatinText>(job.text, Family::columnar)) {
+      moved_(std::make_shared<LatinText>(job.text, Family::columnar)),
+      moved_with_spaces_(std::make_shared<LatinText>(LatinText::with_spaces(job.text))) {
   const SolveRequest& request = job.request;
   const Ciphertext& text = job.text;
   const bool substitutes = request.family == Family::automatic || request.family == Family::substitution ||
@@ -98,11 +99,15 @@ void Plan::add(std::unique_ptr<Arm> arm, double weight) {
 
 void Plan::add_family(Family family, int language, int period, double weight) {
   if (!allows(family) || !job_.languages.are_latin()) return;
-  const auto& latin = is_transposition(family) ? moved_ : shifted_;
-  for (FamilySearch& search : searches_for(family, *latin, period)) {
-    const double own =
-        std::max(weight * search.share, search.rounds > 0 && family != Family::quagmire ? least_weight : 0);
-    add(make_family_arm(job_, family, language, latin, std::move(search)), own);
+  std::vector texts{is_transposition(family) ? moved_ : shifted_};
+  // A reversal keeps the spaces as it is.
+  if (is_transposition(family) && family != Family::reversal) texts.push_back(moved_with_spaces_);
+  for (const auto& latin : texts) {
+    for (FamilySearch& search : searches_for(family, *latin, period)) {
+      const double own =
+          std::max(weight * search.share, search.rounds > 0 && family != Family::quagmire ? least_weight : 0);
+      add(make_family_arm(job_, family, language, latin, std::move(search)), own);
+    }
   }
 }
 

@@ -34,6 +34,7 @@ class Plan {
   Job& job_;
   std::shared_ptr<const LatinText> shifted_;
   std::shared_ptr<const LatinText> moved_;
+  std::shared_ptr<const LatinText> moved_with_spaces_;
   std::optional<Diagnosis> diagnosis_;
   Arms arms_;
   std::exception_ptr refusal_;  ///< Why the cribs do not fit the first substitution that they did not fit.

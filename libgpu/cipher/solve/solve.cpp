@@ -70,6 +70,11 @@ Solved solve(Context& context, const Ciphertext& text, const LanguageModel* mode
   const Languages languages(model, request.language);
   Job job{context, text, languages, request};
   Portfolio portfolio(job);
+  // The clock starts once the first substitution has its tables, so that a short limit is spent on searching.
+  const Arms& arms = portfolio.plan().arms();
+  if (const auto first = std::ranges::find(arms, Family::substitution, &Arm::family); first != arms.end())
+    (*first)->prepare();
+  job.budget = AnnealingBudget(effort);
   Solved solved;
   if (request.checkpoint) resume(job, portfolio);
   double saved_at = 0;

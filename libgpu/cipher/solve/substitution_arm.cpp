@@ -40,6 +40,8 @@ class SubstitutionArm final : public Arm {
   [[nodiscard]] double next_work() const override { return search_->work_of(rounds); }
   [[nodiscard]] bool wants_large_tables() const override { return !form_.simple; }
 
+  void prepare() const override { (void)search_->tables(); }
+
   void run() override {
     search_->use_order(order());
     search_->run_round(rounds);

@@ -251,7 +251,10 @@ std::string label_of(std::string_view line) {
   return colon == std::string_view::npos ? "" : io::plain_letters(line.substr(0, colon));
 }
 
+/// Whether the line is a clue, or nothing but the name of a newspaper's puzzle.
 bool is_a_clue(std::string_view line) {
+  constexpr std::array puzzles{"cryptoquote", "cryptoquip", "cryptogram", "ciphertext", "celebrity cipher"};
+  if (std::ranges::count(puzzles, io::plain_letters(line)) > 0) return true;
   constexpr std::array labels{"clue",        "clues", "hint",  "hints",  "todays clue",
                               "todays hint", "note",  "title", "source", "author"};
   return std::ranges::count(labels, label_of(line)) > 0;

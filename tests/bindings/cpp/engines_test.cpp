@@ -249,6 +249,16 @@ TEST_P(Cpp, CiphersAreSolvedTranslatedAndMatched) {
   EXPECT_EQ(best.plaintext, plain);
   EXPECT_EQ(text.translate(best.key).plaintext, plain);
 
+  const cipher::Text shifted("uiftijqxjmmmfbwfuifibscpvsbuebxo");
+  const cipher::Solutions read = solve(context_, shifted);
+  const auto [letters, key, score] = read.solution();
+  EXPECT_EQ(letters, "theshipwillleavetheharbouratdawn");
+  EXPECT_EQ(read.words(), "the ship will leave the harbour at dawn");
+  EXPECT_EQ(read.description(), "shift 1");
+  EXPECT_EQ(read.family(), cipher::Family::caesar);
+  EXPECT_EQ(read.language(), cipher::Language::en);
+  EXPECT_EQ(analyze(shifted).families().at(0), cipher::Family::caesar);
+
   const cipher::Words words("ab\nbc\n");
   const std::array<std::uint8_t, 6> keys{0, 2, 1, 0, 1, 2};
   const cipher::Match found = match(context_, words, cipher::Words("xy\nyz\n"), {.controls = 0, .keys = keys}).match();

@@ -111,7 +111,7 @@ public sealed class CipherSolveResult
     /// <summary>Independent chains that ended at nearly the best plaintext, counted up to 64.</summary>
     public long AgreeingChains { get; }
 
-    /// <summary>How long the search took, with the making of the models' tables.</summary>
+    /// <summary>How long the search took, without making the first model's table.</summary>
     public TimeSpan Elapsed { get; }
 
     /// <summary>What the user should know, such as that the text is too short to trust.</summary>

@@ -16,7 +16,7 @@ from pathlib import Path
 from typing import Any
 
 from cipher import data, novel
-from cipher_makers import SUPPORTED, UNSUPPORTED, Draws, Maker, substitution
+from cipher_makers import HARD, SUPPORTED, UNSUPPORTED, Draws, Maker, substitution
 from harness import Row, gpucli, main
 
 LANGUAGES = ("en", "de", "fr", "es", "it", "la")
@@ -92,15 +92,15 @@ def words_of(text: str) -> list[str]:
     return re.findall("[A-Z]+", re.sub("['\u2019\u0300-\u036f]", "", folded(text)))
 
 
-def trials_of(options: argparse.Namespace, name: str, each: int, with_words: bool) -> list[Trial]:
-    """Keywords are words of six letters or more from the held-out text, or else random letters."""
-    maker, length = SUPPORTED[name]
+def trials_of(options: argparse.Namespace, name: str, each: int, *flags: object) -> list[Trial]:
+    """Keywords are words of six letters or more from the held-out text, except in the hard ciphers."""
+    maker, length = (SUPPORTED | HARD)[name]
     draws = Draws(name)
     trials = []
     for language in LANGUAGES:
         words = words_of(held_out(options, language))
-        draws.words = [word for word in words if with_words and len(word) >= 6]
-        trials += [trial(options, maker, language, "".join(words), length, draws) for _ in range(each)]
+        draws.words = [word for word in words if name in SUPPORTED and len(word) >= 6]
+        trials += [trial(options, maker, language, "".join(words), length, draws, *flags) for _ in range(each)]
     return trials
 
 
@@ -111,12 +111,16 @@ def row_of(title: str, trials: list[Trial]) -> Row:
     return Row(title, f"read of {len(trials)}", sum(one.right for one in trials), note=note)
 
 
-def random_keys(options: argparse.Namespace, each: int) -> Iterator[Row]:
+def families(options: argparse.Namespace) -> Iterator[Row]:
+    """Twenty keys for each family and language, which takes half an hour."""
     everything: list[Trial] = []
     for name, (_, length) in SUPPORTED.items():
-        trials = trials_of(options, name, each, with_words=True)
+        trials = trials_of(options, name, 20)
         everything += trials
-        yield row_of(f"{name}, {length} letters", trials)
+        row = row_of(f"{name}, {length} letters", trials)
+        fewest = min(sum(one.right for one in trials if one.language == language) for language in LANGUAGES)
+        row.note = f"at least {fewest} in each language; {row.note}"
+        yield row
     for language in LANGUAGES:
         own = [one for one in everything if one.language == language]
         named = sum(one.right and one.run["language"] == language for one in own)
@@ -130,20 +134,10 @@ def random_keys(options: argparse.Namespace, each: int) -> Iterator[Row]:
     yield Row("Confident readings", f"wrong of {len(sure)}", sum(not one.right for one in sure))
 
 
-def families(options: argparse.Namespace) -> Iterator[Row]:
-    """Three keys for each family and language."""
-    return random_keys(options, 3)
-
-
-def families_in_full(options: argparse.Namespace) -> Iterator[Row]:
-    """Twenty keys for each family and language, which takes most of an hour."""
-    return random_keys(options, 20)
-
-
-def random_keywords(options: argparse.Namespace) -> Iterator[Row]:
-    """No dictionary has these."""
-    for name in ("Quagmire III", "Quagmire IV"):
-        yield row_of(f"{name} with random letters as keywords", trials_of(options, name, 1, with_words=False))
+def hard(options: argparse.Namespace) -> Iterator[Row]:
+    """One key for each language."""
+    for name, (_, length) in HARD.items():
+        yield row_of(f"{name}, {length} letters", trials_of(options, name, 1, "--time-limit", options.seconds or 15))
 
 
 def unsupported(options: argparse.Namespace) -> Iterator[Row]:
@@ -217,5 +211,5 @@ def cryptograms(options: argparse.Namespace) -> Iterator[Row]:
 
 
 if __name__ == "__main__":
-    parts = (cases, families, families_in_full, random_keywords, unsupported, word_breaks, cryptograms)
+    parts = (cases, families, hard, unsupported, word_breaks, cryptograms)
     main(__doc__, {part.__name__.replace("_", "-"): part for part in parts})

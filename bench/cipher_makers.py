@@ -32,7 +32,7 @@ def keyword(draws: Draws) -> list[int]:
 
 
 def substitution(text: str, draws: Draws) -> tuple[str, str]:
-    return slide(text, ALPHABET, "".join(draws.sample(ALPHABET, 26)), [0]), text
+    return slide(text, ALPHABET, mixed(draws), [0]), text
 
 
 def with_homophones(text: str, draws: Draws, symbols: int) -> str:
@@ -46,8 +46,8 @@ def with_homophones(text: str, draws: Draws, symbols: int) -> str:
     return " ".join(str(draws.choice(key[letter])) for letter in text)
 
 
-def homophonic(text: str, draws: Draws) -> tuple[str, str]:
-    return with_homophones(text, draws, 50), text
+def homophonic(symbols: int) -> Maker:
+    return lambda text, draws: (with_homophones(text, draws, symbols), text)
 
 
 def caesar(text: str, draws: Draws) -> tuple[str, str]:
@@ -71,9 +71,13 @@ def autokey(text: str, draws: Draws) -> tuple[str, str]:
     return slide(text, ALPHABET, ALPHABET, keyword(draws) + [ALPHABET.index(letter) for letter in text]), text
 
 
-def quagmire(kind: int) -> Maker:
+def mixed(draws: Draws) -> str:
+    return "".join(draws.sample(ALPHABET, 26))
+
+
+def quagmire(kind: int, alphabet: Callable[[Draws], str] = keyed) -> Maker:
     def make(text: str, draws: Draws) -> tuple[str, str]:
-        first, second = keyed(draws), keyed(draws)
+        first, second = alphabet(draws), alphabet(draws)
         plain, cipher = [(first, ALPHABET), (ALPHABET, first), (first, first), (first, second)][kind - 1]
         return slide(text, plain, cipher, keyword(draws)), text
 
@@ -161,7 +165,7 @@ SUPPORTED: dict[str, tuple[Maker, int]] = {
     "Caesar": (caesar, 40),
     "Affine": (affine, 50),
     "Substitution": (substitution, 120),
-    "Homophonic with 50 symbols": (homophonic, 350),
+    "Homophonic with 50 symbols": (homophonic(50), 350),
     "Vigenère": (vigenere, 120),
     "Beaufort": (beaufort, 120),
     "Autokey": (autokey, 100),
@@ -176,7 +180,18 @@ SUPPORTED: dict[str, tuple[Maker, int]] = {
     "Playfair with a keyword": (playfair(True), 150),
     "Playfair with a random square": (playfair(False), 300),
     "Substitution on a route": (on_a_route(substitution), 200),
-    "Homophonic on a route": (on_a_route(homophonic), 400),
+    "Homophonic on a route": (on_a_route(homophonic(50)), 400),
+}
+
+# These have keywords of random letters, which no dictionary holds.
+HARD: dict[str, tuple[Maker, int]] = {
+    "Quagmire III with a random keyword": (quagmire(3), 250),
+    "Quagmire IV with random keywords": (quagmire(4), 350),
+    "Quagmire I with a shuffled alphabet": (quagmire(1, mixed), 400),
+    "Quagmire II with a shuffled alphabet": (quagmire(2, mixed), 400),
+    "Quagmire III with a shuffled alphabet": (quagmire(3, mixed), 400),
+    "Homophonic with 150 symbols": (homophonic(150), 500),
+    "Homophonic with 63 symbols on a route": (on_a_route(homophonic(63)), 340),
 }
 
 
@@ -189,7 +204,7 @@ def shuffled(text: str, draws: Draws) -> tuple[str, str]:
 
 
 def shuffled_homophones(text: str, draws: Draws) -> tuple[str, str]:
-    return homophonic(shuffled(text, draws)[0], draws)[0], text
+    return with_homophones(shuffled(text, draws)[0], draws, 50), text
 
 
 def double_columnar(text: str, draws: Draws) -> tuple[str, str]:

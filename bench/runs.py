@@ -57,7 +57,7 @@ RUNS = {
     "cipher-lengths-cpu": Run("cipher", "lengths"),
     "cipher-cases-cpu": Run("cipher_families", "cases"),
     "cipher-families-cpu": Run("cipher_families", "families"),
-    "cipher-keywords-cpu": Run("cipher_families", "random-keywords"),
+    "cipher-hard-cpu": Run("cipher_families", "hard"),
     "cipher-unsupported-cpu": Run("cipher_families", "unsupported"),
     "cipher-words-cpu": Run("cipher_families", "word-breaks"),
     "cipher-cryptograms-cpu": Run("cipher_families", "cryptograms", "gpucli"),

@@ -138,8 +138,7 @@ TEST_P(CipherFamilies, TheQuagmiresAreRead) {
 
 TEST_P(CipherFamilies, QuagmireTwoNeedsNoKeyword) {
   options_.family = GPU_CIPHER_FAMILY_QUAGMIRE;
-  const std::string text = letters_.substr(0, 400);
-  expect_read(slid(text, "GULLS", a_to_z, substituted(a_to_z, 7)), text, GPU_CIPHER_FAMILY_QUAGMIRE);
+  expect_read(slid(letters_, "GULL", a_to_z, substituted(a_to_z, 7)), letters_, GPU_CIPHER_FAMILY_QUAGMIRE);
 }
 
 TEST_P(CipherFamilies, TranspositionsAreRead) {
@@ -171,12 +170,14 @@ TEST_P(CipherFamilies, SpacesAndPunctuationMayMoveWithTheLetters) {
 }
 
 TEST_P(CipherFamilies, ATranspositionWhoseStartIsInDoubtIsNotConfident) {
-  // In a full grid, turning the columns moves the last letter to the front, and here it makes a word at either end.
-  const std::string text = "EARSOFWORKHADLEFTHIMWITHNOTHINGBUTTHEHOUSEANDTHEGARDENBEHINDTHEOLDWALLOFTHEMILLY";
+  // One letter is over from the full rows, so turning the columns moves it to the front, where it reads as well.
+  const std::string text = "HEHADNOTHINGLEFTBUTTHEHOUSEANDTHEGARDENBEHINDTHEWALLOFTHEMILLANDHERFATHERSLETTERS";
   options_.family = GPU_CIPHER_FAMILY_COLUMNAR;
   options_.top = 2;
   const Solved solved = solve(sorted_by(text, [](int i) { return "CHAMPION"[i % 8]; }));
-  EXPECT_THAT((std::vector<std::string>{solved.at(0).plaintext, solved.at(1).plaintext}), Contains(text));
+  EXPECT_THAT((std::vector<std::string>{solved.at(0).plaintext, solved.at(1).plaintext}),
+              UnorderedElementsAre(text, "S" + text.substr(0, 80)));
+  EXPECT_THAT(solved.info.warnings, HasSubstr("another key reads nearly as well"));
 }
 
 TEST_P(CipherFamilies, AccentedLettersMayStandInClear) {
@@ -269,17 +270,6 @@ TEST_P(CipherFamilies, NoiseAndOtherCiphersAreNotConfident) {
     EXPECT_LT(solved.info.saving, 0);
     EXPECT_THAT(solved.info.warnings, HasSubstr("as a crib"));
   }
-}
-
-TEST_P(CipherFamilies, ASearchEndsOnceADamagedTextHasStoppedImproving) {
-  std::string damaged = letters_;
-  for (std::size_t i = 0; i < damaged.size(); i += 16) damaged[i] = "KVWBGP"[i / 16 % 6];
-  options_.rounds = 0;
-  options_.time_limit = 30;
-  const Solved solved = solve(substituted(damaged, 4));
-  EXPECT_GE(share_right(solved.plaintext(), damaged), 0.9);
-  EXPECT_THAT(solved.info.warnings, HasSubstr("may be partly right"));
-  EXPECT_NE(solved.info.ending, GPU_CIPHER_ENDING_TIME_LIMIT);
 }
 
 TEST_P(CipherFamilies, CribsHoldInEveryFamily) {

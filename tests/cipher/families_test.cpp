@@ -174,7 +174,7 @@ TEST_P(CipherFamilies, ATranspositionWhoseStartIsInDoubtIsNotConfident) {
   const std::string text = "HEHADNOTHINGLEFTBUTTHEHOUSEANDTHEGARDENBEHINDTHEWALLOFTHEMILLANDHERFATHERSLETTERS";
   options_.family = GPU_CIPHER_FAMILY_COLUMNAR;
   options_.top = 2;
-  const Solved solved = solve(sorted_by(text, [](int i) { return "CHAMPION"[i % 8]; }));
+  const Solved solved = solve(sorted_by(text, [](int i) { return "CHAMPIOD"[i % 8]; }));
   EXPECT_THAT((std::vector<std::string>{solved.at(0).plaintext, solved.at(1).plaintext}),
               UnorderedElementsAre(text, "S" + text.substr(0, 80)));
   EXPECT_THAT(solved.info.warnings, HasSubstr("another key reads nearly as well"));

@@ -188,7 +188,7 @@ def cryptograms(options: argparse.Namespace) -> Iterator[Row]:
             letters = iter(substitution("".join(words), draws)[0][:length])
             cipher = (" " if spaced else "").join("".join(itertools.islice(letters, len(word))) for word in words)
             seconds.append(solve(options, cipher)["seconds"])
-            if options.original:
+            if options.original and options.original.exists():
                 start = time.perf_counter()
                 command = [
                     options.original,

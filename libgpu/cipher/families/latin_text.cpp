@@ -93,6 +93,7 @@ Ciphertext rearranged_with_spaces(const Ciphertext& text, std::span<const int> s
   const std::vector<std::string_view> characters = characters_of(text);
   Ciphertext result = respaced(text, Spacing::none);
   std::vector<int> symbols;
+  symbols.reserve(characters.size());
   auto next = result.sequence.begin();
   for (const std::string_view character : characters)
     symbols.push_back(is_slot(character[0]) ? *next++ : Ciphertext::gap);

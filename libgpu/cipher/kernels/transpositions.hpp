@@ -86,11 +86,12 @@ GPU_HOST_DEVICE void follow(const Route& route, int length, int count, const Vis
     const int cycle = 2 * (route.size - 1);
     const auto rail_of = [&](int phase) { return phase < route.size ? phase : cycle - phase; };
     int next[longest_period + 1]{};
-    // NOLINTNEXTLINE(clang-analyzer-security.ArrayBound): a fence has from 2 to longest_period rails.
+    // NOLINTBEGIN(clang-analyzer-security.ArrayBound): a fence has from 2 to longest_period rails.
     for (int i = 0; i < cycle; ++i) next[rail_of((i + route.first) % cycle) + 1] += (length - i + cycle - 1) / cycle;
     for (int rail = 1; rail < route.size; ++rail) next[rail] += next[rail - 1];
     for (int i = 0, phase = route.first; i < count; ++i, phase = phase + 1 == cycle ? 0 : phase + 1)
       visit(i, next[rail_of(phase)]++);
+    // NOLINTEND(clang-analyzer-security.ArrayBound)
   } else if (route.kind == Route::Kind::skip) {
     // A modulus above the length has a place that is passed over, and one below it leaves the last letter where it is.
     const int modulus = length + route.first;

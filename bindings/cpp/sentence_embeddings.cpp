@@ -12,7 +12,6 @@
 #include <iterator>
 #include <map>
 #include <nlohmann/json.hpp>
-#include <regex>
 #include <sstream>
 
 namespace {
@@ -30,8 +29,9 @@ fs::path folder_of(const std::string& model) {
   if (fs::is_directory(model)) return model;
   const fs::path home =
       variable_or("HF_HOME", variable_or("XDG_CACHE_HOME", variable_or("HOME", {}) / ".cache") / "huggingface");
-  const fs::path cached =
-      variable_or("HF_HUB_CACHE", home / "hub") / ("models--" + std::regex_replace(model, std::regex("/"), "--"));
+  std::string folder = "models--" + model;
+  if (const std::size_t slash = folder.find('/'); slash != std::string::npos) folder.replace(slash, 1, "--");
+  const fs::path cached = variable_or("HF_HUB_CACHE", home / "hub") / folder;
   std::string revision;
   if (!(std::ifstream(cached / "refs/main") >> revision))
     throw std::runtime_error("there is no such folder or model; run: hf download " + model +

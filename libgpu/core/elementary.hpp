@@ -20,7 +20,7 @@ GPU_HOST_DEVICE inline float exponential(float x) {
   const bool vanishes = x < -104;
   const float capped = x > 89 ? 89.0F : x;
   const float bounded = vanishes ? 0.0F : capped;
-  const float shifted = (bounded * std::numbers::log2e_v<float>) + rounder;
+  const float shifted = (std::numbers::log2e_v<float> * bounded) + rounder;
   const float whole = shifted - rounder;
   // ln 2 is in two parts, so that the first product is exact.
   // NOLINTNEXTLINE(modernize-use-std-numbers)

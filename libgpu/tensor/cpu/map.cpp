@@ -15,6 +15,7 @@ namespace {
 
 constexpr Index group = 16;
 constexpr Index buffer_length = 1024;
+constexpr Index large_size = 256 * piece;
 /// Rows that are shorter than this are taken several at a time.
 constexpr Index short_row = 128;
 
@@ -209,7 +210,7 @@ class Mapper {
 };
 
 /// A large tensor is cut into longer pieces, which keep each thread streaming through memory pages of its own.
-Index grain_for(Index size) { return size >= 256 * piece ? 16 * piece : size >= 32 * piece ? 4 * piece : piece; }
+Index grain_for(Index size) { return size >= large_size ? 16 * piece : size >= 32 * piece ? 4 * piece : piece; }
 
 /// The arrays in memory that a chain reads or writes from end to end.
 std::vector<const float*> streamed_arrays(const ChainCall& chain) {
@@ -228,8 +229,12 @@ std::vector<const float*> streamed_arrays(const ChainCall& chain) {
 }  // namespace
 
 void run(Context& context, const MapCall& call) {
-  parallel_ranges(context.threads(), call.loop.size, grain_for(call.loop.size),
-                  [&](Index begin, Index end) { Mapper(call, context.simd()).run(begin, end); });
+  const Index size = call.loop.size;
+  const auto run_range = [&](Index begin, Index end) { Mapper(call, context.simd()).run(begin, end); };
+  if (size >= large_size) return parallel_ranges(context.threads(), size, grain_for(size), run_range);
+  // What fits the caches is shared out evenly, so that each thread finds there what it wrote in the operation before.
+  parallel_shares(context.threads(), ceil_div(size, piece),
+                  [&](Index begin, Index end) { run_range(begin * piece, std::min(size, end * piece)); });
 }
 
 void run(Context& context, const ChainCall& call) {

@@ -77,6 +77,19 @@ void pack(SimdLevel level, const float* from, Index stride, std::span<const Inde
   });
 }
 
+/// The reverse, for a block of pixels at most.
+void unpack(SimdLevel level, const float* from, Index width, float* to, Index stride, std::span<const Index> offsets) {
+  if (offsets.size() < 2 || offsets[1] == offsets[0] + 1) {
+    return for_stretches(offsets, [&](Index first, Index count) {
+      transpose(level, from + (first * panel), panel, to + offsets[first], stride, width, count);
+    });
+  }
+  // The pixels lie apart, so going a plane at a time keeps the writes within a few cache lines.
+  for (Index c = 0; c < width; ++c) {
+    for (Index k = 0; k < std::ssize(offsets); ++k) to[(c * stride) + offsets[k]] = from[(k * panel) + c];
+  }
+}
+
 std::span<const Index> part_of(const std::vector<Index>& offsets, Index first, Index end) {
   return std::span(offsets).subspan(first, std::min(block, end - first));
 }
@@ -241,10 +254,7 @@ void apply_filters(Context& context, const Windows& windows, const Filters& filt
       const std::span places = part_of(windows.places, first, end);
       for (Index row = 0; row < std::ssize(places); ++row) std::ranges::copy(start, sums[row]);
       accumulate(level, part, part_of(windows.pixels, first, end), windows.taps, factors.data(), sums[0]);
-      for_stretches(places, [&](Index row, Index count) {
-        transpose(level, sums[row], panel, planes + (part.channel * windows.plane) + places[row], windows.plane,
-                  part.width, count);
-      });
+      unpack(level, sums[0], part.width, planes + (part.channel * windows.plane), windows.plane, places);
     }
   });
 }

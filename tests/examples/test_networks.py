@@ -28,9 +28,9 @@ def run(program, *arguments, given=""):
 
 def test_the_gpt_learns_a_text_and_continues_it(tmp_path):
     # What follows "the " depends on the words before it, so only attention gets it right.
-    verse = "the cat saw the dog, and the dog saw the bird, but the bird saw nothing at all. "
+    verse = "the cat saw the dog, and the dog saw the bird, but the bird saw nothing much. "
     (tmp_path / "verse").write_text(verse * 20)
-    finished = run("char_gpt", tmp_path / "verse", 250, verse[:12], 0.1)
+    finished = run("char_gpt", tmp_path / "verse", 500, verse[:12], 0.1)
     assert finished.returncode == 0, finished.stderr
     assert finished.stdout == (verse * 3)[:212] + "\n"
 

@@ -38,7 +38,7 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, epilog="The runs: " + ", ".join(RUNS))
     parser.add_argument("patterns", nargs="*", help="only the runs that match one, such as 'gemm-*' or '*-cpu'")
     parser.add_argument(
-        "--data", type=Path, help="a folder with the public data in ising/, models/, mnist/ and cipher/"
+        "--data", type=Path, help="a folder with the public data in ising/, models/, mnist/, tables/ and cipher/"
     )
     parser.add_argument("--originals", type=Path, help="a folder with the sources of the programs that libgpu replaces")
     parser.add_argument("--json", type=Path, default=TOP / "bench/results.json", help="where the results are kept")

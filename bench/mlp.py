@@ -138,7 +138,7 @@ def memory(options: argparse.Namespace) -> list[Row]:
         tiny = Path(folder) / "tiny.csv"
         tiny.write_text("0.5,a\n1.5,b\n")
         context = most_gpu_memory("mlp", "train", tiny, "--hidden", 1, "--epochs", 5000)
-    used = most_gpu_memory("mlp", "train", mnist(options)) - context
+    used = most_gpu_memory("mlp", "train", mnist(options), "--recipe", "original") - context
     return [
         Row("GPU memory for all of MNIST", "MB", used / 1e6, note=f"beyond the {context / 1e6:.0f} of a two-row run")
     ]
@@ -146,7 +146,11 @@ def memory(options: argparse.Namespace) -> list[Row]:
 
 def accuracy(options: argparse.Namespace) -> list[Row]:
     rows = []
-    for flags in ["--limit 10000", "--optimizer momentum --lr 0.02 --schedule cosine"]:
+    for flags in [
+        "--recipe auto",
+        "--recipe original --limit 10000",
+        "--optimizer momentum --lr 0.02 --schedule cosine",
+    ]:
         run = gpucli("mlp", "train", mnist(options), "--device", options.device, *flags.split())
         rows.append(
             Row(f"`{flags}`", "% right", 100 * run["test_accuracy"], note=f"{run['seconds']:.3f} s on {run['device']}")

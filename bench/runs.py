@@ -52,6 +52,8 @@ RUNS = {
     "mlp-steps-cuda": Run("mlp", "original cuda memory", "v5.cu"),
     "mlp-steps-cpu": Run("mlp", "cpu"),
     **on_both("mlp-accuracy", Run("mlp", "accuracy")),
+    **on_both("mlp-tables", Run("tables", "suite others messy")),
+    "mlp-rows-cpu": Run("tables", "rows"),
     "cipher-keys-cuda": Run("cipher", "translate keys", "StaticCudaTranslator.cu"),
     **on_both("cipher-famous", Run("cipher", "famous z408")),
     "cipher-lengths-cpu": Run("cipher", "lengths"),
@@ -88,6 +90,8 @@ CONTESTS = [
     "tensor-networks-cpu",
     "mlp-steps-cuda",
     "mlp-steps-cpu",
+    "mlp-tables-cpu",
+    "mlp-rows-cpu",
     "cipher-keys-cuda",
 ]
 

@@ -13,6 +13,25 @@ using namespace libgpu;
 using namespace libgpu::capi;
 using namespace libgpu::mlp;
 
+namespace {
+
+/// It borrows the model's names.
+struct ImportanceLists {
+  explicit ImportanceLists(const Model& model) {
+    for (const auto& [column, value] : model.importances) {
+      columns.push_back(column);
+      names.push_back(std::ranges::find(model.encoding.features, column, &Feature::column)->name.c_str());
+      values.push_back(value);
+    }
+  }
+
+  std::vector<Index> columns;
+  std::vector<const char*> names;
+  std::vector<double> values;
+};
+
+}  // namespace
+
 struct gpu_mlp_data {
   Dataset data;
   std::string warnings = join_lines(data.warnings);
@@ -23,11 +42,16 @@ struct gpu_mlp_model {
   Report report;
   std::string warnings = join_lines(report.warnings);
   std::vector<const char*> class_names = pointers_to(model.encoding.classes);
+  std::vector<const char*> label_names = pointers_to(model.encoding.label_names);
+  ImportanceLists importances{model};
+  RowNetworks row_networks{};
 };
 
 struct gpu_mlp_predictions {
   Predictions predictions;
   std::string warnings = join_lines(predictions.warnings);
+  std::vector<const char*> kept_names = pointers_to(predictions.kept_names);
+  std::vector<const char*> kept_cells = pointers_to(predictions.kept_cells);
 };
 
 namespace {
@@ -39,6 +63,8 @@ static_assert(static_cast<int>(Header::skipped) == GPU_MLP_HEADER_SKIP &&
               static_cast<int>(Optimizer::adam) == GPU_MLP_OPTIMIZER_ADAM &&
               static_cast<int>(Schedule::cosine) == GPU_MLP_SCHEDULE_COSINE &&
               static_cast<int>(Scaling::none) == GPU_MLP_SCALING_NONE &&
+              static_cast<int>(Recipe::original) == GPU_MLP_RECIPE_ORIGINAL &&
+              static_cast<int>(Problem::regression) == GPU_MLP_TASK_REGRESSION &&
               static_cast<int>(Path::general) == GPU_MLP_KERNEL_GENERAL);
 
 ReadOptions read_options_of(const gpu_mlp_data_options* options) {
@@ -59,12 +85,13 @@ gpu_status create_data(Index rows, Index columns, const T* values, const Index* 
   });
 }
 
-/// The result points to the settings' widths.
+/// The result points to the settings' widths and class weights.
 gpu_mlp_options options_of(const Settings& settings, const gpu_mlp_model* resume) {
   auto options = default_options<gpu_mlp_options>();
   store(settings, options);
   options.hidden_count = std::ssize(settings.hidden);
   options.hidden = settings.hidden.data();
+  options.class_weights = settings.class_weights.empty() ? nullptr : settings.class_weights.c_str();
   options.resume = resume;
   return options;
 }
@@ -79,7 +106,26 @@ gpu_mlp_options default_training() {
 
 gpu_mlp_epoch epoch_of(const Model& model, Index index) {
   const Epoch& epoch = model.epochs[index];
-  return {sizeof(gpu_mlp_epoch), index + 1, epoch.loss, epoch.test_loss, epoch.test_accuracy, epoch.samples_per_second};
+  return {sizeof(gpu_mlp_epoch),    index + 1,    epoch.loss, epoch.test_loss, epoch.test_accuracy,
+          epoch.samples_per_second, epoch.test_r2};
+}
+
+/// The result points into `score`.
+gpu_mlp_score public_score(const Score& score) {
+  return {.struct_size = 0,
+          .rows = score.rows,
+          .loss = score.loss,
+          .accuracy = score.accuracy,
+          .balanced_accuracy = score.balanced_accuracy,
+          .auc = score.auc,
+          .rmse = score.rmse,
+          .r2 = score.r2,
+          .baseline = score.baseline,
+          .beats_baseline = score.beats_baseline ? 1 : 0,
+          .from_folds = score.from_folds ? 1 : 0,
+          .targets = std::ssize(score.target_rmse),
+          .target_rmse = score.target_rmse.data(),
+          .target_r2 = score.target_r2.data()};
 }
 
 Request request_of(const gpu_mlp_options& given) {
@@ -182,11 +228,11 @@ gpu_status gpu_mlp_model_get_info(const gpu_mlp_model* model, gpu_mlp_model_info
                  {.struct_size = 0,
                   .layers = self.topology.layers(),
                   .widths = self.topology.widths.data(),
-                  .classes = self.topology.classes(),
+                  .classes = std::ssize(self.encoding.classes),
                   .class_names = model->class_names.data(),
                   .features = std::ssize(self.encoding.columns_read()),
-                  .label_column = self.encoding.label_column.value_or(-1),
-                  .label_name = self.encoding.label_name.c_str(),
+                  .label_column = self.encoding.label_columns.empty() ? -1 : self.encoding.label_columns[0],
+                  .label_name = model->label_names[0],
                   .training_rows = self.training_rows,
                   .epochs = std::ssize(self.epochs),
                   .test_rows = report.test_rows,
@@ -197,7 +243,16 @@ gpu_status gpu_mlp_model_get_info(const gpu_mlp_model* model, gpu_mlp_model_info
                   .transfer_seconds = report.transferring,
                   .training_seconds = report.stepping,
                   .testing_seconds = report.testing,
-                  .warnings = model->warnings.c_str()},
+                  .warnings = model->warnings.c_str(),
+                  .members = std::ssize(self.members),
+                  .targets = std::ssize(self.encoding.targets),
+                  .target_names = model->label_names.data(),
+                  .takes_only_numbers = self.encoding.takes_only_numbers() ? 1 : 0,
+                  .is_finished = self.is_finished() ? 1 : 0,
+                  .important_columns = std::ssize(self.importances),
+                  .importance_columns = model->importances.columns.data(),
+                  .importance_names = model->importances.names.data(),
+                  .importances = model->importances.values.data()},
                  "info");
   });
 }
@@ -205,6 +260,10 @@ gpu_status gpu_mlp_model_get_info(const gpu_mlp_model* model, gpu_mlp_model_info
 gpu_status gpu_mlp_model_get_options(const gpu_mlp_model* model, gpu_mlp_options* options, int64_t struct_size) {
   return guard(
       [&] { write_struct(options, struct_size, options_of(deref(model, "model").model.settings, model), "options"); });
+}
+
+gpu_status gpu_mlp_model_get_score(const gpu_mlp_model* model, gpu_mlp_score* score, int64_t struct_size) {
+  return guard([&] { write_struct(score, struct_size, public_score(deref(model, "model").model.score), "score"); });
 }
 
 gpu_status gpu_mlp_model_get_epoch(const gpu_mlp_model* model, int64_t index, gpu_mlp_epoch* epoch,
@@ -221,6 +280,8 @@ gpu_status gpu_mlp_model_get_layer(const gpu_mlp_model* model, int64_t layer, fl
                                    float* bias, int64_t bias_count) {
   return guard([&] {
     const Model& self = deref(model, "model").model;
+    require(!self.is_ensemble(),
+            "the model is an ensemble, which has no layers of its own; train with the original recipe");
     require(layer >= 0 && layer < self.topology.layers(), "layer is {}; it must be from 0 to {}", layer,
             self.topology.layers() - 1);
     const Index units = self.topology.widths[layer + 1];
@@ -252,8 +313,18 @@ gpu_status gpu_mlp_predict(gpu_context* context, const gpu_mlp_model* model, con
                            gpu_mlp_predictions** predictions) {
   return guard([&] {
     gpu_mlp_predictions*& created = fresh(predictions, "predictions");
+    const gpu_mlp_model& self = deref(model, "model");
     created = new gpu_mlp_predictions{
-        predict(*deref(context, "context").context, deref(model, "model").model, deref(data, "data").data)};
+        predict(*deref(context, "context").context, self.model, self.row_networks, deref(data, "data").data)};
+  });
+}
+
+gpu_status gpu_mlp_predict_row(const gpu_mlp_model* model, const double* values, int64_t value_count, double* answers,
+                               int64_t answer_count) {
+  return guard([&] {
+    const gpu_mlp_model& self = deref(model, "model");
+    predict_row(self.model, self.row_networks, span_of(values, value_count, "values"),
+                span_of(answers, answer_count, "answers"));
   });
 }
 
@@ -265,17 +336,29 @@ gpu_status gpu_mlp_predictions_get_info(const gpu_mlp_predictions* predictions, 
     const Predictions& self = deref(predictions, "predictions").predictions;
     write_struct(info, struct_size,
                  {.struct_size = 0,
-                  .rows = std::ssize(self.predicted),
+                  .rows = self.rows,
                   .classes = std::ssize(self.classes),
                   .predicted = self.predicted.data(),
                   .probabilities = self.probabilities.data(),
-                  .labelled = self.labelled,
+                  .labelled = self.score.rows,
                   .accuracy = self.score.accuracy,
                   .loss = self.score.loss,
                   .confusion = self.confusion.empty() ? nullptr : self.confusion.data(),
                   .seconds = self.seconds,
-                  .warnings = predictions->warnings.c_str()},
+                  .warnings = predictions->warnings.c_str(),
+                  .targets = std::ssize(self.targets),
+                  .values = self.values.data(),
+                  .kept_columns = std::ssize(self.kept_names),
+                  .kept_names = predictions->kept_names.data(),
+                  .kept_cells = predictions->kept_cells.data()},
                  "info");
+  });
+}
+
+gpu_status gpu_mlp_predictions_get_score(const gpu_mlp_predictions* predictions, gpu_mlp_score* score,
+                                         int64_t struct_size) {
+  return guard([&] {
+    write_struct(score, struct_size, public_score(deref(predictions, "predictions").predictions.score), "score");
   });
 }
 

@@ -20,6 +20,8 @@ inline gpu_mlp_data_options default_options() {
   options.test_part = false;
   options.decimal_mark = GPU_MLP_DECIMAL_AUTO;
   options.date_order = GPU_MLP_DATE_ORDER_AUTO;
+  options.weight_column = nullptr;
+  options.keep_columns = nullptr;
   return options;
 }
 
@@ -42,6 +44,10 @@ void load_part(const gpu_mlp_data_options& from, Part& to) {
     load_option(to.decimal, enum_of<int>(from.decimal_mark, GPU_MLP_DECIMAL_AUTO, GPU_MLP_DECIMAL_COMMA, "decimal_mark"), true);
   if constexpr (requires { to.date_order; })
     load_option(to.date_order, enum_of<int>(from.date_order, GPU_MLP_DATE_ORDER_AUTO, GPU_MLP_DATE_ORDER_YMD, "date_order"), true);
+  if constexpr (requires { to.weight_column; })
+    load_option(to.weight_column, text_option(from.weight_column, "weight_column"), from.weight_column != nullptr);
+  if constexpr (requires { to.kept_columns; })
+    load_option(to.kept_columns, text_option(from.keep_columns, "keep_columns"), from.keep_columns != nullptr);
   mlp_data_options::check(to);
 }
 
@@ -53,6 +59,8 @@ template <class Part> concept mlp_data_options_header = requires(Part part) { pa
 template <class Part> concept mlp_data_options_test_part = requires(Part part) { part.test_part; };
 template <class Part> concept mlp_data_options_decimal = requires(Part part) { part.decimal; };
 template <class Part> concept mlp_data_options_date_order = requires(Part part) { part.date_order; };
+template <class Part> concept mlp_data_options_weight_column = requires(Part part) { part.weight_column; };
+template <class Part> concept mlp_data_options_kept_columns = requires(Part part) { part.kept_columns; };
 
 /// Copies and checks all options, each of which must have a member in one of the parts.
 template <class... Parts>
@@ -65,6 +73,8 @@ void load(const gpu_mlp_data_options& from, Parts&... to) {
   static_assert((mlp_data_options_test_part<Parts> || ...), "add test_part to the engine's settings");
   static_assert((mlp_data_options_decimal<Parts> || ...), "add decimal to the engine's settings");
   static_assert((mlp_data_options_date_order<Parts> || ...), "add date_order to the engine's settings");
+  static_assert((mlp_data_options_weight_column<Parts> || ...), "add weight_column to the engine's settings");
+  static_assert((mlp_data_options_kept_columns<Parts> || ...), "add kept_columns to the engine's settings");
   (load_part(from, to), ...);
 }
 
@@ -87,6 +97,10 @@ inline gpu_mlp_options default_options() {
   options.precision = GPU_PRECISION_FLOAT32;
   options.kernel = GPU_MLP_KERNEL_AUTO;
   options.checkpoint_path = nullptr;
+  options.recipe = GPU_MLP_RECIPE_AUTO;
+  options.task = GPU_MLP_TASK_AUTO;
+  options.time_limit = 0;
+  options.class_weights = nullptr;
   return options;
 }
 
@@ -123,6 +137,14 @@ void load_part(const gpu_mlp_options& from, Part& to) {
     load_option(to.path, enum_of<int>(from.kernel, GPU_MLP_KERNEL_AUTO, GPU_MLP_KERNEL_GENERAL, "kernel"), true);
   if constexpr (requires { to.checkpoint; })
     load_option(to.checkpoint, path_option(from.checkpoint_path, "checkpoint_path"), from.checkpoint_path != nullptr);
+  if constexpr (requires { to.recipe; })
+    load_option(to.recipe, enum_of<int>(from.recipe, GPU_MLP_RECIPE_AUTO, GPU_MLP_RECIPE_ORIGINAL, "recipe"), from.recipe != GPU_MLP_RECIPE_AUTO);
+  if constexpr (requires { to.problem; })
+    load_option(to.problem, enum_of<int>(from.task, GPU_MLP_TASK_AUTO, GPU_MLP_TASK_REGRESSION, "task"), from.task != GPU_MLP_TASK_AUTO);
+  if constexpr (requires { to.time_limit; })
+    load_option(to.time_limit, from.time_limit, from.time_limit != 0);
+  if constexpr (requires { to.class_weights; })
+    load_option(to.class_weights, text_option(from.class_weights, "class_weights"), from.class_weights != nullptr);
   mlp_options::check(to);
 }
 
@@ -141,6 +163,10 @@ template <class Part> concept mlp_options_scaling = requires(Part part) { part.s
 template <class Part> concept mlp_options_precision = requires(Part part) { part.precision; };
 template <class Part> concept mlp_options_path = requires(Part part) { part.path; };
 template <class Part> concept mlp_options_checkpoint = requires(Part part) { part.checkpoint; };
+template <class Part> concept mlp_options_recipe = requires(Part part) { part.recipe; };
+template <class Part> concept mlp_options_problem = requires(Part part) { part.problem; };
+template <class Part> concept mlp_options_time_limit = requires(Part part) { part.time_limit; };
+template <class Part> concept mlp_options_class_weights = requires(Part part) { part.class_weights; };
 
 /// Copies and checks all options, each of which must have a member in one of the parts.
 template <class... Parts>
@@ -160,6 +186,10 @@ void load(const gpu_mlp_options& from, Parts&... to) {
   static_assert((mlp_options_precision<Parts> || ...), "add precision to the engine's settings");
   static_assert((mlp_options_path<Parts> || ...), "add path to the engine's settings");
   static_assert((mlp_options_checkpoint<Parts> || ...), "add checkpoint to the engine's settings");
+  static_assert((mlp_options_recipe<Parts> || ...), "add recipe to the engine's settings");
+  static_assert((mlp_options_problem<Parts> || ...), "add problem to the engine's settings");
+  static_assert((mlp_options_time_limit<Parts> || ...), "add time_limit to the engine's settings");
+  static_assert((mlp_options_class_weights<Parts> || ...), "add class_weights to the engine's settings");
   (load_part(from, to), ...);
 }
 
@@ -193,6 +223,12 @@ void store(const Part& from, gpu_mlp_options& to) {
     store_option(to.precision, from.precision);
   if constexpr (requires { from.path; })
     store_option(to.kernel, from.path);
+  if constexpr (requires { from.recipe; })
+    store_option(to.recipe, from.recipe);
+  if constexpr (requires { from.problem; })
+    store_option(to.task, from.problem);
+  if constexpr (requires { from.time_limit; })
+    store_option(to.time_limit, from.time_limit);
 }
 
 }  // namespace libgpu::capi

@@ -1,6 +1,7 @@
 add_library(gpucli_commands OBJECT
   cipher.cpp cipher_match.cpp cipher_solve.cpp demo.cpp gemm.cpp gemm_bench.cpp gemm_multiply.cpp info.cpp ising.cpp
-  ising_solve.cpp mlp.cpp mlp_train.cpp monitor.cpp optimize.cpp optimize_solve.cpp outputs.cpp program.cpp session.cpp
+  ising_solve.cpp mlp.cpp mlp_score.cpp mlp_train.cpp monitor.cpp optimize.cpp optimize_solve.cpp outputs.cpp
+  program.cpp session.cpp
   tensor.cpp tensor_apply.cpp)
 target_link_libraries(gpucli_commands PUBLIC gpu PRIVATE CLI11::CLI11 fmt::fmt-header-only nlohmann_json::nlohmann_json)
 # Nothing here is hot, and optimising the parser's templates would be a large part of the whole build.

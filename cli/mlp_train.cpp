@@ -15,6 +15,8 @@ void announce_epoch(Session& session, const gpu::mlp::Epoch& epoch) {
   std::string line = fmt::format("loss {:.4f}", epoch.loss);
   if (!std::isnan(epoch.test_accuracy))
     line += fmt::format(", test loss {:.4f}, test accuracy {:.2f}%", epoch.test_loss, 100 * epoch.test_accuracy);
+  if (!std::isnan(epoch.test_r2))
+    line += fmt::format(", test loss {:.4f}, test R2 {:.4f}", epoch.test_loss, epoch.test_r2);
   if (!std::isnan(epoch.samples_per_second)) line += fmt::format(", {:.0f} samples/s", epoch.samples_per_second);
   session.announce(fmt::format("epoch {}", epoch.number), line);
 }
@@ -34,7 +36,7 @@ struct Train {
 
   std::vector<Option> options() {
     return joined({{{"DATA", &path, "A table, an array with --labels, or a folder of IDX or raw files"}},
-                   data.options(),
+                   without(data.options(), {"--keep"}),
                    {{"--test", &test, "Test data (default: a folder's own, or else rows held back)"},
                     {"--test-labels", &test_labels, "The labels of the test data"},
                     {"--hidden", &hidden, "The hidden layers' widths, such as 512,256, or 0 for none (default: 1024)",
@@ -84,6 +86,7 @@ struct Train {
     flags.reading.labels = test_labels;
     // The model finds its own columns in the test data.
     flags.reading.label_column = flags.reading.category_columns = flags.reading.ignore_columns = "";
+    flags.reading.weight_column = "";
     return flags.read(session, test, true);
   }
 
@@ -91,7 +94,12 @@ struct Train {
     const gpu::Context& context = session.context();
     Monitor monitor("loss", session.flags().quiet);
     settings.monitor = monitor.hooks();
+    const bool trains_one_network = gpu::mlp::describes_a_network(settings) ||
+                                    settings.recipe == gpu::mlp::Recipe::original ||
+                                    (settings.resume != nullptr && settings.resume->info().members == 0);
     settings.on_epoch = [&](const gpu::mlp::Epoch& epoch) {
+      // An ensemble has hundreds of short epochs.
+      if (!trains_one_network) return;
       monitor.erase();
       announce_epoch(session, epoch);
     };
@@ -105,8 +113,7 @@ struct Train {
     // The library only warns if its last checkpoint fails, so a checkpoint that is the only output is written again.
     if (out.empty()) out = checkpoint;
     if (out.empty() && Monitor::signal_received() != 0) out = unused_path("interrupted", ".safetensors");
-    const bool continues_unfinished_model =
-        start != nullptr && out == resume && start->info().epochs < start->options().epochs;
+    const bool continues_unfinished_model = start != nullptr && out == resume && start->info().is_finished == 0;
     out = save(
         session, out, [&](const gpu::Path& to) { model.write(to); },
         out == checkpoint || continues_unfinished_model ? IfInterrupted::replace : IfInterrupted::keep_existing);
@@ -120,7 +127,7 @@ struct Train {
                                    {"test_losses", Json::array()},
                                    {"test_accuracies", Json::array()},
                                    {"samples_per_second", Json::array()}};
-    gpu::mlp::Epoch epoch{0, 0, NAN, NAN, NAN, NAN};
+    gpu::mlp::Epoch epoch{0, 0, NAN, NAN, NAN, NAN, NAN};
     for (std::int64_t index = 0; index < info.epochs; ++index) {
       epoch = model.epoch(index);
       json["losses"].push_back(epoch.loss);
@@ -131,7 +138,8 @@ struct Train {
     const std::vector widths(info.widths, info.widths + info.layers + 1);
     const std::string label =
         info.label_name[0] != '\0' || info.label_column < 0 ? info.label_name : std::to_string(info.label_column);
-    json.update({{"test_accuracy", epoch.test_accuracy},
+    json.update({{"recipe", info.members > 0 ? "auto" : "original"},
+                 {"members", std::max<std::int64_t>(info.members, 1)},
                  {"widths", widths},
                  {"classes", model.classes()},
                  {"label_column", info.label_column < 0 ? Json() : Json(label)},
@@ -142,16 +150,28 @@ struct Train {
                  {"out", out.empty() ? Json() : Json(out)},
                  {"ending", Monitor::signal_received() == 0 ? "finished" : "interrupted"}});
 
-    session.detail("data", fmt::format("{} rows of {} features and {} classes{}", info.training_rows, info.features,
-                                       info.classes, info.label_column < 0 ? "" : ", from column " + label));
-    session.detail("network", fmt::format("{}, {} steps on {} ({})", fmt::join(widths, "-"), info.steps,
-                                          session.context_info().device, info.kernel));
-    if (!std::isnan(epoch.test_accuracy)) {
-      session.line("accuracy", fmt::format("{:.2f}% of {} {}", 100 * epoch.test_accuracy, info.test_rows,
-                                           test.empty() ? "rows held back" : "test rows"));
-    } else if (info.epochs > 0) {
-      session.line("loss", fmt::format("{:.4f}", epoch.loss));
+    const std::string outputs = info.targets == 0
+                                    ? fmt::format("{} classes", info.classes)
+                                    : fmt::format("{} number{} to predict", info.targets, info.targets > 1 ? "s" : "");
+    session.detail("data", fmt::format("{} rows of {} features and {}{}", info.training_rows, info.features, outputs,
+                                       info.label_column < 0 || info.targets > 1 ? "" : ", from column " + label));
+    if (info.members > 0) {
+      session.detail("ensemble", fmt::format("{} networks, {} epochs ({})", info.members, info.epochs, info.kernel));
+    } else {
+      session.detail("network", fmt::format("{}, {} steps on {} ({})", fmt::join(widths, "-"), info.steps,
+                                            session.context_info().device, info.kernel));
     }
+    const gpu::mlp::Score score = model.score();
+    const bool is_holdout = test.empty() && model.options().holdout > 0;
+    const char* rows = is_holdout ? "rows held back" : "test rows";
+    report_score(session, model, score, "test_", score.from_folds != 0 ? "rows held back in folds" : rows);
+    if (score.rows == 0) {
+      json[info.targets == 0 ? "test_accuracy" : "test_r2"] = info.targets == 0 ? epoch.test_accuracy : epoch.test_r2;
+      if (info.epochs > 0) session.line("loss", fmt::format("{:.4f}", epoch.loss));
+      if (info.members > 0 && info.is_finished != 0)
+        session.detail("verdict", "there are too few rows to test the model");
+    }
+    report_importances(session, info);
     session.detail("seconds", fmt::format("{:.3f}", info.seconds));
     for (const auto& [name, seconds] : {std::pair{"preparing", info.preparing_seconds},
                                         {"transfers", info.transfer_seconds},
@@ -170,9 +190,8 @@ struct Train {
 }  // namespace
 
 Command mlp_train_command() {
-  return make_command<Train>(
-      "mlp", "train", "Train a classifier on images or a table",
-      "gpucli mlp train flowers.csv --hidden 64 --optimizer adam --epochs 50 --out model.safetensors");
+  return make_command<Train>("mlp", "train", "Learn to predict a class or numbers from a table or images",
+                             "gpucli mlp train flowers.csv --out model.safetensors");
 }
 
 }  // namespace gpucli

@@ -92,7 +92,7 @@ inline std::vector<Option> flags_of(gpu::mlp::DataOptions& options) {
       flag("--labels", options.labels,
            "A file with a label for each sample (default: found beside the samples or in the table)"),
       flag("--label-column", options.label_column,
-           "The table's column of labels: a name, a number from 0, first or last (default: found from the table)"),
+           "The table's column of labels: a name, a number from 0, first or last. Regression takes several, separated by commas (default: found from the table)"),
       flag("--category-columns", options.category_columns,
            "The columns whose numbers name categories, separated by commas (default: none)"),
       flag("--ignore-columns", options.ignore_columns,
@@ -101,6 +101,10 @@ inline std::vector<Option> flags_of(gpu::mlp::DataOptions& options) {
            "The decimal mark, for a table in which numbers such as 1,200 are ambiguous (default: auto)"),
       flag("--date-order", options.date_order,
            "The order of day, month and year, for dates such as 01/02/2024 (default: auto)"),
+      flag("--weight-column", options.weight_column,
+           "The column with each row's weight in training (default: all rows count alike)"),
+      flag("--keep", options.keep_columns,
+           "The columns that predictions carry along, such as identifiers, separated by commas (default: none)"),
   };
 }
 
@@ -129,7 +133,7 @@ inline std::vector<Option> flags_of(gpu::mlp::Options& options) {
            "The L2 penalty that is added to the gradient. Adam decouples it, as AdamW does (at least 0; default: 0)",
            {[](double x) { return x >= 0.0 && x < HUGE_VAL; }, "at least 0"}),
       flag("--holdout", options.holdout,
-           "The share of each class that is kept out of training, to test on (at least 0 and under 1; default: 0.2, or 0 with test data)",
+           "The share of each class that is kept out of training, to test on (at least 0 and under 1; default: 0.2, or 0 with test data or for an ensemble, which tests on its folds)",
            {[](double x) { return x >= 0.0 && x < 1.0; }, "at least 0 and under 1"}),
       switch_flag("--no-shuffle", options.shuffle, false, "Do not shuffle the rows in every epoch"),
       flag("--scaling", options.scaling,
@@ -140,6 +144,15 @@ inline std::vector<Option> flags_of(gpu::mlp::Options& options) {
            "Which implementation trains the network (default: auto)"),
       flag("--checkpoint", options.checkpoint,
            "The model is saved to this file as it trains. If the file exists, training resumes from it and from no other model (default: no checkpoint)"),
+      flag("--recipe", options.recipe,
+           "An ensemble that suits the data, or one plain network (default: an ensemble, unless an option describes a single network)"),
+      flag("--task", options.task,
+           "Whether the labels are classes or numbers to predict (default: found from the labels)"),
+      flag("--time-limit", options.time_limit,
+           "The most seconds to train. An ensemble is planned to fit (above 0; default: no limit)",
+           {[](double x) { return x > 0.0 && x <= HUGE_VAL; }, "above 0"}),
+      flag("--class-weights", options.class_weights,
+           "How much each class counts in training: balanced, or pairs such as yes=3,no=1 (default: all alike)"),
   };
 }
 

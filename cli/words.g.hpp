@@ -35,6 +35,8 @@ inline Words words_of(gpu::ising::Metric) { return {"rounded_euclidean", "ceilin
 inline Words words_of(gpu::mlp::Decimal) { return {"auto", "point", "comma"}; }
 inline Words words_of(gpu::mlp::DateOrder) { return {"auto", "dmy", "mdy", "ymd"}; }
 inline Words words_of(gpu::mlp::ColumnKind) { return {"number", "time", "text", "category"}; }
+inline Words words_of(gpu::mlp::Recipe) { return {"auto", "original"}; }
+inline Words words_of(gpu::mlp::Task) { return {"auto", "classification", "regression"}; }
 inline Words words_of(gpu::mlp::Optimizer) { return {"sgd", "momentum", "adam"}; }
 inline Words words_of(gpu::mlp::Schedule) { return {"constant", "linear", "cosine"}; }
 inline Words words_of(gpu::mlp::Scaling) { return {"auto", "columns", "shared", "none"}; }

@@ -61,6 +61,7 @@ gpu_add_tests(tensor_tests FOLDERS tensor USES gpu)
 target_include_directories(tensor_tests SYSTEM PRIVATE ${DLPACK_INCLUDE_DIR})
 
 gpu_add_tests(mlp_tests FOLDERS mlp USES gpu)
+gpu_add_tests(member_tests FOLDERS mlp/internal USES gpu_mlp)
 
 gpu_add_tests(cipher_tests FOLDERS cipher USES gpu)
 

@@ -356,6 +356,28 @@ enum class ColumnKind : std::uint8_t {
 }  // namespace gpu::mlp
 
 namespace gpu::mlp {
+/// What kind of model is trained.
+enum class Recipe : std::uint8_t {
+  /// An ensemble that suits the data, unless the options describe a single network.
+  automatic = GPU_MLP_RECIPE_AUTO,
+  /// One plain network, as the options describe it.
+  original = GPU_MLP_RECIPE_ORIGINAL,
+};
+}  // namespace gpu::mlp
+
+namespace gpu::mlp {
+/// What a model predicts.
+enum class Task : std::uint8_t {
+  /// The labels decide.
+  automatic = GPU_MLP_TASK_AUTO,
+  /// A class, with the probability of each.
+  classification = GPU_MLP_TASK_CLASSIFICATION,
+  /// One number or several.
+  regression = GPU_MLP_TASK_REGRESSION,
+};
+}  // namespace gpu::mlp
+
+namespace gpu::mlp {
 /// The update rule of training.
 enum class Optimizer : std::uint8_t {
   /// Stochastic gradient descent.

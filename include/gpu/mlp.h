@@ -1,5 +1,6 @@
 /** @file
- * Training and using a classifier of ReLU layers with softmax cross-entropy. core.h states the conventions. */
+ * Classification and regression with networks of ReLU layers, alone or in an ensemble. core.h states the conventions.
+ */
 #ifndef GPU_MLP_H
 #define GPU_MLP_H
 
@@ -54,7 +55,8 @@ typedef struct gpu_mlp_data_options {
   int64_t struct_size;
   /** A file with a label for each sample. @default NULL: found beside the samples or in the table */
   const char* labels_path;
-  /** The table's column of labels: a name, a number from 0, first or last. @default NULL: found from the table */
+  /** The table's column of labels: a name, a number from 0, first or last. Regression takes several, separated by
+   * commas. @default NULL: found from the table */
   const char* label_column;
   /** The columns whose numbers name categories, separated by commas. @default NULL: none */
   const char* category_columns;
@@ -68,6 +70,10 @@ typedef struct gpu_mlp_data_options {
   gpu_mlp_decimal decimal_mark;
   /** The order of day, month and year, for dates such as 01/02/2024. @default GPU_MLP_DATE_ORDER_AUTO */
   gpu_mlp_date_order date_order;
+  /** The column with each row's weight in training. @default NULL: all rows count alike */
+  const char* weight_column;
+  /** The columns that predictions carry along, such as identifiers, separated by commas. @default NULL: none */
+  const char* keep_columns;
 } gpu_mlp_data_options;
 
 typedef struct gpu_mlp_data_info {
@@ -94,7 +100,8 @@ GPU_API gpu_status gpu_mlp_data_create_int64(int64_t rows, int64_t columns, cons
                                              const int64_t* labels, GPU_OPTIONAL const char* const* names,
                                              gpu_mlp_data** data);
 /** The same for a table whose columns are of several kinds, with one of `kinds` for each. Without `labels`, they are
- * found in the table as in a file's. `options` may pick columns, and settle how text is read. */
+ * found in the table as in a file's, and may then be text or any numbers. `options` may pick columns, and settle how
+ * text is read. */
 GPU_API gpu_status gpu_mlp_data_create_table(int64_t rows, int64_t columns, const double* values,
                                              const gpu_mlp_column_kind* kinds, int64_t word_count,
                                              const char* const* words, const int64_t* labels,
@@ -103,10 +110,24 @@ GPU_API gpu_status gpu_mlp_data_create_table(int64_t rows, int64_t columns, cons
 GPU_API void gpu_mlp_data_destroy(gpu_mlp_data* data);
 GPU_API gpu_status gpu_mlp_data_get_info(const gpu_mlp_data* data, gpu_mlp_data_info* info, int64_t struct_size);
 
-/** A network, with its scaling, categories, classes and the state of its training. It belongs to no context, and never
- * changes.
- */
+/** A network or an ensemble, with its scaling, categories, classes and the state of its training. It belongs to no
+ * context, and never changes. */
 typedef struct gpu_mlp_model gpu_mlp_model;
+
+/** What kind of model is trained. */
+typedef int32_t gpu_mlp_recipe;
+enum {
+  GPU_MLP_RECIPE_AUTO = 0,    /**< An ensemble that suits the data, unless the options describe a single network. */
+  GPU_MLP_RECIPE_ORIGINAL = 1 /**< One plain network, as the options describe it. */
+};
+
+/** What a model predicts. */
+typedef int32_t gpu_mlp_task;
+enum {
+  GPU_MLP_TASK_AUTO = 0,           /**< The labels decide. */
+  GPU_MLP_TASK_CLASSIFICATION = 1, /**< A class, with the probability of each. */
+  GPU_MLP_TASK_REGRESSION = 2      /**< One number or several. */
+};
 
 /** The update rule of training. */
 typedef int32_t gpu_mlp_optimizer;
@@ -141,7 +162,8 @@ enum {
   GPU_MLP_KERNEL_GENERAL = 2 /**< The tensor and GEMM engines, which train any network. */
 };
 
-/** The figures of one epoch. A figure that was not measured is NaN. */
+/** The figures of one epoch. A figure that was not measured is NaN. An ensemble's are over the members that are still
+ * training, each of which is tested on its own fold. */
 typedef struct gpu_mlp_epoch {
   int64_t struct_size;
   int64_t number; /**< Epochs are counted from 1. */
@@ -149,12 +171,14 @@ typedef struct gpu_mlp_epoch {
   double test_loss;
   double test_accuracy;      /**< From 0 to 1, on the test data or the rows held back. */
   double samples_per_second; /**< It is NaN for an epoch that was read from a file. */
+  double test_r2;            /**< In regression, this takes the place of the accuracy. */
 } gpu_mlp_epoch;
 
 /** Return 0 to go on and anything else to cancel. */
 typedef int32_t (*gpu_mlp_epoch_callback)(const gpu_mlp_epoch* epoch, void* user_data);
 
-/** The settings of training. */
+/** The settings of training. The hidden layers, epochs, batch, optimizer, schedule, learning rate, momentum, weight
+ * decay, shuffling, scaling, precision and kernel describe a single network, and setting any of them trains one. */
 typedef struct gpu_mlp_options {
   int64_t struct_size;
   int64_t hidden_count;  /**< The number of hidden layers, which is 1 by default. With 0 the model is linear. */
@@ -177,7 +201,7 @@ typedef struct gpu_mlp_options {
   /** The L2 penalty that is added to the gradient. Adam decouples it, as AdamW does. @range [0, 3.4e38] @default 0 */
   double weight_decay;
   /** The share of each class that is kept out of training, to test on.
-   * @range [0, 1) @default NaN: 0.2, or 0 with test data */
+   * @range [0, 1) @default NaN: 0.2, or 0 with test data or for an ensemble, which tests on its folds */
   double holdout;
   /** The random seed of the initial weights, the holdout and the order of rows. @default 0 */
   uint64_t seed;
@@ -197,20 +221,49 @@ typedef struct gpu_mlp_options {
   gpu_progress_callback progress; /**< Its value is the epoch's mean loss so far. */
   gpu_mlp_epoch_callback on_epoch;
   void* user_data; /**< It is passed to both callbacks. */
+  /** An ensemble that suits the data, or one plain network.
+   * @default GPU_MLP_RECIPE_AUTO: an ensemble, unless an option describes a single network */
+  gpu_mlp_recipe recipe;
+  /** Whether the labels are classes or numbers to predict. @default GPU_MLP_TASK_AUTO: found from the labels */
+  gpu_mlp_task task;
+  /** The most seconds to train. An ensemble is planned to fit. @range (0, inf] @default 0: no limit */
+  double time_limit;
+  /** How much each class counts in training: balanced, or pairs such as yes=3,no=1. @default NULL: all alike */
+  const char* class_weights;
 } gpu_mlp_options;
+
+/** How good a model is on some labelled rows, all of which count alike. A figure that does not apply is NaN. */
+typedef struct gpu_mlp_score {
+  int64_t struct_size;
+  int64_t rows; /**< With none, every figure is NaN. */
+  double loss;  /**< The cross-entropy, or half the squared error of the standardised targets. */
+  double accuracy;
+  double balanced_accuracy; /**< The mean of the classes' recalls. */
+  double auc;               /**< The mean area under the ROC curve of each class against the rest. */
+  double rmse;              /**< The root of the mean squared error over all targets. */
+  double r2;                /**< The mean coefficient of determination of the targets that vary. */
+  double baseline;          /**< The accuracy of the rows' commonest class, or the RMSE of their mean. */
+  int64_t beats_baseline;   /**< Not 0 if the model leads the baseline by more than chance would explain. */
+  int64_t from_folds;       /**< Not 0 if each row was answered only by the members of an ensemble that held it back. */
+  int64_t targets;          /**< The length of the next two. */
+  const double* target_rmse;
+  const double* target_r2;
+} gpu_mlp_score;
 
 typedef struct gpu_mlp_model_info {
   int64_t struct_size;
   int64_t layers;
-  const int64_t* widths; /**< There are layers + 1 widths: of the input, each hidden layer and the output. */
-  int64_t classes;
+  /** There are layers + 1 widths: of the input, each hidden layer and the output. An ensemble has its first member's.
+   */
+  const int64_t* widths;
+  int64_t classes; /**< It is 0 in regression. */
   const char* const* class_names;
   int64_t features;     /**< The number of columns that it reads. A category or a date gives several inputs. */
-  int64_t label_column; /**< The training table's column of labels, or -1 if they were given separately. */
+  int64_t label_column; /**< The training table's first column of labels, or -1 if they were given separately. */
   const char* label_name;
   int64_t training_rows;
   int64_t epochs; /**< The number of finished epochs. */
-  /** The remaining fields describe the call that trained it. They are empty in a model from a file. */
+  /** The fields from here to the warnings describe the call that trained it. They are empty in a model from a file. */
   int64_t test_rows;
   int64_t steps;
   const char* kernel;
@@ -220,6 +273,18 @@ typedef struct gpu_mlp_model_info {
   double training_seconds;
   double testing_seconds;
   const char* warnings;
+  int64_t members; /**< The networks of an ensemble. It is 0 for a single network. */
+  int64_t targets; /**< How many numbers it predicts. It is 0 in classification. */
+  const char* const* target_names;
+  int64_t takes_only_numbers; /**< Not 0 if no feature is a category, a date or text. */
+  int64_t is_finished;        /**< It is 0 if training was stopped, and can be resumed. */
+  /** The length of the next three, in which the most important column comes first. It is 0 for images, very wide tables
+   * and models that were not tested. */
+  int64_t important_columns;
+  const int64_t* importance_columns;   /**< Their numbers in the training data. */
+  const char* const* importance_names; /**< A name may be empty. */
+  /** How much the squared error on test rows grows when the column is shuffled, as a share of the baseline's. */
+  const double* importances;
 } gpu_mlp_model_info;
 
 GPU_API gpu_status gpu_mlp_options_init(gpu_mlp_options* options, int64_t struct_size);
@@ -231,17 +296,20 @@ GPU_API gpu_status gpu_mlp_model_get_info(const gpu_mlp_model* model, gpu_mlp_mo
 /** The options that it was trained with, and `resume` set to it. With these, the same data and the same device,
  * further training gives exactly the result of a run that was never interrupted. */
 GPU_API gpu_status gpu_mlp_model_get_options(const gpu_mlp_model* model, gpu_mlp_options* options, int64_t struct_size);
+/** Its score on the test data, the rows held back, or else an ensemble's folds. An interrupted model has none. */
+GPU_API gpu_status gpu_mlp_model_get_score(const gpu_mlp_model* model, gpu_mlp_score* score, int64_t struct_size);
 /** `index` counts from 0. */
 GPU_API gpu_status gpu_mlp_model_get_epoch(const gpu_mlp_model* model, int64_t index, gpu_mlp_epoch* epoch,
                                            int64_t struct_size);
-/** Copies weights of [widths[layer + 1], widths[layer]] and their bias. The counts are the arrays' lengths. */
+/** Copies weights of [widths[layer + 1], widths[layer]] and their bias from a single network. The counts are the
+ * arrays' lengths. */
 GPU_API gpu_status gpu_mlp_model_get_layer(const gpu_mlp_model* model, int64_t layer, float* weights,
                                            int64_t weight_count, float* bias, int64_t bias_count);
 /** A model's file is in the safetensors format. Reading also accepts PyTorch's state dictionary of such a network,
  * whose input is then not scaled. */
 GPU_API gpu_status gpu_mlp_model_read(const char* path, gpu_mlp_model** model);
 GPU_API gpu_status gpu_mlp_model_write(const gpu_mlp_model* model, const char* path);
-/** Writes the curves of loss and accuracy as SVG. */
+/** Writes the curves of loss and of accuracy or R² as SVG. */
 GPU_API gpu_status gpu_mlp_model_write_plot(const gpu_mlp_model* model, const char* path);
 
 /** A model's answers for some data, and how good they are if it has labels. */
@@ -250,7 +318,7 @@ typedef struct gpu_mlp_predictions gpu_mlp_predictions;
 typedef struct gpu_mlp_predictions_info {
   int64_t struct_size;
   int64_t rows;
-  int64_t classes;
+  int64_t classes;            /**< In regression it is 0, and the next two and `confusion` are NULL. */
   const int64_t* predicted;   /**< For each row, an index into the model's class_names. */
   const float* probabilities; /**< [rows, classes] */
   int64_t labelled;           /**< Rows with a label. With none, the next two are NaN and `confusion` is NULL. */
@@ -259,15 +327,27 @@ typedef struct gpu_mlp_predictions_info {
   const int64_t* confusion; /**< [true class, predicted class] */
   double seconds;
   const char* warnings;
+  int64_t targets;      /**< It is 0 in classification. */
+  const double* values; /**< [rows, targets] */
+  int64_t kept_columns; /**< Those that the data's options named in keep_columns. */
+  const char* const* kept_names;
+  const char* const* kept_cells; /**< [rows, kept_columns], as they were typed. */
 } gpu_mlp_predictions_info;
 
 /** A table's columns are matched by name if it and the training table have headers, and otherwise by position. */
 GPU_API gpu_status gpu_mlp_predict(gpu_context* context, const gpu_mlp_model* model, const gpu_mlp_data* data,
                                    gpu_mlp_predictions** predictions);
+/** Answers one row within microseconds, on the calling thread, for a model that takes only numbers. `values` has one
+ * for each of its features. `answers` gets each class's probability, or each target's value. */
+GPU_API gpu_status gpu_mlp_predict_row(const gpu_mlp_model* model, const double* values, int64_t value_count,
+                                       double* answers, int64_t answer_count);
 GPU_API void gpu_mlp_predictions_destroy(gpu_mlp_predictions* predictions);
 GPU_API gpu_status gpu_mlp_predictions_get_info(const gpu_mlp_predictions* predictions, gpu_mlp_predictions_info* info,
                                                 int64_t struct_size);
-/** Writes each row's class and probabilities as CSV, or as TSV if the path ends in .tsv. */
+GPU_API gpu_status gpu_mlp_predictions_get_score(const gpu_mlp_predictions* predictions, gpu_mlp_score* score,
+                                                 int64_t struct_size);
+/** Writes each row's class and probabilities, or its numbers, and then its kept cells. The file is CSV, or TSV if the
+ * path ends in .tsv. */
 GPU_API gpu_status gpu_mlp_predictions_write(const gpu_mlp_predictions* predictions, const char* path);
 
 #ifdef __cplusplus

@@ -1,5 +1,5 @@
 /// @file
-/// The MLP classifier, for C++20. core.hpp states the conventions, and mlp.h documents each call.
+/// MLP classification and regression, for C++20. core.hpp states the conventions, and mlp.h documents each call.
 #pragma once
 
 #include "gpu/core.hpp"
@@ -9,6 +9,7 @@
 namespace gpu::mlp {
 
 using Epoch = gpu_mlp_epoch;
+using Score = gpu_mlp_score;
 
 /// Columns of several kinds in memory.
 struct Table {
@@ -103,7 +104,14 @@ class Model : public detail::Owner<gpu_mlp_model> {
     return detail::filled<gpu_mlp_options>(gpu_mlp_model_get_options, get());
   }
   [[nodiscard]] Strings classes() const { return detail::strings(info().class_names, info().classes); }
+  [[nodiscard]] Strings targets() const { return detail::strings(info().target_names, info().targets); }
+  /// On rows that it was not trained on.
+  [[nodiscard]] Score score() const { return detail::filled<Score>(gpu_mlp_model_get_score, get()); }
   [[nodiscard]] Epoch epoch(Index index) const { return detail::filled<Epoch>(gpu_mlp_model_get_epoch, get(), index); }
+  /// Writes each class's probability, or each target's value, for one row of numbers. Threads may call it at once.
+  void predict_row(std::span<const double> values, std::span<double> answers) const {
+    check(gpu_mlp_predict_row(get(), values.data(), std::ssize(values), answers.data(), std::ssize(answers)));
+  }
   [[nodiscard]] Layer layer(Index index) const {
     const gpu_mlp_model_info self = info();
     detail::require(index >= 0 && index < self.layers, "the model has no such layer");
@@ -116,6 +124,13 @@ class Model : public detail::Owner<gpu_mlp_model> {
   }
 };
 
+/// Whether an option is set that only a single network has.
+inline bool describes_a_network(const Options& options) {
+  return options.hidden || options.epochs || options.batch || options.optimizer || options.schedule ||
+         options.learning_rate || options.momentum || options.weight_decay || options.shuffle || options.scaling ||
+         options.precision || options.kernel;
+}
+
 /// A model that was stopped can be resumed.
 inline Model train(const Context& context, const Data& data, const Options& options = {}) {
   gpu_mlp_options given = options.resume == nullptr ? detail::plain_options(options)
@@ -124,6 +139,8 @@ inline Model train(const Context& context, const Data& data, const Options& opti
     given.hidden = options.hidden->data();
     given.hidden_count = std::ssize(*options.hidden);
   }
+  // The library cannot see that an option was given if its value is the default.
+  if (describes_a_network(options)) given.recipe = GPU_MLP_RECIPE_ORIGINAL;
   detail::require(options.test == nullptr || options.test->get() != nullptr, "the test data was moved from");
   given.test = options.test == nullptr ? nullptr : options.test->get();
 
@@ -149,13 +166,19 @@ class Predictions : public detail::Owner<gpu_mlp_predictions> {
   /// For each row, an index into the model's classes.
   [[nodiscard]] std::vector<Index> predicted() const {
     const gpu_mlp_predictions_info self = info();
-    return {self.predicted, self.predicted + self.rows};
+    return {self.predicted, self.predicted + (self.classes > 0 ? self.rows : 0)};
   }
   /// [rows, classes]
   [[nodiscard]] std::vector<float> probabilities() const {
     const gpu_mlp_predictions_info self = info();
     return {self.probabilities, self.probabilities + (self.rows * self.classes)};
   }
+  /// The numbers of a regression, as [rows, targets].
+  [[nodiscard]] std::vector<double> values() const {
+    const gpu_mlp_predictions_info self = info();
+    return {self.values, self.values + (self.rows * self.targets)};
+  }
+  [[nodiscard]] Score score() const { return detail::filled<Score>(gpu_mlp_predictions_get_score, get()); }
   void write(const Path& path) const { check(gpu_mlp_predictions_write(get(), detail::text(path))); }
 };
 

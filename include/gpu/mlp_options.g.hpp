@@ -16,7 +16,8 @@ namespace gpu::mlp {
 struct DataOptions {
   /// A file with a label for each sample. Default: found beside the samples or in the table.
   Path labels{};
-  /// The table's column of labels: a name, a number from 0, first or last. Default: found from the table.
+  /// The table's column of labels: a name, a number from 0, first or last. Regression takes several, separated by
+  /// commas. Default: found from the table.
   std::string label_column{};
   /// The columns whose numbers name categories, separated by commas. Default: none.
   std::string category_columns{};
@@ -31,9 +32,15 @@ struct DataOptions {
   gpu::mlp::Decimal decimal = gpu::mlp::Decimal::automatic;
   /// The order of day, month and year, for dates such as 01/02/2024. Default: auto.
   gpu::mlp::DateOrder date_order = gpu::mlp::DateOrder::automatic;
+  /// The column with each row's weight in training. Default: all rows count alike.
+  std::string weight_column{};
+  /// The columns that predictions carry along, such as identifiers, separated by commas. Default: none.
+  std::string keep_columns{};
 };
 
-/// The settings of training. With `resume`, an option that is left empty keeps that model's value.
+/// The settings of training. The hidden layers, epochs, batch, optimizer, schedule, learning rate, momentum, weight
+/// decay, shuffling, scaling, precision and kernel describe a single network, and setting any of them trains one. With
+/// `resume`, an option that is left empty keeps that model's value.
 struct Options {
   std::optional<std::vector<Index>> hidden{};
   /// The total number of epochs, including those that a resumed model has had. It must be at least 0. Default: 10.
@@ -56,7 +63,7 @@ struct Options {
   /// Default: 0.
   std::optional<double> weight_decay{};
   /// The share of each class that is kept out of training, to test on. It must be at least 0 and under 1. Default: 0.2,
-  /// or 0 with test data.
+  /// or 0 with test data or for an ensemble, which tests on its folds.
   std::optional<double> holdout{};
   /// The random seed of the initial weights, the holdout and the order of rows. Default: 0.
   std::optional<std::uint64_t> seed{};
@@ -75,6 +82,15 @@ struct Options {
   Path checkpoint{};
   std::function<void(const gpu_mlp_epoch&)> on_epoch{};
   Monitor monitor{};
+  /// An ensemble that suits the data, or one plain network. Default: an ensemble, unless an option describes a single
+  /// network.
+  std::optional<gpu::mlp::Recipe> recipe{};
+  /// Whether the labels are classes or numbers to predict. Default: found from the labels.
+  std::optional<gpu::mlp::Task> task{};
+  /// The most seconds to train. An ensemble is planned to fit. It must be above 0. Default: no limit.
+  std::optional<double> time_limit{};
+  /// How much each class counts in training: balanced, or pairs such as yes=3,no=1. Default: all alike.
+  std::string class_weights{};
 };
 
 }  // namespace gpu::mlp
@@ -91,6 +107,8 @@ inline gpu_mlp_data_options plain_options(const gpu::mlp::DataOptions& from,
   set_option(to.test_part, from.test_part);
   set_option(to.decimal_mark, from.decimal);
   set_option(to.date_order, from.date_order);
+  set_option(to.weight_column, from.weight_column);
+  set_option(to.keep_columns, from.keep_columns);
   return to;
 }
 
@@ -112,6 +130,10 @@ inline gpu_mlp_options plain_options(const gpu::mlp::Options& from,
   set_option(to.precision, from.precision);
   set_option(to.kernel, from.kernel);
   set_option(to.checkpoint_path, from.checkpoint);
+  set_option(to.recipe, from.recipe);
+  set_option(to.task, from.task);
+  set_option(to.time_limit, from.time_limit);
+  set_option(to.class_weights, from.class_weights);
   return to;
 }
 

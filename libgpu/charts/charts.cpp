@@ -24,11 +24,15 @@ void plot_epochs(const std::string& path, const mlp::Model& model) {
     }
     return line;
   };
+  const bool is_regression = model.encoding.is_regression();
   std::vector<io::Chart> charts{{"Loss",
                                  "epoch",
-                                 "mean cross-entropy",
+                                 is_regression ? "half the squared error, in deviations" : "mean cross-entropy",
                                  {curve("training", &Epoch::loss, 1), curve("test", &Epoch::test_loss, 1)}},
-                                {"Test accuracy", "epoch", "percent", {curve("", &Epoch::test_accuracy, 100)}}};
+                                {is_regression ? "Test R²" : "Test accuracy",
+                                 "epoch",
+                                 "percent",
+                                 {curve("", is_regression ? &Epoch::test_r2 : &Epoch::test_accuracy, 100)}}};
   if (charts[1].curves[0].points.empty()) charts.pop_back();
   io::write_charts(path, charts);
 }

@@ -14,7 +14,15 @@
 namespace libgpu {
 
 /// What rank 0 announces between calls.
-enum class Task : std::uint8_t { release, ising_search, cipher_solve, cipher_match, mlp_training, model_search };
+enum class Task : std::uint8_t {
+  release,
+  ising_search,
+  cipher_solve,
+  cipher_match,
+  mlp_training,
+  mlp_ensemble,
+  model_search
+};
 
 /// A Part has a `task`, a tuple `Inputs` of what its constructor borrows after the context, and a function `calls()`
 /// that gives a tuple of its member functions. Those run within Communicator::together.

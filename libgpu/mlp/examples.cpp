@@ -15,6 +15,15 @@ constexpr Index least_saving = 4;
 
 }  // namespace
 
+Goals Goals::of(std::span<const Pick> picks, Index outputs) const {
+  Goals part;
+  for (const Pick& pick : picks) {
+    if (!weights.empty()) part.weights.push_back(weights[pick.row]);
+    if (!targets.empty()) std::copy_n(&targets[pick.row * outputs], outputs, std::back_inserter(part.targets));
+  }
+  return part;
+}
+
 Examples::Examples(Index row_count, Index row_stride, Index most_set) : rows(row_count), stride(row_stride) {
   const Index sparse_bytes = most_set * Index{sizeof(Entry)};
   const Index dense_bytes = stride * Index{sizeof(float)};
@@ -39,6 +48,10 @@ float Examples::at(Index row, Index input) const {
 }
 
 void Examples::expand(Index row, float* to) const {
+  if (!is_sparse()) {
+    std::copy_n(inputs.get() + (row * stride), stride, to);
+    return;
+  }
   std::fill_n(to, stride, 0.0F);
   for (const Entry& entry : std::span(entries).subspan(row * entries_in_a_row, entries_in_a_row))
     to[entry.input] = entry.value;
@@ -47,9 +60,11 @@ void Examples::expand(Index row, float* to) const {
 void Examples::broadcast(Communicator& communicator) {
   auto members = std::tie(rows, stride, entries_in_a_row, entries);
   libgpu::broadcast(communicator, members);
-  if (is_sparse()) return;
-  if (communicator.rank() > 0) *this = Examples(rows, stride);
-  communicator.broadcast(inputs.get(), rows * stride * Index{sizeof(float)}, 0);
+  if (!is_sparse()) {
+    if (communicator.rank() > 0) *this = Examples(rows, stride);
+    communicator.broadcast(inputs.get(), rows * stride * Index{sizeof(float)}, 0);
+  }
+  libgpu::broadcast(communicator, goals);
 }
 
 }  // namespace libgpu::mlp

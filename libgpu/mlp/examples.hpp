@@ -10,6 +10,18 @@
 
 namespace libgpu::mlp {
 
+/// What a loss needs of each sample beside its class. Either vector may be empty.
+struct Goals {
+  std::vector<float> weights;
+  std::vector<float> targets;  ///< The standardised numbers of a regression, a row for each sample.
+
+  [[nodiscard]] bool empty() const { return weights.empty() && targets.empty(); }
+  [[nodiscard]] float weight(Index row) const { return weights.empty() ? 1 : weights[row]; }
+  /// The goals of the picked rows, each of which has `outputs` targets or none.
+  [[nodiscard]] Goals of(std::span<const Pick> picks, Index outputs) const;
+  auto tied() { return std::tie(weights, targets); }
+};
+
 /// Learners take only dense examples. One-hot categories can make those a thousand times as large as their file, so
 /// such examples are kept sparse, in ELLPACK form, and a window of them at a time is made dense.
 struct Examples {
@@ -28,7 +40,7 @@ struct Examples {
   /// How many rows of sparse examples should be expanded at a time.
   [[nodiscard]] Index window_rows() const;
   [[nodiscard]] float at(Index row, Index input) const;
-  /// Writes a sparse row as `stride` values.
+  /// Writes a row as `stride` values.
   void expand(Index row, float* to) const;
   void broadcast(Communicator& communicator);
 
@@ -37,6 +49,7 @@ struct Examples {
   std::unique_ptr<float[]> inputs;  ///< Padded rows, if it is dense.
   Index entries_in_a_row = 0;
   std::vector<Entry> entries;
+  Goals goals;  ///< Only training examples have them.
 };
 
 }  // namespace libgpu::mlp

@@ -1,14 +1,12 @@
 // The loss of one sample and its gradient, written once for the CPU, both GPU kernels and prediction.
 //
-// A loss sees the network's outputs for the sample through a Row, which hides how they are stored and which threads
-// share them. Where several threads do, all of them construct the loss together. A Row has these members:
+// Cross-entropy sees the network's outputs for the sample through a Row, which hides how they are stored and which
+// threads share them. Where several threads do, all of them construct the loss together. A Row has these members:
 //
 //   max()         The largest output.
 //   sum(f)        The sum of f(output) over all outputs. The row may keep the terms.
 //   term(i, f)    f of this thread's output i, which the last sum() may have kept.
 //   divide(a, b)  A static a / b, which may be a fast approximation.
-//
-// Another loss, such as the squared error, is another class over the same rows.
 #pragma once
 
 #include <cmath>
@@ -48,6 +46,15 @@ class CrossEntropy {
   Row& logits_;
   Power power_;
   Total total_;
+};
+
+/// One output's term of half the mean squared error over `outputs` of them, and its derivative.
+struct SquaredError {
+  GPU_HOST_DEVICE SquaredError(float output, float target, Index outputs)
+      : gradient((output - target) / static_cast<float>(outputs)), value(gradient * (output - target) / 2) {}
+
+  float gradient;
+  float value;
 };
 
 }  // namespace libgpu::mlp

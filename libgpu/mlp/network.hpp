@@ -14,10 +14,10 @@ namespace libgpu::mlp {
 constexpr Index padded(Index width) { return round_up(width + 1, 32); }
 
 struct Topology {
-  std::vector<Index> widths;  ///< Of the input, each hidden layer and the classes.
+  std::vector<Index> widths;  ///< Of the input, each hidden layer and the outputs.
 
   [[nodiscard]] int layers() const { return static_cast<int>(widths.size()) - 1; }
-  [[nodiscard]] Index classes() const { return widths.back(); }
+  [[nodiscard]] Index outputs() const { return widths.back(); }
   /// Where a layer starts among all weights. It has a padded row for each of its units.
   [[nodiscard]] Index offset(int layer) const {
     Index sum = 0;

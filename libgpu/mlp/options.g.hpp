@@ -50,6 +50,9 @@ void check([[maybe_unused]] const Settings& settings) {
   if constexpr (requires { settings.holdout; })
     check_option("holdout", settings.holdout, "at least 0 and under 1",
                  [](double x) { return std::isnan(x) || (x >= 0.0 && x < 1.0); });
+  if constexpr (requires { settings.time_limit; })
+    check_option("time_limit", settings.time_limit, "above 0, or 0 for the default",
+                 [](double x) { return x == 0 || (x > 0.0 && x <= HUGE_VAL); });
 }
 
 }  // namespace libgpu::mlp_options

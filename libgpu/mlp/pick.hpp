@@ -5,7 +5,7 @@
 
 namespace libgpu::mlp {
 
-/// One training sample: the index of its row among the training examples, and its class.
+/// One training sample: the index of its row among the training examples, and its class, if it has one.
 struct Pick {
   std::int32_t row;
   std::int32_t label;

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cmath>
 #include <map>
+#include <numeric>
 
 #include "libgpu/core/random.hpp"
 
@@ -20,11 +21,11 @@ void shuffle(std::vector<T>& items, const RandomStream& random) {
 
 }  // namespace
 
-Rows hold_back(Rows& rows, const Column& labels, double share, std::uint64_t seed) {
+Rows hold_back(Rows& rows, const Column* labels, double share, std::uint64_t seed) {
   if (share == 0) return {};
   shuffle(rows, {seed, holdout_stream});
   std::map<std::string, Rows> by_class;
-  for (const Index row : rows) by_class[labels.key(row)].push_back(row);
+  for (const Index row : rows) by_class[labels == nullptr ? "" : labels->key(row)].push_back(row);
   Rows held;
   rows.clear();
   for (const auto& [name, members] : by_class) {
@@ -36,6 +37,26 @@ Rows hold_back(Rows& rows, const Column& labels, double share, std::uint64_t see
   std::ranges::sort(rows);
   std::ranges::sort(held);
   return held;
+}
+
+std::vector<std::int32_t> deal_folds(std::vector<Pick> picks, Index folds, Index size, std::uint64_t seed) {
+  shuffle(picks, {seed, holdout_stream});
+  std::ranges::stable_sort(picks, {}, &Pick::label);
+  std::vector<std::int32_t> held;
+  const std::vector<std::int32_t> places = draw_places(size, size, seed);
+  for (Index fold = 0; fold < folds; ++fold) {
+    for (const Index place : places)
+      held.push_back(picks[((place * folds) + fold) * std::ssize(picks) / (folds * size)].row);
+  }
+  return held;
+}
+
+std::vector<std::int32_t> draw_places(Index count, Index bound, std::uint64_t seed) {
+  std::vector<std::int32_t> places(bound);
+  std::iota(places.begin(), places.end(), 0);
+  shuffle(places, {seed, holdout_stream});
+  places.resize(count);
+  return places;
 }
 
 std::vector<float> random_weights(const Topology& topology, std::uint64_t seed) {
@@ -53,8 +74,8 @@ std::vector<float> random_weights(const Topology& topology, std::uint64_t seed) 
   return weights;
 }
 
-std::vector<Pick> epoch_order(std::vector<Pick> picks, const Settings& settings, Index epoch, Index batch) {
-  if (settings.shuffle) shuffle(picks, {settings.seed, static_cast<std::uint64_t>(first_epoch_stream + epoch)});
+std::vector<Pick> epoch_order(std::vector<Pick> picks, std::optional<std::uint64_t> seed, Index epoch, Index batch) {
+  if (seed) shuffle(picks, {*seed, static_cast<std::uint64_t>(first_epoch_stream + epoch)});
   picks.resize(picks.size() + batch);
   std::copy_n(picks.begin(), batch, picks.end() - batch);
   return picks;

@@ -2,6 +2,7 @@
 
 #include <cmath>
 #include <numbers>
+#include <tuple>
 
 #include "libgpu/core/fail.hpp"
 
@@ -14,6 +15,15 @@ void Settings::check() const {
   for (const Index width : hidden)
     require(width >= 1 && width <= widest, "a hidden width is {}; it must be from 1 to {}", width, widest);
   mlp_options::check(*this);
+}
+
+bool Settings::describes_a_network() const {
+  const auto network = [](const Settings& s) {
+    return std::tie(s.hidden, s.epochs, s.batch, s.optimizer, s.schedule, s.scaling, s.precision, s.learning_rate,
+                    s.momentum, s.weight_decay, s.shuffle);
+  };
+  const Settings defaults;
+  return network(*this) != network(defaults);
 }
 
 float Settings::rate_in(Index epoch) const {

@@ -3,6 +3,7 @@
 
 #include <cstdint>
 #include <optional>
+#include <string>
 #include <vector>
 
 #include "libgpu/core/arithmetic.hpp"
@@ -16,6 +17,8 @@ enum class Optimizer : std::uint8_t { sgd, momentum, adam };
 enum class Schedule : std::uint8_t { constant, linear, cosine };
 enum class Scaling : std::uint8_t { automatic, columns, shared, none };
 enum class Path : std::uint8_t { automatic, fused, general };
+enum class Recipe : std::uint8_t { automatic, original };
+enum class Problem : std::uint8_t { automatic, classification, regression };
 
 struct Settings {
   std::vector<Index> hidden{1024};
@@ -29,14 +32,19 @@ struct Settings {
   std::optional<double> learning_rate;
   double momentum = mlp_options::default_momentum;
   double weight_decay = mlp_options::default_weight_decay;
-  std::optional<double> holdout;  ///< Empty for a fifth unless there is test data.
+  std::optional<double> holdout;  ///< Empty for a fifth, unless there is test data or an ensemble.
   std::uint64_t seed = 0;
   bool shuffle = mlp_options::default_shuffle;
+  Recipe recipe = Recipe::automatic;
+  Problem problem = Problem::automatic;
+  std::string class_weights;
 
   bool operator==(const Settings&) const = default;
 
   /// Refuses a value outside its range. Settings from a model's file need this as well as a caller's.
   void check() const;
+  /// Whether any setting that only a single network has differs from its default.
+  [[nodiscard]] bool describes_a_network() const;
   [[nodiscard]] float rate_in(Index epoch) const;
 };
 

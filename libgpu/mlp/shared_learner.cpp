@@ -8,7 +8,11 @@
 namespace libgpu::mlp {
 
 SharedLearner::SharedLearner(Context& context, const Plan& plan, const State& state, const Examples& training)
-    : context_(context), team_(context.communicator()), batch_(plan.batch), training_(training) {
+    : context_(context),
+      team_(context.communicator()),
+      batch_(plan.batch),
+      outputs_(plan.topology.outputs()),
+      training_(training) {
   Plan own = plan;
   if (team_.ranks() > 1) {
     own.batch = ceil_div(plan.batch, team_.ranks());
@@ -22,6 +26,7 @@ SharedLearner::SharedLearner(Context& context, const Plan& plan, const State& st
   if (training.is_sparse()) {
     window_ = Examples(round_up(training.window_rows(), batch_), training.stride);
     std::fill_n(window_.inputs.get(), window_.rows * window_.stride, 0.0F);
+    window_.goals = training.goals.of(std::vector<Pick>(window_.rows), plan.topology.outputs());
   }
   learner_ = make_learner(context, own, state, training.is_sparse() ? window_ : training);
 }
@@ -34,6 +39,7 @@ std::vector<float> SharedLearner::train(const std::vector<Pick>& picks, float ra
   }
   for (Index first = 0; first < std::ssize(picks); first += window_.rows) {
     std::vector own(picks.begin() + first, picks.begin() + std::min(first + window_.rows, std::ssize(picks)));
+    window_.goals = training_.goals.of(own, outputs_);
     parallel_ranges(context_.threads(), std::ssize(own), ceil_div(1 << 16, window_.stride),
                     [&](Index begin, Index end) {
                       for (Index i = begin; i < end; ++i)

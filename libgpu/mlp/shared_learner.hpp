@@ -25,6 +25,7 @@ class SharedLearner {
   Context& context_;
   Communicator& team_;
   Index batch_;
+  Index outputs_;
   const Examples& training_;
   Examples window_;  ///< The rows of the present steps, if the training examples are sparse.
   std::unique_ptr<Learner> learner_;

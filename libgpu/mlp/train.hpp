@@ -13,6 +13,8 @@ struct Request {
   const Dataset* test = nullptr;
   const Model* resume = nullptr;
   std::optional<std::string> checkpoint;  ///< Takes the place of `resume` if it exists.
+  bool from_checkpoint = false;           ///< `resume` was read from the checkpoint.
+  double time_limit = 0;                  ///< 0 for none.
   ProgressCallback progress;
   /// After each epoch, with the model's history up to date. Returns true to cancel.
   std::function<bool(const Model&)> on_epoch;
@@ -37,5 +39,10 @@ struct Trained {
 };
 
 Trained train(Context& context, const Dataset& data, Request request);
+
+// The two recipes, for train().
+
+Trained train_network(Context& context, const Dataset& data, const Request& request);
+Trained train_ensemble(Context& context, const Dataset& data, const Request& request);
 
 }  // namespace libgpu::mlp

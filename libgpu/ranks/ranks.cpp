@@ -4,6 +4,7 @@
 #include "libgpu/cipher/solve/stages.hpp"
 #include "libgpu/core/distributed.hpp"
 #include "libgpu/ising/search/methods.hpp"
+#include "libgpu/mlp/ensemble/team.hpp"
 #include "libgpu/mlp/shared_learner.hpp"
 #include "libgpu/optimize/portfolio/methods.hpp"
 
@@ -18,6 +19,7 @@ void serve(Context& context) {
       case Task::cipher_solve: Distributed<cipher::Stages>::serve(context); break;
       case Task::cipher_match: Distributed<cipher::WordSearch>::serve(context); break;
       case Task::mlp_training: Distributed<mlp::SharedLearner>::serve(context); break;
+      case Task::mlp_ensemble: Distributed<mlp::Team>::serve(context); break;
       case Task::model_search: Distributed<optimize::Methods>::serve(context); break;
     }
   }

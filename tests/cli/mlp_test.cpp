@@ -1,3 +1,5 @@
+#include <fmt/core.h>
+
 #include "tests/support/process.hpp"
 
 namespace {
@@ -33,6 +35,62 @@ TEST_F(Cli, MlpTrainsEvaluatesAndPredicts) {
   EXPECT_THAT(shell("gpucli mlp eval m new.csv"), FieldsAre(1, "", HasSubstr("no labels")));
   EXPECT_THAT(shell("gpucli mlp train t.csv --epochs 2 --timing").out,
               ContainsRegex("epoch 2 .*test accuracy.*samples/s.*transfers"));
+}
+
+TEST_F(Cli, MlpPredictsNumbersAndKeepsIdentifiers) {
+  std::string text = "id,x,note,double,shifted\n";
+  for (int row = 0; row < 48; ++row) {
+    const int x = row * 37 % 101;
+    text += fmt::format("0{},{},=a,{}.5,{}.25\n", row + 100, x, 2 * x, 1000 - x);
+  }
+  scratch_.write("t.csv", text);
+  scratch_.write("new.csv", "x,id,note\n50,0451,\"=1,2\"\n,,\n20,7.0,b\n");
+  const auto trained = json("gpucli mlp train t.csv --label-column double,shifted --out m --plot c.svg");
+  EXPECT_EQ(trained["task"], "regression");
+  EXPECT_EQ(trained["recipe"], "auto");
+  EXPECT_GT(trained["test_r2"], 0.98);
+  EXPECT_LT(trained["test_rmse"], trained["baseline"].get<double>() / 5);
+  EXPECT_EQ(trained["importances"][0]["column"], "x");
+  EXPECT_THAT(scratch_.read("c.svg"), HasSubstr("Test R²"));
+  EXPECT_THAT(shell("gpucli mlp eval m t.csv").out, ContainsRegex("R2 .*baseline.*target +shifted: R2"));
+
+  const auto predicted = json("gpucli mlp predict m new.csv --keep id,note --out p.csv");
+  EXPECT_NEAR(predicted["predictions"][0][0], 100.5, 5);
+  EXPECT_NEAR(predicted["predictions"][2][1], 980.25, 3);
+  EXPECT_EQ(predicted["kept"]["id"], (std::vector<std::string>{"0451", "", "7.0"}));
+  EXPECT_THAT(scratch_.read("p.csv"), MatchesRegex("prediction_double,prediction_shifted,id,note\n"
+                                                   "[0-9.,]*,0451,\"'=1,2\"\n[0-9.]*,[0-9.]*,,\n[0-9.,]*,7.0,b\n"));
+  EXPECT_THAT(shell("gpucli mlp predict m new.csv --keep name"), FieldsAre(1, "", HasSubstr("no column 'name'")));
+  EXPECT_THAT(shell("gpucli mlp train t.csv --resume m --epochs 20"), FieldsAre(1, "", HasSubstr("is an ensemble")));
+}
+
+TEST_F(Cli, MlpTrainsOneNetworkForAnyOfItsFlagsAndSaysWhenItHasLearntNothing) {
+  std::string text = "x,label\n";
+  for (int row = 0; row < 100; ++row) text += row % 4 == 0 ? "1,rare\n" : "1,common\n";
+  scratch_.write("t.csv", text);
+  for (const std::string flags : {"--recipe original", "--epochs 10", "--hidden 1024", "--optimizer sgd"}) {
+    const auto trained = json("gpucli mlp train t.csv " + flags);
+    EXPECT_EQ(trained["widths"], (std::vector{1, 1024, 2})) << flags;
+    EXPECT_EQ(trained["baseline"], 0.75);
+    EXPECT_EQ(trained["beats_baseline"], false);
+  }
+  EXPECT_THAT(shell("gpucli mlp train t.csv --epochs 1").out, HasSubstr("no better than the baseline"));
+  EXPECT_THAT(shell("gpucli mlp train t.csv --epochs 1 --class-weights big=2"),
+              FieldsAre(1, "", HasSubstr("no class")));
+  EXPECT_THAT(shell("gpucli mlp train t.csv --epochs 100000000 --time-limit 0.05 --quiet").err,
+              HasSubstr("time limit"));
+}
+
+TEST_F(Cli, MlpNeverTakesAKeptOrADroppedColumnForAFeature) {
+  scratch_.write("t.csv", "a,b,target\n1,2,5.5\n0,3,3.5\n2,0,6.5\n");
+  scratch_.write("named.csv", "a,b,target\n1,2,TBD\n");
+  scratch_.write("bare.csv", "55,1,2\n");
+  const std::string train = "gpucli mlp train t.csv --task regression --hidden 4 --holdout 0 --checkpoint m";
+  ASSERT_EQ(shell(train).status, 0);
+  EXPECT_THAT(shell("gpucli mlp predict m bare.csv --keep 0"), FieldsAre(1, "", HasSubstr("--ignore-columns")));
+  EXPECT_EQ(json("gpucli mlp predict m bare.csv --keep 0 --ignore-columns 0")["predictions"],
+            json("gpucli mlp predict m named.csv")["predictions"]);
+  EXPECT_THAT(shell(train + " --ignore-columns b"), FieldsAre(1, "", HasSubstr("other columns")));
 }
 
 TEST_F(Cli, MlpJudgesOnAGpuWithoutStartingCublas) {
@@ -75,7 +133,8 @@ TEST_F(Cli, MlpFlagsSettleAmbiguousTables) {
   scratch_.write("new.csv", "d,s\n05/06/2024,\"2,400\"\n");
   EXPECT_THAT(shell("gpucli mlp train t.csv"), FieldsAre(1, "", HasSubstr("--date-order")));
   EXPECT_THAT(shell("gpucli mlp train t.csv --date-order dmy"), FieldsAre(1, "", HasSubstr("--decimal")));
-  EXPECT_EQ(json("gpucli mlp train t.csv --date-order dmy --decimal point --test t.csv --out m")["test_rows"], 2);
+  EXPECT_EQ(
+      json("gpucli mlp train t.csv --date-order dmy --decimal point --epochs 1 --test t.csv --out m")["test_rows"], 2);
   EXPECT_EQ(json("gpucli mlp predict m new.csv --header skip")["predictions"].size(), 1);
 }
 
@@ -116,7 +175,7 @@ TEST_F(Cli, MlpSavesOnCtrlCAndKeepsTheOldModelOnDivergence) {
 
 TEST_F(Cli, MlpKeepsAFinishedModelBesideAnInterruptedOne) {
   scratch_.write("t.csv", sides());
-  ASSERT_EQ(shell("gpucli mlp train t.csv --out m.safetensors --plot c.svg").status, 0);
+  ASSERT_EQ(shell("gpucli mlp train t.csv --epochs 2 --out m.safetensors --plot c.svg").status, 0);
   const std::string model = scratch_.read("m.safetensors");
   const std::string plot = scratch_.read("c.svg");
   for (const auto& [signal, name] : {std::pair<std::string, std::string>{"INT", "m.interrupted.safetensors"},

@@ -130,12 +130,18 @@ void read_data(const std::string& path, unsigned choice) {
   const mlp::Data data = mlp::Data::read(path, {.label_column = std::array{"", "first", "last"}.at(take(choice, 3))});
   if (std::max(data.info().rows, data.info().columns) > small) return;
   (void)predict(fixtures().context, train(fixtures().context, data, {.hidden = {{2}}, .epochs = 1}), data);
+  if (take(choice, 8) == 0)
+    (void)predict(fixtures().context, train(fixtures().context, data, {.time_limit = 1e-6}), data);
 }
 
 void read_network(const std::string& path, unsigned /*choice*/) {
   const mlp::Model model = mlp::Model::read(path);
   const mlp::Data& data = fixtures().table;
   (void)predict(fixtures().context, model, data);
+  if (model.info().members > 0) {
+    (void)train(fixtures().context, data, {.resume = &model, .time_limit = 0.01});
+    return;
+  }
   (void)train(fixtures().context, data, {.epochs = model.info().epochs + 1, .resume = &model});
 }
 

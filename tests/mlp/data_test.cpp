@@ -184,7 +184,7 @@ TEST_P(MlpData, AModelFileHoldsLinearLayersAndReadsBackWhole) {
     return
         [=, this] { read_model(scratch_.write("bad", std::string(bytes).replace(bytes.find(from), from.size(), to))); };
   };
-  EXPECT_THAT(with(R"(version\":2)", R"(version\":3)"), FailsWith("version 3"));
+  EXPECT_THAT(with(R"(version\":3)", R"(version\":4)"), FailsWith("version 4"));
   EXPECT_THAT(with(R"(column\":0)", R"(column\":9)"), FailsWith("out of range"));
   EXPECT_THAT(with(R"(\"classes)", R"(\"glasses)"), FailsWith("description is damaged"));
   EXPECT_THAT(with("[16,4]", "[4,16]"), FailsWith("no linear layer"));

@@ -99,9 +99,9 @@ TEST_P(MlpTable, AColumnNamedAsTheLabelsIsThem) {
     EXPECT_THAT(classes_from("a," + name + ",b\n0,2,0\n1,2.1,1\n0,2.21,0\n1,2,1\n"), ElementsAre("2", "2.1", "2.21"))
         << name;
   }
-  EXPECT_THAT(
-      refusal_of("a,target,b\n" + lines(60, [](int row) { return fmt::format("0.5,{},{}", row * 1.1, row % 2); })),
-      FailsWith("column 'target'.*too many"));
+  const Model regression =
+      train(table("a,target,b\n" + lines(60, [](int row) { return fmt::format("0.5,{},{}", row * 1.1, row % 2); })));
+  EXPECT_STREQ(info_of(regression).target_names[0], "target");
   EXPECT_THAT(refusal_of(labelled([](int row) { return std::to_string(row); }) + "7,oops\n"),
               FailsWith("t.csv:42: .*'oops'"));
   EXPECT_THAT(refusal_of("label,class\na,b\nb,a\na,b\nb,a\n"), FailsWith("both .*--label-column"));
@@ -147,20 +147,20 @@ TEST_P(MlpTable, AQuantityIsNotTakenForClasses) {
            lines(2000, [=](int row) { return fmt::format("{}.5,{}", row, start + (row % count * step)); });
   };
   options_.epochs = 0;
-  EXPECT_THAT(refusal_of(with(300, 100, 15000)), FailsWith("300 different numbers.*--category-columns"));
-  EXPECT_THAT(refusal_of(with(120, 1, 1900)), FailsWith("too many to be classes"));
+  EXPECT_EQ(info_of(train(table(with(300, 100, 15000)))).targets, 1);
+  EXPECT_EQ(info_of(train(table(with(120, 1, 1900)))).targets, 1);
+  EXPECT_EQ(classes_from(with(40, 1, 1900)).size(), 40);
   EXPECT_EQ(classes_from(with(300, 1, 0)).size(), 300);
   reading_.category_columns = "label";
   EXPECT_EQ(classes_from(with(300, 100, 15000)).size(), 300);
 
   std::vector<int64_t> prices(2000);
   for (int row = 0; row < 2000; ++row) prices[row] = 100 * (row % 300);
-  EXPECT_THAT(
-      [&] {
-        return train(
-            owned(gpu_mlp_data_destroy, gpu_mlp_data_create_int64, 2000, 1, prices.data(), prices.data(), nullptr));
-      },
-      FailsWith("number them from 0"));
+  const Data apart =
+      owned(gpu_mlp_data_destroy, gpu_mlp_data_create_int64, 2000, 1, prices.data(), prices.data(), nullptr);
+  EXPECT_EQ(info_of(train(apart)).targets, 1);
+  options_.task = GPU_MLP_TASK_CLASSIFICATION;
+  EXPECT_EQ(info_of(train(apart)).classes, 300);
 }
 
 TEST_P(MlpTable, RoundingNoiseIsConstantAndSmallMeasurementsAreNot) {

@@ -114,6 +114,15 @@ TEST_P(Mpi, OneTwoAndThreeRanksGiveTheSameWeightsToRounding) {
   }
 }
 
+TEST_P(Mpi, RanksDivideAnEnsembleWithoutChangingIt) {
+  write_table();
+  (void)json(fmt::format("gpucli mlp train table.csv --out alone --device {}", GetParam()));
+  for (const int ranks : {2, 3}) {
+    EXPECT_GT(json(on(ranks, "mlp train table.csv --out shared"))["members"], 1);
+    EXPECT_TRUE(scratch_.read("shared") == scratch_.read("alone")) << ranks;
+  }
+}
+
 TEST_P(Mpi, AnIsingSearchResumesOnOtherRanksAfterOneIsKilled) {
   ASSERT_EQ(shell("gpucli ising generate maxcut --size 3000 --out graph").status, 0);
   const int status = kill_a_rank(3, "ising solve graph --time-limit 100 --checkpoint state", "state");

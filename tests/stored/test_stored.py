@@ -78,6 +78,18 @@ def test_a_network_reads_formatted_cells_as_it_was_trained_to(version, as_writte
     assert predictions.accuracy == 1
 
 
+def test_an_ensemble_predicts_and_goes_on_training(tmp_path):
+    (tmp_path / "table").write_text("size,colour,class\n1,red,small\n,blue,large\n3,red,small\n")
+    data, model = mlp.Dataset.read(tmp_path / "table"), mlp.Model.read(FIRST.parent / "3/ensemble.safetensors")
+    assert (model.members, model.is_finished, len(model.history)) == (1, False, 2)
+    np.testing.assert_allclose(
+        model.predict(data, device="cpu").probabilities[:, 0], [0.6234713, 0.6530207, 0.6514953], atol=1e-5
+    )
+    resumed = mlp.train(data, resume=model, device="cpu")
+    assert resumed.is_finished
+    assert resumed.predict(data, device="cpu").accuracy == 1
+
+
 @pytest.mark.filterwarnings("ignore::libgpu.GpuWarning")
 def test_a_language_a_key_and_a_match_checkpoint(tmp_path):
     language = cipher.LanguageModel.read(FIRST / "language.ngrams")

@@ -175,7 +175,9 @@ class MlpTableOptions(TypedDict, total=False):
 
 
 class MlpOptions(TypedDict, total=False):
-    """The settings of training. A keyword that is None is the same as one left out."""
+    """The settings of training. The hidden layers, epochs, batch, optimizer, schedule, learning rate, momentum, weight
+    decay, shuffling, scaling, precision and kernel describe a single network, and setting any of them trains one. A
+    keyword that is None is the same as one left out."""
 
     epochs: int | None
     """The total number of epochs, including those that a resumed model has had. It must be at least 0. Default: 10."""
@@ -198,7 +200,7 @@ class MlpOptions(TypedDict, total=False):
     Default: 0."""
     holdout: float | None
     """The share of each class that is kept out of training, to test on. It must be at least 0 and under 1. Default:
-    0.2, or 0 with test data."""
+    0.2, or 0 with test data or for an ensemble, which tests on its folds."""
     seed: int | None
     """The random seed of the initial weights, the holdout and the order of rows. Default: 0."""
     shuffle: bool | None
@@ -212,6 +214,13 @@ class MlpOptions(TypedDict, total=False):
     checkpoint: Path | None
     """The model is saved to this file as it trains. If the file exists, training resumes from it and from no other
     model. Default: no checkpoint."""
+    recipe: enums.MlpRecipe | None
+    """An ensemble that suits the data, or one plain network. Default: an ensemble, unless an option describes a single
+    network."""
+    task: enums.MlpTask | None
+    """Whether the labels are classes or numbers to predict. Default: found from the labels."""
+    time_limit: float | None
+    """The most seconds to train. An ensemble is planned to fit. It must be above 0. Default: no limit."""
 
 
 class CipherTextOptions(TypedDict, total=False):
@@ -601,7 +610,7 @@ KEYWORDS: dict[type, dict[str, tuple[str, object, str]]] = {
             "holdout",
             None,
             "The share of each class that is kept out of training, to test on. It must be at least 0 and under 1."
-            " Default: 0.2, or 0 with test data.",
+            " Default: 0.2, or 0 with test data or for an ensemble, which tests on its folds.",
         ),
         "seed": (
             "seed",
@@ -625,6 +634,18 @@ KEYWORDS: dict[type, dict[str, tuple[str, object, str]]] = {
             None,
             "The model is saved to this file as it trains. If the file exists, training resumes from it and from "
             "no other model. Default: no checkpoint.",
+        ),
+        "recipe": (
+            "recipe",
+            None,
+            "An ensemble that suits the data, or one plain network. Default: an ensemble, unless an option "
+            "describes a single network.",
+        ),
+        "task": ("task", None, "Whether the labels are classes or numbers to predict. Default: found from the labels."),
+        "time_limit": (
+            "time_limit",
+            None,
+            "The most seconds to train. An ensemble is planned to fit. It must be above 0. Default: no limit.",
         ),
     },
     CipherTextOptions: {

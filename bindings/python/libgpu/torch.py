@@ -1,4 +1,4 @@
-"""Gives PyTorch's float32 products on a GPU to libgpu, wherever that is faster than cuBLAS.
+"""Gives PyTorch's float32 products on a GPU to libgpu wherever that is faster than cuBLAS, and loads MLP ensembles.
 
 After `enable()`, `matmul`, `linear`, `bmm`, `einsum` and their gradients are affected, since PyTorch makes them all
 from the four operators that this module replaces. It needs PyTorch 2.9 or later.
@@ -14,9 +14,10 @@ import torch
 from libgpu import _torch_products
 from libgpu._errors import Error
 from libgpu._native.values import wrong_type
+from libgpu._torch_ensemble import Ensemble
 from libgpu._typing import Dynamic
 
-__all__ = ["disable", "enable", "is_enabled"]
+__all__ = ["Ensemble", "disable", "enable", "is_enabled"]
 
 _DISPATCH_KEY = "CUDA"
 _RANKS = {"mm": 2, "addmm": 2, "bmm": 3, "baddbmm": 3}

@@ -68,10 +68,11 @@ class GeneralLearner final : public GpuLearner {
 
   void queue_gradient(Index rows) {
     const Topology& topology = plan_.topology;
-    const Batch batch{picks_.data(), cursors_.data(), rows};
+    const auto if_any = [](const Buffer<float>& values) { return values.size() == 0 ? nullptr : values.data(); };
+    const Batch batch{picks_.data(), cursors_.data(), rows, if_any(sample_weights_), if_any(targets_)};
     launch_gather(batch, inputs_.data(), padded(topology.widths[0]), batch_inputs_.data(), context_.stream());
     queue_forward(batch_inputs_.data(), rows, activations_, product_options());
-    launch_loss(batch, activations_.back().data(), topology.classes(), padded(topology.classes()),
+    launch_loss(batch, activations_.back().data(), topology.outputs(), padded(topology.outputs()),
                 errors_.back().data(), losses_.data(), context_.stream());
 
     for (int layer = topology.layers() - 1; layer >= 0; --layer) {

@@ -16,6 +16,8 @@ GpuLearner::GpuLearner(cuda::Context& context, Plan plan, const State& state, co
       first_(context.upload(state.first, "the optimizer")),
       second_(context.upload(state.second, "the optimizer")),
       inputs_(upload(training)),
+      sample_weights_(context.upload(training.goals.weights, "the samples' weights")),
+      targets_(context.upload(training.goals.targets, "the targets")),
       picks_(context.pool(), training.rows + plan_.batch, "the order of samples"),
       losses_(context.pool(), picks_.size(), "the losses"),
       training_(training) {}
@@ -31,6 +33,11 @@ void GpuLearner::train(std::span<const Pick> picks, float rate, std::span<float>
 void GpuLearner::reload_training() {
   const auto scope = context_.enter();
   context_.copy(inputs_.data(), training_.inputs.get(), inputs_.bytes());
+  const auto reload = [&](const Buffer<float>& to, const std::vector<float>& values) {
+    if (!values.empty()) context_.copy(to.data(), values.data(), std::ssize(values) * Index{sizeof(float)});
+  };
+  reload(sample_weights_, training_.goals.weights);
+  reload(targets_, training_.goals.targets);
 }
 
 void GpuLearner::set_test(const Examples& examples) {
@@ -49,7 +56,7 @@ void GpuLearner::set_test(const Examples& examples) {
 
 std::vector<float> GpuLearner::logits() {
   const auto scope = context_.enter();
-  const Index classes = plan_.topology.classes();
+  const Index classes = plan_.topology.outputs();
   const Buffer<float> packed(context_.pool(), test_rows_ * classes, "the logits");
   for (Index first = 0; first < test_rows_; first += rows_at_once_) {
     const Index rows = std::min(rows_at_once_, test_rows_ - first);

@@ -48,6 +48,8 @@ class GpuLearner : public Learner {
   Buffer<float> first_;
   Buffer<float> second_;
   Buffer<float> inputs_;
+  Buffer<float> sample_weights_;  ///< This and the next are empty where the training examples' goals are.
+  Buffer<float> targets_;
   Buffer<Pick> picks_;
   Buffer<float> losses_;
 

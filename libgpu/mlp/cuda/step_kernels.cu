@@ -44,11 +44,26 @@ __global__ void loss_kernel(Batch batch, const float* logits, Index classes, Ind
   const Index lane = threadIdx.x % warp_size;
   for (Index row = cuda::thread_index() / warp_size; row < batch.rows; row += cuda::thread_count() / warp_size) {
     const WarpRow own{logits + (row * stride), classes, lane};
-    const Index label = batch.picks[first + row].label;
-    const CrossEntropy loss(own);
-    for (Index c = lane; c < classes; c += warp_size) {
-      errors[(row * stride) + c] = loss.gradient(c, c == label ? 1.0F : 0.0F) / static_cast<float>(batch.rows);
-      if (c == label) losses[first + row] = loss.value(own.outputs[c]);
+    const Pick pick = batch.picks[first + row];
+    const float weight = batch.weights == nullptr ? 1 : batch.weights[pick.row];
+    const auto set_error = [&](Index c, float gradient) {
+      errors[(row * stride) + c] = gradient * weight / static_cast<float>(batch.rows);
+    };
+    if (batch.targets == nullptr) {
+      const CrossEntropy loss(own);
+      for (Index c = lane; c < classes; c += warp_size) {
+        set_error(c, loss.gradient(c, c == pick.label ? 1.0F : 0.0F));
+        if (c == pick.label) losses[first + row] = weight * loss.value(own.outputs[c]);
+      }
+    } else {
+      float value = 0;
+      for (Index c = lane; c < classes; c += warp_size) {
+        const SquaredError loss(own.outputs[c], batch.targets[(pick.row * classes) + c], classes);
+        set_error(c, loss.gradient);
+        value += loss.value;
+      }
+      value = cuda::sum_lanes(value);
+      if (lane == 0) losses[first + row] = weight * value;
     }
   }
   if (cuda::thread_index() == 0) batch.cursors[0] = first + batch.rows;

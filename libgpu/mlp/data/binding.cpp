@@ -1,5 +1,6 @@
 // Finds a model's features and labels in new data.
 #include <algorithm>
+#include <set>
 #include <unordered_map>
 
 #include "libgpu/io/records.hpp"
@@ -34,11 +35,21 @@ class Names {
   std::unordered_multimap<std::string, Index> folded_;
 };
 
-Labels labels_at(const Dataset& data, std::optional<Index> column) {
-  if (data.labels) return {&*data.labels, std::nullopt};
-  if (data.label_column) column = data.label_column;
-  if (!column || !data.is_table()) return {};
-  return {&data.columns[*column], column};
+Labels labels_at(const Dataset& data, const Rows& columns) {
+  if (data.labels || !data.label_columns.empty()) return find_labels(data, Problem::automatic);
+  return data.is_table() ? Labels::in(data, columns) : Labels();
+}
+
+/// The labels under the names that they had in training, if all of those are there.
+Labels labels_by_name(const Encoding& encoding, const Dataset& data, const Names& names) {
+  Rows columns;
+  for (const std::string& name : encoding.label_names) {
+    if (const auto column = names.find(name)) columns.push_back(*column);
+  }
+  // Targets that the user lists in another order go by their names.
+  if (!data.labels && !columns.empty() && std::ranges::is_permutation(columns, data.label_columns))
+    return Labels::in(data, columns);
+  return labels_at(data, columns.size() == encoding.label_names.size() ? columns : Rows());
 }
 
 /// Empty if either side has no names, or if they do not tell the model's columns apart.
@@ -65,7 +76,7 @@ std::optional<Binding> bind_by_name(const Encoding& encoding, const Dataset& dat
          data.name, io::quoted(encoding.features[0].name),
          data.lines.empty() ? "pass the values without names" : "give --header skip");
   }
-  Binding binding{.columns = {}, .labels = labels_at(data, names.find(encoding.label_name))};
+  Binding binding{.columns = {}, .labels = labels_by_name(encoding, data, names)};
   for (const Feature& feature : encoding.features) {
     const auto column = names.find(feature.name);
     if (!column)
@@ -76,30 +87,69 @@ std::optional<Binding> bind_by_name(const Encoding& encoding, const Dataset& dat
   return binding;
 }
 
+/// The kept columns, if they are extra ones, such as identifiers that training never saw. With them the data has
+/// `width` columns, where the model takes `features`.
+Rows extra_kept_columns(const Encoding& encoding, const Dataset& data, Index width, Index features) {
+  const std::set<Index> distinct(data.kept_columns.begin(), data.kept_columns.end());
+  Rows kept(distinct.begin(), distinct.end());
+  const Index rest = width - std::ssize(kept) - std::ssize(data.label_columns);
+  if (kept.empty() || rest != features || kept == encoding.label_columns || kept == data.label_columns) return {};
+  const bool may_have_labels = kept.size() == encoding.label_names.size() && data.label_columns.empty() && !data.labels;
+  if (may_have_labels && !std::ranges::all_of(kept, [&](Index column) { return data.columns[column].is_ignored; })) {
+    fail(
+        Status::bad_file,
+        "{}: the kept {} could be an extra one, or another could hold labels; give it in --ignore-columns too, or give "
+        "--label-column",
+        data.name, data.title_of(kept[0]));
+  }
+  return kept;
+}
+
 Binding bind_by_position(const Encoding& encoding, const Dataset& data, const Names& names) {
   const std::vector<Index> read = encoding.columns_read();
-  const Index trained = encoding.columns - (encoding.label_column ? 1 : 0);
+  const auto labels = std::ssize(encoding.label_names);
   // The index column that pandas writes is skipped, unless training also left out a column in that place.
   const bool skips_index = data.is_table() && data.columns[0].is_index &&
-                           (read[0] == 0 || encoding.label_column == 0) && encoding.features[0].name != "index";
+                           (read[0] == 0 || std::ranges::count(encoding.label_columns, 0) > 0) &&
+                           encoding.features[0].name != "index";
   const Index first = skips_index ? 1 : 0;
-  Binding binding{.columns = {}, .labels = labels_at(data, names.find(encoding.label_name))};
-  if (binding.labels.values == nullptr && data.is_table() && data.width - first == trained + 1) {
-    binding.labels = encoding.label_column ? labels_at(data, first + *encoding.label_column) : find_labels(data);
+  Rows aside = encoding.label_columns;  // The columns of training that are not among those to be matched.
+  Index trained = encoding.columns - std::ssize(aside);
+  Binding binding{.columns = {}, .labels = labels_by_name(encoding, data, names)};
+  const Rows extra = binding.labels.values.empty() || !data.label_columns.empty() || data.labels
+                         ? extra_kept_columns(encoding, data, data.width - first, trained)
+                         : Rows();
+  if (extra.empty() && binding.labels.values.empty() && data.is_table() && data.width - first == trained + labels) {
+    Rows columns = encoding.label_columns;
+    for (Index& column : columns) column += first;
+    binding.labels = !columns.empty()
+                         ? labels_at(data, columns)
+                         : find_labels(data, encoding.is_regression() ? Problem::regression : Problem::classification);
   }
   std::vector<Index> given;
   for (Index column = first; column < data.width; ++column) {
-    if (column != binding.labels.column) given.push_back(column);
+    if (!binding.labels.holds(column) && std::ranges::count(extra, column) == 0) given.push_back(column);
+  }
+  if (encoding.weight_column) {
+    if (std::ssize(given) == trained && binding.labels.values.empty() && !data.weight_column) {
+      fail(Status::bad_file, "{}: one of its {} columns could hold weights or labels; give {}", data.name, trained,
+           "--weight-column or --label-column");
+    }
+    if (std::ssize(given) == trained - 1) {
+      aside.push_back(*encoding.weight_column);
+      --trained;
+    }
   }
   // The columns that training left out may be there or not.
   if (std::ssize(given) != trained && given.size() != read.size()) {
     fail(Status::bad_file, "{}: it has {} {}, but the model takes {} features", data.name, given.size(),
-         data.is_table() && binding.labels.values == nullptr ? "columns" : "features", trained);
+         data.is_table() && binding.labels.values.empty() ? "columns" : "features", trained);
   }
   for (const Feature& feature : encoding.features) {
-    const Index place = std::ssize(given) != trained
-                            ? std::ranges::lower_bound(read, feature.column) - read.begin()
-                            : feature.column - (feature.column > encoding.label_column.value_or(trained) ? 1 : 0);
+    const Index place =
+        std::ssize(given) != trained
+            ? std::ranges::lower_bound(read, feature.column) - read.begin()
+            : feature.column - std::ranges::count_if(aside, [&](Index column) { return column < feature.column; });
     if (names.find(feature.name).value_or(given[place]) != given[place]) {
       fail(Status::bad_file,
            "{}: {} is in another place than in training, and the others cannot be matched by name; put them in the "
@@ -117,9 +167,14 @@ Binding bind_data(const Encoding& encoding, const Dataset& data) {
   const Names names(data);
   const std::optional<Binding> named = bind_by_name(encoding, data, names);
   Binding binding = named ? *named : bind_by_position(encoding, data, names);
-  if (binding.labels.column && std::ranges::count(binding.columns, *binding.labels.column) > 0) {
+  for (const Index column : binding.columns) {
+    if (!binding.labels.holds(column)) continue;
     fail(Status::bad_file, "{}: {} is one of the model's features, so it cannot hold the labels", data.name,
-         data.title_of(*binding.labels.column));
+         data.title_of(column));
+  }
+  if (!binding.labels.values.empty() && binding.labels.values.size() != encoding.label_names.size()) {
+    fail(Status::bad_file, "{}: it has {} columns of labels, but the model was trained on {}", data.name,
+         binding.labels.values.size(), encoding.label_names.size());
   }
   return binding;
 }

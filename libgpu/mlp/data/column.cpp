@@ -174,6 +174,8 @@ std::string Column::key(Index row) const {
   return whole ? std::to_string(*whole) : fmt::format("{}", numbers[row]);
 }
 
+std::string Column::text(Index row) const { return typed(row).empty() ? key(row) : std::string(typed(row)); }
+
 std::map<std::string, Index> Column::tally(std::span<const Index> rows) const {
   std::unordered_map<std::string, Index> counts;
   for (const Index row : rows) {

@@ -54,6 +54,8 @@ class Column {
   [[nodiscard]] Index count(Cell kind) const;
   /// The cell as a class or category: as it was typed, but 3.0 and +3 are 3 in a column of whole numbers alone.
   [[nodiscard]] std::string key(Index row) const;
+  /// The cell exactly as it was typed.
+  [[nodiscard]] std::string text(Index row) const;
   /// How often each key occurs in the cells that are not missing.
   [[nodiscard]] std::map<std::string, Index> tally(std::span<const Index> rows) const;
   /// Whether it is a table's index: distinct integers, under a heading such as id, or from 0 or 1 without a gap.

@@ -39,7 +39,7 @@ Index Dataset::index_columns() const {
     among_capitals = among_capitals || (heading.size() == 1 && heading >= "A" && heading <= "Z" && heading != "X");
   }
   for (Index index = 0; index < width; ++index) {
-    if (name_of(index).empty() && (index > 0 || !is_table())) return index;
+    if (name_of(index).empty() && (index > 0 || lines.empty())) return index;
     Column spare;
     const Column& candidate = column(index, spare);
     spare.name = name_of(index);

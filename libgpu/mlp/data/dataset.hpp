@@ -20,6 +20,12 @@ namespace libgpu::mlp {
 using Rows = std::vector<Index>;
 using Warnings = std::vector<std::string>;
 
+/// Stands for a row in which every cell is missing.
+constexpr Index empty_row = -1;
+/// These stand for a class or a level: of a cell that is missing, and of one that the model does not know.
+constexpr std::int32_t no_label = -1;
+constexpr std::int32_t unknown_class = -2;
+
 /// Adds a warning unless it is there already.
 void add_warning(Warnings& warnings, std::string text);
 
@@ -42,7 +48,9 @@ struct Dataset {
   Rows empty_rows;
   Decimal usual_decimal = Decimal::point;             ///< The usual mark beside this table's separator.
   io::DateOrder date_order = io::DateOrder::unknown;  ///< As the user gave it, as is the next.
-  std::optional<Index> label_column;
+  Rows label_columns;                                 ///< There are several only for regression.
+  std::optional<Index> weight_column;
+  Rows kept_columns;  ///< Predictions carry these along.
   Matrix matrix;
   std::vector<std::string> matrix_names;  ///< The matrix's column names, or empty.
   bool images = false;

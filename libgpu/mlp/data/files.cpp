@@ -128,7 +128,8 @@ Dataset read_samples(const std::string& path, const ReadOptions& options) {
   io::Input input = io::read_input(path);
   const bool raw = is_raw(input);
   const bool table = !raw && !io::is_binary_array(input);
-  require(table || (!options.label_column && options.category_columns.empty() && options.ignored_columns.empty()),
+  require(table || (!options.label_column && !options.weight_column && options.category_columns.empty() &&
+                    options.ignored_columns.empty() && options.kept_columns.empty()),
           "{}: columns can be picked only in a table; an array's labels are in a file of their own (--labels)",
           input.name);
   require(!options.label_column || !options.labels_path, "both a label column and a file of labels were given");

@@ -15,6 +15,8 @@ struct ReadOptions {
   std::optional<std::string> label_column;
   std::string category_columns;
   std::string ignored_columns;
+  std::optional<std::string> weight_column;
+  std::string kept_columns;
   Header header = Header::automatic;
   bool test_part = false;  ///< Read a folder's test files, if it has them.
   Decimal decimal = Decimal::unknown;

@@ -1,6 +1,7 @@
-// Finds the labels of a table, and their classes.
+// Finds the labels of a table, tells classes from quantities, and learns the classes.
 #include <algorithm>
 #include <limits>
+#include <map>
 #include <numeric>
 #include <set>
 
@@ -11,13 +12,22 @@
 namespace libgpu::mlp {
 namespace {
 
+/// Labels with so few different values are classes, unless they hardly repeat.
+constexpr Index always_classes = 20;
+
 /// The different numbers of some rows.
 struct Range {
   Range(const Column& column, const Rows& rows) {
-    std::set<double> values;
+    std::map<double, Index> counts;
     for (const Index row : rows) {
-      if (!std::isnan(column.numbers[row])) values.insert(column.numbers[row]);
+      if (!std::isnan(column.numbers[row])) ++counts[column.numbers[row]];
     }
+    std::set<double> values;
+    for (const auto& [value, times] : counts) {
+      values.insert(values.end(), value);
+      lone += times == 1 ? 1 : 0;
+    }
+    count = std::ssize(values);
     if (values.empty()) return;
     is_whole =
         column.unit.empty() && std::ranges::all_of(values, [](double value) { return value == std::trunc(value); });
@@ -25,6 +35,8 @@ struct Range {
     numbers_classes = is_dense && (*values.begin() == 0 || *values.begin() == 1);
   }
 
+  Index count = 0;
+  Index lone = 0;  ///< How many of them come only once.
   bool is_whole = true;
   bool is_dense = false;         ///< Few whole numbers between the least and the greatest are absent.
   bool numbers_classes = false;  ///< They are dense and start at 0 or 1, like class indices.
@@ -72,7 +84,7 @@ std::optional<Index> column_named_as_labels(const Dataset& data) {
   return found.empty() ? std::nullopt : std::optional(found[0]);
 }
 
-Index label_column_of(const Dataset& data) {
+Index label_column_of(const Dataset& data, Problem problem) {
   if (const auto named = column_named_as_labels(data)) return *named;
   Rows rows(data.rows);
   std::iota(rows.begin(), rows.end(), 0);
@@ -87,6 +99,7 @@ Index label_column_of(const Dataset& data) {
   Index last = data.width - 1;
   while (first < last && is_aside(first)) ++first;
   while (first < last && is_aside(last)) --last;
+  if (problem == Problem::regression) return last;
   const bool first_could = first != last && could_be_labels(data, first, rows, false);
   const bool last_could = could_be_labels(data, last, rows, true);
   if (first_could && last_could) {
@@ -95,66 +108,98 @@ Index label_column_of(const Dataset& data) {
   }
   if (!first_could && !last_could) {
     fail(Status::bad_file,
-         "{}: neither {} nor {} holds a few classes as words or whole numbers; give --label-column, or --labels",
+         "{}: neither {} nor {} holds a few classes as words or whole numbers; give --label-column or --labels, or "
+         "--task regression to predict the last column",
          data.name, data.title_of(first), data.title_of(last));
   }
   return first_could ? first : last;
 }
 
-/// Refuses labels that measure something, such as prices, or that name each row, and a single word among numbers.
-void check_classes(const Dataset& data, const Labels& labels, const Rows& rows,
-                   const std::vector<std::string>& classes) {
-  constexpr std::size_t always_classes = 20;
-  constexpr std::size_t most_scattered = 50;
-  constexpr std::size_t most_dense = 100;
-  const Column& column = *labels.values;
-  if (column.is_category) return;
+bool names_classes(const std::string& name) { return names_labels(name) && !loose_name(name).starts_with("target"); }
+
+/// Whether labels measure something, as prices do. With `readily`, so do most numbers that would make rare classes.
+bool is_quantity(const Column& column, const Rows& rows, bool readily) {
+  constexpr Index most_scattered = 50;
+  constexpr Index most_dense = 100;
+  constexpr Index most_rare_whole_classes = 6;
+  if (column.is_category || 2 * column.count(Column::Cell::word) >= column.count(Column::Cell::number)) return false;
+  if (std::ranges::any_of(rows, [&](Index row) { return is_zero_padded(column.text(row)); })) return false;
+  const Range range(column, rows);
+  const bool are_many = range.count > always_classes;
+  // A count or a score has a thin tail, which class indices seldom have.
+  if (range.numbers_classes) return readily && are_many && range.lone > 0 && !names_classes(column.name);
+  if (are_many) {
+    return readily || range.count > (range.is_dense ? most_dense : most_scattered) ||
+           (range.is_whole ? 2 : 5) * range.count > std::ssize(rows);
+  }
+  const bool are_rare = 2 * range.lone > range.count || (range.is_whole && 3 * range.count > std::ssize(rows));
+  return readily && are_rare && (!range.is_whole || range.count > most_rare_whole_classes) && !column.holds_codes();
+}
+
+/// Refuses a single word among numbers, and labels that name each row.
+void check_classes(const Dataset& data, const Labels& labels, const Rows& rows, Index classes, Warnings& warnings) {
+  const Column& column = *labels.values[0];
   const auto word = std::ranges::find_if(rows, [&](Index row) { return column.is_word(row); });
   if (word != rows.end() && column.count(Column::Cell::word) == 1 &&
-      column.count(Column::Cell::number) > Index{always_classes}) {
+      column.count(Column::Cell::number) > always_classes) {
     fail(Status::bad_file, "{}: the labels are numbers, but this one is {}; mend it, or leave it empty",
          data.place_of(*word), io::quoted(column.key(*word)));
   }
-  if (classes.size() <= always_classes) return;
-  const std::string where = labels.column ? data.title_of(*labels.column) : "the labels";
-  const bool are_numbers = 2 * column.count(Column::Cell::word) < column.count(Column::Cell::number) &&
-                           std::ranges::none_of(classes, is_zero_padded);
-  const Range range(column, rows);
-  const bool is_quantity = are_numbers && !range.numbers_classes &&
-                           (classes.size() > (range.is_dense ? most_dense : most_scattered) ||
-                            (range.is_whole ? 2 : 5) * classes.size() > rows.size());
-  if (is_quantity) {
-    fail(Status::bad_file,
-         "{}: there are {} different numbers in {}, which are a quantity and too many to be classes; {}", data.name,
-         classes.size(), where,
-         labels.column ? "check --label-column, or if they do name classes, give it in --category-columns too"
-                       : "if they do name classes, number them from 0");
-  }
   // Only a column can have been taken for the labels by mistake.
-  if (labels.column && 2 * classes.size() > rows.size()) {
+  if (classes <= always_classes || labels.columns.empty()) return;
+  const std::string where = data.title_of(labels.columns[0]);
+  if (2 * classes > std::ssize(rows)) {
     fail(Status::bad_file,
-         "{}: there are {} different values in {}, which are too many to be classes; check --label-column", data.name,
-         classes.size(), where);
+         "{}: there are {} different values in {}, which are too many to be classes; check --label-column and --task",
+         data.name, classes, where);
+  }
+  if (word == rows.end() && !names_classes(column.name)) {
+    warn(warnings, "{}: the {} numbers in {} were taken as classes; if they are a quantity, give --task regression",
+         data.name, classes, where);
   }
 }
 
 }  // namespace
 
-Labels find_labels(const Dataset& data) {
-  if (data.labels) return {&*data.labels, std::nullopt};
-  if (!data.is_table()) return {};
-  const Index column = data.label_column ? *data.label_column : label_column_of(data);
-  return {&data.columns[column], column};
+Labels Labels::in(const Dataset& table, const Rows& columns) {
+  Labels labels{{}, columns};
+  for (const Index column : columns) labels.values.push_back(&table.columns[column]);
+  return labels;
 }
 
-std::vector<std::string> learn_classes(const Dataset& data, const Labels& labels, const Rows& rows,
+Labels find_labels(const Dataset& data, Problem problem) {
+  if (data.labels) return {{&*data.labels}, {}};
+  if (!data.is_table()) return {};
+  return Labels::in(data, data.label_columns.empty() ? Rows{label_column_of(data, problem)} : data.label_columns);
+}
+
+Problem problem_of(const Labels& labels, const Rows& rows, const Settings& settings) {
+  const bool are_several = labels.values.size() > 1;
+  require(!are_several || settings.problem != Problem::classification,
+          "{} columns are named as labels, and classification takes one", labels.values.size());
+  if (settings.problem != Problem::automatic) return settings.problem;
+  const auto is_one_hot = [&](Index row) {
+    const auto count = [&](double value) {
+      return std::ranges::count(labels.values, value, [&](const Column* column) { return column->numbers[row]; });
+    };
+    return count(1) == 1 && count(0) + 1 == std::ssize(labels.values);
+  };
+  require(!are_several || !std::ranges::all_of(rows, is_one_hot),
+          "the {} columns of labels look like one-hot classes; give one column of classes, or --task regression",
+          labels.values.size());
+  return are_several || is_quantity(*labels.values[0], rows, settings.recipe == Recipe::automatic)
+             ? Problem::regression
+             : Problem::classification;
+}
+
+std::vector<std::string> learn_classes(const Dataset& data, const Labels& labels, const Rows& rows, bool asked,
                                        Warnings& warnings) {
   std::vector<std::string> classes;
-  for (const auto& [name, count] : labels.values->tally(rows)) classes.push_back(name);
+  for (const auto& [name, count] : labels.values[0]->tally(rows)) classes.push_back(name);
   if (classes.size() < 2)
     fail(Status::bad_file, "{}: all {} training rows are of the class {}; a classifier needs two", data.name,
          rows.size(), io::quoted(classes[0]));
-  check_classes(data, labels, rows, classes);
+  if (!asked && !labels.values[0]->is_category) check_classes(data, labels, rows, std::ssize(classes), warnings);
   std::set<std::string> folded;
   for (const std::string& name : classes) {
     if (!folded.insert(io::fold(name)).second)
@@ -172,16 +217,38 @@ std::vector<std::string> learn_classes(const Dataset& data, const Labels& labels
   return classes;
 }
 
+std::optional<Index> row_of_totals(const Dataset& data, const Labels& labels, Warnings& warnings) {
+  if (labels.columns.empty()) return std::nullopt;
+  const std::vector<double>& numbers = labels.values[0]->numbers;
+  Index last = data.rows - 1;
+  while (last > 0 && std::isnan(numbers[last])) --last;
+  double sum = 0;
+  double largest = 0;
+  for (const double number : std::span(numbers).first(last)) {
+    if (std::isnan(number)) continue;
+    sum += number;
+    largest = std::max(largest, std::abs(number));
+  }
+  constexpr double rounding = 1e-3;
+  if (!(std::abs(numbers[last]) > 3 * largest && std::abs(numbers[last] - sum) < rounding * std::abs(sum)))
+    return std::nullopt;
+  warn(warnings, "{}: this row's label is the sum of all others, so it was taken as a total and not used",
+       data.place_of(last));
+  return last;
+}
+
 Rows labelled_rows(const Dataset& data, const Labels& labels, Index limit, Warnings& warnings) {
   const Index count = limit == 0 ? data.rows : std::min(limit, data.rows);
   if (count > std::numeric_limits<std::int32_t>::max())
     fail(Status::bad_file, "{}: {} rows are past the limit of 2^31 - 1", data.name, count);
   Rows rows;
   std::optional<Index> first_gap;
-  for (Index row = 0; row < count && labels.values != nullptr; ++row) {
-    if (!labels.values->is_missing(row)) {
-      rows.push_back(row);
-    } else if (!first_gap) {
+  Index gaps = 0;
+  const std::optional<Index> totals = row_of_totals(data, labels, warnings);
+  for (Index row = 0; row < count && !labels.values.empty(); ++row) {
+    if (std::ranges::none_of(labels.values, [&](const Column* column) { return column->is_missing(row); })) {
+      if (row != totals) rows.push_back(row);
+    } else if (gaps++ == 0) {
       first_gap = row;
     }
   }
@@ -189,8 +256,7 @@ Rows labelled_rows(const Dataset& data, const Labels& labels, Index limit, Warni
     fail(Status::bad_file, "{}: it has no labels; give --labels or --test-labels, or for a table --label-column",
          data.name);
   if (first_gap)
-    warn(warnings, "{}: this row has no label; {} such rows were left out", data.place_of(*first_gap),
-         count - std::ssize(rows));
+    warn(warnings, "{}: this row has no label; {} such rows were left out", data.place_of(*first_gap), gaps);
   return rows;
 }
 

@@ -3,12 +3,20 @@
 #include <set>
 
 #include "libgpu/io/records.hpp"
-#include "libgpu/mlp/data/encoding.hpp"
+#include "libgpu/mlp/data/encoder.hpp"
+#include "libgpu/mlp/data/truth.hpp"
+#include "libgpu/mlp/data/words.hpp"
 
 namespace libgpu::mlp {
 namespace {
 
 enum class Content : std::uint8_t { numbers, times, categories };
+
+/// Fewer different values than this are all levels, and never free text.
+constexpr std::size_t many = 32;
+/// Each one-hot level is an input. The place of an embedded one must be exact in float32.
+constexpr std::size_t most_one_hot_levels = 1000;
+constexpr std::size_t most_embedded_levels = std::size_t{1} << 23;
 
 /// Counts cells of one kind, and their different texts up to a bound.
 struct Census {
@@ -83,10 +91,8 @@ void drop_sole_gap_mark(const Column& column, std::map<std::string, Index>& coun
 }
 
 /// In a column of many distinct values, those that occur once are identifiers and get no level.
-std::vector<std::string> levels_of(const Dataset& data, Index index, const Rows& rows, Warnings& warnings) {
-  constexpr std::size_t many = 32;
-  constexpr std::size_t most = 1000;
-  std::map<std::string, Index> counts = data.columns[index].tally(rows);
+std::vector<std::string> levels_of(const Dataset& data, Index index, std::map<std::string, Index> counts,
+                                   std::size_t most, Warnings& warnings) {
   drop_sole_gap_mark(data.columns[index], counts);
   std::vector<std::pair<std::string, Index>> frequent;
   std::ranges::copy_if(counts, std::back_inserter(frequent),
@@ -123,16 +129,31 @@ void add_calendar(Feature feature, const Values& times, const Rows& rows, std::v
   }
 }
 
+/// Adds the features of a column of words. Phrases give their words, and are also categories if they often repeat.
+void learn_words(const Dataset& data, Feature feature, const Rows& rows, bool embeds, std::vector<Feature>& features,
+                 Warnings& warnings) {
+  const Column& column = data.columns[feature.column];
+  std::map<std::string, Index> counts = column.tally(rows);
+  if (embeds && !column.is_category && counts.size() >= many && are_phrases(counts)) {
+    Feature text = feature;
+    text.part = Part::words;
+    text.levels = vocabulary_of(counts);
+    if (!text.levels.empty()) {
+      features.push_back(std::move(text));
+      if (4 * counts.size() > rows.size()) return;
+    }
+  }
+  feature.levels =
+      levels_of(data, feature.column, std::move(counts), embeds ? most_embedded_levels : most_one_hot_levels, warnings);
+  if (!feature.levels.empty()) features.push_back(std::move(feature));
+}
+
 /// Adds a column's features, and the values of the one that is a number.
-void learn_column(const Dataset& data, Index index, const Rows& rows, std::vector<Feature>& features,
+void learn_column(const Dataset& data, Index index, const Rows& rows, bool embeds, std::vector<Feature>& features,
                   std::vector<Values>& values, Warnings& warnings) {
   Feature feature{.name = data.name_of(index), .column = index, .levels = {}};
   const Content content = data.is_table() ? content_of(data, index) : Content::numbers;
-  if (content == Content::categories) {
-    feature.levels = levels_of(data, index, rows, warnings);
-    if (!feature.levels.empty()) features.push_back(std::move(feature));
-    return;
-  }
+  if (content == Content::categories) return learn_words(data, std::move(feature), rows, embeds, features, warnings);
   values.push_back(content == Content::times ? times_of(data, index, nullptr) : numbers_of(data, index, nullptr));
   feature.part = content == Content::times ? Part::time : Part::value;
   feature.notation = values.back().notation;
@@ -145,9 +166,16 @@ void learn_column(const Dataset& data, Index index, const Rows& rows, std::vecto
 Encoding Encoding::plain(Index inputs, Index classes) {
   Encoding encoding;
   encoding.columns = inputs;
+  encoding.label_names.resize(1);
   for (Index i = 0; i < inputs; ++i) encoding.features.push_back({.name = {}, .column = i, .levels = {}});
   for (Index i = 0; i < classes; ++i) encoding.classes.push_back(std::to_string(i));
   return encoding;
+}
+
+bool Encoding::takes_only_numbers() const {
+  const auto is_number = [](const Feature& feature) { return feature.part == Part::value && feature.levels.empty(); };
+  return std::ranges::all_of(features, is_number) &&
+         std::ranges::adjacent_find(features, std::greater_equal(), &Feature::column) == features.end();
 }
 
 Index Encoding::inputs() const {
@@ -163,21 +191,28 @@ std::vector<Index> Encoding::columns_read() const {
 }
 
 Encoding learn_encoding(const Context& context, const Dataset& data, const Labels& labels, const Rows& rows,
-                        Scaling scaling, Warnings& warnings) {
-  Encoding encoding{.features = {},
-                    .classes = learn_classes(data, labels, rows, warnings),
-                    .columns = data.width,
-                    .label_column = labels.column,
-                    .label_name = labels.values->name};
+                        Problem problem, const Settings& settings, Warnings& warnings) {
+  const bool embeds = settings.recipe == Recipe::automatic;
+  Encoding encoding;
+  if (problem == Problem::regression) {
+    encoding.targets = learn_targets(data, labels, rows, warnings);
+  } else {
+    encoding.classes = learn_classes(data, labels, rows, settings.problem == Problem::classification, warnings);
+  }
+  encoding.columns = data.width;
+  encoding.label_columns = labels.columns;
+  for (const Column* column : labels.values) encoding.label_names.push_back(column->name);
+  encoding.weight_column = data.weight_column;
   std::vector<Values> values;
   // The last feature is never taken for an index.
-  const Index indexes = std::min(data.index_columns(), data.width - (labels.column ? 2 : 1));
+  const Index indexes =
+      std::min(data.index_columns(), data.width - std::ssize(labels.columns) - (data.weight_column ? 2 : 1));
   for (Index index = 0; index < data.width; ++index) {
-    if (index == labels.column || (data.is_table() && data.columns[index].is_ignored)) continue;
+    if (labels.holds(index) || (data.is_table() && data.columns[index].is_ignored)) continue;
     if (index < indexes) {
       warn(warnings, "{}: {} only numbers the rows, and was left out", data.name, data.title_of(index));
     } else {
-      learn_column(data, index, rows, encoding.features, values, warnings);
+      learn_column(data, index, rows, embeds, encoding.features, values, warnings);
     }
   }
   if (encoding.features.empty()) fail(Status::bad_file, "{}: it has no feature beside its labels", data.name);
@@ -185,8 +220,9 @@ Encoding learn_encoding(const Context& context, const Dataset& data, const Label
   for (Feature& feature : encoding.features) {
     if (feature.levels.empty()) numbers.push_back(&feature);
   }
-  learn_scales(context, numbers, values, rows,
-               scaling == Scaling::automatic && data.images ? Scaling::shared : scaling);
+  const Scaling scaling = settings.scaling == Scaling::automatic && data.images ? Scaling::shared : settings.scaling;
+  encoding.has_pixels = learn_scales(context, numbers, values, rows, scaling);
+  if (embeds && !encoding.has_pixels) learn_quantiles(context, numbers, values, rows);
   return encoding;
 }
 

@@ -90,9 +90,9 @@ bool look_like_pixels(const std::vector<Moments>& all) {
 
 }  // namespace
 
-void learn_scales(const Context& context, const std::vector<Feature*>& features, const std::vector<Values>& values,
+bool learn_scales(const Context& context, const std::vector<Feature*>& features, const std::vector<Values>& values,
                   const Rows& rows, Scaling scaling) {
-  if (features.empty()) return;
+  if (features.empty()) return false;
   const std::vector<Moments> all = moments_of(context, values, rows);
   if (scaling == Scaling::automatic) scaling = look_like_pixels(all) ? Scaling::shared : Scaling::columns;
   double count = 0;
@@ -117,6 +117,7 @@ void learn_scales(const Context& context, const std::vector<Feature*>& features,
     // The network learnt nothing about a constant column, so its values in new data must have no effect.
     feature.scale = variance > 0 ? 1 / std::sqrt(variance) : 0;
   }
+  return scaling == Scaling::shared;
 }
 
 }  // namespace libgpu::mlp

@@ -32,12 +32,25 @@ Index column_called(const Dataset& data, const std::string& wanted) {
        io::quoted(wanted), data.width - 1, names, data.width > 20 && !names.empty() ? " and so on" : "");
 }
 
-void mark_columns(Dataset& data, std::string_view list, bool Column::* mark) {
+Rows columns_called(const Dataset& data, std::string_view list) {
+  Rows columns;
   while (!list.empty()) {
     const std::string_view name = list.substr(0, list.find(','));
-    data.columns[column_called(data, std::string(name))].*mark = true;
+    columns.push_back(column_called(data, std::string(name)));
     list.remove_prefix(std::min(list.size(), name.size() + 1));
   }
+  return columns;
+}
+
+/// A list of columns, unless it is the name of one.
+Rows label_columns_called(const Dataset& data, const std::string& wanted) {
+  const auto matches = [&](const Column& column) { return loose_name(column.name) == loose_name(wanted); };
+  if (wanted.find(',') == std::string::npos || std::ranges::any_of(data.columns, matches))
+    return {column_called(data, wanted)};
+  const Rows columns = columns_called(data, wanted);
+  for (const Index column : columns)
+    require(std::ranges::count(columns, column) == 1, "{} is named twice as labels", data.title_of(column));
+  return columns;
 }
 
 /// Whether numbers such as 1,200 stand beside whole numbers of three digits, which need no thousands mark.
@@ -115,9 +128,16 @@ Column column_from(std::vector<double> values, ColumnKind kind, std::span<const 
 
 void finish_table(Dataset& data, char separator, const ReadOptions& options) {
   for (Column& column : data.columns) column.finish(options.decimal);
-  if (options.label_column) data.label_column = column_called(data, *options.label_column);
-  mark_columns(data, options.category_columns, &Column::is_category);
-  mark_columns(data, options.ignored_columns, &Column::is_ignored);
+  if (options.label_column) data.label_columns = label_columns_called(data, *options.label_column);
+  if (options.weight_column) {
+    data.weight_column = column_called(data, *options.weight_column);
+    require(std::ranges::count(data.label_columns, *data.weight_column) == 0,
+            "{} cannot hold both the labels and the weights", data.title_of(*data.weight_column));
+    data.columns[*data.weight_column].is_ignored = true;
+  }
+  data.kept_columns = columns_called(data, options.kept_columns);
+  for (const Index column : columns_called(data, options.category_columns)) data.columns[column].is_category = true;
+  for (const Index column : columns_called(data, options.ignored_columns)) data.columns[column].is_ignored = true;
   share_decimal_mark(data, separator);
   data.date_order = options.date_order;
 }

@@ -115,13 +115,15 @@ LAYOUTS = {
             "label_column": Differs(python=BY_HAND),
             "category_columns": Differs(csharp=BY_HAND, python=BY_HAND),
             "ignore_columns": Differs(engine="ignored_columns", csharp=BY_HAND, python=BY_HAND),
+            "weight_column": Differs(python=BY_HAND),
+            "keep_columns": Differs(engine="kept_columns", csharp=BY_HAND, python=BY_HAND, flag="--keep"),
             "header": Differs(cpp=BY_HAND, python=BY_HAND, flag=BY_HAND),
             "test_part": Differs(flag=BY_HAND),
             "decimal_mark": Differs(engine="decimal", cpp="decimal", python="decimal", flag="--decimal"),
         },
     ),
     "gpu_mlp_options": Layout(
-        "Training a classifier",
+        "Training a network",
         "std::optional<std::vector<Index>> hidden{}; epochs; batch; limit; optimizer; schedule; learning_rate; "
         "momentum; weight_decay; holdout; seed; shuffle; scaling; precision; kernel; const Data* test = nullptr; "
         "const Model* resume = nullptr; checkpoint_path; std::function<void(const gpu_mlp_epoch&)> on_epoch{}; "
@@ -134,6 +136,8 @@ LAYOUTS = {
             "learning_rate": Differs(flag="--lr", flag_range=SIZE),
             "weight_decay": Differs(flag_range=SIZE),
             "kernel": Differs(engine="path"),
+            "task": Differs(engine="problem"),
+            "class_weights": Differs(python=BY_HAND),
         },
         resumable=True,
     ),

@@ -66,6 +66,8 @@ internal static class MlpTests
             Shuffle = true,
             Precision = default(GpuPrecision),
             Kernel = MlpKernel.Auto,
+            Recipe = MlpRecipe.Original,
+            Task = MlpTask.Auto,
         };
         Equal(withDefaults with { Hidden = null, Resume = read }, read.GetResumeOptions() with { Hidden = null });
         using var unbroken = MlpModel.Train(context, data, options);
@@ -132,6 +134,25 @@ internal static class MlpTests
         using var model = MlpModel.Train(context, data, new() { Hidden = [] });
         Equal(2, model.FeatureCount);
         Same([2f, 3f], ArrayFile.Read(folder.Write("a.csv", "0,1\n2,3\n"), ArrayHeader.Yes).Values);
+    }
+
+    public static void TheDefaultIsAnEnsembleThatAlsoPredictsNumbers(GpuContext context)
+    {
+        double[] table = [.. Points.Chunk(2).SelectMany(p => new double[] { p[0], p[1], 100 + (5 * p[0]) })];
+        using var data = MlpData.CreateTable(
+            table, [MlpColumnKind.Number, MlpColumnKind.Number, MlpColumnKind.Number], [], names: ["a", "b", "price"],
+            options: new() { LabelColumn = "price", KeepColumns = ["b"] });
+        using var model = MlpModel.Train(context, data);
+        Equal((true, true, "price"), (model.MemberCount > 1, model.IsFinished, model.TargetNames[0]));
+        Equal((true, "a"), (model.Score!.R2 > 0.98, model.Importances[0].Name));
+        Equal(null, model.GetResumeOptions().Epochs);
+        using MlpPredictions predictions = model.Predict(context, data);
+        Equal((Rows, Rows, true), (predictions.Values.Length, predictions.KeptCells.Length, predictions.Score!.BeatsBaseline));
+        double[] answer = new double[1];
+        model.PredictRow(table.AsSpan(0, 2), answer);
+        Equal((true, true), (Math.Abs(answer[0] - predictions.Values[0]) < 1e-3, Math.Abs(answer[0] - table[2]) < 0.5));
+        using var single = MlpModel.Train(context, data, new() { Epochs = 10 });
+        Equal(0, single.MemberCount);
     }
 
     public static void MistakesAreReported(GpuContext context)

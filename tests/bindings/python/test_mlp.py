@@ -157,9 +157,10 @@ def test_a_table_with_words_passes_through_files(tmp_path, rng, context):
     ("message", "features", "labels"),
     [
         ("3 samples, but 2 labels", np.eye(3), [0, 1]),
-        ("too many to be classes", np.eye(60), np.arange(60) * 1.1),
+        ("too many to be classes", np.eye(60), [f"row {row}" for row in range(60)]),
         ("row for each sample", [1, 2], [0, 1]),
-        ("must have 1 axis", np.eye(2), np.eye(2)),
+        ("one-hot", np.eye(2), np.eye(2)),
+        ("must have 1 axis", np.eye(2), np.ones((2, 2, 2))),
         ("infinite", [[0], [np.inf]], [0, 1]),
         ("its own labels", mlp.Dataset(np.eye(2)), [0, 1]),
     ],

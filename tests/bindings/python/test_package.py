@@ -23,7 +23,7 @@ NAMES = {
     "from_dlpack full gelu layer_norm linear load load_all max_pool2d maximum minimum mse_loss multiply "
     "no_grad normal ones pad record relu_backward remainder resize rms_norm save save_all silu stack "
     "subtract uniform where zeros",
-    "libgpu.mlp": "Dataset Epoch Layer Model Predictions TrainingReport train",
+    "libgpu.mlp": "Dataset Epoch Layer Model Predictions Score TrainingReport train",
     "libgpu.cipher": "Analysis Ciphertext LanguageModel Match MatchResult Result Solution WordList analyze match "
     "pack_sets read_key solve translate translate_sets unpack_sets write_key",
 }

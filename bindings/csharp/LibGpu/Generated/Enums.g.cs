@@ -483,6 +483,29 @@ public enum MlpColumnKind
     Category = 3,
 }
 
+/// <summary>What kind of model is trained.</summary>
+public enum MlpRecipe
+{
+    /// <summary>An ensemble that suits the data, unless the options describe a single network.</summary>
+    Auto = 0,
+
+    /// <summary>One plain network, as the options describe it.</summary>
+    Original = 1,
+}
+
+/// <summary>What a model predicts.</summary>
+public enum MlpTask
+{
+    /// <summary>The labels decide.</summary>
+    Auto = 0,
+
+    /// <summary>A class, with the probability of each.</summary>
+    Classification = 1,
+
+    /// <summary>One number or several.</summary>
+    Regression = 2,
+}
+
 /// <summary>The update rule of training.</summary>
 public enum MlpOptimizer
 {

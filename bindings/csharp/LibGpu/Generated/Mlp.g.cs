@@ -44,6 +44,9 @@ internal static unsafe partial class Native
     public static partial Status gpu_mlp_model_get_options(MlpModelHandle model, out gpu_mlp_options options, long struct_size);
 
     [LibraryImport(Library, StringMarshalling = StringMarshalling.Utf8)]
+    public static partial Status gpu_mlp_model_get_score(MlpModelHandle model, out gpu_mlp_score score, long struct_size);
+
+    [LibraryImport(Library, StringMarshalling = StringMarshalling.Utf8)]
     public static partial Status gpu_mlp_model_get_epoch(MlpModelHandle model, long index, out gpu_mlp_epoch epoch, long struct_size);
 
     [LibraryImport(Library, StringMarshalling = StringMarshalling.Utf8)]
@@ -62,10 +65,16 @@ internal static unsafe partial class Native
     public static partial Status gpu_mlp_predict(ContextHandle context, MlpModelHandle model, MlpDataHandle data, out MlpPredictionsHandle predictions);
 
     [LibraryImport(Library, StringMarshalling = StringMarshalling.Utf8)]
+    public static partial Status gpu_mlp_predict_row(MlpModelHandle model, ReadOnlySpan<double> values, long value_count, Span<double> answers, long answer_count);
+
+    [LibraryImport(Library, StringMarshalling = StringMarshalling.Utf8)]
     public static partial void gpu_mlp_predictions_destroy(nint predictions);
 
     [LibraryImport(Library, StringMarshalling = StringMarshalling.Utf8)]
     public static partial Status gpu_mlp_predictions_get_info(MlpPredictionsHandle predictions, out gpu_mlp_predictions_info info, long struct_size);
+
+    [LibraryImport(Library, StringMarshalling = StringMarshalling.Utf8)]
+    public static partial Status gpu_mlp_predictions_get_score(MlpPredictionsHandle predictions, out gpu_mlp_score score, long struct_size);
 
     [LibraryImport(Library, StringMarshalling = StringMarshalling.Utf8)]
     public static partial Status gpu_mlp_predictions_write(MlpPredictionsHandle predictions, string path);
@@ -83,6 +92,8 @@ internal unsafe struct gpu_mlp_data_options
     public int test_part;
     public MlpDecimal decimal_mark;
     public MlpDateOrder date_order;
+    public byte* weight_column;
+    public byte* keep_columns;
 }
 
 [StructLayout(LayoutKind.Sequential)]
@@ -104,6 +115,7 @@ internal unsafe struct gpu_mlp_epoch
     public double test_loss;
     public double test_accuracy;
     public double samples_per_second;
+    public double test_r2;
 }
 
 [StructLayout(LayoutKind.Sequential)]
@@ -132,6 +144,29 @@ internal unsafe struct gpu_mlp_options
     public delegate* unmanaged<gpu_progress*, nint, int> progress;
     public delegate* unmanaged<gpu_mlp_epoch*, nint, int> on_epoch;
     public nint user_data;
+    public MlpRecipe recipe;
+    public MlpTask task;
+    public double time_limit;
+    public byte* class_weights;
+}
+
+[StructLayout(LayoutKind.Sequential)]
+internal unsafe struct gpu_mlp_score
+{
+    public long struct_size;
+    public long rows;
+    public double loss;
+    public double accuracy;
+    public double balanced_accuracy;
+    public double auc;
+    public double rmse;
+    public double r2;
+    public double baseline;
+    public long beats_baseline;
+    public long from_folds;
+    public long targets;
+    public double* target_rmse;
+    public double* target_r2;
 }
 
 [StructLayout(LayoutKind.Sequential)]
@@ -156,6 +191,15 @@ internal unsafe struct gpu_mlp_model_info
     public double training_seconds;
     public double testing_seconds;
     public byte* warnings;
+    public long members;
+    public long targets;
+    public byte** target_names;
+    public long takes_only_numbers;
+    public long is_finished;
+    public long important_columns;
+    public long* importance_columns;
+    public byte** importance_names;
+    public double* importances;
 }
 
 [StructLayout(LayoutKind.Sequential)]
@@ -172,6 +216,11 @@ internal unsafe struct gpu_mlp_predictions_info
     public long* confusion;
     public double seconds;
     public byte* warnings;
+    public long targets;
+    public double* values;
+    public long kept_columns;
+    public byte** kept_names;
+    public byte** kept_cells;
 }
 
 internal sealed class MlpDataHandle : Handle

@@ -288,8 +288,8 @@ public sealed unsafe partial record MlpDataOptions
     /// <summary>A file with a label for each sample. Default: found beside the samples or in the table.</summary>
     public string? LabelsPath { get; init; }
 
-    /// <summary>The table's column of labels: a name, a number from 0, first or last. Default: found from the
-    /// table.</summary>
+    /// <summary>The table's column of labels: a name, a number from 0, first or last. Regression takes several,
+    /// separated by commas. Default: found from the table.</summary>
     public string? LabelColumn { get; init; }
 
     /// <summary>Whether the table's first row names its columns. Default: found from the table.</summary>
@@ -303,6 +303,9 @@ public sealed unsafe partial record MlpDataOptions
 
     /// <summary>The order of day, month and year, for dates such as 01/02/2024. Default: auto.</summary>
     public MlpDateOrder DateOrder { get; init; } = MlpDateOrder.Auto;
+
+    /// <summary>The column with each row's weight in training. Default: all rows count alike.</summary>
+    public string? WeightColumn { get; init; }
 
     internal gpu_mlp_data_options PlainOptions(Arena arena)
     {
@@ -318,11 +321,14 @@ public sealed unsafe partial record MlpDataOptions
         native.test_part = TestPart ? 1 : 0;
         native.decimal_mark = DecimalMark;
         native.date_order = DateOrder;
+        native.weight_column = arena.Text(WeightColumn);
         return native;
     }
 }
 
-/// <summary>The settings of training. Null stands for the default, or for the resumed model's setting.</summary>
+/// <summary>The settings of training. The hidden layers, epochs, batch, optimizer, schedule, learning rate, momentum,
+/// weight decay, shuffling, scaling, precision and kernel describe a single network, and setting any of them trains
+/// one. Null stands for the default, or for the resumed model's setting.</summary>
 public sealed unsafe partial record MlpOptions
 {
     /// <summary>The total number of epochs, including those that a resumed model has had. It must be at least 0.
@@ -356,7 +362,7 @@ public sealed unsafe partial record MlpOptions
     public double? WeightDecay { get; init; }
 
     /// <summary>The share of each class that is kept out of training, to test on. It must be at least 0 and under 1.
-    /// Default: 0.2, or 0 with test data.</summary>
+    /// Default: 0.2, or 0 with test data or for an ensemble, which tests on its folds.</summary>
     public double? Holdout { get; init; }
 
     /// <summary>The random seed of the initial weights, the holdout and the order of rows. Default: 0.</summary>
@@ -379,6 +385,21 @@ public sealed unsafe partial record MlpOptions
     /// other model. Default: no checkpoint.</summary>
     public string? CheckpointPath { get; init; }
 
+    /// <summary>An ensemble that suits the data, or one plain network. Default: an ensemble, unless an option describes
+    /// a single network.</summary>
+    public MlpRecipe? Recipe { get; init; }
+
+    /// <summary>Whether the labels are classes or numbers to predict. Default: found from the labels.</summary>
+    public MlpTask? Task { get; init; }
+
+    /// <summary>The most seconds to train. An ensemble is planned to fit. It must be above 0. Default: no
+    /// limit.</summary>
+    public TimeSpan? TimeLimit { get; init; }
+
+    /// <summary>How much each class counts in training: balanced, or pairs such as yes=3,no=1. Default: all
+    /// alike.</summary>
+    public string? ClassWeights { get; init; }
+
     private static MlpOptions FromPlainOptions(in gpu_mlp_options native) => new()
     {
         Epochs = checked((int)native.epochs),
@@ -395,6 +416,9 @@ public sealed unsafe partial record MlpOptions
         Scaling = native.scaling,
         Precision = native.precision,
         Kernel = native.kernel,
+        Recipe = native.recipe,
+        Task = native.task,
+        TimeLimit = native.time_limit == 0 ? null : Copy.Time(native.time_limit),
     };
 
     internal gpu_mlp_options PlainOptions(Arena arena)
@@ -420,6 +444,10 @@ public sealed unsafe partial record MlpOptions
         native.precision = Precision ?? native.precision;
         native.kernel = Kernel ?? native.kernel;
         native.checkpoint_path = arena.Text(CheckpointPath);
+        native.recipe = Recipe ?? native.recipe;
+        native.task = Task ?? native.task;
+        native.time_limit = Require.Seconds(TimeLimit);
+        native.class_weights = arena.Text(ClassWeights);
         return native;
     }
 }

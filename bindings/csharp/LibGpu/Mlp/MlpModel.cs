@@ -1,7 +1,7 @@
 namespace LibGpu;
 
 /// <summary>
-/// A classifier of ReLU layers, with its scaling, categories, classes and training state. It never changes and
+/// A network or an ensemble, with its scaling, categories, classes and training state. It never changes and
 /// belongs to no context, so threads may share it.
 /// </summary>
 public sealed unsafe class MlpModel : IDisposable
@@ -19,6 +19,16 @@ public sealed unsafe class MlpModel : IDisposable
         LabelColumn = info.label_column < 0 ? null : checked((int)info.label_column);
         LabelName = Copy.Text(info.label_name);
         TrainingRowCount = info.training_rows;
+        MemberCount = checked((int)info.members);
+        TargetNames = Copy.Texts(info.target_names, info.targets);
+        IsFinished = info.is_finished != 0;
+        TakesOnlyNumbers = info.takes_only_numbers != 0;
+        var names = Copy.Texts(info.importance_names, info.important_columns);
+        var columns = Copy.Values(info.importance_columns, info.important_columns);
+        Importances = [.. Copy.Values(info.importances, info.important_columns)
+            .Select((value, place) => new MlpImportance(checked((int)columns[place]), names[place], value))];
+        gpu_mlp_model_get_score(handle, out var score, sizeof(gpu_mlp_score)).Check();
+        Score = MlpScore.From(score);
         Report = trained ? new MlpTrainingReport(info) : null;
         Epochs = Copy.List(info.epochs, index =>
         {
@@ -27,11 +37,29 @@ public sealed unsafe class MlpModel : IDisposable
         });
     }
 
-    /// <summary>The number of inputs, each hidden layer's width, and the number of classes.</summary>
+    /// <summary>The number of inputs, each hidden layer's width, and the number of outputs.</summary>
     public ImmutableArray<int> Widths { get; }
 
     /// <summary>The classes, in the order of the outputs.</summary>
     public ImmutableArray<string> ClassNames { get; }
+
+    /// <summary>The numbers that it predicts; empty in classification. A name may be empty.</summary>
+    public ImmutableArray<string> TargetNames { get; }
+
+    /// <summary>The networks of an ensemble, or 0 for a single network.</summary>
+    public int MemberCount { get; }
+
+    /// <summary>False if training was stopped, and can be resumed.</summary>
+    public bool IsFinished { get; }
+
+    /// <summary>Whether no feature is a category, a date or text, as <see cref="PredictRow"/> needs.</summary>
+    public bool TakesOnlyNumbers { get; }
+
+    /// <summary>How good it is on rows that it was not trained on; null if it was not tested.</summary>
+    public MlpScore? Score { get; }
+
+    /// <summary>The most important column comes first. It is empty for images and very wide tables.</summary>
+    public ImmutableArray<MlpImportance> Importances { get; }
 
     /// <summary>The columns that it reads. A category has several inputs.</summary>
     public int FeatureCount { get; }
@@ -53,7 +81,7 @@ public sealed unsafe class MlpModel : IDisposable
 
     internal MlpModelHandle Handle => handle.Live(this);
 
-    /// <summary>Trains a model with softmax cross-entropy.</summary>
+    /// <summary>Trains an ensemble, or the single network that the options describe.</summary>
     /// <param name="context">The device.</param>
     /// <param name="data">Samples with labels.</param>
     /// <param name="options">Null for the defaults.</param>
@@ -90,6 +118,12 @@ public sealed unsafe class MlpModel : IDisposable
         return new MlpPredictions(predictions);
     }
 
+    /// <summary>Answers one row of numbers within microseconds, on the calling thread.</summary>
+    /// <param name="values">One for each feature. NaN is a missing value.</param>
+    /// <param name="answers">Gets each class's probability, or each target's value.</param>
+    public void PredictRow(ReadOnlySpan<double> values, Span<double> answers) =>
+        gpu_mlp_predict_row(Handle, values, values.Length, answers, answers.Length).Check();
+
     /// <summary>
     /// The options that it was trained with, set to resume from it. With these, the same data and the same device,
     /// further training gives exactly the result of a run that was never interrupted.
@@ -101,7 +135,7 @@ public sealed unsafe class MlpModel : IDisposable
         return MlpOptions.From(native) with { Resume = this };
     }
 
-    /// <summary>A copy of one layer, counted from 0. Its weights are [Widths[layer + 1], Widths[layer]].</summary>
+    /// <summary>A copy of a single network's layer, from 0. Its weights are [Widths[layer + 1], Widths[layer]].</summary>
     public (float[,] Weights, float[] Bias) GetLayer(int layer)
     {
         ArgumentOutOfRangeException.ThrowIfNegative(layer);
@@ -115,7 +149,7 @@ public sealed unsafe class MlpModel : IDisposable
     /// <summary>Writes safetensors, which PyTorch can load too.</summary>
     public void Write(string path) => gpu_mlp_model_write(Handle, Require.Text(path)).Check();
 
-    /// <summary>Writes the curves of loss and accuracy as SVG.</summary>
+    /// <summary>Writes the curves of loss and of accuracy or R² as SVG.</summary>
     public void WritePlot(string path) => gpu_mlp_model_write_plot(Handle, Require.Text(path)).Check();
 
     /// <inheritdoc/>

@@ -11,9 +11,30 @@ public sealed partial record MlpOptions
     /// <summary>A model to go on from, with its weights, optimizer, scaling, classes and settings.</summary>
     public MlpModel? Resume { get; init; }
 
-    internal static unsafe MlpOptions From(in gpu_mlp_options native) => FromPlainOptions(native) with
+    internal static unsafe MlpOptions From(in gpu_mlp_options native)
     {
-        Hidden = [.. Copy.Values(native.hidden, native.hidden_count).Select(width => checked((int)width))],
+        MlpOptions all = FromPlainOptions(native) with
+        {
+            Hidden = [.. Copy.Values(native.hidden, native.hidden_count).Select(width => checked((int)width))],
+            ClassWeights = native.class_weights is null ? null : Copy.Text(native.class_weights),
+        };
+        return all.Recipe == MlpRecipe.Original ? all : all.WithoutNetwork();
+    }
+
+    private MlpOptions WithoutNetwork() => this with
+    {
+        Hidden = null,
+        Epochs = null,
+        BatchSize = null,
+        Optimizer = null,
+        Schedule = null,
+        LearningRate = null,
+        Momentum = null,
+        WeightDecay = null,
+        Shuffle = null,
+        Scaling = null,
+        Precision = null,
+        Kernel = null,
     };
 
     internal unsafe gpu_mlp_options ToNative(Arena arena, Watcher watcher)
@@ -25,6 +46,11 @@ public sealed partial record MlpOptions
             gpu_mlp_model_get_options(Resume.Handle, out native, sizeof(gpu_mlp_options)).Check();
         }
         native = PlainOptions(arena, native);
+        if (this != WithoutNetwork())
+        {
+            // The library cannot see that an option was given if its value is the default.
+            native.recipe = MlpRecipe.Original;
+        }
         if (Hidden is not null)
         {
             long[] widths = [.. Hidden];

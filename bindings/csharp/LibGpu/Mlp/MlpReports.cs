@@ -19,6 +19,9 @@ public sealed record MlpEpoch
     /// <summary>The accuracy on the same rows, from 0 to 1.</summary>
     public double? TestAccuracy { get; private init; }
 
+    /// <summary>In regression, the coefficient of determination on the same rows.</summary>
+    public double? TestR2 { get; private init; }
+
     /// <summary>The speed of training, which files do not keep.</summary>
     public double? SamplesPerSecond { get; private init; }
 
@@ -28,6 +31,7 @@ public sealed record MlpEpoch
         Loss = epoch.loss,
         TestLoss = Copy.Optional(epoch.test_loss),
         TestAccuracy = Copy.Optional(epoch.test_accuracy),
+        TestR2 = Copy.Optional(epoch.test_r2),
         SamplesPerSecond = Copy.Optional(epoch.samples_per_second),
     };
 }

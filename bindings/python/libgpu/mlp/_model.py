@@ -1,10 +1,12 @@
 """Trained networks, and their predictions."""
 
 import contextlib
+import ctypes
 import os
 import tempfile
+import time
 from collections.abc import Iterator
-from dataclasses import dataclass, field, fields
+from dataclasses import fields
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
@@ -15,41 +17,27 @@ from libgpu._errors import warn
 from libgpu._generated_options import KEYWORDS, MlpOptions
 from libgpu._native.calls import native
 from libgpu._native.pointer import Handle, Pointer
-from libgpu._native.values import Struct
 from libgpu._options import is_switch
 from libgpu.mlp._dataset import Dataset, as_dataset
+from libgpu.mlp._reports import (
+    NO_CLASSES,
+    Epoch,
+    Predictions,
+    Score,
+    TrainingReport,
+    epoch_of,
+    predictions_of,
+    score_of,
+)
 
 if TYPE_CHECKING:
     from numpy.typing import ArrayLike
 
-
-@dataclass(frozen=True)
-class Epoch:
-    """One pass over the training data. NaN stands for what was not measured."""
-
-    number: int
-    """Epochs are counted from 1."""
-    loss: float
-    test_loss: float
-    test_accuracy: float
-    """From 0 to 1, on the test data or the rows held back."""
-    samples_per_second: float
-
-
-@dataclass(frozen=True)
-class TrainingReport:
-    """The figures of the call that trained a model."""
-
-    kernel: str
-    steps: int
-    training_rows: int
-    test_rows: int
-    seconds: float
-    """The sum of the next four."""
-    preparing_seconds: float
-    transfer_seconds: float
-    training_seconds: float
-    testing_seconds: float
+# The keywords of `train` that only a single network has.
+NETWORK_KEYWORDS = frozenset(
+    {"hidden", "epochs", "batch_size", "optimizer", "schedule", "learning_rate", "momentum", "weight_decay"}
+    | {"shuffle", "scaling", "precision", "kernel"}
+)
 
 
 class Layer(NamedTuple):
@@ -57,29 +45,6 @@ class Layer(NamedTuple):
 
     weights: Array
     bias: Array
-
-
-@dataclass(frozen=True, eq=False)
-class Predictions:
-    """A model's answers for some data, and how good they are if it has labels."""
-
-    labels: Array
-    """The predicted class of each row, as the model's `classes` has it."""
-    indices: Array = field(repr=False)
-    """The predicted class of each row, as an index into `classes`."""
-    probabilities: Array = field(repr=False)
-    """With a row for each sample and a column for each class."""
-    labelled: int
-    """How many rows had a label. With none, the next three are None."""
-    accuracy: float | None
-    loss: float | None
-    confusion: Array | None = field(repr=False)
-    """Counts, by true class and then by predicted class."""
-    seconds: float
-
-
-def epoch_of(epoch: Struct) -> Epoch:
-    return Epoch(**epoch.pick(*(item.name for item in fields(Epoch))))
 
 
 def _classes_of(names: tuple[str, ...]) -> Array:
@@ -94,7 +59,7 @@ def _classes_of(names: tuple[str, ...]) -> Array:
 
 
 class Model(Handle):
-    """A network, with its scaling, classes and training state. It never changes, and it can be pickled."""
+    """A network or an ensemble, with its scaling, classes and training state. It never changes, and can be pickled."""
 
     def __init__(self) -> None:
         raise TypeError("a Model comes from mlp.train or Model.read")
@@ -109,22 +74,61 @@ class Model(Handle):
         info = native.gpu_mlp_model_get_info(pointer)
         self._widths: tuple[int, ...] = info.integers("widths", info.layers + 1)
         self._classes = frozen(_classes_of(info.texts("class_names", info.classes)))
-        self._info = info.pick("features", "label_column", "label_name", "epochs")
+        self._info = info.pick("features", "label_column", "label_name", "epochs", "members", "is_finished")
+        self._targets: tuple[str, ...] = info.texts("target_names", info.targets)
+        count = info.important_columns
+        columns = zip(info.texts("importance_names", count), info.integers("importance_columns", count), strict=True)
+        self._importances = {
+            name or column: value
+            for (name, column), value in zip(columns, info.array("importances", count).tolist(), strict=True)
+        }
+        self._places = frozen(np.arange(info.classes))
+        self._row_shape = (1, info.features) if info.takes_only_numbers else None
+        self._answers_type = ctypes.c_double * self._widths[-1]
         report = info.pick(*(item.name for item in fields(TrainingReport)))
         self._report = TrainingReport(**report) if info.kernel else None
 
     def _describe(self) -> str:
-        return f"{'-'.join(map(str, self._widths))}, {self._info['epochs']} epochs"
+        networks = f"{self.members} networks" if self.members else "-".join(map(str, self._widths))
+        return f"{networks}, {self._info['epochs']} epochs"
 
     @property
     def widths(self) -> tuple[int, ...]:
-        """The widths of the input, each hidden layer and the output."""
+        """The widths of the input, each hidden layer and the output. An ensemble gives its first member's."""
         return self._widths
 
     @property
     def classes(self) -> Array:
         """The labels that it tells apart, as numbers if that loses no spelling, and otherwise as strings."""
         return self._classes
+
+    @property
+    def targets(self) -> tuple[str, ...]:
+        """The names of the numbers that it predicts, which may be empty strings. A classifier has none."""
+        return self._targets
+
+    @property
+    def members(self) -> int:
+        """The networks of an ensemble, or 0 for a single network."""
+        return int(self._info["members"])
+
+    @property
+    def is_finished(self) -> bool:
+        """False if training was stopped, and can be resumed."""
+        return bool(self._info["is_finished"])
+
+    @property
+    def score(self) -> Score | None:
+        """How good it is on the test data, the rows held back or its folds; None if it was not tested."""
+        return score_of(native.gpu_mlp_model_get_score(self))
+
+    @property
+    def importances(self) -> dict[str | int, float]:
+        """How much the squared error grows when a column is shuffled, as a share of the baseline's.
+
+        A column goes by its name, or else its number, and the most important comes first. Images have none.
+        """
+        return dict(self._importances)
 
     @property
     def num_features(self) -> int:
@@ -152,15 +156,17 @@ class Model(Handle):
         options = native.gpu_mlp_model_get_options(self)
         settings: dict[str, Any] = {"hidden": options.integers("hidden", options.hidden_count)}
         for name, (c_name, _, _) in KEYWORDS[MlpOptions].items():
-            if name not in ("kernel", "checkpoint"):  # A model does not keep these.
+            if name not in ("kernel", "checkpoint", "time_limit"):  # A model does not keep these.
                 value = getattr(options, c_name)
                 settings[name] = bool(value) if is_switch(MlpOptions, name) else value
         settings["limit"] = options.limit or None
+        settings["class_weights"] = options.class_weights
+        unused = NETWORK_KEYWORDS if self.members else frozenset()
         # NaN is the C ABI's way to leave a number unset.
-        return {name: None if value != value else value for name, value in settings.items()}
+        return {name: None if value != value else value for name, value in settings.items() if name not in unused}
 
     def layers(self) -> list[Layer]:
-        """A copy of its weights. The first layer takes inputs that have been scaled."""
+        """A copy of a single network's weights. The first layer takes inputs that have been scaled."""
         layers = []
         for index, (inputs, units) in enumerate(zip(self._widths[:-1], self._widths[1:], strict=True)):
             layers.append(Layer(np.empty((units, inputs), np.float32), np.empty(units, np.float32)))
@@ -176,30 +182,47 @@ class Model(Handle):
         device: str | None = None,
         context: Context | None = None,
     ) -> Predictions:
-        """Classifies samples, and with labels also measures how well. `path` gets the answers too, as CSV or TSV."""
+        """Answers samples, and with labels also measures how well. `path` gets the answers too, as CSV or TSV."""
+        if type(data) is np.ndarray and data.shape == self._row_shape and labels is None and path is None:
+            if device is not None or context is not None:
+                resolve(device, context)
+            if data.dtype.kind == "f" and (answer := self._predict_row(data)) is not None:
+                return answer
         found = native.gpu_mlp_predict(resolve(device, context), self, as_dataset(data, labels))
         if path is not None:
             native.gpu_mlp_predictions_write(found, path)
         info = native.gpu_mlp_predictions_get_info(found)
         warn(info.warnings)
-        indices = frozen(info.array("predicted", info.rows))
-        return Predictions(
-            labels=frozen(self._classes[indices]),
-            indices=indices,
-            probabilities=frozen(info.array("probabilities", info.rows, info.classes)),
-            labelled=info.labelled,
-            accuracy=info.accuracy if info.labelled else None,
-            loss=info.loss if info.labelled else None,
-            confusion=frozen(info.array("confusion", info.classes, info.classes)) if info.confusion else None,
-            seconds=info.seconds,
-        )
+        score = score_of(native.gpu_mlp_predictions_get_score(found)) if info.labelled else None
+        return predictions_of(info, score, self._classes)
+
+    def _predict_row(self, row: Array) -> Predictions | None:
+        """One row takes less time than the general call's preparation. None leaves an error for that call to report."""
+        start = time.perf_counter()
+        pointer, written = self._open(), self._answers_type()
+        values = row.astype(np.float64).tobytes()
+        if native.gpu_mlp_predict_row.raw(pointer.address, values, row.size, written, len(written)):
+            return None
+        answers = np.frombuffer(bytes(written))
+        result = object.__new__(Predictions)  # Its own constructor would take a quarter of the time.
+        if self._targets:
+            vars(result).update(NO_CLASSES, labels=answers if len(answers) == 1 else answers[None])
+        else:
+            best = answers.argmax()
+            vars(result).update(
+                labels=self._classes[best : best + 1],
+                indices=self._places[best : best + 1],
+                probabilities=frozen(answers.astype(np.float32))[None],
+            )
+        vars(result)["seconds"] = time.perf_counter() - start
+        return result
 
     def write(self, path: Path) -> None:
         """Writes safetensors, with all that resuming needs."""
         native.gpu_mlp_model_write(self, path)
 
     def write_plot(self, path: Path) -> None:
-        """Writes the curves of loss and accuracy, as SVG."""
+        """Writes the curves of loss and of accuracy or R², as SVG."""
         native.gpu_mlp_model_write_plot(self, path)
 
     def __reduce__(self) -> tuple[Any, ...]:

@@ -1,65 +1,15 @@
-// Turns rows of data into inputs and classes.
+#include "libgpu/mlp/data/encoder.hpp"
+
 #include <algorithm>
 #include <array>
 #include <chrono>
-#include <unordered_map>
 
+#include "libgpu/core/host_memory.hpp"
 #include "libgpu/core/parallel.hpp"
-#include "libgpu/io/numbers.hpp"
-#include "libgpu/io/records.hpp"
-#include "libgpu/mlp/data/encoding.hpp"
+#include "libgpu/mlp/data/lookup.hpp"
 
 namespace libgpu::mlp {
 namespace {
-
-/// Finds cells among a model's classes or levels. A cell that no name spells exactly may match the one name that
-/// differs only in case and the like, or that is the same number.
-class Lookup {
- public:
-  explicit Lookup(const std::vector<std::string>& names) : names_(names) {
-    for (std::int32_t i = 0; i < std::ssize(names); ++i) {
-      known_.emplace(names[i], i);
-      folded_.emplace(io::fold(names[i]), i);
-      if (const auto value = value_of(names[i]))
-        spelling_matters_ = !by_value_.emplace(*value, i).second || spelling_matters_;
-    }
-  }
-
-  /// A place among the names, or no_label or unknown_class.
-  std::int32_t find(const Column& column, Index row) {
-    const auto [entry, is_new] = known_.try_emplace(column.key(row), unknown_class);
-    if (is_new) entry->second = find_similar(entry->first, column.numbers[row]);
-    return entry->second;
-  }
-
- private:
-  static bool is_digits(const std::string& text) { return text.find_first_not_of("0123456789") == std::string::npos; }
-
-  static std::optional<double> value_of(const std::string& text) {
-    const std::string word = io::fold(text);
-    if (word == "true" || word == "false") return word == "true" ? 1 : 0;
-    auto value = io::parse_number(text);
-    if (!value) value = io::parse_number(text, ',');
-    return value && std::isfinite(*value) && !is_zero_padded(text) ? value : std::nullopt;
-  }
-
-  [[nodiscard]] std::int32_t find_similar(const std::string& key, double number) const {
-    if (const std::string folded = io::fold(key); folded_.count(folded) == 1) return folded_.find(folded)->second;
-    if (marks_a_gap(key)) return no_label;
-    const std::optional<double> value = value_of(key);
-    if (!value || spelling_matters_) return unknown_class;
-    const auto same = by_value_.find(std::isnan(number) ? *value : number);
-    // Two strings of digits that differ are two codes, also where float64 cannot tell them apart.
-    return same == by_value_.end() || (is_digits(key) && is_digits(names_[same->second])) ? unknown_class
-                                                                                          : same->second;
-  }
-
-  const std::vector<std::string>& names_;
-  std::unordered_map<std::string, std::int32_t> known_{{"", no_label}};
-  std::unordered_multimap<std::string, std::int32_t> folded_;
-  std::unordered_map<double, std::int32_t> by_value_;
-  bool spelling_matters_ = false;  ///< Two names are the same number, as 2.1 and 2.10 are.
-};
 
 std::vector<std::int32_t> levels_in(const Dataset& data, Index index, const Feature& feature) {
   Column spare;
@@ -94,6 +44,21 @@ void check_years(const Dataset& data, Index column, const Values& times, const F
 
 }  // namespace
 
+double Feature::scaled(double value) const { return ((std::isnan(value) ? missing : value) - mean) * scale; }
+
+float Feature::clipped(double value) const {
+  constexpr double bound = 3;
+  const double finite = std::clamp(scaled(value), -1e100, 1e100);
+  return static_cast<float>(finite / std::sqrt(1 + (finite * finite / (bound * bound))));
+}
+
+float Feature::place_of(double value) const {
+  if (std::isnan(value)) return static_cast<float>(knots.size());
+  const auto above = std::upper_bound(knots.begin() + 1, knots.end() - 1, value);
+  const double share = std::clamp((value - above[-1]) / (*above - above[-1]), 0.0, 1.0);
+  return static_cast<float>(static_cast<double>(above - knots.begin() - 1) + share);
+}
+
 std::string calendar_level(Part part, double seconds) {
   namespace chrono = std::chrono;
   constexpr std::array weekdays{"Sun", "Mon", "Tue", "Wed", "Thu", "Fri", "Sat"};
@@ -110,26 +75,46 @@ Encoder::Encoder(const Encoding& encoding, const Dataset& data, const Binding& b
   for (std::size_t i = 0; i < encoding.features.size(); ++i) {
     const Feature& feature = encoding.features[i];
     const Index column = binding.columns[i];
-    const bool is_time = feature.part != Part::value;
+    const bool is_time = feature.reads_times();
     if (is_time && !times.contains(column)) times[column] = times_of(data, column, &feature.notation);
     if (feature.part == Part::time) check_years(data, column, times[column], feature);
     if (feature.levels.empty()) {
       numbers_.push_back({&feature, width_, is_time ? times[column] : numbers_of(data, column, &feature.notation)});
+    } else if (feature.part == Part::words) {
+      Column spare;
+      texts_.push_back({&feature, find_words(data.column(column, spare), feature.levels)});
     } else {
       categories_.push_back(
-          {width_, column,
+          {&feature, width_, column,
            is_time ? calendar_levels_in(times[column], data.rows, feature) : levels_in(data, column, feature)});
     }
     width_ += feature.inputs();
   }
 }
 
+Encoder Encoder::mixed(const Rows& rows, Index column, const Rows& others) const {
+  const auto rows_of = [&](const Feature* feature) -> const Rows& { return feature->column == column ? others : rows; };
+  Encoder part(data_, width_);
+  for (const Number& number : numbers_) {
+    std::vector<double> values(rows.size());
+    std::ranges::transform(rows_of(number.feature), values.begin(), [&](Index row) { return number.values[row]; });
+    part.numbers_.push_back({number.feature, number.input, Values(std::move(values))});
+  }
+  for (const Category& category : categories_) {
+    std::vector<std::int32_t> levels(rows.size());
+    std::ranges::transform(rows_of(category.feature), levels.begin(), [&](Index row) { return category.levels[row]; });
+    part.categories_.push_back({category.feature, category.first_input, category.column, std::move(levels)});
+  }
+  for (const Text& text : texts_) {
+    Bags& bags = part.texts_.emplace_back(Text{text.feature, {}}).bags;
+    for (const Index row : rows_of(text.feature)) bags.add(text.bags[row]);
+  }
+  return part;
+}
+
 template <class Set>
 void Encoder::for_each_input(Index row, const Set& set) const {
-  for (const auto& [feature, input, values] : numbers_) {
-    const double value = row == empty_row ? NAN : values[row];
-    set(input, static_cast<float>(((std::isnan(value) ? feature->missing : value) - feature->mean) * feature->scale));
-  }
+  for (const Number& number : numbers_) set(number.input, static_cast<float>(number.feature->scaled(number.at(row))));
   for (const Category& category : categories_) {
     const std::int32_t level = row == empty_row ? no_label : category.levels[row];
     set(category.first_input + std::max(level, 0), level >= 0 ? 1.0F : 0.0F);
@@ -152,6 +137,40 @@ Examples Encoder::encode(const Context& context, std::span<const Index> rows, Wa
       }
     }
   });
+  warn_of_new_levels(rows, warnings);
+  return examples;
+}
+
+Fields Encoder::encode_fields(const Context& context, std::span<const Index> rows, Warnings& warnings) const {
+  const auto is_embedded = [](const Number& number) { return !number.feature->knots.empty(); };
+  const Index places = std::ranges::count_if(numbers_, is_embedded) + std::ssize(categories_);
+  const Index width = std::ssize(numbers_) + places;
+  Fields fields;
+  fields.rows = std::ssize(rows);
+  require_host_memory(static_cast<double>(fields.rows * width) * sizeof(float), "the encoded samples");
+  fields.cells.resize(fields.rows * width);
+  parallel_ranges(context.threads(), fields.rows, ceil_div(1 << 14, width + 1), [&](Index begin, Index end) {
+    float* cell = fields.cells.data() + (begin * width);
+    for (const Index row : rows.subspan(begin, end - begin)) {
+      for (const Number& number : numbers_) *cell++ = number.feature->clipped(number.at(row));
+      for (const Number& number : numbers_) {
+        if (is_embedded(number)) *cell++ = number.feature->place_of(number.at(row));
+      }
+      for (const Category& category : categories_) {
+        const std::int32_t level = row == empty_row ? no_label : category.levels[row];
+        *cell++ = static_cast<float>(level >= 0 ? level : std::ssize(category.feature->levels));
+      }
+    }
+  });
+  for (const Index row : rows) {
+    for (const Text& text : texts_)
+      fields.bags.add(row == empty_row ? std::span<const std::int32_t>() : text.bags[row]);
+  }
+  warn_of_new_levels(rows, warnings);
+  return fields;
+}
+
+void Encoder::warn_of_new_levels(std::span<const Index> rows, Warnings& warnings) const {
   for (const Category& category : categories_) {
     if (std::ranges::any_of(rows,
                             [&](Index row) { return row != empty_row && category.levels[row] == unknown_class; })) {
@@ -159,22 +178,6 @@ Examples Encoder::encode(const Context& context, std::span<const Index> rows, Wa
            data_.title_of(category.column));
     }
   }
-  return examples;
-}
-
-std::vector<std::int32_t> classes_of(const Encoding& encoding, const Dataset& data, const Labels& labels,
-                                     const Rows& rows, Warnings& warnings) {
-  std::vector<std::int32_t> classes(rows.size(), no_label);
-  Lookup lookup(encoding.classes);
-  for (std::size_t i = 0; i < rows.size() && labels.values != nullptr; ++i) {
-    if (rows[i] != empty_row) classes[i] = lookup.find(*labels.values, rows[i]);
-  }
-  if (const auto unknown = std::ranges::find(classes, unknown_class); unknown != classes.end()) {
-    const Index row = rows[unknown - classes.begin()];
-    warn(warnings, "{}: the model has no class {}; {} such rows count as wrong", data.place_of(row),
-         io::quoted(labels.values->key(row)), std::ranges::count(classes, unknown_class));
-  }
-  return classes;
 }
 
 }  // namespace libgpu::mlp

@@ -188,6 +188,7 @@ char Records::find_separator() const {
 }
 
 char Records::separator_in(std::string_view line) const {
+  if (separator_ == '\n') return trim(line).empty() ? ' ' : separator_;
   // Where tabs alone separate the data, the spaces of a header are within its names.
   if (tabs_ > 0 && !last_line_has_spaces_ && line.find(' ') != npos && std::ranges::count(line, '\t') == tabs_)
     return '\t';

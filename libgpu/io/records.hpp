@@ -28,6 +28,9 @@ class Records {
   void keep_comments() { keeps_comments_ = true; }
   [[nodiscard]] bool looks_like_comment() const { return is_comment(whole_line_); }
 
+  /// From now on each line is one field, as in a single column of text.
+  void keep_lines_whole() { separator_ = '\n'; }
+
   /// Moves to the next record; false at the end.
   bool next();
   /// Whether the cursor is on a record.

@@ -47,6 +47,24 @@ bool is_delimited(const io::Records& record) {
   return record.whole_line().find(record.separator() == ' ' ? '\t' : record.separator()) != std::string_view::npos;
 }
 
+bool is_one_column_of_text(io::Records records) {
+  constexpr Index most_rows = 200;
+  if (!records.next() || records.cells() > 1 || is_value(records[0])) return false;
+  std::map<Index, Index> rows_by_cells;
+  std::map<Index, Index> values_by_field;
+  Index rows = 0;
+  bool has_separators = false;
+  for (; rows < most_rows && records.next(); ++rows) {
+    ++rows_by_cells[records.cells()];
+    has_separators = has_separators || is_delimited(records);
+    for (Index field = 0; field < records.size(); ++field) values_by_field[field] += is_value(records[field]) ? 1 : 0;
+  }
+  const auto fills = [&](const auto& entry) { return 2 * entry.second >= rows; };
+  const auto is_usual = [&](const auto& entry) { return 3 * entry.second >= 2 * rows; };
+  return rows > 0 && std::ranges::none_of(values_by_field, fills) &&
+         (!has_separators || std::ranges::none_of(rows_by_cells, is_usual));
+}
+
 /// Counts the cells that suggest that a record is data, and those that suggest that it is not.
 struct Survey::Evidence {
   Index values = 0;

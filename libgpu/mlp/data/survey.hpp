@@ -11,6 +11,10 @@ namespace libgpu::mlp {
 /// Whether the line has the separator of its file, or tabs. Any other line is split at its spaces.
 bool is_delimited(const io::Records& record);
 
+/// Whether a heading of one word stands above lines of text, and not as a title above a table. Text falls into uneven
+/// numbers of cells, or has only spaces between them and no column of numbers.
+bool is_one_column_of_text(io::Records records);
+
 /// What the first thousand rows show. It borrows the text.
 class Survey {
  public:

@@ -131,8 +131,9 @@ bool next_label(io::Records& records, bool are_words) {
 
 Dataset read_table_dataset(const io::Text& text, const ReadOptions& options) {
   io::Records records(text);
-  records.keep_comments();
   records.keep_tags();
+  if (is_one_column_of_text(records)) records.keep_lines_whole();
+  records.keep_comments();
   const Survey survey(records);
   Dataset data;
   data.name = text.name;

@@ -32,6 +32,8 @@ constexpr Index fewest_rows_for_folds = 32;
 constexpr Index most_fold_rows = 5000;
 /// A fold holds back an eighth of the rows. Above this many, four such folds are enough to judge by.
 constexpr Index most_rows_for_eight_folds = 3000;
+constexpr Index most_rows_for_full_epochs = 20'000;
+constexpr double least_share_of_epochs = 0.5;
 /// The operations that a slow core does in a second. The schedule also follows the clock, in case it is slower still.
 constexpr double core_speed = 5e10;
 
@@ -72,6 +74,11 @@ Blueprint plan_ensemble(const Encoding& encoding, Index rows, std::optional<doub
     if ((i >= fewest && work > left) || (plan.fold_rows == 0 && !is_bold)) continue;
     plan.settings.push_back(setting);
     left -= work;
+  }
+  // A long table whose first settings exceed the budget gets fewer epochs. It loses less by that than a short one.
+  if (left < 0 && !core_seconds && !encoding.has_pixels && rows > most_rows_for_full_epochs) {
+    const double share = std::max(usual_work_for(rows) / (usual_work_for(rows) - left), least_share_of_epochs);
+    plan.epochs = std::llround(std::ceil(share * static_cast<double>(plan.epochs)));
   }
   return plan;
 }

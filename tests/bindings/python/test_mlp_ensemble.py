@@ -218,6 +218,17 @@ def test_the_labels_decide_the_task(labels, targets):
     assert len(mlp.train(np.ones((len(labels), 1)), labels, time_limit=1e-9, device="cpu").targets) == targets
 
 
+@pytest.mark.parametrize("rows", [1, 30])
+def test_new_text_may_be_a_single_column(rows, rng, tmp_path):
+    texts = [" ".join(rng.choice([*WORDS, "well,", "#tag", '"so"', "12"], 2 + row % 5)) for row in range(60)]
+    frame = pandas.DataFrame({"text": [*texts[:20], "two\nlines", None, *texts[20:]]})
+    model = mlp.train(frame, np.arange(62) % 2, device="cpu")
+    frame[:rows].to_csv(tmp_path / "new.csv", index=False)
+    assert_array_equal(
+        model.predict(mlp.Dataset.read(tmp_path / "new.csv")).probabilities, model.predict(frame[:rows]).probabilities
+    )
+
+
 def test_tags_are_words(rng, context):
     tags = rng.choice(WORDS, (200, 4))
     frame = pandas.DataFrame({"tags": ["|".join(row) for row in tags]})

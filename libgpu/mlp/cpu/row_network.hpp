@@ -18,8 +18,14 @@ class RowNetwork {
   void forward(SimdLevel simd, const float* inputs, float* outputs) const;
 
  private:
+  static constexpr Index lanes = 16;
+  /// A vector that straddled two cache lines would take twice as long to load.
+  struct alignas(lanes * sizeof(float)) Line {
+    float values[lanes];
+  };
+
   std::vector<Index> widths_;
-  std::vector<float> weights_;  ///< Each layer has a padded row for each of its inputs, and one for its bias.
+  std::vector<Line> weights_;  ///< Each layer has a row of whole lines for each of its inputs, and one for its bias.
 };
 
 }  // namespace libgpu::mlp

@@ -21,7 +21,7 @@ struct Epoch {
 /// How the members of one setting have done on their folds.
 struct Standing {
   double least_error = NAN;
-  Index best_epoch = 0;  ///< Counted from 1.
+  Index best_epoch = 0;  ///< The last whose error was near that, counted from 1.
   bool stopped = false;
 };
 

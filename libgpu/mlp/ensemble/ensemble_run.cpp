@@ -147,14 +147,16 @@ class EnsembleRun {
     const Index epoch = std::ssize(model_.epochs) + 1;
     const std::vector<float> answers = answers_of(model_.encoding, team_->call(&Team::validate, live));
     std::vector<float> mean(right_.size());
+    // Of the epochs whose errors are within noise of the least, the last one gains the most from blending.
+    const double tolerance = 2 / std::sqrt(static_cast<double>(course_.held.size()) + 1);
     Rows improved;
     for (std::size_t i = 0; i < live.size(); ++i) {
       const std::span own = std::span(answers).subspan(i * right_.size(), right_.size());
       for (std::size_t at = 0; at < own.size(); ++at) mean[at] += own[at] / static_cast<float>(live.size());
       const double error = squared_error(own, right_, held_weights_);
       Standing& standing = standings_[live[i]];
-      if (std::isnan(standing.least_error) || error <= standing.least_error) {
-        standing = {error, epoch, false};
+      if (std::isnan(standing.least_error) || error <= standing.least_error * (1 + tolerance)) {
+        standing = {std::fmin(error, standing.least_error), epoch, false};
         improved.push_back(live[i]);
       }
       const auto waited = static_cast<double>(epoch - standing.best_epoch);

@@ -33,8 +33,8 @@ function(gpu_add_tests name)
 endfunction()
 
 # The layers themselves, linked statically.
-gpu_add_tests(unit_tests FOLDERS cipher/internal core gemm io search SOURCES support/targets.cpp
-  USES gpu_cipher gpu_gemm gpu_search Eigen3::Eigen)
+gpu_add_tests(unit_tests FOLDERS cipher/internal core gemm io mlp/internal search SOURCES support/targets.cpp
+  USES gpu_cipher gpu_gemm gpu_mlp gpu_search Eigen3::Eigen)
 if(GPU_HAS_CUDA)
   target_sources(unit_tests PRIVATE gemm/cuda/split_test.cpp)
 endif()
@@ -61,7 +61,6 @@ gpu_add_tests(tensor_tests FOLDERS tensor USES gpu)
 target_include_directories(tensor_tests SYSTEM PRIVATE ${DLPACK_INCLUDE_DIR})
 
 gpu_add_tests(mlp_tests FOLDERS mlp USES gpu)
-gpu_add_tests(member_tests FOLDERS mlp/internal USES gpu_mlp)
 
 gpu_add_tests(cipher_tests FOLDERS cipher USES gpu)
 

@@ -2,6 +2,7 @@
 
 #include <numeric>
 
+#include "libgpu/mlp/prepare.hpp"
 #include "libgpu/mlp/score.hpp"
 
 namespace libgpu::mlp {
@@ -16,11 +17,13 @@ Index rows_for_importance(const Encoding& encoding, double work) {
   return encoding.has_pixels || rows < fewest ? 0 : rows;
 }
 
-std::vector<Importance> importances_of(const Encoding& encoding, const Encoder& encoder, const Rows& rows,
-                                       const Truth& truth,
+std::vector<Importance> importances_of(const Encoding& encoding, const Sample& sample,
+                                       std::span<const std::int32_t> chosen,
                                        const std::function<std::vector<float>(const Encoder&, const Rows&)>& outputs) {
-  if (rows.size() < 2) return {};
-  const std::vector<float> right = right_answers(encoding, truth);
+  if (chosen.size() < 2) return {};
+  Rows rows(chosen.size());
+  std::ranges::transform(chosen, rows.begin(), [&](std::int32_t place) { return sample.rows[place]; });
+  const std::vector<float> right = right_answers(encoding, sample.truth.of(chosen));
   const std::size_t width = encoding.outputs();
   std::vector<double> sums(width);
   for (std::size_t i = 0; i < right.size(); ++i) sums[i % width] += right[i];
@@ -36,7 +39,7 @@ std::vector<Importance> importances_of(const Encoding& encoding, const Encoder& 
   Rows others = rows;
   std::ranges::rotate(others, others.begin() + 1);
   const auto error_with = [&](Index column) {
-    return squared_error(answers_of(encoding, outputs(encoder.mixed(rows, column, others), all)), right, alike);
+    return squared_error(answers_of(encoding, outputs(sample.encoder.mixed(rows, column, others), all)), right, alike);
   };
   const double unshuffled = error_with(-1);
   std::vector<Importance> importances;

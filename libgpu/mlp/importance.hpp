@@ -4,7 +4,6 @@
 #include <functional>
 
 #include "libgpu/mlp/data/encoder.hpp"
-#include "libgpu/mlp/data/truth.hpp"
 
 namespace libgpu::mlp {
 
@@ -18,9 +17,12 @@ struct Importance {
 /// very wide tables.
 Index rows_for_importance(const Encoding& encoding, double work);
 
-/// The most important column comes first. `rows` are in random order, and `outputs` predicts all rows of an encoder.
-std::vector<Importance> importances_of(const Encoding& encoding, const Encoder& encoder, const Rows& rows,
-                                       const Truth& truth,
+struct Sample;
+
+/// The most important column comes first. `chosen` are places among the sample's rows, in random order, and `outputs`
+/// predicts all rows of an encoder.
+std::vector<Importance> importances_of(const Encoding& encoding, const Sample& sample,
+                                       std::span<const std::int32_t> chosen,
                                        const std::function<std::vector<float>(const Encoder&, const Rows&)>& outputs);
 
 }  // namespace libgpu::mlp

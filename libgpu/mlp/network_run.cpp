@@ -114,13 +114,11 @@ class NetworkRun {
     const Index affordable = rows_for_importance(model_.encoding, 2 * static_cast<double>(model_.topology.size()));
     const std::vector<std::int32_t> chosen =
         draw_places(std::min(affordable, test_.rows), test_.rows, model_.settings.seed);
-    Rows rows(chosen.size());
-    std::ranges::transform(chosen, rows.begin(), [&](std::int32_t row) { return split_.test.rows[row]; });
-    model_.importances = importances_of(model_.encoding, split_.test.encoder, rows, split_.test.truth.of(chosen),
-                                        [&](const Encoder& mixed, const Rows& all) {
-                                          Warnings known;
-                                          return logits_of(learner(), mixed.encode(context_, all, known));
-                                        });
+    model_.importances =
+        importances_of(model_.encoding, split_.test, chosen, [&](const Encoder& mixed, const Rows& all) {
+          Warnings known;
+          return logits_of(learner(), mixed.encode(context_, all, known));
+        });
     report_.testing += testing.seconds();
   }
 

@@ -22,17 +22,14 @@ struct Range {
     for (const Index row : rows) {
       if (!std::isnan(column.numbers[row])) ++counts[column.numbers[row]];
     }
-    std::set<double> values;
-    for (const auto& [value, times] : counts) {
-      values.insert(values.end(), value);
-      lone += times == 1 ? 1 : 0;
-    }
-    count = std::ssize(values);
-    if (values.empty()) return;
-    is_whole =
-        column.unit.empty() && std::ranges::all_of(values, [](double value) { return value == std::trunc(value); });
-    is_dense = is_whole && *values.rbegin() - *values.begin() < 1.1 * static_cast<double>(values.size());
-    numbers_classes = is_dense && (*values.begin() == 0 || *values.begin() == 1);
+    if (counts.empty()) return;
+    count = std::ssize(counts);
+    lone = std::ranges::count_if(counts, [](const auto& entry) { return entry.second == 1; });
+    const double least = counts.begin()->first;
+    is_whole = column.unit.empty() &&
+               std::ranges::all_of(counts, [](const auto& entry) { return entry.first == std::trunc(entry.first); });
+    is_dense = is_whole && counts.rbegin()->first - least < 1.1 * static_cast<double>(count);
+    numbers_classes = is_dense && (least == 0 || least == 1);
   }
 
   Index count = 0;

@@ -253,14 +253,11 @@ class EnsembleRun {
     std::vector<std::int32_t> chosen;
     for (Index fold = 0; fold < plan_.folds; ++fold)
       std::copy_n(course_.held.begin() + (fold * plan_.fold_rows), each, std::back_inserter(chosen));
-    Rows rows(chosen.size());
-    std::ranges::transform(chosen, rows.begin(), [&](std::int32_t row) { return split_.training.rows[row]; });
-    const Truth truth = split_.training.truth.of(chosen);
-    std::iota(chosen.begin(), chosen.end(), 0);
-    model_.importances = importances_of(
-        model_.encoding, split_.training.encoder, rows, truth, [&](const Encoder& mixed, const Rows& all) {
+    model_.importances =
+        importances_of(model_.encoding, split_.training, chosen, [&](const Encoder& mixed, const Rows& all) {
           Warnings known;
-          return outputs_by_fold(setting, mixed.encode_fields(context_, all, known), chosen);
+          return outputs_by_fold(setting, mixed.encode_fields(context_, all, known),
+                                 std::vector<std::int32_t>(all.begin(), all.end()));
         });
   }
 

@@ -17,14 +17,13 @@ Schema::Schema(const Encoding& encoding) : outputs(encoding.outputs()) {
 }
 
 Layout::Layout(const Schema& schema, const Shape& its_shape) : shape(its_shape) {
-  constexpr std::array tables{knot_table, category_table, word_table};
   Index inputs = schema.numbers;
-  for (const Table table : tables) inputs += schema.fields(table) * shape.embeddings[table];
+  for (const Table table : all_tables) inputs += schema.fields(table) * shape.embeddings[table];
   topology.widths.assign(shape.depth + 2, shape.width);
   topology.widths.front() = inputs;
   topology.widths.back() = schema.outputs;
   offsets[0] = topology.size();
-  for (const Table table : tables)
+  for (const Table table : all_tables)
     offsets[table + 1] = offsets[table] + (schema.starts[table].back() * shape.embeddings[table]);
 }
 

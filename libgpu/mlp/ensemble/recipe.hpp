@@ -36,8 +36,7 @@ struct Blueprint {
 /// The floating-point operations that training takes for one sample.
 double work_of(const Layout& layout);
 
-/// Without `core_seconds`, the time that all cores have together, the plan
-/// depends on the data alone.
+/// Without `core_seconds`, the time that all cores have together, the plan depends on the data alone.
 Blueprint plan_ensemble(const Encoding& encoding, Index rows, std::optional<double> core_seconds, std::uint64_t seed);
 
 }  // namespace libgpu::mlp

@@ -16,7 +16,7 @@ Team::Team(Context& context, const Course& course, const Blueprint& plan, const 
   Index offset = 0;
   for (Index member = 0; member < share_.first + share_.count; ++member) {
     const Layout layout(course.schema, plan.settings[member / folds_].shape);
-    const Index size = Trainer::part_count * Trainer::part_size(layout);
+    const Index size = Trainer::state_size(layout);
     if (member >= share_.first) {
       const Trainer& trainer = trainers_.emplace_back(*host_, course, plan, member);
       if (!states.empty()) std::copy_n(states.begin() + offset, size, trainer.state().begin());

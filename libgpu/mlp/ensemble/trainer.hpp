@@ -37,6 +37,7 @@ class Trainer {
   /// The state has these parts, each of which is laid out as a member's weights are.
   enum Part : std::uint8_t { weights, first_moments, second_moments, averages, kept, part_count };
   static Index part_size(const Layout& layout) { return round_up(layout.size(), Backprop::panel); }
+  static Index state_size(const Layout& layout) { return part_count * part_size(layout); }
 
   Trainer(Context& context, const Course& course, const Blueprint& plan, Index member);
 

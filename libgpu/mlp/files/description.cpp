@@ -302,7 +302,6 @@ Model read_description(const std::string& text) {
     if (!json.at("label_column").is_null()) reader("label_column", model.encoding.label_columns.emplace_back());
     reader("label_name", model.encoding.label_names.emplace_back());
   }
-  model.settings.recipe = model.is_ensemble() ? Recipe::automatic : Recipe::original;
   check_encoding(model);
   require(model.state.steps >= 0 && model.state.steps < Index{1} << 62 && model.position >= 0 &&
               model.position < std::max<Index>(model.training_rows, 1),

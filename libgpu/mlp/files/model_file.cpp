@@ -68,15 +68,11 @@ Topology topology_of(const io::ArrayFile& file, const Words& names) {
   return topology;
 }
 
-const io::StoredArray& array_in(const io::ArrayFile& file, const std::string& name, const std::vector<Index>& shape) {
+std::vector<float> values_in(const io::ArrayFile& file, const std::string& name, const std::vector<Index>& shape) {
   const io::StoredArray& array = file.find(name);
   require(array.shape == shape, "{} has shape {}, not {}", array.name, io::format_shape(array.shape),
           io::format_shape(shape));
-  return array;
-}
-
-std::vector<float> values_in(const io::ArrayFile& file, const std::string& name, const std::vector<Index>& shape) {
-  std::vector<float> values = array_in(file, name, shape).decode<float>(file.name());
+  std::vector<float> values = array.decode<float>(file.name());
   require(std::ranges::all_of(values, [](float value) { return std::isfinite(value); }), "{} holds NaN or infinity",
           name);
   return values;
@@ -109,7 +105,7 @@ Words numbered_layers(const std::string& prefix, const Topology& topology) {
 /// Calls visit(name, shape, offset) for each of a member's tables that is not empty.
 template <class Visit>
 void for_each_table(std::size_t member, const Layout& layout, const Visit& visit) {
-  for (const Table table : {knot_table, category_table, word_table}) {
+  for (const Table table : all_tables) {
     const Index size = layout.offsets[table + 1] - layout.offsets[table];
     const Index width = layout.shape.embeddings[table];
     if (size > 0)
@@ -135,8 +131,7 @@ void read_members(const io::ArrayFile& file, Model& model) {
   const Blueprint& plan = model.unfinished->plan;
   const Schema schema(model.encoding);
   Index size = 0;
-  for (const Setting& setting : plan.settings)
-    size += plan.folds * Trainer::part_count * Trainer::part_size(Layout(schema, setting.shape));
+  for (const Setting& setting : plan.settings) size += plan.folds * Trainer::state_size(Layout(schema, setting.shape));
   model.unfinished->states = values_in(file, states_name, {size});
 }
 
@@ -144,7 +139,6 @@ void read_network(const io::ArrayFile& file, bool is_described, Model& model) {
   const Words names = layer_names(file);
   const Topology& topology = model.topology = topology_of(file, names);
   model.settings.hidden.assign(topology.widths.begin() + 1, topology.widths.end() - 1);
-  model.settings.recipe = Recipe::original;
   if (!is_described) {
     require(topology.outputs() > 1, "its last layer has one output, and a classifier has one for each class");
     require(file.arrays().size() == 2 * names.size(), "it holds more than the weights and biases of linear layers");
@@ -168,6 +162,7 @@ Model model_in(const io::ArrayFile& file) {
   } else {
     read_network(file, is_described, model);
   }
+  model.settings.recipe = model.is_ensemble() ? Recipe::automatic : Recipe::original;
   model.settings.check();
   return model;
 }

@@ -14,8 +14,8 @@ template <class T>
 class Buffer {
  public:
   Buffer() = default;
-  Buffer(MemoryPool& pool, Index size, std::string_view purpose)
-      : pool_(&pool), block_(pool.take(bytes_of(size), purpose)), size_(size) {}
+  Buffer(MemoryPool& pool, Index size, std::string_view purpose, MemoryPool::Use use = MemoryPool::Use::lasting)
+      : pool_(&pool), block_(pool.take(bytes_of(size), purpose, use)), size_(size) {}
   Buffer(Buffer&& other) noexcept { swap(other); }
   Buffer& operator=(Buffer&& other) noexcept {
     Buffer(std::move(other)).swap(*this);

@@ -18,7 +18,7 @@ MemoryPool::MemoryPool(Source source, Index limit) : source_(std::move(source)),
 
 MemoryPool::~MemoryPool() { shrink_cache_to(0); }
 
-MemoryPool::Block MemoryPool::take(Index bytes, std::string_view purpose) {
+MemoryPool::Block MemoryPool::take(Index bytes, std::string_view purpose, Use use) {
   if (bytes == 0) return {};
   bytes = round_up(std::min(bytes, std::numeric_limits<Index>::max() / 4), granule);
   const std::scoped_lock lock(mutex_);
@@ -29,9 +29,11 @@ MemoryPool::Block MemoryPool::take(Index bytes, std::string_view purpose) {
   }
 
   // Under a cap only an exact fit is reused, so that callers who planned to the byte get what they planned.
-  const Index slack = limit_ > 0 ? 0 : bytes / 8;
+  if (use == Use::brief) largest_brief_ = std::max(largest_brief_, bytes);
+  const Index usual = use == Use::brief ? largest_brief_ : bytes;
+  const Index most = limit_ > 0 ? bytes : usual + (usual / 8);
   Block block{.data = nullptr, .bytes = bytes};
-  if (const auto fit = cache_.lower_bound(bytes); fit != cache_.end() && fit->first <= bytes + slack) {
+  if (const auto fit = cache_.lower_bound(bytes); fit != cache_.end() && fit->first <= most) {
     block = {.data = fit->second, .bytes = fit->first};
     usage_.cached -= block.bytes;
     cache_.erase(fit);
@@ -70,6 +72,7 @@ void MemoryPool::trim() {
   const std::scoped_lock lock(mutex_);
   shrink_cache_to(0);
   usage_.peak = usage_.in_use;
+  largest_brief_ = 0;
 }
 
 MemoryPool::Usage MemoryPool::usage() const {

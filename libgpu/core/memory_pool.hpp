@@ -58,8 +58,11 @@ class MemoryPool {
   MemoryPool& operator=(const MemoryPool&) = delete;
   ~MemoryPool();
 
+  /// A brief block is given back before its caller returns, so workspaces of many sizes can take turns in one.
+  enum class Use : std::uint8_t { lasting, brief };
+
   /// Throws out_of_memory, naming `purpose`.
-  Block take(Index bytes, std::string_view purpose);
+  Block take(Index bytes, std::string_view purpose, Use use = Use::lasting);
   void give_back(Block block) noexcept;
   /// Returns every cached block to the source and starts the peak afresh.
   void trim();
@@ -80,6 +83,7 @@ class MemoryPool {
   std::map<const void*, Index, std::greater<>> sizes_;  ///< Of every block that the source has given.
   std::multimap<Index, void*> cache_;
   Usage usage_;
+  Index largest_brief_ = 0;
   std::optional<std::set<void*>> gathered_;  ///< What was taken since a claim began to gather.
 };
 

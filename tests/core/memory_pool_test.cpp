@@ -85,5 +85,19 @@ TEST(MemoryPool, SizesThatNeverComeAgainDoNotPileUp) {
   EXPECT_LE(memory.held, Index{2000} << 20);
 }
 
+TEST(MemoryPool, WorkspacesOfManySizesTakeTurnsInTheLargest) {
+  FakeMemory memory;
+  MemoryPool pool(memory.source(), 0);
+  const auto cycle = [&] {
+    for (const Index mebibytes : {30, 7, 55, 20, 42, 12})
+      const Buffer<char> workspace(pool, mebibytes << 20, "a test", MemoryPool::Use::brief);
+  };
+  cycle();
+  EXPECT_EQ(memory.allocations, 2);
+  cycle();
+  EXPECT_EQ(memory.allocations, 2);
+  EXPECT_EQ(pool.usage().peak, Index{55} << 20);
+}
+
 }  // namespace
 }  // namespace libgpu

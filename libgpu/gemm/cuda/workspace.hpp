@@ -14,7 +14,7 @@ class Workspace {
     if (bytes > 0 && context.is_captured_by_caller()) {
       cuda::check(cudaMallocAsync(&in_graph_, bytes, stream_), "allocating memory in a graph");
     } else {
-      pooled_ = Buffer<std::uint8_t>(context.pool(), bytes, purpose);
+      pooled_ = Buffer<std::uint8_t>(context.pool(), bytes, purpose, MemoryPool::Use::brief);
     }
   }
   Workspace(const Workspace&) = delete;

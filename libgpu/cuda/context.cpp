@@ -55,7 +55,10 @@ Context::Context(const DeviceInfo& gpu, int ordinal, const ContextOptions& optio
       ordinal_(ordinal),
       hopper_kernels_(gpu.features == "sm_90" && !options.portable_kernels && !portable_by_environment()),
       own_stream_(options.stream ? nullptr : make_stream()),
-      home_stream_(options.stream ? static_cast<cudaStream_t>(*options.stream) : own_stream_.get()) {}
+      home_stream_(options.stream ? static_cast<cudaStream_t>(*options.stream) : own_stream_.get()) {
+  check(cudaDeviceGetAttribute(&shared_bytes_, cudaDevAttrMaxSharedMemoryPerBlockOptin, ordinal),
+        "reading a GPU's properties");
+}
 
 void Context::copy(void* to, const void* from, Index bytes) {
   if (bytes == 0) return;

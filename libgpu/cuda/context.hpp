@@ -29,6 +29,8 @@ class Context final : public libgpu::Context {
   [[nodiscard]] bool hopper_kernels() const { return hopper_kernels_; }
   /// Whether the GPU is of sm_80 or later, and so has the instructions of the portable tensor-core kernels.
   [[nodiscard]] bool has_tensor_cores() const { return device().features != "sm_75"; }
+  /// The most shared memory that a block of threads can have.
+  [[nodiscard]] Index shared_bytes() const { return shared_bytes_; }
   /// Whether stream() is being captured in a graph, and whether that graph is the caller's and not a Graph.
   [[nodiscard]] bool is_captured() const;
   [[nodiscard]] bool is_captured_by_caller() const { return stream_ == home_stream_ && is_captured(); }
@@ -55,6 +57,7 @@ class Context final : public libgpu::Context {
  private:
   int ordinal_;
   bool hopper_kernels_;
+  int shared_bytes_ = 0;
   Stream own_stream_;
   cudaStream_t home_stream_;  ///< The stream that synchronize() waits for, even while stream_ is a capture's.
   cudaStream_t stream_ = home_stream_;

@@ -106,6 +106,21 @@ __device__ inline void pass_barrier(int number, int threads) {
   asm volatile("bar.arrive %0, %1;" ::"r"(number), "r"(threads) : "memory");
 }
 
+/// Makes a block's first `Groups` warpgroups use the tensor cores in turn (ping-pong). Left alone they fall into step,
+/// and all wait for the tensor cores at one time and leave them idle at another. It takes the named barriers from 2 on.
+template <int Groups>
+class Turns {
+ public:
+  __device__ explicit Turns(int own) : own_(own) {
+    if (own_ == Groups - 1) pass();
+  }
+  __device__ void take() const { wait_at_barrier(2 + own_, 2 * warpgroup_size); }
+  __device__ void pass() const { pass_barrier(own_ == Groups - 1 ? 2 : 3 + own_, 2 * warpgroup_size); }
+
+ private:
+  int own_;
+};
+
 /// Programmatic dependent launch: a kernel that is launched early calls this before it touches global memory. It lets
 /// the next kernel start early too. Before sm_90 no kernel starts early.
 __device__ inline void wait_for_earlier_kernels() {
@@ -158,6 +173,7 @@ __device__ inline void wgmma_wait() {
 // Keeps the compiler from moving uses of these values across a wgmma_wait or another of the instructions above. It has
 // no loop, since one that is unrolled too late leaves the whole array in local memory.
 __device__ inline void pin_register(int& value) { asm volatile("" : "+r"(value)::"memory"); }
+__device__ inline void pin_register(unsigned& value) { asm volatile("" : "+r"(value)::"memory"); }
 __device__ inline void pin_register(float& value) { asm volatile("" : "+f"(value)::"memory"); }
 template <class T, int Count>
 __device__ inline void pin_registers(T (&values)[Count]) {
@@ -166,11 +182,10 @@ __device__ inline void pin_registers(T (&values)[Count]) {
   }(std::make_integer_sequence<int, Count>());
 }
 
-/// Describes an unswizzled operand: core matrices of 8 rows by 16 bytes, with row groups adjacent and the next 16
-/// bytes of k `rows` * 16 bytes further on.
-__device__ inline std::uint64_t plain_operand(const void* tile, int rows) {
-  constexpr std::uint64_t row_group_stride = 128 / 16;
-  return ((shared_address(tile) & 0x3ffffU) >> 4) | (static_cast<std::uint64_t>(rows) << 16) | (row_group_stride << 32);
+/// Describes an unswizzled operand of core matrices of 8 rows by 16 bytes. The strides are in units of 16 bytes: to the
+/// next core matrix along k, and to the next along the lines.
+__device__ inline std::uint64_t plain_operand(const void* tile, std::uint64_t k_stride, std::uint64_t line_stride = 8) {
+  return ((shared_address(tile) & 0x3ffffU) >> 4) | (k_stride << 16) | (line_stride << 32);
 }
 
 /// The same operand, `units` of 16 bytes further on. The address never carries into the descriptor's upper half.
@@ -185,9 +200,9 @@ __device__ inline std::uint64_t moved_operand(std::uint64_t operand, std::uint32
       GPU_OPERANDS_4(kind, d, (i) + 12)
 #define GPU_OPERANDS_32(kind, d, i) GPU_OPERANDS_16(kind, d, i), GPU_OPERANDS_16(kind, d, (i) + 16)
 #define GPU_OPERANDS_64(kind, d) GPU_OPERANDS_32(kind, d, 0), GPU_OPERANDS_32(kind, d, 32)
-#define GPU_REGISTERS_32                                                   \
-  "%0, %1, %2, %3, %4, %5, %6, %7, %8, %9, %10, %11, %12, %13, %14, %15, " \
-  "%16, %17, %18, %19, %20, %21, %22, %23, %24, %25, %26, %27, %28, %29, %30, %31"
+#define GPU_REGISTERS_16 "%0, %1, %2, %3, %4, %5, %6, %7, %8, %9, %10, %11, %12, %13, %14, %15"
+#define GPU_REGISTERS_32 \
+  GPU_REGISTERS_16 ", %16, %17, %18, %19, %20, %21, %22, %23, %24, %25, %26, %27, %28, %29, %30, %31"
 #define GPU_REGISTERS_64                                                               \
   "{" GPU_REGISTERS_32                                                                 \
   ", %32, %33, %34, %35, %36, %37, %38, %39, %40, %41, %42, %43, %44, %45, %46, %47, " \
@@ -212,20 +227,46 @@ __device__ inline void wgmma_half(float (&sums)[64], bool accumulate, std::uint6
       : "l"(a), "l"(b), "r"(int{accumulate}), "n"(int{TransposeA}), "n"(int{TransposeB}));
 }
 
-/// The same for 64 columns, in half precision or bfloat16.
+/// `rest` is the instruction's operands after the sums, and `flag` the one that says whether it accumulates.
+#define GPU_WGMMA_OF(type, count, columns, flag, rest, ...)                                                            \
+  asm volatile("{ .reg .pred p; setp.ne.s32 p, " flag ", 0; wgmma.mma_async.sync.aligned.m64n" columns "k16.f32." type \
+               "." type " {" GPU_REGISTERS_##count "}, " rest "; }"                                                    \
+               : GPU_OPERANDS_##count("+f", sums, 0)                                                                   \
+               : __VA_ARGS__)
+#define GPU_WGMMA(...)                 \
+  if constexpr (Bfloat) {              \
+    GPU_WGMMA_OF("bf16", __VA_ARGS__); \
+  } else {                             \
+    GPU_WGMMA_OF("f16", __VA_ARGS__);  \
+  }
+
+// NOLINTBEGIN(bugprone-branch-clone): the instructions differ.
+/// The same for 64 or 32 columns, in half precision or bfloat16.
 template <bool Bfloat, bool TransposeA, bool TransposeB>
 __device__ inline void wgmma_half(float (&sums)[32], bool accumulate, std::uint64_t a, std::uint64_t b) {
-#define GPU_WGMMA(type)                                                                                           \
-  asm volatile("{ .reg .pred p; setp.ne.s32 p, %34, 0; wgmma.mma_async.sync.aligned.m64n64k16.f32." type "." type \
-               " {" GPU_REGISTERS_32 "}, %32, %33, p, 1, 1, %35, %36; }"                                          \
-               : GPU_OPERANDS_32("+f", sums, 0)                                                                   \
-               : "l"(a), "l"(b), "r"(int{accumulate}), "n"(int{TransposeA}), "n"(int{TransposeB}))
-  if constexpr (Bfloat) {  // NOLINT(bugprone-branch-clone): the instructions differ.
-    GPU_WGMMA("bf16");
-  } else {
-    GPU_WGMMA("f16");
-  }
-#undef GPU_WGMMA
+  GPU_WGMMA(32, "64", "%34", "%32, %33, p, 1, 1, %35, %36", "l"(a), "l"(b), "r"(int{accumulate}), "n"(int{TransposeA}),
+            "n"(int{TransposeB}))
 }
+template <bool Bfloat, bool TransposeA, bool TransposeB>
+__device__ inline void wgmma_half(float (&sums)[16], bool accumulate, std::uint64_t a, std::uint64_t b) {
+  GPU_WGMMA(16, "32", "%18", "%16, %17, p, 1, 1, %19, %20", "l"(a), "l"(b), "r"(int{accumulate}), "n"(int{TransposeA}),
+            "n"(int{TransposeB}))
+}
+
+/// The same where a is four registers in the order of mma_half. They must stay unchanged until the product has ended.
+template <bool Bfloat, bool TransposeB>
+__device__ inline void wgmma_half(float (&sums)[32], bool accumulate, const unsigned* a, std::uint64_t b) {
+  GPU_WGMMA(32, "64", "%37", "{%32, %33, %34, %35}, %36, p, 1, 1, %38", GPU_OPERANDS_4("r", a, 0), "l"(b),
+            "r"(int{accumulate}), "n"(int{TransposeB}))
+}
+template <bool Bfloat, bool TransposeB>
+__device__ inline void wgmma_half(float (&sums)[16], bool accumulate, const unsigned* a, std::uint64_t b) {
+  GPU_WGMMA(16, "32", "%21", "{%16, %17, %18, %19}, %20, p, 1, 1, %22", GPU_OPERANDS_4("r", a, 0), "l"(b),
+            "r"(int{accumulate}), "n"(int{TransposeB}))
+}
+// NOLINTEND(bugprone-branch-clone)
+
+#undef GPU_WGMMA
+#undef GPU_WGMMA_OF
 
 }  // namespace libgpu::cuda

@@ -94,6 +94,7 @@ TEST_P(Gemm, FewEntriesWithLongSums) {
 TEST_P(Gemm, FewTermsForManyEntries) {
   check({.m = 600, .n = 520, .k = 17, .alpha = -2});
   check({.m = 601, .n = 519, .k = 64, .beta = 1, .transpose_a = true});
+  check({.m = 1503, .n = 1555, .k = 35, .transpose_b = true, .padding = 1});
   check({.m = 70, .n = 66, .k = 1, .batches = 20, .transpose_b = true, .padding = 2});
 }
 

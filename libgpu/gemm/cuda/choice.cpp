@@ -61,7 +61,8 @@ Choice choose(cuda::Context& context, const Product& p, const Options& options, 
   if (options.precision == Precision::tf32 && !options.avoid_cublas) rates.plain = 0;
   const double other = (options.avoid_cublas ? tuned_microseconds : cublas_microseconds)(p, rates, processors);
 
-  Choice best;
+  // A kernel of our own may be a little slower on the GPU, since it is launched sooner.
+  Choice best{.gain = options.avoid_cublas ? 0 : std::min(0.0, other - cublas_call_microseconds(p))};
   const auto consider = [&](const Choice& choice) {
     if (choice.gain > best.gain && choice.workspace_bytes(p) <= room) best = choice;
   };
@@ -131,7 +132,7 @@ bool queue_sums(cuda::Context& context, const Product& product, const Options& o
   }
   switch (choice.kernel) {
     case Kernel::tiny: launch_tiny(product, context.stream()); break;
-    case Kernel::shallow: launch_shallow(product, context.stream()); break;
+    case Kernel::shallow: launch_shallow(product, target_of(context)); break;
     default: queue_other(context, product, options);
   }
   return false;

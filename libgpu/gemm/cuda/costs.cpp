@@ -9,7 +9,7 @@ namespace {
 
 /// Of a rate.
 constexpr double rated_terms = 128 * 128 * 64;
-/// The small and the shallow kernel are for products that take no more waves of blocks than this.
+/// The small kernel is for products that take no more waves of blocks than this.
 constexpr Index most_waves = 16;
 
 }  // namespace
@@ -35,6 +35,13 @@ double cublas_microseconds(const Product& p, const Rates& rates, Index processor
                              std::sqrt((arithmetic * arithmetic) + (memory * memory)));
 }
 
+double cublas_call_microseconds(const Product& p) {
+  constexpr double one_launch = 13;
+  constexpr double two_launches = 18;
+  constexpr Index long_sum = 384;
+  return p.k < long_sum || std::min(p.m, p.n) == 1 ? one_launch : two_launches;
+}
+
 double tuned_microseconds(const Product& p, const Rates& rates, Index processors) {
   constexpr double start = 5;
   constexpr Index side = 128;
@@ -43,15 +50,15 @@ double tuned_microseconds(const Product& p, const Rates& rates, Index processors
 }
 
 double shallow_microseconds(const Product& p, const Rates& rates, Index processors) {
-  constexpr Index most_depth = 64;
-  constexpr double start = 2.4;
-  constexpr double per_block = 0.5;
-  constexpr double per_term = 0.043;
-  constexpr double without_vectors = 1.1;  // Only aligned rows are stored as vectors.
-  const Index waves = ceil_div(p.batches * ceil_div(p.m, shallow_tile) * ceil_div(p.n, shallow_tile), processors);
-  if (p.k > most_depth || 2 * waves > most_waves) return INFINITY;
-  const double block = per_block + (per_term * real(round_up(p.k, 16))) + (p.ldc % 4 == 0 ? 0 : without_vectors);
-  return start + std::max(real(waves) * block, memory_microseconds(p, rates));
+  constexpr Index most_depth = 96;
+  constexpr Index most_in_grid = std::numeric_limits<std::uint16_t>::max();
+  constexpr double start = 3;
+  constexpr double per_block = 0.2;
+  constexpr double per_term = 0.06;
+  const Index down = ceil_div(p.m, shallow_rows);
+  if (p.k > most_depth || std::max(down, p.batches) > most_in_grid) return INFINITY;
+  const Index waves = ceil_div(p.batches * down * ceil_div(p.n, shallow_columns), processors);
+  return start + overlapped(real(waves) * (per_block + (per_term * real(p.k))), memory_microseconds(p, rates));
 }
 
 SmallPlan plan_small(const Product& p, const Rates& rates, Index processors) {

@@ -2,6 +2,8 @@
 // H100. They are mostly the times of one multiprocessor, which differ little between GPUs.
 #pragma once
 
+#include <cmath>
+
 #include "libgpu/gemm/cuda/kernels.hpp"
 
 namespace libgpu::gemm {
@@ -21,11 +23,16 @@ inline double operand_bytes(const Product& p, const Operand& operand, Index line
   return sizeof(float) * real(operand.is_shared() ? 1 : p.batches) * real(lines) * real(p.k);
 }
 
+/// A smooth maximum, since two limits that are about equal hinder each other.
+inline double overlapped(double a, double b) { return std::sqrt(std::sqrt((a * a * a * a) + (b * b * b * b))); }
+
 /// To read and write each matrix once.
 double memory_microseconds(const Product& product, const Rates& rates);
 
 /// On the hopeful side, since cuBLAS's times vary severalfold between similar shapes.
 double cublas_microseconds(const Product& product, const Rates& rates, Index processors);
+/// How long a slow host takes to hand a product to cuBLAS, whose long sums take two launches.
+double cublas_call_microseconds(const Product& product);
 double tuned_microseconds(const Product& product, const Rates& rates, Index processors);
 /// Infinite for a product that the kernel does not take.
 double shallow_microseconds(const Product& product, const Rates& rates, Index processors);

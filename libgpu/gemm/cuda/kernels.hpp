@@ -30,9 +30,10 @@ void launch_tuned(const Product& product, cudaStream_t stream);
 constexpr int tiny_side = 32;
 void launch_tiny(const Product& product, cudaStream_t stream);
 
-// shallow.cu. The number of tiles is under 65,536.
-constexpr int shallow_tile = 64;
-void launch_shallow(const Product& product, cudaStream_t stream);
+// shallow.cu. The rows of tiles and the batches are each under 65,536.
+constexpr int shallow_rows = 64;
+constexpr int shallow_columns = 128;
+void launch_shallow(const Product& product, const Target& target);
 
 // small.cu
 constexpr int small_tile = 32;

@@ -86,6 +86,26 @@ TEST_P(Split, BlocksTakeManyUnitsOfAnyNumberOfChunks) {
   for (const Index k : {1, 33, 96}) check({.m = 2200, .n = 140, .k = k, .batches = 9}, {1});
 }
 
+TEST_P(Split, SumsDoNotShrink) {
+  const Trial trial{.m = 130, .n = 130, .k = 512, .a = normal_entries(1), .b = normal_entries(2)};
+  const std::vector<float> c = trial.run(context(), {.algorithm = Algorithm::split});
+  double along = 0;
+  double squares = 0;
+  for (Index at = 0; at < trial.m * trial.n; at += 7) {
+    double exact = 0;
+    for (Index k = 0; k < trial.k; ++k) exact += double{trial.a(0, at / trial.n, k)} * trial.b(0, k, at % trial.n);
+    along += (c[at] - exact) * exact;
+    squares += exact * exact;
+  }
+  EXPECT_NEAR(along / squares, 0, 0x1p-24);
+}
+
+TEST_P(Split, SumsOfBytesAreExact) {
+  const Entries bytes = [](Index, Index row, Index column) { return static_cast<float>(row * (column + 7) % 251); };
+  const Trial trial{.m = 70, .n = 70, .k = 200, .a = bytes, .b = bytes};
+  EXPECT_EQ(trial.relative_error(context(), {.algorithm = Algorithm::split}), 0);
+}
+
 TEST_P(Split, RareUnfitValuesAreAddedExactly) {
   // With only one value in each column of B, every entry of C is one of A.
   const Entries picks = [](Index, Index k, Index j) { return k == 7 * j ? 1.0F : 0.0F; };

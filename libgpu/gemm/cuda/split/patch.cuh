@@ -4,6 +4,7 @@
 #include <cuda_fp16.h>
 
 #include "libgpu/cuda/grid.cuh"
+#include "libgpu/cuda/mma.cuh"
 #include "libgpu/gemm/cuda/split/job.hpp"
 
 namespace libgpu::gemm::split {
@@ -12,7 +13,7 @@ using cuda::warp_size;
 
 // NOLINTNEXTLINE(performance-enum-size): it is only ever in a register.
 enum class Form : std::uint32_t { half, bfloat, plain };
-__device__ constexpr int parts_of(Form form) { return form == Form::half ? 2 : 3; }
+__device__ constexpr int parts_of(Form form) { return form == Form::bfloat ? 3 : 2; }
 
 constexpr int patch_lines = warp_size;
 constexpr int patches = side / patch_lines;
@@ -22,7 +23,9 @@ static_assert(depth == warp_size);
 using Octet = uint4;
 /// One part of an operand's chunk, as core matrices: [k / 8][line / 8][row]. The rows of a core matrix follow the
 /// operand's contiguous dimension, so it is transposed where that is k.
-using Plane = Octet[depth / 8][side];
+template <int Lines>
+using PlaneOf = Octet[depth / 8][Lines];
+using Plane = PlaneOf<side>;
 constexpr int plane_octets = sizeof(Plane) / sizeof(Octet);
 
 struct alignas(128) Chunk {
@@ -43,15 +46,17 @@ __device__ inline void unshift(float (&sums)[Count]) {
   for (int i = 0; i < Count; ++i) sums[i] *= 1.0F / (1 << wide_shift);
 }
 
-/// A step of 128 lines in the half form.
-struct alignas(128) Block {
-  Plane parts[step_depth / depth][2];  ///< The high and the low part of each chunk.
+/// A step of up to 128 lines in the half form.
+template <int Lines>
+struct alignas(128) BlockOf {
+  PlaneOf<Lines> parts[step_depth / depth][2];  ///< The high and the low part of each chunk.
   float inverse_scales[patches];
   /// Whether each patch does not suit the half form. If any does not, the operand itself must be used.
   std::uint8_t unfit[patches];
 
   [[nodiscard]] __device__ unsigned unfit_bits() const { return *reinterpret_cast<const unsigned*>(unfit); }
 };
+using Block = BlockOf<side>;
 static_assert(sizeof(Block) == Prepared::block_bytes);
 
 /// The first block of the group that holds a line.
@@ -63,6 +68,18 @@ __device__ inline int lane() { return static_cast<int>(threadIdx.x % warp_size);
 /// The shuffle tells the compiler that the result is uniform across the warp.
 __device__ inline int warp_index() {
   return __shfl_sync(cuda::whole_warp, static_cast<int>(threadIdx.x / warp_size), 0);
+}
+
+/// Tensor cores truncate as they add, which shrinks a sum of full steps by about 2^-23 on average. Along a chain of
+/// products that would add up, so a warp gives it back to its totals. Those that look exact are left alone: all of them
+/// if few lanes' first ones have their last bit set, and otherwise each one whose last bits are zeros.
+template <int Count>
+__device__ inline void undo_truncation(float (&totals)[Count], Index terms) {
+  if (terms <= step_depth || __popc(__ballot_sync(cuda::whole_warp, __float_as_uint(totals[0]) % 2 != 0)) < 6) return;
+#pragma unroll
+  for (int i = 0; i < Count; ++i) {
+    if (__float_as_uint(totals[i]) % 64 != 0) totals[i] = fmaf(totals[i], 0x1p-23F, totals[i]);
+  }
 }
 
 /// A barrier and a vote for a tile's warps, which may reach it at different instructions.
@@ -112,6 +129,35 @@ class Patch {
     if (!is_unfit) store_parts<AlongK, Form::half>(block.parts[0], block.inverse_scales);
   }
 
+  /// The form that a measured patch needs, in every lane.
+  [[nodiscard]] __device__ Form form() const {
+    if (__any_sync(cuda::whole_warp, is_lossy()) == 0) [[likely]]
+      return Form::half;
+    return needs_plain() ? Form::plain : Form::bfloat;
+  }
+
+  /// Fills the place of a measured patch of two chunks, whose lanes lie along k, and flags it with its form. The parts
+  /// of one that is unfit are the upper and the lower bits of its values.
+  template <int Lines>
+  __device__ void store_whole(BlockOf<Lines>& block) const {
+    const Form needed = form();
+    if (lane() == 0) block.unfit[index_] = static_cast<std::uint8_t>(needed);
+    if (needed == Form::half) return store_parts<true, Form::half>(block.parts[0], block.inverse_scales);
+    store_parts<true, Form::plain>(block.parts[0], block.inverse_scales);
+  }
+
+  /// Gives the half form of each two adjacent values of a measured patch, and returns the inverse of its scale.
+  __device__ float split(unsigned (&high)[count / 2], unsigned (&low)[count / 2]) const {
+    const unsigned inverse = inverse_scale<Form::half>();
+#pragma unroll
+    for (int i = 0; i < count / 2; ++i) {
+      float2 rest = scaled(2 * i, inverse);
+      high[i] = take_part<Form::half>(rest);
+      low[i] = take_part<Form::half>(rest);
+    }
+    return __uint_as_float(inverse);
+  }
+
   /// Fills the place of a measured patch of one chunk.
   template <bool AlongK>
   __device__ void store(Form form, Chunk& chunk) const {
@@ -133,21 +179,29 @@ class Patch {
     return __any_sync(cuda::whole_warp, least_ < power_bits(-100)) != 0 ? -24 : 0;
   }
 
-  template <bool AlongK, Form Type>
-  __device__ void store_parts(Plane* planes, float* inverse_scales) const {
-    const unsigned inverse = Type == Form::half ? top_ - (15 * exponent_unit) : power_bits(bfloat_exponent());
+  template <Form Type>
+  [[nodiscard]] __device__ unsigned inverse_scale() const {
+    return Type == Form::half ? top_ - (15 * exponent_unit) : power_bits(Type == Form::bfloat ? bfloat_exponent() : 0);
+  }
+
+  [[nodiscard]] __device__ float2 scaled(int first, unsigned inverse) const {
     const float scale = __uint_as_float((2 * power_bits(0)) - inverse);
+    return {values[first] * scale, values[first + 1] * scale};
+  }
+
+  template <bool AlongK, Form Type, int Lines>
+  __device__ void store_parts(PlaneOf<Lines>* planes, float* inverse_scales) const {
+    const unsigned inverse = inverse_scale<Type>();
     if (lane() == 0) inverse_scales[index_] = __uint_as_float(inverse);
     Octet* first = &planes[0][AlongK ? lane() / 8 : 0][(index_ * patch_lines) + (AlongK ? lane() % 8 : lane())];
 #pragma unroll
     for (int octet = 0; octet < count / 8; ++octet) {
       float2 rest[4];
 #pragma unroll
-      for (int i = 0; i < 4; ++i)
-        rest[i] = {values[(8 * octet) + (2 * i)] * scale, values[(8 * octet) + (2 * i) + 1] * scale};
+      for (int i = 0; i < 4; ++i) rest[i] = scaled((8 * octet) + (2 * i), inverse);
 #pragma unroll
       for (int part = 0; part < parts_of(Type); ++part) {
-        first[(((octet / 4 * parts_of(Type)) + part) * plane_octets) + (octet % 4 * (AlongK ? 8 : side))] = {
+        first[(((octet / 4 * parts_of(Type)) + part) * (depth / 8) * Lines) + (octet % 4 * (AlongK ? 8 : Lines))] = {
             take_part<Type>(rest[0]), take_part<Type>(rest[1]), take_part<Type>(rest[2]), take_part<Type>(rest[3])};
       }
       __syncwarp();  // Otherwise the assembler makes all the high parts first, and runs out of registers.
@@ -161,11 +215,13 @@ class Patch {
       const __half2 part = __float22half2_rn(rest);
       rest = {(rest.x - __low2float(part)) * (1 << wide_shift), (rest.y - __high2float(part)) * (1 << wide_shift)};
       return reinterpret_cast<const unsigned&>(part);
+    } else if constexpr (Type == Form::plain) {
+      const unsigned x = __float_as_uint(rest.x);
+      const unsigned y = __float_as_uint(rest.y);
+      rest = {__uint_as_float(x << 16), __uint_as_float(y << 16)};
+      return __byte_perm(x, y, 0x7632);
     } else {
-      unsigned part = 0;
-      asm("cvt.rn.bf16x2.f32 %0, %1, %2;" : "=r"(part) : "f"(rest.y), "f"(rest.x));
-      rest = {rest.x - __uint_as_float(part << 16), rest.y - __uint_as_float(part & 0xffff0000U)};
-      return part;
+      return cuda::take_bfloat(rest);
     }
   }
 

@@ -69,9 +69,6 @@ class Estimator {
   }
 
  private:
-  /// A smooth maximum, since two limits that are about equal hinder each other.
-  static double overlapped(double a, double b) { return std::sqrt(std::sqrt((a * a * a * a) + (b * b * b * b))); }
-
   Plan kind_;
   Index processors_;
   Index strips_;

@@ -1,12 +1,15 @@
 // The kernels for any GPU from sm_80, on mma.sync. Each of eight warps multiplies 32 rows by 64 columns, while the next
 // chunk is on its way.
 #include "libgpu/cuda/hopper.cuh"
+#include "libgpu/cuda/mma.cuh"
 #include "libgpu/gemm/cuda/launch.cuh"
 #include "libgpu/gemm/cuda/split/source.cuh"
 #include "libgpu/gemm/cuda/split/totals.cuh"
 
 namespace libgpu::gemm::split {
 namespace {
+
+using cuda::Fragment;
 
 constexpr int threads = tile_warps * warp_size;
 
@@ -22,28 +25,6 @@ union Shared {
 };
 static_assert(sizeof(Shared) <= 99 * 1024);
 
-/// Four core matrices, each as a pair of values in every lane.
-struct Fragment {
-  unsigned pairs[4];
-
-  /// Lanes 8 i to 8 i + 7 give the rows of the i-th matrix.
-  template <bool Transposed>
-  __device__ void load(const Octet& row) {
-    const auto address = static_cast<unsigned>(__cvta_generic_to_shared(&row));
-    if constexpr (Transposed) {  // NOLINT(bugprone-branch-clone): the instructions differ.
-      asm volatile("ldmatrix.sync.aligned.m8n8.x4.trans.shared.b16 {%0, %1, %2, %3}, [%4];"
-                   : "=r"(pairs[0]), "=r"(pairs[1]), "=r"(pairs[2]), "=r"(pairs[3])
-                   : "r"(address)
-                   : "memory");
-    } else {
-      asm volatile("ldmatrix.sync.aligned.m8n8.x4.shared.b16 {%0, %1, %2, %3}, [%4];"
-                   : "=r"(pairs[0]), "=r"(pairs[1]), "=r"(pairs[2]), "=r"(pairs[3])
-                   : "r"(address)
-                   : "memory");
-    }
-  }
-};
-
 /// Every part of 16 rows of a chunk of A.
 template <Form Type>
 struct RowFragments {
@@ -57,23 +38,6 @@ struct RowFragments {
           chunk.parts[i / 2][(i % 2 * 2) + (lane() / 16)][first_row + (lane() % 16)]);
   }
 };
-
-/// sums (16 x 8) += a (16 x 16) times the transpose of b (8 x 16).
-template <Form Type>
-__device__ inline void multiply_add(float* sums, const Fragment& a, const unsigned* b) {
-#define GPU_MMA(type)                                              \
-  asm("mma.sync.aligned.m16n8k16.row.col.f32." type "." type       \
-      ".f32 {%0, %1, %2, %3}, {%4, %5, %6, %7}, {%8, %9}, "        \
-      "{%0, %1, %2, %3};"                                          \
-      : "+f"(sums[0]), "+f"(sums[1]), "+f"(sums[2]), "+f"(sums[3]) \
-      : "r"(a.pairs[0]), "r"(a.pairs[1]), "r"(a.pairs[2]), "r"(a.pairs[3]), "r"(b[0]), "r"(b[1]))
-  if constexpr (Type == Form::half) {  // NOLINT(bugprone-branch-clone): the instructions differ.
-    GPU_MMA("f16");
-  } else {
-    GPU_MMA("bf16");
-  }
-#undef GPU_MMA
-}
 
 using WarpTotals = Totals<16, 0>;
 
@@ -98,8 +62,8 @@ __device__ inline void multiply_parts(const Stage& stage, int row, int column, W
       for (int order = parts - 1; order >= 0; --order) {
 #pragma unroll
         for (int part = 0; part <= order; ++part) {
-          multiply_add<Type>(sums, a[panel].parts[part][0], b[order - part].pairs);
-          multiply_add<Type>(sums, a[panel].parts[part][1], b[order - part].pairs + 2);
+          cuda::mma_half<Type == Form::bfloat>(sums, a[panel].parts[part][0].pairs, b[order - part].pairs);
+          cuda::mma_half<Type == Form::bfloat>(sums, a[panel].parts[part][1].pairs, b[order - part].pairs + 2);
         }
         if (Type == Form::half && order == 1) unshift(sums);
       }

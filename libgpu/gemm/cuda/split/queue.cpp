@@ -50,7 +50,8 @@ void queue(cuda::Context& context, const Product& product, const Plan& plan) {
   const Workspace workspace(context, workspace_bytes(product, plan), "the split product's workspace");
   const Target target = target_of(context);
   Job job{product, Schedule(product, plan.cut), workspace.data<float>()};
-  job.prefetches = (plan.prepares_a && product.m <= side) || (plan.prepares_b && product.n <= side);
+  job.prefetches = (plan.prepares_a && product.m <= side) || (plan.prepares_b && product.n <= side) ||
+                   std::min(product.m, product.n) <= side / 2;
   // The counters belong to the context, and a graph of the caller's may run on any stream.
   if (plan.gathers && job.schedule.sliced_tiles() * tile_warps <= cuda::Context::counter_count &&
       !context.is_captured_by_caller())

@@ -52,6 +52,7 @@ class Totals {
   __device__ void write(const Job& job, const Unit& unit, Staging& staging) {
     const Product& product = job.product;
     if (unit.row + row_ >= product.m || unit.column + column_ >= product.n) return;
+    undo_truncation(values_, product.k);
     if (unit.slot >= 0 && job.counters != nullptr && !gather_slices(job, unit)) return;
     const bool whole = unit.slot < 0 || job.counters != nullptr;
     float* corner =

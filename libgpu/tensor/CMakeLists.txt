@@ -9,7 +9,11 @@ gpu_add_layer(tensor
   HOT ${contracted} cpu/convolution.cpp cpu/kernels.cpp cpu/reduce.cpp cpu/sort.cpp cpu/tasks.cpp cpu/transpose.cpp
   CUDA
     cuda/kernels.cpp
-    cuda/convolution.cu cuda/map.cu cuda/reduce.cu cuda/softmax.cu cuda/tasks.cu cuda/transpose.cu
+    cuda/attention/attention.cpp cuda/convolution/convolution.cpp cuda/convolution/tensor_cores.cpp
+    cuda/convolution/direct.cu cuda/convolution/plain.cu
+    cuda/map.cu cuda/reduce.cu cuda/softmax.cu cuda/tasks.cu cuda/transpose.cu
+  AMPERE cuda/attention/portable.cu
+  HOPPER cuda/attention/hopper.cu
   WITHOUT_CUDA no_cuda.cpp
   USES gpu_core gpu_cuda gpu_gemm gpu_io)
 set_property(SOURCE ${contracted} APPEND PROPERTY COMPILE_OPTIONS -ffp-contract=fast)

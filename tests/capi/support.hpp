@@ -8,6 +8,7 @@
 #include <memory>
 #include <stdexcept>
 #include <string>
+#include <utility>
 
 #include "gpu/gpu.h"
 
@@ -39,11 +40,17 @@ std::shared_ptr<T> owned(void (*destroy)(T*), Function function, const Args&... 
 /// GPU does, or "cuda", which is skipped without a GPU.
 class WithContext : public TestWithParam<std::string> {
  protected:
-  void SetUp() override {
+  void SetUp() override { open(false); }
+  void TearDown() override { gpu_context_destroy(context_); }
+
+  /// Replaces the context.
+  void open(bool allows_tf32) {
+    gpu_context_destroy(std::exchange(context_, nullptr));
     gpu_context_options options;
     ASSERT_OK(gpu_context_options_init(&options, sizeof options));
-    options.device = GetParam().starts_with("cpu") ? "cpu" : GetParam().c_str();
-    options.portable_kernels = GetParam() == "cpu_portable" ? 1 : 0;
+    options.device = GetParam().starts_with("cpu") ? "cpu" : "cuda";
+    options.portable_kernels = GetParam().ends_with("_portable") ? 1 : 0;
+    options.allow_tf32 = allows_tf32 ? 1 : 0;
     const bool capped = GetParam().starts_with("cpu_") && options.portable_kernels == 0;
     if (capped) setenv("GPU_SIMD", GetParam().substr(4).c_str(), 1);
     const gpu_status status = gpu_context_create(&options, &context_);
@@ -51,7 +58,6 @@ class WithContext : public TestWithParam<std::string> {
     if (status == GPU_ERROR_NO_DEVICE) GTEST_SKIP() << gpu_last_error();
     ASSERT_OK(status);
   }
-  void TearDown() override { gpu_context_destroy(context_); }
 
   gpu_context* context_ = nullptr;
 };

@@ -2,6 +2,8 @@
 
 #include "libgpu/cuda/graph.hpp"
 #include "libgpu/gemm/cuda/on_gpu.hpp"
+#include "libgpu/tensor/cuda/attention/attention.hpp"
+#include "libgpu/tensor/cuda/convolution/convolution.hpp"
 #include "libgpu/tensor/cuda/launchers.hpp"
 #include "libgpu/tensor/cuda/task_launcher.hpp"
 
@@ -26,19 +28,22 @@ class CudaKernels final : public Kernels {
   }
 
   void run(const ConvolveCall& call) override {
-    const Convolution& shape = call.shape;
-    const Index parts = call.pass == Pass::weight_gradient ? gpu::parts_of(shape, context_.multiprocessors()) : 1;
-    if (parts == 1) return launch(call, parts);
-    const Index weights = Index{shape.filters} * shape.channels * shape.taps();
-    const Buffer<float> partials(context_.pool(), parts * weights, "partial gradients");
-    ConvolveCall in_parts = call;
-    in_parts.result = partials.data();
-    launch(in_parts, parts);
-    run(ReduceCall{Reduction::sum, partials.data(), call.result, 1, parts, weights, 1});
+    const auto scope = context_.enter();
+    gpu::convolve(context_, *this, call);
   }
 
   void run(const gemm::Product& call) override { multiply(call); }
   void run(const gemm::ProductOf<double>& call) override { multiply(call); }
+
+  [[nodiscard]] bool has(Routine routine) const override {
+    return routine == Routine::any_convolution || (routine == Routine::attention && context_.has_tensor_cores());
+  }
+  [[nodiscard]] bool suits(const AttentionCall& call) const override { return gpu::suits_attention(context_, call); }
+  void run(const FusedCall& call) override { run(std::get<AttentionCall>(call)); }
+  void run(const AttentionCall& call) {
+    const auto scope = context_.enter();
+    gpu::attend(context_, call);
+  }
 
   [[nodiscard]] bool batches_small_maps() const override { return true; }
   void run_batch(std::span<const SmallMap> maps) override {

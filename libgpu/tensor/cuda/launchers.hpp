@@ -30,10 +30,5 @@ void launch(const UpdateCall& call, cudaStream_t stream);
 Index workspace_of(const ReduceCall& call, int processors);
 void launch(const ReduceCall& call, int processors, void* workspace, cudaStream_t stream);
 
-/// Into how many parts the weights' gradient is cut.
-Index parts_of(const Convolution& shape, int processors);
-/// The weights' gradient is written as `parts` arrays, to be added up. The other passes ignore `parts`.
-void launch(const ConvolveCall& call, Index parts, cudaStream_t stream);
-
 }  // namespace gpu
 }  // namespace libgpu::tensor

@@ -86,7 +86,7 @@ struct WindowAxis {
 };
 
 /// Arrays are contiguous: images [images, channels, y, x], weights [filters, channels / groups, y, x]. One image, and
-/// the weights, have fewer than 2^31 elements. Without Routine::any_convolution, there is one group and no dilation.
+/// the weights, have fewer than 2^31 elements.
 struct Convolution {
   Index images;
   int channels;
@@ -98,6 +98,7 @@ struct Convolution {
   [[nodiscard]] GPU_HOST_DEVICE int taps() const { return y.window * x.window; }
   [[nodiscard]] GPU_HOST_DEVICE int pixels_in() const { return y.length * x.length; }
   [[nodiscard]] GPU_HOST_DEVICE int pixels_out() const { return y.positions * x.positions; }
+  [[nodiscard]] GPU_HOST_DEVICE Index weight_count() const { return Index{filters} * (channels / groups) * taps(); }
 };
 
 enum class Pass : std::uint8_t { forward, input_gradient, weight_gradient };

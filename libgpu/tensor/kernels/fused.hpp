@@ -54,12 +54,17 @@ struct NormCall {
 /// softmax(scale Q K^T + mask) V for each head, without storing the scores. A row that sees no key gives zeros.
 struct AttentionCall {
   /// A matrix for each head, whose rows are contiguous.
-  struct Matrices {
-    const float* data = nullptr;
+  template <class T>
+  struct MatricesOf {
+    T* data = nullptr;
     Index row_stride = 0;
   };
-  Loop heads;  ///< Its operands after the first are the queries, the keys and the values.
-  Loop masks;  ///< The same loop, in which operand 1 is the mask.
+  using Matrices = MatricesOf<const float>;
+
+  // These loops go over the heads in one order.
+  Loop heads;    ///< Its operands after the first are the queries, the keys and the values.
+  Loop others;   ///< Here they are the mask, the output and the output's gradient.
+  Loop results;  ///< And here the inputs' gradients.
   Index query_count;
   Index key_count;
   Index key_width;
@@ -70,10 +75,13 @@ struct AttentionCall {
   Matrices keys;
   Matrices values;
   Matrices mask;  ///< It is added to the scores, unless its data is null.
-  // The rest are contiguous. With `gradient` set, the three inputs' gradients are written in place of the output.
-  float* output;
-  const float* gradient = nullptr;
-  std::array<float*, 3> input_gradients{};
+  /// The forward pass writes these two, and the backward pass may read them. There are two statistics for each query,
+  /// or none if no backward pass follows.
+  MatricesOf<float> output;
+  float* statistics;
+  /// With the output's gradient set, the call is a backward pass.
+  Matrices gradient;
+  std::array<MatricesOf<float>, 3> input_gradients;
 };
 
 /// The positions of the first `kept` values, in stable order, of each row of a contiguous matrix.

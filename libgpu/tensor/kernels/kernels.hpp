@@ -38,6 +38,8 @@ class Kernels {
   virtual void run(const Task& call) = 0;
 
   [[nodiscard]] virtual bool has(Routine /*routine*/) const { return false; }
+  /// Whether its routine for attention takes these sizes.
+  [[nodiscard]] virtual bool suits(const AttentionCall& /*call*/) const { return true; }
   /// It is called only for a routine that the backend has.
   virtual void run(const FusedCall& /*call*/) {}
 

@@ -12,6 +12,8 @@ namespace {
 Index rows_in(const Tensor& a) { return a.shape()[a.rank() - 2]; }
 Index columns_in(const Tensor& a) { return a.shape()[a.rank() - 1]; }
 
+Tensor with_contiguous_rows(const Tensor& a) { return !a || a.strides()[a.rank() - 1] == 1 ? a : copy_of(a); }
+
 /// Its arrays are the queries, the keys, the values, and a mask to add or an empty handle.
 struct Attention {
   Dims heads;
@@ -39,53 +41,90 @@ struct Attention {
     return blind ? masked_fill(out, blind, 0) : out;
   }
 
-  [[nodiscard]] AttentionCall call_for(std::span<const Tensor> arrays) const {
-    std::array<Dims, 4> strides;
-    std::array<AttentionCall::Matrices, 4> starts;
-    for (int i = 0; i < 4; ++i) {
-      if (!arrays[i]) continue;
-      const Dims all = arrays[i].layout().broadcast_strides(matrices(heads, rows_in(arrays[i]), columns_in(arrays[i])));
-      strides[i] = batch_of(all);
-      starts[i] = {arrays[i].input(), all[heads.size()]};
-    }
-    const Dims order = Layout::contiguous(heads).strides;
-    return {.heads = make_loop(heads, std::array{order, strides[0], strides[1], strides[2]}),
-            .masks = make_loop(heads, std::array{order, strides[3]}),
-            .query_count = rows_in(arrays[0]),
-            .key_count = rows_in(arrays[1]),
-            .key_width = columns_in(arrays[1]),
-            .value_width = columns_in(arrays[2]),
-            .scale = scale,
-            .causal = causal,
-            .queries = starts[0],
-            .keys = starts[1],
-            .values = starts[2],
-            .mask = starts[3],
-            .output = nullptr};
+  [[nodiscard]] AttentionCall sizes_of(std::span<const Tensor> arrays) const {
+    AttentionCall call{};
+    call.heads = loop_over({});
+    call.query_count = rows_in(arrays[0]);
+    call.key_count = rows_in(arrays[1]);
+    call.key_width = columns_in(arrays[1]);
+    call.value_width = columns_in(arrays[2]);
+    call.scale = scale;
+    call.causal = causal;
+    return call;
   }
 
   [[nodiscard]] Tensor fused(const std::array<Tensor, 4>& arrays) const {
     std::vector<Tensor> saved;
-    saved.reserve(arrays.size());
-    for (const Tensor& array : arrays)
-      saved.push_back(!array || array.strides()[array.rank() - 1] == 1 ? array : copy_of(array));
-    AttentionCall call = call_for(saved);
-    const Tensor out = Tensor::empty(arrays[0].engine(), matrices(heads, call.query_count, call.value_width));
-    call.output = out.output();
-    out.engine().run(FusedCall(call));
-    const auto derivative = [self = *this](const Tensor& gradient, std::span<const Tensor> kept) {
-      const Tensor from = packed(gradient);
-      AttentionCall back = self.call_for(kept);
-      back.gradient = from.input();
-      std::vector<Tensor> results;
-      for (int i = 0; i < 3; ++i) {
-        results.push_back(Tensor::empty(from.engine(), matrices(self.heads, rows_in(kept[i]), columns_in(kept[i]))));
-        back.input_gradients[i] = results[i].output();
-      }
-      from.engine().run(FusedCall(back));
-      return results;
-    };
-    return track_jointly(out, "attention", {arrays[0], arrays[1], arrays[2]}, std::move(saved), derivative);
+    for (const Tensor& array : arrays) saved.push_back(with_contiguous_rows(array));
+    Engine& engine = arrays[0].engine();
+    const Tensor out = laid_out_as(saved[0], columns_in(arrays[2]));
+    const Tensor statistics = std::ranges::any_of(arrays, is_tracked)
+                                  ? Tensor::empty(engine, matrices(heads, rows_in(arrays[0]), 2))
+                                  : Tensor();
+    AttentionCall call = call_for(saved, out, {});
+    call.output = written(out);
+    call.statistics = statistics ? statistics.output() : nullptr;
+    engine.run(FusedCall(call));
+    saved.insert(saved.end(), {out.detached(), statistics});
+    return track_jointly(out, "attention", {arrays[0], arrays[1], arrays[2]}, std::move(saved),
+                         [self = *this](const Tensor& gradient, std::span<const Tensor> kept) {
+                           return self.gradients(with_contiguous_rows(gradient), kept);
+                         });
+  }
+
+  /// After the four arrays, `saved` has the output and the statistics.
+  [[nodiscard]] std::vector<Tensor> gradients(const Tensor& gradient, std::span<const Tensor> saved) const {
+    AttentionCall call = call_for(saved, saved[4], gradient);
+    call.output = {const_cast<float*>(saved[4].input()), strides_of(saved[4])[heads.size()]};
+    call.statistics = const_cast<float*>(saved[5].input());
+    std::vector<Tensor> results;
+    for (int i = 0; i < 3; ++i) {
+      results.push_back(laid_out_as(saved[i], columns_in(saved[i])));
+      call.input_gradients[i] = written(results[i]);
+    }
+    call.results = loop_over({results[0], results[1], results[2]});
+    gradient.engine().run(FusedCall(call));
+    return results;
+  }
+
+  [[nodiscard]] AttentionCall call_for(std::span<const Tensor> arrays, const Tensor& out,
+                                       const Tensor& gradient) const {
+    AttentionCall call = sizes_of(arrays);
+    call.heads = loop_over({arrays[0], arrays[1], arrays[2]});
+    call.others = loop_over({arrays[3], out, gradient});
+    call.queries = read(arrays[0]);
+    call.keys = read(arrays[1]);
+    call.values = read(arrays[2]);
+    call.mask = read(arrays[3]);
+    call.gradient = read(gradient);
+    return call;
+  }
+
+  /// An empty matrix for each head, with axes in the same order in memory as those of `model`. Heads that were cut from
+  /// the rows of one matrix are then joined again without a copy.
+  [[nodiscard]] Tensor laid_out_as(const Tensor& model, Index columns) const {
+    const Dims shape = matrices(heads, rows_in(model), columns);
+    const Layout own{shape.with(shape.size() - 1, columns_in(model)), strides_of(model)};
+    const Dims order = own.memory_order();
+    if (own.overlaps_itself() || order[shape.size() - 1] != shape.size() - 1)
+      return Tensor::empty(model.engine(), shape);
+    const Tensor memory = Tensor::empty(model.engine(), Layout::contiguous(shape).permuted(order).shape);
+    return memory.alias(memory.layout().permuted(inverse_of(order)));
+  }
+
+  [[nodiscard]] Dims strides_of(const Tensor& array) const {
+    return array.layout().broadcast_strides(matrices(heads, rows_in(array), columns_in(array)));
+  }
+  [[nodiscard]] AttentionCall::Matrices read(const Tensor& array) const {
+    return array ? AttentionCall::Matrices{array.input(), strides_of(array)[heads.size()]} : AttentionCall::Matrices{};
+  }
+  [[nodiscard]] AttentionCall::MatricesOf<float> written(const Tensor& array) const {
+    return {array.output(), strides_of(array)[heads.size()]};
+  }
+  [[nodiscard]] Loop loop_over(const std::array<Tensor, 3>& arrays) const {
+    std::array<Dims, 4> strides{Layout::contiguous(heads).strides};
+    for (int i = 0; i < 3; ++i) strides[i + 1] = arrays[i] ? batch_of(strides_of(arrays[i])) : Dims();
+    return make_loop(heads, strides);
   }
 };
 
@@ -123,8 +162,10 @@ Tensor attention(const Tensor& queries, const Tensor& keys, const Tensor& values
   const std::array arrays{as_float(name, queries), as_float(name, keys), as_float(name, values),
                           mask ? offsets_of(mask, matrices(*heads, rows_in(queries), rows_in(keys))) : Tensor()};
   const bool is_empty = queries.size() == 0 || keys.size() == 0 || values.size() == 0;
-  return queries.engine().has(Routine::attention) && !is_empty && !is_tracked(mask) ? layer.fused(arrays)
-                                                                                    : layer.composed(arrays);
+  const Engine& engine = queries.engine();
+  const bool fuses = engine.has(Routine::attention) && !is_empty && !is_tracked(mask) &&
+                     engine.kernels().suits(layer.sizes_of(arrays));
+  return fuses ? layer.fused(arrays) : layer.composed(arrays);
 }
 
 }  // namespace libgpu::tensor

@@ -57,13 +57,11 @@ struct Unfolded {
 };
 
 bool has_kernel(const Engine& engine, const Convolution& c) {
-  if (!engine.has(Routine::any_convolution))
-    return engine.context()->backend() == Backend::cuda && c.groups == 1 && c.y.dilation == 1 && c.x.dilation == 1;
-  // That routine pads the images, which must not dwarf them.
+  // The CPU pads the images, which must not dwarf them.
   const auto is_moderate = [](const WindowAxis& axis) {
     return greater_of(axis.padding, Index{axis.window - 1} * axis.dilation) <= (Index{2} * axis.length) + 64;
   };
-  return is_moderate(c.y) && is_moderate(c.x);
+  return engine.has(Routine::any_convolution) && is_moderate(c.y) && is_moderate(c.x);
 }
 
 Tensor convolve(Pass pass, const Convolution& geometry, const Dims& shape, Sides sides, const Tensor& bias = {}) {

@@ -5,7 +5,6 @@ import operator
 import os
 import sys
 from collections.abc import Callable, Iterator
-from typing import TYPE_CHECKING
 
 import numpy as np
 from harness import Row, main, median_seconds, output_of, use_own_binding
@@ -14,10 +13,6 @@ use_own_binding()
 import libgpu  # noqa: E402
 from libgpu.tensor import Tensor  # noqa: E402
 
-if TYPE_CHECKING:
-    import torch
-
-WIDTH, HEADS, LAYERS, TEXTS, TOKENS, WORDS = 384, 6, 6, 64, 256, 65
 CUPY_PRODUCT = """
 import cupy
 from cupyx.profiler import benchmark
@@ -26,18 +21,10 @@ print(benchmark(lambda: a @ b, n_repeat=10).gpu_times.mean())
 """
 
 
-def gpt() -> "torch.nn.ModuleList":
-    import torch
-    from torch import nn
-
-    layer = nn.TransformerEncoderLayer(WIDTH, HEADS, 4 * WIDTH, 0, "gelu", batch_first=True, norm_first=True)
-    blocks = nn.TransformerEncoder(layer, LAYERS, nn.LayerNorm(WIDTH), enable_nested_tensor=False)
-    return torch.nn.ModuleList([nn.Embedding(WORDS, WIDTH), blocks, nn.Linear(WIDTH, WORDS)]).cuda()
-
-
 def pytorch(_: argparse.Namespace) -> Iterator[Row]:
     import libgpu.torch
     import torch
+    from torch_gpt import TOKENS, WORDS, Gpt
     from torch_peer import seconds_on_gpu
 
     def both_ways(measure: Callable[[], float]) -> tuple[float, float]:
@@ -48,13 +35,10 @@ def pytorch(_: argparse.Namespace) -> Iterator[Row]:
         return ours, peer
 
     torch.manual_seed(1)
-    model, tokens = gpt(), torch.randint(WORDS, (TEXTS, TOKENS + 1), device="cuda")
-    mask = torch.nn.Transformer.generate_square_subsequent_mask(TOKENS, device="cuda")
+    model, tokens = Gpt().cuda(), torch.randint(WORDS, (64, TOKENS + 1), device="cuda")
 
     def loss() -> torch.Tensor:
-        words, blocks, head = model
-        outputs = head(blocks(words(tokens[:, :-1]), mask, is_causal=True))
-        return torch.nn.functional.cross_entropy(outputs.flatten(0, 1), tokens[:, 1:].flatten())
+        return torch.nn.functional.cross_entropy(model(tokens[:, :-1]), tokens[:, 1:].flatten())
 
     def gradient() -> torch.Tensor:
         return torch.cat([each.flatten() for each in torch.autograd.grad(loss(), list(model.parameters()))]).double()

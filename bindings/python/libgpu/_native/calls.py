@@ -3,6 +3,7 @@
 import ctypes
 from collections.abc import Callable
 from contextlib import AbstractContextManager
+from types import MethodType
 from typing import Any
 
 from libgpu._errors import ArgumentError, BusyError, error_of
@@ -17,6 +18,7 @@ _MADE_ON_A_CONTEXT = {"buffer", "gemm_weights", "ising_replicas", "optimizer", "
 # The Python type that ctypes passes as it is for each kind of parameter, if its size is under _PLAIN. None is a tensor.
 _PLAIN_TYPES = {"tensor": None, "tensor?": None, "i32": bool, "i64": int, "i64[]": bytes, "f32": float, "f64": float}
 _PLAIN = 2**30 - 1
+_new = object.__new__
 _CANCELLED = ENUMS["status"]["error_cancelled"]
 
 
@@ -144,7 +146,7 @@ class TensorFunction(Function):
     def __init__(self, name: str, plain_types: list[type | None]) -> None:
         super().__init__(name)
         self._plain_types = plain_types
-        self._destroy = self._outputs[0][3]
+        self._destroy: CValue = self._outputs[0][3]
 
     def __call__(self, *values: CValue, watch: AbstractContextManager[object] | None = None) -> CValue:
         first = getattr(values[0], "_pointer", values[0])
@@ -156,7 +158,8 @@ class TensorFunction(Function):
 
     def on(self, first: Pointer, values: tuple[CValue, ...]) -> CValue:
         context: CValue = first.context
-        arguments, held, plain_types, place = [first.address, *values, context.result_address], (), self._plain_types, 0
+        arguments = [first.address, *values, context.result_address]
+        held, plain_types, place = (), self._plain_types, 0
         for value in values:
             place += 1  # noqa: SIM113 (enumerate would cost a tenth of the call)
             plain_type = plain_types[place]
@@ -168,6 +171,8 @@ class TensorFunction(Function):
                 if type(pointer) is Pointer and pointer.kind == "tensor" and pointer.context is context:
                     held, arguments[place] = (held, pointer), pointer.address  # type: ignore[assignment]
                     continue
+            elif plain_type is float and type(value) is int and -_PLAIN < value < _PLAIN:
+                continue
             return super().on(first, values)
         turn = context.turn
         with turn.lock:
@@ -185,7 +190,10 @@ class TensorFunction(Function):
                 turn.busy = False
         if address is None:
             return check(status)
-        result = Pointer("tensor", address, self._destroy)
+        # Calling the constructor would cost a tenth of the call.
+        result = _new(Pointer)
+        result._release = MethodType(self._destroy, address)
+        result.kind, result.address, result.owner = "tensor", address, None
         result.context, result.turn = context, turn
         return result
 

@@ -10,7 +10,8 @@
 namespace libgpu::tensor {
 
 /// A vector-Jacobian product: the gradient of input number `input`, given the result's. It may keep axes that
-/// broadcasting added. It must change neither the result's gradient nor the saved tensors.
+/// broadcasting added. It must not change the saved tensors, nor the result's gradient except through Tensor::successor
+/// for the last tracked input.
 using Derivative = std::function<Tensor(const Tensor& gradient, int input, std::span<const Tensor> saved)>;
 
 /// Adds that gradient of the only input to `total`, which is contiguous. It serves operations that read a small part.
@@ -22,6 +23,13 @@ struct Node : std::enable_shared_from_this<Node> {
   struct Input {
     std::shared_ptr<Node> node;
     Dims shape;
+  };
+
+  /// The positions from `first` up to `last` on one axis.
+  struct Part {
+    int axis;
+    Index first;
+    Index last;
   };
 
   Node() = default;
@@ -37,6 +45,7 @@ struct Node : std::enable_shared_from_this<Node> {
   std::vector<Input> inputs;
   Derivative derivative;
   Accumulation accumulate;    ///< May be empty.
+  std::optional<Part> part;   ///< Set if the result is just this part of the only input.
   std::vector<Tensor> saved;  ///< May hold nulls.
   std::vector<std::uint64_t> saved_versions;
   bool released = false;  ///< An earlier backward has freed what was saved.

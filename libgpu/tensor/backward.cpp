@@ -37,15 +37,62 @@ void check_graph(const Node& root) {
   }
 }
 
-void add_gradient(Tensor& total, Tensor more) {
-  if (!total) {
-    total = std::move(more);
-    return;
+/// The sum of the gradients that have reached one node. While they are disjoint parts along one axis, as after a split,
+/// each is only stored in its place, and zeros fill the gaps at the end.
+class GradientSum {
+ public:
+  /// Adds the gradient that `node` gives to its input of this number without a tensor for it, if that is possible.
+  bool add_directly(const Node& node, int input, const Tensor& gradient) {
+    if (node.part && is_unwritten(*node.part)) {
+      if (!total_) total_ = Tensor::empty(gradient.engine(), node.inputs[input].shape);
+      axis_ = node.part->axis;
+      written_[node.part->first] = node.part->last;
+      store(part(node.part->first, node.part->last), gradient);
+      return true;
+    }
+    fill_gaps();
+    if (!node.accumulate || !total_ || !total_.is_sole_owner()) return false;
+    node.accumulate(total_, gradient, node.saved);
+    return true;
   }
-  Tensor sum = total.is_sole_owner() ? total : Tensor::empty(more.engine(), more.shape());
-  map_into(sum, add_formula, total, std::move(more));
-  total = std::move(sum);
-}
+
+  void add(Tensor more) {
+    fill_gaps();
+    if (!total_) {
+      total_ = std::move(more);
+      return;
+    }
+    Tensor sum = total_.is_sole_owner() ? total_.successor() : more.successor();
+    map_into(sum, add_formula, total_, std::move(more));
+    total_ = std::move(sum);
+  }
+
+  Tensor take() {
+    fill_gaps();
+    return std::move(total_);
+  }
+
+ private:
+  [[nodiscard]] bool is_unwritten(const Node::Part& wanted) const {
+    if (written_.empty()) return !total_;
+    const auto after = written_.lower_bound(wanted.last);
+    return wanted.axis == axis_ && (after == written_.begin() || std::prev(after)->second <= wanted.first);
+  }
+  [[nodiscard]] Tensor part(Index first, Index last) const {
+    return total_.alias(total_.layout().sliced(axis_, first, last - first));
+  }
+
+  void fill_gaps() {
+    if (written_.empty()) return;
+    Index end = 0;
+    for (const auto& [first, last] : std::exchange(written_, {})) store(part(std::exchange(end, last), first), 0.0);
+    store(part(end, total_.shape()[axis_]), 0.0);
+  }
+
+  Tensor total_;
+  int axis_ = 0;
+  std::map<Index, Index> written_;  ///< The end of each part by its start. It is empty once all of `total_` is written.
+};
 
 /// A replay cannot allocate, so a gradient that a recording uses is given memory that stays in place.
 void pin_for_recording(Node& leaf, Engine& engine, const Dims& shape) {
@@ -79,27 +126,29 @@ void backward(const Tensor& root, const Tensor& seed, bool retain_graph) {
   // Nodes are visited in reverse topological order, so each has its whole gradient when it is reached.
   const auto untracked = without_gradients(engine);
   const auto later = [](const Node* a, const Node* b) { return a->order > b->order; };
-  std::map<Node*, Tensor, decltype(later)> open;
+  std::map<Node*, GradientSum, decltype(later)> open;
   std::vector<std::pair<Node*, Tensor>> leaves;
-  open[start.get()] = seed ? copy_of(seed, Type::float32) : filled(engine, root.shape(), 1);
+  open[start.get()].add(seed ? (seed.type() == Type::float32 ? packed(seed).detached() : copy_of(seed, Type::float32))
+                             : filled(engine, root.shape(), 1));
   while (!open.empty()) {
     auto entry = open.extract(open.begin());
     Node& node = *entry.key();
-    Tensor& gradient = entry.mapped();
+    Tensor gradient = entry.mapped().take();
     if (node.is_leaf()) {
       if (!node.frozen) leaves.emplace_back(&node, std::move(gradient));
       continue;
     }
+    // The additions come after all the derivatives, where a recording can fuse them with the next node's.
+    std::vector<std::pair<GradientSum*, Tensor>> terms;
     for (int i = 0; i < std::ssize(node.inputs); ++i) {
       const auto& [input, shape] = node.inputs[i];
       if (!input) continue;
-      Tensor& total = open[input.get()];
-      if (node.accumulate && total && total.is_sole_owner()) {
-        node.accumulate(total, gradient, node.saved);
-      } else {
-        add_gradient(total, sum_to_shape(node.derivative(gradient, i, node.saved), shape));
-      }
+      GradientSum& sum = open[input.get()];
+      if (!sum.add_directly(node, i, gradient))
+        terms.emplace_back(&sum, sum_to_shape(node.derivative(gradient, i, node.saved), shape));
     }
+    gradient = {};
+    for (auto& [sum, term] : terms) sum->add(std::move(term));
     if (!retain_graph && !node.saved.empty()) {
       node.saved.clear();
       node.released = true;
@@ -109,7 +158,8 @@ void backward(const Tensor& root, const Tensor& seed, bool retain_graph) {
   // Everything that can run out of memory happens before the first change to a leaf.
   for (auto& [leaf, gradient] : leaves) {
     pin_for_recording(*leaf, engine, gradient.shape());
-    if (!leaf->gradient && !gradient.is_sole_owner()) gradient = copy_of(gradient);
+    // The seed may itself be the gradient of a leaf.
+    if (leaf->gradient ? seed && gradient.overlaps(seed) : !gradient.is_sole_owner()) gradient = copy_of(gradient);
   }
   for (auto& [leaf, gradient] : leaves) {
     if (leaf->gradient) {

@@ -21,12 +21,6 @@ std::optional<SmallMap> as_small(const MapCall& call) {
   return small;
 }
 
-std::shared_ptr<void> spare_temporary(const Tape& tape, Index bytes) {
-  const auto [first, last] = tape.temporaries.equal_range(bytes);
-  const auto spare = std::find_if(first, last, [](const auto& entry) { return entry.second.use_count() == 1; });
-  return spare == last ? nullptr : spare->second.lock();
-}
-
 }  // namespace
 
 Engine::Engine(std::shared_ptr<Context> context)
@@ -44,16 +38,13 @@ Engine::~Engine() {
 std::shared_ptr<Storage> Engine::allocate(Index bytes) {
   // Deferred calls may hold a large block that could be reused.
   if (bytes > SmallMap::most_elements * Index{sizeof(float)}) flush();
-  std::shared_ptr<void> memory = tape ? spare_temporary(*tape, bytes) : nullptr;
-  if (!memory) {
-    auto buffer = std::make_shared<Buffer<char>>(context_->pool(), bytes, "a tensor");
-    void* data = buffer->data();
-    memory = std::shared_ptr<void>(buffer, data);
-    if (tape && bytes > 0) {
-      tape->memory.insert(memory);
-      tape->temporaries.emplace(bytes, memory);
-    }
-  }
+  if (tape) return storage_in(tape->arena.take(context_->pool(), bytes));
+  auto buffer = std::make_shared<Buffer<char>>(context_->pool(), bytes, "a tensor");
+  void* data = buffer->data();
+  return storage_in({std::move(buffer), data});
+}
+
+std::shared_ptr<Storage> Engine::storage_in(std::shared_ptr<void> memory) {
   auto storage = std::make_shared<Storage>(
       Storage{.engine = shared_from_this(), .memory = std::move(memory), .serial = ++allocations_});
   if (tape) tape->made[storage->serial] = {storage};

@@ -11,6 +11,7 @@
 #include <vector>
 
 #include "libgpu/core/buffer.hpp"
+#include "libgpu/tensor/arena.hpp"
 #include "libgpu/tensor/kernels/kernels.hpp"
 
 namespace libgpu::tensor {
@@ -42,12 +43,16 @@ struct Tape {
     Index uses = 0;  ///< As an operand of a call.
   };
 
+  /// Whether the storage was made while recording, is gone, and was an operand exactly this many times.
+  [[nodiscard]] bool has_only(Index uses, std::uint64_t serial) const {
+    const auto found = made.find(serial);
+    return found != made.end() && found->second.storage.expired() && found->second.uses == uses;
+  }
+
   std::vector<KernelCall> calls;  ///< In the order in which they ran.
-  std::set<std::shared_ptr<void>> memory;
-  /// The blocks allocated while recording, by size. A replay writes each before it reads it, so a block that no tensor
-  /// holds any more can be reused within the recording.
-  std::multimap<Index, std::weak_ptr<void>> temporaries;
-  std::map<std::uint64_t, Made> made;  ///< The storages allocated while recording, by serial.
+  Arena arena;
+  std::set<std::shared_ptr<void>> memory;  ///< Of the tensors from before the recording.
+  std::map<std::uint64_t, Made> made;      ///< The storages allocated while recording, by serial.
   /// For each elementwise call, by its place in `calls`, the serials of its operands.
   std::map<std::size_t, std::array<std::uint64_t, Loop::operands>> map_operands;
   std::shared_ptr<void> replays;  ///< An Index on the device that counts the replays; null unless numbers are drawn.
@@ -73,6 +78,8 @@ class Engine : public std::enable_shared_from_this<Engine> {
 
   /// Returns uninitialised memory.
   std::shared_ptr<Storage> allocate(Index bytes);
+  /// A new storage in memory that its earlier one will not use again.
+  std::shared_ptr<Storage> storage_in(std::shared_ptr<void> memory);
 
   /// Runs any alternative of KernelCall, and appends it to the tape if there is one.
   template <class Call>

@@ -2,35 +2,13 @@
 
 #include <algorithm>
 
+#include "libgpu/tensor/access.hpp"
+
 namespace libgpu::tensor {
 namespace {
 
 constexpr std::size_t longest_chain = 64;
-
-/// The memory that one operand of a call touches.
-struct Access {
-  Access(const MapCall& call, int operand)
-      : begin(reinterpret_cast<std::intptr_t>(call.data.operand(operand))),
-        end(begin + Index{sizeof(float)}),
-        is_flat(call.loop.is_flat(operand)),
-        writes(operand == 0) {
-    for (int axis = 0; axis < call.loop.rank; ++axis) {
-      const Index reach = (call.loop.lengths[axis] - 1) * call.loop.strides[axis][operand] * Index{sizeof(float)};
-      (reach < 0 ? begin : end) += reach;
-    }
-  }
-
-  /// Whether the two must not be interleaved part by part.
-  [[nodiscard]] bool clashes_with(const Access& other) const {
-    const bool overlaps = begin < other.end && other.begin < end;
-    return (writes || other.writes) && overlaps && !(is_flat && other.is_flat && begin == other.begin);
-  }
-
-  std::intptr_t begin;
-  std::intptr_t end;
-  bool is_flat;
-  bool writes;
-};
+constexpr std::size_t most_accesses_in_a_group = 1024;
 
 /// How many calls from `first` on make one chain.
 std::size_t chain_length(const Tape& tape, std::size_t first) {
@@ -42,7 +20,7 @@ std::size_t chain_length(const Tape& tape, std::size_t first) {
     for (int operand = 0; operand < Loop::operands; ++operand) {
       if (call.data.operand(operand) == nullptr) continue;
       const Access access(call, operand);
-      if (std::ranges::any_of(accesses, [&](const Access& other) { return access.clashes_with(other); })) return length;
+      if (access.clashes_with(accesses)) return length;
       accesses.push_back(access);
     }
   }
@@ -54,10 +32,7 @@ ChainCall chain_of(const Tape& tape, std::size_t first, std::size_t length) {
   for (std::size_t at = first; at < first + length; ++at) {
     for (const std::uint64_t serial : tape.map_operands.at(at)) ++uses[serial];
   }
-  const auto is_private = [&](std::uint64_t serial) {
-    const auto made = tape.made.find(serial);
-    return made != tape.made.end() && made->second.storage.expired() && made->second.uses == uses[serial];
-  };
+  const auto is_private = [&](std::uint64_t serial) { return tape.has_only(uses[serial], serial); };
 
   ChainCall chain;
   // A recording reuses the memory of a result that is gone, so going by address keeps the temporaries few.
@@ -75,14 +50,41 @@ ChainCall chain_of(const Tape& tape, std::size_t first, std::size_t length) {
   return chain;
 }
 
+/// What the chain may touch in memory. That includes its temporaries, which a backend is free to store.
+std::vector<Access> accesses_of(const ChainCall& chain) {
+  std::vector<Access> accesses;
+  for (const ChainCall::Step& step : chain.steps) {
+    for (int operand = 0; operand < Loop::operands; ++operand) {
+      if (step.call.data.operand(operand) != nullptr) accesses.emplace_back(step.call, operand);
+    }
+  }
+  return accesses;
+}
+
 }  // namespace
 
 std::vector<KernelCall> fused_calls(const Tape& tape) {
   std::vector<KernelCall> calls;
+  std::vector<Access> in_group;  // Of the chains in the last call.
   for (std::size_t first = 0; first < tape.calls.size();) {
-    const std::size_t length = std::max<std::size_t>(chain_length(tape, first), 1);
-    calls.push_back(length == 1 ? tape.calls[first] : FusedCall(chain_of(tape, first, length)));
-    first += length;
+    if (!tape.map_operands.contains(first)) {
+      calls.push_back(tape.calls[first++]);
+      in_group.clear();
+      continue;
+    }
+    const std::size_t length = chain_length(tape, first);
+    ChainCall chain = length > 1 ? chain_of(tape, first, length) : ChainCall{{{std::get<MapCall>(tape.calls[first])}}};
+    first += chain.steps.size();
+    const std::vector<Access> own = accesses_of(chain);
+    const auto is_ordered = [&](const Access& earlier) {
+      return std::ranges::any_of(own, [&](const Access& access) { return access.depends_on(earlier); });
+    };
+    if (in_group.empty() || in_group.size() > most_accesses_in_a_group || std::ranges::any_of(in_group, is_ordered)) {
+      calls.emplace_back(FusedCall(IndependentChains{}));
+      in_group.clear();
+    }
+    std::get<IndependentChains>(std::get<FusedCall>(calls.back())).chains.push_back(std::move(chain));
+    in_group.insert(in_group.end(), own.begin(), own.end());
   }
   return calls;
 }

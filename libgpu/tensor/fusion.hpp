@@ -1,4 +1,4 @@
-// Joins a recording's consecutive elementwise calls into chains.
+// Joins a recording's consecutive elementwise calls into chains, and groups the chains that are independent.
 #pragma once
 
 #include "libgpu/tensor/engine.hpp"

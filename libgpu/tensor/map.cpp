@@ -94,10 +94,12 @@ void map_into(const Tensor& out, const Formula& formula, Operand a, Operand b, O
     used[slot + 1] = &inputs[slot].storage();
   }
   call.data.out = out.output();
-  // A GPU's tiles would be mostly empty on a short axis.
-  const Index shortest = out.engine().context()->backend() == Backend::cpu ? 2 : 8;
-  if (const int crossing = copies ? crossing_axis(call.loop, 1, shortest) : 0)
-    return out.engine().run(as_transpose(call, crossing));
+  if (const int crossing = copies ? crossing_axis(call.loop, 1, 2) : 0) {
+    // A GPU's tiles would be mostly empty on small matrices.
+    const Index least = out.engine().context()->backend() == Backend::cpu ? 0 : 1024;
+    if (call.loop.lengths[0] * call.loop.lengths[crossing] >= least)
+      return out.engine().run(as_transpose(call, crossing));
+  }
   out.engine().run_map(call, used);
 }
 

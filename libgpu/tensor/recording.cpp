@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "libgpu/core/fail.hpp"
+#include "libgpu/tensor/absorption.hpp"
 #include "libgpu/tensor/autograd.hpp"
 #include "libgpu/tensor/fusion.hpp"
 
@@ -24,6 +25,7 @@ Recording::Recording(Engine& engine) : engine_(engine.shared_from_this()), tape_
           "the recorded optimizer step came before a parameter's first gradient, so no replay would update it; record "
           "backward first");
   for (auto& [leaf, had_gradient] : tape_->leaves) had_gradient = has_gradient(leaf);
+  if (engine.has(Routine::absorption)) absorb_maps(*tape_);
   if (engine.has(Routine::chain)) tape_->calls = fused_calls(*tape_);
   if (tape_->replays)
     tape_->calls.emplace(tape_->calls.begin(), Task(CountReplay{{1}, static_cast<Index*>(tape_->replays.get())}));

@@ -22,6 +22,15 @@ Tensor Tensor::empty(Engine& engine, const Dims& shape, Type type) {
   return tensor;
 }
 
+Tensor Tensor::successor() const {
+  // A recording reads the tensors from before it again in each replay.
+  const bool is_needed = engine().tape && !engine().tape->made.contains(storage().serial);
+  if (!is_sole_owner() || is_needed) return empty(engine(), shape(), type());
+  Tensor tensor(engine().storage_in(storage().memory), Layout::contiguous(shape()), type());
+  tensor.state_->whole = true;
+  return tensor;
+}
+
 const Layout& Tensor::layout() const { return state_->layout; }
 Type Tensor::type() const { return state_->type; }
 Storage& Tensor::storage() const { return *state_->storage; }
@@ -35,8 +44,11 @@ void* Tensor::address() const {
 void* Tensor::use(bool writes) const {
   if (writes) storage().note_write();
   if (Tape* tape = engine().tape.get()) {
-    tape->memory.insert(storage().memory);
-    if (const auto made = tape->made.find(storage().serial); made != tape->made.end()) ++made->second.uses;
+    if (const auto made = tape->made.find(storage().serial); made != tape->made.end()) {
+      ++made->second.uses;
+    } else {
+      tape->memory.insert(storage().memory);
+    }
     if (writes) tape->written.insert(state_->storage);
   }
   return address();

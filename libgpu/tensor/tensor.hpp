@@ -20,6 +20,9 @@ class Tensor {
   Tensor(std::shared_ptr<Storage> storage, const Layout& layout, Type type);
   /// Contiguous and uninitialised.
   static Tensor empty(Engine& engine, const Dims& shape, Type type = Type::float32);
+  /// The same in this tensor's shape, for the result of an elementwise call that is the last to read this tensor. It
+  /// takes over the memory if nothing else refers to that.
+  [[nodiscard]] Tensor successor() const;
 
   explicit operator bool() const { return state_ != nullptr; }
   bool operator==(const Tensor&) const = default;

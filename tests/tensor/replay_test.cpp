@@ -54,6 +54,94 @@ TEST_P(TensorReplay, FusedChainsGiveWhatSingleOperationsDo) {
   }
 }
 
+TEST_P(TensorReplay, ALongChainKeepsManyValuesAtOnce) {
+  for (const Index size : {1001, 600'000}) {
+    const Tensor x = full({size}, 0);
+    Tensor result;
+    const Recording recording = record(context_, [&] {
+      std::vector<Tensor> terms;
+      for (int i = 1; i <= 15; ++i) terms.push_back(made(gpu_tensor_add_scalar, x, static_cast<float>(i)));
+      for (result = x; !terms.empty(); terms.pop_back()) result = made(gpu_tensor_sub, terms.back(), result);
+    });
+    const Array values = reference::random({size}, 1);
+    ASSERT_OK(gpu_tensor_assign(x, floats(values)));
+    ASSERT_OK(gpu_recording_replay(recording.get()));
+    EXPECT_TRUE(is_close(result.read(), reference::map(values, [](double /*cancels*/) { return 8; })));
+  }
+}
+
+/// Residual blocks around both kinds of norm. It gives the result, the running statistics and the gradients. With
+/// `keeps`, it also holds and gives every step, so that none may be skipped.
+std::vector<Tensor> run_blocks(const std::vector<Tensor>& leaves, const Tensor& mean, const Tensor& variance,
+                               bool keeps) {
+  std::vector<Tensor> results{mean, variance};
+  const auto step = [&](const Tensor& value) {
+    if (keeps) results.push_back(value);
+    return value;
+  };
+  const auto by_channel = [&](const Tensor& x) {
+    return step(made(gpu_tensor_batch_norm, x, mean, variance, leaves[1], leaves[2], 1, 0.25F, 1e-3F));
+  };
+  const auto by_row = [&](const Tensor& x) {
+    return step(made(gpu_tensor_layer_norm, x, leaves[3], leaves[4], 1e-3F));
+  };
+  Tensor x = step(made(gpu_tensor_relu, by_channel(leaves[0])));
+  x = step(made(gpu_tensor_relu, step(made(gpu_tensor_add, by_channel(made(gpu_tensor_sin, x)), x))));
+  for (int block = 0; block < 2; ++block) {
+    const Tensor hidden = made(gpu_tensor_relu, step(made(gpu_tensor_linear, by_row(x), leaves[5], leaves[4])));
+    x = step(made(gpu_tensor_add, x, hidden));
+  }
+  results.push_back(made(gpu_tensor_sin, x));
+  for (const Tensor& each : leaves) must(gpu_tensor_zero_grad(each));
+  sum_of(results.back()).backward();
+  for (const Tensor& each : leaves) results.push_back(each.gradient());
+  return results;
+}
+
+TEST_P(TensorReplay, NormsAndProductsWithTheirNeighboursGiveWhatSingleOperationsDo) {
+  for (const Shape& shape : std::vector<Shape>{{4, 3, 21}, {600, 3, 40}}) {
+    for (const bool keeps : {false, true}) {
+      const auto make_leaves = [&](unsigned seed) {
+        std::vector<Tensor> leaves;
+        for (const Shape& each : std::vector<Shape>{shape, {3}, {3}, {shape[2]}, {shape[2]}, {shape[2], shape[2]}})
+          leaves.push_back(leaf(reference::random(each, ++seed, -0.5, 1)));
+        return leaves;
+      };
+      const std::vector<Tensor> leaves = make_leaves(0);
+      std::vector<Tensor> recorded;
+      const std::vector running{full({3}, 0), full({3}, 0)};
+      const Recording recording =
+          record(context_, [&] { recorded = run_blocks(leaves, running[0], running[1], keeps); });
+      const std::vector<Tensor> others = make_leaves(10);
+      for (std::size_t i = 0; i < leaves.size(); ++i)
+        ASSERT_OK(gpu_tensor_assign(made(gpu_tensor_detach, leaves[i]), made(gpu_tensor_detach, others[i])));
+      for (const Tensor& each : running) ASSERT_OK(gpu_tensor_fill(each, 1));
+      ASSERT_OK(gpu_recording_replay(recording.get()));
+      const std::vector<Tensor> expected = run_blocks(others, full({3}, 1), full({3}, 1), keeps);
+      for (std::size_t i = 0; i < expected.size(); ++i)
+        EXPECT_TRUE(is_close(recorded[i].read(), expected[i].read())) << i;
+    }
+  }
+}
+
+TEST_P(TensorReplay, SmallerTensorsReuseTheMemoryOfALargeOne) {
+  constexpr Index size = 1 << 17;
+  const Tensor x = floats(reference::random({4, size}, 1));
+  const Index before = usage().memory_in_use;
+  std::vector<Tensor> rows;
+  const Recording recording = record(context_, [&] {
+    made(gpu_tensor_neg, x);
+    for (Index row = 0; row < 4; ++row)
+      rows.push_back(made(gpu_tensor_neg, made(gpu_tensor_slice, x, 0, row, row + 1, 1)));
+  });
+  EXPECT_LT(usage().memory_in_use - before, 6 * size * sizeof(float));
+  const Array values = reference::random({4, size}, 2);
+  ASSERT_OK(gpu_tensor_assign(x, floats(values)));
+  ASSERT_OK(gpu_recording_replay(recording.get()));
+  for (Index row = 0; row < 4; ++row)
+    EXPECT_TRUE(is_close(rows[row].read(), reference::map(reference::slice(values, 0, row, 1), std::negate()), 0));
+}
+
 TEST_P(TensorReplay, WhatBackwardSavedIsStillStored) {
   const Tensor x = leaf({{2}, {1, 2}});
   Tensor loss;

@@ -34,6 +34,29 @@ TEST_P(TensorTraining, TwoLeavesNeverShareAGradient) {
   EXPECT_THAT(seed.values(), Each(1));
 }
 
+TEST_P(TensorTraining, SlicesAddTheirGradientsWhetherTheyOverlapOrLeaveGaps) {
+  const auto gradient_from = [&](const std::vector<Shape>& slices) {
+    const Tensor x = leaf(reference::random({2, 5}, 1));
+    Tensor total = full({}, 0);
+    for (const Shape& each : slices)
+      total = made(gpu_tensor_add, total, sum_of(made(gpu_tensor_slice, x, each[0], each[1], each[2], 1)));
+    total.backward();
+    return x.gradient().values();
+  };
+  EXPECT_THAT(gradient_from({{1, 3, 4}, {1, 1, 2}}), ElementsAre(0, 1, 0, 1, 0, 0, 1, 0, 1, 0));
+  EXPECT_THAT(gradient_from({{1, 0, 3}, {1, 2, 4}, {1, 4, 5}}), ElementsAre(1, 1, 2, 1, 1, 1, 1, 2, 1, 1));
+  EXPECT_THAT(gradient_from({{0, 0, 1}, {1, 1, 2}}), ElementsAre(1, 2, 1, 1, 1, 0, 1, 0, 0, 0));
+}
+
+TEST_P(TensorTraining, BackwardLeavesItsSeedAloneEvenIfThatIsAGradient) {
+  const std::vector x{leaf({{2}, {1, 2}}), leaf({{2}, {3, 4}})};
+  const Tensor seed = floats({{2}, {5, 6}});
+  ASSERT_OK(gpu_tensor_backward(made(gpu_tensor_neg, made(gpu_tensor_add, x[0], x[1])), seed, 0));
+  EXPECT_THAT(seed.values(), ElementsAre(5, 6));
+  ASSERT_OK(gpu_tensor_backward(made(gpu_tensor_add, x[0], x[1]), x[1].gradient(), 0));
+  for (const Tensor& each : x) EXPECT_THAT(each.gradient().values(), ElementsAre(-10, -12));
+}
+
 TEST_P(TensorTraining, EqualMaximaShareTheGradient) {
   const Tensor x = leaf({{3}, {5, 1, 5}});
   made(gpu_tensor_max, x, 0, nullptr, 0).backward();

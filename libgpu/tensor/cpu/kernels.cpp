@@ -26,16 +26,20 @@ class CpuKernels final : public Kernels {
       parallel_ranges(context_.threads(), parameter.size, cpu::piece, [&](Index begin, Index end) {
         [[maybe_unused]] const FlushSubnormals flush;
         with_simd(context_.simd(), [&](auto) {
-          call.rule.step(parameter, [=](const auto update) {
+          with_form(call.rule.form_of(parameter),
+                    [=, p = parameter, stepper = call.rule.stepper_for(parameter)](auto form) {
 #pragma omp simd
-            for (Index i = begin; i < end; ++i) update(i);
-          });
+                      for (Index i = begin; i < end; ++i)
+                        stepper.apply<decltype(form)::value>(p.values, p.gradient[i], p.first, p.second, i);
+                    });
         });
       });
     }
   }
 
-  [[nodiscard]] bool has(Routine /*routine*/) const override { return !context_.portable_kernels(); }
+  [[nodiscard]] bool has(Routine routine) const override {
+    return routine != Routine::absorption && !context_.portable_kernels();
+  }
   void run(const FusedCall& call) override {
     std::visit([&](const auto& each) { cpu::run(context_, each); }, call);
   }

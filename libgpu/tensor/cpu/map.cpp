@@ -226,18 +226,7 @@ std::vector<const float*> streamed_arrays(const ChainCall& chain) {
   return arrays;
 }
 
-}  // namespace
-
-void run(Context& context, const MapCall& call) {
-  const Index size = call.loop.size;
-  const auto run_range = [&](Index begin, Index end) { Mapper(call, context.simd()).run(begin, end); };
-  if (size >= large_size) return parallel_ranges(context.threads(), size, grain_for(size), run_range);
-  // What fits the caches is shared out evenly, so that each thread finds there what it wrote in the operation before.
-  parallel_shares(context.threads(), ceil_div(size, piece),
-                  [&](Index begin, Index end) { run_range(begin * piece, std::min(size, end * piece)); });
-}
-
-void run(Context& context, const ChainCall& call) {
+void run_chain(Context& context, const ChainCall& call) {
   constexpr Index part = 1024;
   const Index size = call.steps[0].call.loop.size;
   const std::vector<const float*> arrays = streamed_arrays(call);
@@ -265,6 +254,22 @@ void run(Context& context, const ChainCall& call) {
       }
     }
   });
+}
+
+}  // namespace
+
+void run(Context& context, const MapCall& call) {
+  const Index size = call.loop.size;
+  const auto run_range = [&](Index begin, Index end) { Mapper(call, context.simd()).run(begin, end); };
+  if (size >= large_size) return parallel_ranges(context.threads(), size, grain_for(size), run_range);
+  // What fits the caches is shared out evenly, so that each thread finds there what it wrote in the operation before.
+  parallel_shares(context.threads(), ceil_div(size, piece),
+                  [&](Index begin, Index end) { run_range(begin * piece, std::min(size, end * piece)); });
+}
+
+void run(Context& context, const IndependentChains& call) {
+  for (const ChainCall& chain : call.chains)
+    chain.steps.size() == 1 ? run(context, chain.steps[0].call) : run_chain(context, chain);
 }
 
 }  // namespace libgpu::tensor::cpu

@@ -16,9 +16,8 @@ class Group {
     const float* x = call_.input;
     const float mean = call_.centred ? mean_of([=](Index at, Index /*i*/) { return x[at]; }) : 0.0F;
     const float variance = mean_of([=](Index at, Index /*i*/) { return (x[at] - mean) * (x[at] - mean); });
-    call_.means[number_] = mean;
-    call_.variances[number_] = variance;
-    const float scale = 1 / std::sqrt(variance + call_.epsilon);
+    call_.set_statistics(number_, mean, variance);
+    const float scale = call_.scale_for(variance);
     for_each([=, y = call_.result, weights = call_.weights, bias = call_.bias](Index at, Index own) {
       y[at] = ((x[at] - mean) * scale * weights[own]) + bias[own];
     });
@@ -28,7 +27,7 @@ class Group {
   void backward(float* weight_gradient, float* bias_gradient) const {
     const float* g = call_.gradient;
     const float* weights = call_.weights;
-    const float scale = 1 / std::sqrt(call_.variances[number_] + call_.epsilon);
+    const float scale = call_.scale_for(call_.variances[number_]);
     const auto normal = [=, x = call_.input, mean = call_.means[number_]](Index at) { return (x[at] - mean) * scale; };
     const auto weighted = [=](Index at, Index own) { return ByGroup ? g[at] : g[at] * weights[own]; };
     const float level = call_.centred ? mean_of(weighted) : 0.0F;

@@ -14,7 +14,7 @@ void run(Context& context, const TransposeCall& call);
 void run(Context& context, const ReduceCall& call);
 void run(Context& context, const SoftmaxCall& call);
 void run(Context& context, const ConvolveCall& call);
-void run(Context& context, const ChainCall& call);
+void run(Context& context, const IndependentChains& call);
 void run(Context& context, const NormCall& call);
 void run(Context& context, const AttentionCall& call);
 void run(Context& context, const SortCall& call);

@@ -4,7 +4,6 @@
 #include "libgpu/gemm/cuda/on_gpu.hpp"
 #include "libgpu/tensor/cuda/attention/attention.hpp"
 #include "libgpu/tensor/cuda/convolution/convolution.hpp"
-#include "libgpu/tensor/cuda/launchers.hpp"
 #include "libgpu/tensor/cuda/task_launcher.hpp"
 
 namespace libgpu::tensor {
@@ -14,17 +13,28 @@ class CudaKernels final : public Kernels {
  public:
   explicit CudaKernels(cuda::Context& context) : context_(context) {}
 
-  using Kernels::run;
-  void run(const MapCall& call) override { launch(call); }
-  void run(const TransposeCall& call) override { launch(call); }
-  void run(const SoftmaxCall& call) override { launch(call); }
-  void run(const UpdateCall& call) override { launch(call); }
-  void run(const Task& call) override { launch(call); }
+  void run(const MapCall& call) override { enqueue(call); }
+  void run(const TransposeCall& call) override { enqueue(call); }
+  void run(const ReduceCall& call) override { enqueue(call); }
+  void run(const SoftmaxCall& call) override { enqueue(call); }
+  void run(const UpdateCall& call) override { enqueue(call); }
+  void run(const Task& call) override { enqueue(call); }
 
-  void run(const ReduceCall& call) override {
-    const int processors = context_.multiprocessors();
-    const Buffer<char> workspace(context_.pool(), gpu::workspace_of(call, processors), "partial results");
-    launch(call, processors, workspace.data());
+  [[nodiscard]] bool has(Routine routine) const override {
+    if (routine == Routine::attention) return context_.has_tensor_cores();
+    return routine == Routine::chain || routine == Routine::norm || routine == Routine::absorption ||
+           routine == Routine::any_convolution;
+  }
+  [[nodiscard]] bool suits(const AttentionCall& call) const override { return gpu::suits_attention(context_, call); }
+  [[nodiscard]] Index largest_norm_group(bool by_group) const override { return gpu::largest_norm_group(by_group); }
+  void run(const FusedCall& call) override {
+    if (const auto* chains = std::get_if<IndependentChains>(&call)) enqueue(*chains);
+    if (const auto* norm = std::get_if<NormCall>(&call)) enqueue(*norm);
+    if (const auto* sort = std::get_if<SortCall>(&call)) enqueue(*sort);
+    if (const auto* attention = std::get_if<AttentionCall>(&call)) {
+      const auto scope = context_.enter();
+      gpu::attend(context_, *attention);
+    }
   }
 
   void run(const ConvolveCall& call) override {
@@ -35,31 +45,18 @@ class CudaKernels final : public Kernels {
   void run(const gemm::Product& call) override { multiply(call); }
   void run(const gemm::ProductOf<double>& call) override { multiply(call); }
 
-  [[nodiscard]] bool has(Routine routine) const override {
-    return routine == Routine::any_convolution || (routine == Routine::attention && context_.has_tensor_cores());
-  }
-  [[nodiscard]] bool suits(const AttentionCall& call) const override { return gpu::suits_attention(context_, call); }
-  void run(const FusedCall& call) override { run(std::get<AttentionCall>(call)); }
-  void run(const AttentionCall& call) {
-    const auto scope = context_.enter();
-    gpu::attend(context_, call);
-  }
-
   [[nodiscard]] bool batches_small_maps() const override { return true; }
-  void run_batch(std::span<const SmallMap> maps) override {
-    const auto scope = context_.enter();
-    gpu::launch_batch(maps.data(), static_cast<int>(maps.size()), context_.stream());
-  }
+  void run_batch(std::span<const SmallMap> maps) override { enqueue(maps); }
 
   std::function<void()> compile(std::function<void()> calls) override {
     return [graph = std::make_shared<cuda::Graph>(context_, calls)] { graph->launch(); };
   }
 
  private:
-  template <class... Arguments>
-  void launch(const Arguments&... arguments) {
+  template <class Call>
+  void enqueue(const Call& call) {
     const auto scope = context_.enter();
-    gpu::launch(arguments..., context_.stream());
+    gpu::launch({context_.stream(), context_.pool(), context_.multiprocessors(), context_.hopper_kernels()}, call);
   }
 
   template <class T>

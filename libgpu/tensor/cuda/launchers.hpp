@@ -7,8 +7,6 @@
 
 namespace libgpu::tensor {
 
-struct UpdateCall;
-
 namespace gpu {
 
 inline bool is_aligned(const void* pointer) { return reinterpret_cast<std::uintptr_t>(pointer) % 16 == 0; }
@@ -20,15 +18,6 @@ inline int lanes_for(Index count, int most) {
   return lanes;
 }
 
-void launch(const MapCall& call, cudaStream_t stream);
-void launch_batch(const SmallMap* maps, int count, cudaStream_t stream);
-void launch(const TransposeCall& call, cudaStream_t stream);
-void launch(const SoftmaxCall& call, cudaStream_t stream);
-void launch(const UpdateCall& call, cudaStream_t stream);
-
-/// The bytes that launch() needs for partial results, on a GPU of this many multiprocessors.
-Index workspace_of(const ReduceCall& call, int processors);
-void launch(const ReduceCall& call, int processors, void* workspace, cudaStream_t stream);
 
 }  // namespace gpu
 }  // namespace libgpu::tensor

@@ -1,104 +1,144 @@
-// Elementwise kernels. They are bound by memory bandwidth, so choosing the formula at run time costs nothing, and a few
-// kernels serve all formulas.
-#include "libgpu/cuda/check.hpp"
-#include "libgpu/cuda/grid.cuh"
-#include "libgpu/tensor/cuda/launchers.hpp"
+// Elementwise kernels. One interpreter serves every formula, layout and chain: a thread holds up to sixteen elements,
+// so choosing a step's formula and operands at run time costs little beside the traffic to memory.
+#include "libgpu/tensor/cuda/launch.cuh"
+#include "libgpu/tensor/cuda/program.hpp"
+#include "libgpu/tensor/cuda/vectors.cuh"
 #include "libgpu/tensor/kernels/dispatch.hpp"
 
 namespace libgpu::tensor::gpu {
 namespace {
 
-constexpr int threads = 256;
-constexpr int slots = MapData::slots;
-/// A thread handles this many groups of four values, and issues all their loads before it uses any.
-constexpr int groups = 2;
+using Place = Program::Place;
+constexpr int threads = Program::threads;
 
-struct Group {
-  float4 inputs[slots];
+template <class Call, class... Operations>
+constexpr bool is_among = (std::is_same_v<typename Call::Operation, Operations> || ...);
+
+/// These take a few instructions, and are inlined for every element. The code of any other exists once.
+template <class Call>
+constexpr bool is_short = is_among<Call, formulas::Add, formulas::Sub, formulas::Mul, formulas::Square, formulas::Neg,
+                                   formulas::Abs, formulas::Relu, formulas::Copy, formulas::Minimum, formulas::Maximum,
+                                   formulas::Clamp, formulas::MultiplyAdd, formulas::ScaledDifference>;
+
+/// Stops the compiler from computing both sides of a branch and selecting for each element.
+__device__ void keep_branch() { asm volatile(""); }
+
+template <class Call>
+__device__ __noinline__ float4 evaluate_long(float4 a, float4 b, float4 g) {
+  const Call formula;
+  return {formula(a.x, b.x, g.x), formula(a.y, b.y, g.y), formula(a.z, b.z, g.z), formula(a.w, b.w, g.w)};
+}
+
+/// The result replaces `a`. A constant, if there is one, stands for all of `b`.
+template <int Count>
+__device__ __forceinline__ void evaluate(int number, float (&a)[Count], const float (&b)[Count],
+                                         const float (&g)[Count], bool has_constant = false, float constant = 0) {
+  with_formula(number, [&]<class Call>(Call formula) {
+    if constexpr (is_short<Call>) {
+      if (has_constant) {
+        unrolled<Count>([&](int i) { a[i] = formula(a[i], constant, g[i]); });
+        keep_branch();
+      } else {
+        unrolled<Count>([&](int i) { a[i] = formula(a[i], b[i], g[i]); });
+      }
+    } else {
+      unrolled<Count, 4>([&](int i) {
+        const auto four = [&](const float (&x)[Count]) { return float4{x[i], x[i + 1], x[i + 2], x[i + 3]}; };
+        const float4 result = evaluate_long<Call>(
+            four(a), has_constant ? float4{constant, constant, constant, constant} : four(b), four(g));
+        a[i] = result.x;
+        a[i + 1] = result.y;
+        a[i + 2] = result.z;
+        a[i + 3] = result.w;
+      });
+    }
+  });
+}
+
+/// One thread's elements of a job. Neighbouring threads have neighbouring vectors, or else neighbouring elements.
+template <int Count>
+class Elements {
+ public:
+  __device__ Elements(const Program& program, const Program::Job& job) : program_(program) {
+    const int start = (static_cast<int>(blockIdx.x) - job.first_block) * threads * Count;
+    in_vectors_ = job.in_vectors && job.size - start >= threads * Count;
+    first_ = start + (static_cast<int>(threadIdx.x) * (in_vectors_ ? 4 : 1));
+    left_ = job.size - first_;
+  }
+
+  __device__ __forceinline__ void read(Place place, const Program::Operand& from, float (&values)[Count]) const {
+    if (place == Place::constant) {
+      unrolled<Count>([&](int i) { values[i] = from.constant; });
+    } else if (place == Place::slot) {
+      unrolled<Count, 4>([&](int i) { load<4>(values + i, in_slot(from, i)); });
+    } else if (!in_vectors_) {
+      visit<1>(from, [&](int i, const float* address) { values[i] = *address; });
+    } else if (from.stride != 0) {
+      visit<4>(from, [&](int i, const float* address) { load<4>(values + i, address); });
+    } else {
+      visit<4>(from, [&](int i, const float* address) { values[i] = *address; });
+      unrolled<Count>([&](int i) { values[i] = values[i / 4 * 4]; });
+    }
+  }
+
+  __device__ __forceinline__ void write(Place place, const Program::Operand& to, const float (&values)[Count]) const {
+    if (place == Place::slot) {
+      unrolled<Count, 4>([&](int i) { store<4>(in_slot(to, i), values + i); });
+    } else if (in_vectors_) {
+      visit<4>(to, [&](int i, float* address) { store<4>(address, values + i); });
+    } else {
+      visit<1>(to, [&](int i, float* address) { *address = values[i]; });
+    }
+  }
+
+ private:
+  __device__ static float* in_slot(const Program::Operand& operand, int i) {
+    return shared_floats() + (((operand.slot * Count) + i) * threads) + (4 * threadIdx.x);
+  }
+
+  /// Calls move(i, address) for each of the thread's elements or vectors. Offsets wrap around until they are complete.
+  template <int Width, class Move>
+  __device__ __forceinline__ void visit(const Program::Operand& operand, const Move& move) const {
+    unsigned offsets[Count];
+    unrolled<Count, Width>([&](int i) { offsets[i] = (first_ + (i * threads)) * operand.stride; });
+#pragma unroll 1
+    for (int at = operand.first_axis; at < operand.last_axis; ++at) {
+      const Program::OuterAxis& axis = program_.axes[at];
+      unrolled<Count, Width>(
+          [&](int i) { offsets[i] += axis.span.narrow_quotient(first_ + (i * threads)) * axis.carry; });
+    }
+    unrolled<Count, Width>([&](int i) {
+      if (Width == 4 || i * threads < left_) move(i, operand.address + static_cast<int>(offsets[i]));
+    });
+  }
+
+  const Program& program_;
+  bool in_vectors_;
+  int first_;
+  int left_;
 };
 
-__device__ float4 splat(float value) { return {value, value, value, value}; }
-
-/// Not inlined, so that the code of all formulas exists once.
-__device__ __noinline__ float4 evaluate(int number, float4 a, float4 b, float4 g) {
-  float4 result{};
-  with_formula(number, [&](auto formula) {
-    result = {formula(a.x, b.x, g.x), formula(a.y, b.y, g.y), formula(a.z, b.z, g.z), formula(a.w, b.w, g.w)};
-  });
-  return result;
-}
-
-__device__ float4 evaluate(const MapData& data, const Group& group) {
-  return evaluate(data.formula, group.inputs[0], group.inputs[1], group.inputs[2]);
-}
-
-/// Rows are whole aligned groups, along which each input is contiguous or constant.
-template <bool Flat>
-__global__ void __launch_bounds__(threads, 4) vector_kernel(const __grid_constant__ MapCall call) {
-  const auto& [data, loop] = call;
-  for (Index tile = blockIdx.x; tile * groups * threads * 4 < loop.size; tile += gridDim.x) {
-    Group loaded[groups];
-    float* out[groups];
-#pragma unroll
-    for (int i = 0; i < groups; ++i) {
-      const Index position = 4 * ((((tile * groups) + i) * threads) + threadIdx.x);
-      const bool real = position < loop.size;
-      const Loop::Offsets at = Flat ? Loop::Offsets{position, position, position, position} : loop.locate(position);
-      out[i] = real ? data.out + at.of[0] : nullptr;
-#pragma unroll
-      for (int slot = 0; slot < slots; ++slot) {
-        loaded[i].inputs[slot] = splat(data.constants[slot]);
-        if (!real || data.inputs[slot] == nullptr) continue;
-        const float* from = data.inputs[slot] + at.of[slot + 1];
-        if (Flat || loop.strides[0][slot + 1] != 0) {
-          loaded[i].inputs[slot] = *reinterpret_cast<const float4*>(from);
-        } else {
-          loaded[i].inputs[slot].x = *from;  // Broadcasting it here would stall before the next load.
-        }
-      }
-    }
-#pragma unroll
-    for (int i = 0; i < groups; ++i) {
-#pragma unroll
-      for (int slot = 0; slot < slots; ++slot) {
-        if (!Flat && loop.strides[0][slot + 1] == 0) loaded[i].inputs[slot] = splat(loaded[i].inputs[slot].x);
-      }
-      if (out[i] != nullptr) *reinterpret_cast<float4*>(out[i]) = evaluate(data, loaded[i]);
-    }
-  }
-}
-
-/// Four elements that lie `step` apart in the loop. locate(position) gives their offsets.
-template <class Position, class Locate>
-__device__ void map_scattered(const MapData& data, Position first, Position step, Position size, const Locate& locate) {
-  float values[slots][4];
-  float* out[4];
-#pragma unroll
-  for (int i = 0; i < 4; ++i) {
-    const bool real = first + (i * step) < size;
-    const Loop::Offsets at = locate(real ? first + (i * step) : first);
-    out[i] = real ? data.out + at.of[0] : nullptr;
-#pragma unroll
-    for (int slot = 0; slot < slots; ++slot) {
-      values[slot][i] = data.inputs[slot] == nullptr ? data.constants[slot] : data.inputs[slot][at.of[slot + 1]];
-    }
-  }
-  const auto group = [&](int slot) {
-    return float4{values[slot][0], values[slot][1], values[slot][2], values[slot][3]};
-  };
-  const float4 result = evaluate(data.formula, group(0), group(1), group(2));
-  const float results[4] = {result.x, result.y, result.z, result.w};
-#pragma unroll
-  for (int i = 0; i < 4; ++i) {
-    if (out[i] != nullptr) *out[i] = results[i];
-  }
-}
-
-__global__ void __launch_bounds__(threads) strided_kernel(const __grid_constant__ MapCall call) {
-  for (Index first = (Index{blockIdx.x} * 4 * threads) + threadIdx.x; first < call.loop.size;
-       first += 4 * cuda::thread_count()) {
-    map_scattered<Index>(call.data, first, threads, call.loop.size,
-                         [&](Index position) { return call.loop.locate(position); });
+template <int Count>
+__global__ void __launch_bounds__(threads, 5) program_kernel(const __grid_constant__ Program program) {
+  int number = 0;
+  while (number + 1 < program.job_count && program.jobs[number + 1].first_block <= static_cast<int>(blockIdx.x))
+    ++number;
+  const Program::Job& job = program.jobs[number];
+  const Elements<Count> elements(program, job);
+  cuda::wait_for_earlier_kernels();
+  float a[Count] = {};
+  float b[Count] = {};
+  float g[Count] = {};
+#pragma unroll 1
+  for (int at = job.first_step; at < job.last_step; ++at) {
+    const Program::Step& step = program.steps[at];
+    const auto [places, formula] = step.header;
+    const bool has_constant = places[2] == Place::constant;
+    if (places[3] != Place::nowhere) elements.read(places[3], step.operands[3], g);
+    if (places[2] > Place::constant) elements.read(places[2], step.operands[2], b);
+    if (places[1] != Place::nowhere) elements.read(places[1], step.operands[1], a);
+    evaluate(formula, a, b, g, has_constant, step.operands[2].constant);
+    if (places[0] != Place::nowhere) elements.write(places[0], step.operands[0], a);
   }
 }
 
@@ -110,65 +150,52 @@ static_assert(sizeof(Batch) <= 4096, "older drivers take no larger arguments");
 
 /// It runs as a single block, so a barrier is enough for each map to see the results of the one before.
 __global__ void __launch_bounds__(SmallMap::most_elements / 4) batch_kernel(const __grid_constant__ Batch batch) {
+  cuda::wait_for_earlier_kernels();
   const int thread = static_cast<int>(threadIdx.x);
-  for (int i = 0; i < batch.count; ++i) {
-    const SmallMap& map = batch.maps[i];
+  for (int at = 0; at < batch.count; ++at) {
+    const SmallMap& map = batch.maps[at];
     const int step = (map.size + 3) / 4;
     if (thread < step) {
-      map_scattered<int>(map.data, thread, step, map.size, [&](int position) {
+      float values[MapData::slots][4];
+      float* out[4];
+      unrolled<4>([&](int i) {
+        const bool real = thread + (i * step) < map.size;
+        const int position = real ? thread + (i * step) : thread;
         const int row = map.width == map.size ? 0 : position / map.width;
-        Loop::Offsets at{};
-        for (int operand = 0; operand < Loop::operands; ++operand) {
-          at.of[operand] = ((position - (row * map.width)) * map.strides[0][operand]) + (row * map.strides[1][operand]);
-        }
-        return at;
+        const auto offset = [&](int operand) {
+          return ((position - (row * map.width)) * map.strides[0][operand]) + (row * map.strides[1][operand]);
+        };
+        out[i] = real ? map.data.out + offset(0) : nullptr;
+        unrolled<MapData::slots>([&](int slot) {
+          const float* input = map.data.inputs[slot];
+          values[slot][i] = input == nullptr ? map.data.constants[slot] : input[offset(slot + 1)];
+        });
+      });
+      evaluate(map.data.formula, values[0], values[1], values[2]);
+      unrolled<4>([&](int i) {
+        if (out[i] != nullptr) *out[i] = values[0][i];
       });
     }
     __syncthreads();
   }
 }
 
-bool takes_vectors(const MapCall& call) {
-  const auto& [data, loop] = call;
-  for (int operand = 0; operand < Loop::operands; ++operand) {
-    const float* start = operand == 0 ? data.out : data.inputs[operand - 1];
-    if (start == nullptr || (operand > 0 && loop.strides[0][operand] == 0)) continue;
-    if (loop.strides[0][operand] != 1 || !is_aligned(start)) return false;
-    for (int axis = 1; axis < loop.rank; ++axis) {
-      if (loop.strides[axis][operand] % 4 != 0) return false;
-    }
-  }
-  return loop.lengths[0] % 4 == 0;
-}
-
-bool is_flat(const MapCall& call) {
-  for (int slot = 0; slot < slots; ++slot) {
-    if (call.data.inputs[slot] != nullptr && call.loop.strides[0][slot + 1] == 0) return false;
-  }
-  return call.loop.rank == 1;
-}
-
 }  // namespace
 
-void launch(const MapCall& call, cudaStream_t stream) {
-  if (takes_vectors(call)) {
-    const unsigned grid = cuda::grid_for(ceil_div(call.loop.size, Index{4} * groups * threads));
-    (is_flat(call) ? vector_kernel<true> : vector_kernel<false>)<<<grid, threads, 0, stream>>>(call);
-  } else {
-    strided_kernel<<<cuda::grid_for(ceil_div(call.loop.size, Index{4} * threads)), threads, 0, stream>>>(call);
-  }
-  cuda::check_launch("running an elementwise operation");
+void launch(const Queue& queue, const Program& program, int elements, Index blocks, int slots) {
+  Launch{queue, "running an elementwise operation", blocks, threads, sizeof(float) * slots * elements * threads}(
+      elements == many_elements ? program_kernel<many_elements> : program_kernel<few_elements>, program);
 }
 
-void launch_batch(const SmallMap* maps, int count, cudaStream_t stream) {
-  Batch batch{.count = count, .maps = {}};
+void launch(const Queue& queue, std::span<const SmallMap> maps) {
+  Batch batch{};
   Index largest = 1;
-  for (int i = 0; i < count; ++i) {
-    batch.maps[i] = maps[i];
-    largest = greater_of(largest, maps[i].size);
+  for (const SmallMap& map : maps) {
+    batch.maps[batch.count++] = map;
+    largest = greater_of(largest, map.size);
   }
-  batch_kernel<<<1, round_up(ceil_div(largest, 4), cuda::warp_size), 0, stream>>>(batch);
-  cuda::check_launch("running elementwise operations");
+  Launch{queue, "running elementwise operations", 1, dim3(round_up(ceil_div(largest, 4), cuda::warp_size))}(
+      batch_kernel, batch);
 }
 
 }  // namespace libgpu::tensor::gpu

@@ -1,53 +1,134 @@
-// The kernels for the tasks and the optimizer update, whose code both backends share. Each position gets a thread.
-#include "libgpu/cuda/check.hpp"
-#include "libgpu/cuda/grid.cuh"
-#include "libgpu/tensor/cuda/launchers.hpp"
+// The kernels for the tasks, whose code both backends share. In general each position gets a thread. The busiest tasks
+// give a thread several, and issue all their loads before the first store.
+#include "libgpu/tensor/cuda/launch.cuh"
 #include "libgpu/tensor/cuda/task_launcher.hpp"
-#include "libgpu/tensor/kernels/update.hpp"
+#include "libgpu/tensor/cuda/vectors.cuh"
 
 namespace libgpu::tensor::gpu {
 namespace {
 
+constexpr auto purpose = "running a tensor operation";
 constexpr int threads = 256;
-constexpr Index most_blocks_per_parameter = 2048;
+constexpr int depth = 8;
 
 template <class Each>
 __global__ void __launch_bounds__(threads) task_kernel(const __grid_constant__ Each task) {
-  for (Index position = cuda::thread_index(); position < task.count; position += cuda::thread_count())
-    perform(task, position);
+  cuda::wait_for_earlier_kernels();
+  if (cuda::thread_index() < task.count) perform(task, cuda::thread_index());
 }
 
-__global__ void count_kernel(const __grid_constant__ UpdateCall call) {
-  call.rule.advance(*call.parameters[threadIdx.x].count);
+/// A lane's share of a piece of the loop's innermost axis, which one warp takes.
+struct Line {
+  static constexpr int piece = depth * cuda::warp_size;
+  static constexpr int shortest = 2 * cuda::warp_size;
+
+  Offsets first;
+  const Index* steps;
+  int left;  ///< The positions from the lane's first to the end of the piece.
+
+  template <class Read, class Write>
+  __device__ void move(const Read& read, const Write& write) const {
+    const auto at = [&](int i) {
+      Offsets offsets = first;
+      unrolled<Loop::operands>([&](int operand) { offsets.of[operand] += i * cuda::warp_size * steps[operand]; });
+      return offsets;
+    };
+    decltype(read(first)) values[depth] = {};
+    unrolled<depth>([&](int i) {
+      if (i * cuda::warp_size < left) values[i] = read(at(i));
+    });
+    unrolled<depth>([&](int i) {
+      if (i * cuda::warp_size < left) write(at(i), values[i]);
+    });
+  }
+};
+
+__device__ void run_line(const Gather<float>& task, const Line& line) {
+  const Index index = task.indices.at(line.first.of[2]);
+  line.move([&](const Offsets& at) { return task.picked(at, index); },
+            [&](const Offsets& at, float value) { task.selected[at.of[0]] = value; });
 }
 
-/// A row of the grid for each parameter.
-__global__ void __launch_bounds__(threads) update_kernel(const __grid_constant__ UpdateCall call) {
-  const Parameter& parameter = call.parameters[blockIdx.y];
-  if (cuda::thread_index() >= parameter.size) return;
-  call.rule.step(parameter, [&](const auto& update) {
-    for (Index i = cuda::thread_index(); i < parameter.size; i += cuda::thread_count()) update(i);
+__device__ void run_line(const Scatter<float>& task, const Line& line) {
+  const Index index = task.indices.at(line.first.of[2]);
+  line.move([&](const Offsets& at) { return task.values[at.of[3]]; },
+            [&](const Offsets& at, float value) { task.put(at, index, value); });
+}
+
+__device__ void run_line(const LabelLossGradient& task, const Line& line) {
+  const Labelled::Row row = task.row_at(line.first);
+  line.move([&](const Offsets& at) { return task.rows.log_probabilities[at.of[0]]; },
+            [&](const Offsets& at, float logarithm) { task.write(at, row, logarithm); });
+}
+
+__device__ void run_line(const Compare<float>& task, const Line& line) {
+  line.move([&](const Offsets& at) { return float2{task.a[at.of[1]], task.b[at.of[2]]}; },
+            [&](const Offsets& at, float2 both) { task.write(at, both.x, both.y); });
+}
+
+__device__ void run_line(const Choose<float>& task, const Line& line) {
+  line.move([&](const Offsets& at) { return task.chosen(at); },
+            [&](const Offsets& at, float value) { task.out[at.of[0]] = value; });
+}
+
+template <class Each>
+concept HasLines = requires(const Each& task, const Line& line) { run_line(task, line); };
+
+/// Whether what run_line looks up once is the same all along a line.
+template <class Each>
+bool suits_lines(const Each& task) {
+  if (std::is_base_of_v<Selection, Each> && task.loop.strides[0][2] != 0) return false;
+  if (std::is_same_v<LabelLossGradient, Each> && task.loop.strides[0][1] != 0) return false;
+  return task.loop.lengths[0] >= Line::shortest;
+}
+
+template <class Each>
+__global__ void __launch_bounds__(threads) lines_kernel(const __grid_constant__ Each task, FastDivisor pieces) {
+  const Index length = task.loop.lengths[0];
+  const auto [line, piece] = pieces.divide(cuda::thread_index() / cuda::warp_size);
+  const Index column = (piece * Line::piece) + (threadIdx.x % cuda::warp_size);
+  if (line * length >= task.count || column >= length) return;
+  const Offsets first = task.loop.locate((line * length) + column);
+  cuda::wait_for_earlier_kernels();
+  run_line(task, {first, task.loop.strides[0], static_cast<int>(lesser_of(length - column, Line::piece))});
+}
+
+__global__ void __launch_bounds__(threads) dropout_kernel(const __grid_constant__ Dropout task) {
+  const Index first = (Index{blockIdx.x} * depth * threads) + threadIdx.x;
+  cuda::wait_for_earlier_kernels();
+  float values[depth];
+  unrolled<depth>([&](int i) { values[i] = task.thinned(lesser_of(first + (i * threads), task.count - 1)); });
+  unrolled<depth>([&](int i) {
+    if (first + (i * threads) < task.count) task.to[first + (i * threads)] = values[i];
   });
 }
 
-}  // namespace
-
-void launch(const Task& task, cudaStream_t stream) {
-  std::visit(
-      [&](const auto& each) {
-        task_kernel<<<cuda::grid_for(ceil_div(each.count, threads)), threads, 0, stream>>>(each);
-      },
-      task);
-  cuda::check_launch("running a tensor operation");
+template <class Each>
+void launch_task(const Queue& queue, const Each& task) {
+  if constexpr (HasLines<Each>) {
+    if (suits_lines(task)) {
+      const Index pieces = ceil_div(task.loop.lengths[0], Line::piece);
+      const Index warps = task.count / task.loop.lengths[0] * pieces;
+      return Launch{queue, purpose, ceil_div(warps, threads / cuda::warp_size), threads}(lines_kernel<Each>, task,
+                                                                                         FastDivisor(pieces));
+    }
+  } else if constexpr (std::is_same_v<Each, MaxPool>) {
+    if (task.y.window > 0 && greater_of(task.y.window, task.x.window) <= small_pooling_window)
+      return launch_small_windows(queue, task);
+  }
+  Launch{queue, purpose, ceil_div(task.count, threads), threads}(task_kernel<Each>, task);
 }
 
-void launch(const UpdateCall& call, cudaStream_t stream) {
-  Index largest = 0;
-  for (int i = 0; i < call.count; ++i) largest = greater_of(largest, call.parameters[i].size);
-  if (call.rule.adam) count_kernel<<<1, call.count, 0, stream>>>(call);
-  update_kernel<<<dim3(cuda::grid_for(ceil_div(largest, threads), most_blocks_per_parameter), call.count), threads, 0,
-                  stream>>>(call);
-  cuda::check_launch("updating parameters");
+void launch_task(const Queue& queue, const Dropout& task) {
+  Launch{queue, purpose, ceil_div(task.count, Index{depth} * threads), threads}(dropout_kernel, task);
+}
+
+void launch_task(const Queue& queue, const MaxPoolGradient& task) { launch(queue, task); }
+
+}  // namespace
+
+void launch(const Queue& queue, const Task& task) {
+  std::visit([&](const auto& each) { launch_task(queue, each); }, task);
 }
 
 }  // namespace libgpu::tensor::gpu

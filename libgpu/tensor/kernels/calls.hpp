@@ -63,14 +63,12 @@ struct ReduceCall {
   Fault* fault = nullptr;  ///< Where a sum or product of integers reports an overflow.
 };
 
-/// The softmax, or its logarithm, along the middle axis of a contiguous array [rows, length, inner]. Without
-/// Routine::any_softmax, `inner` is 1 and the length is at most `longest`.
+/// The softmax, or its logarithm, along the middle axis of a contiguous array [rows, length, inner].
 struct SoftmaxCall {
-  static constexpr Index longest = 32768;
   const float* from;
   float* to;
   Index rows;
-  int length;
+  Index length;
   bool logarithm;
   Index inner = 1;
 };

@@ -31,11 +31,13 @@ namespace formulas {
 constexpr int parts = 3;
 
 /// Calls Function with the kernel's inputs that its parameters name.
-template <auto Function, class Type = decltype(Function)>
+template <class Op, auto Function, class Type = decltype(Function)>
 struct Call;
-template <auto Function, class Result, class... Names>
-struct Call<Function, Result (*)(Names...)> {
+template <class Op, auto Function, class Result, class... Names>
+struct Call<Op, Function, Result (*)(Names...)> {
+  using Operation = Op;
   static constexpr unsigned reads = (Names::bit | ...);
+  static constexpr unsigned slots = ((1U << Names::slot) | ...);
   static constexpr bool passes_on = std::is_same_v<Result, G>;
   GPU_HOST_DEVICE float operator()(float a, float b, float g) const {
     return Function(Names{Names::slot == 0 ? a : (Names::slot == 1 ? b : g)}...);
@@ -52,9 +54,9 @@ concept HasGradientB = requires { &Op::gradient_b; };
 /// Calls visit(part, call) for each formula that Op has.
 template <class Op, class Visit>
 GPU_HOST_DEVICE constexpr void for_each_part(const Visit& visit) {
-  visit(0, Call<&Op::value>{});
-  if constexpr (HasGradientA<Op>) visit(1, Call<&Op::gradient_a>{});
-  if constexpr (HasGradientB<Op>) visit(2, Call<&Op::gradient_b>{});
+  visit(0, Call<Op, &Op::value>{});
+  if constexpr (HasGradientA<Op>) visit(1, Call<Op, &Op::gradient_a>{});
+  if constexpr (HasGradientB<Op>) visit(2, Call<Op, &Op::gradient_b>{});
 }
 
 template <class Op, class... Listed>
@@ -70,20 +72,29 @@ constexpr Operation describe(List<Listed...> /*all*/) {
   return operation;
 }
 
-template <class Op, class Body>
-GPU_HOST_DEVICE bool try_operation(int wanted_part, const Body& body) {
-  if (wanted_part >= parts) return false;
-  for_each_part<Op>([&]<class Call>(int part, Call call) {
-    if constexpr (!Call::passes_on) {
-      if (part == wanted_part) body(call);
-    }
-  });
-  return true;
+template <int Place, class First, class... Rest>
+GPU_HOST_DEVICE constexpr auto operation_at(List<First, Rest...> /*all*/) {
+  if constexpr (Place == 0) {
+    return First{};
+  } else {
+    return operation_at<Place - 1>(List<Rest...>{});
+  }
 }
 
-template <class Body, class... Listed>
-GPU_HOST_DEVICE void dispatch(int number, const Body& body, List<Listed...> /*all*/) {
-  static_cast<void>(((try_operation<Listed>(number, body) || (number -= parts, false)) || ...));
+/// A binary search among the operations from Low up to High, since a GPU does this for each step of a chain.
+template <int Low, int High, class Body>
+GPU_HOST_DEVICE void dispatch(int number, const Body& body) {
+  if constexpr (High - Low > 1) {
+    // The first operations are the most used, so the halves are unequal.
+    constexpr int middle = Low + ((High - Low + 2) / 3);
+    number < middle* parts ? dispatch<Low, middle>(number, body) : dispatch<middle, High>(number, body);
+  } else {
+    for_each_part<decltype(operation_at<Low>(All{}))>([&]<class Call>(int part, Call call) {
+      if constexpr (!Call::passes_on) {
+        if (number == (Low * parts) + part) body(call);
+      }
+    });
+  }
 }
 
 template <class Body, class... Listed>
@@ -103,7 +114,7 @@ inline constexpr Operation operation = formulas::describe<Op>(formulas::All{});
 /// Calls body(formula), where formula(a, b, g) computes the one with this number.
 template <class Body>
 GPU_HOST_DEVICE void with_formula(int number, const Body& body) {
-  formulas::dispatch(number, body, formulas::All{});
+  formulas::dispatch<0, formulas::All::size>(number, body);
 }
 
 /// Calls body(op) with the struct of the operation whose value has this number. It must have an exact formula.

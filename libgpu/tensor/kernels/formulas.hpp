@@ -341,7 +341,9 @@ struct LogSoftmaxGradient {
 };
 
 template <class... Operations>
-struct List {};
+struct List {
+  static constexpr int size = sizeof...(Operations);
+};
 using All = List<Add, Sub, Mul, Div, Pow, Square, Sqrt, Exp, Log, Neg, Abs, Relu, ReluBackward, Tanh, Sigmoid, Copy,
                  WholePower, Minimum, Maximum, Remainder, FloorDivide, Rsqrt, Sin, Cos, Erf, Gelu, GeluTanh, Silu,
                  SquaredError, BinaryCrossEntropy, BinaryCrossEntropyWithLogits, IsExtreme, IfEqual, Clamp, MultiplyAdd,

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <array>
+#include <cmath>
 #include <variant>
 #include <vector>
 
@@ -12,9 +13,8 @@ namespace libgpu::tensor {
 enum class Routine : std::uint8_t {
   chain,
   norm,
+  absorption,  ///< A recording may move elementwise calls into a NormCall or a product.
   attention,
-  sort,
-  any_softmax,
   any_convolution,
   ordered_scatter,  ///< Of several values that a Scatter stores to one place, the last stays.
 };
@@ -32,6 +32,11 @@ struct ChainCall {
   int temporaries = 0;
 };
 
+/// Chains that may run in any order, or all at once. A chain of a single step may have any output.
+struct IndependentChains {
+  std::vector<ChainCall> chains;
+};
+
 /// Normalises each group of a contiguous array [runs, groups, length], then scales and shifts it.
 struct NormCall {
   Index runs;
@@ -42,13 +47,34 @@ struct NormCall {
   float epsilon;
   const float* input;
   const float* weights;
-  const float* bias;
-  float* means;  ///< Of each group. The forward pass writes these two, and the backward pass reads them.
+  const float* bias;  ///< In the backward pass it is null if it has changed since the forward pass.
+  float* means;       ///< Of each group. The forward pass writes these two, and the backward pass reads them.
   float* variances;
   float* result;  ///< The output, or the input's gradient.
   /// The output's gradient, for the backward pass. It also writes the gradients of the weights and then of the bias.
   const float* gradient = nullptr;
   float* parameter_gradients = nullptr;
+  /// If set, the forward pass moves these by `momentum` towards its means and its unbiased variances.
+  float* running_means = nullptr;
+  float* running_variances = nullptr;
+  float momentum = 0;
+
+  // The rest need Routine::absorption. An array of the input's size may then be the same as another.
+  const float* input_addend = nullptr;   ///< Forward, not by group: it is added to the input,
+  float* input_sum = nullptr;            ///< and that sum is stored here unless this is null.
+  const float* result_addend = nullptr;  ///< Forward by group, or backward not by group: it is added to the result.
+  bool rectified = false;                ///< By group: a ReLU comes last. Its gradient needs the bias.
+
+  [[nodiscard]] GPU_HOST_DEVICE float scale_for(float variance) const { return 1 / sqrtf(variance + epsilon); }
+  GPU_HOST_DEVICE void set_statistics(Index group, float mean, float variance) const {
+    means[group] = mean;
+    variances[group] = variance;
+    if (running_means == nullptr) return;
+    const auto count = static_cast<float>(runs * length);
+    running_means[group] = (running_means[group] * (1 - momentum)) + (mean * momentum);
+    running_variances[group] =
+        (running_variances[group] * (1 - momentum)) + (variance * (momentum * count / (count - 1)));
+  }
 };
 
 /// softmax(scale Q K^T + mask) V for each head, without storing the scores. A row that sees no key gives zeros.
@@ -84,7 +110,8 @@ struct AttentionCall {
   std::array<MatricesOf<float>, 3> input_gradients;
 };
 
-/// The positions of the first `kept` values, in stable order, of each row of a contiguous matrix.
+/// The positions of the first `kept` values, in stable order, of each row of a contiguous matrix. Every backend has
+/// this call.
 struct SortCall {
   Type type;
   const void* from;
@@ -95,6 +122,6 @@ struct SortCall {
   bool descending;
 };
 
-using FusedCall = std::variant<ChainCall, NormCall, AttentionCall, SortCall>;
+using FusedCall = std::variant<IndependentChains, NormCall, AttentionCall, SortCall>;
 
 }  // namespace libgpu::tensor

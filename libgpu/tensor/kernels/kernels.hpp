@@ -40,6 +40,8 @@ class Kernels {
   [[nodiscard]] virtual bool has(Routine /*routine*/) const { return false; }
   /// Whether its routine for attention takes these sizes.
   [[nodiscard]] virtual bool suits(const AttentionCall& /*call*/) const { return true; }
+  /// The most values that a group of a NormCall may have.
+  [[nodiscard]] virtual Index largest_norm_group(bool /*by_group*/) const { return INT64_MAX; }
   /// It is called only for a routine that the backend has.
   virtual void run(const FusedCall& /*call*/) {}
 

@@ -101,15 +101,11 @@ struct UpdateRule {
             .epsilon = epsilon};
   }
 
-  /// Calls each(update), where update(i) steps element i.
-  template <class Each>
-  GPU_HOST_DEVICE void step(const Parameter& parameter, const Each& each) const {
-    const Parameter p = parameter;
-    const Stepper own = stepper(*learning_rate, adam ? *p.count : StepCount{});
-    with_form(adam ? UpdateForm::adam : (p.first == nullptr ? UpdateForm::plain : UpdateForm::momentum),
-              [&](auto form) {
-                each([=](Index i) { own.apply<decltype(form)::value>(p.values, p.gradient[i], p.first, p.second, i); });
-              });
+  [[nodiscard]] GPU_HOST_DEVICE Stepper stepper_for(const Parameter& parameter) const {
+    return stepper(*learning_rate, adam ? *parameter.count : StepCount{});
+  }
+  [[nodiscard]] GPU_HOST_DEVICE UpdateForm form_of(const Parameter& parameter) const {
+    return adam ? UpdateForm::adam : (parameter.first == nullptr ? UpdateForm::plain : UpdateForm::momentum);
   }
 };
 

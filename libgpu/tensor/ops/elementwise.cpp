@@ -48,14 +48,15 @@ std::shared_ptr<Node> compute(const Tensor& out, const Operation& operation, con
   std::vector saved{keep(a.tensor, needed.needs<formulas::A>()),
                     needed.needs<formulas::Y>() ? out : keep(b.tensor, needed.needs<formulas::B>())};
   map_into(out, operation.value, a, b);
-  const auto derivative = [gradients = operation.gradients, constants = std::array{a.constant, b.constant}](
+  const int last_input = is_tracked(b.tensor) ? 1 : 0;
+  const auto derivative = [last_input, gradients = operation.gradients, constants = std::array{a.constant, b.constant}](
                               const Tensor& gradient, int input, std::span<const Tensor> kept) {
     const Formula& formula = gradients[input];
     if (formula.passes_on) return gradient;
     const auto operand = [&](int slot, bool is_read) {
       return is_read && !kept.empty() && kept[slot] ? Operand(kept[slot]) : Operand(constants[slot]);
     };
-    Tensor result = Tensor::empty(gradient.engine(), gradient.shape());
+    Tensor result = input == last_input ? gradient.successor() : Tensor::empty(gradient.engine(), gradient.shape());
     map_into(result, formula, operand(0, formula.needs<formulas::A>()),
              operand(1, formula.needs<formulas::B>() || formula.needs<formulas::Y>()), gradient);
     return result;

@@ -21,6 +21,12 @@ struct Norm {
     Tensor means;
     Tensor variances;
   };
+  /// The statistics that a batch norm keeps from call to call. They are float32 vectors, or empty handles.
+  struct Running {
+    Tensor means;
+    Tensor variances;
+    float momentum = 0;
+  };
 
   const char* name;
   Dims grouped;  ///< [runs, groups, length]
@@ -32,7 +38,8 @@ struct Norm {
   [[nodiscard]] Dims statistics_shape() const { return {1, grouped[1], 1}; }
   [[nodiscard]] Index count() const { return grouped[0] * grouped[2]; }
   [[nodiscard]] bool is_fused(const Engine& engine) const {
-    return engine.has(Routine::norm) && grouped.product() > 0 && (!by_group || grouped[2] >= 16);
+    return engine.has(Routine::norm) && grouped.product() > 0 && (!by_group || grouped[2] >= 16) &&
+           count() <= engine.kernels().largest_norm_group(by_group);
   }
   [[nodiscard]] Tensor mean_of(const Tensor& a) const {
     return reduce(Reduction::mean, a, AxisSet(0b101), static_cast<float>(count()));
@@ -59,8 +66,19 @@ struct Norm {
             result.output()};
   }
 
-  /// It sets the statistics.
-  Tensor forward(Arrays& arrays, const Tensor& bias) const {
+  void move_towards(const Running& running, const Arrays& arrays) const {
+    if (!running.means) return;
+    const auto update = [&](const Tensor& statistic, const Tensor& latest, float share) {
+      map_into(statistic, operation<MultiplyAdd>.value, statistic, 1 - running.momentum,
+               mapped<Mul>(with_shape(latest, statistic.shape()), share));
+    };
+    const auto values = static_cast<float>(count());
+    update(running.means, arrays.means, running.momentum);
+    update(running.variances, arrays.variances, running.momentum * values / (values - 1));
+  }
+
+  /// It sets the statistics, and moves the running ones.
+  Tensor forward(Arrays& arrays, const Tensor& bias, const Running& running) const {
     Engine& engine = bias.engine();
     if (is_fused(engine)) {
       arrays.means = Tensor::empty(engine, statistics_shape());
@@ -68,22 +86,36 @@ struct Norm {
       Tensor out = Tensor::empty(engine, grouped);
       NormCall call = call_for(arrays, out);
       call.bias = bias.input();
+      const auto is_apart = [&](const Tensor& own, const Tensor& other) {
+        return own.layout().is_contiguous() &&
+               std::ranges::none_of(std::array{other, arrays.input, arrays.weights, bias},
+                                    [&](const Tensor& each) { return own.overlaps(each); });
+      };
+      if (running.means && is_apart(running.means, running.variances) && is_apart(running.variances, running.means)) {
+        call.running_means = running.means.output();
+        call.running_variances = running.variances.output();
+        call.momentum = running.momentum;
+      }
       engine.run(FusedCall(call));
+      if (call.running_means == nullptr) move_towards(running, arrays);
       return out;
     }
     arrays.means = centred ? mean_of(arrays.input) : filled(engine, statistics_shape(), 0);
     arrays.variances = mean_of(mapped<formulas::SquaredError>(arrays.input, arrays.means));
-    return mapped<MultiplyAdd>(mapped<ScaledDifference>(arrays.input, arrays.means, scale_of(arrays)), arrays.weights,
-                               bias);
+    Tensor out = mapped<MultiplyAdd>(mapped<ScaledDifference>(arrays.input, arrays.means, scale_of(arrays)),
+                                     arrays.weights, bias);
+    move_towards(running, arrays);
+    return out;
   }
 
-  /// The gradients of the input, the weights and the bias.
-  [[nodiscard]] std::vector<Tensor> backward(const Arrays& arrays, const Tensor& gradient) const {
+  /// The gradients of the input, the weights and the bias. That is an empty handle if it has changed.
+  [[nodiscard]] std::vector<Tensor> backward(const Arrays& arrays, const Tensor& bias, const Tensor& gradient) const {
     Engine& engine = gradient.engine();
     if (is_fused(engine)) {
       const Tensor result = Tensor::empty(engine, grouped);
       const Tensor both = Tensor::empty(engine, {2, arrays.weights.size()});
       NormCall call = call_for(arrays, result);
+      call.bias = source_of<float>(bias).values;
       call.gradient = gradient.input();
       call.parameter_gradients = both.output();
       engine.run(FusedCall(call));
@@ -99,22 +131,24 @@ struct Norm {
   }
 
   /// The weights and the bias are float32 of the given shape, or empty handles.
-  [[nodiscard]] std::pair<Tensor, Arrays> apply_to(const Tensor& input, const Tensor& weights, const Tensor& bias,
-                                                   const Dims& shape) const {
+  [[nodiscard]] Tensor apply_to(const Tensor& input, const Tensor& weights, const Tensor& bias, const Dims& shape,
+                                const Running& running) const {
     const auto parameter = [&](const Tensor& given, double neutral) {
       return given ? with_shape(packed(given), parameter_shape()) : filled(input.engine(), parameter_shape(), neutral);
     };
     Arrays arrays{with_shape(packed(as_float(name, input)), grouped), parameter(weights, 1), {}, {}};
-    const Tensor out = with_shape(forward(arrays, parameter(bias, 0)), input.shape());
-    const auto derivative = [norm = *this, shape](const Tensor& gradient, std::span<const Tensor> saved) {
+    const Tensor shift = parameter(bias, 0);
+    const std::uint64_t version = shift.storage().version;
+    const Tensor out = with_shape(forward(arrays, shift, running), input.shape());
+    const auto derivative = [=, norm = *this](const Tensor& gradient, std::span<const Tensor> saved) {
       const auto parts =
-          norm.backward({saved[0], saved[1], saved[2], saved[3]}, with_shape(packed(gradient), norm.grouped));
+          norm.backward({saved[0], saved[1], saved[2], saved[3]}, shift.storage().version == version ? shift : Tensor(),
+                        with_shape(packed(gradient), norm.grouped));
       return std::vector{with_shape(parts[0], gradient.shape()), with_shape(parts[1], shape),
                          with_shape(parts[2], shape)};
     };
-    return {track_jointly(out, name, {input, weights, bias},
-                          {arrays.input, arrays.weights, arrays.means, arrays.variances}, derivative),
-            arrays};
+    return track_jointly(out, name, {input, weights, bias},
+                         {arrays.input, arrays.weights, arrays.means, arrays.variances}, derivative);
   }
 };
 
@@ -131,10 +165,8 @@ Tensor norm_of_last_axes(const char* name, const Tensor& input, const Tensor& we
   const int kept = input.rank() - (given ? std::clamp(given.rank(), 1, input.rank()) : 1);
   const Dims shape(input.shape().span().subspan(kept));
   const Norm norm{name, {1, input.shape().product(0, kept), shape.product()}, false, centred, epsilon};
-  return norm
-      .apply_to(input, checked_parameter(name, "weight tensor", weights, shape, "input", input),
-                checked_parameter(name, "bias", bias, shape, "input", input), shape)
-      .first;
+  return norm.apply_to(input, checked_parameter(name, "weight tensor", weights, shape, "input", input),
+                       checked_parameter(name, "bias", bias, shape, "input", input), shape, {});
 }
 
 /// Batch norm with fixed statistics, which is one multiply-add for each element.
@@ -189,16 +221,7 @@ Tensor batch_norm(const Tensor& input, const Tensor& running_mean, const Tensor&
             "batch_norm: running statistics are float32 without a gradient");
     check_writable(name, statistic, false);
   }
-  const auto [out, arrays] = norm.apply_to(input, scale, shift, channels);
-  if (!running_mean) return out;
-  const auto update = [&](const Tensor& statistic, const Tensor& latest, float share) {
-    map_into(statistic, operation<MultiplyAdd>.value, statistic, 1 - momentum,
-             mapped<Mul>(with_shape(latest, channels), share));
-  };
-  const auto count = static_cast<float>(norm.count());
-  update(running_mean, arrays.means, momentum);
-  update(running_variance, arrays.variances, momentum * count / (count - 1));
-  return out;
+  return norm.apply_to(input, scale, shift, channels, {running_mean, running_variance, momentum});
 }
 
 Tensor clip_grad_norm(std::span<const Tensor> parameters, float max_norm) {

@@ -42,24 +42,6 @@ void store_running_sums(const Tensor& to, const Tensor& from, int axis) {
   std::is_integral_v<T> ? engine.run_checked("cumsum", Task(task)) : engine.run(Task(task));
 }
 
-Tensor merged_positions(const Tensor& rows, bool descending) {
-  Engine& engine = rows.engine();
-  const int last = rows.rank() - 1;
-  const Index length = rows.shape()[last];
-  const Dims strides = Layout::contiguous(rows.shape()).strides;
-  const Loop loop = make_loop(rows.shape(), std::array{strides, strides.with(last, 0), strides.all(0).with(last, 1)});
-  Tensor sorted;
-  for (Index run = 1; run < length || !sorted; run *= 2) {
-    const Tensor next = Tensor::empty(engine, rows.shape(), Type::int64);
-    with_number_type(rows.type(), [&]<class T>(T /*element*/) {
-      engine.run(Task(Merge<T>{over(loop), length, run, descending, rows.input<T>(), source_of<Index>(sorted).values,
-                               next.output<Index>()}));
-    });
-    sorted = next;
-  }
-  return sorted;
-}
-
 /// The positions of the first `count` values in order, or of all.
 Tensor first_positions(const char* name, const Tensor& a, Index axis, std::optional<Index> count, bool descending) {
   Engine& engine = a.engine();
@@ -72,14 +54,10 @@ Tensor first_positions(const char* name, const Tensor& a, Index axis, std::optio
   if (out.size() == 0) return out;
   const Tensor rows = packed(transpose(as_number(a).detached(), along, -1));
   const Tensor target = transpose(out, along, -1);
-  if (engine.has(Routine::sort)) {
-    const Tensor sorted = target.layout().is_contiguous() ? target : Tensor::empty(engine, target.shape(), Type::int64);
-    engine.run(FusedCall(SortCall{rows.type(), rows.input<void>(), sorted.output<Index>(), rows.size() / length, length,
-                                  kept, descending}));
-    if (sorted != target) store(target, sorted);
-  } else {
-    store(target, slice(merged_positions(rows, descending), -1, 0, kept));
-  }
+  const Tensor sorted = target.layout().is_contiguous() ? target : Tensor::empty(engine, target.shape(), Type::int64);
+  engine.run(FusedCall(SortCall{rows.type(), rows.input<void>(), sorted.output<Index>(), rows.size() / length, length,
+                                kept, descending}));
+  if (sorted != target) store(target, sorted);
   out.storage().bounds = {0, length - 1};
   return out;
 }

@@ -62,15 +62,20 @@ Tensor pool_maxima(const char* name, const Tensor& input, const PooledAxes& axes
     engine.run(Task(
         MaxPool{over(loop, 4), y, x, images.input(), out.output(), max_indices ? max_indices.output<int>() : nullptr}));
   }
-  return track(
-      out, name, {input}, {max_indices},
-      from_zeros(input.shape(), [=](const Tensor& total, const Tensor& gradient, std::span<const Tensor> saved) {
-        if (total.size() == 0) return;
-        const Tensor from = packed(gradient);
-        Strided positions = over(make_loop(planes.shape, std::array{planes.strides, source}));
-        positions.grain = planes.shape.product(1);
-        total.engine().run(Task(MaxPoolGradient{positions, saved[0].input<int>(), from.input(), total.output()}));
-      }));
+  return track(out, name, {input}, {max_indices},
+               [axes, shape = input.shape(), count = planes.shape[0]](const Tensor& gradient, int,
+                                                                      std::span<const Tensor> saved) {
+                 Tensor result = Tensor::empty(gradient.engine(), shape);
+                 if (result.size() == 0) return result;
+                 const Tensor from = packed(gradient);
+                 result.engine().run(Task(MaxPoolGradient{{.count = count, .work = result.size() / count},
+                                                          axes.y,
+                                                          axes.x,
+                                                          saved[0].input<int>(),
+                                                          from.input(),
+                                                          result.output()}));
+                 return result;
+               });
 }
 
 /// A share of one place of the input's axis in one place of the result's.

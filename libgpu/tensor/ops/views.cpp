@@ -25,8 +25,8 @@ Tensor reshape(const Tensor& a, Dims shape) {
     fail(Status::bad_argument, "reshape: the shape {} has {} elements, which do not make the shape {}",
          a.shape().text(), a.size(), given.text());
   }
-  const Tensor source = a.layout().reshaped(shape) ? a : clone(a);
-  return track_view(source, *source.layout().reshaped(shape), "reshape",
+  const std::optional<Layout> layout = a.layout().reshaped(shape);
+  return track_view(layout ? a : clone(a), layout ? *layout : Layout::contiguous(shape), "reshape",
                     [before = a.shape()](const Tensor& gradient, int, auto) { return with_shape(gradient, before); });
 }
 
@@ -62,6 +62,8 @@ Tensor slice(const Tensor& a, Index axis, Index start, Index stop, Index step) {
     store(result.alias(part_of(result)), gradient);
     return result;
   });
+  if (const auto& node = view.history().node; node && step == 1 && length > 0)
+    node->part = {along, start, start + length};
   return accumulating(view, [=](const Tensor& total, const Tensor& gradient, auto) {
     const Tensor part = total.alias(part_of(total));
     map_into(part, operation<formulas::Add>.value, part, gradient);
@@ -73,12 +75,15 @@ Tensor slice_at(const Tensor& a, Index axis, Index position) {
   const Index length = a.shape()[along];
   require(position >= -length && position < length, "slice_at: the index {} is out of range for an axis of length {}",
           position, length);
-  Dims shape;
-  for (int other = 0; other < a.rank(); ++other) {
-    if (other != along) shape.push_back(a.shape()[other]);
-  }
   const Index start = position < 0 ? position + length : position;
-  return reshape(slice(a, along, start, start + 1), shape);
+  Layout layout{.shape = {}, .strides = {}, .offset = a.layout().sliced(along, start, 1).offset};
+  for (int other = 0; other < a.rank(); ++other) {
+    if (other == along) continue;
+    layout.shape.push_back(a.shape()[other]);
+    layout.strides.push_back(a.strides()[other]);
+  }
+  return is_tracked(a) ? reshape(slice(a, along, start, start + 1), layout.shape)
+                       : track_view(a, layout, "slice_at", {});
 }
 
 Tensor split_part(const Tensor& a, Index axis, Index parts, Index part) {

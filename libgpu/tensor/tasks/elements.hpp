@@ -79,9 +79,8 @@ struct Compare : Strided {
   const T* a;
   Source<T> b;
 
-  GPU_HOST_DEVICE void operator()(const Offsets& at) const {
-    const T x = a[at.of[1]];
-    const T y = b[at.of[2]];
+  GPU_HOST_DEVICE void operator()(const Offsets& at) const { write(at, a[at.of[1]], b[at.of[2]]); }
+  GPU_HOST_DEVICE void write(const Offsets& at, T x, T y) const {
     // This has no branches, which a CPU could not predict.
     const int less = x < y ? 1 : 0;
     const int equal = x == y ? 1 : 0;
@@ -98,10 +97,11 @@ struct Choose : Strided {
   Source<T> if_true;
   Source<T> if_false;
 
-  GPU_HOST_DEVICE void operator()(const Offsets& at) const {
+  GPU_HOST_DEVICE void operator()(const Offsets& at) const { out[at.of[0]] = chosen(at); }
+  [[nodiscard]] GPU_HOST_DEVICE T chosen(const Offsets& at) const {
     const T first = if_true[at.of[2]];
     const T second = if_false[at.of[3]];
-    out[at.of[0]] = condition[at.of[1]] != 0 ? first : second;
+    return condition[at.of[1]] != 0 ? first : second;
   }
 };
 

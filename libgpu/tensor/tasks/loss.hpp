@@ -48,7 +48,10 @@ struct LabelLossGradient : Strided {
     return {label, weight * loss_gradient[at.of[3]] / divisor[0]};
   }
   GPU_HOST_DEVICE void write(const Offsets& at, const Labelled::Row& row) const {
-    const float error = exponential(rows.log_probabilities[at.of[0]]) - (at.of[2] == row.label ? 1.0F : 0.0F);
+    write(at, row, rows.log_probabilities[at.of[0]]);
+  }
+  GPU_HOST_DEVICE void write(const Offsets& at, const Labelled::Row& row, float log_probability) const {
+    const float error = exponential(log_probability) - (at.of[2] == row.label ? 1.0F : 0.0F);
     to[at.of[0]] = row.label < 0 ? 0.0F : error * row.weight;
   }
   GPU_HOST_DEVICE void operator()(const Offsets& at) const { write(at, row_at(at)); }

@@ -1,4 +1,4 @@
-// The tasks of running sums and of sorting.
+// The task of running sums, and the order in which values are sorted.
 #pragma once
 
 #include <cmath>
@@ -51,39 +51,5 @@ GPU_HOST_DEVICE inline Index sort_key(float value, bool descending) {
   bits = is_nan(value) ? INT32_MAX : bits;
   return sort_key(Index{value < 0 ? -bits : bits}, descending);
 }
-
-/// One pass of a stable merge sort of the positions in each row of a contiguous matrix. Each element finds its own
-/// place by a binary search of the neighbouring run. The loop's operands are the matrix, its row's start and the
-/// column.
-template <class T>
-struct Merge : Strided {
-  Index length;
-  Index run;  ///< The length of the sorted runs, which is a power of two.
-  bool descending;
-  const T* values;
-  const Index* from;  ///< Null in the first pass, in which each element is at its own position.
-  Index* to;
-
-  GPU_HOST_DEVICE void operator()(const Offsets& at) const {
-    const Index row = at.of[1];
-    const Index column = at.of[2];
-    const auto position_at = [&](Index place) { return from == nullptr ? place : from[row + place]; };
-    const auto key_at = [&](Index place) { return sort_key(values[row + position_at(place)], descending); };
-    const Index own_start = column & -run;
-    const Index other_start = own_start ^ run;
-    const Index key = key_at(column);
-    Index low = other_start;
-    for (Index high = lesser_of(other_start + run, length); low < high;) {
-      const Index middle = (low + high) / 2;
-      const Index other = key_at(middle);
-      if (other < key || (other == key && other_start < own_start)) {
-        low = middle + 1;
-      } else {
-        high = middle;
-      }
-    }
-    to[row + lesser_of(own_start, other_start) + (column - own_start) + (low - other_start)] = position_at(column);
-  }
-};
 
 }  // namespace libgpu::tensor

@@ -67,8 +67,9 @@ struct Dropout : Positions {
   const float* from;
   float* to;
 
-  GPU_HOST_DEVICE void operator()(Index position) const {
-    to[position] = from[position] * (draws.fraction(position) < probability ? 0.0F : scale);
+  GPU_HOST_DEVICE void operator()(Index position) const { to[position] = thinned(position); }
+  [[nodiscard]] GPU_HOST_DEVICE float thinned(Index position) const {
+    return from[position] * (draws.fraction(position) < probability ? 0.0F : scale);
   }
 };
 

@@ -33,8 +33,9 @@ struct Gather : Selection {
   T* selected;
 
   GPU_HOST_DEVICE void operator()(const Offsets& at) const { move(at, indices.at(at.of[2])); }
-  GPU_HOST_DEVICE void move(const Offsets& at, Index index) const {
-    selected[at.of[0]] = index < 0 ? T{} : whole[at.of[1] + (index * stride)];
+  GPU_HOST_DEVICE void move(const Offsets& at, Index index) const { selected[at.of[0]] = picked(at, index); }
+  [[nodiscard]] GPU_HOST_DEVICE T picked(const Offsets& at, Index index) const {
+    return index < 0 ? T{} : whole[at.of[1] + (index * stride)];
   }
 };
 
@@ -49,10 +50,10 @@ struct Scatter : Selection {
   Combine combine;
 
   GPU_HOST_DEVICE void operator()(const Offsets& at) const { move(at, indices.at(at.of[2])); }
-  GPU_HOST_DEVICE void move(const Offsets& at, Index index) const {
+  GPU_HOST_DEVICE void move(const Offsets& at, Index index) const { put(at, index, values[at.of[3]]); }
+  GPU_HOST_DEVICE void put(const Offsets& at, Index index, T value) const {
     if (index < 0) return;
     T& entry = whole[at.of[1] + (index * stride)];
-    const T value = values[at.of[3]];
     if (combine == Combine::store) {
       entry = value;
     } else if constexpr (std::is_same_v<T, float>) {

@@ -19,6 +19,6 @@ using Task =
                  Compare<Index>, Choose<float>, Choose<Index>, Choose<Flag>, Progression<float>, Progression<Index>,
                  Gather<float>, Gather<Index>, Gather<Flag>, Scatter<float>, Scatter<Index>, Scatter<Flag>, LabelLoss,
                  LabelLossGradient, CountReplay, RandomUniform, RandomNormal, Dropout, RunningSum<float>,
-                 RunningSum<Index>, Merge<float>, Merge<Index>, MaxPool, MaxPoolGradient, Resample, Unfold, Fold>;
+                 RunningSum<Index>, MaxPool, MaxPoolGradient, Resample, Unfold, Fold>;
 
 }  // namespace libgpu::tensor

@@ -55,15 +55,20 @@ struct MaxPool : Strided {
   }
 };
 
-/// Adds each output's gradient to the input that was its maximum. The result must start as zeros. The loop's operands
-/// are the output and the input's plane.
-struct MaxPoolGradient : Strided {
+/// Each input gets the gradients of the outputs whose maximum it was. A position is a whole plane.
+struct MaxPoolGradient : Positions {
+  WindowAxis y;
+  WindowAxis x;
   const int* max_indices;
   const float* from;
   float* to;
 
-  GPU_HOST_DEVICE void operator()(const Offsets& at) const {
-    add_to(to[at.of[1] + max_indices[at.of[0]]], from[at.of[0]]);
+  void operator()(Index plane) const {
+    const Index inputs = Index{y.length} * x.length;
+    const Index outputs = Index{y.positions} * x.positions;
+    float* image = to + (plane * inputs);
+    for (Index at = 0; at < inputs; ++at) image[at] = 0;
+    for (Index at = plane * outputs; at < (plane + 1) * outputs; ++at) image[max_indices[at]] += from[at];
   }
 };
 

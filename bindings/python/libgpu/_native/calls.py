@@ -137,16 +137,17 @@ class Function:
 
 
 class TensorFunction(Function):
-    """A function from a tensor and plain arguments to a new tensor.
+    """A function from a tensor and plain arguments to a new tensor, or to nothing.
 
     A small operation takes less time than the general call's preparation, so the usual case has a short way. Anything
     unusual, which includes every bad argument, takes the general one.
     """
 
-    def __init__(self, name: str, plain_types: list[type | None]) -> None:
+    def __init__(self, name: str, kinds: list[str]) -> None:
         super().__init__(name)
-        self._plain_types = plain_types
-        self._destroy: CValue = self._outputs[0][3]
+        self._plain_types = [_PLAIN_TYPES[kind] for kind in kinds]
+        self._optional = [kind == "tensor?" for kind in kinds]
+        self._destroy: CValue = self._outputs[0][3] if self._outputs else None
 
     def __call__(self, *values: CValue, watch: AbstractContextManager[object] | None = None) -> CValue:
         first = getattr(values[0], "_pointer", values[0])
@@ -158,7 +159,8 @@ class TensorFunction(Function):
 
     def on(self, first: Pointer, values: tuple[CValue, ...]) -> CValue:
         context: CValue = first.context
-        arguments = [first.address, *values, context.result_address]
+        destroy = self._destroy
+        arguments = [first.address, *values, context.result_address] if destroy else [first.address, *values]
         held, plain_types, place = (), self._plain_types, 0
         for value in values:
             place += 1  # noqa: SIM113 (enumerate would cost a tenth of the call)
@@ -170,6 +172,8 @@ class TensorFunction(Function):
                 pointer = getattr(value, "_pointer", value)
                 if type(pointer) is Pointer and pointer.kind == "tensor" and pointer.context is context:
                     held, arguments[place] = (held, pointer), pointer.address  # type: ignore[assignment]
+                    continue
+                if value is None and self._optional[place]:
                     continue
             elif plain_type is float and type(value) is int and -_PLAIN < value < _PLAIN:
                 continue
@@ -188,11 +192,11 @@ class TensorFunction(Function):
                 address = context.result.value
             finally:
                 turn.busy = False
-        if address is None:
+        if address is None or not destroy:
             return check(status)
         # Calling the constructor would cost a tenth of the call.
         result = _new(Pointer)
-        result._release = MethodType(self._destroy, address)
+        result._release = MethodType(destroy, address)
         result.kind, result.address, result.owner = "tensor", address, None
         result.context, result.turn = context, turn
         return result
@@ -200,8 +204,9 @@ class TensorFunction(Function):
 
 def _prepare(name: str) -> Function:
     kinds = [kind for kind, _ in parse(PARAMETERS[name])]
-    if kinds[:1] == ["tensor"] and kinds[-1] == "out tensor" and set(kinds[:-1]) <= _PLAIN_TYPES.keys():
-        return TensorFunction(name, [_PLAIN_TYPES[kind] for kind in kinds[:-1]])
+    inputs = kinds[:-1] if kinds[-1:] == ["out tensor"] else kinds
+    if inputs[:1] == ["tensor"] and name not in RETURNS and set(inputs) <= _PLAIN_TYPES.keys():
+        return TensorFunction(name, inputs)
     return Function(name)
 
 

@@ -13,7 +13,8 @@ namespace libgpu::tensor {
 class Arena {
  public:
   /// The memory is free again when the last copy of the result is gone. The result keeps its block after the arena.
-  std::shared_ptr<void> take(MemoryPool& pool, Index bytes);
+  /// `operation` is the number of the forward operation that asks, or -1 if gradients are off.
+  std::shared_ptr<void> take(MemoryPool& pool, Index bytes, Index operation);
 
  private:
   struct Piece {
@@ -23,9 +24,10 @@ class Arena {
   struct Block {
     std::shared_ptr<Buffer<char>> memory;
     std::map<Index, Piece> pieces;  ///< By offset.
+    Index spared_by = -1;           ///< The first operation that could have split it.
 
     /// Null if there is no room.
-    std::shared_ptr<void> take(Index bytes);
+    std::shared_ptr<void> take(Index bytes, Index operation);
   };
 
   std::multimap<Index, Block> blocks_;  ///< By size.

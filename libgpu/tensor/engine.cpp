@@ -38,7 +38,8 @@ Engine::~Engine() {
 std::shared_ptr<Storage> Engine::allocate(Index bytes) {
   // Deferred calls may hold a large block that could be reused.
   if (bytes > SmallMap::most_elements * Index{sizeof(float)}) flush();
-  if (tape) return storage_in(tape->arena.take(context_->pool(), bytes));
+  if (tape)
+    return storage_in(tape->arena.take(context_->pool(), bytes, gradients_enabled ? std::ssize(tape->calls) : -1));
   auto buffer = std::make_shared<Buffer<char>>(context_->pool(), bytes, "a tensor");
   void* data = buffer->data();
   return storage_in({std::move(buffer), data});

@@ -37,22 +37,29 @@ GPU_HOST_DEVICE inline float exponential(float x) {
 #endif
 }
 
-GPU_HOST_DEVICE inline float logistic(float x) { return 1 / (1 + exponential(-x)); }
+/// For x of 1 or more. A GPU's is within two units in the last place and never subnormal, which spares it a branch.
+GPU_HOST_DEVICE inline float reciprocal(float x) {
+#ifdef __CUDA_ARCH__
+  float result = 0;
+  asm("rcp.approx.ftz.f32 %0, %1;" : "=f"(result) : "f"(x));
+  return result;
+#else
+  return 1 / x;
+#endif
+}
+
+GPU_HOST_DEVICE inline float logistic(float x) { return reciprocal(1 + exponential(-x)); }
 
 /// The share of the standard normal distribution that lies below x.
 GPU_HOST_DEVICE inline float normal_share(float x) {
-#ifdef __CUDA_ARCH__
-  return 0.5F * erfcf(x * -0.70710678F);
-#else
   // The tail is exp(-x^2 / 2) times a smooth function of t.
-  const float t = 1 / (1 + (0.282842712F * std::fabs(x)));
+  const float t = reciprocal(1 + (0.282842712F * fabsf(x)));
   float series = 0.041612789F;
   for (const float term : {-0.142082438F, 0.0876608491F, 0.0837261677F, 0.0827094987F, 0.192124426F, 0.202214956F,
                            0.226396859F, 0.225636959F})
     series = (series * t) + term;
   const float tail = 0.5F * t * series * exponential(-0.5F * x * x);
   return x < 0 ? tail : 1 - tail;
-#endif
 }
 
 }  // namespace libgpu

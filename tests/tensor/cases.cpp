@@ -312,6 +312,7 @@ std::vector<Case> reduction_cases() {
         shape, axes);
     add("var", variance, ref::sample_variance, shape, axes);
   }
+  add("var", variance, ref::sample_variance, {5, 3, 14}, {1, 2});
   // Its rows have one zero, two zeros and none.
   add("prod", gpu_tensor_prod, [](const auto& x) { return x[0] * x[1] * x[2]; }, {3, 3}, {1});
   cases.back().inputs[0].values = {2, 0, 3, 0, 5, 0, 1, -2, 4};

@@ -44,8 +44,14 @@ TEST_P(TensorKernels, MapsFollowEveryLayout) {
 }
 
 TEST_P(TensorKernels, TransposesTakeShortAndLongAxes) {
-  for (const Shape& shape :
-       std::vector<Shape>{{2, 3, 1500}, {2, 1500, 3}, {1, 41, 200}, {1, 200, 41}, {2, 70, 130}, {90, 7, 9}}) {
+  for (const Shape& shape : std::vector<Shape>{{2, 3, 1500},
+                                               {2, 1500, 3},
+                                               {1, 16, 600},
+                                               {1, 600, 16},
+                                               {1, 21, 300},
+                                               {1, 300, 32},
+                                               {2, 70, 130},
+                                               {90, 7, 9}}) {
     const Array a = random(shape, 1);
     EXPECT_TRUE(is_close(made(gpu_tensor_contiguous, made(gpu_tensor_transpose, floats(a), 1, 2)).read(),
                          reference::permute(a, {0, 2, 1}), 0))
@@ -66,7 +72,8 @@ TEST_P(TensorKernels, ReductionsAndSoftmaxTakeAnyLine) {
                                                {2, 70'001, 1},
                                                {1, 9000, 3},
                                                {3, 21, 500},
-                                               {2, 1300, 36}}) {
+                                               {2, 1300, 36},
+                                               {1, 4300, 132}}) {
     SCOPED_TRACE(PrintToString(shape));
     Array a = random(shape, 1, -8, 8);
     Array sums{{shape[0], shape[2]}, Numbers(shape[0] * shape[2])};

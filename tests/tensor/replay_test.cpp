@@ -1,5 +1,6 @@
 // What a replay does anew: fused chains, random numbers and comparisons.
 #include <array>
+#include <cmath>
 #include <random>
 #include <set>
 
@@ -68,6 +69,22 @@ TEST_P(TensorReplay, ALongChainKeepsManyValuesAtOnce) {
     ASSERT_OK(gpu_recording_replay(recording.get()));
     EXPECT_TRUE(is_close(result.read(), reference::map(values, [](double /*cancels*/) { return 8; })));
   }
+}
+
+TEST_P(TensorReplay, ArithmeticWithNumbersRoundsAtEachStepAndKeepsTheSignOfZero) {
+  const Tensor x = full({3}, 1);
+  std::vector<Tensor> results;
+  const Recording recording = record(context_, [&] {
+    const auto same = [&] { return made(gpu_tensor_neg, made(gpu_tensor_neg, x)); };
+    results = {made(gpu_tensor_mul_scalar, same(), 3.0F),
+               made(gpu_tensor_sub_scalar, made(gpu_tensor_mul_scalar, same(), 3.0F), 1.0F),
+               made(gpu_tensor_add_scalar, made(gpu_tensor_mul, same(), x), 2.0F)};
+  });
+  ASSERT_OK(gpu_tensor_assign(x, floats({{3}, {-0.0, 1.0 / 3, 2}})));
+  ASSERT_OK(gpu_recording_replay(recording.get()));
+  EXPECT_TRUE(std::signbit(results[0].values()[0]));
+  EXPECT_THAT(results[1].values(), ElementsAre(-1, 0, 5));
+  EXPECT_TRUE(is_close(results[2].read(), {{3}, {2, 2 + (1.0 / 9), 6}}));
 }
 
 /// Residual blocks around both kinds of norm. It gives the result, the running statistics and the gradients. With

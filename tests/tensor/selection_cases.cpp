@@ -193,7 +193,7 @@ std::vector<Case> index_cases() {
 
 std::vector<Case> order_cases() {
   std::vector<Case> cases;
-  for (const Shape& shape : std::vector<Shape>{{3, 7}, {2, 2500, 2}, {4, 1}, {2, 0}}) {
+  for (const Shape& shape : std::vector<Shape>{{3, 7}, {3, 45}, {2, 2500}, {2, 2500, 2}, {4, 1}, {2, 0}}) {
     cases.push_back({"cumsum", randoms({shape}), [](Operands t) { return made(gpu_tensor_cumsum, t[0], 1); },
                      [](Given a) {
                        Array sums = a[0];

@@ -17,6 +17,7 @@ class Group {
     const float mean = call_.centred ? mean_of([=](Index at, Index /*i*/) { return x[at]; }) : 0.0F;
     const float variance = mean_of([=](Index at, Index /*i*/) { return (x[at] - mean) * (x[at] - mean); });
     call_.set_statistics(number_, mean, variance);
+    if (call_.result == nullptr) return;
     const float scale = call_.scale_for(variance);
     for_each([=, y = call_.result, weights = call_.weights, bias = call_.bias](Index at, Index own) {
       y[at] = ((x[at] - mean) * scale * weights[own]) + bias[own];

@@ -5,9 +5,7 @@
 
 #include "libgpu/tensor/kernels/calls.hpp"
 
-namespace libgpu::tensor {
-
-namespace gpu {
+namespace libgpu::tensor::gpu {
 
 inline bool is_aligned(const void* pointer) { return reinterpret_cast<std::uintptr_t>(pointer) % 16 == 0; }
 
@@ -19,5 +17,4 @@ inline int lanes_for(Index count, int most) {
 }
 
 
-}  // namespace gpu
-}  // namespace libgpu::tensor
+}  // namespace libgpu::tensor::gpu

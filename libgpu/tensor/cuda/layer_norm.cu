@@ -30,12 +30,13 @@ __global__ void __launch_bounds__(most_threads) forward_kernel(const __grid_cons
     x[i] = Part::has(i, length) ? x[i] - mean : 0;
     squares += x[i] * x[i];
   });
-  Part weights = Part::of(call.weights, length);
-  Part bias = Part::of(call.bias, length);
+  const int written = call.result == nullptr ? 0 : length;
+  Part weights = Part::of(call.weights, written);
+  Part bias = Part::of(call.bias, written);
   const float variance = team.sum(squares) / static_cast<float>(call.length);
   const float scale = call.scale_for(variance);
   unrolled<Count>([&](int i) { x[i] = fmaf(x[i] * scale, weights[i], bias[i]); });
-  x.write(call.result + start, length);
+  if (written > 0) x.write(call.result + start, written);
   if (threadIdx.x == 0 && length > 0) call.set_statistics(row, mean, variance);
 }
 

@@ -132,12 +132,16 @@ __global__ void __launch_bounds__(threads, 5) program_kernel(const __grid_consta
 #pragma unroll 1
   for (int at = job.first_step; at < job.last_step; ++at) {
     const Program::Step& step = program.steps[at];
-    const auto [places, formula] = step.header;
+    const auto [places, formula, has_tail] = step.header;
     const bool has_constant = places[2] == Place::constant;
     if (places[3] != Place::nowhere) elements.read(places[3], step.operands[3], g);
     if (places[2] > Place::constant) elements.read(places[2], step.operands[2], b);
     if (places[1] != Place::nowhere) elements.read(places[1], step.operands[1], a);
     evaluate(formula, a, b, g, has_constant, step.operands[2].constant);
+    if (has_tail) {
+      unrolled<Count>([&](int i) { a[i] = fmaf(a[i], step.factor, step.addend); });
+      keep_branch();
+    }
     if (places[0] != Place::nowhere) elements.write(places[0], step.operands[0], a);
   }
 }

@@ -45,6 +45,19 @@ int outer_axes_of(const MapCall& call) {
   return count;
 }
 
+/// Makes the call the tail of the step whose result it takes, if one multiply-add gives exactly its value.
+bool append_as_tail(Program::Step& step, const MapData& call) {
+  const bool adds = call.formula == operation<formulas::Add>.value.number;
+  const bool subtracts = call.formula == operation<formulas::Sub>.value.number;
+  const bool multiplies = call.formula == operation<formulas::Mul>.value.number;
+  if (step.header.has_tail || call.inputs[1] != nullptr || !(adds || subtracts || multiplies)) return false;
+  const float constant = subtracts ? -call.constants[1] : call.constants[1];
+  step.header.has_tail = true;
+  step.factor = multiplies ? constant : 1;
+  step.addend = multiplies ? -0.0F : constant;  // Only the negative zero leaves both zeros as they are.
+  return true;
+}
+
 /// Fills programs, and launches each when it is full.
 class Assembler {
  public:
@@ -77,6 +90,13 @@ class Assembler {
   }
 
  private:
+  /// What a slot of shared memory holds.
+  struct Held {
+    int temporary = ChainCall::in_memory;
+    std::size_t last_reader = 0;
+  };
+  using Slots = std::array<Held, Program::most_slots>;
+
   void add_in_halves(const MapCall& call) {  // NOLINT(misc-no-recursion)
     const int axis = axis_to_halve(call.loop);
     if (axis < 0) {
@@ -117,59 +137,69 @@ class Assembler {
     return last;
   }
 
-  /// Adds the first `count` steps. A temporary goes to its own memory if a later step reads it, or no slot is free.
+  /// Adds the first `count` steps. The rest may read their results.
   void add_job(Steps steps, std::size_t count) {
     Program::Job& job = program_.jobs[program_.job_count++];
     const Index size = steps[0].call.loop.size;
-    job = {blocks_, static_cast<int>(size), static_cast<std::uint8_t>(steps_),
-           static_cast<std::uint8_t>(steps_ + count), true};
+    job = {blocks_, static_cast<int>(size), static_cast<std::uint8_t>(steps_), 0, true};
     blocks_ += static_cast<int>(ceil_div(size, Index{Program::threads} * elements_));
-
-    struct Held {
-      int temporary = ChainCall::in_memory;
-      std::size_t last_reader = 0;
-    };
-    std::array<Held, Program::most_slots> held;
+    Slots slots;
     for (std::size_t at = 0; at < count; ++at) {
-      const auto& [call, temporaries] = steps[at];
-      Program::Step& step = program_.steps[steps_++];
-      step = {.header = {.places = {}, .formula = call.data.formula}, .operands = {}};
-      auto& places = step.header.places;
-      unsigned read = 0;
-      with_formula(call.data.formula, [&]<class Call>(Call) { read = Call::slots; });
-      for (int operand = 1; operand < Loop::operands; ++operand) {
-        if ((read >> (operand - 1) & 1) == 0) continue;
-        Program::Operand& input = step.operands[operand];
-        const auto slot = std::ranges::find_if(
-            held, [&](const Held& each) { return each.temporary == temporaries[operand] && each.last_reader >= at; });
-        if (call.data.operand(operand) == nullptr) {
-          places[operand] = Place::constant;
-          input.constant = call.data.constants[operand - 1];
-        } else if (operand == 1 && at > 0 && call.data.inputs[0] == steps[at - 1].call.data.out) {
-          places[operand] = Place::nowhere;
-        } else if (temporaries[operand] != ChainCall::in_memory && slot != held.end()) {
-          places[operand] = Place::slot;
-          input.slot = static_cast<int>(slot - held.begin());
-        } else {
-          places[operand] = Place::memory;
-          input = in_memory(call, operand, job);
-        }
-      }
+      const bool continues = at > 0 && steps[at].call.data.inputs[0] == steps[at - 1].call.data.out;
+      if (!continues || last_step().header.places[0] != Place::nowhere ||
+          !append_as_tail(last_step(), steps[at].call.data))
+        add_step(steps[at], at, continues, slots, job);
+      place_result(steps, at, count, slots, job);
+    }
+    job.last_step = static_cast<std::uint8_t>(steps_);
+  }
 
-      const std::size_t last = temporaries[0] == ChainCall::in_memory ? count : at + last_reader(steps.subspan(at));
-      const bool stays_in_registers = last == at + 1 && last < count && steps[last].temporaries[2] != temporaries[0] &&
-                                      steps[last].temporaries[3] != temporaries[0];
-      if (last == at || stays_in_registers) continue;
-      const auto spare = std::ranges::find_if(held, [&](const Held& each) { return each.last_reader <= at; });
-      if (last < count && spare != held.end()) {
-        *spare = {temporaries[0], last};
-        places[0] = Place::slot;
-        step.operands[0].slot = static_cast<int>(spare - held.begin());
-        slots_ = std::max(slots_, step.operands[0].slot + 1);
+  Program::Step& last_step() { return program_.steps[steps_ - 1]; }
+
+  /// `continues` says that the first input is the result of the step before.
+  void add_step(const ChainCall::Step& given, std::size_t at, bool continues, const Slots& slots, Program::Job& job) {
+    const MapData& data = given.call.data;
+    Program::Step& step = program_.steps[steps_++] = {};
+    step.header.formula = static_cast<std::int16_t>(data.formula);
+    unsigned read = 0;
+    with_formula(data.formula, [&]<class Call>(Call) { read = Call::slots; });
+    for (int input = continues ? 1 : 0; input < MapData::slots; ++input) {
+      if ((read >> input & 1) == 0) continue;
+      Place& place = step.header.places[input + 1];
+      Program::Operand& operand = step.operands[input + 1];
+      const int temporary = given.temporaries[input + 1];
+      const auto* slot = std::ranges::find_if(
+          slots, [&](const Held& each) { return each.temporary == temporary && each.last_reader >= at; });
+      if (data.inputs[input] == nullptr) {
+        place = Place::constant;
+        operand.constant = data.constants[input];
+      } else if (temporary != ChainCall::in_memory && slot != slots.end()) {
+        place = Place::slot;
+        operand.slot = static_cast<int>(slot - slots.begin());
       } else {
-        places[0] = Place::memory;
-        step.operands[0] = in_memory(call, 0, job);
+        place = Place::memory;
+        operand = in_memory(given.call, input + 1, job);
       }
+    }
+  }
+
+  /// Even a temporary goes to its own memory if a later job reads it, or no slot is free.
+  void place_result(Steps steps, std::size_t at, std::size_t count, Slots& slots, Program::Job& job) {
+    const int temporary = steps[at].temporaries[0];
+    const std::size_t last = temporary == ChainCall::in_memory ? count : at + last_reader(steps.subspan(at));
+    const bool stays_in_registers = last == at + 1 && last < count && steps[last].temporaries[2] != temporary &&
+                                    steps[last].temporaries[3] != temporary;
+    if (last == at || stays_in_registers) return;
+    Program::Step& step = last_step();
+    auto* spare = std::ranges::find_if(slots, [&](const Held& each) { return each.last_reader <= at; });
+    if (last < count && spare != slots.end()) {
+      *spare = {temporary, last};
+      step.header.places[0] = Place::slot;
+      step.operands[0].slot = static_cast<int>(spare - slots.begin());
+      slots_ = std::max(slots_, step.operands[0].slot + 1);
+    } else {
+      step.header.places[0] = Place::memory;
+      step.operands[0] = in_memory(steps[at].call, 0, job);
     }
   }
 

@@ -41,9 +41,13 @@ struct Program {
     /// All that decides a step's branches, in one load.
     struct alignas(8) Header {
       Place places[Loop::operands];
-      int formula;
+      std::int16_t formula;
+      bool has_tail;
     };
     Header header;
+    /// A tail multiplies the result and adds to it with one rounding. It is a further step with a constant, for free.
+    float factor;
+    float addend;
     Operand operands[Loop::operands];
   };
 

@@ -57,21 +57,28 @@ struct RowPart {
 
   __device__ float& operator[](int i) { return values[i]; }
 
-  /// The column of value i, which is a multiple of Width.
-  __device__ static int column_of(int i) { return static_cast<int>((i * blockDim.x) + (threadIdx.x * Width)); }
-  __device__ static bool has(int i, int length) { return column_of(i / Width * Width) < length; }
+  /// With more than four values a team is whole warps, and each warp has a run of the row, so that a thread's columns
+  /// differ by constants.
+  __device__ static int first_column() {
+    const int thread = static_cast<int>(threadIdx.x);
+    const int lane = Count == 4 ? thread : thread % cuda::warp_size;
+    return ((thread - lane) * Count) + (lane * Width);
+  }
+  /// From the first column to that of value i, which is a multiple of Width.
+  __device__ static int distance_to(int i) { return i * (Count == 4 ? static_cast<int>(blockDim.x) : cuda::warp_size); }
+  __device__ static bool has(int i, int length) { return distance_to(i / Width * Width) < length - first_column(); }
 
   __device__ static RowPart of(const float* row, int length, float beyond = 0) {
     RowPart part;
     unrolled<Count>([&](int i) { part[i] = beyond; });
     unrolled<Count, Width>([&](int i) {
-      if (has(i, length)) load<Width>(part.values + i, row + column_of(i));
+      if (has(i, length)) load<Width>(part.values + i, row + first_column() + distance_to(i));
     });
     return part;
   }
   __device__ void write(float* row, int length) const {
     unrolled<Count, Width>([&](int i) {
-      if (has(i, length)) store<Width>(row + column_of(i), values + i);
+      if (has(i, length)) store<Width>(row + first_column() + distance_to(i), values + i);
     });
   }
 };

@@ -44,11 +44,10 @@ struct Runs {
 template <class T, class Key>
 __global__ void __launch_bounds__(most_threads<Key>) runs_kernel(SortCall call, Runs<Key> to) {
   __shared__ Key shared[most_threads<Key> * (each + 1)];
-  const auto at = [own = shared + (threadIdx.y * blockDim.x * (each + 1))](int place) -> Key& {
-    return own[place + (place / each)];
+  const auto at = [list = shared + (threadIdx.y * blockDim.x * (each + 1))](int place) -> Key& {
+    return list[place + (place / each)];
   };
   const int size = static_cast<int>(blockDim.x) * each;
-  const int first = static_cast<int>(threadIdx.x) * each;
   const Index run = (Index{blockIdx.x} * blockDim.y) + threadIdx.y;
   const auto [row, number] = to.count.divide(run);
   cuda::wait_for_earlier_kernels();
@@ -71,15 +70,21 @@ __global__ void __launch_bounds__(most_threads<Key>) runs_kernel(SortCall call, 
     });
   });
 
+  const int own = static_cast<int>(threadIdx.x) * each;
+  int first = own;
+  int span = each;
   for (int length = each;; length *= 2) {
-    unrolled<each>([&](int i) { at(first + i) = keys[i]; });
+    if (first < size) unrolled<each>([&](int i) { at(first + i) = keys[i]; });
     __syncthreads();
     if (length == size) break;
-    // A binary search finds how many of the keys before this thread's come from the left of the two lists.
-    const int left = first & -(2 * length);
+    // Only the first `span` keys of a merged list are needed, and the first threads share those of all lists.
+    if (span < to.width) span *= 2;
+    const int before = own & (span - 1);
+    const int left = (own - before) * (2 * length / span);
     const int right = left + length;
-    const int before = first - left;
-    if (before < to.width) {
+    first = left + before;
+    if (first < size) {
+      // A binary search finds how many of the keys before this thread's come from the left list.
       int low = max(0, before - length);
       for (int high = min(before, length); low < high;) {
         const int middle = (low + high) / 2;
@@ -89,8 +94,7 @@ __global__ void __launch_bounds__(most_threads<Key>) runs_kernel(SortCall call, 
           high = middle;
         }
       }
-      // Past the kept width, a list is not in order and counts as ended.
-      const int end = static_cast<int>(lesser_of(length, to.width));
+      const int end = min(length, span);
       const auto head = [&](int start, int place) { return place < end ? at(start + place) : padding<Key>; };
       int other = before - low;
       Key a = head(left, low);

@@ -67,8 +67,8 @@ __device__ void run_line(const Compare<float>& task, const Line& line) {
 }
 
 __device__ void run_line(const Choose<float>& task, const Line& line) {
-  line.move([&](const Offsets& at) { return task.chosen(at); },
-            [&](const Offsets& at, float value) { task.out[at.of[0]] = value; });
+  line.move([&](const Offsets& at) { return task.read(at); },
+            [&](const Offsets& at, const auto& candidates) { task.write(at, candidates); });
 }
 
 template <class Each>
@@ -103,6 +103,53 @@ __global__ void __launch_bounds__(threads) dropout_kernel(const __grid_constant_
   });
 }
 
+/// A thread takes one place in `depth` slices of the loop's outermost axis, which share their row of the matrix.
+__global__ void __launch_bounds__(threads) resample_kernel(const __grid_constant__ Resample task, FastDivisor slice) {
+  const Index* steps = task.loop.strides[task.loop.rank - 1];
+  const auto [group, place] = slice.divide(cuda::thread_index());
+  const Index left = task.loop.lengths[task.loop.rank - 1] - (group * depth);
+  if (left <= 0) return;
+  const Offsets at = task.loop.locate((group * depth * slice.divisor()) + place);
+  cuda::wait_for_earlier_kernels();
+  float sums[depth] = {};
+  for (Index entry = task.starts[at.of[2]], end = task.starts[at.of[2] + 1]; entry < end; ++entry) {
+    const float* from = task.from + at.of[1] + (task.sources[entry] * task.stride);
+    const float weight = task.weights[entry];
+    unrolled<depth>([&](int i) { sums[i] += weight * (i < left ? from[i * steps[1]] : 0); });
+  }
+  unrolled<depth>([&](int i) {
+    if (i < left) task.to[at.of[0] + (i * steps[0])] = sums[i];
+  });
+}
+
+/// A warp takes each piece of a contiguous line, with the scan of Hillis and Steele across its lanes.
+__global__ void __launch_bounds__(threads) scan_kernel(const __grid_constant__ RunningSum<float> task) {
+  const Index position = cuda::thread_index() / cuda::warp_size;
+  if (position >= task.count) return;
+  const int lane = static_cast<int>(threadIdx.x) % cuda::warp_size;
+  const Offsets at = task.loop.locate(position);
+  const Index used = task.length_of_piece(at);
+  cuda::wait_for_earlier_kernels();
+  double total = task.total_before(at);
+  for (Index done = 0; done < used; done += Line::piece) {
+    const auto place = [&](int i) { return done + (i * cuda::warp_size) + lane; };
+    float values[depth];
+    unrolled<depth>(
+        [&](int i) { values[i] = place(i) < used ? task.from[at.of[1] + (place(i) * task.from_stride)] : 0; });
+    unrolled<depth>([&](int i) {
+      double sum = values[i];
+      for (int step = 1; step < cuda::warp_size; step *= 2) {
+        const double lower = __shfl_up_sync(cuda::whole_warp, sum, step);
+        if (lane >= step) sum += lower;
+      }
+      if (task.to != nullptr && place(i) < used)
+        task.to[at.of[0] + (place(i) * task.to_stride)] = static_cast<float>(total + sum);
+      total += __shfl_sync(cuda::whole_warp, sum, cuda::warp_size - 1);
+    });
+  }
+  if (task.to == nullptr && lane == 0) task.totals[at.of[3]] = total;
+}
+
 template <class Each>
 void launch_task(const Queue& queue, const Each& task) {
   if constexpr (HasLines<Each>) {
@@ -115,6 +162,15 @@ void launch_task(const Queue& queue, const Each& task) {
   } else if constexpr (std::is_same_v<Each, MaxPool>) {
     if (task.y.window > 0 && greater_of(task.y.window, task.x.window) <= small_pooling_window)
       return launch_small_windows(queue, task);
+  } else if constexpr (std::is_same_v<Each, Resample>) {
+    if (task.loop.strides[task.loop.rank - 1][2] == 0 && task.loop.rank > 1) {
+      const Index slices = task.loop.lengths[task.loop.rank - 1];
+      return Launch{queue, purpose, ceil_div(task.count / slices * ceil_div(slices, depth), threads), threads}(
+          resample_kernel, task, FastDivisor(task.count / slices));
+    }
+  } else if constexpr (std::is_same_v<Each, RunningSum<float>>) {
+    if (task.length >= cuda::warp_size && (task.from_stride == 1 || task.from_stride == -1))
+      return Launch{queue, purpose, ceil_div(task.count, threads / cuda::warp_size), threads}(scan_kernel, task);
   }
   Launch{queue, purpose, ceil_div(task.count, threads), threads}(task_kernel<Each>, task);
 }

@@ -255,7 +255,7 @@ struct Gelu {
 
 struct GeluTanh {
   static constexpr auto name = "gelu";
-  GPU_HOST_DEVICE static float value(A a) { return gemm::activate(gemm::Activation::gelu_tanh, a); }
+  GPU_HOST_DEVICE static float value(A a) { return a * logistic(gemm::gelu_logit(a)); }
   GPU_HOST_DEVICE static float gradient_a(A a, G g) {
     const float logit = gemm::gelu_logit(a);
     const float share = logistic(logit);
@@ -267,7 +267,7 @@ struct GeluTanh {
 
 struct Silu {
   static constexpr auto name = "silu";
-  GPU_HOST_DEVICE static float value(A a) { return a / (1 + exponential(-a)); }
+  GPU_HOST_DEVICE static float value(A a) { return a * logistic(a); }
   GPU_HOST_DEVICE static float gradient_a(A a, G g) {
     const float share = logistic(a);
     return g * share * (1 + (a * (1 - share)));

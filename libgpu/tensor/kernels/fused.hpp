@@ -50,7 +50,7 @@ struct NormCall {
   const float* bias;  ///< In the backward pass it is null if it has changed since the forward pass.
   float* means;       ///< Of each group. The forward pass writes these two, and the backward pass reads them.
   float* variances;
-  float* result;  ///< The output, or the input's gradient.
+  float* result;  ///< The output, or the input's gradient. Unless by group, null asks only for the statistics.
   /// The output's gradient, for the backward pass. It also writes the gradients of the weights and then of the bias.
   const float* gradient = nullptr;
   float* parameter_gradients = nullptr;

@@ -18,7 +18,10 @@ void store_running_sums(const Tensor& to, const Tensor& from, int axis) {
   // is faster on a whole line than several are in two passes.
   const Context& context = *engine.context();
   const bool cuts = context.backend() != Backend::cpu || context.portable_kernels();
-  const Index piece_length = greater_of(cuts ? 1024 : length, static_cast<Index>(std::sqrt(length)));
+  // A GPU gives a warp to a contiguous piece, so some thousands of those fill it.
+  const Index filling = std::abs(from.strides()[axis]) == 1 ? to.size() / 8192 : 0;
+  const Index piece_length =
+      greater_of(cuts ? greater_of(1024, filling) : length, static_cast<Index>(std::sqrt(length)));
   const Layout pieces = Layout::contiguous(to.shape().with(axis, ceil_div(length, piece_length)));
   const bool is_cut = length > piece_length;
   const Tensor totals =

@@ -56,6 +56,25 @@ Tensor has_any(const Tensor& a, const Plan& plan) {
   return convert(with_shape(reduce(Reduction::sum, ones, plan.axes), plan.after), Type::boolean);
 }
 
+/// The means, and the sums of squared deviations from them over `divisor`. The reduced axes stay, with length 1.
+std::pair<Tensor, Tensor> moments_of(const Tensor& a, const Plan& plan, float divisor) {
+  Engine& engine = a.engine();
+  // One thread takes each row of a norm on the CPU, so a very long row is better reduced.
+  constexpr Index shortest_row = 16;
+  const Index longest_row = lesser_of(engine.kernels().largest_norm_group(false), 1 << 15);
+  const int first = a.rank() - static_cast<int>(plan.axes.count());
+  const bool of_rows = (plan.axes >> first).count() == plan.axes.count() && a.layout().is_contiguous() && a.size() > 0;
+  if (of_rows && engine.has(Routine::norm) && plan.count >= shortest_row && plan.count <= longest_row) {
+    const Tensor means = Tensor::empty(engine, plan.kept);
+    const Tensor variances = Tensor::empty(engine, plan.kept);
+    engine.run(FusedCall(NormCall{1, means.size(), plan.count, false, true, 0, a.input(), nullptr, nullptr,
+                                  means.output(), variances.output(), nullptr}));
+    return {means, mapped<formulas::Mul>(variances, static_cast<float>(plan.count) / divisor)};
+  }
+  const Tensor means = reduce(Reduction::mean, a, plan.axes, static_cast<float>(plan.count));
+  return {means, reduce(Reduction::sum, mapped<formulas::SquaredError>(a, means), plan.axes, divisor)};
+}
+
 }  // namespace
 
 Tensor sum(const Tensor& a, std::span<const Index> axes, bool keep_axes) {
@@ -86,8 +105,7 @@ Tensor var(const Tensor& a, std::span<const Index> axes, bool keep_axes, Index c
   require(correction >= 0, "var: the correction is {}; it must not be negative", correction);
   const auto divisor = static_cast<float>(greater_of(plan.count - correction, 0));
   const Tensor values = as_float("var", a);
-  const Tensor centre = reduce(Reduction::mean, values, plan.axes, static_cast<float>(plan.count));
-  const Tensor out = reduce(Reduction::sum, mapped<formulas::SquaredError>(values, centre), plan.axes, divisor);
+  const auto [centre, out] = moments_of(values, plan, divisor);
   return track(with_shape(out, plan.after), "var", {a}, {values, centre},
                [=](const Tensor& gradient, int, std::span<const Tensor> saved) {
                  return mapped<formulas::ScaledDifference>(

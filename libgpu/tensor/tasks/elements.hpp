@@ -97,11 +97,18 @@ struct Choose : Strided {
   Source<T> if_true;
   Source<T> if_false;
 
-  GPU_HOST_DEVICE void operator()(const Offsets& at) const { out[at.of[0]] = chosen(at); }
-  [[nodiscard]] GPU_HOST_DEVICE T chosen(const Offsets& at) const {
-    const T first = if_true[at.of[2]];
-    const T second = if_false[at.of[3]];
-    return condition[at.of[1]] != 0 ? first : second;
+  struct Candidates {
+    int condition;
+    T first;
+    T second;
+  };
+
+  GPU_HOST_DEVICE void operator()(const Offsets& at) const { write(at, read(at)); }
+  [[nodiscard]] GPU_HOST_DEVICE Candidates read(const Offsets& at) const {
+    return {condition[at.of[1]], if_true[at.of[2]], if_false[at.of[3]]};
+  }
+  GPU_HOST_DEVICE void write(const Offsets& at, Candidates given) const {
+    out[at.of[0]] = given.condition != 0 ? given.first : given.second;
   }
 };
 

@@ -24,11 +24,18 @@ struct RunningSum : Strided {
   Total* totals;
   Fault* fault;
 
-  GPU_HOST_DEVICE void operator()(const Offsets& at) const {
-    const Index piece = at.of[2];
-    const Index used = lesser_of(piece_length, length - (piece * piece_length));
+  [[nodiscard]] GPU_HOST_DEVICE Index length_of_piece(const Offsets& at) const {
+    return lesser_of(piece_length, length - (at.of[2] * piece_length));
+  }
+  [[nodiscard]] GPU_HOST_DEVICE Total total_before(const Offsets& at) const {
     Total sum = 0;
-    for (Index back = piece; back > 0 && to != nullptr; --back) sum += totals[at.of[3] - (back * total_stride)];
+    for (Index back = at.of[2]; back > 0 && to != nullptr; --back) sum += totals[at.of[3] - (back * total_stride)];
+    return sum;
+  }
+
+  GPU_HOST_DEVICE void operator()(const Offsets& at) const {
+    const Index used = length_of_piece(at);
+    Total sum = total_before(at);
     for (Index i = 0; i < used; ++i) {
       sum += from[at.of[1] + (i * from_stride)];
       if (to == nullptr) continue;

@@ -69,8 +69,7 @@ __global__ void __launch_bounds__(most_threads)
       level += g[i];
       slope += g[i] * x[i];
     });
-    Part result = Part::of(call.result_addend == nullptr ? nullptr : call.result_addend + start,
-                           call.result_addend == nullptr ? 0 : length);
+    Part result = call.result_addend == nullptr ? Part{} : Part::of(call.result_addend + start, length);
     level = call.centred ? team.sum(level) / static_cast<float>(whole) : 0;
     slope = team.sum(slope) / static_cast<float>(whole);
     unrolled<Count>([&](int i) { result[i] += __fmul_rn(scale, g[i] - level - (x[i] * slope)); });

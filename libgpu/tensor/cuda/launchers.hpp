@@ -16,5 +16,4 @@ inline int lanes_for(Index count, int most) {
   return lanes;
 }
 
-
 }  // namespace libgpu::tensor::gpu

@@ -45,7 +45,7 @@ struct Ring {
 /// Calls work(unit) for each of this block's strips. Its place moves on with each wave, so that the tiles at the edges
 /// of batches, which take less time, do not all fall to the same blocks.
 template <class Work>
-__device__ inline void for_own_strips(const Job& job, const Work& work) {
+__device__ __forceinline__ void for_own_strips(const Job& job, const Work& work) {
   const auto blocks = static_cast<int>(gridDim.x);
   auto place = static_cast<int>(blockIdx.x);
   for (int wave = 0; wave + place < job.schedule.strip_units(); wave += blocks) {

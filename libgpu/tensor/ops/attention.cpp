@@ -55,6 +55,7 @@ struct Attention {
 
   [[nodiscard]] Tensor fused(const std::array<Tensor, 4>& arrays) const {
     std::vector<Tensor> saved;
+    saved.reserve(arrays.size() + 2);
     for (const Tensor& array : arrays) saved.push_back(with_contiguous_rows(array));
     Engine& engine = arrays[0].engine();
     const Tensor out = laid_out_as(saved[0], columns_in(arrays[2]));

@@ -79,8 +79,9 @@ struct Windows {
     const Grid::Point point = positions[number];
     const int top = y.origin + (point.y * positions.y().step);
     const int left = x.origin + (point.x * positions.x().step);
-    return {point.offset + (top * x.length) + left,
-            position_bit | outside(top, taps.y(), y) | (outside(left, taps.x(), x) << taps.y().count)};
+    // NOLINTNEXTLINE(clang-analyzer-core.BitwiseShift): the count is under most_sides.
+    const unsigned columns = outside(left, taps.x(), x) << taps.y().count;
+    return {point.offset + (top * x.length) + left, position_bit | outside(top, taps.y(), y) | columns};
   }
 
   [[nodiscard]] GPU_HOST_DEVICE Place tap(int number) const {

@@ -6,6 +6,8 @@
 // dot products of a warp's rows with the other rows, and combine_rows some columns of weighted sums of the other rows.
 #pragma once
 
+#include <numbers>
+
 #include "libgpu/cuda/check.hpp"
 #include "libgpu/tensor/cuda/attention/head.cuh"
 
@@ -23,8 +25,9 @@ struct Shared {
 
 /// A result under 2^-126 is 0.
 __device__ inline float exponential(float x) {
+  constexpr float log2_of_e = std::numbers::log2e_v<float>;
   float result = 0;
-  asm("ex2.approx.ftz.f32 %0, %1;" : "=f"(result) : "f"(x * 1.44269504F));
+  asm("ex2.approx.ftz.f32 %0, %1;" : "=f"(result) : "f"(x * log2_of_e));
   return result;
 }
 

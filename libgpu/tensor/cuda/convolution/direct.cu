@@ -152,7 +152,8 @@ ConvolutionPlan plan_direct(const ConvolveCall& call, int processors) {
   }
   const bool back = call.pass == Pass::input_gradient;
   const Index made = back ? Index{c.channels} * c.pixels_in() : Index{c.filters} * c.pixels_out();
-  const auto terms = static_cast<double>(Index{back ? c.filters : c.channels} / c.groups * c.taps());
+  const int read = (back ? c.filters : c.channels) / c.groups;
+  const double terms = static_cast<double>(read) * c.taps();
   constexpr double per_term = 0.06;
   constexpr double latency = 4;  // In waves.
   return {start + (per_term * (terms + 3) * (latency + waves(ceil_div(bundles * made, threads))))};

@@ -35,8 +35,8 @@ class Learner {
   /// calls.
   virtual void train(std::span<const Pick> picks, float rate, std::span<float> losses) = 0;
   /// These two are the halves of a data-parallel step, between which the ranks sum the gradient. It is the gradient of
-  /// the batch's mean loss, laid out like the weights, and its padding must start as zeros. The fused GPU kernel
-  /// supports neither.
+  /// the batch's mean loss, laid out like the weights, and its padding must start as zeros. The fused GPU kernels
+  /// support neither.
   virtual void differentiate(std::span<const Pick> batch, std::span<float> losses, std::span<float> gradient) = 0;
   virtual void descend(std::span<const float> gradient, float rate) = 0;
   /// Tells the learner that the values of the training examples have changed.

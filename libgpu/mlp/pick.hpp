@@ -11,4 +11,10 @@ struct Pick {
   std::int32_t label;
 };
 
+/// Goals on a GPU. A pointer is null where its vector is empty.
+struct GoalsView {
+  const float* weights;
+  const float* targets;
+};
+
 }  // namespace libgpu::mlp

@@ -95,6 +95,18 @@ TEST_P(MlpTraining, AwkwardSizesFollowFloat64) {
   check({33, 40, 31, 64, 4}, 100, 9, 3e-5);
 }
 
+// On a GPU these take the tiled kernel, with products that warps and blocks divide in every way.
+TEST_P(MlpTraining, DeepWideAndLongStepsFollowFloat64) {
+  for (const gpu_mlp_optimizer optimizer : {GPU_MLP_OPTIMIZER_SGD, GPU_MLP_OPTIMIZER_ADAM}) {
+    options_.optimizer = optimizer;
+    const double tolerance = optimizer == GPU_MLP_OPTIMIZER_SGD ? 1e-4 : 1e-3;
+    check({54, 128, 96, 7}, 256, 2, tolerance);
+    check({3072, 40, 10}, 32, 2, tolerance);
+    check({48, 1200, 100}, 64, 3, tolerance);
+    check({5, 16, 2}, 3000, 2, tolerance);
+  }
+}
+
 // Few steps, with room for three, two and one batch on the chip, so that it can run under a race checker.
 TEST_P(MlpTraining, FollowsFloat64WithEveryUseOfSharedMemory) {
   options_.optimizer = GPU_MLP_OPTIMIZER_MOMENTUM;

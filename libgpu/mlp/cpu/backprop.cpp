@@ -1,6 +1,5 @@
 #include "libgpu/mlp/cpu/backprop.hpp"
 
-#include <bit>
 #include <cmath>
 
 #include "libgpu/mlp/loss.hpp"
@@ -25,34 +24,6 @@ struct PanelRow {
   }
   [[nodiscard]] float term(Index i, const auto& /*f*/) const { return terms[i * panel]; }
   static float divide(float a, float b) { return a / b; }
-};
-
-/// Dropout's factor for each activation of a layer, from a hash of its place that vectorises.
-class Mask {
- public:
-  Mask(const Dropout& dropout, int level)
-      : share_(level == 0 ? dropout.inputs : dropout.hidden),
-        scale_(1 / (1 - share_)),
-        threshold_(static_cast<std::int32_t>(share_ * 0x1p31F)),
-        key_(dropout.seed + (static_cast<std::uint32_t>(level) * 0x3c6ef372)) {}
-
-  [[nodiscard]] bool drops() const { return share_ > 0; }
-  /// Or else 0. GCC would turn a conditional into a branch, and not vectorise the loop around it.
-  [[nodiscard]] float scale_if(bool kept) const {
-    return std::bit_cast<float>(std::bit_cast<std::uint32_t>(scale_) & -static_cast<std::uint32_t>(kept));
-  }
-  [[nodiscard]] float operator()(std::uint32_t place) const {
-    std::uint32_t bits = (key_ + place) * 0x9e3779b1;
-    bits = (bits ^ (bits >> 15)) * 0x85ebca6b;
-    bits = (bits ^ (bits >> 13)) * 0xc2b2ae35;
-    return scale_if(static_cast<std::int32_t>(bits >> 1) >= threshold_);
-  }
-
- private:
-  float share_;
-  float scale_;
-  std::int32_t threshold_;
-  std::uint32_t key_;
 };
 
 }  // namespace

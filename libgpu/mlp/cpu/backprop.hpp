@@ -10,23 +10,17 @@
 #include "libgpu/core/parallel.hpp"
 #include "libgpu/gemm/cpu/tile.hpp"
 #include "libgpu/mlp/examples.hpp"
+#include "libgpu/mlp/step_rule.hpp"
 
 namespace libgpu::mlp {
 
 Buffer<float> host_zeros(Context& context, Index count);
 
-/// Which activations a training step drops. The others are scaled up, so that prediction needs no factor.
-struct Dropout {
-  float hidden = 0;
-  float inputs = 0;
-  std::uint32_t seed = 0;
-};
-
 /// The activations of a batch. Weights are laid out as in State.
 class Backprop {
  public:
   /// Samples lie side by side in panels of this many, so that vectors run along them.
-  static constexpr Index panel = 32;
+  static constexpr Index panel = Mask::panel;
 
   Backprop(Context& context, const Topology& topology, Index samples, int threads);
 
@@ -64,9 +58,7 @@ class Backprop {
     Buffer<float> errors;  ///< Their gradients, laid out as the panels are.
 
     [[nodiscard]] float* row(Index sample) const { return rows.data() + (sample * padded(width)); }
-    [[nodiscard]] Index at(Index sample, Index unit) const {
-      return ((((sample / panel) * (width + 1)) + unit) * panel) + (sample % panel);
-    }
+    [[nodiscard]] Index at(Index sample, Index unit) const { return Mask::hidden_place(sample, unit, width); }
   };
 
   void load(std::span<const float* const> rows) const;

@@ -10,7 +10,8 @@
 #include "libgpu/cuda/grid.cuh"
 #include "libgpu/cuda/hopper.cuh"
 #include "libgpu/mlp/cuda/fused_kernel.hpp"
-#include "libgpu/mlp/cuda/fused_parts.cuh"
+#include "libgpu/mlp/cuda/fused_total.cuh"
+#include "libgpu/mlp/cuda/parts.cuh"
 #include "libgpu/mlp/loss.hpp"
 
 namespace libgpu::mlp::fused {

@@ -1,5 +1,4 @@
 // Small batches with one hidden layer, on the persistent kernel.
-#include "libgpu/core/fail.hpp"
 #include "libgpu/mlp/cuda/fused_kernel.hpp"
 #include "libgpu/mlp/cuda/gpu_learner.hpp"
 
@@ -20,20 +19,12 @@ class FusedLearner final : public GpuLearner {
 
   [[nodiscard]] const char* kernel() const override { return "cuda-fused"; }
 
-  void differentiate(std::span<const Pick> /*batch*/, std::span<float> /*losses*/,
-                     std::span<float> /*gradient*/) override {
-    refuse_split_step();
-  }
-  void descend(std::span<const float> /*gradient*/, float /*rate*/) override { refuse_split_step(); }
-
  private:
-  [[noreturn]] static void refuse_split_step() { fail(Status::internal, "the fused path cannot halve a step"); }
-
   void queue_steps(Index count, float rate) override {
     if (plan_.rule.adam) {
       std::vector<tensor::StepCount> counts(ceil_div(count, plan_.batch));
-      for (Index i = 0; i < std::ssize(counts); ++i) plan_.rule.advance(counts[i] = {steps_ + i, 1, 1});
-      send<tensor::StepCount>(counts_.data(), counts);
+      for (Index i = 0; i < std::ssize(counts); ++i) counts[i] = count_of(i);
+      send<tensor::StepCount>(context_, counts_.data(), counts);
     }
     context_.clear(totals_);
     const Topology& topology = plan_.topology;
@@ -62,17 +53,12 @@ class FusedLearner final : public GpuLearner {
 
 }  // namespace
 
-std::string obstacle_to_fusing(const cuda::Context& context, const Plan& plan) {
+bool suits_fused_kernel(const cuda::Context& context, const Plan& plan) {
   const std::vector<Index>& widths = plan.topology.widths;
-  if (!context.hopper_kernels()) return "needs a Hopper GPU (sm_90) with its kernels enabled";
-  if (widths.size() != 3) return "takes exactly one hidden layer";
   const Index most_units = lesser_of(context.multiprocessors() / 2, fused::most_pairs) * fused::pair_units;
-  if (plan.batch < 1 || plan.batch > fused::most_batch || widths[0] > fused::most_inputs || widths[1] > most_units ||
-      widths[2] > fused::most_classes) {
-    return fmt::format("takes at most {} inputs, {} hidden units, {} classes and a batch of {}", fused::most_inputs,
-                       most_units, fused::most_classes, fused::most_batch);
-  }
-  return fused::fits(sizes_of(plan)) ? "" : "has no room for a batch of this many inputs";
+  return context.hopper_kernels() && widths.size() == 3 && plan.batch >= 1 && plan.batch <= fused::most_batch &&
+         widths[0] <= fused::most_inputs && widths[1] <= most_units && widths[2] <= fused::most_classes &&
+         fused::fits(sizes_of(plan));
 }
 
 std::unique_ptr<Learner> make_fused_learner(cuda::Context& context, const Plan& plan, const State& state,

@@ -37,7 +37,7 @@ class GeneralLearner final : public GpuLearner {
 
   void differentiate(std::span<const Pick> batch, std::span<float> losses, std::span<float> gradient) override {
     const auto scope = context_.enter();
-    send(picks_.data(), batch);
+    send(context_, picks_.data(), batch);
     context_.clear(cursors_);
     queue_gradient(std::ssize(batch));
     context_.copy(losses.data(), losses_.data(), static_cast<Index>(losses.size_bytes()));
@@ -46,7 +46,7 @@ class GeneralLearner final : public GpuLearner {
 
   void descend(std::span<const float> gradient, float rate) override {
     const auto scope = context_.enter();
-    send<float>(rate_.data(), {&rate, 1});
+    send<float>(context_, rate_.data(), {&rate, 1});
     context_.copy(gradient_.data(), gradient.data(), gradient_.bytes());
     queue_update();
     ++steps_;
@@ -57,7 +57,7 @@ class GeneralLearner final : public GpuLearner {
   static constexpr Index steps_in_a_run = 8;
 
   void queue_steps(Index count, float rate) override {
-    send<float>(rate_.data(), {&rate, 1});
+    send<float>(context_, rate_.data(), {&rate, 1});
     context_.clear(cursors_);
     for (; count >= steps_in_a_run * plan_.batch; count -= steps_in_a_run * plan_.batch) run_of_steps_();
     for (; count >= plan_.batch; count -= plan_.batch) one_step_();
@@ -68,8 +68,7 @@ class GeneralLearner final : public GpuLearner {
 
   void queue_gradient(Index rows) {
     const Topology& topology = plan_.topology;
-    const auto if_any = [](const Buffer<float>& values) { return values.size() == 0 ? nullptr : values.data(); };
-    const Batch batch{picks_.data(), cursors_.data(), rows, if_any(sample_weights_), if_any(targets_)};
+    const Batch batch{picks_.data(), cursors_.data(), rows, goals_.view()};
     launch_gather(batch, inputs_.data(), padded(topology.widths[0]), batch_inputs_.data(), context_.stream());
     queue_forward(batch_inputs_.data(), rows, activations_, product_options());
     launch_loss(batch, activations_.back().data(), topology.outputs(), padded(topology.outputs()),

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "libgpu/core/fail.hpp"
 #include "libgpu/gemm/cuda/on_gpu.hpp"
 #include "libgpu/tensor/shape.hpp"
 
@@ -16,18 +17,32 @@ GpuLearner::GpuLearner(cuda::Context& context, Plan plan, const State& state, co
       first_(context.upload(state.first, "the optimizer")),
       second_(context.upload(state.second, "the optimizer")),
       inputs_(upload(training)),
-      sample_weights_(context.upload(training.goals.weights, "the samples' weights")),
-      targets_(context.upload(training.goals.targets, "the targets")),
+      goals_(context, training.goals),
       picks_(context.pool(), training.rows + plan_.batch, "the order of samples"),
       losses_(context.pool(), picks_.size(), "the losses"),
       training_(training) {}
 
 void GpuLearner::train(std::span<const Pick> picks, float rate, std::span<float> losses) {
   const auto scope = context_.enter();
-  send(picks_.data(), picks);
+  send(context_, picks_.data(), picks);
   queue_steps(std::ssize(picks), rate);
   context_.copy(losses.data(), losses_.data(), static_cast<Index>(losses.size_bytes()));
   steps_ += ceil_div(std::ssize(picks), plan_.batch);
+}
+
+void GpuLearner::differentiate(std::span<const Pick> /*batch*/, std::span<float> /*losses*/,
+                               std::span<float> /*gradient*/) {
+  fail(Status::internal, "a fused kernel keeps no gradient");
+}
+
+void GpuLearner::descend(std::span<const float> /*gradient*/, float /*rate*/) {
+  fail(Status::internal, "a fused kernel takes no gradient");
+}
+
+tensor::StepCount GpuLearner::count_of(Index step) const {
+  tensor::StepCount count{steps_ + step, 1, 1};
+  if (plan_.rule.adam) plan_.rule.advance(count);
+  return count;
 }
 
 void GpuLearner::reload_training() {
@@ -36,8 +51,8 @@ void GpuLearner::reload_training() {
   const auto reload = [&](const Buffer<float>& to, const std::vector<float>& values) {
     if (!values.empty()) context_.copy(to.data(), values.data(), std::ssize(values) * Index{sizeof(float)});
   };
-  reload(sample_weights_, training_.goals.weights);
-  reload(targets_, training_.goals.targets);
+  reload(goals_.weights, training_.goals.weights);
+  reload(goals_.targets, training_.goals.targets);
 }
 
 void GpuLearner::set_test(const Examples& examples) {
@@ -107,10 +122,10 @@ void GpuLearner::queue_forward(const float* inputs, Index rows, const std::vecto
                                 .a = {inputs, stride, 0, true},
                                 .b = {weights_.data() + topology.offset(layer), stride, 0, true},
                                 .c = out,
-                                .ldc = padded(units)};
+                                .ldc = padded(units),
+                                .epilogue = {.activation = layer + 1 < topology.layers() ? gemm::Activation::relu
+                                                                                         : gemm::Activation::none}};
     gemm::queue_product(context_, product, options);
-    if (layer + 1 < topology.layers())
-      queue_map(tensor::operation<tensor::formulas::Relu>.value, out, nullptr, out, rows * padded(units));
     inputs = out;
   }
 }

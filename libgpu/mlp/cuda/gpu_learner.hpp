@@ -1,7 +1,9 @@
-// What both paths on a GPU share: the data and the state, which stay there, and the forward pass.
+// What all paths on a GPU share: the data and the state, which stay there, and the forward pass.
 #pragma once
 
 #include "libgpu/cuda/context.hpp"
+#include "libgpu/mlp/cuda/gpu_goals.hpp"
+#include "libgpu/mlp/cuda/send.hpp"
 #include "libgpu/mlp/learner.hpp"
 #include "libgpu/tensor/kernels/dispatch.hpp"
 #include "libgpu/tensor/kernels/kernels.hpp"
@@ -14,6 +16,9 @@ constexpr Index live_length(Index width) { return round_up(width + 1, 4); }
 class GpuLearner : public Learner {
  public:
   void train(std::span<const Pick> picks, float rate, std::span<float> losses) final;
+  /// Only the general path has these two.
+  void differentiate(std::span<const Pick> batch, std::span<float> losses, std::span<float> gradient) override;
+  void descend(std::span<const float> gradient, float rate) override;
   void reload_training() final;
   void set_test(const Examples& examples) final;
   std::vector<float> logits() final;
@@ -33,12 +38,8 @@ class GpuLearner : public Learner {
                      const gemm::Options& options);
   /// out = formula(a, b), on `count` adjacent values.
   void queue_map(const tensor::Formula& formula, const float* a, const float* b, float* out, Index count);
-  /// Queues a copy to the GPU. `values` may change as soon as this returns.
-  template <class T>
-  void send(T* to, std::span<const T> values) {
-    cuda::check(cudaMemcpyAsync(to, values.data(), values.size_bytes(), cudaMemcpyHostToDevice, context_.stream()),
-                "copying to the GPU");
-  }
+  /// Adam's corrections for a step, which is counted from the next.
+  [[nodiscard]] tensor::StepCount count_of(Index step) const;
 
   cuda::Context& context_;
   Plan plan_;
@@ -48,8 +49,7 @@ class GpuLearner : public Learner {
   Buffer<float> first_;
   Buffer<float> second_;
   Buffer<float> inputs_;
-  Buffer<float> sample_weights_;  ///< This and the next are empty where the training examples' goals are.
-  Buffer<float> targets_;
+  GpuGoals goals_;
   Buffer<Pick> picks_;
   Buffer<float> losses_;
 
@@ -63,9 +63,12 @@ class GpuLearner : public Learner {
   std::vector<Buffer<float>> test_activations_;
 };
 
-/// Returns the reason why the fused kernel cannot run this plan, or an empty string if it can.
-std::string obstacle_to_fusing(const cuda::Context& context, const Plan& plan);
+bool suits_fused_kernel(const cuda::Context& context, const Plan& plan);
 std::unique_ptr<Learner> make_fused_learner(cuda::Context& context, const Plan& plan, const State& state,
+                                            const Examples& training);
+/// Returns the reason why the tiled kernel cannot run this plan, or an empty string if it can.
+std::string obstacle_to_tiling(const cuda::Context& context, const Plan& plan);
+std::unique_ptr<Learner> make_tiled_learner(cuda::Context& context, const Plan& plan, const State& state,
                                             const Examples& training);
 std::unique_ptr<Learner> make_general_learner(cuda::Context& context, const Plan& plan, const State& state,
                                               const Examples& training);

@@ -13,8 +13,7 @@ struct Batch {
   const Pick* picks;
   Index* cursors;  ///< The gather kernel reads [0] and writes [1], and the loss kernel does the opposite.
   Index rows;
-  const float* weights;  ///< This and the next are those of Goals, or null.
-  const float* targets;
+  GoalsView goals;
 };
 
 /// Copies the batch's rows, whose length is a multiple of 4.

@@ -3,6 +3,8 @@
 #include <numeric>
 
 #include "libgpu/core/host_memory.hpp"
+#include "libgpu/core/pacer.hpp"
+#include "libgpu/core/parallel.hpp"
 #include "libgpu/mlp/checkpoints.hpp"
 #include "libgpu/mlp/ensemble/blend.hpp"
 #include "libgpu/mlp/ensemble/team.hpp"
@@ -12,8 +14,6 @@
 namespace libgpu::mlp {
 namespace {
 
-/// The operations that a thread does between two reports of progress.
-constexpr double stretch_work = 3e9;
 /// The share of a time limit that is left for blending and testing.
 constexpr double closing_share = 0.1;
 
@@ -38,7 +38,7 @@ class EnsembleRun {
       return at < cells ? fields.cells[at] : static_cast<float>(fields.bags.words[at - cells]);
     });
     if (request.resume != nullptr) check_same_run(request, model_);
-    report_.kernel = "cpu-ensemble";
+    report_.kernel = trains_ensembles_on_gpu(context) ? "cuda-ensemble" : "cpu-ensemble";
   }
 
   Trained finish() && {
@@ -69,11 +69,7 @@ class EnsembleRun {
       standings_ = std::move(model_.unfinished->standings);
       starting_progress_ = least_progress_ = model_.unfinished->least_progress;
     } else {
-      const int cores = context_.threads() * context_.communicator().ranks();
-      const auto time = std::isfinite(request_.time_limit) && request_.time_limit > 0
-                            ? std::optional(std::max(seconds_to_train() - watch_.seconds(), 0.0) * cores)
-                            : std::nullopt;
-      plan_ = plan_ensemble(model_.encoding, model_.training_rows, time, model_.settings.seed);
+      plan_ = plan_ensemble(model_.encoding, model_.training_rows, means(), model_.settings.seed);
       standings_.resize(plan_.settings.size());
     }
     require(plan_.folds * plan_.fold_rows <= model_.training_rows, "the ensemble's folds do not fit the training rows");
@@ -85,11 +81,20 @@ class EnsembleRun {
     double values = 0;
     for (const Setting& setting : plan_.settings) {
       layouts_.emplace_back(course_.schema, setting.shape);
-      values += static_cast<double>(plan_.folds * (Trainer::part_count + 2) * layouts_.back().size());
+      values += static_cast<double>(plan_.folds * (MemberState::part_count + 2) * layouts_.back().size());
     }
     require_host_memory(values * sizeof(float), "the ensemble");
     team_.emplace(context_, course_, plan_, model_.unfinished ? model_.unfinished->states : std::vector<float>());
+    report_.kernel = team_->own().kernel();
     model_.unfinished.reset();
+  }
+
+  [[nodiscard]] Means means() const {
+    Means means{.on_gpu = trains_ensembles_on_gpu(context_), .seconds = {}};
+    means.processors =
+        (means.on_gpu ? context_.device().processors : context_.threads()) * context_.communicator().ranks();
+    if (std::isfinite(seconds_to_train())) means.seconds = std::max(seconds_to_train() - watch_.seconds(), 0.0);
+    return means;
   }
 
   [[nodiscard]] double seconds_to_train() const {
@@ -108,15 +113,13 @@ class EnsembleRun {
     const Rows live = live_settings();
     const Index epoch = std::ssize(model_.epochs);
     const Index steps = plan_.steps_in_an_epoch(model_.training_rows);
-    double work = 0;
-    for (const Index setting : live)
-      work += work_of(layouts_[setting]) * static_cast<double>(plan_.folds * plan_.batch);
-    const auto affordable = static_cast<Index>(stretch_work * context_.threads() / work);
-    const Index first = model_.position / plan_.batch;
-    const Stretch stretch{epoch, first, std::clamp<Index>(affordable, 1, steps - first), least_progress_};
-
+    Stretch stretch{epoch, model_.position / plan_.batch, 0, least_progress_};
     const Stopwatch stepping;
-    const std::vector<double> losses = team_->call(&Team::train, live, stretch);
+    std::vector<double> losses;
+    pacer_.run(steps - stretch.first, [&](Index count) {
+      stretch.steps = count;
+      losses = team_->call(&Team::train, live, stretch);
+    });
     epoch_seconds_ += stepping.seconds();
     epoch_samples_ += std::ssize(losses) * plan_.batch;
     // The sum is taken step by step, so that it does not depend on the stretches.
@@ -137,7 +140,7 @@ class EnsembleRun {
     least_progress_ = std::min(starting_progress_ + ((1 - starting_progress_) * used), 1.0);
     const double progress =
         std::max(static_cast<double>(model_.state.steps) / static_cast<double>(plan_.epochs * steps), least_progress_);
-    if (first + stretch.steps == steps || progress >= 1) end_epoch(live, loss, progress >= 1);
+    if (stretch.first + stretch.steps == steps || progress >= 1) end_epoch(live, loss, progress >= 1);
     if (!live_settings().empty()) checkpoints_.write_if_due([&] { fetch_state(); });
     if (request_.progress && request_.progress({progress, watch_.seconds(), loss})) report_.cancelled = true;
   }
@@ -145,15 +148,21 @@ class EnsembleRun {
   void end_epoch(const Rows& live, double loss, bool is_last) {
     const Stopwatch testing;
     const Index epoch = std::ssize(model_.epochs) + 1;
-    const std::vector<float> answers = answers_of(model_.encoding, team_->call(&Team::validate, live));
+    const std::vector<float> outputs = team_->call(&Team::validate, live);
+    std::vector<std::vector<float>> answers(live.size());
+    std::vector<double> errors(live.size());
+    parallel_for(context_.threads(), std::ssize(live), [&](Index i) {
+      const auto first = outputs.begin() + (i * std::ssize(right_));
+      answers[i] = answers_of(model_.encoding, {first, first + std::ssize(right_)});
+      errors[i] = squared_error(answers[i], right_, held_weights_);
+    });
     std::vector<float> mean(right_.size());
     // Of the epochs whose errors are within noise of the least, the last one gains the most from blending.
     const double tolerance = 2 / std::sqrt(static_cast<double>(course_.held.size()) + 1);
     Rows improved;
     for (std::size_t i = 0; i < live.size(); ++i) {
-      const std::span own = std::span(answers).subspan(i * right_.size(), right_.size());
-      for (std::size_t at = 0; at < own.size(); ++at) mean[at] += own[at] / static_cast<float>(live.size());
-      const double error = squared_error(own, right_, held_weights_);
+      for (std::size_t at = 0; at < mean.size(); ++at) mean[at] += answers[i][at] / static_cast<float>(live.size());
+      const double error = errors[i];
       Standing& standing = standings_[live[i]];
       if (std::isnan(standing.least_error) || error <= standing.least_error * (1 + tolerance)) {
         standing = {std::fmin(error, standing.least_error), epoch, false};
@@ -277,6 +286,7 @@ class EnsembleRun {
   std::vector<float> right_;
   std::vector<float> held_weights_;
   std::optional<Distributed<Team>> team_;
+  Pacer pacer_;
   double starting_progress_ = 0;
   double least_progress_ = 0;
   double epoch_seconds_ = 0;

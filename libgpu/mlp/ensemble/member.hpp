@@ -4,11 +4,10 @@
 #include <array>
 
 #include "libgpu/mlp/data/encoder.hpp"
+#include "libgpu/mlp/step_rule.hpp"
 
 namespace libgpu::mlp {
 
-/// The three tables of embeddings.
-enum Table : std::uint8_t { knot_table, category_table, word_table, table_count };
 inline constexpr std::array all_tables{knot_table, category_table, word_table};
 
 /// What an ensemble needs to know of an encoding.

@@ -34,8 +34,12 @@ constexpr Index most_fold_rows = 5000;
 constexpr Index most_rows_for_eight_folds = 3000;
 constexpr Index most_rows_for_full_epochs = 20'000;
 constexpr double least_share_of_epochs = 0.5;
-/// The operations that a slow core does in a second. The schedule also follows the clock, in case it is slower still.
+/// The operations that a slow core or multiprocessor does in a second. The schedule also follows the clock, in case it
+/// is slower still.
 constexpr double core_speed = 5e10;
+constexpr double multiprocessor_speed = 8e10;
+/// A GPU does this many times the usual work, and still ends sooner than a few cores.
+constexpr double gpu_work_factor = 32;
 
 /// Larger data get larger batches and fewer epochs, but more steps and more work in all.
 Index batch_for(Index rows) {
@@ -50,7 +54,7 @@ double usual_work_for(Index rows) { return 1.6e10 * std::pow(rows, 0.4); }
 
 double work_of(const Layout& layout) { return 6 * static_cast<double>(layout.topology.size()); }
 
-Blueprint plan_ensemble(const Encoding& encoding, Index rows, std::optional<double> core_seconds, std::uint64_t seed) {
+Blueprint plan_ensemble(const Encoding& encoding, Index rows, const Means& means, std::uint64_t seed) {
   Blueprint plan;
   plan.seed = seed;
   if (rows >= fewest_rows_for_folds) {
@@ -64,8 +68,10 @@ Blueprint plan_ensemble(const Encoding& encoding, Index rows, std::optional<doub
   const auto list = encoding.has_pixels ? std::span<const Setting>(image_settings) : table_settings;
   const std::size_t fewest = encoding.has_pixels ? 1 : 3;
   const auto samples = static_cast<double>(plan.folds * plan.epochs * plan.steps_in_an_epoch(rows) * plan.batch);
-  double left = core_seconds ? *core_seconds * core_speed : usual_work_for(rows);
-  for (std::size_t i = 0; i < (core_seconds ? most_settings : list.size()); ++i) {
+  const double usual = usual_work_for(rows) * (means.on_gpu ? gpu_work_factor : 1);
+  const double speed = means.processors * (means.on_gpu ? multiprocessor_speed : core_speed);
+  double left = means.seconds ? *means.seconds * speed : usual;
+  for (std::size_t i = 0; i < (means.seconds ? most_settings : list.size()); ++i) {
     const Setting& setting = list[i % list.size()];
     const double work = samples * work_of(Layout(schema, setting.shape));
     // Without folds, nothing could tell that a cautious setting has learnt too little.
@@ -76,8 +82,8 @@ Blueprint plan_ensemble(const Encoding& encoding, Index rows, std::optional<doub
     left -= work;
   }
   // A long table whose first settings exceed the budget gets fewer epochs. It loses less by that than a short one.
-  if (left < 0 && !core_seconds && !encoding.has_pixels && rows > most_rows_for_full_epochs) {
-    const double share = std::max(usual_work_for(rows) / (usual_work_for(rows) - left), least_share_of_epochs);
+  if (left < 0 && !means.seconds && !encoding.has_pixels && rows > most_rows_for_full_epochs) {
+    const double share = std::max(usual / (usual - left), least_share_of_epochs);
     plan.epochs = std::llround(std::ceil(share * static_cast<double>(plan.epochs)));
   }
   return plan;

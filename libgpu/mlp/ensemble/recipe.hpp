@@ -36,7 +36,14 @@ struct Blueprint {
 /// The floating-point operations that training takes for one sample.
 double work_of(const Layout& layout);
 
-/// Without `core_seconds`, the time that all cores have together, the plan depends on the data alone.
-Blueprint plan_ensemble(const Encoding& encoding, Index rows, std::optional<double> core_seconds, std::uint64_t seed);
+/// What a plan may spend.
+struct Means {
+  bool on_gpu = false;
+  int processors = 1;  ///< The cores or multiprocessors of all ranks.
+  std::optional<double> seconds;
+};
+
+/// Without `seconds`, the plan depends only on the data and on whether they train on a GPU.
+Blueprint plan_ensemble(const Encoding& encoding, Index rows, const Means& means, std::uint64_t seed);
 
 }  // namespace libgpu::mlp

@@ -1,5 +1,7 @@
 #include "libgpu/mlp/ensemble/team.hpp"
 
+#include <algorithm>
+
 namespace libgpu::mlp {
 
 HostContext::HostContext(Context& context) : host_(&context) {
@@ -12,58 +14,58 @@ HostContext::HostContext(Context& context) : host_(&context) {
 
 Team::Team(Context& context, const Course& course, const Blueprint& plan, const std::vector<float>& states)
     : host_(context), ranks_(context.communicator()), folds_(plan.folds), share_(ranks_.share_of(plan.members())) {
-  trainers_.reserve(share_.count);
+  if (trains_ensembles_on_gpu(context)) trainers_ = make_cuda_trainers(context, course, plan, share_);
+  if (!trainers_) trainers_ = make_cpu_trainers(*host_, course, plan, share_);
   Index offset = 0;
   for (Index member = 0; member < share_.first + share_.count; ++member) {
     const Layout layout(course.schema, plan.settings[member / folds_].shape);
-    const Index size = Trainer::state_size(layout);
+    const Index size = MemberState::size(layout);
     if (member >= share_.first) {
-      const Trainer& trainer = trainers_.emplace_back(*host_, course, plan, member);
-      if (!states.empty()) std::copy_n(states.begin() + offset, size, trainer.state().begin());
+      layouts_.push_back(layout);
+      if (!states.empty()) trainers_->write(member - share_.first, std::span(states).subspan(offset, size));
     }
     offset += size;
   }
 }
 
-std::vector<Trainer*> Team::members_of(const Rows& settings) {
-  std::vector<Trainer*> members;
+Rows Team::members_of(const Rows& settings) const {
+  Rows members;
   for (Index i = 0; i < share_.count; ++i) {
-    if (std::ranges::count(settings, (share_.first + i) / folds_) > 0) members.push_back(&trainers_[i]);
+    if (std::ranges::count(settings, (share_.first + i) / folds_) > 0) members.push_back(i);
   }
   return members;
 }
 
 std::vector<double> Team::train(const Rows& settings, Stretch stretch) {
-  const std::vector<Trainer*> members = members_of(settings);
-  std::vector<double> losses(members.size() * stretch.steps);
-  parallel_for((*host_).threads(), std::ssize(members),
-               [&](Index i) { members[i]->train(stretch, &losses[i * stretch.steps]); });
-  return ranks_.join(std::move(losses));
+  return ranks_.join(trainers_->train(members_of(settings), stretch));
 }
 
 std::vector<float> Team::validate(const Rows& settings) {
-  const std::vector<Trainer*> members = members_of(settings);
-  std::vector<std::vector<float>> outputs(members.size());
-  parallel_for((*host_).threads(), std::ssize(members), [&](Index i) { outputs[i] = members[i]->validate(); });
-  std::vector<float> all;
-  for (const std::vector<float>& each : outputs) all.insert(all.end(), each.begin(), each.end());
-  return ranks_.join(std::move(all));
+  return ranks_.join(trainers_->validate(members_of(settings)));
 }
 
-void Team::keep(const Rows& settings) {
-  for (Trainer* member : members_of(settings)) member->keep();
+void Team::keep(const Rows& settings) { trainers_->keep(members_of(settings)); }
+
+std::vector<float> Team::join_states(std::pair<Index, Index> (*range)(const Layout&)) {
+  Index size = 0;
+  for (const Layout& layout : layouts_) size += range(layout).second;
+  std::vector<float> all(size);
+  std::span rest(all);
+  for (Index member = 0; member < share_.count; ++member) {
+    const auto [first, count] = range(layouts_[member]);
+    trainers_->read(member, first, rest.first(count));
+    rest = rest.subspan(count);
+  }
+  return ranks_.join(std::move(all));
 }
 
 std::vector<float> Team::results() {
-  std::vector<float> all;
-  for (const Trainer& trainer : trainers_) std::ranges::copy(trainer.part(Trainer::kept), std::back_inserter(all));
-  return ranks_.join(std::move(all));
+  return join_states(
+      [](const Layout& layout) { return std::pair(MemberState::kept * MemberState::part_size(layout), layout.size()); });
 }
 
 std::vector<float> Team::states() {
-  std::vector<float> all;
-  for (const Trainer& trainer : trainers_) std::ranges::copy(trainer.state(), std::back_inserter(all));
-  return ranks_.join(std::move(all));
+  return join_states([](const Layout& layout) { return std::pair(Index{0}, MemberState::size(layout)); });
 }
 
 }  // namespace libgpu::mlp

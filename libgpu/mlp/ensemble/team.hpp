@@ -1,8 +1,8 @@
-// The members that one rank trains, side by side on its CPU threads. Results are in the order of all ranks' members.
+// The members that one rank trains, side by side on its device. Results are in the order of all ranks' members.
 #pragma once
 
 #include "libgpu/core/distributed.hpp"
-#include "libgpu/mlp/ensemble/trainer.hpp"
+#include "libgpu/mlp/ensemble/trainers.hpp"
 
 namespace libgpu::mlp {
 
@@ -28,7 +28,9 @@ class Team {
 
   Team(Context& context, const Course& course, const Blueprint& plan, const std::vector<float>& states);
 
-  // These do what Trainer's do, for the members of the given settings.
+  [[nodiscard]] const char* kernel() const { return trainers_->kernel(); }
+
+  // These do what those of Trainers do, for the members of the given settings.
 
   std::vector<double> train(const Rows& settings, Stretch stretch);
   std::vector<float> validate(const Rows& settings);
@@ -39,13 +41,16 @@ class Team {
   std::vector<float> states();
 
  private:
-  [[nodiscard]] std::vector<Trainer*> members_of(const Rows& settings);
+  [[nodiscard]] Rows members_of(const Rows& settings) const;
+  /// Joins a range of every member's state. `range` gives its start and length for a layout.
+  std::vector<float> join_states(std::pair<Index, Index> (*range)(const Layout&));
 
   HostContext host_;
   Communicator& ranks_;
   Index folds_;
   Share share_;
-  std::vector<Trainer> trainers_;
+  std::vector<Layout> layouts_;  ///< Of this rank's members.
+  std::unique_ptr<Trainers> trainers_;
 };
 
 }  // namespace libgpu::mlp

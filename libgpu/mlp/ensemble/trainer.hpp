@@ -1,44 +1,18 @@
-// Trains one member of an ensemble on one CPU thread: AdamW with a warm-up and a cosine schedule, dropout, and an
-// exponential moving average of the weights.
+// Trains one member of an ensemble on one CPU thread.
 #pragma once
 
 #include "libgpu/mlp/cpu/backprop.hpp"
-#include "libgpu/mlp/ensemble/recipe.hpp"
-#include "libgpu/tensor/kernels/update.hpp"
+#include "libgpu/mlp/ensemble/schedule.hpp"
 
 namespace libgpu::mlp {
-
-/// The data of a run.
-struct Course {
-  Schema schema;
-  Fields fields;
-  std::vector<Pick> picks;  ///< One for each row, in order.
-  Goals goals;
-  std::vector<std::int32_t> held;  ///< The rows of each fold, one fold after another.
-
-  auto tied() { return std::tie(schema, fields, picks, goals, held); }
-};
-
-/// Some steps within one epoch.
-struct Stretch {
-  Index epoch;
-  Index first;
-  Index steps;
-  double least_progress;  ///< A time limit moves the schedule at least this far, from 0 to 1.
-};
 
 /// Writes a member's outputs for some rows.
 void member_outputs(Backprop& pass, const Schema& schema, const Layout& layout, const float* weights,
                     const Fields& fields, std::span<const std::int32_t> rows, float* outputs);
 
 /// It borrows the course and the plan.
-class Trainer {
+class Trainer : public MemberState {
  public:
-  /// The state has these parts, each of which is laid out as a member's weights are.
-  enum Part : std::uint8_t { weights, first_moments, second_moments, averages, kept, part_count };
-  static Index part_size(const Layout& layout) { return round_up(layout.size(), Backprop::panel); }
-  static Index state_size(const Layout& layout) { return part_count * part_size(layout); }
-
   Trainer(Context& context, const Course& course, const Blueprint& plan, Index member);
 
   /// Writes each step's mean loss. The result does not depend on how an epoch is cut into stretches.
@@ -53,22 +27,18 @@ class Trainer {
   }
 
  private:
-  void initialise();
-  void order_epoch(Index epoch);
-  double step(std::span<const Pick> batch, Index number, double progress);
+  double step(std::span<const Pick> batch, const StepRule& rule);
   void shrink_inputs(float amount);
   void collect_embedding_gradients(std::span<const Pick> batch);
-  void update_knots(const tensor::Stepper& stepper, float pull);
-  void update_touched_rows(Table table, const tensor::Stepper& stepper);
+  void update_knots(tensor::Stepper stepper, float pull);
+  void update_touched_rows(Table table, tensor::Stepper stepper);
   /// The rows of categories and words move too seldom to be averaged.
   void complete_averages() const;
 
   const Course& course_;
-  const Blueprint& plan_;
-  Setting setting_;
+  Index batch_;
+  MemberSchedule schedule_;
   Layout layout_;
-  std::span<const std::int32_t> fold_;
-  std::uint64_t seed_;
   Buffer<float> state_;
   Backprop pass_;
   std::vector<const float*> rows_;
@@ -76,8 +46,6 @@ class Trainer {
   std::vector<float> gradient_;  ///< Of the tables. It is zero between steps.
   std::array<std::vector<Index>, table_count> touched_;
   std::vector<bool> is_touched_;
-  std::vector<Pick> order_;
-  Index ordered_epoch_ = -1;
 };
 
 }  // namespace libgpu::mlp

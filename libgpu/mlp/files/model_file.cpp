@@ -7,7 +7,7 @@
 #include "libgpu/io/array_file.hpp"
 #include "libgpu/io/json.hpp"
 #include "libgpu/io/records.hpp"
-#include "libgpu/mlp/ensemble/trainer.hpp"
+#include "libgpu/mlp/ensemble/schedule.hpp"
 #include "libgpu/mlp/files/description.hpp"
 
 namespace libgpu::mlp {
@@ -131,7 +131,7 @@ void read_members(const io::ArrayFile& file, Model& model) {
   const Blueprint& plan = model.unfinished->plan;
   const Schema schema(model.encoding);
   Index size = 0;
-  for (const Setting& setting : plan.settings) size += plan.folds * Trainer::state_size(Layout(schema, setting.shape));
+  for (const Setting& setting : plan.settings) size += plan.folds * MemberState::size(Layout(schema, setting.shape));
   model.unfinished->states = values_in(file, states_name, {size});
 }
 

@@ -5,32 +5,10 @@
 #include "libgpu/core/parallel.hpp"
 #include "libgpu/io/numbers.hpp"
 #include "libgpu/mlp/data/encoding.hpp"
+#include "libgpu/mlp/data/moments.hpp"
 
 namespace libgpu::mlp {
 namespace {
-
-/// The shifted-data algorithm: sums are taken about a value near the data, which keeps the variance accurate.
-struct Moments {
-  double origin = 0;
-  double count = 0;
-  double sum = 0;
-  double squares = 0;
-  double lowest = HUGE_VAL;
-  double highest = -HUGE_VAL;
-
-  void add(double value) {
-    if (std::isnan(value)) return;
-    count += 1;
-    sum += value - origin;
-    squares += (value - origin) * (value - origin);
-    lowest = std::min(lowest, value);
-    highest = std::max(highest, value);
-  }
-  [[nodiscard]] double mean() const { return count == 0 ? 0 : origin + (sum / count); }
-  [[nodiscard]] double variance() const {
-    return count == 0 ? 0 : std::max(0.0, (squares - (sum * sum / count)) / count);
-  }
-};
 
 /// Whether a value is a float32 that was printed with at least `digits` digits, which show its rounding error, as in
 /// 0.30000001192092896. A timestamp or a binary fraction that float32 holds exactly has no such tail.
@@ -64,10 +42,6 @@ bool is_constant(double lowest, double highest) {
 std::vector<Moments> moments_of(const Context& context, const std::vector<Values>& values, const Rows& rows) {
   std::vector<Moments> all(values.size());
   parallel_ranges(context.threads(), std::ssize(all), 32, [&](Index begin, Index end) {
-    for (Index i = begin; i < end; ++i) {
-      const auto first = std::ranges::find_if(rows, [&](Index row) { return !std::isnan(values[i][row]); });
-      if (first != rows.end()) all[i].origin = values[i][*first];
-    }
     for (const Index row : rows) {
       for (Index i = begin; i < end; ++i) all[i].add(values[i][row]);
     }

@@ -4,6 +4,7 @@
 
 #include "libgpu/io/records.hpp"
 #include "libgpu/mlp/data/lookup.hpp"
+#include "libgpu/mlp/data/moments.hpp"
 
 namespace libgpu::mlp {
 namespace {
@@ -104,21 +105,16 @@ Truth Truth::of(std::span<const std::int32_t> rows) const {
 
 std::vector<Target> learn_targets(const Dataset& data, const Labels& labels, const Rows& rows, Warnings& warnings) {
   std::vector<Target> targets(labels.values.size());
-  const auto count = static_cast<double>(rows.size());
   for (std::size_t i = 0; i < targets.size(); ++i) {
     const Values values = values_of(data, labels, i, nullptr);
-    // Sums are taken about a value of the data, which keeps the digits of a large constant part.
-    const double origin = values[rows[0]];
-    if (std::isnan(origin)) fail(Status::bad_file, "{}: its labels hold no number", data.name);
-    double shift = 0;
-    double squares = 0;
-    for (const Index row : rows) shift += (values[row] - origin) / count;
-    for (const Index row : rows) squares += std::pow(values[row] - origin - shift, 2);
-    targets[i] = {origin + shift, std::sqrt(squares / count), values.notation};
+    Moments moments;
+    for (const Index row : rows) moments.add(values[row]);
+    if (moments.count == 0) fail(Status::bad_file, "{}: its labels hold no number", data.name);
+    targets[i] = {moments.mean(), std::sqrt(moments.variance()), values.notation};
     const auto square = [&](Index row) { return std::pow(values[row] - targets[i].mean, 2); };
     constexpr std::size_t enough_rows = 20;
     if (const Index wildest = std::ranges::max(rows, {}, square);
-        rows.size() >= enough_rows && 2 * square(wildest) > squares) {
+        rows.size() >= enough_rows && 2 * square(wildest) > moments.count * moments.variance()) {
       warn(warnings,
            "{}: the label {} alone has most of the variance, and will rule the fit; if it is a mistake, empty it",
            data.place_of(wildest), io::quoted(labels.values[i]->text(wildest)));

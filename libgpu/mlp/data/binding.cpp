@@ -105,51 +105,76 @@ Rows extra_kept_columns(const Encoding& encoding, const Dataset& data, Index wid
   return kept;
 }
 
-Binding bind_by_position(const Encoding& encoding, const Dataset& data, const Names& names) {
-  const std::vector<Index> read = encoding.columns_read();
-  const auto labels = std::ssize(encoding.label_names);
+/// The columns that new data may have beside their labels, in the order of training.
+struct Arrangement {
+  Index width;
+  Rows places;  ///< Of each feature among them.
+};
+
+/// All columns of training, all but its weights, or only those that the model reads. An earlier one is preferred.
+std::vector<Arrangement> arrangements_of(const Encoding& encoding) {
+  std::vector<Arrangement> all;
+  const auto add = [&](Index width, const auto& place_of) {
+    Rows& places = all.emplace_back(Arrangement{width, {}}).places;
+    for (const Feature& feature : encoding.features) places.push_back(place_of(feature.column));
+  };
+  Rows absent = encoding.label_columns;
+  const auto among_the_rest = [&](Index column) {
+    return column - std::ranges::count_if(absent, [&](Index other) { return other < column; });
+  };
+  add(encoding.columns - std::ssize(absent), among_the_rest);
+  if (encoding.weight_column) {
+    absent.push_back(*encoding.weight_column);
+    add(encoding.columns - std::ssize(absent), among_the_rest);
+  }
+  const Rows read = encoding.columns_read();
+  add(std::ssize(read), [&](Index column) { return std::ranges::lower_bound(read, column) - read.begin(); });
+  return all;
+}
+
+/// Finds the labels, unless their names have, and returns the columns that hold neither them, an index nor an extra
+/// kept column. Training had `trained` such columns.
+Rows columns_to_match(const Encoding& encoding, const Dataset& data, Index trained, Labels& labels) {
   // The index column that pandas writes is skipped, unless training also left out a column in that place.
   const bool skips_index = data.is_table() && data.columns[0].is_index &&
-                           (read[0] == 0 || std::ranges::count(encoding.label_columns, 0) > 0) &&
+                           (encoding.columns_read()[0] == 0 || std::ranges::count(encoding.label_columns, 0) > 0) &&
                            encoding.features[0].name != "index";
   const Index first = skips_index ? 1 : 0;
-  Rows aside = encoding.label_columns;  // The columns of training that are not among those to be matched.
-  Index trained = encoding.columns - std::ssize(aside);
-  Binding binding{.columns = {}, .labels = labels_by_name(encoding, data, names)};
-  const Rows extra = binding.labels.values.empty() || !data.label_columns.empty() || data.labels
+  const Rows extra = labels.values.empty() || !data.label_columns.empty() || data.labels
                          ? extra_kept_columns(encoding, data, data.width - first, trained)
                          : Rows();
-  if (extra.empty() && binding.labels.values.empty() && data.is_table() && data.width - first == trained + labels) {
+  if (extra.empty() && labels.values.empty() && data.is_table() &&
+      data.width - first == trained + std::ssize(encoding.label_names)) {
     Rows columns = encoding.label_columns;
     for (Index& column : columns) column += first;
-    binding.labels = !columns.empty()
-                         ? labels_at(data, columns)
-                         : find_labels(data, encoding.is_regression() ? Problem::regression : Problem::classification);
+    labels = !columns.empty()
+                 ? labels_at(data, columns)
+                 : find_labels(data, encoding.is_regression() ? Problem::regression : Problem::classification);
   }
-  std::vector<Index> given;
+  Rows given;
   for (Index column = first; column < data.width; ++column) {
-    if (!binding.labels.holds(column) && std::ranges::count(extra, column) == 0) given.push_back(column);
+    if (!labels.holds(column) && std::ranges::count(extra, column) == 0) given.push_back(column);
   }
-  if (encoding.weight_column) {
-    if (std::ssize(given) == trained && binding.labels.values.empty() && !data.weight_column) {
-      fail(Status::bad_file, "{}: one of its {} columns could hold weights or labels; give {}", data.name, trained,
-           "--weight-column or --label-column");
-    }
-    if (std::ssize(given) == trained - 1) {
-      aside.push_back(*encoding.weight_column);
-      --trained;
-    }
+  return given;
+}
+
+Binding bind_by_position(const Encoding& encoding, const Dataset& data, const Names& names) {
+  const std::vector<Arrangement> arrangements = arrangements_of(encoding);
+  const Index trained = arrangements[0].width;
+  Binding binding{.columns = {}, .labels = labels_by_name(encoding, data, names)};
+  const Rows given = columns_to_match(encoding, data, trained, binding.labels);
+  const bool has_labels = !binding.labels.values.empty();
+  if (encoding.weight_column && std::ssize(given) == trained && !has_labels && !data.weight_column) {
+    fail(Status::bad_file, "{}: one of its {} columns could hold weights or labels; give {}", data.name, trained,
+         "--weight-column or --label-column");
   }
-  // The columns that training left out may be there or not.
-  if (std::ssize(given) != trained && given.size() != read.size()) {
+  const auto found = std::ranges::find(arrangements, std::ssize(given), &Arrangement::width);
+  if (found == arrangements.end()) {
     fail(Status::bad_file, "{}: it has {} {}, but the model takes {} features", data.name, given.size(),
-         data.is_table() && binding.labels.values.empty() ? "columns" : "features", trained);
+         data.is_table() && !has_labels ? "columns" : "features", trained);
   }
   for (const Feature& feature : encoding.features) {
-    const Index place =
-        std::ssize(given) != trained
-            ? std::ranges::lower_bound(read, feature.column) - read.begin()
-            : feature.column - std::ranges::count_if(aside, [&](Index column) { return column < feature.column; });
+    const Index place = found->places[binding.columns.size()];
     if (names.find(feature.name).value_or(given[place]) != given[place]) {
       fail(Status::bad_file,
            "{}: {} is in another place than in training, and the others cannot be matched by name; put them in the "

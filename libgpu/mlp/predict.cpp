@@ -32,7 +32,7 @@ Rows rows_in_file(const Dataset& data) {
 std::vector<float> outputs_of_lone_rows(const Context& context, const Model& model, const RowNetworks& networks,
                                         const Encoder& encoder, std::span<const Index> rows, Warnings& warnings) {
   if (model.is_ensemble()) {
-    return lone_ensemble_outputs(context.simd(), model.encoding, model.members, networks.of(model),
+    return lone_ensemble_outputs(context.simd(), model.encoding, model.members, networks.of(model).networks,
                                  encoder.encode_fields(context, rows, warnings));
   }
   const Examples examples = encoder.encode(context, rows, warnings);
@@ -40,7 +40,7 @@ std::vector<float> outputs_of_lone_rows(const Context& context, const Model& mod
   std::vector<float> outputs(examples.rows * model.topology.outputs());
   for (Index row = 0; row < examples.rows; ++row) {
     examples.expand(row, inputs.data());
-    networks.of(model)[0].forward(context.simd(), inputs.data(), &outputs[row * model.topology.outputs()]);
+    networks.of(model).networks[0].forward(context.simd(), inputs.data(), &outputs[row * model.topology.outputs()]);
   }
   return outputs;
 }
@@ -138,15 +138,15 @@ std::vector<float> logits_of(Learner& learner, const Examples& examples) {
   return logits;
 }
 
-std::span<const RowNetwork> RowNetworks::of(const Model& model) const {
+const RowNetworks::Copy& RowNetworks::of(const Model& model) const {
   const std::scoped_lock lock(mutex_);
-  if (networks_.empty()) {
+  if (copy_.networks.empty()) {
     std::vector<RowNetwork> all;
     if (!model.is_ensemble()) all.emplace_back(model.topology, model.state.weights.data());
     for (const Member& member : model.members) all.emplace_back(member.layout.topology, member.weights.data());
-    networks_ = std::move(all);
+    copy_ = {std::move(all), model.encoding.takes_only_numbers()};
   }
-  return networks_;
+  return copy_;
 }
 
 Predictions predict(Context& context, const Model& model, const RowNetworks& networks, const Dataset& data) {
@@ -181,14 +181,15 @@ Predictions predict(Context& context, const Model& model, const RowNetworks& net
 void predict_row(const Model& model, const RowNetworks& networks, std::span<const double> values,
                  std::span<double> answers) {
   const Encoding& encoding = model.encoding;
-  require(encoding.takes_only_numbers(), "the model takes categories, dates or text, so it needs a table");
+  const RowNetworks::Copy& copy = networks.of(model);
+  require(copy.takes_only_numbers, "the model takes categories, dates or text, so it needs a table");
   require(values.size() == encoding.features.size() && std::ssize(answers) == encoding.outputs(),
           "the counts are {} and {}, but the model has {} features and {} outputs", values.size(), answers.size(),
           encoding.features.size(), encoding.outputs());
   require(
       std::ranges::none_of(values, [](double value) { return std::abs(value) > std::numeric_limits<float>::max(); }),
       "a value is infinite or too large for float32; a missing value is NaN");
-  std::vector<float> outputs = outputs_of_numbers(model, networks.of(model), values);
+  std::vector<float> outputs = outputs_of_numbers(model, copy.networks, values);
   require(std::ranges::all_of(outputs, is_finite), "the values are too large for the model");
   outputs = answers_of(encoding, std::move(outputs));
   for (std::size_t i = 0; i < answers.size(); ++i)

@@ -32,11 +32,16 @@ struct Predictions {
 /// The networks of one model that no longer changes, copied when a lone row first needs them. Threads may share it.
 class RowNetworks {
  public:
-  [[nodiscard]] std::span<const RowNetwork> of(const Model& model) const;
+  struct Copy {
+    std::vector<RowNetwork> networks;
+    bool takes_only_numbers = false;
+  };
+
+  [[nodiscard]] const Copy& of(const Model& model) const;
 
  private:
   mutable std::mutex mutex_;
-  mutable std::vector<RowNetwork> networks_;
+  mutable Copy copy_;
 };
 
 Predictions predict(Context& context, const Model& model, const RowNetworks& networks, const Dataset& data);

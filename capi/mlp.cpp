@@ -106,8 +106,14 @@ gpu_mlp_options default_training() {
 
 gpu_mlp_epoch epoch_of(const Model& model, Index index) {
   const Epoch& epoch = model.epochs[index];
-  return {sizeof(gpu_mlp_epoch),    index + 1,    epoch.loss, epoch.test_loss, epoch.test_accuracy,
-          epoch.samples_per_second, epoch.test_r2};
+  return {sizeof(gpu_mlp_epoch),
+          index + 1,
+          epoch.loss,
+          epoch.test_loss,
+          epoch.test_accuracy,
+          epoch.samples_per_second,
+          epoch.test_r2,
+          model.settings.recipe == Recipe::automatic ? 1 : 0};
 }
 
 /// The result points into `score`.

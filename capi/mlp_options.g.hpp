@@ -101,6 +101,7 @@ inline gpu_mlp_options default_options() {
   options.task = GPU_MLP_TASK_AUTO;
   options.time_limit = 0;
   options.class_weights = nullptr;
+  options.members = 0;
   return options;
 }
 
@@ -145,6 +146,8 @@ void load_part(const gpu_mlp_options& from, Part& to) {
     load_option(to.time_limit, from.time_limit, from.time_limit != 0);
   if constexpr (requires { to.class_weights; })
     load_option(to.class_weights, text_option(from.class_weights, "class_weights"), from.class_weights != nullptr);
+  if constexpr (requires { to.members; })
+    load_option(to.members, from.members, from.members != 0);
   mlp_options::check(to);
 }
 
@@ -167,6 +170,7 @@ template <class Part> concept mlp_options_recipe = requires(Part part) { part.re
 template <class Part> concept mlp_options_problem = requires(Part part) { part.problem; };
 template <class Part> concept mlp_options_time_limit = requires(Part part) { part.time_limit; };
 template <class Part> concept mlp_options_class_weights = requires(Part part) { part.class_weights; };
+template <class Part> concept mlp_options_members = requires(Part part) { part.members; };
 
 /// Copies and checks all options, each of which must have a member in one of the parts.
 template <class... Parts>
@@ -190,6 +194,7 @@ void load(const gpu_mlp_options& from, Parts&... to) {
   static_assert((mlp_options_problem<Parts> || ...), "add problem to the engine's settings");
   static_assert((mlp_options_time_limit<Parts> || ...), "add time_limit to the engine's settings");
   static_assert((mlp_options_class_weights<Parts> || ...), "add class_weights to the engine's settings");
+  static_assert((mlp_options_members<Parts> || ...), "add members to the engine's settings");
   (load_part(from, to), ...);
 }
 
@@ -229,6 +234,8 @@ void store(const Part& from, gpu_mlp_options& to) {
     store_option(to.task, from.problem);
   if constexpr (requires { from.time_limit; })
     store_option(to.time_limit, from.time_limit);
+  if constexpr (requires { from.members; })
+    store_option(to.members, from.members);
 }
 
 }  // namespace libgpu::capi

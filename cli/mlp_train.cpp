@@ -94,12 +94,9 @@ struct Train {
     const gpu::Context& context = session.context();
     Monitor monitor("loss", session.flags().quiet);
     settings.monitor = monitor.hooks();
-    const bool trains_one_network = gpu::mlp::describes_a_network(settings) ||
-                                    settings.recipe == gpu::mlp::Recipe::original ||
-                                    (settings.resume != nullptr && settings.resume->info().members == 0);
     settings.on_epoch = [&](const gpu::mlp::Epoch& epoch) {
       // An ensemble has hundreds of short epochs.
-      if (!trains_one_network) return;
+      if (epoch.is_of_an_ensemble != 0) return;
       monitor.erase();
       announce_epoch(session, epoch);
     };
@@ -127,7 +124,7 @@ struct Train {
                                    {"test_losses", Json::array()},
                                    {"test_accuracies", Json::array()},
                                    {"samples_per_second", Json::array()}};
-    gpu::mlp::Epoch epoch{0, 0, NAN, NAN, NAN, NAN, NAN};
+    gpu::mlp::Epoch epoch{0, 0, NAN, NAN, NAN, NAN, NAN, 0};
     for (std::int64_t index = 0; index < info.epochs; ++index) {
       epoch = model.epoch(index);
       json["losses"].push_back(epoch.loss);

@@ -153,6 +153,9 @@ inline std::vector<Option> flags_of(gpu::mlp::Options& options) {
            {[](double x) { return x > 0.0 && x <= HUGE_VAL; }, "above 0"}),
       flag("--class-weights", options.class_weights,
            "How much each class counts in training: balanced, or pairs such as yes=3,no=1 (default: all alike)"),
+      flag("--members", options.members,
+           "An ensemble of this many networks, one for each fold, in place of the recipe. They take the hidden widths, which must be equal, and the epochs, batch, learning rate and weight decay (from 1 to 4096; default: by the recipe)",
+           {[](double x) { return x >= 1.0 && x <= 4096.0; }, "from 1 to 4096"}),
   };
 }
 

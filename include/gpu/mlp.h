@@ -172,46 +172,52 @@ typedef struct gpu_mlp_epoch {
   double test_accuracy;      /**< From 0 to 1, on the test data or the rows held back. */
   double samples_per_second; /**< It is NaN for an epoch that was read from a file. */
   double test_r2;            /**< In regression, this takes the place of the accuracy. */
+  int64_t is_of_an_ensemble; /**< It is 0 for a single network. */
 } gpu_mlp_epoch;
 
 /** Return 0 to go on and anything else to cancel. */
 typedef int32_t (*gpu_mlp_epoch_callback)(const gpu_mlp_epoch* epoch, void* user_data);
 
 /** The settings of training. The hidden layers, epochs, batch, optimizer, schedule, learning rate, momentum, weight
- * decay, shuffling, scaling, precision and kernel describe a single network, and setting any of them trains one. */
+ * decay, shuffling, scaling, precision and kernel describe a single network, and setting any of them trains one,
+ * unless `members` is set too. */
 typedef struct gpu_mlp_options {
   int64_t struct_size;
   int64_t hidden_count;  /**< The number of hidden layers, which is 1 by default. With 0 the model is linear. */
   const int64_t* hidden; /**< The width of each hidden layer, which is 1,024 by default. */
-  /** The total number of epochs, including those that a resumed model has had. @range [0, inf) @default 10 */
+  /** The total number of epochs, including those that a resumed model has had. @network @range [0, inf) @default 10 */
   int64_t epochs;
-  /** The samples in one step. An epoch's last batch is filled up with its first rows. @range [1, inf) @default 32 */
+  /** The samples in one step. An epoch's last batch is filled up with its first rows. @network @range [1, inf) @default
+   * 32 */
   int64_t batch;
   /** Only this many rows from the top of the data are used. @range [1, inf) @default 0: all rows */
   int64_t limit;
-  /** The update rule. @default GPU_MLP_OPTIMIZER_SGD */
+  /** The update rule. @network @default GPU_MLP_OPTIMIZER_SGD */
   gpu_mlp_optimizer optimizer;
-  /** How the learning rate falls over the epochs. @default GPU_MLP_SCHEDULE_CONSTANT */
+  /** How the learning rate falls over the epochs. @network @default GPU_MLP_SCHEDULE_CONSTANT */
   gpu_mlp_schedule schedule;
-  /** The learning rate of the first epoch. @range [0, 3.4e38] @default NaN: 0.01, or 0.001 for Adam */
+  /** The learning rate of the first epoch. @network @range [0, 3.4e38] @default NaN: 0.01, or 0.001 for Adam */
   double learning_rate;
   /** The coefficient of the momentum optimizer, and Adam's beta1. On the command line it also turns sgd into momentum.
-   * @range [0, 1) @default 0.9 */
+   * @network @range [0, 1) @default 0.9 */
   double momentum;
-  /** The L2 penalty that is added to the gradient. Adam decouples it, as AdamW does. @range [0, 3.4e38] @default 0 */
+  /** The L2 penalty that is added to the gradient. Adam decouples it, as AdamW does. @network @range [0, 3.4e38]
+   * @default 0 */
   double weight_decay;
   /** The share of each class that is kept out of training, to test on.
    * @range [0, 1) @default NaN: 0.2, or 0 with test data or for an ensemble, which tests on its folds */
   double holdout;
   /** The random seed of the initial weights, the holdout and the order of rows. @default 0 */
   uint64_t seed;
-  /** Shuffle the rows in every epoch. @default true */
+  /** Shuffle the rows in every epoch. @network @default true */
   int32_t shuffle;
-  /** How numbers are standardised. @default GPU_MLP_SCALING_AUTO: shared for pixels, and otherwise by column */
+  /** How numbers are standardised. @network @default GPU_MLP_SCALING_AUTO: shared for pixels, and otherwise by column
+   */
   gpu_mlp_scaling scaling;
-  /** The precision of the general kernel's products. TF32 rounds factors to 11 bits. @default GPU_PRECISION_FLOAT32 */
+  /** The precision of the general kernel's products. TF32 rounds factors to 11 bits. @network @default
+   * GPU_PRECISION_FLOAT32 */
   gpu_precision precision;
-  /** Which implementation trains the network. @default GPU_MLP_KERNEL_AUTO */
+  /** Which implementation trains the network. @network @default GPU_MLP_KERNEL_AUTO */
   gpu_mlp_kernel kernel;
   const gpu_mlp_data* test;    /**< NULL, or data on which the model is tested after each epoch. */
   const gpu_mlp_model* resume; /**< NULL, or a model whose weights, optimizer state, scaling and classes are used. */
@@ -230,6 +236,9 @@ typedef struct gpu_mlp_options {
   double time_limit;
   /** How much each class counts in training: balanced, or pairs such as yes=3,no=1. @default NULL: all alike */
   const char* class_weights;
+  /** An ensemble of this many networks, one for each fold, in place of the recipe. They take the hidden widths, which
+   * must be equal, and the epochs, batch, learning rate and weight decay. @range [1, 4096] @default 0: by the recipe */
+  int64_t members;
 } gpu_mlp_options;
 
 /** How good a model is on some labelled rows, all of which count alike. A figure that does not apply is NaN. */

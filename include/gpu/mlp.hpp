@@ -124,13 +124,6 @@ class Model : public detail::Owner<gpu_mlp_model> {
   }
 };
 
-/// Whether an option is set that only a single network has.
-inline bool describes_a_network(const Options& options) {
-  return options.hidden || options.epochs || options.batch || options.optimizer || options.schedule ||
-         options.learning_rate || options.momentum || options.weight_decay || options.shuffle || options.scaling ||
-         options.precision || options.kernel;
-}
-
 /// A model that was stopped can be resumed.
 inline Model train(const Context& context, const Data& data, const Options& options = {}) {
   gpu_mlp_options given = options.resume == nullptr ? detail::plain_options(options)
@@ -140,7 +133,7 @@ inline Model train(const Context& context, const Data& data, const Options& opti
     given.hidden_count = std::ssize(*options.hidden);
   }
   // The library cannot see that an option was given if its value is the default.
-  if (describes_a_network(options)) given.recipe = GPU_MLP_RECIPE_ORIGINAL;
+  if (options.hidden || detail::sets_a_network(options)) given.recipe = GPU_MLP_RECIPE_ORIGINAL;
   detail::require(options.test == nullptr || options.test->get() != nullptr, "the test data was moved from");
   given.test = options.test == nullptr ? nullptr : options.test->get();
 

@@ -39,8 +39,8 @@ struct DataOptions {
 };
 
 /// The settings of training. The hidden layers, epochs, batch, optimizer, schedule, learning rate, momentum, weight
-/// decay, shuffling, scaling, precision and kernel describe a single network, and setting any of them trains one. With
-/// `resume`, an option that is left empty keeps that model's value.
+/// decay, shuffling, scaling, precision and kernel describe a single network, and setting any of them trains one,
+/// unless `members` is set too. With `resume`, an option that is left empty keeps that model's value.
 struct Options {
   std::optional<std::vector<Index>> hidden{};
   /// The total number of epochs, including those that a resumed model has had. It must be at least 0. Default: 10.
@@ -91,6 +91,10 @@ struct Options {
   std::optional<double> time_limit{};
   /// How much each class counts in training: balanced, or pairs such as yes=3,no=1. Default: all alike.
   std::string class_weights{};
+  /// An ensemble of this many networks, one for each fold, in place of the recipe. They take the hidden widths, which
+  /// must be equal, and the epochs, batch, learning rate and weight decay. It must be from 1 to 4096. Default: by the
+  /// recipe.
+  std::optional<Index> members{};
 };
 
 }  // namespace gpu::mlp
@@ -134,7 +138,23 @@ inline gpu_mlp_options plain_options(const gpu::mlp::Options& from,
   set_option(to.task, from.task);
   set_option(to.time_limit, from.time_limit);
   set_option(to.class_weights, from.class_weights);
+  set_option(to.members, from.members);
   return to;
+}
+
+/// Whether a plain option is set that describes a single network.
+inline bool sets_a_network(const gpu::mlp::Options& options) {
+  return options.epochs ||
+         options.batch ||
+         options.optimizer ||
+         options.schedule ||
+         options.learning_rate ||
+         options.momentum ||
+         options.weight_decay ||
+         options.shuffle ||
+         options.scaling ||
+         options.precision ||
+         options.kernel;
 }
 
 }  // namespace gpu::detail

@@ -53,6 +53,36 @@ void check([[maybe_unused]] const Settings& settings) {
   if constexpr (requires { settings.time_limit; })
     check_option("time_limit", settings.time_limit, "above 0, or 0 for the default",
                  [](double x) { return x == 0 || (x > 0.0 && x <= HUGE_VAL); });
+  if constexpr (requires { settings.members; })
+    check_option("members", settings.members, "from 1 to 4096, or 0 for the default",
+                 [](double x) { return x == 0 || (x >= 1.0 && x <= 4096.0); });
+}
+
+/// Calls visit with both parts' members for each option that describes a single network.
+template <class Part, class Visit>
+void for_each_of_a_network(const Part& a, const Part& b, const Visit& visit) {
+  if constexpr (requires { a.epochs; })
+    visit(a.epochs, b.epochs);
+  if constexpr (requires { a.batch; })
+    visit(a.batch, b.batch);
+  if constexpr (requires { a.optimizer; })
+    visit(a.optimizer, b.optimizer);
+  if constexpr (requires { a.schedule; })
+    visit(a.schedule, b.schedule);
+  if constexpr (requires { a.learning_rate; })
+    visit(a.learning_rate, b.learning_rate);
+  if constexpr (requires { a.momentum; })
+    visit(a.momentum, b.momentum);
+  if constexpr (requires { a.weight_decay; })
+    visit(a.weight_decay, b.weight_decay);
+  if constexpr (requires { a.shuffle; })
+    visit(a.shuffle, b.shuffle);
+  if constexpr (requires { a.scaling; })
+    visit(a.scaling, b.scaling);
+  if constexpr (requires { a.precision; })
+    visit(a.precision, b.precision);
+  if constexpr (requires { a.path; })
+    visit(a.path, b.path);
 }
 
 }  // namespace libgpu::mlp_options

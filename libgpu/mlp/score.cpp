@@ -10,6 +10,7 @@ namespace {
 
 /// The AUC is a second chance to beat the baseline, so it must lead by more standard errors than the accuracy.
 constexpr double significant_auc = 3;
+constexpr Index values_in_a_task = 4096;
 
 /// As much of a Row of loss.hpp as evaluation needs. It sums in float64.
 struct HostRow {
@@ -79,14 +80,15 @@ Score score_of_classes(const Context& context, Index classes, std::span<const fl
                        std::span<const std::int32_t> labels, Detail detail) {
   std::vector<double> totals(labels.size());
   std::vector<char> right(labels.size());
-  parallel_ranges(context.threads(), std::ssize(labels), ceil_div(4096, classes), [&](Index begin, Index end) {
-    for (Index row = begin; row < end; ++row) {
-      if (labels[row] < 0) continue;
-      const std::span own = logits.subspan(row * classes, classes);
-      totals[row] = log_sum_exp(own);
-      right[row] = std::ranges::max_element(own) - own.begin() == labels[row] && std::isfinite(totals[row]) ? 1 : 0;
-    }
-  });
+  parallel_ranges(
+      context.threads(), std::ssize(labels), ceil_div(values_in_a_task, classes), [&](Index begin, Index end) {
+        for (Index row = begin; row < end; ++row) {
+          if (labels[row] < 0) continue;
+          const std::span own = logits.subspan(row * classes, classes);
+          totals[row] = log_sum_exp(own);
+          right[row] = std::ranges::max_element(own) - own.begin() == labels[row] && std::isfinite(totals[row]) ? 1 : 0;
+        }
+      });
   std::vector<double> losses;
   std::vector<double> counts(classes);
   std::vector<double> hits(classes);
@@ -168,19 +170,25 @@ Score score_of(const Context& context, const Encoding& encoding, std::span<const
                                   : score_of_classes(context, encoding.outputs(), outputs, truth.classes, detail);
 }
 
-std::vector<float> answers_of(const Encoding& encoding, std::vector<float> outputs) {
-  for (std::size_t first = 0; first < outputs.size() && !encoding.is_regression(); first += encoding.classes.size()) {
-    const std::span logits = std::span(outputs).subspan(first, encoding.classes.size());
-    const double total = log_sum_exp(logits);
-    for (float& value : logits) value = static_cast<float>(std::exp(value - total));
-  }
+std::vector<float> answers_of(const Encoding& encoding, std::vector<float> outputs, int threads) {
+  if (encoding.is_regression()) return outputs;
+  const Index classes = std::ssize(encoding.classes);
+  parallel_ranges(threads, std::ssize(outputs), round_up(values_in_a_task, classes), [&](Index begin, Index end) {
+    for (Index first = begin; first < end; first += classes) {
+      const std::span logits = std::span(outputs).subspan(first, classes);
+      const double total = log_sum_exp(logits);
+      for (float& value : logits) value = static_cast<float>(std::exp(value - total));
+    }
+  });
   return outputs;
 }
 
-std::vector<float> outputs_of(const Encoding& encoding, std::vector<float> answers) {
+std::vector<float> outputs_of(const Encoding& encoding, std::vector<float> answers, int threads) {
   constexpr float least = 1e-37F;
   if (encoding.is_regression()) return answers;
-  for (float& value : answers) value = std::log(std::max(value, least));
+  parallel_ranges(threads, std::ssize(answers), values_in_a_task, [&](Index begin, Index end) {
+    for (Index i = begin; i < end; ++i) answers[i] = std::log(std::max(answers[i], least));
+  });
   return answers;
 }
 

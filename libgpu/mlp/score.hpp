@@ -28,9 +28,9 @@ Score score_of(const Context& context, const Encoding& encoding, std::span<const
                Detail detail);
 
 /// The answers of outputs: probabilities in place of logits, and standardised targets as they are.
-std::vector<float> answers_of(const Encoding& encoding, std::vector<float> outputs);
+std::vector<float> answers_of(const Encoding& encoding, std::vector<float> outputs, int threads = 1);
 /// Outputs that give these answers.
-std::vector<float> outputs_of(const Encoding& encoding, std::vector<float> answers);
+std::vector<float> outputs_of(const Encoding& encoding, std::vector<float> answers, int threads = 1);
 /// Each row's squared error times its weight. For classes that is the Brier score.
 std::vector<double> row_errors(std::span<const float> answers, std::span<const float> right,
                                std::span<const float> weights);

@@ -2,7 +2,6 @@
 
 #include <cmath>
 #include <numbers>
-#include <tuple>
 
 #include "libgpu/core/fail.hpp"
 
@@ -18,12 +17,11 @@ void Settings::check() const {
 }
 
 bool Settings::describes_a_network() const {
-  const auto network = [](const Settings& s) {
-    return std::tie(s.hidden, s.epochs, s.batch, s.optimizer, s.schedule, s.scaling, s.precision, s.learning_rate,
-                    s.momentum, s.weight_decay, s.shuffle);
-  };
   const Settings defaults;
-  return network(*this) != network(defaults);
+  bool differs = hidden != defaults.hidden;
+  mlp_options::for_each_of_a_network(*this, defaults,
+                                     [&](const auto& own, const auto& usual) { differs = differs || own != usual; });
+  return differs;
 }
 
 float Settings::rate_in(Index epoch) const {

@@ -1,10 +1,41 @@
 #include "libgpu/mlp/train.hpp"
 
+#include <algorithm>
 #include <filesystem>
 
 #include "libgpu/io/checkpoint.hpp"
 
 namespace libgpu::mlp {
+namespace {
+
+/// Takes what `members` networks share out of the settings.
+Uniform take_uniform(Request& request) {
+  Settings& settings = request.settings;
+  const Settings defaults;
+  const auto take = [&](auto Settings::* member) { return std::exchange(settings.*member, defaults.*member); };
+  const std::vector<Index> hidden = take(&Settings::hidden);
+  require(std::ranges::adjacent_find(hidden, std::not_equal_to()) == hidden.end(),
+          "the hidden layers of an ensemble's members must be equally wide");
+  if (settings.optimizer == Optimizer::sgd) settings.optimizer = Optimizer::adam;
+  const float rate = settings.rate_in(0);
+  take(&Settings::learning_rate);
+  const Uniform uniform{.members = request.members,
+                        .width = hidden.empty() ? 1 : hidden[0],
+                        .depth = std::ssize(hidden),
+                        .batch = take(&Settings::batch),
+                        .epochs = take(&Settings::epochs),
+                        .rate = rate,
+                        .decay = static_cast<float>(take(&Settings::weight_decay))};
+  require(take(&Settings::optimizer) == Optimizer::adam && !settings.describes_a_network() &&
+              request.path == Path::automatic,
+          "an ensemble's members take only the hidden widths, epochs, batch, learning rate and weight decay");
+  require(request.resume == nullptr || request.resume->is_ensemble(),
+          "the model to go on from is a single network, which has no members");
+  settings.recipe = Recipe::automatic;
+  return uniform;
+}
+
+}  // namespace
 
 Trained train(Context& context, const Dataset& data, Request request) {
   Settings& settings = request.settings;
@@ -16,6 +47,7 @@ Trained train(Context& context, const Dataset& data, Request request) {
     request.from_checkpoint = std::filesystem::file_size(*request.checkpoint, absent) > 0 && !absent;
     if (request.from_checkpoint) request.resume = &stored.emplace(read_model(*request.checkpoint));
   }
+  if (request.members > 0) request.uniform = take_uniform(request);
   const bool resumes_an_ensemble = request.resume != nullptr && request.resume->is_ensemble();
   if (settings.describes_a_network() || request.path != Path::automatic ||
       (request.resume != nullptr && !resumes_an_ensemble))

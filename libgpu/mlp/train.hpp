@@ -15,6 +15,8 @@ struct Request {
   std::optional<std::string> checkpoint;  ///< Takes the place of `resume` if it exists.
   bool from_checkpoint = false;           ///< `resume` was read from the checkpoint.
   double time_limit = 0;                  ///< 0 for none.
+  Index members = 0;                      ///< 0 leaves the ensemble, if any, to the recipe.
+  std::optional<Uniform> uniform;         ///< train() moves their settings here, since the model does not keep them.
   ProgressCallback progress;
   /// After each epoch, with the model's history up to date. Returns true to cancel.
   std::function<bool(const Model&)> on_epoch;

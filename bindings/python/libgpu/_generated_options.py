@@ -176,8 +176,8 @@ class MlpTableOptions(TypedDict, total=False):
 
 class MlpOptions(TypedDict, total=False):
     """The settings of training. The hidden layers, epochs, batch, optimizer, schedule, learning rate, momentum, weight
-    decay, shuffling, scaling, precision and kernel describe a single network, and setting any of them trains one. A
-    keyword that is None is the same as one left out."""
+    decay, shuffling, scaling, precision and kernel describe a single network, and setting any of them trains one,
+    unless `members` is set too. A keyword that is None is the same as one left out."""
 
     epochs: int | None
     """The total number of epochs, including those that a resumed model has had. It must be at least 0. Default: 10."""
@@ -221,6 +221,10 @@ class MlpOptions(TypedDict, total=False):
     """Whether the labels are classes or numbers to predict. Default: found from the labels."""
     time_limit: float | None
     """The most seconds to train. An ensemble is planned to fit. It must be above 0. Default: no limit."""
+    members: int | None
+    """An ensemble of this many networks, one for each fold, in place of the recipe. They take the hidden widths, which
+    must be equal, and the epochs, batch, learning rate and weight decay. It must be from 1 to 4096. Default: by the
+    recipe."""
 
 
 class CipherTextOptions(TypedDict, total=False):
@@ -647,6 +651,13 @@ KEYWORDS: dict[type, dict[str, tuple[str, object, str]]] = {
             None,
             "The most seconds to train. An ensemble is planned to fit. It must be above 0. Default: no limit.",
         ),
+        "members": (
+            "members",
+            None,
+            "An ensemble of this many networks, one for each fold, in place of the recipe. They take the hidden "
+            "widths, which must be equal, and the epochs, batch, learning rate and weight decay. It must be from "
+            "1 to 4096. Default: by the recipe.",
+        ),
     },
     CipherTextOptions: {
         "symbol_kind": (
@@ -810,3 +821,21 @@ KEYWORDS: dict[type, dict[str, tuple[str, object, str]]] = {
         "many_to_one": ("many_to_one", False, "Let the search give several symbols one letter. Default: false."),
     },
 }
+
+# The keywords of `mlp.train` that describe a single network.
+NETWORK_KEYWORDS = frozenset(
+    [
+        "hidden",
+        "epochs",
+        "batch_size",
+        "optimizer",
+        "schedule",
+        "learning_rate",
+        "momentum",
+        "weight_decay",
+        "shuffle",
+        "scaling",
+        "precision",
+        "kernel",
+    ]
+)

@@ -15,8 +15,8 @@ from libgpu._arrays import Array, Shape
 from libgpu._errors import ArgumentError, Interrupted
 from libgpu._frames import is_frame
 from libgpu._generated_enums import MlpOptimizer, MlpRecipe, MlpScaling, MlpSchedule, Precision
+from libgpu._generated_options import NETWORK_KEYWORDS
 from libgpu._typing import Dynamic
-from libgpu.mlp._model import NETWORK_KEYWORDS
 
 __all__ = ["MLPClassifier", "MLPRegressor"]
 

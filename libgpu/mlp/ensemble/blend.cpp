@@ -25,25 +25,10 @@ std::vector<float> blended(const Encoding& encoding, std::span<const Member> mem
   return outputs_of(encoding, std::move(blend));
 }
 
-void outputs_of_member(Context& host, const Schema& schema, const Member& member, const Fields& fields,
-                       std::span<const std::int32_t> rows, float* outputs) {
-  const Topology& topology = member.layout.topology;
-  std::vector<Backprop> passes;
-  const Index parts = std::min<Index>(host.threads(), ceil_div(std::ssize(rows), rows_at_once));
-  passes.reserve(parts);
-  while (std::ssize(passes) < parts) passes.emplace_back(host, topology, rows_at_once, 1);
-  parallel_for(host.threads(), parts, [&](Index part) {
-    const Index first = std::ssize(rows) * part / parts;
-    member_outputs(passes[part], schema, member.layout, member.weights.data(), fields,
-                   rows.subspan(first, (std::ssize(rows) * (part + 1) / parts) - first),
-                   outputs + (first * schema.outputs));
-  });
-}
-
 }  // namespace
 
-std::vector<double> choose_shares(const std::vector<std::vector<float>>& candidates, std::span<const float> right,
-                                  std::span<const float> weights) {
+std::vector<double> choose_shares(int threads, const std::vector<std::vector<float>>& candidates,
+                                  std::span<const float> right, std::span<const float> weights) {
   constexpr int rounds = 12;
   std::vector<double> shares(candidates.size());
   std::vector<float> blend(right.size());
@@ -60,9 +45,9 @@ std::vector<double> choose_shares(const std::vector<std::vector<float>>& candida
     ++count;
   };
   const auto best_addition = [&] {
-    std::vector<double> errors;
-    errors.reserve(candidates.size());
-    for (const auto& candidate : candidates) errors.push_back(squared_error(with(candidate), right, weights));
+    std::vector<double> errors(candidates.size());
+    parallel_for(threads, std::ssize(candidates),
+                 [&](Index i) { errors[i] = squared_error(with(candidates[i]), right, weights); });
     return std::ranges::min_element(errors) - errors.begin();
   };
   // The blend starts with all that are not clearly worse than the best, so that few rows cannot make it narrow.
@@ -80,9 +65,17 @@ std::vector<double> choose_shares(const std::vector<std::vector<float>>& candida
 std::vector<float> ensemble_outputs(Context& host, const Encoding& encoding, std::span<const Member> members,
                                     const Fields& fields, std::span<const std::int32_t> rows) {
   const Schema schema(encoding);
-  return blended(encoding, members, std::ssize(rows), [&](const Member& member, float* outputs) {
-    outputs_of_member(host, schema, member, fields, rows, outputs);
+  std::vector<float> all(rows.size() * schema.outputs);
+  const Index each = std::max(ceil_div(std::ssize(rows), host.threads()), Backprop::panel);
+  parallel_ranges(host.threads(), std::ssize(rows), each, [&](Index begin, Index end) {
+    const auto write = [&](const Member& member, float* outputs) {
+      Backprop pass(host, member.layout.topology, std::min(rows_at_once, end - begin), 1);
+      member_outputs(pass, schema, member.layout, member.weights.data(), fields, rows.subspan(begin, end - begin),
+                     outputs);
+    };
+    std::ranges::copy(blended(encoding, members, end - begin, write), all.begin() + (begin * schema.outputs));
   });
+  return all;
 }
 
 std::vector<float> lone_ensemble_outputs(SimdLevel simd, const Encoding& encoding, std::span<const Member> members,

@@ -8,8 +8,8 @@ namespace libgpu::mlp {
 
 /// The share of each candidate, from its answers for rows that it has not seen, by greedy ensemble selection (Caruana
 /// and others, 2004). `weights` has one for each row.
-std::vector<double> choose_shares(const std::vector<std::vector<float>>& candidates, std::span<const float> right,
-                                  std::span<const float> weights);
+std::vector<double> choose_shares(int threads, const std::vector<std::vector<float>>& candidates,
+                                  std::span<const float> right, std::span<const float> weights);
 
 /// The members' shares need not add up to 1. `host` is a CPU context.
 std::vector<float> ensemble_outputs(Context& host, const Encoding& encoding, std::span<const Member> members,

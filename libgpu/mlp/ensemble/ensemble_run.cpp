@@ -66,10 +66,11 @@ class EnsembleRun {
   void start() {
     if (model_.unfinished) {
       plan_ = std::move(model_.unfinished->plan);
+      require(!request_.uniform || plan_ == new_plan(), "the ensemble to go on from has other members than these");
       standings_ = std::move(model_.unfinished->standings);
       starting_progress_ = least_progress_ = model_.unfinished->least_progress;
     } else {
-      plan_ = plan_ensemble(model_.encoding, model_.training_rows, means(), model_.settings.seed);
+      plan_ = new_plan();
       standings_.resize(plan_.settings.size());
     }
     require(plan_.folds * plan_.fold_rows <= model_.training_rows, "the ensemble's folds do not fit the training rows");
@@ -89,12 +90,13 @@ class EnsembleRun {
     model_.unfinished.reset();
   }
 
-  [[nodiscard]] Means means() const {
+  [[nodiscard]] Blueprint new_plan() const {
+    if (request_.uniform) return plan_ensemble(*request_.uniform, model_.training_rows, model_.settings.seed);
     Means means{.on_gpu = trains_ensembles_on_gpu(context_), .seconds = {}};
     means.processors =
         (means.on_gpu ? context_.device().processors : context_.threads()) * context_.communicator().ranks();
     if (std::isfinite(seconds_to_train())) means.seconds = std::max(seconds_to_train() - watch_.seconds(), 0.0);
-    return means;
+    return plan_ensemble(model_.encoding, model_.training_rows, means, model_.settings.seed);
   }
 
   [[nodiscard]] double seconds_to_train() const {
@@ -148,20 +150,20 @@ class EnsembleRun {
   void end_epoch(const Rows& live, double loss, bool is_last) {
     const Stopwatch testing;
     const Index epoch = std::ssize(model_.epochs) + 1;
-    const std::vector<float> outputs = team_->call(&Team::validate, live);
-    std::vector<std::vector<float>> answers(live.size());
+    const int threads = context_.threads();
+    const std::vector<float> answers = answers_of(model_.encoding, team_->call(&Team::validate, live), threads);
+    const auto answers_for = [&](Index i) { return std::span(answers).subspan(i * right_.size(), right_.size()); };
     std::vector<double> errors(live.size());
-    parallel_for(context_.threads(), std::ssize(live), [&](Index i) {
-      const auto first = outputs.begin() + (i * std::ssize(right_));
-      answers[i] = answers_of(model_.encoding, {first, first + std::ssize(right_)});
-      errors[i] = squared_error(answers[i], right_, held_weights_);
-    });
+    parallel_for(threads, std::ssize(live),
+                 [&](Index i) { errors[i] = squared_error(answers_for(i), right_, held_weights_); });
     std::vector<float> mean(right_.size());
     // Of the epochs whose errors are within noise of the least, the last one gains the most from blending.
     const double tolerance = 2 / std::sqrt(static_cast<double>(course_.held.size()) + 1);
     Rows improved;
     for (std::size_t i = 0; i < live.size(); ++i) {
-      for (std::size_t at = 0; at < mean.size(); ++at) mean[at] += answers[i][at] / static_cast<float>(live.size());
+      const float* const own = answers_for(static_cast<Index>(i)).data();
+#pragma omp simd
+      for (std::size_t at = 0; at < right_.size(); ++at) mean[at] += own[at] / static_cast<float>(live.size());
       const double error = errors[i];
       Standing& standing = standings_[live[i]];
       if (std::isnan(standing.least_error) || error <= standing.least_error * (1 + tolerance)) {
@@ -173,8 +175,8 @@ class EnsembleRun {
           is_last || waited > std::max(plan_.settings[live[i]].patience * static_cast<double>(plan_.epochs), 2.0);
     }
     team_->call(&Team::keep, improved);
-    const Score score = score_of(context_, model_.encoding, outputs_of(model_.encoding, std::move(mean)), held_truth_,
-                                 Detail::without_auc);
+    const Score score = score_of(context_, model_.encoding, outputs_of(model_.encoding, std::move(mean), threads),
+                                 held_truth_, Detail::without_auc);
     model_.epochs.push_back(
         {loss, score.loss, score.accuracy, score.r2, static_cast<double>(epoch_samples_) / epoch_seconds_});
     model_.position = epoch_samples_ = 0;
@@ -240,8 +242,9 @@ class EnsembleRun {
     std::vector<std::vector<float>> answers;
     answers.reserve(layouts_.size());
     for (Index setting = 0; setting < std::ssize(layouts_); ++setting)
-      answers.push_back(answers_of(encoding, outputs_by_fold(setting, course_.fields, course_.held)));
-    const std::vector<double> shares = choose_shares(answers, right_, held_weights_);
+      answers.push_back(
+          answers_of(encoding, outputs_by_fold(setting, course_.fields, course_.held), context_.threads()));
+    const std::vector<double> shares = choose_shares(context_.threads(), answers, right_, held_weights_);
     std::vector<float> blend(right_.size());
     for (std::size_t setting = 0; setting < shares.size(); ++setting) {
       for (std::size_t i = 0; i < blend.size(); ++i)

@@ -29,6 +29,8 @@ struct Shape {
   Index width;  ///< Of each hidden layer.
   Index depth;
   std::array<Index, table_count> embeddings;  ///< The width of each table. It may be 0.
+
+  bool operator==(const Shape&) const = default;
 };
 
 /// A member's weights are its layers, as in State, followed by its tables.

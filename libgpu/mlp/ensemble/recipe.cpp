@@ -2,6 +2,8 @@
 // smaller, since a blend of different small networks gains more than one large network does for the same work.
 #include "libgpu/mlp/ensemble/recipe.hpp"
 
+#include "libgpu/core/fail.hpp"
+
 namespace libgpu::mlp {
 namespace {
 
@@ -41,6 +43,10 @@ constexpr double multiprocessor_speed = 8e10;
 /// A GPU does this many times the usual work, and still ends sooner than a few cores.
 constexpr double gpu_work_factor = 32;
 
+Index fold_rows_for(Index rows, Index folds) {
+  return rows < fewest_rows_for_folds ? 0 : std::min(rows / std::max<Index>(folds, 8), most_fold_rows);
+}
+
 /// Larger data get larger batches and fewer epochs, but more steps and more work in all.
 Index batch_for(Index rows) {
   constexpr std::array<std::pair<Index, Index>, 4> bounds{{{1000, 32}, {4000, 64}, {100'000, 128}, {500'000, 256}}};
@@ -57,10 +63,8 @@ double work_of(const Layout& layout) { return 6 * static_cast<double>(layout.top
 Blueprint plan_ensemble(const Encoding& encoding, Index rows, const Means& means, std::uint64_t seed) {
   Blueprint plan;
   plan.seed = seed;
-  if (rows >= fewest_rows_for_folds) {
-    plan.folds = rows <= most_rows_for_eight_folds ? 8 : 4;
-    plan.fold_rows = std::min(rows / 8, most_fold_rows);
-  }
+  if (rows >= fewest_rows_for_folds) plan.folds = rows <= most_rows_for_eight_folds ? 8 : 4;
+  plan.fold_rows = fold_rows_for(rows, plan.folds);
   plan.batch = std::min(batch_for(rows), rows - plan.fold_rows);
   plan.epochs = epochs_for(rows);
 
@@ -87,6 +91,16 @@ Blueprint plan_ensemble(const Encoding& encoding, Index rows, const Means& means
     plan.epochs = std::llround(std::ceil(share * static_cast<double>(plan.epochs)));
   }
   return plan;
+}
+
+Blueprint plan_ensemble(const Uniform& uniform, Index rows, std::uint64_t seed) {
+  require(uniform.width <= most_member_width && uniform.depth <= most_member_depth && uniform.epochs >= 1 &&
+              uniform.epochs <= most_member_epochs,
+          "a member has at most {} hidden layers of {} units, and from 1 to {} epochs", most_member_depth,
+          most_member_width, most_member_epochs);
+  const Setting setting{{uniform.width, uniform.depth, {0, 8, 16}}, uniform.rate, uniform.decay, 0, 0, 0, 1, {1, 1, 1}};
+  const Index fold_rows = fold_rows_for(rows, uniform.members);
+  return {{setting}, uniform.members, fold_rows, std::min(uniform.batch, rows - fold_rows), uniform.epochs, seed};
 }
 
 }  // namespace libgpu::mlp

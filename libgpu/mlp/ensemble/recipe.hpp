@@ -17,7 +17,14 @@ struct Setting {
   float input_dropout;
   float patience;                              ///< It stops after this share of the planned epochs without a gain.
   std::array<float, table_count> table_rates;  ///< Multiples of `rate`.
+
+  bool operator==(const Setting&) const = default;
 };
+
+/// The most that a model's file may state.
+constexpr Index most_member_width = 1 << 16;
+constexpr Index most_member_depth = 64;
+constexpr Index most_member_epochs = 1 << 20;
 
 /// Member `setting * folds + fold` trains on every row outside its fold.
 struct Blueprint {
@@ -28,6 +35,7 @@ struct Blueprint {
   Index epochs = 0;
   std::uint64_t seed = 0;
 
+  bool operator==(const Blueprint&) const = default;
   [[nodiscard]] Index members() const { return std::ssize(settings) * folds; }
   [[nodiscard]] Index steps_in_an_epoch(Index rows) const { return ceil_div(rows - fold_rows, batch); }
   auto tied() { return std::tie(settings, folds, fold_rows, batch, epochs, seed); }
@@ -45,5 +53,18 @@ struct Means {
 
 /// Without `seconds`, the plan depends only on the data and on whether they train on a GPU.
 Blueprint plan_ensemble(const Encoding& encoding, Index rows, const Means& means, std::uint64_t seed);
+
+/// An ensemble of one setting, which the user has described.
+struct Uniform {
+  Index members;
+  Index width;
+  Index depth;
+  Index batch;
+  Index epochs;
+  float rate;
+  float decay;
+};
+
+Blueprint plan_ensemble(const Uniform& uniform, Index rows, std::uint64_t seed);
 
 }  // namespace libgpu::mlp

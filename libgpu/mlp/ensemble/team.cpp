@@ -60,8 +60,9 @@ std::vector<float> Team::join_states(std::pair<Index, Index> (*range)(const Layo
 }
 
 std::vector<float> Team::results() {
-  return join_states(
-      [](const Layout& layout) { return std::pair(MemberState::kept * MemberState::part_size(layout), layout.size()); });
+  return join_states([](const Layout& layout) {
+    return std::pair(MemberState::kept * MemberState::part_size(layout), layout.size());
+  });
 }
 
 std::vector<float> Team::states() {

@@ -47,12 +47,13 @@ double Trainer::step(std::span<const Pick> batch, const StepRule& rule) {
     gather_inputs(course_.schema, layout_, values, course_.fields, batch[sample].row, pass_.input_row(sample));
   pass_.forward(values, rows_, rule.dropout);
   pass_.compute_loss(batch, course_.goals, losses_);
-  pass_.backward(values, !gradient_.empty(),
-                 [stepper = rule.layers, values, first = part(first_moments).data(), second = part(second_moments).data(),
-                  mean = part(averages).data(), pull = rule.pull](Index at, float gradient) {
-                   stepper.apply<UpdateForm::adam>(values, gradient, first, second, at);
-                   mean[at] += pull * (values[at] - mean[at]);
-                 });
+  pass_.backward(
+      values, !gradient_.empty(),
+      [stepper = rule.layers, values, first = part(first_moments).data(), second = part(second_moments).data(),
+       mean = part(averages).data(), pull = rule.pull](Index at, float gradient) {
+        stepper.apply<UpdateForm::adam>(values, gradient, first, second, at);
+        mean[at] += pull * (values[at] - mean[at]);
+      });
   if (rule.shrink > 0) shrink_inputs(rule.shrink);
   if (!gradient_.empty()) {
     collect_embedding_gradients(batch);

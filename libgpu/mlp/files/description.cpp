@@ -249,7 +249,7 @@ void check_encoding(const Model& model) {
 
 Layout checked_layout(const Schema& schema, const Shape& shape) {
   const auto is_width = [](Index width) { return is_within(width, 0, 1024) && width % embedding_lanes == 0; };
-  require(is_within(shape.width, 1, 1 << 16) && is_within(shape.depth, 0, 64) &&
+  require(is_within(shape.width, 1, most_member_width) && is_within(shape.depth, 0, most_member_depth) &&
               std::ranges::all_of(shape.embeddings, is_width),
           "a member's shape is out of range");
   const Layout layout(schema, shape);
@@ -265,7 +265,7 @@ void check_unfinished(const Model& model, const Schema& schema) {
         std::min(setting.dropout, setting.input_dropout) >= 0 && std::max(setting.dropout, setting.input_dropout) < 1,
         "a member's dropout is out of range");
   }
-  constexpr Index most = 1 << 20;
+  constexpr Index most = most_member_epochs;
   const auto has_its_epoch = [&](const Standing& each) { return is_within(each.best_epoch, 0, most); };
   require(model.is_ensemble() && is_within(plan.folds, 1, most) && plan.members() == std::ssize(model.members) &&
               standings.size() == plan.settings.size() && std::ranges::all_of(standings, has_its_epoch) &&

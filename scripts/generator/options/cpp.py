@@ -54,11 +54,15 @@ def _assignment(name: str, option: Option) -> str:
 def _conversion(group: Group) -> str:
     struct = group.struct.name
     lines = "".join(_assignment(*each) for each in group.named("cpp"))
+    network = " ||\n         ".join(f"options.{name}" for name in group.of_a_network("cpp"))
     return (
         "/// Sets the plain options of `to`, which then points into the strings of `from`.\n"
         f"inline {struct} plain_options(const {group.cpp_name}& from,\n"
         f"    {struct} to = filled<{struct}>({struct}_init)) {{\n{lines}  return to;\n}}\n\n"
-    )
+    ) + (
+        "/// Whether a plain option is set that describes a single network.\n"
+        f"inline bool sets_a_network(const {group.cpp_name}& options) {{\n  return {network};\n}}\n\n"
+    ) * bool(network)
 
 
 def _flag(name: str, option: Option) -> str:

@@ -60,11 +60,13 @@ def _record(group: Group) -> str:
     struct, record, named = group.struct.name, group.csharp_name, group.named("csharp")
     resumed = " Null stands for the default, or for the resumed model's setting." * group.layout.resumable
     reads = "".join(_from_native(name, option) for name, option in named if not option.is_text)
+    network = "".join(f"        {name} = null,\n" for name in group.of_a_network("csharp"))
     return (
         f"\n{summary(group.struct.comment + resumed)}public sealed unsafe partial record {record}\n{{\n"
         + "".join(_property(group, *each) for each in named)
         + f"    private static {record} FromPlainOptions(in {struct} native) => new()\n    {{\n{reads}    }};\n\n"
         * group.layout.resumable
+        + f"    private {record} WithoutPlainNetwork() => this with\n    {{\n{network}    }};\n\n" * bool(network)
         + f"    internal {struct} PlainOptions(Arena arena)\n    {{\n"
         f"        {struct}_init(out var native, sizeof({struct})).Check();\n"
         "        return PlainOptions(arena, native);\n    }\n\n"

@@ -12,6 +12,19 @@ def _if_member(option: Option, owner: str, statement: str) -> str:
     return f"  if constexpr (requires {{ {owner}.{option.name_in('engine')}; }})\n    {statement};\n"
 
 
+def _network(group: Group) -> str:
+    visits = "".join(
+        _if_member(option, "a", f"visit(a.{name}, b.{name})")
+        for name, option in group.named("engine")
+        if option.describes_a_network
+    )
+    return (
+        "/// Calls visit with both parts' members for each option that describes a single network.\n"
+        "template <class Part, class Visit>\n"
+        f"void for_each_of_a_network(const Part& a, const Part& b, const Visit& visit) {{\n{visits}}}\n\n"
+    ) * bool(visits)
+
+
 def _engine(group: Group) -> str:
     defaults = checks = ""
     for option in group.options:
@@ -30,7 +43,7 @@ def _engine(group: Group) -> str:
         f"\nnamespace libgpu::{group.name} {{\n\n{defaults}\n"
         f"/// Refuses a member of `settings` that is outside the range of its option in {group.struct.name}.\n"
         f"template <class Settings>\nvoid check([[maybe_unused]] const Settings& settings) {{\n{checks}}}\n\n"
-        f"}}  // namespace libgpu::{group.name}\n"
+        f"{_network(group)}}}  // namespace libgpu::{group.name}\n"
     )
 
 

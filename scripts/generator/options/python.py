@@ -49,4 +49,8 @@ def files(groups: list[Group]) -> dict[str, str]:
             )
             table += f"{title}: {{\n{''.join(_row(group, *each) for each in named)}}},\n"
     source = f"{HEAD}{classes}\nKEYWORDS: dict[type, dict[str, tuple[str, object, str]]] = {{\n{table}}}\n"
+    network = ["hidden", *(name for group in groups for name in group.of_a_network("python"))]
+    source += (
+        f"\n# The keywords of `mlp.train` that describe a single network.\nNETWORK_KEYWORDS = frozenset({network})\n"
+    )
     return {"bindings/python/libgpu/_generated_options.py": format_python(source)}

@@ -5,7 +5,8 @@
 
 The range is an interval, and may be left out. The default is a number, NaN, NULL, a word in quotes, a constant, or true
 or false, which make an integer a switch. Words after a number mean that it stands for "not set", so it need not be
-within the range. A string whose name ends in _path is a path.
+within the range. A string whose name ends in _path is a path. @network, before the range, marks an option that
+describes a single network of the MLP.
 """
 
 import math
@@ -17,7 +18,7 @@ from generator.csharp import pascal
 from generator.options.structs import LAYOUTS, Differs, Layout
 
 NUMBERS = ("int32_t", "int64_t", "uint64_t", "double")
-RECORD = re.compile(r"([^@]+?)(?: @range ([^@]+?))? @default ([^\s:]+)(?:: ([^@]+))?")
+RECORD = re.compile(r"([^@]+?)( @network)?(?: @range ([^@]+?))? @default ([^\s:]+)(?:: ([^@]+))?")
 INTERVAL = re.compile(r"([\[(])(\S+), (\S+)([\])])")
 
 
@@ -67,6 +68,7 @@ class Option:
     default: str  # As C spells it.
     meaning: str  # The words after the default.
     differs: Differs
+    describes_a_network: bool
 
     @property
     def is_text(self) -> bool:
@@ -126,11 +128,14 @@ class Group:
     def named(self, language: str) -> list[tuple[str, Option]]:
         return [(name, option) for option in self.options if (name := option.name_in(language))]
 
+    def of_a_network(self, language: str) -> list[str]:
+        return [name for name, option in self.named(language) if option.describes_a_network]
+
 
 def _option(api: Api, field: Value, differs: Differs) -> Option:
     if not (found := RECORD.fullmatch(field.comment)):
         raise ValueError("its comment must be of the form /** Help. @range [0, 1] @default 0 */")
-    text, interval, default, meaning = found.groups("")
+    text, network, interval, default, meaning = found.groups("")
     enum = api.enums.get(field.base)
     limits = Range.parse(interval) if interval else None
     if enum:
@@ -149,7 +154,7 @@ def _option(api: Api, field: Value, differs: Differs) -> Option:
         raise ValueError(f"the default {default} does not suit its type and range, or needs words after a colon")
     if limits and kind not in NUMBERS:
         raise ValueError("only a number can have a range")
-    return Option(field.name, kind, enum, text, limits, default, meaning, differs)
+    return Option(field.name, kind, enum, text, limits, default, meaning, differs, bool(network))
 
 
 def _needs_record(api: Api, field: Value) -> bool:

@@ -142,7 +142,7 @@ def test_pytorch_reads_cells_as_the_library_does(rng, tmp_path):
     assert_allclose(found[:, 0], model.predict(data).labels, atol=1e-3)
 
 
-def test_threads_interruptions_and_checkpoints_do_not_change_the_result(rng, tmp_path):
+def test_threads_interruptions_and_checkpoints_do_not_change_the_result(rng, tmp_path, device):
     data = mlp.Dataset(*mixed(rng, 100))
 
     def stop_at_once(_):
@@ -152,8 +152,8 @@ def test_threads_interruptions_and_checkpoints_do_not_change_the_result(rng, tmp
         if epoch.number == 7:
             raise StopIteration
 
-    unbroken = pickle.dumps(mlp.train(data, context=libgpu.Context("cpu", threads=1)))
-    context, checkpoint = libgpu.Context("cpu", threads=3), tmp_path / "state"
+    unbroken = pickle.dumps(mlp.train(data, context=libgpu.Context(device, threads=1)))
+    context, checkpoint = libgpu.Context(device, threads=3), tmp_path / "state"
     first = mlp.train(data, progress=stop_at_once, checkpoint=checkpoint, context=context)
     assert (first.is_finished, first.score) == (False, None)
     second = mlp.train(data, on_epoch=stop_later, checkpoint=checkpoint, context=context)
@@ -258,3 +258,44 @@ def test_the_rows_held_back_or_given_are_the_test(rng, context):
     assert model.score == model.predict(test, context=context).score
     other = mlp.Dataset(frame[100:], -numbers[100:])
     assert mlp.train(frame[:100], numbers[:100], resume=model, test=other, context=context).score.r2 < 0
+
+
+def test_members_are_networks_of_the_given_shape(rng, context, tmp_path):
+    samples = rng.normal(size=(400, 5))
+    data = mlp.Dataset(samples, samples[:, 0] * samples[:, 1] > 0)
+    settings = {"members": 10, "hidden": (24, 24), "epochs": 20, "batch_size": 40, "learning_rate": 0.02}
+    model = mlp.train(data, context=context, **settings)
+    assert (model.members, model.widths, model.report.steps) == (10, (5, 24, 24, 2), 20 * 9)
+    assert model.score.rows == 400
+    assert model.score.accuracy > 0.9
+
+    def stop(_):
+        raise StopIteration
+
+    checkpoint = tmp_path / "state"
+    stopped = mlp.train(data, on_epoch=stop, checkpoint=checkpoint, context=context, **settings)
+    with pytest.raises(ValueError, match="other members"):
+        mlp.train(data, checkpoint=checkpoint, context=context, **settings | {"epochs": 21})
+    assert pickle.dumps(mlp.train(data, checkpoint=checkpoint, context=context, **settings)) == pickle.dumps(model)
+    assert pickle.dumps(mlp.train(data, resume=stopped, context=context)) == pickle.dumps(model)
+
+
+@pytest.mark.parametrize(
+    ("message", "keywords"),
+    [
+        ("equally wide", {"hidden": (8, 4)}),
+        ("take only", {"optimizer": "momentum"}),
+        ("take only", {"schedule": "linear"}),
+        ("from 1 to", {"epochs": 0}),
+    ],
+)
+def test_members_refuse_what_they_cannot_honour(message, keywords, rng):
+    with pytest.raises(ValueError, match=message):
+        mlp.train(rng.normal(size=(40, 2)), np.arange(40) % 2, members=2, device="cpu", **keywords)
+
+
+@pytest.mark.parametrize(("rows", "hidden"), [(40, ()), (5, 4)])
+def test_members_may_be_linear_or_outnumber_the_rows(rows, hidden, rng, context):
+    samples = rng.normal(size=(rows, 2))
+    model = mlp.train(samples, samples[:, 0], task="regression", members=9, hidden=hidden, context=context)
+    assert pickle.loads(pickle.dumps(model)).members == 9

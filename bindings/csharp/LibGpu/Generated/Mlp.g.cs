@@ -116,6 +116,7 @@ internal unsafe struct gpu_mlp_epoch
     public double test_accuracy;
     public double samples_per_second;
     public double test_r2;
+    public long is_of_an_ensemble;
 }
 
 [StructLayout(LayoutKind.Sequential)]
@@ -148,6 +149,7 @@ internal unsafe struct gpu_mlp_options
     public MlpTask task;
     public double time_limit;
     public byte* class_weights;
+    public long members;
 }
 
 [StructLayout(LayoutKind.Sequential)]

@@ -328,7 +328,7 @@ public sealed unsafe partial record MlpDataOptions
 
 /// <summary>The settings of training. The hidden layers, epochs, batch, optimizer, schedule, learning rate, momentum,
 /// weight decay, shuffling, scaling, precision and kernel describe a single network, and setting any of them trains
-/// one. Null stands for the default, or for the resumed model's setting.</summary>
+/// one, unless `members` is set too. Null stands for the default, or for the resumed model's setting.</summary>
 public sealed unsafe partial record MlpOptions
 {
     /// <summary>The total number of epochs, including those that a resumed model has had. It must be at least 0.
@@ -400,6 +400,11 @@ public sealed unsafe partial record MlpOptions
     /// alike.</summary>
     public string? ClassWeights { get; init; }
 
+    /// <summary>An ensemble of this many networks, one for each fold, in place of the recipe. They take the hidden
+    /// widths, which must be equal, and the epochs, batch, learning rate and weight decay. It must be from 1 to 4096.
+    /// Default: by the recipe.</summary>
+    public int? Members { get; init; }
+
     private static MlpOptions FromPlainOptions(in gpu_mlp_options native) => new()
     {
         Epochs = checked((int)native.epochs),
@@ -419,6 +424,22 @@ public sealed unsafe partial record MlpOptions
         Recipe = native.recipe,
         Task = native.task,
         TimeLimit = native.time_limit == 0 ? null : Copy.Time(native.time_limit),
+        Members = native.members == 0 ? null : checked((int)native.members),
+    };
+
+    private MlpOptions WithoutPlainNetwork() => this with
+    {
+        Epochs = null,
+        BatchSize = null,
+        Optimizer = null,
+        Schedule = null,
+        LearningRate = null,
+        Momentum = null,
+        WeightDecay = null,
+        Shuffle = null,
+        Scaling = null,
+        Precision = null,
+        Kernel = null,
     };
 
     internal gpu_mlp_options PlainOptions(Arena arena)
@@ -448,6 +469,7 @@ public sealed unsafe partial record MlpOptions
         native.task = Task ?? native.task;
         native.time_limit = Require.Seconds(TimeLimit);
         native.class_weights = arena.Text(ClassWeights);
+        native.members = Members ?? native.members;
         return native;
     }
 }

@@ -21,21 +21,7 @@ public sealed partial record MlpOptions
         return all.Recipe == MlpRecipe.Original ? all : all.WithoutNetwork();
     }
 
-    private MlpOptions WithoutNetwork() => this with
-    {
-        Hidden = null,
-        Epochs = null,
-        BatchSize = null,
-        Optimizer = null,
-        Schedule = null,
-        LearningRate = null,
-        Momentum = null,
-        WeightDecay = null,
-        Shuffle = null,
-        Scaling = null,
-        Precision = null,
-        Kernel = null,
-    };
+    private MlpOptions WithoutNetwork() => WithoutPlainNetwork() with { Hidden = null };
 
     internal unsafe gpu_mlp_options ToNative(Arena arena, Watcher watcher)
     {

@@ -14,7 +14,7 @@ import numpy as np
 from libgpu._arrays import Array, Path, frozen
 from libgpu._context import Context, resolve
 from libgpu._errors import warn
-from libgpu._generated_options import KEYWORDS, MlpOptions
+from libgpu._generated_options import KEYWORDS, NETWORK_KEYWORDS, MlpOptions
 from libgpu._native.calls import native
 from libgpu._native.pointer import Handle, Pointer
 from libgpu._options import is_switch
@@ -32,12 +32,6 @@ from libgpu.mlp._reports import (
 
 if TYPE_CHECKING:
     from numpy.typing import ArrayLike
-
-# The keywords of `train` that only a single network has.
-NETWORK_KEYWORDS = frozenset(
-    {"hidden", "epochs", "batch_size", "optimizer", "schedule", "learning_rate", "momentum", "weight_decay"}
-    | {"shuffle", "scaling", "precision", "kernel"}
-)
 
 
 class Layer(NamedTuple):
@@ -156,7 +150,7 @@ class Model(Handle):
         options = native.gpu_mlp_model_get_options(self)
         settings: dict[str, Any] = {"hidden": options.integers("hidden", options.hidden_count)}
         for name, (c_name, _, _) in KEYWORDS[MlpOptions].items():
-            if name not in ("kernel", "checkpoint", "time_limit"):  # A model does not keep these.
+            if name not in ("kernel", "checkpoint", "time_limit", "members"):  # A model does not keep these.
                 value = getattr(options, c_name)
                 settings[name] = bool(value) if is_switch(MlpOptions, name) else value
         settings["limit"] = options.limit or None

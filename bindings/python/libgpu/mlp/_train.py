@@ -7,13 +7,13 @@ import numpy as np
 
 from libgpu._arrays import Shape, counted
 from libgpu._context import Context, resolve
-from libgpu._generated_options import MlpOptions
+from libgpu._generated_options import NETWORK_KEYWORDS, MlpOptions
 from libgpu._native.calls import native
 from libgpu._native.values import wrong_type
 from libgpu._options import set_keywords, takes
 from libgpu._progress import ProgressCallback, Watch
 from libgpu.mlp._dataset import Dataset, as_dataset
-from libgpu.mlp._model import NETWORK_KEYWORDS, Model
+from libgpu.mlp._model import Model
 from libgpu.mlp._reports import Epoch, epoch_of
 
 if TYPE_CHECKING:

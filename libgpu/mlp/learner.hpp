@@ -1,6 +1,7 @@
 // The interface between training and the backends.
 #pragma once
 
+#include <functional>
 #include <span>
 
 #include "libgpu/core/context.hpp"
@@ -34,6 +35,8 @@ class Learner {
   /// writes each sample's loss from before its step. The result does not depend on how the steps are divided among
   /// calls.
   virtual void train(std::span<const Pick> picks, float rate, std::span<float> losses) = 0;
+  /// Offers work for the host to do while the device takes the next steps. A learner may ignore it.
+  virtual void offer_idle_work(const std::function<void()>& /*work*/) {}
   /// These two are the halves of a data-parallel step, between which the ranks sum the gradient. It is the gradient of
   /// the batch's mean loss, laid out like the weights, and its padding must start as zeros. The fused GPU kernels
   /// support neither.

@@ -104,8 +104,9 @@ class NetworkRun {
   }
 
   Score test(Detail detail) {
-    return score_of(context_, model_.encoding, test_.is_sparse() ? logits_of(learner(), test_) : learner().logits(),
-                    split_.test.truth, detail);
+    if (std::exchange(tested_step_, report_.steps) != report_.steps)
+      test_logits_ = test_.is_sparse() ? logits_of(learner(), test_) : learner().logits();
+    return score_of(context_, model_.encoding, test_logits_, split_.test.truth, detail);
   }
 
   void conclude() {
@@ -122,6 +123,12 @@ class NetworkRun {
     report_.testing += testing.seconds();
   }
 
+  void order_epoch(Index epoch, Index batch) {
+    const Settings& settings = model_.settings;
+    if (std::exchange(ordered_epoch_, epoch) != epoch)
+      order_ = epoch_order(split_.picks, settings.shuffle ? std::optional(settings.seed) : std::nullopt, epoch, batch);
+  }
+
   void run_epoch() {
     const Settings& settings = model_.settings;
     const Index epoch = std::ssize(model_.epochs);
@@ -129,8 +136,10 @@ class NetworkRun {
     const Index batch = std::min(settings.batch, rows);
     const bool whole = model_.position == 0;
     const Stopwatch stepping;
-    const std::vector<Pick> order =
-        epoch_order(split_.picks, settings.shuffle ? std::optional(settings.seed) : std::nullopt, epoch, batch);
+    order_epoch(epoch, batch);
+    const std::vector<Pick> order = std::move(order_);
+    // Shuffling would add several percent to a short step on a GPU.
+    if (epoch + 1 < settings.epochs) learner().offer_idle_work([=, this] { order_epoch(epoch + 1, batch); });
     std::vector<float> losses;
 
     while (model_.position < rows && goes_on()) {
@@ -188,8 +197,12 @@ class NetworkRun {
   Checkpoints checkpoints_;
   Examples training_;
   Examples test_;
+  std::vector<float> test_logits_;
+  Index tested_step_ = -1;  ///< How many of this run's steps those logits have behind them.
   std::optional<Distributed<SharedLearner>> learners_;
   Pacer pacer_;
+  std::vector<Pick> order_;
+  Index ordered_epoch_ = -1;
 };
 
 }  // namespace

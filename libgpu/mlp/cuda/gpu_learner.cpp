@@ -26,6 +26,7 @@ void GpuLearner::train(std::span<const Pick> picks, float rate, std::span<float>
   const auto scope = context_.enter();
   send(context_, picks_.data(), picks);
   queue_steps(std::ssize(picks), rate);
+  if (idle_work_) std::exchange(idle_work_, {})();
   context_.copy(losses.data(), losses_.data(), static_cast<Index>(losses.size_bytes()));
   steps_ += ceil_div(std::ssize(picks), plan_.batch);
 }
@@ -116,15 +117,15 @@ void GpuLearner::queue_forward(const float* inputs, Index rows, const std::vecto
     const Index stride = padded(topology.widths[layer]);
     const Index units = topology.widths[layer + 1];
     float* out = activations[layer].data();
-    const gemm::Product product{.m = rows,
-                                .n = units,
-                                .k = live_length(topology.widths[layer]),
-                                .a = {inputs, stride, 0, true},
-                                .b = {weights_.data() + topology.offset(layer), stride, 0, true},
-                                .c = out,
-                                .ldc = padded(units),
-                                .epilogue = {.activation = layer + 1 < topology.layers() ? gemm::Activation::relu
-                                                                                         : gemm::Activation::none}};
+    const gemm::Product product{
+        .m = rows,
+        .n = units,
+        .k = live_length(topology.widths[layer]),
+        .a = {inputs, stride, 0, true},
+        .b = {weights_.data() + topology.offset(layer), stride, 0, true},
+        .c = out,
+        .ldc = padded(units),
+        .epilogue = {.activation = layer + 1 < topology.layers() ? gemm::Activation::relu : gemm::Activation::none}};
     gemm::queue_product(context_, product, options);
     inputs = out;
   }

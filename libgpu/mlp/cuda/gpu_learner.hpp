@@ -16,6 +16,7 @@ constexpr Index live_length(Index width) { return round_up(width + 1, 4); }
 class GpuLearner : public Learner {
  public:
   void train(std::span<const Pick> picks, float rate, std::span<float> losses) final;
+  void offer_idle_work(const std::function<void()>& work) final { idle_work_ = work; }
   /// Only the general path has these two.
   void differentiate(std::span<const Pick> batch, std::span<float> losses, std::span<float> gradient) override;
   void descend(std::span<const float> gradient, float rate) override;
@@ -57,6 +58,7 @@ class GpuLearner : public Learner {
   Buffer<float> upload(const Examples& examples);
 
   const Examples& training_;
+  std::function<void()> idle_work_;
   Buffer<float> test_inputs_;
   Index test_rows_ = 0;
   Index rows_at_once_ = 0;

@@ -16,6 +16,8 @@ gpu_add_layer(mlp
   HOPPER cuda/fused_kernel.cu
   WITHOUT_CUDA no_cuda.cpp
   USES gpu_core gpu_cuda gpu_gemm gpu_io gpu_tensor)
+# The optimizer and the loss take fewer instructions without subnormal numbers, which the CPU flushes too.
+set_property(SOURCE cuda/tiled/kernel.cu APPEND PROPERTY COMPILE_OPTIONS -ftz=true)
 # The products are half as fast without fused multiply-adds.
 set_property(SOURCE cpu/backprop.cpp cpu/learner.cpp cpu/row_network.cpp ensemble/trainer.cpp
   APPEND PROPERTY COMPILE_OPTIONS -ffp-contract=fast)

@@ -27,7 +27,7 @@ class Mask {
 
   GPU_HOST_DEVICE Mask(const Dropout& dropout, int level)
       : share_(level == 0 ? dropout.inputs : dropout.hidden),
-        scale_(1 / (1 - share_)),
+        scale_(share_ > 0 ? 1 / (1 - share_) : 1),
         threshold_(static_cast<std::int32_t>(share_ * 0x1p31F)),
         key_(dropout.seed + (static_cast<std::uint32_t>(level) * 0x3c6ef372)) {}
 

@@ -99,7 +99,8 @@ TEST_P(MlpTraining, AwkwardSizesFollowFloat64) {
 TEST_P(MlpTraining, DeepWideAndLongStepsFollowFloat64) {
   for (const gpu_mlp_optimizer optimizer : {GPU_MLP_OPTIMIZER_SGD, GPU_MLP_OPTIMIZER_ADAM}) {
     options_.optimizer = optimizer;
-    const double tolerance = optimizer == GPU_MLP_OPTIMIZER_SGD ? 1e-4 : 1e-3;
+    // Adam takes a whole step on a gradient whose sign is only rounding.
+    const double tolerance = optimizer == GPU_MLP_OPTIMIZER_SGD ? 1e-4 : 2e-2;
     check({54, 128, 96, 7}, 256, 2, tolerance);
     check({3072, 40, 10}, 32, 2, tolerance);
     check({48, 1200, 100}, 64, 3, tolerance);

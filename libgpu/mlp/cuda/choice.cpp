@@ -7,7 +7,7 @@ namespace {
 
 /// In a larger step, the GEMM engine's faster products repay their launches.
 bool is_small(const cuda::Context& context, const Plan& plan) {
-  constexpr double most_products_for_a_multiprocessor = 8e6;
+  constexpr double most_products_for_a_multiprocessor = 12e6;
   const double products = static_cast<double>(plan.topology.size()) * static_cast<double>(plan.batch);
   return products * (plan.precision == gemm::Precision::tf32 ? 2 : 1) <=
          most_products_for_a_multiprocessor * context.multiprocessors();

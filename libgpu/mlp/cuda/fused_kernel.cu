@@ -110,6 +110,7 @@ class Trainer {
         __syncthreads();
         send_logits(group + own_sample(), samples, step % 2);
       }
+      Total::let_shares_arrive();
       for (int group = 0; group < samples; group += group_size) {
         const int label = __shfl_sync(whole_warp, own_label, (group / group_size * 2) + (lane_ / pair_units));
         receive_logits(group + own_sample(), samples, step % 2, label, job_.losses + first);

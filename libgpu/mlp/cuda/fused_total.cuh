@@ -18,6 +18,14 @@ struct Total {
     asm volatile("red.relaxed.gpu.global.add.u64 [%0], %1;" ::"l"(total), "l"((rest << count_bits) + 1) : "memory");
   }
 
+  /// Polls that come before any total can be complete only delay the additions to it.
+  __device__ static void let_shares_arrive() {
+    constexpr unsigned cycles = 1000;
+    const auto start = static_cast<unsigned>(clock());
+    while (static_cast<unsigned>(clock()) - start < cycles) {
+    }
+  }
+
   /// Waits for `shares` more shares since the word was `last`, and returns their sum, or NaN if one was out of range.
   __device__ static float await(const std::uint64_t* total, unsigned shares, std::uint64_t& last) {
     const std::uint64_t before = last;

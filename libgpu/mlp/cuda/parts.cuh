@@ -10,22 +10,30 @@ class Parts {
   __device__ explicit Parts(const float (&values)[4]) {
 #pragma unroll
     for (int i = 0; i < 4; ++i) {
-      high_[i] = (__float_as_uint(values[i]) + half_a_place) & tf32_bits;
-      low_[i] = __float_as_uint(values[i] - __uint_as_float(high_[i]));
+      const float high = high_part<true>(values[i]);
+      high_[i] = __float_as_uint(high);
+      low_[i] = __float_as_uint(values[i] - high);
     }
   }
 
-  /// Adds its product with the 8 by 8 operand of which this lane holds the two given values.
+  /// Adds its product with the 8 by 8 operand of which this lane holds the two given values. Cutting those saves an
+  /// instruction, but only if they lie in adjacent registers.
+  template <bool Rounds = false>
   __device__ void multiply_add(float first, float second, float (&sums)[4]) const {
-    const auto cut = [](float value) { return __uint_as_float(__float_as_uint(value) & tf32_bits); };
-    multiply(low_, cut(first), cut(second), sums);
-    multiply(high_, first - cut(first), second - cut(second), sums);
-    multiply(high_, cut(first), cut(second), sums);
+    const float first_high = high_part<Rounds>(first);
+    const float second_high = high_part<Rounds>(second);
+    multiply(low_, first_high, second_high, sums);
+    multiply(high_, first - first_high, second - second_high, sums);
+    multiply(high_, first_high, second_high, sums);
   }
 
  private:
-  static constexpr unsigned tf32_bits = 0xffffe000U;
-  static constexpr unsigned half_a_place = 0x1000U;
+  template <bool Rounds>
+  __device__ static float high_part(float value) {
+    constexpr unsigned tf32_bits = 0xffffe000U;
+    constexpr unsigned half_a_place = 0x1000U;
+    return __uint_as_float((__float_as_uint(value) + (Rounds ? half_a_place : 0)) & tf32_bits);
+  }
 
   __device__ static void multiply(const unsigned (&a)[4], float first, float second, float (&d)[4]) {
     asm("mma.sync.aligned.m16n8k8.row.col.f32.tf32.tf32.f32 {%0, %1, %2, %3}, {%4, %5, %6, %7}, {%8, %9}, {%0, %1, %2, "

@@ -22,8 +22,8 @@ __global__ void loss_kernel(Batch batch, const float* logits, Index classes, Ind
                             float* losses) {
   const Index first = batch.cursors[1];
   for (Index row = cuda::thread_index() / warp_size; row < batch.rows; row += cuda::thread_count() / warp_size) {
-    sample_loss<warp_size>(batch.goals, batch.picks[first + row], logits + (row * stride), static_cast<int>(classes),
-                           batch.rows, errors + (row * stride), losses + first + row);
+    sample_loss(batch.goals, batch.picks[first + row], WarpRow{logits + (row * stride), static_cast<int>(classes)},
+                static_cast<int>(batch.rows), errors + (row * stride), losses + first + row);
   }
   if (cuda::thread_index() == 0) batch.cursors[0] = first + batch.rows;
 }

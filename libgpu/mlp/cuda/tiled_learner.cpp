@@ -23,7 +23,7 @@ class TiledLearner final : public GpuLearner {
 
   void queue_steps(Index count, float rate) override {
     tiled::Job job = workspace_.job();
-    job.samples = {inputs_.data(), padded(plan_.topology.widths[0]), nullptr, nullptr, 0, goals_.view()};
+    job.samples = {inputs_.data(), padded(plan_.topology.widths[0]), true, nullptr, nullptr, 0, goals_.view()};
     job.form = plan_.form;
     job.weights = weights_.data();
     job.first = first_.data();

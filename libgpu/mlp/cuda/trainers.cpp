@@ -23,7 +23,8 @@ struct TableMap {
       const std::vector<Index>& starts = schema.starts[table];
       for (Index field = 0; field < schema.fields(table); ++field) {
         const int first = narrow(layout.offsets[table] + (starts[field] * width));
-        for (int i = 0; i < width; ++i) sources.push_back({table, narrow(first_cells[table] + field), first + i, width});
+        for (int i = 0; i < width; ++i)
+          sources.push_back({table, narrow(first_cells[table] + field), first + i, width});
         if (table == knot_table) add_runs(first, width, narrow(starts[field + 1] - starts[field] - 1));
       }
     }
@@ -117,8 +118,9 @@ class GpuTrainers final : public Trainers {
     members_.reserve(share.count);
     for (Index i = 0; i < share.count; ++i) {
       members_.emplace_back(context, course, plan, share.first + i).job.samples = {
-          cells_.data(), course.schema.cells(), bag_ends_.data(), words_.data(),
-          static_cast<int>(course.schema.fields(word_table)), goals_.view()};
+          cells_.data(),    course.schema.cells(), false,
+          bag_ends_.data(), words_.data(),         static_cast<int>(course.schema.fields(word_table)),
+          goals_.view()};
     }
     std::vector<std::vector<float>> states(context.threads());
     for (Index first = 0; first < share.count; first += std::ssize(states)) {
@@ -153,12 +155,13 @@ class GpuTrainers final : public Trainers {
     rules_.upload(context_);
     const float* const each = run(jobs);
     std::vector<double> losses(count * stretch.steps);
-    parallel_ranges(context_.threads(), std::ssize(losses), ceil_div(1 << 16, plan_.batch), [&](Index begin, Index end) {
-      for (Index i = begin; i < end; ++i) {
-        losses[i] = std::accumulate(each + (i * plan_.batch), each + ((i + 1) * plan_.batch), 0.0) /
-                    static_cast<double>(plan_.batch);
-      }
-    });
+    parallel_ranges(context_.threads(), std::ssize(losses), ceil_div(1 << 16, plan_.batch),
+                    [&](Index begin, Index end) {
+                      for (Index i = begin; i < end; ++i) {
+                        losses[i] = std::accumulate(each + (i * plan_.batch), each + ((i + 1) * plan_.batch), 0.0) /
+                                    static_cast<double>(plan_.batch);
+                      }
+                    });
     return losses;
   }
 
@@ -190,10 +193,10 @@ class GpuTrainers final : public Trainers {
     const auto scope = context_.enter();
     for (const Index number : members) {
       const GpuMember& member = members_[number];
-      cuda::check(cudaMemcpyAsync(member.part(MemberState::kept), member.part(MemberState::averages),
-                                  member.schedule.layout().size() * sizeof(float), cudaMemcpyDeviceToDevice,
-                                  context_.stream()),
-                  "keeping a network");
+      cuda::check(
+          cudaMemcpyAsync(member.part(MemberState::kept), member.part(MemberState::averages),
+                          member.schedule.layout().size() * sizeof(float), cudaMemcpyDeviceToDevice, context_.stream()),
+          "keeping a network");
     }
   }
 

@@ -139,6 +139,13 @@ TEST_P(Members, TakeEitherLossWithAnyNumberOfOutputs) {
   }
 }
 
+TEST_P(Members, ShareDeepProductsAmongBlocks) {
+  make_course(5, false, 20, 2);
+  plan_.settings = {with_everything};
+  plan_.settings[0].shape = {1500, 1, {4, 4, 4}};
+  expect_as_on_the_cpu();
+}
+
 TEST_P(Members, MayOutnumberTheMultiprocessors) {
   make_course(2, false, 8, 3);
   plan_.settings.assign((context().device().processors / 2) + 2, without_tables);

@@ -1,7 +1,7 @@
 // The tiled kernel's operations on inputs and their tables. ensemble/trainer.cpp does the same on the CPU.
 #pragma once
 
-#include "libgpu/mlp/cuda/tiled/layers.cuh"
+#include "libgpu/mlp/cuda/tiled/update.cuh"
 
 namespace libgpu::mlp::tiled {
 
@@ -63,6 +63,28 @@ class Reading {
   float cell_ = 0;
 };
 
+/// Writes the step's inputs from padded rows. A warp takes long runs, so that few blocks are busy with it.
+__device__ inline void copy_inputs(const Step& step) {
+  constexpr int each = 8;
+  constexpr int run = 4 * warp_size;
+  const Job& job = step.job;
+  const Level inputs = job.levels[0];
+  const int spans = (inputs.pitch + (each * run) - 1) / (each * run);
+  float* const to = step.values(0);
+  step.for_warps(job.batch * spans, [&](int task) {
+    const int sample = task / spans;
+    const int first = (task % spans * each * run) + (4 * own_lane());
+    const float* const row = job.samples.cells + (step.pick(sample).row * job.samples.stride);
+    Quad values[each];
+#pragma unroll
+    for (int i = 0; i < each; ++i) values[i] = Quad::load(row, min(first + (i * run), inputs.pitch - 4));
+#pragma unroll
+    for (int i = 0; i < each; ++i) {
+      if (first + (i * run) < inputs.pitch) values[i].store(to, place_in(inputs, sample, first + (i * run)));
+    }
+  });
+}
+
 /// Writes the step's inputs, with dropout. A lane has several loads in flight.
 __device__ inline void gather_inputs(const Step& step) {
   constexpr int each = 4;
@@ -86,7 +108,7 @@ __device__ inline void gather_inputs(const Step& step) {
     for (int i = 0; i < each; ++i) {
       const int input = first + (i * warp_size);
       if (input < inputs.width)
-        step.values(0)[(sample * inputs.pitch) + input] = values[i] * mask((sample * inputs.width) + input);
+        step.values(0)[place_in(inputs, sample, input)] = values[i] * mask((sample * inputs.width) + input);
     }
   });
 }
@@ -115,7 +137,8 @@ __device__ inline void scatter_gradients(const Step& step) {
   const Tables& tables = step.job.tables;
   const Level& inputs = step.job.levels[0];
   for_each_batch_term(step, tables.first_embedded, [&](int sample, int input, int /*table*/, int at, float factor) {
-    FixedSum::add(global(tables.gradients) + (at - tables.offset), factor * inputs.errors[(sample * inputs.pitch) + input]);
+    FixedSum::add(global(tables.gradients) + (at - tables.offset),
+                  factor * inputs.errors[place_in(inputs, sample, input)]);
   });
 }
 
@@ -138,7 +161,11 @@ __device__ inline void update_knots(const Step& step) {
     const KnotRun run = job.tables.runs[task];
     const bool exists = own_lane() < run.count;
     const int at = run.first + (own_lane() * run.step);
-    Parameters own = exists ? Parameters::load(job, at) : Parameters{};
+    const auto load = [&](const float* part) { return exists ? Quad::load(part, at) : Quad{}; };
+    Quad knots = load(job.weights);
+    Quad first = load(job.first);
+    Quad second = load(job.second);
+    Quad means = load(job.averages);
     unsigned long long sums[4] = {};
 #pragma unroll
     for (int i = 0; i < 4; ++i) {
@@ -149,10 +176,15 @@ __device__ inline void update_knots(const Step& step) {
 #pragma unroll
     for (int i = 0; i < 4; ++i) {
       const float gradient = scan_lanes<false>(FixedSum::value(sums[i]));
-      stepper.apply<tensor::UpdateForm::adam>(rises.at, gradient, own.first.at, own.second.at, i);
-      own.weights.at[i] = (stepper.kept * own.weights.at[i]) + scan_lanes<true>(rises.at[i]);
+      stepper.apply<UpdateForm::adam>(rises.at, gradient, first.at, second.at, i);
+      knots.at[i] = (stepper.kept * knots.at[i]) + scan_lanes<true>(rises.at[i]);
     }
-    if (exists) own.store(job, at, step.rule.pull);
+    if (!exists) return;
+    pull_average(means, knots, step.rule.pull);
+    knots.store(job.weights, at);
+    first.store(job.first, at);
+    second.store(job.second, at);
+    means.store(job.averages, at);
   });
 }
 
@@ -166,7 +198,7 @@ __device__ inline void update_touched_rows(const Step& step) {
     float weight = job.weights[at];
     float first = job.first[at];
     float second = job.second[at];
-    step.rule.tables[table].apply<tensor::UpdateForm::adam>(&weight, FixedSum::value(sum), &first, &second, 0);
+    step.rule.tables[table].apply<UpdateForm::adam>(&weight, FixedSum::value(sum), &first, &second, 0);
     job.averages[at] = job.weights[at] = weight;
     job.first[at] = first;
     job.second[at] = second;

@@ -9,11 +9,14 @@
 
 namespace libgpu::mlp::tiled {
 
-constexpr int block_warps = 16;
+constexpr int block_warps = 8;
 /// A warp multiplies a square tile of this side, and takes this many values of k at a time.
 constexpr int tile_side = 32;
 constexpr int chunk_depth = 16;
+constexpr int tile_area = tile_side * tile_side;
+constexpr int most_slices = 8;
 constexpr int most_layers = 12;
+constexpr int most_operations = (2 * most_layers) + 6;
 /// Of the samples that add to one gradient of a table.
 constexpr int most_table_batch = 4095;
 constexpr int most_knots_in_a_run = 32;
@@ -32,11 +35,11 @@ enum class Kind : std::uint8_t {
   shrink,
 };
 
-struct Operation {
+struct alignas(4) Operation {
   Kind kind;
   std::uint8_t layer = 0;
   /// The depth of a product's tile is divided among this many blocks, and in each among this many warps, which is a
-  /// power of two. Only these two numbers affect the rounding.
+  /// power of two, and all of them if there are several slices. Only these two numbers affect the rounding.
   std::uint8_t slices = 1;
   std::uint8_t splits = 1;
   bool ends_phase = true;
@@ -45,11 +48,11 @@ struct Operation {
 
 struct Program {
   int count = 0;
-  Operation operations[(2 * most_layers) + 6];
+  Operation operations[most_operations];
 };
 
-/// The inputs, or the units of a layer. Both matrices have a padded row for each sample, in whole tiles. Errors are 0
-/// beyond the batch and the width.
+/// The inputs, or the units of a layer. Both matrices have a padded row for each sample, in whole tiles.
+/// Errors are 0 beyond the batch and the width.
 struct Level {
   int width;
   int pitch;
@@ -80,6 +83,7 @@ struct KnotRun {
 struct Samples {
   const float* cells;
   Index stride;
+  bool are_padded;  ///< Each row is the inputs as they are, with its 1 and its zeros.
   const Index* bag_ends;
   const std::int32_t* words;
   int bags;  ///< In a row.
@@ -110,15 +114,20 @@ struct alignas(16) Job {
   float* weights;
   float* first;
   float* second;
-  float* averages;  ///< May be null.
+  float* averages;  ///< Only Adam may have them.
 
-  float* partial_tiles;  ///< One for each slice of a sliced product's tiles.
-  unsigned* counters;    ///< `block_warps` zeros for each such tile.
+  float* parcels;  ///< A tile of zeros for each slice of a sliced product's tiles.
 
   int steps;
   const Pick* picks;
   const StepRule* rules;  ///< For each step. Without them, the network predicts.
   float* results;         ///< Each sample's loss, or else its outputs.
+};
+
+/// The optimizer's values for a tile of weights.
+struct alignas(16) Moments {
+  float first[tile_side][tile_side];
+  float second[tile_side][tile_side];
 };
 
 /// A block's place in its crew.
@@ -131,8 +140,18 @@ struct Seat {
 /// Each crew counts arrivals at its barrier in a cache line of its own.
 constexpr int arrival_stride = 32;
 
-/// All arrays are on the GPU, and `arrivals` starts as zeros. If any crew has several blocks, there must be a
-/// multiprocessor for each block.
-void launch(const Job* jobs, const Seat* seats, int blocks, bool has_crews, unsigned* arrivals, cudaStream_t stream);
+/// All arrays are on the GPU.
+struct Launch {
+  const Job* jobs;
+  const Seat* seats;
+  unsigned* arrivals;  ///< They start as zeros.
+  int blocks;
+  bool has_crews;      ///< If any has several blocks, there must be a multiprocessor for each block.
+  int resident_tiles;  ///< For how many tiles a block keeps Moments in shared memory.
+};
+
+/// For the current GPU.
+int most_resident_tiles();
+void launch(const Launch& launch, cudaStream_t stream);
 
 }  // namespace libgpu::mlp::tiled

@@ -1,7 +1,7 @@
-// The tiled kernel's operations on layers. Its products are Tasks of product.cuh.
+// The tiled kernel's operations on layers. Its products are Tasks of product.cuh. They copy what they need of the job
+// as they are made, which happens while the block waits for the last phase to end.
 #pragma once
 
-#include "libgpu/mlp/cuda/sample_loss.cuh"
 #include "libgpu/mlp/cuda/tiled/product.cuh"
 
 namespace libgpu::mlp::tiled {
@@ -9,209 +9,163 @@ namespace libgpu::mlp::tiled {
 /// A tile of a product of one layer.
 class LayerTask {
  protected:
-  __device__ LayerTask(const Step& step, int layer)
-      : step_(step), job_(step.job), layer_(layer), below_(job_.levels[layer]), above_(job_.levels[layer + 1]) {}
-
-  __device__ void place(int tile, int columns) {
-    const auto across = static_cast<unsigned>(columns + tile_side - 1) / tile_side;
-    top_ = tile / across * tile_side;
-    left_ = tile % across * tile_side;
+  __device__ LayerTask(const Step& step, const Spot& spot)
+      : layer_(spot.layer),
+        batch_(step.job.batch),
+        below_(step.job.levels[layer_]),
+        above_(step.job.levels[layer_ + 1]),
+        weights_(step.job.weights + below_.offset),
+        top_(spot.top),
+        left_(spot.left) {
+    below_.values = step.values(layer_);
   }
-  [[nodiscard]] __device__ const float* weights() const { return global(job_.weights) + below_.offset; }
 
-  const Step& step_;
-  const Job& job_;
   int layer_;
-  const Level& below_;
-  const Level& above_;
-  int top_ = 0;
-  int left_ = 0;
+  int batch_;
+  Level below_;
+  Level above_;
+  float* weights_;
+  int top_;
+  int left_;
 };
 
 /// Samples by units.
 class Forward : public LayerTask {
  public:
-  using Fetched = Quad;
-  static constexpr int at_once = 1;
+  __device__ Forward(const Step& step, const Operation& operation, const Spot& spot, int /*own_tile*/)
+      : LayerTask(step, spot),
+        mask_(step.rule.dropout, layer_ + 1),
+        is_hidden_(layer_ + 1 < step.job.layers),
+        is_head_(operation.kind == Kind::head),
+        predicts_(step.predicts()),
+        goals_(step.job.samples.goals),
+        picks_(step.job.picks + step.first_sample()),
+        results_(step.job.results + (step.first_sample() * (predicts_ ? above_.width : 1))) {}
 
-  __device__ Forward(const Step& step, int layer, int tile) : LayerTask(step, layer) { place(tile, above_.width); }
-
-  [[nodiscard]] __device__ Operand<true> a() const { return {step_.values(layer_), below_.pitch, top_}; }
-  [[nodiscard]] __device__ Operand<true> b() const { return {weights(), below_.pitch, left_, above_.width - 1}; }
+  [[nodiscard]] __device__ Operand<true> a() const { return {below_.values, below_.pitch, top_}; }
+  [[nodiscard]] __device__ Operand<true, true> b() const { return {weights_, below_.pitch, left_, above_.width - 1}; }
   [[nodiscard]] __device__ int depth() const { return below_.width; }
+  [[nodiscard]] __device__ bool starts_early() const { return layer_ > 0; }
 
-  /// The last chunk includes the bias, unless that would take a chunk of its own.
-  [[nodiscard]] __device__ Quad fetch(int /*row*/, int column) const {
-    Quad bias{};
-    if (below_.width % chunk_depth != 0) return bias;
+  __device__ void fetch(const Group& group) {
+    if (is_head_) pick_ = pick_of(group.row(0));
+    // The last chunk includes the bias, unless that would take a chunk of its own.
+    if (below_.width % chunk_depth != 0) return;
 #pragma unroll
     for (int i = 0; i < 4; ++i)
-      bias.at[i] = weights()[(min(left_ + column + i, above_.width - 1) * below_.pitch) + below_.width];
-    return bias;
+      bias_.at[i] = global(weights_)[(min(left_ + group.column() + i, above_.width - 1) * below_.pitch) + below_.width];
   }
 
-  __device__ void finish(int row, int column, Quad sums, const Quad& bias, float* /*scratch*/) const {
-    const int sample = top_ + row;
-    const int first = left_ + column;
+  __device__ void finish(const Group& group, RowQuads& all_sums) {
+    group.consume(all_sums, [&](int row, Quad sums) {
+      const int sample = top_ + group.row(row);
+      sums.add(bias_);
+      if (!is_head_) return write(sums, sample, left_ + group.column());
+      const Pick pick = pick_;
+      if (row + 1 < group.rows()) pick_ = pick_of(group.row(row + 1));
+      sample_loss(goals_, pick, sums.as_outputs<tile_side / 4>(sample < batch_ ? above_.width : 0), batch_,
+                  global(above_.errors) + place_in(above_, sample, 0), global(results_) + sample);
+    });
+  }
+
+ private:
+  [[nodiscard]] __device__ Pick pick_of(int row) const { return global(picks_)[min(top_ + row, batch_ - 1)]; }
+
+  __device__ void write(Quad sums, int sample, int first) const {
     const int width = above_.width;
-    if (sample >= job_.batch || first >= width) return;
-    sums.add(bias);
-    if (layer_ + 1 < job_.layers) {
-      const Mask mask(step_.rule.dropout, layer_ + 1);
-      const auto place = static_cast<std::uint32_t>(Mask::hidden_place(sample, first, width));
+    if (sample >= batch_ || first >= width) return;
+    if (is_hidden_) {
+      activate(sums, sample, first);
+    } else if (predicts_) {
 #pragma unroll
       for (int i = 0; i < 4; ++i) {
-        float& value = sums.at[i];
-        value = value <= 0 ? 0 : value;
-        if (mask.drops()) value *= mask(place + (i * Mask::panel));
-        if (first + i >= width) value = first + i == width ? 1 : 0;
-      }
-    } else if (step_.predicts()) {
-#pragma unroll
-      for (int i = 0; i < 4; ++i) {
-        if (first + i < width) job_.results[((step_.first_sample() + sample) * width) + first + i] = sums.at[i];
+        if (first + i < width) results_[(sample * width) + first + i] = sums.at[i];
       }
     }
-    sums.store(above_.values, (sample * above_.pitch) + first);
-  }
-};
-
-/// The last layer and the loss, where a tile holds all outputs.
-class Head : public Forward {
- public:
-  struct Fetched {
-    Quad bias;
-    Pick pick;
-  };
-
-  using Forward::Forward;
-
-  [[nodiscard]] __device__ Fetched fetch(int row, int column) const {
-    return {Forward::fetch(row, column), step_.pick(min(top_ + row, job_.batch - 1))};
+    sums.store(above_.values, place_in(above_, sample, first));
   }
 
-  __device__ void finish(int row, int column, Quad sums, const Fetched& fetched, float* scratch) const {
-    sums.add(fetched.bias);
-    sums.store(scratch + column);
-    __syncwarp();
-    const int sample = top_ + row;
-    sample_loss<tile_side / 4>(job_.samples.goals, fetched.pick, scratch, sample < job_.batch ? above_.width : 0,
-                               job_.batch, global(above_.errors) + (sample * above_.pitch),
-                               job_.results + step_.first_sample() + sample);
+  __device__ void activate(Quad& sums, int sample, int first) const {
+    if (mask_.drops()) {
+      const auto place = static_cast<std::uint32_t>(Mask::hidden_place(sample, first, above_.width));
+#pragma unroll
+      for (int i = 0; i < 4; ++i) sums.at[i] *= mask_(place + (i * Mask::panel));
+    }
+#pragma unroll
+    for (int i = 0; i < 4; ++i) {
+      const float padding = first + i == above_.width ? 1 : 0;
+      sums.at[i] = first + i >= above_.width || sums.at[i] <= 0 ? padding : sums.at[i];
+    }
   }
+
+  Mask mask_;
+  bool is_hidden_;
+  bool is_head_;
+  bool predicts_;
+  GoalsView goals_;
+  const Pick* picks_;
+  float* results_;
+  Quad bias_{};
+  Pick pick_{};
 };
 
 /// The loss of any number of outputs, with a warp for each sample.
-__device__ inline void compute_loss(const Step& step) {
-  const Job& job = step.job;
-  const Level& top = job.levels[job.layers];
-  step.for_warps(job.batch, [&](int sample) {
-    sample_loss<warp_size>(job.samples.goals, step.pick(sample), top.values + (sample * top.pitch), top.width,
-                           job.batch, top.errors + (sample * top.pitch), job.results + step.first_sample() + sample);
+__device__ inline void compute_loss(const Step& step, CrewBarrier& barrier) {
+  const Level top = step.job.levels[step.job.layers];
+  const GoalsView goals = step.job.samples.goals;
+  const int batch = step.job.batch;
+  float* const losses = global(step.job.results) + step.first_sample();
+  step.for_warps(batch, [&](int sample) {
+    const Pick pick = step.pick(sample);
+    const auto with = [&](const auto& outputs) {
+      sample_loss(goals, pick, outputs, batch, global(top.errors) + place_in(top, sample, 0), losses + sample);
+    };
+    const int column = min(4 * own_lane(), top.pitch - 4);
+    barrier.wait();
+    if (top.width > 4 * warp_size) return with(WarpRow{global(top.values) + place_in(top, sample, 0), top.width});
+    with(Quad::load(top.values, place_in(top, sample, column)).as_outputs<warp_size>(top.width));
   });
 }
 
 /// Samples by the layer's inputs.
 class Backward : public LayerTask {
  public:
-  using Fetched = Quad;
-  static constexpr int at_once = 4;
-
-  __device__ Backward(const Step& step, int layer, int tile) : LayerTask(step, layer) { place(tile, below_.width); }
+  __device__ Backward(const Step& step, const Operation& /*operation*/, const Spot& spot, int /*own_tile*/)
+      : LayerTask(step, spot), mask_(step.rule.dropout, layer_) {}
 
   [[nodiscard]] __device__ Operand<true> a() const { return {above_.errors, above_.pitch, top_}; }
-  [[nodiscard]] __device__ Operand<false> b() const { return {weights(), below_.pitch, left_, above_.width - 1}; }
+  [[nodiscard]] __device__ Operand<false, true> b() const { return {weights_, below_.pitch, left_, above_.width - 1}; }
   [[nodiscard]] __device__ int depth() const { return above_.width; }
+  [[nodiscard]] __device__ static bool starts_early() { return true; }
 
-  [[nodiscard]] __device__ Quad fetch(int row, int column) const {
-    return layer_ == 0 ? Quad{} : Quad::load(below_.values, at(row, column));
+  __device__ void fetch(const Group& group) {
+    if (layer_ > 0) group.for_rows([&](int row) { active_[row] = Quad::load(below_.values, at(group, row)); });
   }
 
-  __device__ void finish(int row, int column, Quad sums, const Quad& active, float* /*scratch*/) const {
-    const int first = left_ + column;
-    if (top_ + row >= job_.batch || first >= below_.width) return;
-    const Mask mask(step_.rule.dropout, layer_);
+  __device__ void finish(const Group& group, RowQuads& sums) const {
+    const int first = left_ + group.column();
+    const auto write = [&](int row, Quad errors, const auto& factor) {
 #pragma unroll
-    for (int i = 0; i < 4; ++i) {
-      const float factor =
-          layer_ == 0 ? mask(((top_ + row) * below_.width) + first + i) : mask.scale_if(!(active.at[i] <= 0));
-      sums.at[i] = first + i < below_.width ? sums.at[i] * factor : 0;
+      for (int i = 0; i < 4; ++i) errors.at[i] = first + i < below_.width ? errors.at[i] * factor(i) : 0;
+      if (top_ + group.row(row) < batch_) errors.store(below_.errors, at(group, row));
+    };
+    if (layer_ > 0) {
+      group.for_rows(
+          [&](int row) { write(row, sums[row], [&](int i) { return mask_.scale_if(!(active_[row].at[i] <= 0)); }); });
+    } else {
+      group.consume(sums, [&](int row, const Quad& errors) {
+        write(row, errors, [&](int i) { return mask_(((top_ + group.row(row)) * below_.width) + first + i); });
+      });
     }
-    sums.store(below_.errors, at(row, column));
   }
 
  private:
-  [[nodiscard]] __device__ int at(int row, int column) const { return ((top_ + row) * below_.pitch) + left_ + column; }
-};
-
-/// Four weights with the optimizer's values for them.
-struct Parameters {
-  Quad weights;
-  Quad first;
-  Quad second;
-  Quad averages;
-
-  __device__ static Parameters load(const Job& job, int at) {
-    Parameters own{Quad::load(job.weights, at), {}, {}, {}};
-    if (job.form != tensor::UpdateForm::plain) own.first = Quad::load(job.first, at);
-    if (job.form == tensor::UpdateForm::adam) own.second = Quad::load(job.second, at);
-    if (job.averages != nullptr) own.averages = Quad::load(job.averages, at);
-    return own;
+  [[nodiscard]] __device__ unsigned at(const Group& group, int row) const {
+    return place_in(below_, top_ + group.row(row), left_ + group.column());
   }
 
-  /// Also moves the averages towards the weights.
-  __device__ void store(const Job& job, int at, float pull) {
-    weights.store(job.weights, at);
-    if (job.form != tensor::UpdateForm::plain) first.store(job.first, at);
-    if (job.form == tensor::UpdateForm::adam) second.store(job.second, at);
-    if (job.averages == nullptr) return;
-#pragma unroll
-    for (int i = 0; i < 4; ++i) averages.at[i] += pull * (weights.at[i] - averages.at[i]);
-    averages.store(job.averages, at);
-  }
-};
-
-/// Units by their inputs and the bias. Its tiles are numbered through all layers.
-class Update : public LayerTask {
- public:
-  using Fetched = Parameters;
-  static constexpr int at_once = 4;
-
-  __device__ Update(const Step& step, int /*layer*/, int tile) : LayerTask(step, layer_of(step.job, tile)) {
-    place(tile - below_.first_tile, below_.width + 1);
-  }
-
-  [[nodiscard]] __device__ Operand<false> a() const { return {above_.errors, above_.pitch, top_}; }
-  [[nodiscard]] __device__ Operand<false> b() const { return {step_.values(layer_), below_.pitch, left_}; }
-  [[nodiscard]] __device__ int depth() const { return job_.batch; }
-
-  [[nodiscard]] __device__ Parameters fetch(int row, int column) const {
-    return exists(row, column) ? Parameters::load(job_, at(row, column)) : Parameters{};
-  }
-
-  __device__ void finish(int row, int column, const Quad& gradient, Parameters own, float* /*scratch*/) const {
-    if (!exists(row, column)) return;
-    const tensor::Stepper stepper = step_.rule.layers;
-    tensor::with_form(job_.form, [&](auto form) {
-#pragma unroll
-      for (int i = 0; i < 4; ++i)
-        stepper.apply<decltype(form)::value>(own.weights.at, gradient.at[i], own.first.at, own.second.at, i);
-    });
-    own.store(job_, at(row, column), step_.rule.pull);
-  }
-
- private:
-  __device__ static int layer_of(const Job& job, int tile) {
-    int layer = 0;
-    while (tile >= job.levels[layer + 1].first_tile) ++layer;
-    return layer;
-  }
-  [[nodiscard]] __device__ bool exists(int row, int column) const {
-    return top_ + row < above_.width && left_ + column <= below_.width;
-  }
-  [[nodiscard]] __device__ int at(int row, int column) const {
-    return below_.offset + ((top_ + row) * below_.pitch) + left_ + column;
-  }
+  Mask mask_;
+  RowQuads active_ = {};
 };
 
 /// The group lasso on the first layer. A warp takes eight inputs, and a lane one of them in every fourth unit.
@@ -225,7 +179,8 @@ __device__ inline void shrink_inputs(const Step& step) {
     const int first = input < inputs.width ? own_lane() % 4 : units;
     float squares = 0;
 #pragma unroll 16
-    for (int unit = first; unit < units; unit += 4) squares += column[unit * inputs.pitch] * column[unit * inputs.pitch];
+    for (int unit = first; unit < units; unit += 4)
+      squares += column[unit * inputs.pitch] * column[unit * inputs.pitch];
     const float factor = lasso_factor(cuda::sum_lanes(squares, 4), units, step.rule.shrink);
     for (int unit = first; unit < units; unit += 4) column[unit * inputs.pitch] *= factor;
   });

@@ -21,17 +21,15 @@ Workspace::Workspace(cuda::Context& context, const Workload& workload) {
   job_.other_inputs = rows * padded(topology.widths[0]);
 
   // A sliced product has at most one slice for each block.
-  const Index partials = Index{workload.blocks} * tile_side * tile_side;
-  const Index counters = round_up(Index{workload.blocks} * block_warps, tile_side);
-  Index size = partials + counters + job_.other_inputs;
+  const Index parcels = Index{workload.blocks} * tile_area;
+  Index size = parcels + job_.other_inputs;
   for (const Index width : topology.widths) size += 2 * rows * padded(width);
   values_ = Buffer<float>(context.pool(), size, "a step's values");
   context.clear(values_);
 
   float* next = values_.data();
   const auto take = [&](Index count) { return std::exchange(next, next + count); };
-  job_.partial_tiles = take(partials);
-  job_.counters = reinterpret_cast<unsigned*>(take(counters));
+  job_.parcels = take(parcels);
   int tiles = 0;
   for (int level = 0; level <= job_.layers; ++level) {
     const Index pitch = padded(topology.widths[level]);
@@ -57,7 +55,12 @@ void Launcher::queue(std::span<const Job> jobs) {
   send(context_, jobs_.data(), jobs);
   send<Seat>(context_, seats_.data(), seats);
   context_.clear(arrivals_);
-  launch(jobs_.data(), seats_.data(), static_cast<int>(seats.size()), seats.size() > jobs.size(), arrivals_.data(),
+  launch({.jobs = jobs_.data(),
+          .seats = seats_.data(),
+          .arrivals = arrivals_.data(),
+          .blocks = static_cast<int>(seats.size()),
+          .has_crews = seats.size() > jobs.size(),
+          .resident_tiles = resident_tiles(jobs, seats, most_resident_tiles())},
          context_.stream());
 }
 

@@ -8,12 +8,14 @@ namespace {
 
 /// The clock cycles that parts of a product take. Only their ratios matter.
 struct Cycles {
-  static constexpr double chunk = 600;  ///< The wait for a chunk's operands.
-  static constexpr double chunk_for_a_warp = 60;
-  static constexpr double tile = 700;
-  static constexpr double finishing = 150;  ///< For each four rows that a warp finishes.
+  static constexpr double tile = 1200;
+  static constexpr double chunk = 540;  ///< A multiprocessor has four tensor cores, and a warp uses one.
+  /// For each four rows that a warp finishes.
+  static constexpr double finishing = 150;
   static constexpr double updating = 350;
-  static constexpr double slicing = 2600;
+  static constexpr double taking_the_loss = 700;
+  static constexpr double slicing = 800;
+  static constexpr double each_slice = 30;
   static constexpr double barrier = 2000;
 };
 
@@ -25,15 +27,17 @@ double cycles_of(const Operation& product, Index depth, int blocks) {
   const Index tasks = ceil_div(Index{product.tiles} * product.slices, blocks);
   const Index groups = block_warps / product.splits;
   const Index chunks = ceil_div(depth, chunk_depth * product.slices);
+  const double finishing = product.kind == Kind::update ? Cycles::updating
+                           : product.kind == Kind::head ? Cycles::taking_the_loss
+                                                        : Cycles::finishing;
   const auto round = [&](Index count) {
-    const double finishing = product.kind == Kind::update ? Cycles::updating : Cycles::finishing;
-    return Cycles::tile + (static_cast<double>(ceil_div(chunks, product.splits)) * Cycles::chunk) +
-           (static_cast<double>(count * chunks) * Cycles::chunk_for_a_warp) +
-           (static_cast<double>(ceil_div(tile_side / 4, product.splits)) * finishing);
+    const Index chunks_in_turn = std::max(ceil_div(chunks, product.splits), ceil_div(count * chunks, 4));
+    return Cycles::tile + (static_cast<double>(ceil_div(tile_side / 4, product.splits)) * finishing) +
+           (static_cast<double>(chunks_in_turn) * Cycles::chunk);
   };
   const Index whole_rounds = tasks / groups;
   return (static_cast<double>(whole_rounds) * round(groups)) + (tasks % groups == 0 ? 0 : round(tasks % groups)) +
-         (product.slices > 1 ? Cycles::slicing : 0);
+         (product.slices > 1 ? Cycles::slicing + (product.slices * Cycles::each_slice) : 0);
 }
 
 class Builder {
@@ -62,7 +66,6 @@ class Builder {
 
  private:
   void add_product(Kind kind, int layer, int tiles, Index depth) {
-    constexpr int most_slices = 16;
     Operation best{.kind = kind, .layer = static_cast<std::uint8_t>(layer), .tiles = tiles};
     const auto consider = [&](int slices, int splits) {
       Operation other = best;
@@ -138,8 +141,8 @@ std::vector<Seat> assign_seats(std::span<const Job> jobs, int blocks) {
   for (const Job& job : jobs) {
     Crew& crew = crews.emplace_back();
     for (const Operation& operation : std::span(job.program.operations, job.program.count)) {
-      const int tasks = operation.tiles > 0 ? operation.tiles * operation.slices
-                                            : tiles_of(job.batch, job.levels[0].width) / 2;
+      const int tasks =
+          operation.tiles > 0 ? operation.tiles * operation.slices : tiles_of(job.batch, job.levels[0].width) / 2;
       crew.most = std::max(crew.most, tasks);
       crew.work += operation.tiles > 0 ? cycles_of(operation, depth_of(job, operation), 1) : tasks * Cycles::tile;
       if (operation.ends_phase) crew.barriers += Cycles::barrier;
@@ -155,6 +158,18 @@ std::vector<Seat> assign_seats(std::span<const Job> jobs, int blocks) {
     for (int rank = 0; rank < crews[job].size; ++rank) seats.push_back({job, rank, crews[job].size});
   }
   return seats;
+}
+
+int resident_tiles(std::span<const Job> jobs, std::span<const Seat> seats, int most) {
+  Index wanted = 0;
+  for (const Seat& seat : seats) {
+    const Job& job = jobs[seat.job];
+    for (const Operation& operation : std::span(job.program.operations, job.program.count)) {
+      if (operation.kind == Kind::update && operation.slices == 1 && job.form != tensor::UpdateForm::plain)
+        wanted = std::max(wanted, ceil_div(operation.tiles, seat.crew));
+    }
+  }
+  return wanted > 2 * most ? 0 : static_cast<int>(std::min<Index>(wanted, most));
 }
 
 }  // namespace libgpu::mlp::tiled

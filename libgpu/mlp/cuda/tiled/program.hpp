@@ -26,4 +26,7 @@ int weight_tiles(const Topology& topology, int layer);
 /// Shares `blocks` among the jobs, so that the slowest ends soon. Each gets one at least.
 std::vector<Seat> assign_seats(std::span<const Job> jobs, int blocks);
 
+/// For how many tiles a block should keep Moments in shared memory, which the L1 cache then lacks.
+int resident_tiles(std::span<const Job> jobs, std::span<const Seat> seats, int most);
+
 }  // namespace libgpu::mlp::tiled

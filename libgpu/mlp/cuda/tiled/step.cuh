@@ -1,7 +1,7 @@
 // What every operation of the tiled kernel knows.
 #pragma once
 
-#include "libgpu/cuda/grid.cuh"
+#include "libgpu/mlp/cuda/sample_loss.cuh"
 #include "libgpu/mlp/cuda/tiled/job.hpp"
 
 namespace libgpu::mlp::tiled {
@@ -19,7 +19,8 @@ __device__ inline int own_thread() {
   return thread;
 }
 __device__ inline int own_lane() { return own_thread() % warp_size; }
-__device__ inline int own_warp() { return own_thread() / warp_size; }
+/// The shuffle tells the compiler that the result is uniform across the warp.
+__device__ inline int own_warp() { return __shfl_sync(cuda::whole_warp, own_thread() / warp_size, 0); }
 
 /// Tells the compiler that a job's pointer is to global memory.
 template <class T>
@@ -38,11 +39,18 @@ struct alignas(16) Quad {
   __device__ static Quad load(const float* base, unsigned place) { return load(global(base) + place); }
   __device__ void store(float* base, unsigned place) const { store(global(base) + place); }
 
+  template <int Lanes>
+  [[nodiscard]] __device__ QuadRow<Lanes> as_outputs(int count) const {
+    return {{at[0], at[1], at[2], at[3]}, count};
+  }
+
   __device__ void add(const Quad& other) {
 #pragma unroll
     for (int i = 0; i < 4; ++i) at[i] += other.at[i];
   }
 };
+
+__device__ inline unsigned place_in(const Level& level, int row, int column) { return (row * level.pitch) + column; }
 
 struct Step {
   const Job& job;
@@ -50,6 +58,8 @@ struct Step {
   int number;
   int rank;
   int crew;
+  Moments* moments;  ///< In shared memory, for this many of the block's tiles.
+  int resident_tiles;
 
   [[nodiscard]] __device__ bool predicts() const { return job.rules == nullptr; }
   /// The place of the step's first sample among the picks and the results.
@@ -64,7 +74,8 @@ struct Step {
   template <class Body>
   __device__ void for_warps(int tasks, const Body& body) const {
 #pragma unroll 1
-    for (int task = ((crew - 1 - rank) * block_warps) + own_warp(); task < tasks; task += crew * block_warps) body(task);
+    for (int task = ((crew - 1 - rank) * block_warps) + own_warp(); task < tasks; task += crew * block_warps)
+      body(task);
   }
 };
 

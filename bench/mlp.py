@@ -6,15 +6,29 @@ import statistics
 import subprocess
 import tempfile
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Iterator, Sequence
 from pathlib import Path
 
 import numpy as np
 import torch
-from harness import Row, build_original, find_program, gpucli, main, median_seconds, output_of
+from harness import Row, build_original, find_program, gpucli, main, median_seconds, output_of, use_own_binding
 from torch_peer import graphed, seconds_on_gpu
 
 PEER_STEPS = 50
+MOST_VALUES = 25_000_000  # In the random samples of an epoch.
+# Widths, and the batch.
+SHAPES = [
+    ((54, 100, 7), 200),
+    ((54, 256, 256, 256, 7), 256),
+    ((108, 128, 128, 2), 128),
+    ((784, 1024, 10), 128),
+    ((784, 512, 256, 10), 64),
+    ((3072, 1024, 10), 32),
+    ((784, 2048, 10), 32),
+    ((768, 512, 100), 64),
+    ((28, 512, 512, 512, 2), 4096),
+    ((784, 4096, 4096, 10), 4096),
+]
 
 
 def mnist(options: argparse.Namespace) -> Path:
@@ -29,9 +43,12 @@ def our_step(options: argparse.Namespace, hidden: str, batch: int, *flags: objec
     return batch / statistics.median(run["samples_per_second"]) * 1e6, run["kernel"]
 
 
-def peer_steps(hidden: str, batch: int, device: str, adam: bool = False) -> Callable[[], None]:
+def mnist_widths(hidden: str) -> list[int]:
+    return [784, *map(int, hidden.split(",")), 10]
+
+
+def peer_steps(widths: Sequence[int], batch: int, device: str, adam: bool = False) -> Callable[[], None]:
     """Its batches lie ready, so it neither shuffles nor gathers."""
-    widths = [784, *map(int, hidden.split(",")), 10]
     layers = [
         part for pair in zip(widths, widths[1:], strict=False) for part in (torch.nn.Linear(*pair), torch.nn.ReLU())
     ]
@@ -41,8 +58,8 @@ def peer_steps(hidden: str, batch: int, device: str, adam: bool = False) -> Call
         if adam
         else torch.optim.SGD(net.parameters(), lr=0.01, fused=True)
     )
-    images = torch.randn(PEER_STEPS, batch, 784, device=device)
-    labels = torch.randint(10, (PEER_STEPS, batch), device=device)
+    images = torch.randn(PEER_STEPS, batch, widths[0], device=device)
+    labels = torch.randint(widths[-1], (PEER_STEPS, batch), device=device)
 
     def steps() -> None:
         for x, y in zip(images, labels, strict=True):
@@ -51,6 +68,52 @@ def peer_steps(hidden: str, batch: int, device: str, adam: bool = False) -> Call
             optimizer.step()
 
     return steps
+
+
+def peer_step_on_gpu(widths: Sequence[int], batch: int, adam: bool) -> float:
+    """Microseconds."""
+    return seconds_on_gpu(graphed(peer_steps(widths, batch, "cuda", adam)), 1) / PEER_STEPS * 1e6
+
+
+def our_adam_step(widths: Sequence[int], batch: int, members: int = 0) -> tuple[float, str]:
+    """Microseconds in the median epoch on random samples, for a step of all members."""
+    use_own_binding()
+    from libgpu import mlp
+
+    rows = batch * min(max(MOST_VALUES // (batch * widths[0]), 8), 500)
+    random = np.random.default_rng(0)
+    samples, labels = random.standard_normal((rows, widths[0]), np.float32), random.integers(widths[-1], size=rows)
+    model = mlp.train(
+        samples,
+        labels,
+        hidden=widths[1:-1],
+        batch_size=batch,
+        epochs=5,
+        optimizer="adam",
+        holdout=0,
+        members=members,
+        device="cuda",
+    )
+    speed = statistics.median(epoch.samples_per_second for epoch in model.history)
+    return batch * max(members, 1) / speed * 1e6, model.report.kernel if model.report else ""
+
+
+def shapes(_options: argparse.Namespace) -> Iterator[Row]:
+    torch.backends.cuda.matmul.allow_tf32 = False
+    for widths, batch in SHAPES:
+        ours, kernel = our_adam_step(widths, batch)
+        name = f"{'-'.join(map(str, widths))}, batch {batch}, adam"
+        yield Row(name, "µs a step", ours, peer_step_on_gpu(widths, batch, adam=True), kernel)
+
+
+def members(_options: argparse.Namespace) -> Iterator[Row]:
+    widths, batch = SHAPES[1]
+    peer = peer_step_on_gpu(widths, batch, adam=True)
+    steps = {count: our_adam_step(widths, batch, members=count)[0] for count in (1, 8, 64)}
+    for count, step in steps.items():
+        name = f"{'-'.join(map(str, widths))}, batch {batch}, `--members {count}`"
+        note = f"{step / steps[1]:.1f} times one member; PyTorch takes them in turn"
+        yield Row(name, "µs a step", step, count * peer, note)
 
 
 def cuda(options: argparse.Namespace) -> list[Row]:
@@ -68,7 +131,7 @@ def cuda(options: argparse.Namespace) -> list[Row]:
             options, hidden, batch, "--device", "cuda", "--precision", precision, "--optimizer", optimizer
         )
         torch.backends.cuda.matmul.allow_tf32 = precision == "tf32"
-        theirs = seconds_on_gpu(graphed(peer_steps(hidden, batch, "cuda", optimizer == "adam")), 3) / PEER_STEPS * 1e6
+        theirs = peer_step_on_gpu(mnist_widths(hidden), batch, optimizer == "adam")
         rows.append(
             Row(
                 f"784-{hidden.replace(',', '-')}-10, batch {batch}, {optimizer}, {precision}",
@@ -107,7 +170,7 @@ def cpu(options: argparse.Namespace) -> list[Row]:
     rows = []
     for hidden, batch in [("1024", 32), ("1024,512,256", 256)]:
         ours, _ = our_step(options, hidden, batch, "--device", "cpu", "--threads", options.threads, "--limit", 10240)
-        theirs = median_seconds(peer_steps(hidden, batch, "cpu")) / PEER_STEPS * 1e6
+        theirs = median_seconds(peer_steps(mnist_widths(hidden), batch, "cpu")) / PEER_STEPS * 1e6
         rows.append(
             Row(
                 f"784-{hidden.replace(',', '-')}-10, batch {batch}, {options.threads} threads",
@@ -159,4 +222,15 @@ def accuracy(options: argparse.Namespace) -> list[Row]:
 
 
 if __name__ == "__main__":
-    main(__doc__, {"cuda": cuda, "original": original, "cpu": cpu, "memory": memory, "accuracy": accuracy})
+    main(
+        __doc__,
+        {
+            "cuda": cuda,
+            "shapes": shapes,
+            "members": members,
+            "original": original,
+            "cpu": cpu,
+            "memory": memory,
+            "accuracy": accuracy,
+        },
+    )

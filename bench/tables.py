@@ -1,17 +1,19 @@
 """`mlp train` with no flags beside CatBoost, and one row's prediction beside PyTorch.
 
 --data is a folder with `sms_spam.csv.gz` and with `suite.tsv`, whose columns are `file`, `label` (a name, or a number
-where there is no header), `task` and `identifiers` (columns that are kept from CatBoost).
+where there is no header), `task` and `identifiers` (columns that are kept from CatBoost). Where CatBoost is not
+installed, libgpu's figures stand alone.
 """
 
 import argparse
 import csv
 import functools
+import importlib.util
 import statistics
 import tempfile
 import time
 import timeit
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -85,18 +87,28 @@ def catboost(table: Table, train: pd.DataFrame, test: pd.DataFrame, options: arg
 
 
 def compare(tables: Iterator[Table], what: str, options: argparse.Namespace) -> Iterator[Row]:
-    results = []
+    learners = [ours, catboost] if importlib.util.find_spec("catboost") else [ours]
+
+    def row(name: str, unit: str, figures: Iterable[float], note: str) -> Row:
+        own, *peer = map(float, figures)
+        return Row(name, unit, own, peer[0] if peer else None, note)
+
+    results = {}
     for table in tables:
-        own, peer = (np.mean([run(table, *split, options) for split in table.splits()], 0) for run in (ours, catboost))
-        results.append([*own, *peer])
+        runs = [[run(table, *split, options) for run in learners] for split in table.splits()]
+        errors, seconds = results[table.name] = np.mean(runs, 0).T
         unit = "% unexplained" if table.is_regression else "% wrong"
-        note = f"{len(table.frame):,} rows; {own[1]:.2f} s against {peer[1]:.2f}"
-        yield Row(f"`{table.name}`", unit, float(own[0]), float(peer[0]), note)
-    error, seconds, peer_error, peer_seconds = np.sum(results, 0).tolist()
+        times = " against ".join(f"{each:.2f}{' s' * (i == 0)}" for i, each in enumerate(seconds))
+        yield row(f"`{table.name}`", unit, errors, f"{len(table.frame):,} rows; {times}")
     count = len(results)
-    scores = f"scores of {100 - error / count:.2f} and {100 - peer_error / count:.2f}"
-    yield Row(f"Mean of {count} {what}", "%", error / count, peer_error / count, scores)
-    yield Row(f"Time for {count} {what}", "s", seconds, peer_seconds, f"{options.threads} threads")
+    errors, seconds = np.sum(list(results.values()), 0)
+    scores = " and ".join(f"{100 - error / count:.2f}" for error in errors)
+    yield row(
+        f"Mean of {count} {what}", "%", errors / count, f"{'scores' if errors[1:].size else 'a score'} of {scores}"
+    )
+    yield row(f"Time for {count} {what}", "s", seconds, f"{options.threads} threads")
+    slowest = max(results, key=lambda name: results[name][1, 0])
+    yield row(f"Slowest of {count} {what}", "s", results[slowest][1, :1], f"`{slowest}`")
 
 
 def suite(options: argparse.Namespace) -> Iterator[Row]:

@@ -33,6 +33,8 @@ TEST_P(TensorKernels, MapsFollowEveryLayout) {
       const Array b = random(shape, 2);
       EXPECT_TRUE(is_close(made(gpu_tensor_sub, x, floats(b)).read(), reference::zip(a, b, std::minus())));
     }
+    EXPECT_TRUE(is_close(made(gpu_tensor_clamp, x, -1.0, 0.5).read(),
+                         reference::map(a, [](double each) { return std::clamp(each, -1.0, 0.5); }), 0));
     for (const Index shift : {1, 4}) {
       const Tensor later = made(gpu_tensor_slice, x, 1, shift, 260, 1);
       EXPECT_TRUE(is_close(

@@ -30,11 +30,13 @@ __device__ __noinline__ float4 evaluate_long(float4 a, float4 b, float4 g) {
 }
 
 /// The result replaces `a`. A constant, if there is one, stands for all of `b`.
-template <int Count>
+template <bool ReadsG, int Count>
 __device__ __forceinline__ void evaluate(int number, float (&a)[Count], const float (&b)[Count],
                                          const float (&g)[Count], bool has_constant = false, float constant = 0) {
   with_formula(number, [&]<class Call>(Call formula) {
-    if constexpr (is_short<Call>) {
+    if constexpr (!ReadsG && (Call::slots >> formulas::G::slot) != 0) {
+      return;
+    } else if constexpr (is_short<Call>) {
       if (has_constant) {
         unrolled<Count>([&](int i) { a[i] = formula(a[i], constant, g[i]); });
         keep_branch();
@@ -118,8 +120,9 @@ class Elements {
   int left_;
 };
 
-template <int Count>
-__global__ void __launch_bounds__(threads, 5) program_kernel(const __grid_constant__ Program program) {
+/// Without the registers for a third input, more blocks are resident to hide the latency of each step.
+template <int Count, bool ReadsG>
+__global__ void __launch_bounds__(threads, ReadsG ? 5 : 6) program_kernel(const __grid_constant__ Program program) {
   int number = 0;
   while (number + 1 < program.job_count && program.jobs[number + 1].first_block <= static_cast<int>(blockIdx.x))
     ++number;
@@ -134,10 +137,10 @@ __global__ void __launch_bounds__(threads, 5) program_kernel(const __grid_consta
     const Program::Step& step = program.steps[at];
     const auto [places, formula, has_tail] = step.header;
     const bool has_constant = places[2] == Place::constant;
-    if (places[3] != Place::nowhere) elements.read(places[3], step.operands[3], g);
+    if (ReadsG && places[3] != Place::nowhere) elements.read(places[3], step.operands[3], g);
     if (places[2] > Place::constant) elements.read(places[2], step.operands[2], b);
     if (places[1] != Place::nowhere) elements.read(places[1], step.operands[1], a);
-    evaluate(formula, a, b, g, has_constant, step.operands[2].constant);
+    evaluate<ReadsG>(formula, a, b, g, has_constant, step.operands[2].constant);
     if (has_tail) {
       unrolled<Count>([&](int i) { a[i] = fmaf(a[i], step.factor, step.addend); });
       keep_branch();
@@ -175,7 +178,7 @@ __global__ void __launch_bounds__(SmallMap::most_elements / 4) batch_kernel(cons
           values[slot][i] = input == nullptr ? map.data.constants[slot] : input[offset(slot + 1)];
         });
       });
-      evaluate(map.data.formula, values[0], values[1], values[2]);
+      evaluate<true>(map.data.formula, values[0], values[1], values[2]);
       unrolled<4>([&](int i) {
         if (out[i] != nullptr) *out[i] = values[0][i];
       });
@@ -187,8 +190,12 @@ __global__ void __launch_bounds__(SmallMap::most_elements / 4) batch_kernel(cons
 }  // namespace
 
 void launch(const Queue& queue, const Program& program, int elements, Index blocks, int slots) {
+  bool reads_g = false;
+  for (int at = 0; at < program.jobs[program.job_count - 1].last_step; ++at)
+    reads_g = reads_g || program.steps[at].header.places[3] != Place::nowhere;
+  const auto for_many = reads_g ? program_kernel<many_elements, true> : program_kernel<many_elements, false>;
   Launch{queue, "running an elementwise operation", blocks, threads, sizeof(float) * slots * elements * threads}(
-      elements == many_elements ? program_kernel<many_elements> : program_kernel<few_elements>, program);
+      elements == many_elements ? for_many : program_kernel<few_elements, true>, program);
 }
 
 void launch(const Queue& queue, std::span<const SmallMap> maps) {

@@ -4,6 +4,7 @@ import argparse
 import difflib
 import gzip
 import itertools
+import math
 import re
 import statistics
 import subprocess
@@ -16,7 +17,7 @@ from pathlib import Path
 from typing import Any
 
 from cipher import data, novel
-from cipher_makers import HARD, SUPPORTED, UNSUPPORTED, Draws, Maker, substitution
+from cipher_makers import HARD, SUPPORTED, UNSUPPORTED, Draws, Maker, homophonic, on_a_route, substitution
 from harness import Row, gpucli, main
 
 LANGUAGES = ("en", "de", "fr", "es", "it", "la")
@@ -55,8 +56,12 @@ def solve(options: argparse.Namespace, cipher: Path | str, *flags: object) -> di
 @dataclass
 class Trial:
     language: str
-    right: bool  # With 90% of its letters in their places.
+    share: float  # Of its letters that are in their places.
     run: dict[str, Any]
+
+    @property
+    def right(self) -> bool:
+        return self.share >= 0.9
 
 
 def trial(
@@ -72,7 +77,7 @@ def trial(
     cipher, plain = maker(text[start : start + length], draws)
     run = solve(options, cipher, *flags)
     right = sum(a == b for a, b in zip(letters_of(run["plaintext"]), plain, strict=False))
-    return Trial(language, right >= 0.9 * len(plain), run)
+    return Trial(language, right / len(plain), run)
 
 
 def cases(options: argparse.Namespace) -> Iterator[Row]:
@@ -138,6 +143,29 @@ def hard(options: argparse.Namespace) -> Iterator[Row]:
     """One key for each language."""
     for name, (_, length) in HARD.items():
         yield row_of(f"{name}, {length} letters", trials_of(options, name, 1, "--time-limit", options.seconds or 15))
+
+
+def many_symbols(options: argparse.Namespace) -> Iterator[Row]:
+    """Passages of 300 to 650 letters, with 0.3 to 0.4 symbols a letter. A few of a key's symbols go unused."""
+    text, draws, count = letters_of(novel(options)), Draws("many symbols"), 12
+    trials = []
+    for number in range(count):
+        length, wanted = draws.randint(300, 650), 0.3 + 0.1 * (number + 0.5) / count
+        symbols = next(each for each in itertools.count(1) if each * (1 - math.exp(-length / each)) >= wanted * length)
+        trials.append(
+            trial(options, homophonic(symbols), "en", text, length, draws, "--time-limit", options.seconds or 5)
+        )
+    title = "Homophonic with 0.3 to 0.4 symbols a letter"
+    yield row_of(title, trials)
+    shares = [100 * one.share for one in trials]
+    yield Row(f"{title}: letters", "% right", statistics.mean(shares), note=" ".join(f"{each:.0f}" for each in shares))
+
+
+def like_the_z340(options: argparse.Namespace) -> Iterator[Row]:
+    text, draws = letters_of(novel(options)), Draws("like the Z340")
+    maker, limit = on_a_route(homophonic(63)), options.seconds or 30
+    trials = [trial(options, maker, "en", text, 340, draws, "--time-limit", limit) for _ in range(10)]
+    yield row_of("63 symbols on an unknown route or period, 340 letters", trials)
 
 
 def unsupported(options: argparse.Namespace) -> Iterator[Row]:
@@ -211,5 +239,5 @@ def cryptograms(options: argparse.Namespace) -> Iterator[Row]:
 
 
 if __name__ == "__main__":
-    parts = (cases, families, hard, unsupported, word_breaks, cryptograms)
+    parts = (cases, families, hard, many_symbols, like_the_z340, unsupported, word_breaks, cryptograms)
     main(__doc__, {part.__name__.replace("_", "-"): part for part in parts})

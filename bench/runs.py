@@ -63,6 +63,8 @@ RUNS = {
     "cipher-cases-cpu": Run("cipher_families", "cases"),
     "cipher-families-cpu": Run("cipher_families", "families"),
     "cipher-hard-cpu": Run("cipher_families", "hard"),
+    **on_both("cipher-symbols", Run("cipher_families", "many-symbols")),
+    "cipher-routes-cuda": Run("cipher_families", "like-the-z340"),
     "cipher-unsupported-cpu": Run("cipher_families", "unsupported"),
     "cipher-words-cpu": Run("cipher_families", "word-breaks"),
     "cipher-cryptograms-cpu": Run("cipher_families", "cryptograms", "gpucli"),

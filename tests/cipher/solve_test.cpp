@@ -39,6 +39,13 @@ TEST_P(CipherSolve, TextsWithoutSpacesAndWithHomophonesAreRead) {
   EXPECT_THAT(spaced.plaintext(), HasSubstr(" OF THE LIGHTHOUSE HAD NOT "));
 }
 
+TEST_P(CipherSolve, AKeyWithASymbolForEveryFourLettersIsRead) {
+  options_.rounds = 3;
+  options_.chains = 16;
+  options_.kind = GPU_CIPHER_KIND_HOMOPHONIC;
+  EXPECT_GE(share_right(solve(homophonic(letters_, 4)).plaintext(), letters_), 0.9);
+}
+
 TEST_P(CipherSolve, OnlyARightReadingIsConfident) {
   const std::string spanish =
       "El guardian del faro no habia hablado con nadie durante once dias cuando la pequena barca aparecio debajo de "

@@ -35,6 +35,7 @@ class Chain {
     Index total = 0;
     for (int i = 0; i < job_.length; ++i) total += job_.cost_of(job_.all[i], key_);
     for (int letter = 0; letter < job_.letters && !job_.simple; ++letter) total += job_.choice_costs[uses_[letter]];
+    for (int symbol = 0; symbol < job_.symbols; ++symbol) total += job_.letter_costs[key_[symbol]];
     job_.totals[number_] = total;
     std::copy_n(key_, job_.symbols, job_.keys + (number_ * job_.key_length()));
   }
@@ -68,7 +69,7 @@ class Chain {
       constexpr int barred = 1 << 30;
 #pragma omp simd
       for (int lane = 0; lane < lanes; ++lane) {
-        const int cost = costs[lane] + job_.cost_of_sharing(uses_[first + lane], symbol);
+        const int cost = costs[lane] + job_.cost_of_sharing(uses_[first + lane], symbol, first + lane);
         costs[lane] = lane < count ? cost : barred;
       }
 #pragma omp simd reduction(min : best)

@@ -41,6 +41,7 @@ class Chain {
     for (int i = lane_; i < job_.length; i += warp_size) total += job_.cost_of(job_.all[i], key_);
     for (int letter = lane_; letter < job_.letters && !job_.simple; letter += warp_size)
       total += job_.choice_costs[by_letter_[letter]];
+    for (int symbol = lane_; symbol < job_.symbols; symbol += warp_size) total += job_.letter_costs[key_[symbol]];
     for (int step = warp_size / 2; step > 0; step /= 2) total += __shfl_xor_sync(whole_warp, total, step);
     if (lane_ == 0) job_.totals[number_] = total;
     for (int i = lane_; i < job_.symbols; i += warp_size) job_.keys[(number_ * job_.key_length()) + i] = key_[i];
@@ -74,7 +75,8 @@ class Chain {
       const int owner = job_.simple ? by_letter_[letter] : no_symbol;
       if (owner != no_symbol && locked_[owner] != 0) continue;
       cost += job_.cost_of_taking(key_, symbol, letter, owner);
-      if (!job_.simple) cost += job_.cost_of_sharing(by_letter_[letter] - (letter == before ? occurrences : 0), symbol);
+      if (!job_.simple)
+        cost += job_.cost_of_sharing(by_letter_[letter] - (letter == before ? occurrences : 0), symbol, letter);
       best = lesser_of(best, LetterChains::bid(cost, temperature, noise[letter], letter));
     }
     for (int step = warp_size / 2; step > 0; step /= 2) best = lesser_of(best, __shfl_xor_sync(whole_warp, best, step));

@@ -47,7 +47,8 @@ struct LetterChains {
   /// By how often a letter occurs: what it costs to say which of its symbols each is. Without it, a homophonic key
   /// collapses to a few common letters.
   const int* choice_costs;
-  const int* noise;  ///< Gumbel's, with a whole number of lanes after each start.
+  const int* letter_costs;  ///< What each symbol of a homophonic key pays for its letter, in whole lanes.
+  const int* noise;         ///< Gumbel's, with a whole number of lanes after each start.
 
   std::uint64_t seed;
 
@@ -94,8 +95,8 @@ struct LetterChains {
   }
 
   /// `uses` is how often the other symbols make the letter occur.
-  [[nodiscard]] GPU_HOST_DEVICE int cost_of_sharing(int uses, int symbol) const {
-    return choice_costs[uses + occurrences[symbol]] - choice_costs[uses];
+  [[nodiscard]] GPU_HOST_DEVICE int cost_of_sharing(int uses, int symbol, int letter) const {
+    return choice_costs[uses + occurrences[symbol]] - choice_costs[uses] + letter_costs[letter];
   }
 
   [[nodiscard]] GPU_HOST_DEVICE const int* noise_for(const RandomStream& random, int sweep, int symbol) const {

@@ -89,6 +89,12 @@ void smooth(const std::vector<Gram>& grams, const std::vector<float>& below, Ind
   });
 }
 
+void make_room(CostTable& table, const TableForm& form) {
+  const Index bytes = (table.size * (form.rotated ? table.order : 1)) + overrun;
+  require_host_memory(static_cast<double>(bytes), "the model's table");
+  table.costs.resize(bytes);
+}
+
 void add_rotations(CostTable& table, int threads) {
   const Index radix = table.radix;
   const std::uint8_t* plain = table.costs.data();
@@ -135,9 +141,7 @@ CostTable make_cost_table(const LanguageModel& model, const TableForm& form, int
   for (int order = table.order - 1; order > 0; --order)
     levels.push_back(shortened(levels.back(), power_of(radix, order), false));
   table.size = power_of(radix, table.order);
-  const Index bytes = (table.size * (form.rotated ? table.order : 1)) + overrun;
-  require_host_memory(static_cast<double>(bytes), "the model's table");
-  table.costs.resize(bytes);
+  make_room(table, form);
 
   std::vector<float> below(radix, std::log(static_cast<float>(radix)));
   for (int order = 1; order < table.order; ++order) {
@@ -151,6 +155,29 @@ CostTable make_cost_table(const LanguageModel& model, const TableForm& form, int
     costs[gram] = static_cast<std::uint8_t>(static_cast<int>(cost < 255 ? cost : 255));
   });
   table.gain = gain_on(levels[0], table);
+  if (form.rotated) add_rotations(table, threads);
+  return table;
+}
+
+CostTable make_blended_table(const LanguageModel& model, const TableForm& form, int threads) {
+  const auto plain = [&](int order) { return model.table({order, form.with_gaps, false}, threads); };
+  std::vector orders{plain(form.order)};
+  while (orders.back()->order > 2) orders.push_back(plain(orders.back()->order - 1));
+  const CostTable& highest = *orders.front();
+  CostTable table{highest.order, highest.radix, highest.size, {}, highest.gain, plain(1)->costs};
+  make_room(table, form);
+  const auto count = static_cast<int>(orders.size());
+  const Index run = orders.back()->size;
+  parallel_ranges(threads, table.size / run, 64, [&](Index begin, Index end) {
+    std::vector<int> sums(run);
+    for (Index first = begin * run; first < end * run; first += run) {
+      std::ranges::fill(sums, count / 2);
+      for (const auto& each : orders)
+        std::transform(sums.begin(), sums.end(), &each->costs[first % each->size], sums.begin(), std::plus());
+      std::ranges::transform(sums, &table.costs[first],
+                             [&](int sum) { return static_cast<std::uint8_t>(sum / count); });
+    }
+  });
   if (form.rotated) add_rotations(table, threads);
   return table;
 }

@@ -128,8 +128,10 @@ Index LanguageModel::letters_seen() const {
 
 std::shared_ptr<const CostTable> LanguageModel::table(const TableForm& form, int threads) const {
   const std::scoped_lock lock(mutex_);
-  std::shared_ptr<const CostTable>& kept = tables_[{std::min(form.order, order), form.with_gaps, form.rotated}];
-  if (!kept) kept = std::make_shared<CostTable>(make_cost_table(*this, form, threads));
+  std::shared_ptr<const CostTable>& kept =
+      tables_[{std::min(form.order, order), form.with_gaps, form.rotated, form.blended}];
+  if (!kept)
+    kept = std::make_shared<CostTable>((form.blended ? make_blended_table : make_cost_table)(*this, form, threads));
   return kept;
 }
 

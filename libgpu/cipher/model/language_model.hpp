@@ -37,6 +37,8 @@ struct TableForm {
   int order;  ///< At most.
   bool with_gaps;
   bool rotated;
+  /// Each cost is the mean of those of all orders from 2 up. A key that is partly right then earns more for it.
+  bool blended = false;
 
   auto operator<=>(const TableForm&) const = default;
 };
@@ -50,8 +52,9 @@ struct CostTable {
   std::vector<std::uint8_t> costs;
   /// The nats for each letter of the corpus that the table saves over the letters' frequencies alone.
   double gain = 0;
+  std::vector<std::uint8_t> letter_costs = {};  ///< By the letters' frequencies. Only a blended table has them.
 
-  auto tied() { return std::tie(order, radix, size, costs, gain); }
+  auto tied() { return std::tie(order, radix, size, costs, gain, letter_costs); }
 };
 
 class LanguageModel {
@@ -75,7 +78,7 @@ class LanguageModel {
   void forget_large_tables() const;
 
  private:
-  mutable std::mutex mutex_;
+  mutable std::recursive_mutex mutex_;
   mutable std::map<TableForm, std::shared_ptr<const CostTable>> tables_;
 };
 
@@ -96,5 +99,6 @@ void write_model(const std::string& path, const LanguageModel& model);
 /// In nats, of the distribution that is in proportion to `counts`.
 double entropy_of(std::span<const double> counts);
 CostTable make_cost_table(const LanguageModel& model, const TableForm& form, int threads);
+CostTable make_blended_table(const LanguageModel& model, const TableForm& form, int threads);
 
 }  // namespace libgpu::cipher

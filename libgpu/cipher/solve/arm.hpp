@@ -53,6 +53,8 @@ class Arm {
   [[nodiscard]] virtual double rival() const { return -HUGE_VAL; }
   /// Writes its solutions, and how it found them.
   virtual void report(Solved& solved) = 0;
+  /// Whether it makes no progress until it finds the plaintext, so that a stall is no reason to stop.
+  [[nodiscard]] virtual bool is_deep() const { return false; }
   /// Whether its tables of 5-grams are so large that only a few languages can have them at once.
   [[nodiscard]] virtual bool wants_large_tables() const { return false; }
 

@@ -1,6 +1,10 @@
 // Rounds of chains, each longer than the last. They start under short n-grams, whose table stays in the nearest cache
 // and whose landscape is smooth enough to find the plaintext's valley. The best of them go on under the model's full
 // order, beside some that warm the best key up a little, which mends its last few letters.
+//
+// Where symbols are rare, cooling only freezes nonsense. A deep search therefore starts under a blend of all orders,
+// and holds its chains for long just above the temperature at which they would freeze. Every fourth round is an
+// ordinary one, which suits keys whose symbols do not follow the letters' frequencies.
 #include "libgpu/cipher/solve/key_search.hpp"
 
 #include <algorithm>
@@ -10,6 +14,11 @@
 
 namespace libgpu::cipher {
 namespace {
+
+/// A homophonic key with more symbols than this for each letter of the text gets a deep search.
+constexpr double deep_multiplicity = 0.22;
+constexpr double deep_heat = 0.76;
+constexpr double deep_sweeps = 250;
 
 double growth_in(Index round) { return std::pow(1.4, static_cast<double>(std::min<Index>(round, 12))); }
 
@@ -22,6 +31,8 @@ KeySearch::KeySearch(Job& job, std::shared_ptr<const Ciphertext> text, const Lan
       effort_(job.request.effort),
       simple_(simple),
       symbols_(static_cast<int>(text_->symbols.size())),
+      is_deep_(!simple && symbols_ > model.gap() + 1 &&
+               symbols_ > deep_multiplicity * static_cast<double>(text_->length())),
       knowledge_(*text_, model, simple, job.request.cribs, job.request.fixed) {}
 
 KeySearch::~KeySearch() {
@@ -37,15 +48,17 @@ void KeySearch::use_order(int order) {
 }
 
 std::array<std::shared_ptr<const CostTable>, 3> KeySearch::tables() const {
-  const auto table = [&](int order) {
-    return model_.table({std::min(order, order_), text_->spacing != Spacing::none, !simple_}, job_.context.threads());
+  const auto table = [&](int order, bool blended = false) {
+    return model_.table({std::min(order, order_), text_->spacing != Spacing::none, !simple_, blended},
+                        job_.context.threads());
   };
-  return {table(3), table(4), table(highest_order)};
+  return {table(3), is_deep_ ? table(highest_order, true) : table(4), table(highest_order)};
 }
 
 double KeySearch::work_of(Index round) const {
   const auto letters = static_cast<double>(std::min<std::size_t>(text_->sequence.size(), 1500));
-  return 0.03 + (growth_in(round) * (simple_ ? 3e-4 * letters : (2.5e-5 * letters) + (3e-4 * symbols_)));
+  return 0.03 + (growth_in(round) * (has_deep_round(round) ? 3 : 1) *
+                 (simple_ ? 3e-4 * letters : (2.5e-5 * letters) + (3e-4 * symbols_)));
 }
 
 Distributed<Stages>& KeySearch::stages(Index round) {
@@ -64,7 +77,7 @@ Distributed<Stages>& KeySearch::stages(Index round) {
   return *slot.stages;
 }
 
-void KeySearch::anneal(int stage, std::vector<Chain>& chains, int sweeps, Index round) {
+void KeySearch::anneal(int stage, std::vector<Chain>& chains, int sweeps, Index round, int last_share) {
   KeyChains packed;
   for (const Chain& chain : chains) {
     packed.keys.insert(packed.keys.end(), chain.key.begin(), chain.key.end());
@@ -73,7 +86,7 @@ void KeySearch::anneal(int stage, std::vector<Chain>& chains, int sweeps, Index 
   }
   Distributed<Stages>& own = stages(round);
   own.call(&Stages::load, stage, packed);
-  Cooling cooling{.first = 0, .count = 0, .length = sweeps, .quenched = 2, .last_share = 3 * fine / 4};
+  Cooling cooling{.first = 0, .count = 0, .length = sweeps, .quenched = 2, .last_share = last_share};
   job_.budget.cool(cooling, pacers_.at(stage), [&] { own.call(&Stages::run, cooling); });
 
   const auto [keys, costs] = own.call(&Stages::ends);
@@ -105,9 +118,14 @@ void KeySearch::run_round(Index round) {
   std::vector<Chain> chains;
   chains.reserve(effort_.chains);
   for (Index i = 0; i < effort_.chains; ++i) chains.push_back(start((round * effort_.chains) + i, {}));
-  warm(chains, (simple_ ? 2.0 : 1.15) * (round % 2 == 0 ? 1 : 0.9), 1.4);
-  // Where each symbol is rare, 3-grams say too little, so every other round starts under 4-grams.
-  anneal(static_cast<int>(round % 2), chains, static_cast<int>((simple_ ? 15 : 150) * growth), round);
+  if (has_deep_round(round)) {
+    warm(chains, deep_heat, 1.15);
+    anneal(1, chains, static_cast<int>(deep_sweeps * growth), round, 15 * fine / 16);
+  } else {
+    warm(chains, (simple_ ? 2.0 : 1.15) * (round % 2 == 0 ? 1 : 0.9), 1.4);
+    // Where each symbol is rare, 3-grams say too little, so every other round starts under 4-grams.
+    anneal(static_cast<int>(round % 2), chains, static_cast<int>((simple_ ? 15 : 150) * growth), round);
+  }
   chains_ += effort_.chains;
 
   std::ranges::stable_sort(chains, {}, &Chain::cost);

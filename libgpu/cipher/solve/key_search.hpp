@@ -24,6 +24,8 @@ class KeySearch {
   void run_from(const Key& key, Index round);
 
   [[nodiscard]] const Ciphertext& text() const { return *text_; }
+  /// Whether each symbol is so rare that a chain wanders through nonsense until it suddenly finds the plaintext.
+  [[nodiscard]] bool is_deep() const { return is_deep_; }
   [[nodiscard]] Index chains() const { return chains_; }
   [[nodiscard]] Index count_agreeing() const;
   /// How many rounds in a row have not improved on the best key, once each place of a crib has had its turns.
@@ -47,9 +49,10 @@ class KeySearch {
     bool independent = true;  ///< It started from no other chain's result.
   };
 
+  [[nodiscard]] bool has_deep_round(Index round) const { return is_deep_ && round % 4 != 0; }
   /// Takes the job's slot, if another search has it.
   Distributed<Stages>& stages(Index round = 0);
-  void anneal(int stage, std::vector<Chain>& chains, int sweeps, Index round);
+  void anneal(int stage, std::vector<Chain>& chains, int sweeps, Index round, int last_share = 3 * fine / 4);
   /// From `near`, or afresh if that is empty.
   [[nodiscard]] Chain start(Index number, std::span<const std::uint8_t> near) const;
   void warm(std::vector<Chain>& chains, double scale, double spread) const;
@@ -63,6 +66,7 @@ class KeySearch {
   const Effort& effort_;
   bool simple_;
   int symbols_;
+  bool is_deep_;
   Knowledge knowledge_;
   int order_ = highest_order;
   std::array<Pacer, 3> pacers_;

@@ -93,6 +93,7 @@ bool Portfolio::has_stalled() {
     work_at_record_ = work_;
   }
   const Effort& effort = job_.request.effort;
+  if (leader() != nullptr && leader()->is_deep() && record_ <= promising) return false;
   return effort.rounds == 0 && work_ - work_at_record_ > patience * effort.time_limit;
 }
 

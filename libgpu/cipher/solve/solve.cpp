@@ -39,8 +39,10 @@ std::string what_to_try(const Job& job, const Solved& solved, const std::optiona
 /// Why the reading is not confident, and what to try.
 std::string advice_for(Doubt doubt, const Job& job, const Solved& solved, const std::optional<Diagnosis>& diagnosis) {
   if (doubt == Doubt::too_short) {
-    return fmt::format("the text is too short to prove it, with {} letters for {} symbols; more of the text would help",
-                       job.text.length(), job.text.symbols.size());
+    return fmt::format(
+        "the text is too short to prove it, with {} letters for {} symbols; more of the text would help{}",
+        job.text.length(), job.text.symbols.size(),
+        solved.ending == Ending::time_limit ? ", and so might more time" : "");
   }
   if (doubt == Doubt::ambiguous) return "another key reads nearly as well; a crib with its position would settle it";
   if (doubt == Doubt::improvable) {

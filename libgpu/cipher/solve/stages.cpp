@@ -4,6 +4,15 @@
 #include <cmath>
 
 namespace libgpu::cipher {
+namespace {
+
+// Under a blended table, a chain also expects common letters to have many symbols. Both weights were found by trial.
+constexpr double key_weight = 1.5;
+constexpr double choice_weight = 1.2;
+
+int weighed(int cost, double weight) { return static_cast<int>(std::lround(weight * cost)); }
+
+}  // namespace
 
 Stages::Stages(Context& context, const std::array<Windows, 3>& windows, const CostTable& first, const CostTable& second,
                const CostTable& third, const StageSettings& settings)
@@ -11,8 +20,19 @@ Stages::Stages(Context& context, const std::array<Windows, 3>& windows, const Co
   const RandomStream random(0, 0);
   for (std::size_t i = 0; i < noise_.size(); ++i)
     noise_[i] = static_cast<int>(std::lround(-fine * std::log(-std::log(std::max(random.uniform(i), 1e-9)))));
+  const std::array tables{&first, &second, &third};
+  for (int stage = 0; stage <= full; ++stage) {
+    const std::vector<std::uint8_t>& of_letters = tables.at(stage)->letter_costs;
+    std::vector<int>& letter_costs = letter_costs_.at(stage);
+    letter_costs.resize(round_up(most_letters + 1, LetterChains::lanes));
+    choice_costs_.at(stage) = windows.at(stage).choice_costs;
+    if (of_letters.empty()) continue;
+    for (int letter = 0; letter < settings.letters; ++letter)
+      letter_costs[letter] = weighed(of_letters[letter], key_weight);
+    for (int& cost : choice_costs_.at(stage)) cost = weighed(cost, choice_weight);
+  }
   const auto job_with = [&](int stage, const auto& place) {
-    const CostTable& table = *std::array{&first, &second, &third}.at(stage);
+    const CostTable& table = *tables.at(stage);
     const Windows& own = windows.at(stage);
     return LetterChains{.symbols = static_cast<int>(own.occurrences.size()),
                         .letters = settings.letters,
@@ -27,7 +47,8 @@ Stages::Stages(Context& context, const std::array<Windows, 3>& windows, const Co
                         .surroundings = place(own.surroundings),
                         .surroundings_starts = place(own.surroundings_starts),
                         .occurrences = place(own.occurrences),
-                        .choice_costs = place(own.choice_costs),
+                        .choice_costs = place(choice_costs_.at(stage)),
+                        .letter_costs = place(letter_costs_.at(stage)),
                         .noise = place(noise_),
                         .seed = RandomStream(settings.seed, 0).bits(stage)};
   };
@@ -77,7 +98,7 @@ int Stages::cost_of_move(const Letters& key, int symbol, int letter, int owner) 
     int uses = 0;
     for (int other = 0; other < job.symbols; ++other)
       uses += other != symbol && key[other] == taken ? job.occurrences[other] : 0;
-    return cost + job.cost_of_sharing(uses, symbol);
+    return cost + job.cost_of_sharing(uses, symbol, taken);
   };
   return cost_with(letter, owner) - cost_with(key[symbol], no_symbol);
 }

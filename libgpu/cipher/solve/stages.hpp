@@ -53,6 +53,8 @@ class Stages {
  private:
   std::unique_ptr<Device> device_;
   std::vector<int> noise_;
+  std::array<std::vector<int>, 3> choice_costs_;
+  std::array<std::vector<int>, 3> letter_costs_;
   std::array<LetterChains, 3> on_device_{};
   std::array<Index, 3> chains_run_{};
   LetterChains on_host_{};

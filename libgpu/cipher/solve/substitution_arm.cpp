@@ -38,6 +38,7 @@ class SubstitutionArm final : public Arm {
   }
 
   [[nodiscard]] double next_work() const override { return search_->work_of(rounds); }
+  [[nodiscard]] bool is_deep() const override { return search_->is_deep(); }
   [[nodiscard]] bool wants_large_tables() const override { return !form_.simple; }
 
   void prepare() const override { (void)search_->tables(); }

@@ -7,7 +7,7 @@
 namespace libgpu::gemm {
 
 /// On Hopper it is a programmatic dependent launch: the blocks may start while the kernel before them still runs, which
-/// hides the launch's latency. So every kernel calls wait_for_earlier_kernels.
+/// hides the launch's latency. So every kernel for Hopper calls wait_for_earlier_kernels.
 struct Launch {
   dim3 grid;
   unsigned threads;

@@ -33,7 +33,10 @@ MemoryPool::Block MemoryPool::take(Index bytes, std::string_view purpose, Use us
   const Index usual = use == Use::brief ? largest_brief_ : bytes;
   const Index most = limit_ > 0 ? bytes : usual + (usual / 8);
   Block block{.data = nullptr, .bytes = bytes};
-  if (const auto fit = cache_.lower_bound(bytes); fit != cache_.end() && fit->first <= most) {
+  const auto suits = [&](auto place) { return place != cache_.end() && place->first <= most; };
+  // A graph keeps every block that it has used, so its workspaces all take the largest.
+  const auto largest = cache_.lower_bound(usual);
+  if (const auto fit = gathered_ && suits(largest) ? largest : cache_.lower_bound(bytes); suits(fit)) {
     block = {.data = fit->second, .bytes = fit->first};
     usage_.cached -= block.bytes;
     cache_.erase(fit);

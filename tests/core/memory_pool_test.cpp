@@ -97,6 +97,9 @@ TEST(MemoryPool, WorkspacesOfManySizesTakeTurnsInTheLargest) {
   cycle();
   EXPECT_EQ(memory.allocations, 2);
   EXPECT_EQ(pool.usage().peak, Index{55} << 20);
+  MemoryPool::Claim claim(pool);
+  claim.gather(cycle);
+  EXPECT_EQ(pool.usage().in_use, Index{55} << 20);
 }
 
 }  // namespace

@@ -108,6 +108,8 @@ HEADLINES = [
     ("Ising step, K2000, 1,024 replicas", "compiled PyTorch", "ising-steps-cuda", "K2000"),
     ("K2000's best known cut, 99 times in 100", "published discrete bifurcation", "ising-records-cuda", "K2000"),
     ("Float32 product, n = 8,192", "cuBLAS", "gemm-square-cuda", "Default, n = 8192"),
+    ("GPT training step in float32", "compiled PyTorch", "tensor-networks-cuda", "GPT training step"),
+    ("ResNet-18 training step in float32", "compiled PyTorch", "tensor-networks-cuda", "ResNet-18 training step"),
     ("Conv net training step, replayed", "PyTorch's CUDA graph", "tensor-cuda", "Conv net step, replayed"),
     ("MLP step, 784-1024-10, batch 32", "PyTorch's CUDA graph", "mlp-steps-cuda", "784-1024-10, batch 32, sgd"),
     (

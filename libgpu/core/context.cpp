@@ -1,9 +1,8 @@
 #include "libgpu/core/context.hpp"
 
-#include <omp.h>
-
 #include <charconv>
 
+#include "libgpu/core/cpu_quota.hpp"
 #include "libgpu/core/fail.hpp"
 
 namespace libgpu {
@@ -26,7 +25,7 @@ DeviceChoice parse_device(std::string_view text) {
 Context::Context(DeviceInfo device, const ContextOptions& options, MemoryPool::Source memory,
                  MemoryPool::Source staging)
     : device_(std::move(device)),
-      threads_(options.threads > 0 ? options.threads : omp_get_max_threads()),
+      threads_(options.threads > 0 ? options.threads : default_threads()),
       simd_(detect_simd()),
       portable_kernels_(options.portable_kernels),
       allow_tf32_(options.allow_tf32),

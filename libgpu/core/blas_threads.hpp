@@ -9,7 +9,8 @@
 
 namespace libgpu {
 
-/// OpenBLAS's thread count belongs to the whole process, so it is 1 only while someone holds this as a lock.
+/// OpenBLAS's thread count belongs to the whole process, so it is 1 only while someone holds this as a lock. Its
+/// OpenMP build follows the calling thread's OpenMP setting instead, so there the lock changes that and puts it back.
 class BlasThreads {
  public:
   /// OpenBLAS maps a buffer for each caller and each of its own threads, and retries for ever if that fails. This is
@@ -29,9 +30,11 @@ class BlasThreads {
  private:
   int (*get_)() = nullptr;
   void (*set_)(int) = nullptr;
+  bool is_per_thread_ = false;
   std::mutex mutex_;
   int holders_ = 0;
   int threads_before_ = 1;
+  static inline thread_local int own_threads_before_ = 1;
   static inline std::atomic<int> all_holders_ = 0;
 };
 

@@ -9,6 +9,7 @@
 #include <tuple>
 
 #include "libgpu/core/blas_threads.hpp"
+#include "libgpu/core/fail.hpp"
 #include "libgpu/core/host_memory.hpp"
 #include "libgpu/core/parallel.hpp"
 #include "libgpu/core/shared_library.hpp"
@@ -24,6 +25,7 @@ constexpr Index largest_size = Index{1} << 30;
 class OpenBlas {
  public:
   /// Returns null if OpenBLAS is missing, or if there is no address space for the buffers of `threads` more callers.
+  /// Refuses a library that the user named and that cannot be used.
   static OpenBlas* get(int threads) {
     static std::atomic<Index> threads_to_start = std::thread::hardware_concurrency();
     if (!can_map_host_memory((threads_to_start + (Index{BlasThreads::holders() + 1} * threads)) *
@@ -31,7 +33,10 @@ class OpenBlas {
       return nullptr;
     static OpenBlas loaded;
     threads_to_start = 0;
-    return loaded.library_.problem().empty() ? &loaded : nullptr;
+    const std::string& problem = loaded.library_.problem();
+    require(problem.empty() || named() == nullptr || std::string_view(named()) == "none",
+            "GPU_OPENBLAS names {}, which cannot be used: {}", named() == nullptr ? "" : named(), problem);
+    return problem.empty() ? &loaded : nullptr;
   }
 
   /// An OpenBLAS that is older than the processor runs kernels for narrower vectors, at half the speed of ours or less.

@@ -1,5 +1,5 @@
-// Convolution and its gradients as implicit GEMMs in plain float32: the im2col matrix is gathered as it is needed, and never stored. A
-// tap is one position of the window.
+// Convolution and its gradients as implicit GEMMs in plain float32: the im2col matrix is gathered as it is needed, and
+// never stored. A tap is one position of the window.
 #include "libgpu/cuda/check.hpp"
 #include "libgpu/cuda/grid.cuh"
 #include "libgpu/cuda/tile_product.cuh"
@@ -171,7 +171,8 @@ __global__ void __launch_bounds__(product_threads)
   const auto load = [&](int stage) {
     const Place pixel = places[(((Index{blockIdx.y} * stages) + stage) * stage_depth) + windows.own_k()];
     const bool real = pixel.plane < shape.images;
-    const float* gradient = call.output + (((pixel.plane * shape.groups) + group) * filters * shape.pixels_out()) + pixel.within;
+    const float* gradient =
+        call.output + (((pixel.plane * shape.groups) + group) * filters * shape.pixels_out()) + pixel.within;
     const float* image = call.input + (((pixel.plane * shape.groups) + group) * channels * shape.pixels_in());
     const int top = (pixel.y * shape.y.stride) - shape.y.padding;
     const int left = (pixel.x * shape.x.stride) - shape.x.padding;
@@ -197,8 +198,7 @@ __global__ void __launch_bounds__(product_threads)
   for (int at = 0; at < tile.rows * tile.columns; ++at) {
     const int row = first_row + tile.row_of(at / tile.columns);
     const int column = first_column + tile.column_of(at % tile.columns);
-    if (row < filters && column < depth)
-      part[(row * depth) + column] = tile.sums[at / tile.columns][at % tile.columns];
+    if (row < filters && column < depth) part[(row * depth) + column] = tile.sums[at / tile.columns][at % tile.columns];
   }
 }
 
@@ -208,7 +208,8 @@ int side_of_weight_tiles(const Convolution& shape) {
 
 Index weight_tiles(const Convolution& shape) {
   const int side = side_of_weight_tiles(shape);
-  return shape.groups * ceil_div(shape.filters / shape.groups, side) * ceil_div(shape.weight_count() / shape.filters, side);
+  return shape.groups * ceil_div(shape.filters / shape.groups, side) *
+         ceil_div(shape.weight_count() / shape.filters, side);
 }
 
 Index weight_stages(const Convolution& shape) { return ceil_div(shape.images * shape.pixels_out(), stage_depth); }
@@ -220,24 +221,24 @@ Spatial spatial_job(const ConvolveCall& call) {
   const bool back = call.pass == Pass::input_gradient;
   const int taps = call.shape.taps();
   return {.source = back ? call.output : call.input,
-                    .weights = call.weights,
-                    .bias = call.bias,
-                    .result = call.result,
-                    .backwards = back,
-.groups = groups,
-                    .made = back ? channels : filters,
-                    .read = back ? filters : channels,
-                    .height = back ? y.positions : y.length,
-                    .width = back ? x.positions : x.length,
-                    .made_stride = back ? taps : channels * taps,
-                    .read_stride = back ? channels * taps : taps,
-                    .pixels = images * (back ? call.shape.pixels_in() : call.shape.pixels_out()),
-                    .y = y,
-                    .x = x,
-                    .places = back ? Planes(y.length, x.length) : Planes(y.positions, x.positions),
-                    .taps = Planes(y.window, x.window),
-                    .stride_y = FastDivisor(y.stride),
-                    .stride_x = FastDivisor(x.stride)};
+          .weights = call.weights,
+          .bias = call.bias,
+          .result = call.result,
+          .backwards = back,
+          .groups = groups,
+          .made = back ? channels : filters,
+          .read = back ? filters : channels,
+          .height = back ? y.positions : y.length,
+          .width = back ? x.positions : x.length,
+          .made_stride = back ? taps : channels * taps,
+          .read_stride = back ? channels * taps : taps,
+          .pixels = images * (back ? call.shape.pixels_in() : call.shape.pixels_out()),
+          .y = y,
+          .x = x,
+          .places = back ? Planes(y.length, x.length) : Planes(y.positions, x.positions),
+          .taps = Planes(y.window, x.window),
+          .stride_y = FastDivisor(y.stride),
+          .stride_x = FastDivisor(x.stride)};
 }
 
 bool has_gaps(const Spatial& job) { return job.backwards && (job.y.stride > 1 || job.x.stride > 1); }

@@ -173,7 +173,7 @@ CostTable make_blended_table(const LanguageModel& model, const TableForm& form, 
     for (Index first = begin * run; first < end * run; first += run) {
       std::ranges::fill(sums, count / 2);
       for (const auto& each : orders)
-        std::transform(sums.begin(), sums.end(), &each->costs[first % each->size], sums.begin(), std::plus());
+        std::ranges::transform(sums, std::span(each->costs).subspan(first % each->size), sums.begin(), std::plus());
       std::ranges::transform(sums, &table.costs[first],
                              [&](int sum) { return static_cast<std::uint8_t>(sum / count); });
     }

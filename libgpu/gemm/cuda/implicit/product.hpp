@@ -79,7 +79,6 @@ struct Windows {
     const Grid::Point point = positions[number];
     const int top = y.origin + (point.y * positions.y().step);
     const int left = x.origin + (point.x * positions.x().step);
-    // NOLINTNEXTLINE(clang-analyzer-core.BitwiseShift): the count is under most_sides.
     const unsigned columns = outside(left, taps.x(), x) << taps.y().count;
     return {point.offset + (top * x.length) + left, position_bit | outside(top, taps.y(), y) | columns};
   }
@@ -87,8 +86,9 @@ struct Windows {
   [[nodiscard]] GPU_HOST_DEVICE Place tap(int number) const {
     if (number >= taps.count()) return nowhere();
     const Grid::Point point = taps[number];
-    return {point.offset + (point.y * taps.y().step * x.length) + (point.x * taps.x().step),
-            tap_bit | (1U << point.y) | (1U << (taps.y().count + point.x))};
+    // NOLINTNEXTLINE(clang-analyzer-core.BitwiseShift): both shifts are under most_sides.
+    const unsigned sides = (1U << point.y) | (1U << (taps.y().count + point.x));
+    return {point.offset + (point.y * taps.y().step * x.length) + (point.x * taps.x().step), tap_bit | sides};
   }
 
   /// It conflicts with every place, since each has one of the two highest bits.

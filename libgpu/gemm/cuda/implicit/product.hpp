@@ -86,7 +86,6 @@ struct Windows {
   [[nodiscard]] GPU_HOST_DEVICE Place tap(int number) const {
     if (number >= taps.count()) return nowhere();
     const Grid::Point point = taps[number];
-    // NOLINTNEXTLINE(clang-analyzer-core.BitwiseShift): both shifts are under most_sides.
     const unsigned sides = (1U << point.y) | (1U << (taps.y().count + point.x));
     return {point.offset + (point.y * taps.y().step * x.length) + (point.x * taps.x().step), tap_bit | sides};
   }
@@ -105,6 +104,7 @@ struct Windows {
     };
     unsigned bits = 0;
     for (int tap = 0; tap < axis.count && misses(tap); ++tap) bits |= 1U << tap;
+    // NOLINTNEXTLINE(clang-analyzer-core.BitwiseShift): the count is under most_sides.
     for (int tap = axis.count - 1; tap > 0 && misses(tap); --tap) bits |= 1U << tap;
     return bits;
   }

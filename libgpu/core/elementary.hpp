@@ -50,6 +50,51 @@ GPU_HOST_DEVICE inline float reciprocal(float x) {
 
 GPU_HOST_DEVICE inline float logistic(float x) { return reciprocal(1 + exponential(-x)); }
 
+// The C library vectorises the next three only from glibc 2.35. The host's are within a few units in the last place.
+
+GPU_HOST_DEVICE inline float hyperbolic_tangent(float x) {
+#ifdef __CUDA_ARCH__
+  return tanhf(x);
+#else
+  const float square = x * x;
+  float series = -0.00580997253F;
+  for (const float term : {0.0207431875F, -0.0537758097F, 0.133319467F, -0.333333045F})
+    series = (series * square) + term;
+  const float near = fabsf(x) + (fabsf(x) * square * series);
+  const float far = 1 - (2 / (exponential(2 * fabsf(x)) + 1));
+  return copysignf(fabsf(x) < 0.625F ? near : far, x);
+#endif
+}
+
+GPU_HOST_DEVICE inline float error_function(float x) {
+#ifdef __CUDA_ARCH__
+  return erff(x);
+#else
+  const float size = fabsf(x) > 4 ? 4.0F : fabsf(x);
+  float series = 7.88912294e-05F;
+  for (const float term : {-0.000802084222F, 0.00518953567F, -0.0268544443F, 0.112836003F, -0.37612626F, 0.128379166F})
+    series = (series * (size * size)) + term;
+  float log_of_tail = -2.12942159e-05F;
+  for (const float term :
+       {0.000436734641F, -0.00418191077F, 0.025147533F, -0.108322777F, -0.633308887F, -1.12953329F, 0.000178414804F})
+    log_of_tail = (log_of_tail * size) + term;
+  const float near = size + (size * series);
+  const float far = 1 - exponential(log_of_tail);
+  return copysignf(size >= 1 ? far : near, x);
+#endif
+}
+
+/// log(1 + x). The host's is Kahan's, which corrects the logarithm by the rounding in the sum.
+GPU_HOST_DEVICE inline float log_of_one_plus(float x) {
+#ifdef __CUDA_ARCH__
+  return log1pf(x);
+#else
+  const float sum = 1 + x;
+  const float corrected = logf(sum) * (x / (sum - 1));
+  return sum == 1 || x == HUGE_VALF ? x : corrected;
+#endif
+}
+
 /// The share of the standard normal distribution that lies below x.
 GPU_HOST_DEVICE inline float normal_share(float x) {
   // The tail is exp(-x^2 / 2) times a smooth function of t.

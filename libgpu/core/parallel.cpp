@@ -2,6 +2,7 @@
 
 #include <omp.h>
 #include <pthread.h>
+#include <sys/syscall.h>
 #include <unistd.h>
 
 #include <atomic>
@@ -47,7 +48,7 @@ int startable_threads(int wanted) {
 /// the library was only loaded after the fork.
 bool is_forked_thread() {
   constexpr unsigned long forked_without_exec = 0x40;  // Linux's PF_FORKNOEXEC, in the ninth field of this file.
-  if (gettid() != getpid()) return false;
+  if (syscall(SYS_gettid) != getpid()) return false;
   std::string line;
   std::getline(std::ifstream("/proc/self/stat"), line);
   std::istringstream fields(line.substr(line.rfind(')') + 1));

@@ -10,10 +10,5 @@ extern "C" {
 [[gnu::simd("notinbranch")]] float cosf(float) noexcept;
 [[gnu::simd("notinbranch")]] float logf(float) noexcept;
 [[gnu::simd("notinbranch")]] float powf(float, float) noexcept;
-#if __GLIBC_PREREQ(2, 35)
-[[gnu::simd("notinbranch")]] float tanhf(float) noexcept;
-[[gnu::simd("notinbranch")]] float erff(float) noexcept;
-[[gnu::simd("notinbranch")]] float log1pf(float) noexcept;
-#endif
 }
 #endif

@@ -137,7 +137,7 @@ struct ReluBackward {
 
 struct Tanh {
   static constexpr auto name = "tanh";
-  GPU_HOST_DEVICE static float value(A a) { return tanhf(a); }
+  GPU_HOST_DEVICE static float value(A a) { return hyperbolic_tangent(a); }
   GPU_HOST_DEVICE static float gradient_a(Y y, G g) { return g * (1 - (y * y)); }
 };
 
@@ -241,7 +241,7 @@ struct Cos {
 
 struct Erf {
   static constexpr auto name = "erf";
-  GPU_HOST_DEVICE static float value(A a) { return erff(a); }
+  GPU_HOST_DEVICE static float value(A a) { return error_function(a); }
   GPU_HOST_DEVICE static float gradient_a(A a, G g) { return g * 1.12837917F * exponential(-a * a); }
 };
 
@@ -287,18 +287,20 @@ struct SquaredError {
 struct BinaryCrossEntropy {
   static constexpr auto name = "binary_cross_entropy";
   GPU_HOST_DEVICE static float bounded(float logarithm) { return logarithm < -100 ? -100.0F : logarithm; }
-  GPU_HOST_DEVICE static float value(A a, B b) { return ((b - 1) * bounded(log1pf(-a))) - (b * bounded(logf(a))); }
+  GPU_HOST_DEVICE static float value(A a, B b) {
+    return ((b - 1) * bounded(log_of_one_plus(-a))) - (b * bounded(logf(a)));
+  }
   GPU_HOST_DEVICE static float gradient_a(A a, B b, G g) {
     const float spread = a * (1 - a);
     return g * (a - b) / (spread < 1e-12F ? 1e-12F : spread);
   }
-  GPU_HOST_DEVICE static float gradient_b(A a, G g) { return g * (bounded(log1pf(-a)) - bounded(logf(a))); }
+  GPU_HOST_DEVICE static float gradient_b(A a, G g) { return g * (bounded(log_of_one_plus(-a)) - bounded(logf(a))); }
 };
 
 struct BinaryCrossEntropyWithLogits {
   static constexpr auto name = "binary_cross_entropy_with_logits";
   GPU_HOST_DEVICE static float value(A a, B b) {
-    return (a * ((a > 0 ? 1.0F : 0.0F) - b)) + log1pf(exponential(-fabsf(a)));
+    return (a * ((a > 0 ? 1.0F : 0.0F) - b)) + log_of_one_plus(exponential(-fabsf(a)));
   }
   GPU_HOST_DEVICE static float gradient_a(A a, B b, G g) { return g * (logistic(a) - b); }
   GPU_HOST_DEVICE static float gradient_b(A a, G g) { return -g * a; }

@@ -5,6 +5,7 @@ set(GPU_CUDA AUTO CACHE STRING "Build the CUDA backend: ON, OFF, or AUTO for whe
 option(GPU_BUILD_TESTS "Build the tests and benchmarks" ${PROJECT_IS_TOP_LEVEL})
 option(GPU_INSTALL "Make the rules for installing and packing" ${PROJECT_IS_TOP_LEVEL})
 set(GPU_SANITIZE "" CACHE STRING "Sanitizers for the host code, such as address,undefined")
+set(GPU_PORTABLE_DIR "" CACHE PATH "For scripts/release: the libraries and licences that the packages carry")
 option(GPU_WARNINGS_AS_ERRORS "Treat compiler warnings as errors" OFF)
 
 if(PROJECT_IS_TOP_LEVEL AND NOT CMAKE_BUILD_TYPE)

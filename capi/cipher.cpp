@@ -73,8 +73,9 @@ gpu_status gpu_cipher_sets_translate(gpu_context* context, int64_t letters, int6
                                      int64_t mapping_count, const uint64_t* mappings, uint64_t* results) {
   return guard([&] {
     const int size = checked_letters(letters);
-    translate(*deref(context, "context").context, size, span_of(words, word_count, "words"),
-              span_of(mappings, product_of(mapping_count, size), "mappings"),
+    const double rows = static_cast<double>(word_count) * static_cast<double>(mapping_count) * size;
+    translate(placement_of(context).for_arrays(multiply_adds_of_a_lookup * rows), size,
+              span_of(words, word_count, "words"), span_of(mappings, product_of(mapping_count, size), "mappings"),
               span_of(results, product_of(mapping_count, word_count), "results").data());
   });
 }
@@ -131,8 +132,8 @@ gpu_status gpu_cipher_solve(gpu_context* context, const gpu_cipher_text* text, c
       const Index position = given.crib_positions == nullptr ? -1 : given.crib_positions[request.cribs.size()];
       request.cribs.push_back({utf8_text(crib, "a crib"), position == -1 ? std::nullopt : std::optional(position)});
     }
-    created = new gpu_cipher_solutions(
-        solve(*deref(context, "context").context, deref(text, "text").text, model_of(model), std::move(request)));
+    Context& chosen = placement_of(context).for_job(is_small(deref(text, "text").text, request));
+    created = new gpu_cipher_solutions(solve(chosen, text->text, model_of(model), std::move(request)));
     report_cancelling(created->solved.ending);
   });
 }
@@ -183,8 +184,10 @@ gpu_status gpu_cipher_match(gpu_context* context, const gpu_cipher_words* words,
     request.effort.progress = progress_of(given.progress, given.user_data);
     request.batch = {span_of(given.keys, given.keys == nullptr ? 0 : entries, "keys"),
                      span_of(given.matrices, given.matrices == nullptr ? 0 : entries, "matrices")};
-    created = new gpu_cipher_matches(
-        match(*deref(context, "context").context, list, deref(lexicon, "lexicon").list, std::move(request)));
+    const double lookups = static_cast<double>(entries) * static_cast<double>(list.words.size());
+    Context& chosen = request.batch.empty() ? placement_of(context).for_job(is_small(list, request))
+                                            : placement_of(context).for_arrays(multiply_adds_of_a_lookup * lookups);
+    created = new gpu_cipher_matches(match(chosen, list, deref(lexicon, "lexicon").list, std::move(request)));
     report_cancelling(created->matched.ending);
   });
 }

@@ -36,9 +36,9 @@ ContextOptions settings_of(const gpu_context_options& given) {
   return settings;
 }
 
-Context& with_all_work_queued(gpu_context* context) {
+Placement& with_all_work_queued(gpu_context* context) {
   if (deref(context, "context").tensors) context->tensors->flush();
-  return *context->context;
+  return context->placement;
 }
 
 void copy_text(std::string_view text, std::span<char> to) { to[text.copy(to.data(), to.size() - 1)] = '\0'; }
@@ -111,7 +111,7 @@ gpu_status gpu_context_options_init(gpu_context_options* options, int64_t struct
 gpu_status gpu_context_create(const gpu_context_options* options, gpu_context** context) {
   return guard([&] {
     gpu_context*& created = fresh(context, "context");
-    created = new gpu_context(open_context(settings_of(read_options(options))));
+    created = new gpu_context(settings_of(read_options(options)));
   });
 }
 
@@ -119,8 +119,8 @@ void gpu_context_destroy(gpu_context* context) { delete context; }
 
 gpu_status gpu_context_get_info(const gpu_context* context, gpu_context_info* info, int64_t struct_size) {
   return guard([&] {
-    Context& self = *deref(context, "context").context;
-    const MemoryPool::Usage usage = self.pool().usage();
+    const Context& self = *placement_of(context).device();
+    const MemoryPool::Usage usage = context->placement.usage();
     write_struct(info, struct_size,
                  {.struct_size = 0,
                   .device = self.device().id.c_str(),
@@ -135,39 +135,55 @@ gpu_status gpu_context_get_info(const gpu_context* context, gpu_context_info* in
   });
 }
 
+gpu_status gpu_context_get_state(const gpu_context* context, gpu_context_state* state, int64_t struct_size) {
+  return guard([&] {
+    const Placement& self = placement_of(context);
+    const MemoryPool::Usage usage = self.usage();
+    write_struct(state, struct_size,
+                 {.struct_size = 0,
+                  .is_open = self.opened_device() != nullptr ? 1 : 0,
+                  .last_device = self.last_device(),
+                  .warnings = self.warning().c_str(),
+                  .memory_in_use = usage.in_use,
+                  .memory_cached = usage.cached,
+                  .memory_peak = usage.peak},
+                 "state");
+  });
+}
+
+gpu_status gpu_context_start(gpu_context* context) {
+  return guard([&] { placement_of(context).start(); });
+}
+
 gpu_status gpu_context_synchronize(gpu_context* context) {
   return guard([&] {
     if (deref(context, "context").tensors) return context->tensors->synchronize();
-    context->context->synchronize();
+    if (Context* device = context->placement.opened_device()) device->synchronize();
   });
 }
 
 gpu_status gpu_context_order_after(gpu_context* context, void* stream) {
   return guard([&] {
-    Context& self = with_all_work_queued(context);
+    Context& self = *with_all_work_queued(context).device();
     self.order_streams(stream, self.native_stream());
   });
 }
 
 gpu_status gpu_context_order_before(gpu_context* context, void* stream) {
   return guard([&] {
-    Context& self = with_all_work_queued(context);
+    Context& self = *with_all_work_queued(context).device();
     self.order_streams(self.native_stream(), stream);
   });
 }
 
 gpu_status gpu_context_trim(gpu_context* context) {
-  return guard([&] {
-    Context& self = with_all_work_queued(context);
-    self.pool().trim();
-    self.staging_pool().trim();
-  });
+  return guard([&] { with_all_work_queued(context).trim(); });
 }
 
 gpu_status gpu_buffer_create(gpu_context* context, gpu_memory_kind kind, int64_t bytes, gpu_buffer** buffer) {
   return guard([&] {
     gpu_buffer*& created = fresh(buffer, "buffer");
-    const std::shared_ptr<Context>& owner = deref(context, "context").context;
+    const std::shared_ptr<Context>& owner = placement_of(context).device();
     const bool on_host = enum_of<int>(kind, GPU_MEMORY_DEVICE, GPU_MEMORY_HOST, "kind") == GPU_MEMORY_HOST;
     require(bytes >= 0, "bytes is {}; it must not be negative", bytes);
     created = new gpu_buffer{owner, Buffer<char>(on_host ? owner->staging_pool() : owner->pool(), bytes, "a buffer")};
@@ -180,9 +196,8 @@ void* gpu_buffer_data(gpu_buffer* buffer) { return buffer == nullptr ? nullptr :
 
 gpu_status gpu_memory_copy(gpu_context* context, void* to, const void* from, int64_t bytes) {
   return guard([&] {
-    deref(context, "context")
-        .context->copy(span_of(static_cast<char*>(to), bytes, "to").data(),
-                       span_of(static_cast<const char*>(from), bytes, "from").data(), bytes);
+    placement_of(context).device()->copy(span_of(static_cast<char*>(to), bytes, "to").data(),
+                                         span_of(static_cast<const char*>(from), bytes, "from").data(), bytes);
   });
 }
 

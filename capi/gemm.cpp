@@ -39,7 +39,7 @@ void run(gpu_context* context, const CallOf<T>& call, const gpu_gemm_options* op
   load(read_options(options), settings);
   require(!deref(context, "context").tensors || !context->tensors->tape,
           "gemm cannot be recorded, so no replay would repeat it; multiply tensors with matmul");
-  multiply(*context->context, call, settings);
+  multiply(context->placement.for_arrays(host_cost_of(call, settings)), call, settings);
 }
 
 template <class T>
@@ -101,7 +101,7 @@ std::vector<BatchAxes::Axis> axes_of(const gpu_gemm_product& p) {
 template <class Use>
 void with_call(gpu_context* context, const gpu_gemm_product* given, const Use& use) {
   const gpu_gemm_product p = read_struct(&deref(given, "product"), default_product(), "product");
-  require(p.weights == nullptr || p.weights->context == deref(context, "context").context,
+  require(p.weights == nullptr || p.weights->context == placement_of(context).device(),
           "the weights belong to another context");
   const std::vector<BatchAxes::Axis> axes = axes_of(p);
   const auto convert = [&]<class T>(T /*type*/) {
@@ -191,7 +191,7 @@ gpu_status gpu_gemm_weights_create(gpu_context* context, gpu_layout layout, int6
                                    int64_t ldb, gpu_gemm_weights** weights) {
   return guard([&] {
     gpu_gemm_weights*& made = fresh(weights, "weights");
-    const std::shared_ptr<Context>& home = deref(context, "context").context;
+    const std::shared_ptr<Context>& home = placement_of(context).device();
     Buffer<float> values;
     const Operand copy = copy_factor(*home, {b, ldb, 0, is_column_major(layout)}, n, k, values);
     made = new gpu_gemm_weights{home, std::move(values), Weights(*home, copy, n, k)};
@@ -211,7 +211,7 @@ gpu_status gpu_gemm_multiply(gpu_context* context, const gpu_gemm_product* produ
 gpu_status gpu_gemm_beats_cublas(gpu_context* context, const gpu_gemm_product* product, int32_t* faster) {
   return guard([&] {
     with_call(context, product, [&](const auto& call) {
-      deref(faster, "faster") = beats_cublas(*deref(context, "context").context, call) ? 1 : 0;
+      deref(faster, "faster") = beats_cublas(*placement_of(context).device(), call) ? 1 : 0;
     });
   });
 }

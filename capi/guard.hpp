@@ -9,9 +9,9 @@
 #include <vector>
 
 #include "gpu/core.h"
-#include "libgpu/core/context.hpp"
 #include "libgpu/core/fail.hpp"
 #include "libgpu/core/progress.hpp"
+#include "libgpu/cuda/placement.hpp"
 #include "libgpu/io/letters.hpp"
 
 namespace libgpu::tensor {
@@ -19,13 +19,13 @@ class Engine;
 }
 
 struct gpu_context {
-  explicit gpu_context(std::shared_ptr<libgpu::Context> opened) : context(std::move(opened)) {}
+  explicit gpu_context(const libgpu::ContextOptions& options) : placement(options) {}
   gpu_context(const gpu_context&) = delete;
   gpu_context& operator=(const gpu_context&) = delete;
   /// Releases its ranks, though other handles may keep the context alive.
   ~gpu_context();
 
-  std::shared_ptr<libgpu::Context> context;
+  mutable libgpu::Placement placement;                        ///< Even a question may open the device.
   std::shared_ptr<libgpu::tensor::Engine> tensors = nullptr;  ///< Made on first use.
 };
 
@@ -49,6 +49,8 @@ T& deref(T* pointer, const char* name) {
   require(pointer != nullptr, "{} is NULL", name);
   return *pointer;
 }
+
+inline Placement& placement_of(const gpu_context* context) { return deref(context, "context").placement; }
 
 /// The place for a new handle, cleared so that a failure leaves NULL.
 template <class T>

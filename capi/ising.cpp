@@ -187,8 +187,9 @@ gpu_status gpu_ising_solve(gpu_context* context, const gpu_ising_problem* proble
       problem_of(problem).check_assignment(start, "the start");
       goal.start.emplace(start.begin(), start.end());
     }
-    created = new gpu_ising_result{solve(*deref(context, "context").context, problem_of(problem), settings, goal,
-                                         progress_of(given.progress, given.user_data))};
+    Context& chosen = placement_of(context).for_job(is_small(problem_of(problem), settings, goal));
+    created = new gpu_ising_result{
+        solve(chosen, problem_of(problem), settings, goal, progress_of(given.progress, given.user_data))};
     if (created->result.ending == Ending::cancelled)
       fail(Status::cancelled, "cancelled; the result holds the best so far");
   });
@@ -250,7 +251,7 @@ gpu_status gpu_ising_sample(gpu_context* context, const gpu_ising_problem* probl
     sampling.betas = span_of(given.betas, given.beta_count, "betas");
     sampling.starts = span_of(given.starts, given.start_count, "starts");
     const Index written =
-        sample(*deref(context, "context").context, problem_of(problem), sampling, span_of(values, count, "values"),
+        sample(placement_of(context).for_job(true), problem_of(problem), sampling, span_of(values, count, "values"),
                span_of(objectives, reads, "objectives"), progress_of(given.progress, given.user_data));
     if (complete != nullptr) *complete = written;
     if (written < reads) fail(Status::cancelled, "cancelled after {} of {} reads", written, reads);
@@ -261,7 +262,7 @@ gpu_status gpu_ising_replicas_create(gpu_context* context, const gpu_ising_probl
                                      const gpu_ising_options* options, gpu_ising_replicas** replicas) {
   return guard([&] {
     gpu_ising_replicas*& created = fresh(replicas, "replicas");
-    const std::shared_ptr<Context>& owner = deref(context, "context").context;
+    const std::shared_ptr<Context>& owner = placement_of(context).device();
     Settings settings;
     load_part(read_options(options), settings);
     created = new gpu_ising_replicas{.context = owner,

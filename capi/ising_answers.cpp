@@ -37,10 +37,10 @@ void solve_into(gpu_ising_answers*& created, gpu_context* context, const Model& 
   ising::Settings settings;
   ising::Goal goal;
   load(given, settings, goal);
-  created = new gpu_ising_answers(
-      solve(*deref(context, "context").context, model, settings, goal, start.value_or(std::span<const double>()),
-            progress_of(given.progress, given.user_data)),
-      model);
+  Context& chosen = placement_of(context).for_job(is_small(model, settings, goal));
+  created = new gpu_ising_answers(solve(chosen, model, settings, goal, start.value_or(std::span<const double>()),
+                                        progress_of(given.progress, given.user_data)),
+                                  model);
   if (created->answers.ending == search::Ending::cancelled) {
     fail(Status::cancelled, "cancelled; the answers hold the best so far");
   }

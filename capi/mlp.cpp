@@ -218,7 +218,8 @@ gpu_status gpu_mlp_train(gpu_context* context, const gpu_mlp_data* data, const g
   return guard([&] {
     gpu_mlp_model*& created = fresh(model, "model");
     const Request request = request_of(read_struct(options, default_training(), "options"));
-    Trained trained = train(*deref(context, "context").context, deref(data, "data").data, request);
+    const Dataset& samples = deref(data, "data").data;
+    Trained trained = train(placement_of(context).for_job(is_small(samples, request)), samples, request);
     created = new gpu_mlp_model{std::move(trained.model), std::move(trained.report)};
     if (created->report.cancelled) fail(Status::cancelled, "training was cancelled; the model holds its progress");
   });
@@ -320,8 +321,8 @@ gpu_status gpu_mlp_predict(gpu_context* context, const gpu_mlp_model* model, con
   return guard([&] {
     gpu_mlp_predictions*& created = fresh(predictions, "predictions");
     const gpu_mlp_model& self = deref(model, "model");
-    created = new gpu_mlp_predictions{
-        predict(*deref(context, "context").context, self.model, self.row_networks, deref(data, "data").data)};
+    Context& chosen = placement_of(context).for_job(is_small(self.model, deref(data, "data").data));
+    created = new gpu_mlp_predictions{predict(chosen, self.model, self.row_networks, data->data)};
   });
 }
 

@@ -12,9 +12,7 @@ constexpr gpu_collectives alone{sizeof(gpu_collectives), 0, 1, nullptr, nullptr,
 
 }  // namespace
 
-gpu_context::~gpu_context() {
-  guard([&] { ranks::release(*context); });
-}
+gpu_context::~gpu_context() { gpu_context_release_ranks(this); }
 
 gpu_status gpu_collectives_init(gpu_collectives* collectives, int64_t struct_size) {
   return guard([&] { write_struct(collectives, struct_size, alone, "collectives"); });
@@ -26,8 +24,11 @@ gpu_status gpu_context_join_ranks(gpu_context* context, const gpu_collectives* c
     require(
         table.ranks == 1 || (table.broadcast != nullptr && table.all_gather != nullptr && table.all_reduce != nullptr),
         "collectives needs all of broadcast, all_gather and all_reduce");
+    // The other ranks must learn of a failure here too.
+    Context* started = nullptr;
+    if (context != nullptr) guard([&] { started = &context->placement.start(); });
     ranks::join(
-        context == nullptr ? nullptr : context->context.get(),
+        started,
         {.rank = table.rank,
          .ranks = table.ranks,
          .broadcast = [=](void* data, Index bytes,
@@ -40,5 +41,7 @@ gpu_status gpu_context_join_ranks(gpu_context* context, const gpu_collectives* c
 }
 
 gpu_status gpu_context_release_ranks(gpu_context* context) {
-  return guard([&] { ranks::release(*deref(context, "context").context); });
+  return guard([&] {
+    if (Context* device = placement_of(context).opened_device()) ranks::release(*device);
+  });
 }

@@ -43,7 +43,8 @@ std::vector<tensor::Tensor> tensors_of(const gpu_tensor* const* handles, std::in
 }
 
 tensor::Engine& engine_of(gpu_context* context) {
-  if (!deref(context, "context").tensors) context->tensors = std::make_shared<tensor::Engine>(context->context);
+  if (!deref(context, "context").tensors)
+    context->tensors = std::make_shared<tensor::Engine>(context->placement.device());
   return *context->tensors;
 }
 

@@ -60,7 +60,7 @@ struct MatchWords {
     std::vector<gpu::cipher::Words> lexicons;
     for (const std::string& path : lexicon_paths) lexicons.push_back(read(session, path, for_lexicon));
     const gpu::Context& context = session.context();
-    Monitor monitor("hits", session.flags().quiet);
+    Monitor monitor(session, "hits");
     if (exact) settings.mode = gpu::cipher::Mode::exact;
     settings.seed = session.flags().seed;
     settings.monitor = monitor.hooks();
@@ -127,7 +127,7 @@ struct MatchWords {
     session.detail("key", text_of(best.key) + (best.index < 0 ? "" : fmt::format(" (number {}, from 0)", best.index)));
     session.detail("such as", sample);
     session.detail("search", fmt::format("{} keys for each lexicon in {:.3f} s on {}: {}", info.keys, info.seconds,
-                                         session.context_info().device, ending));
+                                         session.device(), ending));
     for (std::int64_t index = 0; index < info.count && settings.top > 1; ++index) {
       const auto each = matches.match(index);
       json["matches"].push_back(entry_of(each));

@@ -55,7 +55,7 @@ struct SolveCipher {
     const gpu::cipher::Text text = input.read(session);
     const auto model = read_model(model_path);
     const gpu::Context& context = session.context();
-    Monitor monitor("score", session.flags().quiet);
+    Monitor monitor(session, "score");
     settings.seed = session.flags().seed;
     settings.monitor = monitor.hooks();
     const auto solutions = gpu::cipher::solve(context, text, model ? &*model : nullptr, settings);
@@ -104,8 +104,8 @@ struct SolveCipher {
     if (info.kind != GPU_CIPHER_KIND_AUTO) session.detail("key", text_of(alphabet_in(best.key, text.symbol_count)));
     session.detail("score", fmt::format("{:.4f}, saving {:.0f} nats", best.score, info.saving));
     session.detail("confident", info.confident != 0 ? "yes" : "no");
-    session.detail("search", fmt::format("{} chains in {:.3f} s on {}: {}", info.chains, info.seconds,
-                                         session.context_info().device, ending));
+    session.detail("search",
+                   fmt::format("{} chains in {:.3f} s on {}: {}", info.chains, info.seconds, session.device(), ending));
     for (std::int64_t index = 0; index < info.count && settings.top > 1; ++index) {
       const auto each = solutions.solution(index);
       json["solutions"].push_back(entry_of(index));

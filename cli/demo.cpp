@@ -125,6 +125,7 @@ Outcome break_a_cipher(Session& session) {
 }
 
 void run_demo(Session& session) {
+  session.context().start();
   const gpu_context_info context = session.context_info();
   session.detail("device", fmt::format("{} ({})", context.device, context.device_name));
   bool all_correct = true;

@@ -208,8 +208,12 @@ struct Multiply {
     const Matrix& b = operands.b;
     const double count = std::accumulate(operands.shape.begin(), operands.shape.end(), 1.0, std::multiplies<double>());
     const auto size = static_cast<std::int64_t>(std::min(count, 0x1p58));
-    const gpu::Buffer<T> buffer(session.context(), size, gpu::Memory::host);
-    const std::span<T> result = buffer.span();
+    // Pinned memory would start CUDA.
+    constexpr std::int64_t most_unpinned = 1 << 20;
+    std::vector<T> unpinned(size <= most_unpinned ? size : 0);
+    std::optional<gpu::Buffer<T>> pinned;
+    if (size > most_unpinned) pinned.emplace(session.context(), size, gpu::Memory::host);
+    const std::span<T> result = pinned ? pinned->span() : unpinned;
     if (operands.c) std::ranges::copy(operands.c->values<T>(), result.begin());
     const std::vector<T> left = a.values<T>();
     const std::vector<T> right = b.values<T>();
@@ -229,6 +233,7 @@ struct Multiply {
     const auto scaled = [](const Tensor& tensor, double factor) {
       return factor == 1 ? tensor : tensor * static_cast<std::int64_t>(factor);
     };
+    session.expect_tensors({operands.a.info, operands.b.info});
     const Tensor a = operands.a.integers(session);
     const Tensor b = operands.b.integers(session);
     const Tensor c = operands.c ? scaled(operands.c->integers(session), scale_of_c()) : Tensor();

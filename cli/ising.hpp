@@ -39,7 +39,7 @@ auto with_flags(const Call& call) {
 /// Returns solve(context), with the session's seed, a progress bar and Ctrl-C in `settings`. `path` is the input.
 template <class Solve>
 auto watched_search(Session& session, gpu::ising::Options& settings, const std::string& path, const Solve& solve) {
-  Monitor monitor("best", session.flags().quiet);
+  Monitor monitor(session, "best");
   const gpu::Context& context = session.context();
   settings.seed = session.flags().seed;
   settings.monitor = monitor.hooks();

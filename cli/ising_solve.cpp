@@ -76,7 +76,7 @@ struct Solve {
     if (names != nullptr) json["names"] = Words(names, names + info.variables);
     json.update({{"kernel", info.kernel}, {"replicas", info.replicas}, {"steps", info.steps}});
     const std::string work = info.steps == 0 ? "" : fmt::format(", {} replicas, {} steps", info.replicas, info.steps);
-    session.detail("search", fmt::format("{}{} on {}: {}", info.kernel, work, session.context_info().device, ending));
+    session.detail("search", fmt::format("{}{} on {}: {}", info.kernel, work, session.device(), ending));
     report_search(session, settings, info);
   }
 };

@@ -92,7 +92,7 @@ struct Train {
 
   gpu::mlp::Model train(Session& session, const gpu::mlp::Data& samples) {
     const gpu::Context& context = session.context();
-    Monitor monitor("loss", session.flags().quiet);
+    Monitor monitor(session, "loss");
     settings.monitor = monitor.hooks();
     settings.on_epoch = [&](const gpu::mlp::Epoch& epoch) {
       // An ensemble has hundreds of short epochs.
@@ -156,7 +156,7 @@ struct Train {
       session.detail("ensemble", fmt::format("{} networks, {} epochs ({})", info.members, info.epochs, info.kernel));
     } else {
       session.detail("network", fmt::format("{}, {} steps on {} ({})", fmt::join(widths, "-"), info.steps,
-                                            session.context_info().device, info.kernel));
+                                            session.device(), info.kernel));
     }
     const gpu::mlp::Score score = model.score();
     const bool is_holdout = test.empty() && model.options().holdout > 0;

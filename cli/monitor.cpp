@@ -29,8 +29,8 @@ void on_signal(int number) {
 
 }  // namespace
 
-Monitor::Monitor(std::string label, bool quiet)
-    : label_(std::move(label)), visible_(!quiet && isatty(STDERR_FILENO) != 0) {
+Monitor::Monitor(Session& session, std::string label)
+    : session_(session), label_(std::move(label)), visible_(!session.flags().quiet && isatty(STDERR_FILENO) != 0) {
   struct sigaction action{};
   action.sa_handler = on_signal;
   action.sa_flags = SA_RESTART;
@@ -49,6 +49,7 @@ void Monitor::erase() {
 
 gpu::Monitor Monitor::hooks() {
   const auto on_progress = [this](const gpu::Progress& progress) {
+    session_.warn_of_device();
     draw(progress);
     if (received != 0) stop_.request_stop();
   };

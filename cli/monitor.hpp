@@ -4,14 +4,14 @@
 #include <stop_token>
 #include <string>
 
-#include "gpu/core.hpp"
+#include "session.hpp"
 
 namespace gpucli {
 
 class Monitor {
  public:
   /// From here on a first SIGINT, SIGTERM or SIGHUP only cancels. `label` names the call's running value.
-  Monitor(std::string label, bool quiet);
+  Monitor(Session& session, std::string label);
   Monitor(const Monitor&) = delete;
   Monitor& operator=(const Monitor&) = delete;
   ~Monitor();
@@ -27,6 +27,7 @@ class Monitor {
  private:
   void draw(const gpu::Progress& progress);
 
+  Session& session_;
   std::string label_;
   std::stop_source stop_;
   bool visible_;

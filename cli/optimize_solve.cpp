@@ -79,8 +79,7 @@ struct SolveModel {
                                  summarize_values(answer.real_values, names, "--json")));
       }
     }
-    session.detail("search",
-                   fmt::format("on {}: {}", session.context_info().device, word_for<gpu::ising::Ending>(info.ending)));
+    session.detail("search", fmt::format("on {}: {}", session.device(), word_for<gpu::ising::Ending>(info.ending)));
     report_search(session, settings, info);
   }
 };

@@ -16,7 +16,7 @@ namespace gpucli {
 inline std::vector<Option> flags_of(gpu::ContextOptions& options) {
   return {
       flag("--device", options.device,
-           "The device: auto (the first usable GPU, or else the CPU), cpu, cuda or cuda:N. Asking for CUDA never falls back (default: auto)"),
+           "The device: auto (the first usable GPU, or the CPU without one and for small jobs), cpu, cuda or cuda:N. Asking for CUDA never falls back (default: auto)"),
       flag("--threads", options.threads,
            "The number of host threads (at least 0; default: one on each core)",
            {[](double x) { return x >= 0.0 && x < HUGE_VAL; }, "at least 0"}),

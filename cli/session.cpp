@@ -3,6 +3,7 @@
 #include <cerrno>
 #include <cmath>
 #include <cstdio>
+#include <numeric>
 #include <utility>
 
 #include "outputs.hpp"
@@ -24,6 +25,21 @@ bool print_report(const std::string& text) {
 const gpu::Context& Session::context() {
   if (!context_) context_ = open_context(flags_.context);
   return *context_;
+}
+
+void Session::expect_tensors(const std::vector<gpu_tensor_file_array>& arrays) {
+  constexpr double few = 1 << 20;
+  double values = 0;
+  for (const auto& array : arrays)
+    values += std::accumulate(array.shape, array.shape + array.rank, 1.0, std::multiplies());
+  if (values <= few && flags_.context.device == "auto") flags_.context.device = "cpu";
+}
+
+void Session::warn_of_device() {
+  if (!context_ || has_warned_of_device_) return;
+  const gpu_context_state state = context_->state();
+  has_warned_of_device_ = state.is_open != 0;
+  warn(state.warnings);
 }
 
 void Session::warn(std::string_view lines) {
@@ -51,11 +67,12 @@ void Session::announce(std::string_view label, std::string_view value) {
 }
 
 void Session::finish() {
+  warn_of_device();
   if (json_.empty()) return;
   if (flags_.json) {
-    json_["device"] = context_ ? context_info().device : "cpu";
+    json_["device"] = device();
     json_["seconds"] = seconds_;
-    json_["memory"] = context_ ? context_info().memory_peak : 0;
+    json_["memory"] = context_ ? context_->state().memory_peak : 0;
     json_["warnings"] = warnings_;
     text_ = json_.dump(-1, ' ', false, Json::error_handler_t::replace) + "\n";
   }

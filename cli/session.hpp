@@ -11,6 +11,7 @@
 
 #include "common_flags.hpp"
 #include "gpu/core.hpp"
+#include "gpu/tensor.h"
 
 namespace gpucli {
 
@@ -31,6 +32,10 @@ class Session {
   /// Opened on first use, so that a command that needs no GPU does not wait for CUDA to start.
   const gpu::Context& context();
   gpu_context_info context_info() { return context().info(); }
+  /// Where the last job ran.
+  [[nodiscard]] const char* device() const { return context_ ? context_->state().last_device : "cpu"; }
+  /// Tensors live on the context's device whatever their size, so for few values "auto" must become the CPU first.
+  void expect_tensors(const std::vector<gpu_tensor_file_array>& arrays);
 
   /// Prints each line of `lines` to stderr, and adds it to the JSON.
   void warn(std::string_view lines);
@@ -52,6 +57,8 @@ class Session {
     return seconds;
   }
 
+  /// Gives the context's warnings, unless it has done so.
+  void warn_of_device();
   /// Prints the report to report_stream().
   void finish();
 
@@ -62,6 +69,7 @@ class Session {
   Json warnings_ = Json::array();
   std::string text_;
   double seconds_ = 0;
+  bool has_warned_of_device_ = false;
 };
 
 /// These write a whole number without a fraction or an exponent, and any other in its shortest exact form.

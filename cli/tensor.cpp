@@ -47,6 +47,7 @@ struct Show {
   void operator()(Session& session) const {
     const TensorSource source(session, path, header);
     if (!source.name && source.file.info().count != 1) return list(session, source.file);
+    session.expect_tensors({source.array()});
     const Tensor tensor = source.load(session, source.type_for(type));
     report_tensor(session, tensor);
     if (tensor.info().size > 0) summarise(session, tensor);

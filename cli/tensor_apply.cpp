@@ -3,6 +3,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <deque>
 
 #include "outputs.hpp"
 #include "tensor_operations.g.hpp"
@@ -95,8 +96,7 @@ struct Apply {
     }
   }
 
-  Tensor load(Session& session, const std::string& path, bool indices) const {
-    const TensorSource source(session, path, header);
+  Tensor load(Session& session, const TensorSource& source, bool indices) const {
     if (source.name) check_outputs({{out}}, {source.path});  // Its other arrays would be lost.
     // Labels with the shape of the logits are probabilities.
     const gpu_tensor_file_array array = source.array();
@@ -133,8 +133,13 @@ struct Apply {
     request.seed = session.flags().seed;
     check_usage(operation);
     check_outputs({array_output(out)});
-    for (const std::string& path : paths)
-      request.tensors.push_back(load(session, path, operation.indices == request.tensors.size()));
+    std::deque<TensorSource> sources;
+    std::vector<gpu_tensor_file_array> arrays;
+    arrays.reserve(paths.size());
+    for (const std::string& path : paths) arrays.push_back(sources.emplace_back(session, path, header).array());
+    session.expect_tensors(arrays);
+    for (; !sources.empty(); sources.pop_front())
+      request.tensors.push_back(load(session, sources.front(), operation.indices == request.tensors.size()));
     check_axis_of_softmax();
 
     Tensor result;

@@ -30,11 +30,25 @@ set(GPU_HAS_CUDA ON)
 set(CMAKE_CUDA20_STANDARD_COMPILE_OPTION -std=c++20)
 set(CMAKE_CUDA20_EXTENSION_COMPILE_OPTION -std=c++20)
 set(CMAKE_CUDA_STANDARD 20)
-add_compile_options("$<$<COMPILE_LANGUAGE:CUDA>:--expt-relaxed-constexpr;-lineinfo;-Xfatbin=-compress-all>"
+add_compile_options("$<$<COMPILE_LANGUAGE:CUDA>:--expt-relaxed-constexpr;-Xfatbin=-compress-all>"
                     "$<$<COMPILE_LANGUAGE:CUDA>:-Xcompiler=-Wall,-Wextra>")
+option(GPU_CUDA_LINE_INFO "Keep the kernels' source lines, for profilers and sanitizers" ON)
+if(GPU_CUDA_LINE_INFO)
+  add_compile_options($<$<COMPILE_LANGUAGE:CUDA>:-lineinfo>)
+endif()
 
 set(GPU_CUDA_MACHINE_CODE 90 CACHE STRING
     "GPUs that get machine code, such as 86;90. The driver compiles for any other from sm_75 up on first use")
+# A GPU that is newer than the toolkit gets only PTX.
+execute_process(COMMAND ${CMAKE_CUDA_COMPILER} --list-gpu-code OUTPUT_VARIABLE known_gpus)
+set(machine_code "")
+foreach(real IN LISTS GPU_CUDA_MACHINE_CODE)
+  if(known_gpus MATCHES "sm_${real}(\n|$)")
+    list(APPEND machine_code ${real})
+  else()
+    message(NOTICE "nvcc ${nvcc_release} does not know sm_${real}, so the driver will compile for it on first use")
+  endif()
+endforeach()
 # Gives each listed architecture its PTX. A GPU's machine code is made from the newest PTX that it can run, so one GPU
 # tests the code that others get.
 function(gpu_architectures kind)
@@ -42,7 +56,7 @@ function(gpu_architectures kind)
   foreach(virtual IN LISTS ARGN)
     list(APPEND flags -gencode=arch=compute_${virtual},code=compute_${virtual})
   endforeach()
-  foreach(real IN LISTS GPU_CUDA_MACHINE_CODE)
+  foreach(real IN LISTS machine_code)
     set(newest "")
     foreach(virtual IN LISTS ARGN)
       if(virtual LESS_EQUAL real)

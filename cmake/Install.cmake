@@ -1,5 +1,16 @@
 # What `cmake --install` and CPack give, or in a wheel's build what the wheel holds. Every file finds the others relative
 # to itself, so a prefix may be moved.
+if(GPU_PORTABLE_DIR)
+  set(CMAKE_INSTALL_LIBDIR lib)
+  set_target_properties(gpu PROPERTIES INSTALL_RPATH "$ORIGIN")
+  if(SKBUILD)
+    install(DIRECTORY ${GPU_PORTABLE_DIR}/ DESTINATION libgpu COMPONENT python)
+  else()
+    install(DIRECTORY ${GPU_PORTABLE_DIR}/lib DESTINATION .)
+    install(DIRECTORY ${GPU_PORTABLE_DIR}/licenses DESTINATION share/doc/libgpu)
+  endif()
+endif()
+
 if(SKBUILD)
   # A wheel holds no symbolic links, so the library's one file has the name that gpucli asks for.
   set_target_properties(gpu PROPERTIES VERSION ${PROJECT_VERSION_MAJOR})
@@ -52,7 +63,7 @@ if(PROJECT_IS_TOP_LEVEL)
   set(CPACK_DEBIAN_FILE_NAME DEB-DEFAULT)
   set(CPACK_DEBIAN_PACKAGE_SECTION science)
   set(CPACK_DEBIAN_PACKAGE_DESCRIPTION
-      "A Max-Cut and QUBO solver, float32 GEMM, tensors with autograd, an MLP\ntrainer and a cipher search, for CUDA GPUs and the CPU.")
+      "An optimiser for QUBOs and models, float32 GEMM, tensors with autograd, an\nMLP trainer and a cipher solver, for CUDA GPUs and the CPU.")
   set(CPACK_DEBIAN_PACKAGE_SHLIBDEPS ON)
   set(CPACK_DEBIAN_PACKAGE_GENERATE_SHLIBS ON)
   set(CPACK_DEBIAN_PACKAGE_RECOMMENDS "libopenblas0, coinor-libclp1")

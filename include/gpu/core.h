@@ -77,14 +77,15 @@ typedef struct gpu_device_info {
 GPU_API gpu_status gpu_device_count(GPU_OUT int32_t* count);
 GPU_API gpu_status gpu_device_get_info(int32_t index, gpu_device_info* info, int64_t struct_size);
 
-/** One device with its threads, stream and memory pool. */
+/** One device with its threads, stream and memory pool. With the device "auto", CUDA starts only when something needs
+ * the GPU: a large job, a buffer, a tensor or gpu_context_get_info. Small jobs run on the CPU. */
 typedef struct gpu_context gpu_context;
 
 /** How to open a context. */
 typedef struct gpu_context_options {
   int64_t struct_size;
-  /** The device: auto (the first usable GPU, or else the CPU), cpu, cuda or cuda:N. Asking for CUDA never falls back.
-   * @default "auto" */
+  /** The device: auto (the first usable GPU, or the CPU without one and for small jobs), cpu, cuda or cuda:N. Asking
+   * for CUDA never falls back. @default "auto" */
   const char* device;
   /** The number of host threads. @range [1, 1024] @default 0: one on each core */
   int32_t threads;
@@ -114,10 +115,25 @@ typedef struct gpu_context_info {
   int64_t memory_peak;   /**< The most bytes in use at once since creation or the last trim. */
 } gpu_context_info;
 
+/** What a context has done so far. */
+typedef struct gpu_context_state {
+  int64_t struct_size;
+  int64_t is_open;         /**< Whether it has chosen and opened its device. */
+  const char* last_device; /**< Where the last job ran, or before any its device if that is open, or else "cpu". */
+  const char* warnings;    /**< Once it is open: a line if "auto" took the CPU beside a driver that cannot be used. */
+  int64_t memory_in_use;   /**< As in gpu_context_info. */
+  int64_t memory_cached;   /**< As in gpu_context_info. */
+  int64_t memory_peak;     /**< As in gpu_context_info. */
+} gpu_context_state;
+
 GPU_API gpu_status gpu_context_options_init(gpu_context_options* options, int64_t struct_size);
 GPU_API gpu_status gpu_context_create(const gpu_context_options* options, gpu_context** context);
 GPU_API void gpu_context_destroy(gpu_context* context);
 GPU_API gpu_status gpu_context_get_info(const gpu_context* context, gpu_context_info* info, int64_t struct_size);
+/** This never starts CUDA. */
+GPU_API gpu_status gpu_context_get_state(const gpu_context* context, gpu_context_state* state, int64_t struct_size);
+/** Opens the device now. From then on small jobs run there too, as they do on a device that was named. */
+GPU_API gpu_status gpu_context_start(gpu_context* context);
 /** Waits for all work on the context's stream. */
 GPU_API gpu_status gpu_context_synchronize(gpu_context* context);
 /** These order the context's work with that on another cudaStream_t of its GPU, where NULL is the default stream.
@@ -154,7 +170,7 @@ typedef struct gpu_progress {
 } gpu_progress;
 
 /** Called on the caller's thread, about fifty times a second. Return 0 to go on and anything else to cancel. It must
- * not use the context of its own call. */
+ * not use the context of its own call, but for gpu_context_get_info and gpu_context_get_state. */
 typedef int32_t (*gpu_progress_callback)(const gpu_progress* progress, void* user_data);
 
 /** Fails as writing to `path` would, and changes nothing. Use it to refuse a bad path before long work starts. */

@@ -28,6 +28,10 @@ class Context : public detail::Owner<gpu_context> {
   explicit Context(const ContextOptions& options = {}) : Owner(open(options)) {}
 
   [[nodiscard]] gpu_context_info info() const { return detail::filled<gpu_context_info>(gpu_context_get_info, get()); }
+  [[nodiscard]] gpu_context_state state() const {
+    return detail::filled<gpu_context_state>(gpu_context_get_state, get());
+  }
+  void start() const { check(gpu_context_start(get())); }
   void synchronize() const { check(gpu_context_synchronize(get())); }
   void order_after(void* stream) const { check(gpu_context_order_after(get(), stream)); }
   void order_before(void* stream) const { check(gpu_context_order_before(get(), stream)); }

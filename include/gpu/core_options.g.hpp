@@ -8,8 +8,8 @@ namespace gpu {
 
 /// How to open a context.
 struct ContextOptions {
-  /// The device: auto (the first usable GPU, or else the CPU), cpu, cuda or cuda:N. Asking for CUDA never falls back.
-  /// Default: auto.
+  /// The device: auto (the first usable GPU, or the CPU without one and for small jobs), cpu, cuda or cuda:N. Asking
+  /// for CUDA never falls back. Default: auto.
   std::string device = "auto";
   /// The number of host threads. It must be from 1 to 1024. Default: one on each core.
   int threads = 0;

@@ -25,6 +25,11 @@ struct DeviceInfo {
   Index memory = 0;
 };
 
+/// A job is small if a few cores end it in about the time that CUDA takes to start. Each engine has an `is_small`.
+constexpr double small_seconds = 0.3;
+constexpr double small_multiply_adds = 1e10;
+constexpr double multiply_adds_of_a_lookup = 16;
+
 struct DeviceChoice {
   std::optional<Backend> backend;  ///< Empty for the first usable GPU, or else the CPU.
   int ordinal = 0;

@@ -1,13 +1,17 @@
 #include "libgpu/cuda/blas.hpp"
 
 #include <cublas_v2.h>
+#include <unistd.h>
 
 #include <algorithm>
+#include <cstdlib>
 #include <limits>
+#include <mutex>
 #include <utility>
 
 #include "libgpu/core/fail.hpp"
 #include "libgpu/core/shared_library.hpp"
+#include "libgpu/cuda/driver.hpp"
 
 namespace libgpu::cuda {
 namespace {
@@ -26,10 +30,24 @@ struct Products {
   }
 };
 
+/// A process can hold only one copy. So one that it has comes first, and then the one that PyTorch would load later.
+std::vector<std::string> places_of_cublas() {
+  const std::string name = fmt::format("libcublas.so.{}", CUBLAS_VER_MAJOR);
+  if (SharedLibrary::is_loaded(name.c_str())) return {name};
+  const std::string package = CUBLAS_VER_MAJOR == 12 ? "cublas" : fmt::format("cu{}", CUBLAS_VER_MAJOR);
+  std::vector places{in_python_packages(fmt::format("nvidia/{}/lib/{}", package, name))};
+  for (const char* home : {std::getenv("CUDA_HOME"), std::getenv("CUDA_PATH")}) {
+    if (home == nullptr || *home == '\0') continue;
+    for (const char* folder : {"lib64", "lib"}) places.push_back(fmt::format("{}/{}/{}", home, folder, name));
+  }
+  std::erase_if(places, [](const std::string& path) { return access(path.c_str(), F_OK) != 0; });
+  places.insert(places.end(), {name, "/usr/local/cuda/lib64/" + name});
+  return places;
+}
+
 struct Functions {
   Functions() {
     library.find(create, "cublasCreate_v2");
-    library.find(destroy, "cublasDestroy_v2");
     library.find(set_stream, "cublasSetStream_v2");
     library.find(set_math_mode, "cublasSetMathMode");
     library.find(describe, "cublasGetStatusString");
@@ -38,10 +56,8 @@ struct Functions {
     cgemm.find(library, 'C');
   }
 
-  std::string name = fmt::format("libcublas.so.{}", CUBLAS_VER_MAJOR);
-  SharedLibrary library{name, "/usr/local/cuda/lib64/" + name};
+  SharedLibrary library{places_of_cublas()};
   decltype(&cublasCreate_v2) create = nullptr;
-  decltype(&cublasDestroy_v2) destroy = nullptr;
   decltype(&cublasSetStream_v2) set_stream = nullptr;
   decltype(&cublasSetMathMode) set_math_mode = nullptr;
   decltype(&cublasGetStatusString) describe = nullptr;
@@ -53,6 +69,17 @@ struct Functions {
 const Functions& cublas() {
   static const Functions functions;
   return functions;
+}
+
+struct SpareHandles {
+  std::mutex mutex;
+  Blas::Handles handles;
+};
+
+/// It is never destroyed, since a context may outlive the library's statics.
+SpareHandles& spare_handles() {
+  static auto* const spares = new SpareHandles;
+  return *spares;
 }
 
 auto products_of(float /*type*/) { return cublas().sgemm; }
@@ -76,14 +103,29 @@ void check_blas(cublasStatus_t status) {
 const std::string& Blas::problem() { return cublas().library.problem(); }
 
 Blas::Blas(cudaStream_t stream) {
-  if (!problem().empty()) fail(Status::no_device, "cuBLAS cannot be loaded: {}", problem());
-  check_blas(cublas().create(&handle_));
-  const cublasStatus_t status = cublas().set_stream(handle_, stream);
-  if (status != CUBLAS_STATUS_SUCCESS) cublas().destroy(handle_);
-  check_blas(status);
+  if (!problem().empty()) {
+    fail(Status::no_device, "cuBLAS cannot be loaded: {}; set CUDA_HOME to a toolkit, or install libgpu[cuda] with pip",
+         problem());
+  }
+  unsigned long long context_id = 0;
+  driver().get_id(nullptr, &context_id);
+  const std::scoped_lock lock(spare_handles().mutex);
+  auto& spares = spare_handles().handles;
+  auto spare = spares.find(context_id);
+  if (spare == spares.end()) {
+    check_blas(cublas().create(&handle_));
+    spare = spares.emplace(context_id, handle_);
+  }
+  handle_ = spare->second;
+  check_blas(cublas().set_math_mode(handle_, CUBLAS_DEFAULT_MATH));
+  use_stream(stream);
+  entry_ = spares.extract(spare);
 }
 
-Blas::~Blas() { cublas().destroy(handle_); }  // NOLINT(bugprone-exception-escape): the constructor has loaded it.
+Blas::~Blas() {  // NOLINT(bugprone-exception-escape): putting an entry back allocates nothing.
+  const std::scoped_lock lock(spare_handles().mutex);
+  spare_handles().handles.insert(std::move(entry_));
+}
 
 void Blas::use_stream(cudaStream_t stream) { check_blas(cublas().set_stream(handle_, stream)); }
 

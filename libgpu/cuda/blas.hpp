@@ -3,6 +3,7 @@
 
 #include <cuda_runtime_api.h>
 
+#include <map>
 #include <string>
 
 #include "libgpu/core/arithmetic.hpp"
@@ -11,9 +12,13 @@ struct cublasContext;
 
 namespace libgpu::cuda {
 
-/// A handle that works on one stream.
+/// A handle that works on one stream. Destroying one would wait for the whole GPU, and break any graph that a thread is
+/// capturing, so it is kept for the next Blas on that GPU.
 class Blas {
  public:
+  /// By the number of their CUDA context, which changes if the program resets the GPU.
+  using Handles = std::multimap<unsigned long long, cublasContext*>;
+
   /// A column-major matrix, or several of them `stride` apart.
   template <class T>
   struct Matrix {
@@ -32,6 +37,7 @@ class Blas {
   explicit Blas(cudaStream_t stream);
   Blas(const Blas&) = delete;
   Blas& operator=(const Blas&) = delete;
+  /// The stream's work must have ended.
   ~Blas();
 
   void use_stream(cudaStream_t stream);
@@ -41,6 +47,7 @@ class Blas {
             const Matrix<T>& c, bool tf32);
 
  private:
+  Handles::node_type entry_;
   cublasContext* handle_ = nullptr;
   bool tf32_ = false;
 };

@@ -2,7 +2,6 @@
 
 #include <cstdlib>
 #include <string_view>
-#include "libgpu/cuda/graph.hpp"
 
 #include "libgpu/core/host_memory.hpp"
 
@@ -13,11 +12,7 @@ template <class Allocate>
 void* allocate_on(int ordinal, const Allocate& allocate) {
   const DeviceScope scope(ordinal);
   void* data = nullptr;
-  // Otherwise a graph that another thread is capturing would forbid the allocation.
-  cudaStreamCaptureMode mode = cudaStreamCaptureModeRelaxed;
-  cudaThreadExchangeStreamCaptureMode(&mode);
   const cudaError_t error = allocate(&data);
-  cudaThreadExchangeStreamCaptureMode(&mode);
   if (error == cudaErrorMemoryAllocation) {
     cudaGetLastError();
     return nullptr;
@@ -31,7 +26,7 @@ MemoryPool::Source gpu_source(const DeviceInfo& gpu, int ordinal) {
   return {
       .name = gpu.id,
       .allocate = [=](Index bytes) { return allocate_on(ordinal, [=](void** to) { return cudaMalloc(to, bytes); }); },
-      .release = [](void* data) { cudaFree(data); }};
+      .release = Releaser<cudaFree>{ordinal}};
 }
 
 MemoryPool::Source pinned_source(int ordinal) {
@@ -40,7 +35,7 @@ MemoryPool::Source pinned_source(int ordinal) {
             if (bytes > available_host_memory()) return nullptr;
             return allocate_on(ordinal, [=](void** to) { return cudaHostAlloc(to, bytes, cudaHostAllocPortable); });
           },
-          .release = [](void* data) { cudaFreeHost(data); }};
+          .release = Releaser<cudaFreeHost>{ordinal}};
 }
 
 bool portable_by_environment() {
@@ -58,6 +53,16 @@ Context::Context(const DeviceInfo& gpu, int ordinal, const ContextOptions& optio
       home_stream_(options.stream ? static_cast<cudaStream_t>(*options.stream) : own_stream_.get()) {
   check(cudaDeviceGetAttribute(&shared_bytes_, cudaDevAttrMaxSharedMemoryPerBlockOptin, ordinal),
         "reading a GPU's properties");
+}
+
+Context::~Context() {
+  if (!blas_) return;
+  // The next user of the cuBLAS handle gets its workspace too.
+  const DeviceScope scope(ordinal_, std::nothrow);
+  cudaStreamCaptureStatus status = cudaStreamCaptureStatusNone;
+  if (cudaStreamIsCapturing(stream_, &status) == cudaSuccess && status == cudaStreamCaptureStatusNone)
+    cudaStreamSynchronize(stream_);
+  cudaGetLastError();
 }
 
 void Context::copy(void* to, const void* from, Index bytes) {
@@ -80,13 +85,13 @@ void Context::order_streams(void* earlier, void* later) {
   wait_for(event, static_cast<cudaStream_t>(later));
 }
 
+// cudaFree waits for all streams. So does cudaDeviceSynchronize, but it breaks any graph that a thread is capturing.
 void Context::wait_for_borrowers() noexcept {
-  int previous = 0;
-  if (!own_stream_ || cudaGetDevice(&previous) != cudaSuccess) return;
-  const auto lock = hold_captures();
-  cudaSetDevice(ordinal_);
-  cudaDeviceSynchronize();
-  cudaSetDevice(previous);
+  if (!own_stream_) return;
+  const DeviceScope scope(ordinal_, std::nothrow);
+  void* block = nullptr;
+  if (cudaMalloc(&block, 1) != cudaSuccess || cudaFree(block) != cudaSuccess) cudaDeviceSynchronize();
+  cudaGetLastError();
 }
 
 bool Context::is_captured() const {

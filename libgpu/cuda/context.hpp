@@ -15,6 +15,9 @@ class Context final : public libgpu::Context {
  public:
   /// The GPU must be current.
   Context(const DeviceInfo& gpu, int ordinal, const ContextOptions& options);
+  Context(const Context&) = delete;
+  Context& operator=(const Context&) = delete;
+  ~Context() override;
 
   [[nodiscard]] void* native_stream() const override { return home_stream_; }
   void copy(void* to, const void* from, Index bytes) override;

@@ -2,16 +2,10 @@
 
 namespace libgpu::cuda {
 
-std::unique_lock<std::recursive_mutex> hold_captures() {
-  static std::recursive_mutex mutex;
-  return std::unique_lock(mutex);
-}
-
 Graph::Graph(Context& context, const std::function<void()>& queue) : context_(context), workspace_(context.pool()) {
   const DeviceScope scope = context.enter();
   context.counters();  // Their first use clears them, which must run now and not be captured.
 
-  const auto lock = hold_captures();
   // The capture has a stream of its own, since the context's may be the default stream, which cannot be captured, or
   // may be in use by its owner.
   const Stream stream = make_stream();
@@ -37,7 +31,7 @@ Graph::Graph(Context& context, const std::function<void()>& queue) : context_(co
   const cudaError_t error = cudaGraphInstantiate(&ready, captured);
   cudaGraphDestroy(captured);
   check(error, "preparing a graph");
-  graph_.reset(ready);
+  graph_ = {ready, {context.ordinal()}};
 }
 
 void Graph::launch() {

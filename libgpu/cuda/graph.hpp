@@ -2,14 +2,10 @@
 #pragma once
 
 #include <functional>
-#include <mutex>
 
 #include "libgpu/cuda/context.hpp"
 
 namespace libgpu::cuda {
-
-/// cudaDeviceSynchronize invalidates a stream capture on any thread, so both hold this lock.
-std::unique_lock<std::recursive_mutex> hold_captures();
 
 /// Borrows its context.
 class Graph {
@@ -20,13 +16,9 @@ class Graph {
   void launch();
 
  private:
-  struct Deleter {
-    void operator()(cudaGraphExec_t graph) const { cudaGraphExecDestroy(graph); }
-  };
-
   Context& context_;
   MemoryPool::Claim workspace_;
-  std::unique_ptr<CUgraphExec_st, Deleter> graph_;
+  std::unique_ptr<CUgraphExec_st, Releaser<cudaGraphExecDestroy>> graph_;
 };
 
 }  // namespace libgpu::cuda

@@ -1,13 +1,11 @@
 #include "libgpu/cuda/transfer.hpp"
 
-#include <cuda.h>
-
 #include <algorithm>
 #include <limits>
 
 #include "libgpu/core/fail.hpp"
 #include "libgpu/core/parallel.hpp"
-#include "libgpu/core/shared_library.hpp"
+#include "libgpu/cuda/driver.hpp"
 
 namespace libgpu::cuda {
 namespace {
@@ -52,17 +50,12 @@ Residence residence_of(Context& context, const void* pointer, const char* name) 
   // A driver query is slow enough to show in a small product, so the pool is asked first. cudaPointerGetAttributes is
   // slower still, so the driver is called directly.
   if (context.pool().holds(pointer)) return Residence::gpu;
-  static const auto query = [] {
-    decltype(&cuPointerGetAttributes) function = nullptr;
-    SharedLibrary{"libcuda.so.1"}.find(function, "cuPointerGetAttributes");
-    return function;
-  }();
   std::array attributes{CU_POINTER_ATTRIBUTE_MEMORY_TYPE, CU_POINTER_ATTRIBUTE_DEVICE_ORDINAL};
   unsigned type = 0;
   int ordinal = 0;
   std::array<void*, 2> answers{&type, &ordinal};
-  if (query == nullptr ||
-      query(2, attributes.data(), answers.data(), reinterpret_cast<CUdeviceptr>(pointer)) != CUDA_SUCCESS) {
+  if (driver().get_attributes(2, attributes.data(), answers.data(), reinterpret_cast<CUdeviceptr>(pointer)) !=
+      CUDA_SUCCESS) {
     fail(Status::device_fault, "CUDA failed while finding where {} lies", name);
   }
   if (type != CU_MEMORYTYPE_DEVICE) return type == CU_MEMORYTYPE_HOST ? Residence::pinned : Residence::pageable;
@@ -77,6 +70,7 @@ bool HostBlock::is_direct() const {
 }
 
 Transfer::~Transfer() {
+  const DeviceScope scope(context_.ordinal(), std::nothrow);
   for (const Chunk& chunk : ring_) {
     if (chunk.copied) cudaEventSynchronize(chunk.copied.get());
   }

@@ -1,6 +1,8 @@
 // The matrix product in float32, float64 or complex64, with the meaning that BLAS gives it.
 #pragma once
 
+#include <array>
+#include <cmath>
 #include <cstdint>
 #include <span>
 
@@ -72,6 +74,18 @@ using Call = CallOf<float>;
 /// Checks every argument before it touches C. With all three matrices on the GPU it only queues the work.
 template <class T = float>
 void multiply(Context& context, const CallOf<T>& call, const Options& options = {});
+
+/// What the call would cost a CPU, in multiply-adds. It is infinite if it asks for something of a GPU.
+template <class T>
+double host_cost_of(const CallOf<T>& call, const Options& options) {
+  if (options.algorithm != Algorithm::automatic || options.streams > 0 || call.weights != nullptr) return HUGE_VAL;
+  constexpr double cost_of_an_entry = 32;
+  auto batches = static_cast<double>(call.axes.empty() ? call.batches : 1);
+  for (const BatchAxes::Axis& axis : call.axes) batches *= static_cast<double>(axis.size);
+  const auto [m, n, k] =
+      std::array{static_cast<double>(call.m), static_cast<double>(call.n), static_cast<double>(call.k)};
+  return batches * (sizeof(T) / sizeof(float)) * ((m * n * k) + (cost_of_an_entry * ((m * k) + (k * n) + (m * n))));
+}
 
 /// Whether the call would run on kernels that are expected to take less of the GPU's time than cuBLAS. It checks the
 /// sizes, but looks at no matrix.

@@ -28,6 +28,8 @@ struct Settings {
   void check() const;
   /// Whether any setting is given that only bifurcation uses.
   [[nodiscard]] bool shape_bifurcation() const { return dt > 0 || xi > 0 || delta > 0; }
+  /// Whether they ask for no more work than a CPU's own choice.
+  [[nodiscard]] bool are_modest() const { return replicas <= 256 && steps <= 4000; }
   /// Whether the choice of methods is left to the search.
   [[nodiscard]] bool allow_all_methods() const { return algorithm == Algorithm::automatic && !shape_bifurcation(); }
 };

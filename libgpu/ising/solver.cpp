@@ -45,15 +45,15 @@ Result solve_in_order(Context& context, const Problem& problem, const Settings& 
     polisher.add({*goal.start});
     incumbent.note_best("the start");
   }
-  const auto is_small = [&] { return polisher.core().variables() <= goal.exact_up_to; };
-  if (!is_small() && !budget.ended() && settings.algorithm == Algorithm::automatic && goal.top == 1) {
+  const auto is_enumerable = [&] { return polisher.core().variables() <= goal.exact_up_to; };
+  if (!is_enumerable() && !budget.ended() && settings.algorithm == Algorithm::automatic && goal.top == 1) {
     // A step of the reduction cannot be cut short, and takes about so many passes over the couplings.
     constexpr double passes = 40;
     const double seconds = passes * pass_cost(problem.couplings) / nominal_cost_per_second;
     constexpr double share_of_time = 0.25;
     polisher.reduce([&] { return budget.timed() && budget.seconds() + seconds > share_of_time * goal.time_limit; });
   }
-  if (is_small() || polisher.core().couplings.pairs() == 0) {
+  if (is_enumerable() || polisher.core().couplings.pairs() == 0) {
     solve_exactly(problem, goal, incumbent, result);
     budget.end(Ending::optimal);
   } else if (!budget.ended()) {
@@ -75,6 +75,15 @@ void Goal::check(Index variables) const {
   require(!order || std::ssize(*order) == variables, "the order has {} entries, but there are {} variables",
           order ? order->size() : 0, variables);
   require_host_memory(3 * static_cast<double>(top * variables), fmt::format("{} solutions", top));
+}
+
+bool is_small(const Problem& problem, const Settings& settings, const Goal& goal) {
+  // A long search of the smallest problems gains nothing from a GPU.
+  const Index most_variables = goal.is_brief() ? 300 : 64;
+  constexpr Index most_couplings = 5000;
+  return problem.variables() <= goal.exact_up_to ||
+         (problem.variables() <= most_variables && problem.couplings.pairs() <= most_couplings &&
+          settings.are_modest());
 }
 
 Result solve(Context& context, const Problem& problem, const Settings& settings, const Goal& goal,

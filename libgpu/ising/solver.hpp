@@ -25,6 +25,8 @@ struct Goal {
   std::optional<std::string> checkpoint;
 
   void check(Index variables) const;
+  /// Whether it asks for no more than a search's usual effort.
+  [[nodiscard]] bool is_brief() const { return time_limit > 0 ? time_limit <= small_seconds : !target; }
 };
 
 using search::Ending;
@@ -47,6 +49,7 @@ struct Result {
   std::vector<std::string> warnings;
 };
 
+bool is_small(const Problem& problem, const Settings& settings, const Goal& goal);
 /// A cancelled search returns its best so far, with that ending.
 Result solve(Context& context, const Problem& problem, const Settings& settings, const Goal& goal,
              const ProgressCallback& progress);

@@ -44,6 +44,11 @@ class RowNetworks {
   mutable Copy copy_;
 };
 
+/// An ensemble predicts on the host anyway.
+inline bool is_small(const Model& model, const Dataset& data) {
+  return model.is_ensemble() ||
+         static_cast<double>(data.rows) * static_cast<double>(model.topology.size()) <= small_multiply_adds;
+}
 Predictions predict(Context& context, const Model& model, const RowNetworks& networks, const Dataset& data);
 /// As gpu_mlp_predict_row.
 void predict_row(const Model& model, const RowNetworks& networks, std::span<const double> values,

@@ -35,7 +35,33 @@ Uniform take_uniform(Request& request) {
   return uniform;
 }
 
+bool wants_one_network(const Request& request) {
+  return request.settings.recipe == Recipe::original || request.settings.describes_a_network() ||
+         request.path != Path::automatic || (request.resume != nullptr && !request.resume->is_ensemble());
+}
+
 }  // namespace
+
+bool is_small(const Dataset& data, const Request& request) {
+  if (request.path == Path::fused) return false;
+  const Settings& settings = request.settings;
+  const Index rows = settings.limit > 0 ? std::min(settings.limit, data.rows) : data.rows;
+  if (request.members == 0 && !wants_one_network(request)) {
+    // A GPU makes a larger ensemble, and so does more time.
+    constexpr Index most_rows = 400;
+    constexpr Index most_columns = 32;
+    return rows <= most_rows && data.width <= most_columns && request.time_limit <= small_seconds;
+  }
+  double weights = 0;
+  auto inputs = static_cast<double>(data.width);
+  for (const Index width : settings.hidden) weights += std::exchange(inputs, width) * static_cast<double>(width);
+  // Small batches run at about a third of a product's rate, and a step takes three products.
+  constexpr double work_of_a_weight = 9;
+  constexpr double usual_outputs = 10;
+  return work_of_a_weight * (weights + (inputs * usual_outputs)) * static_cast<double>(rows) *
+             static_cast<double>(settings.epochs) * static_cast<double>(std::max<Index>(request.members, 1)) <=
+         small_multiply_adds;
+}
 
 Trained train(Context& context, const Dataset& data, Request request) {
   Settings& settings = request.settings;
@@ -48,12 +74,9 @@ Trained train(Context& context, const Dataset& data, Request request) {
     if (request.from_checkpoint) request.resume = &stored.emplace(read_model(*request.checkpoint));
   }
   if (request.members > 0) request.uniform = take_uniform(request);
-  const bool resumes_an_ensemble = request.resume != nullptr && request.resume->is_ensemble();
-  if (settings.describes_a_network() || request.path != Path::automatic ||
-      (request.resume != nullptr && !resumes_an_ensemble))
-    settings.recipe = Recipe::original;
+  if (wants_one_network(request)) settings.recipe = Recipe::original;
   if (settings.recipe == Recipe::automatic) return train_ensemble(context, data, request);
-  require(!resumes_an_ensemble,
+  require(request.resume == nullptr || !request.resume->is_ensemble(),
           "the model to go on from is an ensemble, which takes no setting of a single network, such as its epochs");
   return train_network(context, data, request);
 }

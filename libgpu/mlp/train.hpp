@@ -40,6 +40,7 @@ struct Trained {
   Report report;
 };
 
+bool is_small(const Dataset& data, const Request& request);
 Trained train(Context& context, const Dataset& data, Request request);
 
 // The two recipes, for train().

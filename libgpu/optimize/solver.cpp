@@ -35,6 +35,10 @@ Values completed(const Model& model, std::span<const double> start) {
   return values;
 }
 
+bool is_enumerable(const Model& model, const ising::Goal& goal) {
+  return log_choices(model) <= static_cast<double>(goal.exact_up_to) + 1e-9;
+}
+
 class Solver {
  public:
   Solver(Context& context, const Model& model, const ising::Settings& settings, const ising::Goal& goal,
@@ -50,7 +54,7 @@ class Solver {
     if (!start.empty() || incumbent_.empty())
       incumbent_.offer(completed(model_, start), start.empty() ? "the plainest values" : "the start");
     try {
-      log_choices(model_) <= static_cast<double>(goal_.exact_up_to) + 1e-9 ? solve_exactly() : search();
+      is_enumerable(model_, goal_) ? solve_exactly() : search();
     } catch (const Stopped&) {
       budget_.end(Ending::time_limit);
     }
@@ -139,6 +143,17 @@ class Solver {
 };
 
 }  // namespace
+
+bool is_small(const Model& model, const ising::Settings& settings, const ising::Goal& goal) {
+  const Model::Parts& parts = model.parts();
+  // A place of a permutation is as hard as a row of binary variables.
+  Index variables = model.variables();
+  for (const auto& [first, size] : parts.permutations) variables += size * (size - 1);
+  const Index most_variables = goal.is_brief() ? 300 : 32;
+  constexpr Index most_terms = 1500;
+  return is_enumerable(model, goal) || (variables <= most_variables && settings.are_modest() &&
+                                        parts.objective.size() + parts.constraint_terms.size() <= most_terms);
+}
 
 Answers solve(Context& context, const Model& model, const ising::Settings& settings, const ising::Goal& goal,
               std::span<const double> start, const ProgressCallback& progress) {

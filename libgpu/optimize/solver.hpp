@@ -22,6 +22,7 @@ struct Answers {
   std::vector<std::string> warnings;
 };
 
+bool is_small(const Model& model, const ising::Settings& settings, const ising::Goal& goal);
 /// `start` is empty, or has a value for each variable, of which NaN leaves one open. It need not be feasible, and it
 /// takes the place of the goal's. A cancelled search returns its best so far, with that ending.
 Answers solve(Context& context, const Model& model, const ising::Settings& settings, const ising::Goal& goal,

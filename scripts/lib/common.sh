@@ -57,11 +57,13 @@ provide_python() {
     cp "$2" "$1/requirements.txt"
 }
 
+conda_manager() { type -P micromamba || type -P mamba || type -P conda; }
+
 # Puts a .NET 8 SDK on PATH: the machine's own, or else conda-forge's or the distribution's.
 provide_dotnet() {
   local manager folder=$build/dotnet
   [[ $(dotnet --list-sdks 2>/dev/null) == *8.0.* ]] && return 0
-  manager=$(command -v micromamba mamba conda | head -n 1) || true
+  manager=$(conda_manager) || true
   if [[ ! -x $folder/lib/dotnet/dotnet && -n $manager ]]; then
     say "installing the .NET SDK in $folder"
     "$manager" create --yes --quiet --prefix "$folder" --override-channels -c conda-forge dotnet-sdk=8 </dev/null >&2 || true

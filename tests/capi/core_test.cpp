@@ -44,6 +44,26 @@ TEST(CoreApi, ANewerLargerStructWorksUnlessItSetsAnUnknownField) {
   EXPECT_EQ(context, nullptr);
 }
 
+TEST(CoreApi, TheDefaultDeviceIsOpenedOnlyWhenItIsNeeded) {
+  gpu_context* context = nullptr;
+  gpu_context_state state;
+  gpu_context_info info;
+  const float two = 2;
+  float product = 0;
+  ASSERT_OK(gpu_context_create(nullptr, &context));
+  ASSERT_OK(gpu_context_get_state(context, &state, sizeof state));
+  EXPECT_EQ(state.is_open, 0);
+  ASSERT_OK(gpu_context_start(context));
+  ASSERT_OK(gpu_sgemm(context, GPU_LAYOUT_ROW_MAJOR, GPU_TRANSPOSE_NO, GPU_TRANSPOSE_NO, 1, 1, 1, 1, &two, 1, &two, 1,
+                      0, &product, 1, nullptr));
+  ASSERT_OK(gpu_context_get_state(context, &state, sizeof state));
+  ASSERT_OK(gpu_context_get_info(context, &info, sizeof info));
+  EXPECT_EQ(product, 4);
+  EXPECT_EQ(state.is_open, 1);
+  EXPECT_STREQ(state.last_device, info.device);
+  gpu_context_destroy(context);
+}
+
 TEST(CoreApi, BadArgumentsAreNamed) {
   gpu_context_options options{};
   gpu_context* context = nullptr;

@@ -1,8 +1,12 @@
 """The libraries that are loaded on first use, each in a process of its own."""
 
 import os
+import re
+import shutil
 import subprocess
 import sys
+
+from libgpu._native.library import library_path
 
 # It treats threads as the OpenMP build of OpenBLAS does, and its product is the number that it would have used.
 OPENMP_BUILD = """
@@ -29,8 +33,12 @@ except libgpu.Error as error:
 """
 
 
-def product_with(openblas):
-    variables = os.environ | {"GPU_OPENBLAS": str(openblas)}
+def compile_library(source, path):
+    subprocess.run(["cc", "-shared", "-fPIC", "-fopenmp", "-xc", "-", "-o", path], input=source, text=True, check=True)
+
+
+def product_with(openblas, **more):
+    variables = os.environ | {"GPU_OPENBLAS": str(openblas)} | more
     return subprocess.run(
         [sys.executable, "-c", PRODUCT], env=variables, check=True, capture_output=True, text=True
     ).stdout
@@ -38,10 +46,19 @@ def product_with(openblas):
 
 def test_an_openmp_build_of_openblas_gets_one_thread_and_the_program_keeps_its_own(tmp_path):
     library = tmp_path / "libopenblas.so"
-    subprocess.run(
-        ["cc", "-shared", "-fPIC", "-fopenmp", "-xc", "-", "-o", library], input=OPENMP_BUILD, text=True, check=True
-    )
+    compile_library(OPENMP_BUILD, library)
     assert product_with(library) == "1.0 7\n"
+
+
+def test_openblas_is_found_in_its_python_package(tmp_path):
+    for folder in ("libgpu/lib", "scipy_openblas32/lib"):
+        (tmp_path / folder).mkdir(parents=True)
+    shutil.copy(library_path(), tmp_path / "libgpu/lib/libgpu.so.1")
+    compile_library(
+        re.sub(r"\b(?=cblas_|openblas_)", "scipy_", OPENMP_BUILD.replace("return 2;", "return 1;")),
+        tmp_path / "scipy_openblas32/lib/libscipy_openblas.so",
+    )
+    assert product_with("", GPU_LIBRARY=str(tmp_path / "libgpu/lib/libgpu.so.1")).startswith("1.0 ")
 
 
 def test_a_named_openblas_that_cannot_be_used_is_an_error(tmp_path):

@@ -69,7 +69,8 @@ class Context(Handle):
         """Opens a device.
 
         Args:
-            device: "auto" (the first usable GPU, or else the CPU), "cpu", "cuda" or "cuda:N". CUDA never falls back.
+            device: "auto", "cpu", "cuda" or "cuda:N". CUDA never falls back. "auto" is the first usable GPU, or else
+                the CPU. It starts CUDA only when something needs the GPU, and leaves small jobs to the CPU.
             stream: A stream of PyTorch or CuPy, or a cudaStream_t as an integer, to queue all work on.
         """
         if ContextPointer.forks_so_far:
@@ -78,8 +79,9 @@ class Context(Handle):
         if stream is not None:
             options.set(stream=stream_address(stream), adopt_stream=1)
         pointer = native.gpu_context_create(options)
-        info = native.gpu_context_get_info(pointer)
-        pointer.owner, pointer.device, pointer.stream = stream, info.device, info.stream or 0
+        pointer.owner = stream
+        if device != "auto" or stream is not None:
+            pointer.locate()
         self._attach(pointer)
 
     def _open(self) -> ContextPointer:
@@ -112,10 +114,19 @@ class Context(Handle):
         """Its cudaStream_t; 0 on the CPU."""
         return self._open().stream
 
+    @property
+    def last_device(self) -> str:
+        """Where its last job ran, which with "auto" is the CPU if the job was small."""
+        return str(native.gpu_context_get_state(self).last_device)
+
+    def start(self) -> None:
+        """Opens its device now. From then on small jobs run there too, as they do on a device that was named."""
+        native.gpu_context_start(self)
+
     def memory_usage(self) -> MemoryUsage:
         """What its pool holds now."""
-        info = native.gpu_context_get_info(self)
-        return MemoryUsage(info.memory_in_use, info.memory_cached, info.memory_peak)
+        state = native.gpu_context_get_state(self)
+        return MemoryUsage(state.memory_in_use, state.memory_cached, state.memory_peak)
 
     def trim(self) -> None:
         """Returns cached memory to the system."""
@@ -139,6 +150,7 @@ class Context(Handle):
     __hash__ = None  # type: ignore[assignment]
 
 
+_UNOPENED = "auto, before it is asked for its device"
 _defaults: dict[str, ContextPointer] = {}
 _inherited: list[ContextPointer] = []
 _defaults_lock = threading.RLock()
@@ -156,15 +168,35 @@ def _after_fork() -> None:
 os.register_at_fork(after_in_child=_after_fork)
 
 
+def _automatic() -> ContextPointer:
+    """The default context for "auto", which may not have opened its device yet."""
+    with _defaults_lock:
+        if "auto" not in _defaults and _UNOPENED not in _defaults:
+            _defaults[_UNOPENED] = Context()._open()
+        return _defaults.get("auto") or _defaults[_UNOPENED]
+
+
+def _new_default(device: str) -> ContextPointer:
+    """Several names may be one device, whose tensors must mix."""
+    if device == "auto":
+        pointer = _automatic()
+        found = _defaults.get(pointer.device, pointer)
+        del _defaults[_UNOPENED]
+        return found
+    pointer, automatic = Context(device)._open(), _defaults.get("auto")
+    if automatic is not None and automatic.device == pointer.device:
+        native.gpu_context_start(automatic)
+        pointer = automatic
+    return _defaults.setdefault(pointer.device, pointer)
+
+
 def default_context(device: str = "auto") -> Context:
     """The context that calls on `device` use unless they are given one. It is made on first use, and never freed."""
     if not isinstance(device, str):
         raise wrong_type("device", "a string", device)
     with _defaults_lock:
         if device not in _defaults:
-            pointer = Context(device)._open()
-            # "auto", "cuda" and "cuda:0" may be one device, whose tensors must mix.
-            _defaults[device] = _defaults.setdefault(pointer.device, pointer)
+            _defaults[device] = _new_default(device)
         return Context._adopt(_defaults[device])
 
 
@@ -177,6 +209,11 @@ def resolve(device: str | None, context: Context | None, otherwise: str = "auto"
     if not isinstance(context, Context):
         raise wrong_type("context", "a libgpu Context", context)
     return context._open()
+
+
+def resolve_job(device: str | None, context: Context | None) -> ContextPointer:
+    """The same for a call that leaves nothing on the device, and so may not need to start CUDA."""
+    return _automatic() if context is None and device in (None, "auto") else resolve(device, context)
 
 
 class ContextHandle(Handle):

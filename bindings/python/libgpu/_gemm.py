@@ -10,7 +10,7 @@ import numpy as np
 
 from libgpu import _dlpack, _torch_products
 from libgpu._arrays import Array, c_array, library_of, real_array
-from libgpu._context import Context, ContextHandle, resolve
+from libgpu._context import Context, ContextHandle, default_context, resolve, resolve_job
 from libgpu._errors import ArgumentError
 from libgpu._generated_enums import GemmActivation, GemmAlgorithm
 from libgpu._generated_options import GemmOptions
@@ -25,6 +25,8 @@ from libgpu._typing import Dynamic
 if TYPE_CHECKING:
     from typing_extensions import Unpack
 
+_FEW_INTEGERS = 2**20
+
 
 def _on_gpu(array: object) -> bool:
     return _dlpack.device_of(array) != "cpu"
@@ -35,7 +37,7 @@ def _home_of(arrays: Sequence[object], device: str | None, context: Context | No
     first = next(filter(_on_gpu, arrays), None)
     if device is None and context is None and isinstance(first, ContextHandle):
         context = first.context
-    return resolve(device, context, "auto" if first is None else _dlpack.device_of(first))
+    return resolve_job(device, context) if first is None else resolve(device, context, _dlpack.device_of(first))
 
 
 def _host_array(values: Dynamic, name: str) -> Array:
@@ -74,6 +76,8 @@ def _integer_product(a: Array, b: Array, out: Array | None, alpha: float, beta: 
     """Exact, or refused: int64 tensors see to that."""
     from libgpu.tensor import Tensor
 
+    if not context._open().is_open and a.size + b.size <= _FEW_INTEGERS:
+        context = default_context("cpu")  # Tensors would start CUDA.
     product = Tensor(a, "int64", context=context) @ Tensor(b, "int64", context=context)
     product = product if alpha == 1 else product * int(alpha)
     product = product if beta == 0 else product + Tensor(np.asarray(out), "int64", context=context) * int(beta)
@@ -177,7 +181,7 @@ class GemmWeights(ContextHandle):
 
     def __init__(self, matrix: Dynamic, *, device: str | None = None, context: Context | None = None) -> None:
         """`matrix` may be on the host or on a GPU, whose device is then the default. It is rounded to float32."""
-        home = _home_of([matrix], device, context)
+        home = _home_of([matrix], device, context) if _on_gpu(matrix) else resolve(device, context)
         lent = _lend(matrix, "matrix", home)
         if len(lent.shape) != 2 or lent.dtype.kind == "c":
             raise ArgumentError(f"weights must be one real matrix, not {lent.dtype} of the shape {lent.shape}")

@@ -140,9 +140,9 @@ Matched match(Context& context, const WordList& words, const WordList& lexicon, 
   assess(matching, matched);
   if (matched.significant && !batch.empty()) confirm(matching, matched);
   matched.ending = budget.ending().value_or(Ending::finished);
-  if (constexpr std::size_t few = 30; words.words.size() < few) {
-    matched.warnings.push_back(
-        fmt::format("{} words are too few to tell a key from chance; give {} or more", words.words.size(), few));
+  if (words.words.size() < fewest_telling_words) {
+    matched.warnings.push_back(fmt::format("{} words are too few to tell a key from chance; give {} or more",
+                                           words.words.size(), fewest_telling_words));
   }
   matched.seconds = budget.seconds();
   return matched;

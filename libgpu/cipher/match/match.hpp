@@ -72,6 +72,13 @@ struct Matched {
   std::vector<std::string> warnings;
 };
 
+/// Fewer words cannot tell a key from chance.
+constexpr std::size_t fewest_telling_words = 30;
+
+inline bool is_small(const WordList& words, const MatchRequest& request) {
+  return request.is_loose() || (words.words.size() < fewest_telling_words && request.effort.chains == 0 &&
+                                request.effort.time_limit <= small_seconds);
+}
 Matched match(Context& context, const WordList& words, const WordList& lexicon, MatchRequest request);
 
 /// The inputs that a search and the scoring of a batch have in common.

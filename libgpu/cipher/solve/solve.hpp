@@ -44,6 +44,14 @@ struct Solved {
   std::vector<std::string> warnings;
 };
 
+/// Only a homophonic key gains from a GPU's many chains.
+inline bool is_small(const Ciphertext& text, const SolveRequest& request) {
+  constexpr Index most_plain_symbols = 32;
+  constexpr Index most_chains = 256;
+  return request.kind != Kind::homophonic && std::ssize(text.symbols) <= most_plain_symbols &&
+         request.effort.chains <= most_chains;
+}
+
 /// Without a `model`, the built-in languages are tried.
 Solved solve(Context& context, const Ciphertext& text, const LanguageModel* model, SolveRequest request);
 

@@ -79,7 +79,11 @@ class OpenBlas {
     return name != nullptr && *name != '\0' ? name : nullptr;
   }
   static SharedLibrary open() {
-    return named() != nullptr ? SharedLibrary{named()} : SharedLibrary{"libopenblas.so.0", "libopenblas.so"};
+    const std::vector<std::string> usual{in_python_packages("scipy_openblas32/lib/libscipy_openblas.so"),
+                                         "libopenblas.so.0", "libopenblas.so"};
+    SharedLibrary library(named() != nullptr ? std::vector<std::string>{named()} : usual);
+    if (library.has("scipy_cblas_sgemm")) library.use_prefix("scipy_");
+    return library;
   }
 
   SharedLibrary library_ = open();

@@ -8,7 +8,7 @@
 
 namespace libgpu::optimize {
 
-Clp::Clp(const std::string& name) : library_({name}) {
+Clp::Clp(const std::vector<std::string>& names) : library_(names) {
   library_.find(create, "Clp_newModel");
   library_.find(destroy, "Clp_deleteModel");
   library_.find(load, "Clp_loadProblem");
@@ -39,9 +39,11 @@ const Clp* Clp::get() {
   static std::atomic<Index> bytes_to_load =
       2 * Index{std::thread::hardware_concurrency()} * BlasThreads::bytes_per_thread;
   const char* named = std::getenv("GPU_CLP");
-  const std::string name = named != nullptr && *named != 0 ? named : "libClp.so.1";
+  const std::string name = named != nullptr && *named != 0 ? named : "";
   if (name == "none" || (bytes_to_load > 0 && !can_map_host_memory(bytes_to_load))) return nullptr;
-  static const Clp loaded(name);
+  // A ready-made package brings its own copy.
+  static const Clp loaded(name.empty() ? std::vector<std::string>{beside_library("libgpu_Clp.so"), "libClp.so.1"}
+                                       : std::vector{name});
   bytes_to_load = 0;
   return loaded.library_.problem().empty() ? &loaded : nullptr;
 }

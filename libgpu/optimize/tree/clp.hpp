@@ -42,7 +42,7 @@ class Clp {
   double* (*duals)(void*) = nullptr;
 
  private:
-  explicit Clp(const std::string& name);
+  explicit Clp(const std::vector<std::string>& names);
 
   SharedLibrary library_;
   BlasThreads& blas_threads_ = BlasThreads::of(library_);

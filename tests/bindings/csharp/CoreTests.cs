@@ -15,6 +15,17 @@ internal static class CoreTests
         Equal(1, single.Threads);
     }
 
+    public static void TheDefaultDeviceLeavesSmallJobsToTheCpuUntilItIsStarted()
+    {
+        using var context = new GpuContext();
+        using var problem = IsingProblem.CreateSparse(IsingKind.MaxCut, 2, rows: [0], columns: [1]);
+        problem.Solve(context).Dispose();
+        Equal("cpu", context.LastDevice);
+        context.Start();
+        problem.Solve(context).Dispose();
+        Equal((context.Device, 0), (context.LastDevice, context.Warnings.Length));
+    }
+
     public static void ErrorsAreDotNetsOwn()
     {
         using var folder = new Folder();

@@ -146,6 +146,28 @@ def test_each_thread_stays_on_its_own_stream(taken):
     assert (errors, len(taken)) == ([0, 0, 0], 9)
 
 
+def test_another_thread_does_not_break_a_capture(gpu):
+    if not torch.cuda.is_available():
+        pytest.skip("PyTorch has no CUDA GPU")
+    square = torch.ones(99, 99, dtype=torch.float64).numpy()
+    results = []
+
+    def use_and_free_everything():
+        with libgpu.Context(gpu) as context:
+            results.append(libgpu.gemm(square, square, algorithm="cublas", context=context)[0, 0])
+            libgpu.tensor.ones(4, context=context).__dlpack__()
+
+    use_and_free_everything()
+    counter, graph = torch.zeros(1, device=gpu), torch.cuda.CUDAGraph()
+    with torch.cuda.graph(graph):
+        counter += 1
+        thread = threading.Thread(target=use_and_free_everything)
+        thread.start()
+        thread.join()
+    graph.replay()
+    assert (counter.item(), results) == (1, [99, 99])
+
+
 def test_a_graph_replays_its_products_even_after_disabling(taken):
     a, b = torch.randn(2, 1500, 1500)
     graph = torch.cuda.CUDAGraph()

@@ -23,10 +23,12 @@ public readonly record struct GpuMemoryUsage(long BytesInUse, long BytesCached, 
 public sealed unsafe class GpuContext : IDisposable
 {
     private readonly ContextHandle handle;
+    private Place? place;
 
     /// <summary>Opens a device.</summary>
     /// <param name="device">
-    /// "auto" (the first usable GPU, or else the CPU), "cpu", "cuda" or "cuda:N". Asking for CUDA never falls back.
+    /// "auto", "cpu", "cuda" or "cuda:N". Asking for CUDA never falls back. "auto" is the first usable GPU, or else the
+    /// CPU. It starts CUDA only when something needs the GPU, and leaves small jobs to the CPU.
     /// </param>
     /// <param name="options">Null for the defaults.</param>
     /// <exception cref="NotSupportedException">The machine has no such device.</exception>
@@ -39,30 +41,31 @@ public sealed unsafe class GpuContext : IDisposable
         native.stream = options.Stream ?? 0;
         native.adopt_stream = options.Stream is null ? 0 : 1;
         gpu_context_create(native, out handle).Check();
-
-        using Lease lease = handle.Lease();
-        gpu_context_info info = GetInfo();
-        Device = Copy.Text(info.device);
-        DeviceName = Copy.Text(info.device_name);
-        Backend = info.backend;
-        Threads = info.threads;
-        Stream = info.stream;
+        if (device != "auto") place = Locate();
     }
 
     /// <summary>"cpu" or "cuda:N".</summary>
-    public string Device { get; }
+    public string Device => Where.Device;
 
     /// <summary>The maker's name for the device.</summary>
-    public string DeviceName { get; }
+    public string DeviceName => Where.Name;
 
     /// <summary>The kind of device.</summary>
-    public GpuBackend Backend { get; }
+    public GpuBackend Backend => Where.Backend;
 
     /// <summary>The number of host threads.</summary>
-    public int Threads { get; }
+    public int Threads => Where.Threads;
 
     /// <summary>The <c>cudaStream_t</c>; 0 on the CPU.</summary>
-    public nint Stream { get; }
+    public nint Stream => Where.Stream;
+
+    /// <summary>Where the last job ran, which with "auto" is the CPU if the job was small.</summary>
+    public string LastDevice => ReadState(state => Copy.Text(state.last_device));
+
+    /// <summary>Why "auto" has taken the CPU beside a driver that cannot be used.</summary>
+    public ImmutableArray<string> Warnings => ReadState(state => Copy.Lines(state.warnings));
+
+    private Place Where => place ??= Locate();
 
     internal ContextHandle Handle => handle.Live(this);
 
@@ -70,10 +73,14 @@ public sealed unsafe class GpuContext : IDisposable
     internal ContextHandle Gate => handle;
 
     /// <summary>The present state of the memory pool.</summary>
-    public GpuMemoryUsage GetMemoryUsage()
+    public GpuMemoryUsage GetMemoryUsage() =>
+        ReadState(state => new GpuMemoryUsage(state.memory_in_use, state.memory_cached, state.memory_peak));
+
+    /// <summary>Opens the device now. From then on small jobs run there too, as on a device that was named.</summary>
+    public void Start()
     {
-        gpu_context_info info = GetInfo();
-        return new GpuMemoryUsage(info.memory_in_use, info.memory_cached, info.memory_peak);
+        using var call = Handle.Enter();
+        gpu_context_start(call.Context).Check();
     }
 
     /// <summary>Waits for all work on the context's stream.</summary>
@@ -113,10 +120,19 @@ public sealed unsafe class GpuContext : IDisposable
     /// <summary>Closes the context once its running call has ended and all that was created on it is gone.</summary>
     public void Dispose() => handle.Dispose();
 
-    private gpu_context_info GetInfo()
+    private Place Locate() => handle.Ask(context =>
+    {
+        using Lease lease = context.Lease();
+        gpu_context_get_info(context, out var info, sizeof(gpu_context_info)).Check();
+        return new Place(Copy.Text(info.device), Copy.Text(info.device_name), info.backend, info.threads, info.stream);
+    });
+
+    private T ReadState<T>(Func<gpu_context_state, T> read)
     {
         using var call = Handle.Enter();
-        gpu_context_get_info(call.Context, out var info, sizeof(gpu_context_info)).Check();
-        return info;
+        gpu_context_get_state(call.Context, out var state, sizeof(gpu_context_state)).Check();
+        return read(state);
     }
+
+    private sealed record Place(string Device, string Name, GpuBackend Backend, int Threads, nint Stream);
 }

@@ -29,6 +29,12 @@ internal static unsafe partial class Native
     public static partial Status gpu_context_get_info(ContextHandle context, out gpu_context_info info, long struct_size);
 
     [LibraryImport(Library, StringMarshalling = StringMarshalling.Utf8)]
+    public static partial Status gpu_context_get_state(ContextHandle context, out gpu_context_state state, long struct_size);
+
+    [LibraryImport(Library, StringMarshalling = StringMarshalling.Utf8)]
+    public static partial Status gpu_context_start(ContextHandle context);
+
+    [LibraryImport(Library, StringMarshalling = StringMarshalling.Utf8)]
     public static partial Status gpu_context_synchronize(ContextHandle context);
 
     [LibraryImport(Library, StringMarshalling = StringMarshalling.Utf8)]
@@ -106,6 +112,18 @@ internal unsafe struct gpu_context_info
     public GpuBackend backend;
     public int threads;
     public nint stream;
+    public long memory_in_use;
+    public long memory_cached;
+    public long memory_peak;
+}
+
+[StructLayout(LayoutKind.Sequential)]
+internal unsafe struct gpu_context_state
+{
+    public long struct_size;
+    public long is_open;
+    public byte* last_device;
+    public byte* warnings;
     public long memory_in_use;
     public long memory_cached;
     public long memory_peak;

@@ -40,6 +40,20 @@ internal sealed class ContextHandle : Handle
         return new Call(this);
     }
 
+    /// <summary>Makes a call that a callback may make too.</summary>
+    public T Ask<T>(Func<ContextHandle, T> question)
+    {
+        try
+        {
+            lock (gate)
+                return question(this);
+        }
+        finally
+        {
+            FreeRetired();
+        }
+    }
+
     /// <summary>Keeps other threads out until <see cref="Release"/>, while this one may make calls.</summary>
     public void Hold()
     {

@@ -6,7 +6,7 @@ from contextlib import AbstractContextManager
 from types import MethodType
 from typing import Any
 
-from libgpu._errors import ArgumentError, BusyError, error_of
+from libgpu._errors import ArgumentError, BusyError, error_of, warn
 from libgpu._native.functions import PARAMETERS, RETURNS
 from libgpu._native.library import library
 from libgpu._native.pointer import GRAD_ENABLED, ContextPointer, Pointer, Turn
@@ -32,6 +32,23 @@ def _declare(name: str, result: CValue, *parameters: CValue) -> CValue:
 def check(status: int) -> None:
     if status != 0:
         raise error_of(decode("status", status), native.gpu_last_error())
+
+
+def ask(context: ContextPointer, topic: str) -> Struct:
+    """A context's "info" or "state". A callback may ask too."""
+    answer = Struct(f"context_{topic}")
+    call = getattr(native, f"gpu_context_get_{topic}").raw
+    with context.turn.lock:
+        check(call(context.address, ctypes.addressof(answer.raw), ctypes.sizeof(answer.raw)))
+    return answer
+
+
+def note_opening(context: ContextPointer) -> None:
+    """Gives the context's warnings, once it has opened its device."""
+    state = ask(context, "state")
+    if state.is_open and not context.is_open:
+        context.is_open = True
+        warn(state.warnings)
 
 
 class Function:
@@ -71,7 +88,10 @@ class Function:
                 raise ArgumentError("the context was made before this process forked; start workers with 'spawn'")
             # One order for all threads rules out a deadlock.
             turns.sort(key=id)
-            return self._in_turn(turns, lambda: self._run(arguments, held, context, watch))
+            result = self._in_turn(turns, lambda: self._run(arguments, held, context, watch))
+            if context is not None and not context.is_open:
+                note_opening(context)
+            return result
         finally:
             # A traceback would otherwise keep closed handles alive.
             held.clear()

@@ -20,6 +20,8 @@ PARAMETERS = {
     "gpu_context_options_init": "out context_options options",
     "gpu_context_create": "context_options options, out context context",
     "gpu_context_get_info": "context context, out context_info info",
+    "gpu_context_get_state": "context context, out context_state state",
+    "gpu_context_start": "context context",
     "gpu_context_synchronize": "context context",
     "gpu_context_order_after": "context context, address stream",
     "gpu_context_order_before": "context context, address stream",

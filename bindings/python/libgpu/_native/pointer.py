@@ -50,7 +50,7 @@ class Pointer:
 class ContextPointer(Pointer):
     """A context, with what the package needs to know of it without a call."""
 
-    __slots__ = ("device", "forks", "grad_enabled", "result", "result_address", "stream")
+    __slots__ = ("forks", "grad_enabled", "is_open", "place", "result", "result_address")
 
     # CUDA does not survive a fork. These count the forks since the first context was made.
     any_made = False
@@ -59,13 +59,30 @@ class ContextPointer(Pointer):
     def __init__(self, kind: str, address: int, destroy: Callable[[int], object] | None) -> None:
         super().__init__(kind, address, destroy)
         self.turn: Turn = Turn()
-        self.device = ""
-        self.stream = 0
+        self.is_open = False  # Whether a call has seen that the library has chosen its device.
+        self.place: tuple[str, int] | None = None
         self.grad_enabled: bool | None = True
         self.result = ctypes.c_void_p()  # Where the call whose turn it is gets a new handle.
         self.result_address = ctypes.addressof(self.result)
         self.forks = ContextPointer.forks_so_far
         ContextPointer.any_made = True
+
+    def locate(self) -> tuple[str, int]:
+        """Its device and stream. The first time, that opens the device."""
+        from libgpu._native.calls import ask, note_opening
+
+        info = ask(self, "info")
+        note_opening(self)
+        self.place = place = info.device, info.stream or 0
+        return place
+
+    @property
+    def device(self) -> str:
+        return (self.place or self.locate())[0]
+
+    @property
+    def stream(self) -> int:
+        return (self.place or self.locate())[1]
 
 
 class Handle:

@@ -77,6 +77,7 @@ STRUCTS = {
     "device_info": "char32 id, char256 name, char32 features, backend backend, i32 processors, i64 memory",
     "context_options": "text device, i32 threads, i32 portable_kernels, i64 memory_limit, address stream, i64 adopt_stream, i32 allow_tf32, i32 reserved",
     "context_info": "text device, text device_name, backend backend, i32 threads, address stream, i64 memory_in_use, i64 memory_cached, i64 memory_peak",
+    "context_state": "i64 is_open, text last_device, text warnings, i64 memory_in_use, i64 memory_cached, i64 memory_peak",
     "progress": "f64 fraction, f64 seconds, f64 value",
     "array_info": "i64 rank, i64[] shape, f32[] values, text warnings",
     "cipher_key_info": "i64 count, text[] symbols, text[] letters",

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from libgpu._arrays import Array, Path, c_array, frozen
-from libgpu._context import Context, resolve
+from libgpu._context import Context, resolve_job
 from libgpu._errors import ArgumentError, warn
 from libgpu._generated_enums import CipherEnding, CipherMode
 from libgpu._generated_options import CipherMatchOptions, CipherWordsOptions
@@ -151,7 +151,7 @@ def match(
     elif matrices is not None:
         _give_keys(options, "matrices", as_sets(matrices, "matrices", rank=2), len(words.letters))
 
-    found = native.gpu_cipher_match(resolve(device, context), words, lexicon, options, watch=watch)
+    found = native.gpu_cipher_match(resolve_job(device, context), words, lexicon, options, watch=watch)
     info = native.gpu_cipher_matches_get_info(found)
     matches = tuple(_match_of(native.gpu_cipher_matches_get_entry(found, at), words) for at in range(info.count))
     result = MatchResult(

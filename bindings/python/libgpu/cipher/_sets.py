@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from libgpu._arrays import Array, c_array
-from libgpu._context import Context, resolve
+from libgpu._context import Context, resolve_job
 from libgpu._errors import ArgumentError
 from libgpu._native.calls import native
 from libgpu._native.values import integer
@@ -61,5 +61,7 @@ def translate_sets(
         raise ArgumentError("mappings needs an axis of letters")
     results = np.empty((*rows.shape[:-1], len(sets)), np.uint64)
     count = rows.size // max(rows.shape[-1], 1)
-    native.gpu_cipher_sets_translate(resolve(device, context), rows.shape[-1], len(sets), sets, count, rows, results)
+    native.gpu_cipher_sets_translate(
+        resolve_job(device, context), rows.shape[-1], len(sets), sets, count, rows, results
+    )
     return results

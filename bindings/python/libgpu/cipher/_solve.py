@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Literal
 
 from libgpu._arrays import counted
-from libgpu._context import Context, resolve
+from libgpu._context import Context, resolve_job
 from libgpu._errors import ArgumentError
 from libgpu._generated_enums import CipherEnding, CipherFamily, CipherLanguage, CipherSpaces
 from libgpu._generated_options import CipherSolveOptions
@@ -101,7 +101,7 @@ def solve(
     options.set(fixed=None if fixed is None else key_handle(fixed, "fixed"), progress=watch.progress())
     text = Ciphertext(text) if isinstance(text, str) else text
 
-    found = native.gpu_cipher_solve(resolve(device, context), text, model, options, watch=watch)
+    found = native.gpu_cipher_solve(resolve_job(device, context), text, model, options, watch=watch)
     info = native.gpu_cipher_solutions_get_info(found)
     entries = (native.gpu_cipher_solutions_get_solution(found, index) for index in range(info.count))
     solutions = tuple(

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Any, TypeAlias
 import numpy as np
 
 from libgpu._arrays import Array, Path, c_array, frozen
-from libgpu._context import Context, resolve
+from libgpu._context import Context, resolve_job
 from libgpu._errors import ArgumentError, warn
 from libgpu._files import check_writable
 from libgpu._generated_options import IsingOptions
@@ -158,7 +158,7 @@ class Model(ModelVariables, ModelConstraints):
         options = set_keywords(native.gpu_ising_options_init(), IsingOptions, keywords).set(progress=watch.progress())
         if plot is not None:
             check_writable(plot)
-        arguments = resolve(device, context), self, options
+        arguments = resolve_job(device, context), self, options
         if start is None:
             found = native.gpu_ising_model_solve(*arguments, watch=watch)
         else:

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from libgpu._arrays import Array, c_array, frozen
-from libgpu._context import Context, resolve
+from libgpu._context import Context, resolve_job
 from libgpu._errors import ArgumentError
 from libgpu._generated_options import IsingSampleOptions
 from libgpu._native.calls import native
@@ -69,5 +69,5 @@ def sample(
     objectives = np.empty(max(integer(reads, "reads"), 0))
     values = np.empty((len(objectives), problem.num_variables), np.int8)
     arrays = values, values.size, objectives, reads
-    complete = native.gpu_ising_sample(resolve(device, context), problem, options, *arrays, watch=watch)
+    complete = native.gpu_ising_sample(resolve_job(device, context), problem, options, *arrays, watch=watch)
     return watch.finish(Samples(frozen(values[:complete]), frozen(objectives[:complete]), problem.labels))

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from libgpu._arrays import Array, Path, frozen
-from libgpu._context import Context, resolve
+from libgpu._context import Context, resolve_job
 from libgpu._files import check_writable
 from libgpu._generated_enums import IsingEnding
 from libgpu._generated_options import IsingOptions
@@ -88,7 +88,7 @@ def solve(
     if plot is not None:
         check_writable(plot)
 
-    found = native.gpu_ising_solve(resolve(device, context), problem, options, watch=watch)
+    found = native.gpu_ising_solve(resolve_job(device, context), problem, options, watch=watch)
     info = native.gpu_ising_result_get_info(found)
     solutions = []
     for rank in range(info.solutions):

@@ -12,7 +12,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 import numpy as np
 
 from libgpu._arrays import Array, Path, frozen
-from libgpu._context import Context, resolve
+from libgpu._context import Context, resolve_job
 from libgpu._errors import warn
 from libgpu._generated_options import KEYWORDS, NETWORK_KEYWORDS, MlpOptions
 from libgpu._native.calls import native
@@ -179,10 +179,10 @@ class Model(Handle):
         """Answers samples, and with labels also measures how well. `path` gets the answers too, as CSV or TSV."""
         if type(data) is np.ndarray and data.shape == self._row_shape and labels is None and path is None:
             if device is not None or context is not None:
-                resolve(device, context)
+                resolve_job(device, context)
             if data.dtype.kind == "f" and (answer := self._predict_row(data)) is not None:
                 return answer
-        found = native.gpu_mlp_predict(resolve(device, context), self, as_dataset(data, labels))
+        found = native.gpu_mlp_predict(resolve_job(device, context), self, as_dataset(data, labels))
         if path is not None:
             native.gpu_mlp_predictions_write(found, path)
         info = native.gpu_mlp_predictions_get_info(found)

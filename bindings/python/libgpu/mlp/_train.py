@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from libgpu._arrays import Shape, counted
-from libgpu._context import Context, resolve
+from libgpu._context import Context, resolve_job
 from libgpu._generated_options import NETWORK_KEYWORDS, MlpOptions
 from libgpu._native.calls import native
 from libgpu._native.values import wrong_type
@@ -71,5 +71,7 @@ def train(
     if hidden is not None or any(keywords.get(name) is not None for name in NETWORK_KEYWORDS):
         options.set(recipe="original")
     options.set(progress=watch.progress(), on_epoch=watch.relay("on_epoch", on_epoch, "mlp_epoch", epoch_of))
-    trained = native.gpu_mlp_train(resolve(device, context), as_dataset(data, labels, weights), options, watch=watch)
+    trained = native.gpu_mlp_train(
+        resolve_job(device, context), as_dataset(data, labels, weights), options, watch=watch
+    )
     return watch.finish(Model._adopt(trained), native.gpu_mlp_model_get_info(trained).warnings)

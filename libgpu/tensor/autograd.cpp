@@ -107,6 +107,16 @@ Tensor track(Tensor result, const char* name, std::initializer_list<Tensor> inpu
   return result;
 }
 
+Tensor track_product(Tensor result, const char* name, std::initializer_list<Tensor> inputs, const Tensor& left,
+                     const Tensor& right, Derivative derivative) {
+  const Tensor* factors = std::data(inputs);
+  result = track(std::move(result), name, inputs,
+                 {is_tracked(factors[1]) ? left : Tensor(), is_tracked(factors[0]) ? right : Tensor()},
+                 std::move(derivative));
+  if (const auto& node = result.history().node) node->is_product = true;
+  return result;
+}
+
 Tensor track_jointly(Tensor result, const char* name, std::initializer_list<Tensor> inputs, std::vector<Tensor> saved,
                      JointDerivative derivative) {
   // Backward asks for the tracked inputs' gradients in order.

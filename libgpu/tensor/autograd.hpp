@@ -48,6 +48,8 @@ struct Node : std::enable_shared_from_this<Node> {
   std::optional<Part> part;   ///< Set if the result is just this part of the only input.
   std::vector<Tensor> saved;  ///< May hold nulls.
   std::vector<std::uint64_t> saved_versions;
+  /// Only the second input's gradient needs saved[0]. It is made first, and the first input's then takes that memory.
+  bool is_product = false;
   bool released = false;  ///< An earlier backward has freed what was saved.
 
   // Only a leaf uses these.
@@ -69,6 +71,10 @@ std::shared_ptr<Node> make_node(const char* name, std::span<const Tensor> inputs
 /// Makes `result` the output of a new node for an operation on `inputs`, and returns it.
 Tensor track(Tensor result, const char* name, std::initializer_list<Tensor> inputs, std::vector<Tensor> saved,
              Derivative derivative);
+/// The same for a product of the first two inputs, plus any third. `left` and `right` are their values, and each is
+/// saved if the other input needs a gradient.
+Tensor track_product(Tensor result, const char* name, std::initializer_list<Tensor> inputs, const Tensor& left,
+                     const Tensor& right, Derivative derivative);
 /// The same for an operation whose gradients share their work.
 Tensor track_jointly(Tensor result, const char* name, std::initializer_list<Tensor> inputs, std::vector<Tensor> saved,
                      JointDerivative derivative);
@@ -97,5 +103,7 @@ void backward(const Tensor& root, const Tensor& seed, bool retain_graph);
 /// Returns a leaf's gradient, or an empty handle if it has none.
 Tensor gradient_of(const Tensor& leaf);
 void clear_gradient(const Tensor& leaf);
+/// At the end of a recording, zeroes the gradients that it has cleared and not made again.
+void pin_cleared_gradients(Engine& engine);
 
 }  // namespace libgpu::tensor

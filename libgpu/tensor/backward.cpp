@@ -94,13 +94,26 @@ class GradientSum {
   std::map<Index, Index> written_;  ///< The end of each part by its start. It is empty once all of `total_` is written.
 };
 
-/// A replay cannot allocate, so a gradient that a recording uses is given memory that stays in place.
+/// A replay cannot allocate, so a gradient that a recording uses has memory that stays in place.
+void pin(Node& leaf, Tape& tape) {
+  leaf.recorded = true;
+  tape.leaves.try_emplace(leaf.weak_from_this(), false);
+  tape.memory.insert(leaf.gradient.storage().memory);
+  tape.cleared.erase(leaf.weak_from_this());
+}
+
+bool is_cleared_by_tape(Node& leaf, const Engine& engine) {
+  return engine.tape && engine.tape->cleared.contains(leaf.weak_from_this());
+}
+
 void pin_for_recording(Node& leaf, Engine& engine, const Dims& shape) {
   if (!engine.tape) return;
-  leaf.recorded = true;
-  engine.tape->leaves.try_emplace(leaf.weak_from_this(), false);
-  const auto once = without_recording(engine);
-  if (!leaf.gradient) leaf.gradient = filled(engine, shape, 0);
+  if (!leaf.gradient) {
+    const auto once = without_recording(engine);
+    leaf.gradient = filled(engine, shape, 0);
+  }
+  if (is_cleared_by_tape(leaf, engine)) store(leaf.gradient, 0.0);
+  pin(leaf, *engine.tape);
 }
 
 Node& leaf_of(const Tensor& tensor) {
@@ -140,7 +153,13 @@ void backward(const Tensor& root, const Tensor& seed, bool retain_graph) {
     }
     // The additions come after all the derivatives, where a recording can fuse them with the next node's.
     std::vector<std::pair<GradientSum*, Tensor>> terms;
-    for (int i = 0; i < std::ssize(node.inputs); ++i) {
+    const auto count = static_cast<int>(node.inputs.size());
+    for (int turn = 0; turn < count; ++turn) {
+      const int i = node.is_product ? count - 1 - turn : turn;
+      if (node.is_product && i == 0 && !retain_graph) {
+        node.released = true;
+        node.saved[0] = {};
+      }
       const auto& [input, shape] = node.inputs[i];
       if (!input) continue;
       GradientSum& sum = open[input.get()];
@@ -157,7 +176,7 @@ void backward(const Tensor& root, const Tensor& seed, bool retain_graph) {
 
   // Everything that can run out of memory happens before the first change to a leaf.
   for (auto& [leaf, gradient] : leaves) {
-    pin_for_recording(*leaf, engine, gradient.shape());
+    if (!is_cleared_by_tape(*leaf, engine)) pin_for_recording(*leaf, engine, gradient.shape());
     // The seed may itself be the gradient of a leaf.
     if (leaf->gradient ? seed && gradient.overlaps(seed) : !gradient.is_sole_owner()) gradient = copy_of(gradient);
   }
@@ -166,6 +185,7 @@ void backward(const Tensor& root, const Tensor& seed, bool retain_graph) {
       map_into(leaf->gradient, add_formula, leaf->gradient, gradient);
     } else {
       leaf->gradient = gradient.alias(Layout::contiguous(gradient.shape()));
+      if (engine.tape) pin(*leaf, *engine.tape);
     }
     leaf->has_gradient = true;
   }
@@ -174,16 +194,25 @@ void backward(const Tensor& root, const Tensor& seed, bool retain_graph) {
 Tensor gradient_of(const Tensor& leaf) {
   Node& node = leaf_of(leaf);
   pin_for_recording(node, leaf.engine(), leaf.shape());
-  return node.has_gradient ? node.gradient.detached() : Tensor();
+  return node.has_gradient && node.gradient ? node.gradient.detached() : Tensor();
 }
 
 void clear_gradient(const Tensor& leaf) {
   Node& node = leaf_of(leaf);
-  pin_for_recording(node, leaf.engine(), leaf.shape());
+  Tape* tape = leaf.engine().tape.get();
   node.has_gradient = false;
-  node.recorded = node.recorded && (leaf.engine().tape || node.gradient.storage().memory.use_count() > 1);
+  node.recorded = node.recorded && node.gradient.storage().memory.use_count() > 1;
+  // A handle that was taken before a recording follows its replays.
+  if (tape != nullptr && node.gradient && (node.recorded || !node.gradient.is_sole_owner())) pin(node, *tape);
   if (node.recorded) return store(node.gradient, 0.0);
   node.gradient = {};
+  if (tape != nullptr) tape->cleared.insert_or_assign(node.weak_from_this(), leaf.shape());
+}
+
+void pin_cleared_gradients(Engine& engine) {
+  for (const auto& [leaf, shape] : std::map(engine.tape->cleared)) {
+    if (const auto node = leaf.lock()) pin_for_recording(*node, engine, shape);
+  }
 }
 
 }  // namespace libgpu::tensor

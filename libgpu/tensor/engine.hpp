@@ -13,6 +13,7 @@
 #include "libgpu/core/buffer.hpp"
 #include "libgpu/tensor/arena.hpp"
 #include "libgpu/tensor/kernels/kernels.hpp"
+#include "libgpu/tensor/shape.hpp"
 
 namespace libgpu::tensor {
 
@@ -59,6 +60,9 @@ struct Tape {
   std::set<std::weak_ptr<Storage>, std::owner_less<>> written;
   /// The leaves whose gradients the recording uses, and whether each has a gradient at its end.
   std::map<std::weak_ptr<Node>, bool, std::owner_less<>> leaves;
+  /// The leaves that it has cleared and that have no memory for a gradient yet, with their shapes. Backward gives them
+  /// memory of the arena, which the forward pass has by then finished with.
+  std::map<std::weak_ptr<Node>, Dims, std::owner_less<>> cleared;
   /// The leaves that a recorded optimizer step skipped, because they had no gradient.
   std::vector<std::weak_ptr<Node>> skipped;
 };

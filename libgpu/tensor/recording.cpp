@@ -8,6 +8,21 @@
 #include "libgpu/tensor/fusion.hpp"
 
 namespace libgpu::tensor {
+namespace {
+
+/// The engine stops recording even if this fails.
+std::unique_ptr<Tape> finished_tape(Engine& engine) {
+  require(engine.tape != nullptr, "this context is not recording");
+  try {
+    pin_cleared_gradients(engine);
+  } catch (...) {
+    engine.tape.reset();
+    throw;
+  }
+  return std::move(engine.tape);
+}
+
+}  // namespace
 
 void begin_recording(Engine& engine) {
   require(!engine.tape, "this context is already recording");
@@ -15,8 +30,7 @@ void begin_recording(Engine& engine) {
   engine.tape = std::make_unique<Tape>();
 }
 
-Recording::Recording(Engine& engine) : engine_(engine.shared_from_this()), tape_(std::move(engine.tape)) {
-  require(tape_ != nullptr, "this context is not recording");
+Recording::Recording(Engine& engine) : engine_(engine.shared_from_this()), tape_(finished_tape(engine)) {
   std::erase_if(tape_->written, [](const auto& storage) { return storage.expired(); });
   const auto has_gradient = [](const std::weak_ptr<Node>& leaf) {
     return !leaf.expired() && leaf.lock()->has_gradient;

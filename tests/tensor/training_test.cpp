@@ -127,6 +127,44 @@ TEST_P(TensorTraining, ARecordingNeitherSkipsNorInventsAnUpdate) {
   EXPECT_THAT(w.values(), ElementsAre(DoubleNear(0.95, 1e-6)));
 }
 
+TEST_P(TensorTraining, ARecordedZeroingHoldsWhateverFollowsIt) {
+  const Tensor used = leaf({{2}, {1, 2}});
+  const Tensor unused = leaf({{2}, {3, 4}});
+  const Optimizer sgd = optimizer_for({used, unused}, options_of(GPU_OPTIMIZER_ALGORITHM_SGD));
+  const auto differentiate = [](const Tensor& x) { sum_of(made(gpu_tensor_mul, x, x)).backward(); };
+  const Recording recording = record(context_, [&] {
+    must(gpu_optimizer_zero_grad(sgd.get()));
+    differentiate(used);
+    differentiate(used);
+  });
+  const Recording adding = record(context_, [&] { differentiate(used), differentiate(unused); });
+  for (int round = 0; round < 2; ++round) {
+    ASSERT_OK(gpu_recording_replay(recording.get()));
+    EXPECT_THAT(used.gradient().values(), ElementsAre(4, 8));
+    EXPECT_EQ(unused.gradient(), nullptr);
+    ASSERT_OK(gpu_recording_replay(adding.get()));
+    EXPECT_THAT(used.gradient().values(), ElementsAre(6, 12));
+    EXPECT_THAT(unused.gradient().values(), ElementsAre(6, 8));
+    if (round == 0) must(gpu_optimizer_zero_grad(sgd.get()));
+  }
+}
+
+TEST_P(TensorTraining, AGradientThatWasTakenBeforeARecordingFollowsItsReplays) {
+  const Tensor x = leaf({{2}, {1, 2}});
+  const Optimizer sgd = optimizer_for({x}, options_of(GPU_OPTIMIZER_ALGORITHM_SGD));
+  const Tensor factor = full({2}, 3);
+  const auto differentiate = [&] {
+    must(gpu_optimizer_zero_grad(sgd.get()));
+    sum_of(made(gpu_tensor_mul, x, factor)).backward();
+  };
+  differentiate();
+  const Tensor gradient = x.gradient();
+  const Recording recording = record(context_, differentiate);
+  ASSERT_OK(gpu_tensor_fill(factor, 5));
+  ASSERT_OK(gpu_recording_replay(recording.get()));
+  EXPECT_THAT(gradient.values(), ElementsAre(5, 5));
+}
+
 TEST_P(TensorTraining, AVeryLongChainOverflowsNoStack) {
   const Tensor x = leaf({{}, {1}});
   const Tensor one = full({}, 1);

@@ -138,9 +138,8 @@ Tensor conv2d(const Tensor& input, const Tensor& weights, const Tensor& bias, Pa
     if (which == 1) return convolve(Pass::weight_gradient, geometry, weights_shape, {saved[0], Tensor(), gradient});
     return with_shape(sum_to_shape(gradient, {geometry.filters, 1, 1}), {geometry.filters});
   };
-  return track(convolve(Pass::forward, geometry, shape, {images, filters, Tensor()}, offsets), name,
-               {input, weights, bias},
-               {is_tracked(weights) ? images : Tensor(), is_tracked(input) ? filters : Tensor()}, derivative);
+  return track_product(convolve(Pass::forward, geometry, shape, {images, filters, Tensor()}, offsets), name,
+                       {input, weights, bias}, images, filters, derivative);
 }
 
 Tensor conv_transpose2d(const Tensor& input, const Tensor& weights, const Tensor& bias, Pair stride, Pair padding,
@@ -165,9 +164,8 @@ Tensor conv_transpose2d(const Tensor& input, const Tensor& weights, const Tensor
     return which == 0 ? convolve(Pass::forward, geometry, input_shape, {gradient, saved[1], Tensor()})
                       : convolve(Pass::weight_gradient, geometry, window, {gradient, Tensor(), saved[0]});
   };
-  const Tensor out =
-      track(convolve(Pass::input_gradient, geometry, shape, {Tensor(), filters, images}), name, {input, weights},
-            {is_tracked(weights) ? images : Tensor(), is_tracked(input) ? filters : Tensor()}, derivative);
+  const Tensor out = track_product(convolve(Pass::input_gradient, geometry, shape, {Tensor(), filters, images}), name,
+                                   {input, weights}, images, filters, derivative);
   return bias ? apply<formulas::Add>(out, reshape(offsets, {made, 1, 1})) : out;
 }
 

@@ -100,14 +100,13 @@ Tensor tracked_product(const Tensor& a, const Tensor& b, const Tensor& bias = {}
   if (is_integer(a.type())) return integer_product(a, b);
   // The gradient of a transposed weight is made transposed too, so that the weight's own is contiguous.
   const bool b_is_transposed = b.strides()[b.rank() - 1] > b.strides()[b.rank() - 2];
-  return track(product_of(a, b, bias), "matmul", {a, b, bias},
-               {is_tracked(b) ? a : Tensor(), is_tracked(a) ? b : Tensor()},
-               [=](const Tensor& gradient, int input, std::span<const Tensor> saved) {
-                 if (input == 2) return gradient;
-                 if (input == 0) return product_of(gradient, transpose(saved[1]));
-                 return b_is_transposed ? transpose(product_of(transpose(gradient), saved[0]))
-                                        : product_of(transpose(saved[0]), gradient);
-               });
+  return track_product(product_of(a, b, bias), "matmul", {a, b, bias}, a, b,
+                       [=](const Tensor& gradient, int input, std::span<const Tensor> saved) {
+                         if (input == 2) return gradient;
+                         if (input == 0) return product_of(gradient, transpose(saved[1]));
+                         return b_is_transposed ? transpose(product_of(transpose(gradient), saved[0]))
+                                                : product_of(transpose(saved[0]), gradient);
+                       });
 }
 
 }  // namespace

@@ -129,8 +129,15 @@ __device__ inline void wait_for_earlier_kernels() {
 #endif
 }
 
+/// It reads nothing, so a kernel may call it before the earlier ones have ended.
+__device__ inline void prefetch_to_l2(const void* address) { asm volatile("prefetch.global.L2 [%0];" ::"l"(address)); }
+
 /// A barrier for all threads of a cluster.
 __device__ inline void cluster_sync() { asm volatile("barrier.cluster.arrive; barrier.cluster.wait;" ::: "memory"); }
+/// The same, but it orders no memory, and so does not wait for earlier stores.
+__device__ inline void cluster_meet() {
+  asm volatile("barrier.cluster.arrive.relaxed; barrier.cluster.wait;" ::: "memory");
+}
 
 /// Stores through distributed shared memory to the address `to` in block `rank` of the cluster, and signals that
 /// block's `barrier`.

@@ -9,7 +9,7 @@ gpu_add_layer(gemm
   TURING_AND_HOPPER cuda/shallow.cu cuda/small.cu
   AMPERE cuda/implicit/portable.cu cuda/split/portable.cu
   AMPERE_AND_HOPPER cuda/implicit/passes.cu cuda/split/prepare.cu cuda/split/slices.cu
-  HOPPER cuda/implicit/hopper.cu cuda/split/online.cu cuda/split/prepared.cu
+  HOPPER cuda/implicit/hopper.cu cuda/split/online.cu cuda/split/prepared.cu cuda/unstaged.cu
   WITHOUT_CUDA no_cuda.cpp
   USES gpu_core gpu_cuda)
 set_property(SOURCE ${kernels} APPEND PROPERTY COMPILE_OPTIONS -ffp-contract=fast)

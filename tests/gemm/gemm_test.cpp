@@ -77,6 +77,23 @@ TEST_P(Gemm, SmallProductsInStagesAndInSlices) {
   for (const Index k : {200, 400}) check({.m = 40, .n = 33, .k = k, .batches = 2, .beta = 1});
 }
 
+TEST_P(Gemm, SmallProductsWithManyTermsInEveryOrientationAndAlignment) {
+  for (unsigned round = 0; round < 8; ++round) {
+    const bool is_ragged = round >= 4;
+    const Trial trial{.m = is_ragged ? 37 : 36,
+                      .n = is_ragged ? 67 : 68,
+                      .k = (round % 3 == 0 ? 2000 : 200) + (is_ragged ? 3 : 0),
+                      .batches = 1 + (round % 2),
+                      .beta = is_ragged ? 1.0F : 0.0F,
+                      .transpose_a = (round & 1U) != 0,
+                      .transpose_b = (round & 2U) != 0,
+                      .padding = round == 7 ? 1 : 0};
+    trial.expect_right(context(), {});
+  }
+  const Entries bytes = [](Index, Index row, Index column) { return static_cast<float>(row * (column + 7) % 251); };
+  EXPECT_EQ((Trial{.m = 70, .n = 70, .k = 200, .a = bytes, .b = bytes}.relative_error(context(), {})), 0);
+}
+
 // One algorithm each, so that it can run under a race checker.
 TEST_P(Gemm, SmallProductsInEveryFormOfTheTunedKernel) {
   const Algorithm algorithm = GetParam() == "cuda" ? Algorithm::tuned : Algorithm::automatic;

@@ -25,7 +25,7 @@ bool may_use_cublas(const Options& options) { return !options.avoid_cublas && cu
 constexpr Index any_room = std::numeric_limits<Index>::max();
 
 /// `other` is cuBLAS or the tuned kernel, or the algorithm that was asked for.
-enum class Kernel : std::uint8_t { tiny, shallow, small, split, other };
+enum class Kernel : std::uint8_t { tiny, shallow, small, unstaged, split, other };
 
 struct Choice {
   Kernel kernel = Kernel::other;
@@ -68,6 +68,13 @@ Choice choose(cuda::Context& context, const Product& p, const Options& options, 
   };
   consider({.kernel = Kernel::shallow, .gain = other - shallow_microseconds(p, rates, processors)});
   consider({.kernel = Kernel::small, .gain = other - small.microseconds, .slices = small.slices});
+  if (context.hopper_kernels() && rates.plain > 0) {
+    // Where it is estimated to be less than this much faster, the small kernel was measured to be as fast.
+    constexpr double least_lead = 1.17;
+    const SmallPlan plan = plan_unstaged(p, rates, processors);
+    if (least_lead * plan.microseconds < small.microseconds)
+      consider({.kernel = Kernel::unstaged, .gain = other - plan.microseconds, .slices = plan.slices});
+  }
   if (measured && rates.plain > 0) {
     const split::Plan plan = split::plan_product(context, p, rates, room);
     consider({.kernel = Kernel::split, .gain = other - plan.microseconds, .plan = plan});
@@ -133,6 +140,7 @@ bool queue_sums(cuda::Context& context, const Product& product, const Options& o
   switch (choice.kernel) {
     case Kernel::tiny: launch_tiny(product, context.stream()); break;
     case Kernel::shallow: launch_shallow(product, target_of(context)); break;
+    case Kernel::unstaged: launch_unstaged(product, choice.slices.count, target_of(context)); return true;
     default: queue_other(context, product, options);
   }
   return false;

@@ -84,4 +84,26 @@ SmallPlan plan_small(const Product& p, const Rates& rates, Index processors) {
   return best;
 }
 
+SmallPlan plan_unstaged(const Product& p, const Rates& rates, Index processors) {
+  constexpr double start = 1.88;
+  constexpr double per_block = 0.28;
+  constexpr double adding = 0.23;
+  constexpr double per_adding_block = 0.41;
+  const auto is_unaligned = [](const Operand& operand) { return operand.leading % 4 != 0 ? 1 : 0; };
+  const double per_step = 1.01 + (0.15 * (is_unaligned(p.a) + is_unaligned(p.b)));
+  const Index tiles = p.batches * ceil_div(p.m, small_tile) * ceil_div(p.n, small_tile);
+  SmallPlan best{.slices = {}, .microseconds = INFINITY};
+  if (tiles > most_waves * processors || p.k <= small_depth || p.k > std::numeric_limits<std::uint16_t>::max())
+    return best;
+  for (const int count : {1, 2, 3, 4, 6, 8}) {
+    // Clusters of more than two blocks leave some multiprocessors out.
+    const Index waves = ceil_div(tiles * count, count > 2 ? processors * 10 / 11 : processors);
+    const Index steps = ceil_div(p.k, Index{count} * unstaged_warps * unstaged_depth);
+    const double block = per_block + (per_step * real(steps)) + (count > 1 ? per_adding_block : 0);
+    const double time = start + std::max(real(waves) * block, memory_microseconds(p, rates)) + (count > 1 ? adding : 0);
+    if (time < best.microseconds) best = {{.count = count}, time};
+  }
+  return best;
+}
+
 }  // namespace libgpu::gemm

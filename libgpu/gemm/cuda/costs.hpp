@@ -42,5 +42,7 @@ struct SmallPlan {
   double microseconds;  ///< Infinite for a product that the kernel does not take.
 };
 SmallPlan plan_small(const Product& product, const Rates& rates, Index processors);
+/// Its slices have only a count.
+SmallPlan plan_unstaged(const Product& product, const Rates& rates, Index processors);
 
 }  // namespace libgpu::gemm

@@ -49,6 +49,12 @@ struct Slices {
 /// epilogue.
 void launch_small(const Product& product, const Slices& slices, const Target& target);
 
+// unstaged.cu, for Hopper. It has the small kernel's tiles and limits, and applies the epilogue.
+constexpr int unstaged_warps = 8;
+constexpr int unstaged_depth = 16;  ///< Of a warp's step.
+/// A cluster of `slices` blocks, up to 8, shares each tile.
+void launch_unstaged(const Product& product, int slices, const Target& target);
+
 // elementwise.cu
 /// Runs the steps of an Embedding or of Tables.
 template <class Steps>

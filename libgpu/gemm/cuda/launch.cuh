@@ -13,6 +13,7 @@ struct Launch {
   unsigned threads;
   std::size_t shared_bytes;
   Target target;
+  int cluster = 1;  ///< The blocks of a cluster, along x.
 
   template <class... Parameters>
   void operator()(void (*kernel)(Parameters...), const Parameters&... arguments) const {
@@ -21,10 +22,13 @@ struct Launch {
           cudaFuncSetAttribute(kernel, cudaFuncAttributeMaxDynamicSharedMemorySize, static_cast<int>(shared_bytes)),
           "reserving shared memory");
     }
-    cudaLaunchAttribute attribute{};
-    attribute.id = cudaLaunchAttributeProgrammaticStreamSerialization;
-    attribute.val.programmaticStreamSerializationAllowed = 1;
-    const cudaLaunchConfig_t config{grid, threads, shared_bytes, target.stream, &attribute, target.hopper ? 1U : 0U};
+    cudaLaunchAttribute attributes[2]{};
+    attributes[0].id = cudaLaunchAttributeProgrammaticStreamSerialization;
+    attributes[0].val.programmaticStreamSerializationAllowed = 1;
+    attributes[1].id = cudaLaunchAttributeClusterDimension;
+    attributes[1].val.clusterDim = {static_cast<unsigned>(cluster), 1, 1};
+    const unsigned count = (target.hopper ? 1 : 0) + (cluster > 1 ? 1 : 0);
+    const cudaLaunchConfig_t config{grid, threads, shared_bytes, target.stream, attributes, count};
     cuda::check(cudaLaunchKernelEx(&config, kernel, arguments...), "multiplying matrices");
   }
 };

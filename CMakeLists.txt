@@ -1,5 +1,5 @@
 cmake_minimum_required(VERSION 3.22)
-project(gpu VERSION 1.0.0 DESCRIPTION "Fast solvers and linear algebra behind one C ABI" LANGUAGES C CXX)
+project(gpu VERSION 1.1.0 DESCRIPTION "Fast solvers and linear algebra behind one C ABI" LANGUAGES C CXX)
 
 set(GPU_CUDA AUTO CACHE STRING "Build the CUDA backend: ON, OFF, or AUTO for whenever a toolkit is found")
 option(GPU_BUILD_TESTS "Build the tests and benchmarks" ${PROJECT_IS_TOP_LEVEL})

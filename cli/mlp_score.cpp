@@ -1,5 +1,6 @@
 // How good a model is, as mlp train and mlp eval report it.
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <cmath>
 

@@ -1,5 +1,6 @@
 // gpucli mlp train
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <algorithm>
 #include <cmath>

@@ -2,7 +2,7 @@
 if(GPU_PORTABLE_DIR)
   set(OpenMP_gomp_LIBRARY ${GPU_PORTABLE_DIR}/lib/libgpu_gomp.so CACHE FILEPATH "")
   set(UTF8PROC_LIBRARY ${GPU_PORTABLE_DIR}/lib/libgpu_utf8proc.so CACHE FILEPATH "")
-  add_link_options(-static-libstdc++)
+  add_link_options(-static-libstdc++ LINKER:-rpath-link,${GPU_PORTABLE_DIR}/lib)
 endif()
 find_package(Eigen3 3.4 REQUIRED NO_MODULE)
 find_package(fmt 8 REQUIRED)

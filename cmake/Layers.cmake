@@ -10,7 +10,7 @@ function(gpu_add_layer name)
   cmake_parse_arguments(PARSE_ARGV 1 layer "" "" "SOURCES;HOT;CUDA;${kinds};WITHOUT_CUDA;USES")
   add_library(gpu_${name} STATIC ${layer_SOURCES} ${layer_HOT})
   set_source_files_properties(${layer_HOT} PROPERTIES
-    COMPILE_OPTIONS $<${GPU_OPTIMISED}:-O3> SKIP_UNITY_BUILD_INCLUSION ON)
+    COMPILE_OPTIONS "$<${GPU_OPTIMISED}:-O3>;-Wno-psabi" SKIP_UNITY_BUILD_INCLUSION ON)
   target_include_directories(gpu_${name} PUBLIC ${PROJECT_SOURCE_DIR})
   target_link_libraries(gpu_${name} PUBLIC ${layer_USES})
   if(GPU_HAS_CUDA)

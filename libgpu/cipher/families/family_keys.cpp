@@ -1,5 +1,7 @@
 #include "libgpu/cipher/families/family_keys.hpp"
 
+#include <fmt/ranges.h>
+
 #include <algorithm>
 #include <array>
 #include <charconv>

@@ -1,5 +1,6 @@
 // Reads a file of keys.
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <algorithm>
 

@@ -1,5 +1,7 @@
 #include "libgpu/cipher/solve/solve.hpp"
 
+#include <fmt/ranges.h>
+
 #include <algorithm>
 
 #include "libgpu/cipher/families/family_keys.hpp"

@@ -43,7 +43,9 @@ int share_of_cores(MPI_Comm machine) {
     const auto users = std::ranges::count_if(all, [&](const cpu_set_t& each) { return CPU_ISSET(core, &each); });
     if (CPU_ISSET(core, &own)) share += 1 / static_cast<double>(users);
   }
-  return std::max(1, static_cast<int>(share));
+  // Fewer threads than cores mean that a container's quota is the limit, and the ranks share that too.
+  const int allowed = gpu::Context({.device = "cpu"}).info().threads;
+  return std::max(1, std::min(static_cast<int>(share), allowed < CPU_COUNT(&own) ? allowed / ranks : allowed));
 }
 
 /// Assigns the GPUs of a machine to its ranks in round-robin order.

@@ -45,6 +45,15 @@ def train(context, **options):
     return model.layers()[0].weights.tolist()
 
 
+def blend(context, **options):
+    model = mlp.train(VALUES, VALUES[:, 0], members=2, hidden=8, epochs=2, context=context, **options)
+    return model.predict(VALUES[:4], context=context).labels.tolist()
+
+
+def sample(context, **options):
+    return ising.sample(ising.Problem.generate("maxcut", 100), 8, context=context, **options).values.tolist()
+
+
 def decipher(context, **options):
     return cipher.solve(SECRET, model=LANGUAGE, rounds=2, chains=8, context=context, **options).plaintext
 
@@ -60,12 +69,22 @@ def differentiate(context):
     assert (x.grad.numpy() == VALUES.sum(1)[None, :] + VALUES.sum(0)[:, None]).all()
 
 
+def attend(context):
+    x = tensor.Tensor(VALUES.reshape(1, 3, 96, 32), requires_grad=True, context=context)
+    filters = tensor.ones((3, 3, 1, 1), requires_grad=True, context=context)
+    with tensor.record(context=context) as step:
+        y = tensor.layer_norm(tensor.conv2d(x, filters))
+        tensor.attention(y, y, x).sum().backward()
+    step.replay()
+    return x.grad.numpy().tolist()
+
+
 def multiply(context):
     assert (libgpu.gemm(VALUES, VALUES, context=context) == VALUES @ VALUES).all()
 
 
-LONG_CALLS = [solve, anneal, pack, train, decipher, match]
-ENGINES = [*LONG_CALLS, differentiate, multiply]
+LONG_CALLS = [solve, anneal, pack, sample, train, blend, decipher, match]
+ENGINES = [*LONG_CALLS, differentiate, attend, multiply]
 
 
 @pytest.mark.parametrize("engine", ENGINES)
@@ -88,8 +107,8 @@ def test_any_shortage_of_the_pool_is_an_error_that_leaks_nothing(engine, device)
         if outcomes[-1] == "done":
             break
     assert outcomes[-1] == "done"
-    # On the CPU, a product and the search of a model take nothing from the pool.
-    assert "refused" in outcomes or (device == "cpu" and engine in (multiply, pack))
+    # Sampling takes nothing from the pool, and on the CPU neither do a product and the search of a model.
+    assert "refused" in outcomes or engine is sample or (device == "cpu" and engine in (multiply, pack))
 
 
 @pytest.mark.parametrize("engine", LONG_CALLS)

@@ -24,6 +24,7 @@ WRITERS = [
     "tensor apply exp table --out old",
     "mlp train table --label-column last --hidden 4 --epochs 1 --out old",
     "mlp train table --label-column last --hidden 4 --epochs 1 --plot old",
+    "mlp train table --label-column last --members 2 --hidden 4 --epochs 1 --out old",
     "mlp predict network table --out old",
     "cipher model text --out old",
     "cipher solve text --rounds 1 --chains 1 --key-out old",
@@ -34,6 +35,8 @@ RESUMERS = [
     "optimize solve clauses --steps 5 --checkpoint old",
     "mlp train table --label-column last --hidden 4 --epochs 1 --checkpoint old",
     "cipher match text --lexicon text --rounds 1 --chains 1 --checkpoint old",
+    "cipher solve text --rounds 1 --chains 1 --checkpoint old",
+    "mlp train table --label-column last --members 2 --hidden 4 --epochs 1 --checkpoint old",
 ]
 
 
@@ -46,6 +49,7 @@ def gpucli(arguments, folder, before=None):
 def folder(tmp_path):
     (tmp_path / "text").write_text(TEXT)
     rng = np.random.default_rng(0)
+    (tmp_path / "noise").write_text("".join(rng.choice(list("abcdefghijklmnopqrstuvwxyz"), 200)))
     clauses = rng.integers(1, 61, (400, 3)) * rng.choice([-1, 1], (400, 3))
     (tmp_path / "clauses").write_text("p cnf 60 400\n" + "".join(f"{a} {b} {c} 0\n" for a, b, c in clauses))
     (tmp_path / "table").write_text("".join(f"{row / 7} {row % 5 / 3} {row % 2}\n" for row in range(40)))
@@ -113,6 +117,8 @@ def test_a_model_that_cannot_be_written_is_saved_elsewhere(folder, monkeypatch):
     "command",
     [
         "ising solve graph --time-limit 50 --checkpoint state --out old.txt",
+        "optimize solve clauses --time-limit 50 --checkpoint state --out old.txt",
+        "cipher solve noise --time-limit 50 --checkpoint state --key-out old.txt",
         "cipher match text --lexicon text --time-limit 50 --checkpoint state --key-out old.txt",
     ],
 )
@@ -179,11 +185,34 @@ def test_a_file_past_a_limit_is_refused_in_little_memory(write, words, folder):
     (folder / "input").unlink()
 
 
+@pytest.mark.parametrize("kind", ["lp", "mps", "qplib", "opb", "wcnf", "qaplib", "tsplib", "clique"])
+@pytest.mark.parametrize(
+    ("write", "words"), [(write_huge, "larger than 256.0 GiB"), (write_bomb, "250 times its size")]
+)
+def test_a_model_past_a_limit_is_refused_in_little_memory(write, words, kind, tmp_path):
+    write(tmp_path / "input")
+    finished = gpucli(f"optimize solve input --format {kind} --threads 1", tmp_path, with_little_memory)
+    (tmp_path / "input").unlink()
+    assert (finished.returncode, words in finished.stderr, "input" in finished.stderr) == (1, True, True), finished
+
+
+def test_a_converted_model_that_is_cut_short_leaves_the_old_file(folder):
+    for name in ("old.lp", "old.mps"):
+        (folder / name).write_text("old")
+        finished = gpucli(f"optimize convert clauses --out {name}", folder, with_a_full_disk)
+        assert (finished.returncode, (folder / name).read_text()) == (1, "old")
+        assert f"{name}: cannot write it" in finished.stderr
+
+
 @pytest.mark.parametrize(
     "command",
     [
         "ising eval graph deep",
         "ising solve graph --checkpoint deep",
+        "optimize eval clauses deep",
+        "optimize solve clauses --checkpoint deep",
+        "cipher solve text --checkpoint deep",
+        "cipher match deep --lexicon text",
         "cipher translate text --key deep",
         "cipher match text --lexicon text --checkpoint deep",
         "tensor show framed",

@@ -1,6 +1,6 @@
 """Runs the shell and C examples of the README and the docs, page by page, in a folder with the files that they name.
 
-tests/bindings runs those in Python and C#, and tests/install/from_source installs with pip.
+tests/bindings runs those in Python and C#, and tests/install installs the packages.
 """
 
 import os
@@ -19,9 +19,10 @@ from libgpu import ising, mlp
 BUILD = Path(os.environ.get("GPU_BUILD_DIR", CHECKOUT / "build"))
 PAGES = [CHECKOUT / "README.md", *sorted(CHECKOUT.glob("docs/*.md"))]
 SOURCES = {"c": r"/\* (\S+) \*/", "cpp": r"// (\S+)", "cmake": r"# (\S+)", "slurm": r"#!/bin/bash\n# (\S+)"}
+SOURCES["lp"] = r"\\ (\S+)"
 ELSEWHERE = {"python", "csharp", "text"}
 SMALLER = {"--time-limit 60": "--time-limit 0.3", "--size 4096": "--size 128", "--size 2048": "--size 128"}
-VARYING = ("seconds", "search", "found by")
+VARYING = ("seconds", "search", "found by", "ensemble", "accuracy", "AUC", "columns")
 PLAIN = (
     "Dear friend, the treasure lies under the third stone beyond the old mill, where the river turns to the west. "
     "Come alone after dark and bring a lantern, for the path is steep and the keeper of the bridge is not our friend."
@@ -102,7 +103,7 @@ def run(script, folder):
 
 @pytest.mark.parametrize("page", [page for page in PAGES if blocks(page)], ids=lambda page: page.name)
 def test_the_examples_of_a_page_run(page, tmp_path):
-    """A console block's other lines are what its commands print, but for times and the course of a search."""
+    """A console block's other lines are what its commands print, but for times and the course of a run."""
     make_inputs(tmp_path)
     script, promised, written = "", [], []
     for language, text in blocks(page):
@@ -114,7 +115,7 @@ def test_the_examples_of_a_page_run(page, tmp_path):
             script += "".join(re.findall(r"^\$ (.*\n)", text, re.M))
             promised += [line for line in text.splitlines() if not line.startswith(("$ ", *VARYING))]
         elif language == "sh":
-            script += "" if text.startswith("pip install") else text
+            script += text
         else:
             assert language in ELSEWHERE, f"no test runs a block of {language!r}"
     printed = run(script, tmp_path).splitlines()

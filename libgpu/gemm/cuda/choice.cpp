@@ -61,8 +61,9 @@ Choice choose(cuda::Context& context, const Product& p, const Options& options, 
   if (options.precision == Precision::tf32 && !options.avoid_cublas) rates.plain = 0;
   const double other = (options.avoid_cublas ? tuned_microseconds : cublas_microseconds)(p, rates, processors);
 
-  // A kernel of our own may be a little slower on the GPU, since it is launched sooner.
-  Choice best{.gain = options.avoid_cublas ? 0 : std::min(0.0, other - cublas_call_microseconds(p))};
+  // A kernel of our own may be a little slower on the GPU, since it is launched sooner. TF32 is much faster there.
+  Choice best{.gain =
+                  options.avoid_cublas || rates.plain == 0 ? 0 : std::min(0.0, other - cublas_call_microseconds(p))};
   const auto consider = [&](const Choice& choice) {
     if (choice.gain > best.gain && choice.workspace_bytes(p) <= room) best = choice;
   };

@@ -75,4 +75,15 @@ struct Tf32Parts {
   }
 };
 
+/// sums (16 x 8) += a (16 x 16) times the transpose of b (8 x 16), with the small terms first.
+__device__ inline void mma_parts(float* sums, const Tf32Parts<4> (&a)[2], const Tf32Parts<4>& b) {
+#pragma unroll
+  for (int i = 0; i < 2; ++i) {
+    mma_tf32(sums, a[i].low, b.high + (2 * i));
+    mma_tf32(sums, a[i].high, b.low + (2 * i));
+  }
+  mma_tf32(sums, a[0].high, b.high);
+  mma_tf32(sums, a[1].high, b.high + 2);
+}
+
 }  // namespace libgpu::cuda

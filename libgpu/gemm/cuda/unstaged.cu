@@ -92,13 +92,7 @@ __device__ __forceinline__ void add_step(const A& a, const B& b, float (&totals)
     for (int column = 0; column < 4; ++column) {
       const auto y = parts_of(b.at(column, 0), b.at(column, 1), b.at(column, 2), b.at(column, 3));
       float sums[4] = {};
-#pragma unroll
-      for (int half = 0; half < 2; ++half) {
-        cuda::mma_tf32(sums, x[half].low, y.high + (2 * half));
-        cuda::mma_tf32(sums, x[half].high, y.low + (2 * half));
-      }
-      cuda::mma_tf32(sums, x[0].high, y.high);
-      cuda::mma_tf32(sums, x[1].high, y.high + 2);
+      cuda::mma_parts(sums, x, y);
 #pragma unroll
       for (int i = 0; i < 4; ++i) totals[row + (i / 2)][column + (i % 2 * 4)] += sums[i];
     }

@@ -40,13 +40,7 @@ __device__ __forceinline__ void add_wide_step(const RowsOfA& rows, const Place* 
       const float2 second = joined<Panels>(block, j / 4, parts.pairs[1], parts.pairs[3]);
       const cuda::Tf32Parts<4> b(first.x, first.y, second.x, second.y);
       float sums[4] = {};
-#pragma unroll
-      for (int i = 0; i < 2; ++i) {
-        cuda::mma_tf32(sums, a[i].low, b.high + (2 * i));
-        cuda::mma_tf32(sums, a[i].high, b.low + (2 * i));
-      }
-      cuda::mma_tf32(sums, a[0].high, b.high);
-      cuda::mma_tf32(sums, a[1].high, b.high + 2);
+      cuda::mma_parts(sums, a, b);
 #pragma unroll
       for (int i = 0; i < 4; ++i) totals[j / 8][(j % 8 * 4) + i] += sums[i];
     }

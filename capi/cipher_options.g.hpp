@@ -156,7 +156,7 @@ inline gpu_cipher_words_options default_options() {
   options.merge_finals = false;
   options.limit = 0;
   options.alphabet = nullptr;
-  options.column = 0;
+  options.column = nullptr;
   options.transcriber = nullptr;
   options.glyphs = nullptr;
   options.section = nullptr;
@@ -176,7 +176,7 @@ void load_part(const gpu_cipher_words_options& from, Part& to) {
   if constexpr (requires { to.alphabet; })
     load_option(to.alphabet, text_option(from.alphabet, "alphabet"), from.alphabet != nullptr);
   if constexpr (requires { to.column; })
-    load_option(to.column, from.column, from.column != 0);
+    load_option(to.column, text_option(from.column, "column"), from.column != nullptr);
   if constexpr (requires { to.transcriber; })
     load_option(to.transcriber, text_option(from.transcriber, "transcriber"), from.transcriber != nullptr);
   if constexpr (requires { to.glyphs; })

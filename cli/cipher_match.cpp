@@ -34,7 +34,7 @@ struct MatchWords {
                    {{"--lexicon", &lexicon_paths,
                      "The language's words: a list, perhaps with counts, or a text; repeat it to rank several"},
                     {"--lexicon-alphabet", &for_lexicon.alphabet, "Like --alphabet, for the lexicon"},
-                    {"--lexicon-column", &for_lexicon.column, "Like --column, for the lexicon", Range::positive},
+                    {"--lexicon-column", &for_lexicon.column, "Like --column, for the lexicon"},
                     {"--merge-finals", &for_lexicon.merge_finals, "Spell the lexicon's Hebrew with 22 letters, not 27"},
                     {"--exact", &exact, "The same as --mode exact"},
                     {"--key-out", &key_out, "Write the best key as JSON"}},

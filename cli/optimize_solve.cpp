@@ -1,4 +1,6 @@
 // gpucli optimize solve
+#include <numeric>
+
 #include "optimize.hpp"
 #include "outputs.hpp"
 
@@ -9,6 +11,11 @@ namespace {
 std::string summarize_values(const std::vector<double>& values, const gpu::Strings& names, const char* flags) {
   constexpr std::size_t most_listed = 40;
   if (values.size() > most_listed) {
+    std::vector<double> places(values.size());
+    std::iota(places.begin(), places.end(), 0);
+    std::vector<double> sorted = values;
+    std::ranges::sort(sorted);
+    if (sorted == places) return fmt::format("a permutation of {}; {} gives it", values.size(), flags);
     return fmt::format("{} of {} variables are not 0; {} gives them all",
                        std::ssize(values) - std::ranges::count(values, 0), values.size(), flags);
   }

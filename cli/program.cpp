@@ -61,7 +61,10 @@ void constrain(CLI::Option& added, const Option& option) {
     return number_check<Number>(range == nullptr ? Range::any : *range, bounds == nullptr ? Bounds() : *bounds);
   };
   if (const auto* words = std::get_if<Words>(&option.allowed)) {
-    added.check(CLI::IsMember(*words));
+    added.transform(CLI::IsMember(*words, [](std::string word) {
+      std::ranges::replace(word, '-', '_');
+      return word;
+    }));
   } else if constexpr (std::is_same_v<T, std::vector<std::int64_t>>) {
     added.delimiter(',')->transform(check(std::int64_t{}));
   } else if constexpr (std::is_integral_v<T>) {
@@ -121,10 +124,10 @@ int run(const char* name, int argc, char** argv) {
   const std::map<std::string, std::string> group_help{
       {"ising", "Max-Cut, QUBO and Ising problems"},
       {"optimize", "Models with constraints, from LP, MPS and other files"},
-      {"gemm", "Float32 matrix products"},
+      {"gemm", "Matrix products"},
       {"tensor", "Operations on arrays in files"},
-      {"mlp", "Classifiers for images and tables"},
-      {"cipher", "Substitution ciphers"}};
+      {"mlp", "Classes or numbers from tables, text and images"},
+      {"cipher", "Classical ciphers"}};
 
   CommonFlags flags;
   const std::vector<Command> commands = all_commands();

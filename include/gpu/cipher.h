@@ -324,8 +324,8 @@ typedef struct gpu_cipher_words_options {
   int64_t limit;
   /** The alphabet's letters, in the order that given keys follow. @default NULL: those that occur, by code point */
   const char* alphabet;
-  /** The column of a table that holds the words, counted from 1. @range [1, inf) @default 0: found from the table */
-  int64_t column;
+  /** The column of a table that holds the words, by its heading or from 0. @default NULL: found from the table */
+  const char* column;
   /** The transcriber whose lines of an IVTFF file are read, such as H. @default NULL: the one with the most lines */
   const char* transcriber;
   /** Runs of characters that are one symbol, such as ch,sh,iin. The longest that fits is taken. @default NULL: none */

@@ -69,8 +69,8 @@ struct WordsOptions {
   Index limit = 0;
   /// The alphabet's letters, in the order that given keys follow. Default: those that occur, by code point.
   std::string alphabet{};
-  /// The column of a table that holds the words, counted from 1. It must be at least 1. Default: found from the table.
-  Index column = 0;
+  /// The column of a table that holds the words, by its heading or from 0. Default: found from the table.
+  std::string column{};
   /// The transcriber whose lines of an IVTFF file are read, such as H. Default: the one with the most lines.
   std::string transcriber{};
   /// Runs of characters that are one symbol, such as ch,sh,iin. The longest that fits is taken. Default: none.

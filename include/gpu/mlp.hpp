@@ -134,6 +134,8 @@ inline Model train(const Context& context, const Data& data, const Options& opti
   }
   // The library cannot see that an option was given if its value is the default.
   if (options.hidden || detail::sets_a_network(options)) given.recipe = GPU_MLP_RECIPE_ORIGINAL;
+  detail::require(options.members.value_or(0) == 0 || (options.optimizer != Optimizer::sgd && !options.schedule),
+                  "an ensemble's members have their own optimizer and schedule");
   detail::require(options.test == nullptr || options.test->get() != nullptr, "the test data was moved from");
   given.test = options.test == nullptr ? nullptr : options.test->get();
 

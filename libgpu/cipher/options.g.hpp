@@ -67,9 +67,6 @@ void check([[maybe_unused]] const Settings& settings) {
   if constexpr (requires { settings.limit; })
     check_option("limit", settings.limit, "at least 1, or 0 for the default",
                  [](double x) { return x == 0 || (x >= 1.0 && x < HUGE_VAL); });
-  if constexpr (requires { settings.column; })
-    check_option("column", settings.column, "at least 1, or 0 for the default",
-                 [](double x) { return x == 0 || (x >= 1.0 && x < HUGE_VAL); });
 }
 
 }  // namespace libgpu::cipher_words_options

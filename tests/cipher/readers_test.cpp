@@ -172,8 +172,11 @@ TEST(CipherReaders, ATableGivesItsWordsAndCountsWhateverItsOtherColumns) {
   const std::string pairs = "the,le\nof,de\ncat,chat\n";
   EXPECT_THAT([&] { list_in(pairs); }, FailsWith("2 columns.*--lexicon-column"));
   auto options = asked<gpu_cipher_words_options>(gpu_cipher_words_options_init);
-  options.column = 2;
+  options.column = "1";
   EXPECT_THAT(list_in(pairs, &options), ElementsAre("le", "de", "chat"));
+  options.column = "fr";
+  EXPECT_THAT(list_in("en,fr\n" + pairs, &options), ElementsAre("le", "de", "chat"));
+  EXPECT_THAT([&] { list_in(pairs, &options); }, FailsWith("no column 'fr'.*from 0 to 1"));
 }
 
 TEST(CipherReaders, IvtffGivesItsFirstReadings) {

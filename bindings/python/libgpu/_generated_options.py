@@ -293,9 +293,8 @@ class CipherWordsOptions(TypedDict, total=False):
     """Only this many of the commonest words are kept. It must be at least 1. Default: all words."""
     alphabet: str | None
     """The alphabet's letters, in the order that given keys follow. Default: those that occur, by code point."""
-    column: int | None
-    """The column of a table that holds the words, counted from 1. It must be at least 1. Default: found from the
-    table."""
+    column: str | None
+    """The column of a table that holds the words, by its heading or from 0. Default: found from the table."""
     transcriber: str | None
     """The transcriber whose lines of an IVTFF file are read, such as H. Default: the one with the most lines."""
     glyphs: str | None
@@ -761,8 +760,7 @@ KEYWORDS: dict[type, dict[str, tuple[str, object, str]]] = {
         "column": (
             "column",
             None,
-            "The column of a table that holds the words, counted from 1. It must be at least 1. Default: found "
-            "from the table.",
+            "The column of a table that holds the words, by its heading or from 0. Default: found from the table.",
         ),
         "transcriber": (
             "transcriber",

@@ -47,6 +47,8 @@ class _Estimator(BaseEstimator):  # type: ignore[misc, unused-ignore]
         precision: Precision | None = None,
         shuffle: bool | None = None,
         recipe: MlpRecipe = "auto",
+        members: int | None = None,
+        class_weight: str | Mapping[Any, float] | None = None,
         time_limit: float | None = None,
         random_state: int | np.random.RandomState | None = None,
         device: str = "auto",
@@ -63,6 +65,8 @@ class _Estimator(BaseEstimator):  # type: ignore[misc, unused-ignore]
         self.precision = precision
         self.shuffle = shuffle
         self.recipe = recipe
+        self.members = members
+        self.class_weight = class_weight
         self.time_limit = time_limit
         self.random_state = random_state
         self.device = device
@@ -81,8 +85,8 @@ class _Estimator(BaseEstimator):  # type: ignore[misc, unused-ignore]
     def _train(self, X: Dynamic, y: Array, **own: Dynamic) -> None:
         # Not get_params, to which a subclass may have added its own.
         settings = {name: getattr(self, name) for name in _Estimator._get_param_names()}
-        settings = {name: value for name, value in settings.items() if value is not None}
-        if self.recipe == "original" or not NETWORK_KEYWORDS.isdisjoint(settings):
+        settings = {name: value for name, value in settings.items() if value is not None and name != "class_weight"}
+        if self.members is None and (self.recipe == "original" or not NETWORK_KEYWORDS.isdisjoint(settings)):
             settings = _NETWORK | settings
         seed = check_random_state(settings.pop("random_state", None)).randint(2**32, dtype=np.int64)
         try:
@@ -116,7 +120,7 @@ class MLPClassifier(ClassifierMixin, _Estimator):  # type: ignore[misc, unused-i
 
     The parameters are those of `libgpu.mlp.train`. By default it is an ensemble that suits the data. With any parameter
     of a single network it is one, by default of 128 units that Adam trains for 100 epochs. After Ctrl-C it is fitted as
-    far as it got.
+    far as it got. `class_weight` is "balanced", or a weight for some labels.
 
     Attributes:
         classes_: The labels, in the order of `predict_proba`'s columns.
@@ -125,17 +129,17 @@ class MLPClassifier(ClassifierMixin, _Estimator):  # type: ignore[misc, unused-i
         n_features_in_: The number of features.
     """
 
-    def fit(self, X: Dynamic, y: Dynamic, class_weight: str | Mapping[Any, float] | None = None) -> "MLPClassifier":
-        """Trains a new model on the rows of `X`. `class_weight` is "balanced", or a weight for some labels."""
+    def fit(self, X: Dynamic, y: Dynamic) -> "MLPClassifier":
+        """Trains a new model on the rows of `X`."""
         X, y = self._checked(X, y)
         check_classification_targets(y)
         classes, labels = np.unique(y, return_inverse=True)
         if len(classes) < 2:
             raise ArgumentError("y has only one class; a classifier needs two")
         self.classes_ = classes
-        weights = (
-            None if class_weight is None else dict(enumerate(compute_class_weight(class_weight, classes=classes, y=y)))
-        )
+        weights = None
+        if self.class_weight is not None:
+            weights = dict(enumerate(compute_class_weight(self.class_weight, classes=classes, y=y)))
         self._train(X, labels, task="classification", class_weights=weights)
         return self
 
@@ -167,6 +171,8 @@ class MLPRegressor(RegressorMixin, _Estimator):  # type: ignore[misc, unused-ign
 
     def fit(self, X: Dynamic, y: Dynamic) -> "MLPRegressor":
         """Trains a new model on the rows of `X`."""
+        if self.class_weight is not None:
+            raise ArgumentError("a regressor has no classes to weigh")
         X, y = self._checked(X, y, multi_output=True, y_numeric=True)
         self._train(X, y.astype(np.float64), task="regression")
         return self

@@ -16,7 +16,7 @@ struct WordOptions {
   std::string alphabet;  ///< Its graphemes in order; empty for those that occur, sorted.
   Index limit = 0;       ///< Of the commonest words; 0 for all.
   bool merge_finals = false;
-  Index column = 0;              ///< Of a table's words, from 1; 0 finds it.
+  std::string column = {};       ///< Of a table's words: a heading, or a number from 0.
   std::string transcriber = {};  ///< Of IVTFF, as are the next two.
   std::string section = {};
   std::string currier_language = {};

@@ -149,6 +149,8 @@ class Table {
     find_first_row();
   }
 
+  [[nodiscard]] bool is_empty() const { return rows_.empty(); }
+
   /// The column of words; none if the text is no table.
   [[nodiscard]] std::optional<Index> word_column() const {
     if (width_ < 2 || textual_.empty()) return std::nullopt;
@@ -179,8 +181,23 @@ class Table {
          name_, width_);
   }
 
+  /// The column of this number or heading. A heading shows that its row is the header.
+  Index choose(std::string_view wanted) {
+    for (Index column = 0; column < width_; ++column) {
+      if (wanted == std::to_string(column)) return column;
+    }
+    for (Index row = 0; row <= first_ && row < std::ssize(rows_); ++row) {
+      const auto found =
+          std::ranges::find_if(rows_[row], [&](std::string_view cell) { return is_among(cell, {io::fold(wanted)}); });
+      if (found == rows_[row].end()) continue;
+      first_ = row + 1;
+      return found - rows_[row].begin();
+    }
+    fail(Status::bad_argument, "{}: there is no column '{}'; give a heading, or a number from 0 to {}", name_, wanted,
+         width_ - 1);
+  }
+
   std::vector<CountedText> entries(Index column, std::vector<std::string>& warnings) const {
-    require(column < width_, "{}: there is no column {}; it has {}", name_, column + 1, width_);
     if (first_ > 0) warnings.push_back(heading_warning(name_, fmt::format("{}", fmt::join(rows_[0], " ")), first_));
     const std::optional<Index> counts = count_column(column);
     const char mark = counts ? decimal_mark_of(*counts) : '.';
@@ -327,11 +344,11 @@ std::vector<CountedText> lines_as_text(const io::Text& text, std::vector<std::st
 
 }  // namespace
 
-std::vector<CountedText> counted_texts(const io::Text& text, Index column, std::vector<std::string>& warnings) {
-  require(column >= 0, "column is {}; it counts from 1, or is 0 to find it", column);
+std::vector<CountedText> counted_texts(const io::Text& text, std::string_view column,
+                                       std::vector<std::string>& warnings) {
   if (auto entries = entries_in_json(text)) return std::move(*entries);
-  const Table table(text);
-  const std::optional<Index> words = column > 0 ? std::optional(column - 1) : table.word_column();
+  Table table(text);
+  const std::optional<Index> words = column.empty() || table.is_empty() ? table.word_column() : table.choose(column);
   return words ? table.entries(*words, warnings) : lines_as_text(text, warnings);
 }
 

@@ -15,7 +15,9 @@ struct CountedText {
   double count = 1;
 };
 
-/// Without titles, headers, comments and the other columns. `column` counts from 1; with 0 it is found from the text.
-std::vector<CountedText> counted_texts(const io::Text& text, Index column, std::vector<std::string>& warnings);
+/// Without titles, headers, comments and the other columns. `column` is a heading or a number from 0, or empty if it is
+/// to be found.
+std::vector<CountedText> counted_texts(const io::Text& text, std::string_view column,
+                                       std::vector<std::string>& warnings);
 
 }  // namespace libgpu::cipher

@@ -95,8 +95,8 @@ ELEMENTWISE = [
     arithmetic("minimum", "The lesser of each pair, or NaN if either is.", commutative=True),
     arithmetic("maximum", "The greater of each pair, or NaN if either is.", commutative=True),
     Operation("clamp", "Each element, moved into a range. With a bound that has a fraction, the result is float32.",
-              (A, Parameter("low", DOUBLE, -math.inf, "Of clamp (default: none)"),
-               Parameter("high", DOUBLE, math.inf, "Of clamp (default: none)")), integers="exact"),
+              (A, Parameter("low", DOUBLE, -math.inf, "Of clamp (default: none)", nullable=True),
+               Parameter("high", DOUBLE, math.inf, "Of clamp (default: none)", nullable=True)), integers="exact"),
     unary("sqrt", "The square root of each element."),
     unary("rsqrt", "The reciprocal of each element's square root."),
     unary("sin", "The sine of each element."),
@@ -211,7 +211,8 @@ REDUCTIONS = [
     reduction("prod", "The product over some axes, or over all if none is given."),
     reduction("var", "The variance over some axes, or over all if none is given. The sum of squares is divided by the "
               "number of values less the correction.",
-              parameters=(*REDUCED, Parameter("correction", INTEGER, 1, "Of var (default: 1)", "not_negative")),
+              parameters=(*REDUCED,
+                          Parameter("correction", INTEGER, 1, "Of var (default: 1)", "not_negative", keyword=True)),
               integers="checked", csharp="Variance"),
     reduction("any", "Whether any value is true, over some axes, or over all if none is given."),
     reduction("all", "Whether every value is true, over some axes, or over all if none is given."),
@@ -253,7 +254,7 @@ LAYERS = [
           "`i` sees no key after `i`. A query that sees no key gives zeros. A scale of 0 means `1 / sqrt(width)`.",
           (Parameter("queries"), Parameter("keys"), Parameter("values"), Parameter("mask", rows.MASK),
            Parameter("causal", BOOLEAN, help="Let attention hide the later keys"),
-           Parameter("scale", NUMBER, 0, "Of attention (default: 1 / sqrt(width))"))),
+           Parameter("scale", NUMBER, 0, "Of attention (default: 1 / sqrt(width))", nullable=True))),
 ]
 
 WINDOWS = [
@@ -265,7 +266,7 @@ WINDOWS = [
           "output padding lengthens the result at the bottom and on the right.",
           (IMAGES, WEIGHTS, BIAS, STRIDE, PADDING,
            Parameter("output_padding", PAIR, 0, "Of conv_transpose2d (default: 0)", "not_negative"), DILATION,
-           GROUP_COUNT), csharp="ConvTranspose2D"),
+           replace(GROUP_COUNT, keyword=True)), csharp="ConvTranspose2D"),
     layer("max_pool2d", "The maximum of each window over the last two axes. The padding is at most half the window, "
           "and is never the maximum. Where the stride may be left out, it is the window.", POOLED, csharp="MaxPool2D"),
     layer("avg_pool2d", "The mean of the same windows, in which the padding counts as zeros.", POOLED,

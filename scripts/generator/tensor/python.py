@@ -60,11 +60,16 @@ def _lists(row: Operation) -> tuple[list[str], list[str]]:
         if isinstance(default, str):
             declaration += " | None = None"
             argument = argument.replace(f"({name},", f"({default} if {name} is None else {name},")
+        elif each.nullable:
+            declaration += " | None = None"
+            argument = f"{literal(default, 'math.inf')} if {name} is None else {name}"
         elif default is not None:
             declaration += f" = {literal(default, 'math.inf')}"
         if each.kind == CONTEXT:
             placement.append(declaration)
-        elif each.extended or each.kind in (BOOLEAN, SEED) or (each.kind == PAIR and default is not None):
+        elif (
+            each.extended or each.keyword or each.kind in (BOOLEAN, SEED) or (each.kind == PAIR and default is not None)
+        ):
             keywords.append(declaration)
         else:
             positional.append(declaration)

@@ -202,6 +202,8 @@ class Parameter:
     help: str = ""  # For its command-line flag. Operations share a flag, and the first with a help describes it.
     range: Literal["any", "positive", "not_negative"] = "any"  # What that flag accepts.
     extended: bool = False  # In C, only the function whose name ends in _ex has it. The plain one uses its default.
+    keyword: bool = False  # Python takes it only by name, since other libraries have another parameter in its place.
+    nullable: bool = False  # Python has None for its default.
     # These say where a released name or default differs from the common one.
     python: str = ""
     csharp: str = ""

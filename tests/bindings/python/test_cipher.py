@@ -59,7 +59,7 @@ def test_titles_transcribers_and_columns_can_be_named():
     interlinear = "<f1r.1,@P0;H> dain.ol\n<f1r.1,@P0;C> or\n"
     assert len(cipher.Ciphertext(interlinear, transcriber="C")) == 2
     assert cipher.WordList(interlinear, transcriber="C").words == ("or",)
-    assert cipher.WordList("the,le\nof,de", column=2).words == ("le", "de")
+    assert cipher.WordList("the,le\nof,de", column="1").words == ("le", "de")
 
 
 def test_a_language_model_passes_through_files(tmp_path):

@@ -285,7 +285,8 @@ def test_members_are_networks_of_the_given_shape(rng, context, tmp_path):
     [
         ("equally wide", {"hidden": (8, 4)}),
         ("take only", {"optimizer": "momentum"}),
-        ("take only", {"schedule": "linear"}),
+        ("their own", {"optimizer": "sgd"}),
+        ("their own", {"schedule": "constant"}),
         ("from 1 to", {"epochs": 0}),
     ],
 )

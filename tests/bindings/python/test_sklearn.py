@@ -45,7 +45,7 @@ def test_a_frame_may_hold_text_and_gaps(rng, device):
 
 def test_a_class_weight_moves_the_probabilities(device):
     same, labels = np.zeros((100, 1)), ["a"] * 80 + ["b"] * 20
-    classifier = MLPClassifier(random_state=0, device=device).fit(same, labels, class_weight={"b": 12})
+    classifier = MLPClassifier(class_weight={"b": 12}, random_state=0, device=device).fit(same, labels)
     assert classifier.predict_proba(same[:1])[0, 1] == pytest.approx(0.75, abs=0.05)
 
 

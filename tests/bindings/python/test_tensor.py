@@ -352,3 +352,11 @@ def test_loading_all_leaves_out_only_an_unreadable_array(tmp_path):
     (tmp_path / "m").write_bytes(len(header).to_bytes(8, "little") + header + bytes([1, 7]))
     with pytest.warns(libgpu.GpuWarning, match="'e' has the type 'F8_E5M2'"):
         assert {name: each.item() for name, each in tensor.load_all(tmp_path / "m", device="cpu").items()} == {"u": 7}
+
+
+def test_a_bound_may_be_none_and_a_parameter_that_pytorch_places_otherwise_needs_its_name():
+    x = tensor.Tensor([[-2.0, 3.0]], device="cpu")
+    assert (x.clamp(None, 1).tolist(), x.clamp(0, None).tolist()) == ([[-2, 1]], [[0, 3]])
+    for call in (lambda: x.var(0, True), lambda: tensor.conv_transpose2d(x, x, None, 2)):
+        with pytest.raises(TypeError, match="positional"):
+            call()

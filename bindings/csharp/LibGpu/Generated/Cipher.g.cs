@@ -251,7 +251,7 @@ internal unsafe struct gpu_cipher_words_options
     public int merge_finals;
     public long limit;
     public byte* alphabet;
-    public long column;
+    public byte* column;
     public byte* transcriber;
     public byte* glyphs;
     public byte* section;

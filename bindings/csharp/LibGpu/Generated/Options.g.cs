@@ -611,9 +611,9 @@ public sealed unsafe partial record CipherWordsOptions
     /// point.</summary>
     public string? Alphabet { get; init; }
 
-    /// <summary>The column of a table that holds the words, counted from 1. It must be at least 1. Default: found from
-    /// the table.</summary>
-    public int? Column { get; init; }
+    /// <summary>The column of a table that holds the words, by its heading or from 0. Default: found from the
+    /// table.</summary>
+    public string? Column { get; init; }
 
     /// <summary>The transcriber whose lines of an IVTFF file are read, such as H. Default: the one with the most
     /// lines.</summary>
@@ -641,7 +641,7 @@ public sealed unsafe partial record CipherWordsOptions
         native.merge_finals = MergeFinals ? 1 : 0;
         native.limit = Limit ?? native.limit;
         native.alphabet = arena.Text(Alphabet);
-        native.column = Column ?? native.column;
+        native.column = arena.Text(Column);
         native.transcriber = arena.Text(Transcriber);
         native.glyphs = arena.Text(Glyphs);
         native.section = arena.Text(Section);

@@ -37,6 +37,10 @@ public sealed partial record MlpOptions
             // The library cannot see that an option was given if its value is the default.
             native.recipe = MlpRecipe.Original;
         }
+        if (Members > 0 && (Optimizer == MlpOptimizer.Sgd || Schedule is not null))
+        {
+            throw new ArgumentException("an ensemble's members have their own optimizer and schedule");
+        }
         if (Hidden is not null)
         {
             long[] widths = [.. Hidden];

@@ -89,7 +89,7 @@ STRUCTS = {
     "cipher_solve_options": "cipher_kind kind, i32 reserved, i64 top, f64 time_limit, i64 chains, i64 rounds, u64 seed, i64 crib_count, text[] cribs, i64[] crib_positions, cipher_key fixed, callback progress, address user_data, cipher_family family, cipher_language language, path checkpoint_path",
     "cipher_solutions_info": "i64 count, cipher_kind kind, cipher_ending ending, i64 chains, i64 agreeing, f64 seconds, text warnings, i32 confident, i32 reserved, cipher_family family, cipher_language language, f64 saving, cipher_spaces spaces, i32 reserved_2",
     "cipher_solution": "text plaintext, cipher_key key, f64 score, text words, text description",
-    "cipher_words_options": "cipher_symbols symbols, i32 merge_finals, i64 limit, text alphabet, i64 column, text transcriber, text glyphs, text section, text currier_language",
+    "cipher_words_options": "cipher_symbols symbols, i32 merge_finals, i64 limit, text alphabet, text column, text transcriber, text glyphs, text section, text currier_language",
     "cipher_words_info": "i64 count, text[] words, u64[] sets, i64 letter_count, text[] letters, text warnings",
     "cipher_match_options": "cipher_mode mode, i32 controls, i64 top, f64 time_limit, i64 chains, i64 rounds, u64 seed, i64 key_count, u8[] keys, u64[] matrices, path keys_path, path checkpoint_path, callback progress, address user_data, i64 many_to_one",
     "cipher_matches_info": "i64 count, i64 controls, i64[] control_hits, i32 significant, cipher_ending ending, text verdict, i64 keys, i64 rounds, f64 seconds, text warnings, i32 converged, cipher_mode mode, f64 lead",

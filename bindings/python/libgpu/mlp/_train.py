@@ -7,6 +7,7 @@ import numpy as np
 
 from libgpu._arrays import Shape, counted
 from libgpu._context import Context, resolve_job
+from libgpu._errors import ArgumentError
 from libgpu._generated_options import NETWORK_KEYWORDS, MlpOptions
 from libgpu._native.calls import native
 from libgpu._native.values import wrong_type
@@ -70,6 +71,8 @@ def train(
     # The library cannot see that a keyword was given if its value is the default.
     if hidden is not None or any(keywords.get(name) is not None for name in NETWORK_KEYWORDS):
         options.set(recipe="original")
+    if keywords.get("members") and (keywords.get("optimizer") == "sgd" or keywords.get("schedule") is not None):
+        raise ArgumentError("an ensemble's members have their own optimizer and schedule")
     options.set(progress=watch.progress(), on_epoch=watch.relay("on_epoch", on_epoch, "mlp_epoch", epoch_of))
     trained = native.gpu_mlp_train(
         resolve_job(device, context), as_dataset(data, labels, weights), options, watch=watch

@@ -205,7 +205,13 @@ def dropout(a: Tensor, probability: float = 0.5, *, seed: int | None = None) -> 
 
 
 def attention(
-    queries: Tensor, keys: Tensor, values: Tensor, mask: object = None, scale: float = 0, *, causal: bool = False
+    queries: Tensor,
+    keys: Tensor,
+    values: Tensor,
+    mask: object = None,
+    scale: float | None = None,
+    *,
+    causal: bool = False,
 ) -> Tensor:
     """`softmax(scale * queries @ keys.T + mask) @ values` on the last two axes, while the others broadcast. The
     optional mask is float32, or bool and true for the keys to attend to. With `causal`, query `i` sees no key after
@@ -217,7 +223,7 @@ def attention(
             values,
             None if mask is None else checked(queries, "queries")._operand(mask),
             bool(causal),
-            scale,
+            0 if scale is None else scale,
         )
     )
 
@@ -251,12 +257,12 @@ def conv_transpose2d(
     images: Tensor,
     weights: Tensor,
     bias: Tensor | None = None,
-    groups: int = 1,
     *,
     stride: Pair = 1,
     padding: Pair = 0,
     output_padding: Pair = 0,
     dilation: Pair = 1,
+    groups: int = 1,
 ) -> Tensor:
     """The transpose of `conv2d`, with weights `[channels, filters / groups, y, x]`. The output padding lengthens the
     result at the bottom and on the right."""

@@ -105,10 +105,12 @@ class TensorOperations(TensorOperands):
         """The greater of each pair, or NaN if either is. It replaces this tensor's values."""
         return self._update(other, native.gpu_tensor_maximum_in_place)
 
-    def clamp(self, low: float = -math.inf, high: float = math.inf) -> "Tensor":
+    def clamp(self, low: float | None = None, high: float | None = None) -> "Tensor":
         """Each element, moved into a range. With a bound that has a fraction, the result is float32. It is exact for
         int64."""
-        return self._apply(native.gpu_tensor_clamp, low, high)
+        return self._apply(
+            native.gpu_tensor_clamp, -math.inf if low is None else low, math.inf if high is None else high
+        )
 
     def sqrt(self) -> "Tensor":
         """The square root of each element. It rounds int64 to float32."""
@@ -247,7 +249,7 @@ class TensorOperations(TensorOperands):
         """The product over some axes, or over all if none is given. It is exact for int64."""
         return self._apply(native.gpu_tensor_prod, *reduced_axes(axis), bool(keepdims))
 
-    def var(self, axis: Shape | None = None, correction: int = 1, *, keepdims: bool = False) -> "Tensor":
+    def var(self, axis: Shape | None = None, *, keepdims: bool = False, correction: int = 1) -> "Tensor":
         """The variance over some axes, or over all if none is given. The sum of squares is divided by the number of
         values less the correction."""
         return self._apply(native.gpu_tensor_var, *reduced_axes(axis), bool(keepdims), correction)

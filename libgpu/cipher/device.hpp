@@ -22,6 +22,7 @@ class Device {
 
   // These wait for their work.
   virtual void run(const LetterChains& job) = 0;
+  virtual void run(const CopyChains& job) = 0;
   virtual void run(const WordChains& job) = 0;
   virtual void run(const ScoreKeys& job) = 0;
   virtual void run(const Translate& job) = 0;
@@ -42,6 +43,14 @@ class Device {
     context_.copy(copy.data(), values.data(), copy.bytes());
     return reinterpret_cast<const T*>(copy.data());
   }
+
+  struct Rows {
+    const std::uint8_t* first;
+    int length;
+  };
+
+  /// The same for a table in rows of `length`, which the backend may pad.
+  virtual Rows share_rows(const std::vector<std::uint8_t>& values, int length) = 0;
 
  private:
   Context& context_;

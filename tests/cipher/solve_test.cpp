@@ -9,7 +9,18 @@ namespace {
 
 using namespace testing;
 
-class CipherSolve : public Solving {};
+class CipherSolve : public Solving {
+ protected:
+  void expect_the_same_on_a_cpu(const std::string& text) {
+    const Solved here = solve(text);
+    const Solved there = solve(text, GPU_CIPHER_SPACES_AUTO, cpu_context(1).get());
+    ASSERT_EQ(here.info.count, std::max<int64_t>(options_.top, 1));
+    for (int i = 0; i < here.info.count; ++i) {
+      EXPECT_EQ(pairs_of(here.at(i).key), pairs_of(there.at(i).key));
+      EXPECT_EQ(here.at(i).score, there.at(i).score);
+    }
+  }
+};
 
 RUN_ON_BOTH(CipherSolve);
 
@@ -109,19 +120,39 @@ TEST_P(CipherSolve, FixedWorkGivesOneAnswerOnEveryDevice) {
   options_.top = 4;
   cribs_ = {"keeper"};
   positions_ = {-1};
-  for (const std::string& text : {substituted(passage.substr(0, 60), 1), homophonic(letters_.substr(0, 150), 4)}) {
-    const Solved here = solve(text);
-    const Solved there = solve(text, GPU_CIPHER_SPACES_AUTO, cpu_context(1).get());
-    ASSERT_EQ(here.info.count, 4);
-    for (int i = 0; i < 4; ++i) {
-      EXPECT_EQ(pairs_of(here.at(i).key), pairs_of(there.at(i).key));
-      EXPECT_EQ(here.at(i).score, there.at(i).score);
-    }
-  }
+  expect_the_same_on_a_cpu(substituted(passage.substr(0, 60), 1));
+  expect_the_same_on_a_cpu(homophonic(letters_.substr(0, 150), 4));
+}
+
+TEST_P(CipherSolve, HomophonicKeysOfAnySizeGiveOneAnswerOnEveryDevice) {
+  model_ = owned(gpu_cipher_model_destroy, gpu_cipher_model_create, 1, std::vector{passage.c_str()}.data(), 3, nullptr);
+  options_.family = GPU_CIPHER_FAMILY_SUBSTITUTION;
+  options_.rounds = 2;
+  options_.top = 3;
+  // Three islands, of which the last fills no warp.
+  options_.chains = 69;
+  expect_the_same_on_a_cpu(homophonic(letters_.substr(0, 70), 3));
+  options_.chains = 5;
+  options_.rounds = 1;
+  // Symbols that are in hundreds of n-grams, and then too many symbols for a block to hold many keys.
+  expect_the_same_on_a_cpu(homophonic(letters_ + letters_ + letters_, 90));
+  std::string many;
+  for (int i = 0; i < 1200; ++i) many += std::to_string(i * 7 % 900) + " ";
+  expect_the_same_on_a_cpu(many);
+}
+
+TEST_P(CipherSolve, ChainsThatAreKinDoNotCountAsAgreeing) {
+  options_.family = GPU_CIPHER_FAMILY_SUBSTITUTION;
+  options_.rounds = 2;
+  std::mt19937 random(1);
+  std::string noise;
+  for (int i = 0; i < 150; ++i) noise += std::to_string(random() % 60) + " ";
+  EXPECT_LE(solve(noise).info.agreeing, 1);
 }
 
 TEST_P(CipherSolve, EachOfTheBestKeysScoresAsItDoesAlone) {
-  for (const std::string& text : {substituted(passage.substr(0, 200), 1), homophonic(letters_, 12)}) {
+  for (const std::string& text :
+       {substituted(passage.substr(0, 200), 1), homophonic(letters_, 12), homophonic(letters_, 4)}) {
     options_.top = 6;
     options_.rounds = 1;
     options_.fixed = nullptr;

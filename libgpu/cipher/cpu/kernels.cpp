@@ -9,6 +9,7 @@ namespace libgpu::cipher {
 namespace {
 
 constexpr int lanes = LetterChains::lanes;
+constexpr int most_rows = LetterChains::most_rows;
 
 class Chain {
  public:
@@ -37,6 +38,7 @@ class Chain {
     for (int letter = 0; letter < job_.letters && !job_.simple; ++letter) total += job_.choice_costs[uses_[letter]];
     for (int symbol = 0; symbol < job_.symbols; ++symbol) total += job_.letter_costs[key_[symbol]];
     job_.totals[number_] = total;
+    job_.changes[number_] += changes_;
     std::copy_n(key_, job_.symbols, job_.keys + (number_ * job_.key_length()));
   }
 
@@ -57,14 +59,15 @@ class Chain {
   }
 
   void redraw(int symbol, Index temperature, const int* noise) {
-    uses_[key_[symbol]] -= job_.occurrences[symbol];
+    const int before = key_[symbol];
+    uses_[before] -= job_.occurrences[symbol];
+    if (job_.cost_of_staying > 0 && symbol + 1 < job_.symbols) fetch_rows(symbol + 1);
     Index best = std::numeric_limits<Index>::max();
     for (int first = 0; first < job_.letters; first += lanes) {
       std::array<int, lanes> costs{};
       add_rows(symbol, first, costs);
       const int count = std::min(lanes, job_.letters - first);
-      for (int i = job_.window_starts[symbol]; i < job_.window_starts[symbol + 1]; ++i)
-        add_repeating(job_.windows[i], symbol, first, count, costs);
+      if (before >= first && before < first + lanes) costs[before - first] += job_.cost_of_keeping(symbol, temperature);
       // Lanes beyond the alphabet read the padding of the noise, and cannot win.
       constexpr int barred = 1 << 30;
 #pragma omp simd
@@ -79,7 +82,17 @@ class Chain {
       }
     }
     key_[symbol] = static_cast<std::uint8_t>(best);
+    changes_ += key_[symbol] != before ? 1 : 0;
     uses_[key_[symbol]] += job_.occurrences[symbol];
+  }
+
+  /// A restless chain's rows are seldom in a cache. Most of them stay the same while another symbol moves.
+  [[gnu::always_inline]] void fetch_rows(int symbol) const {
+    for (int i = job_.surroundings_starts[symbol]; i < job_.surroundings_starts[symbol + 1]; ++i) {
+      const std::uint8_t* row = job_.costs + job_.row_of(job_.surroundings[i], key_);
+      __builtin_prefetch(row);
+      __builtin_prefetch(row + lanes - 1);
+    }
   }
 
   /// Vector types are spelt out, since GCC jams two rounds of a plain loop together and then leaves them scalar.
@@ -87,7 +100,6 @@ class Chain {
     constexpr int half = lanes / 2;  // A wider vector would not fit a register of AVX2.
     using Costs = Pack<std::uint8_t, half>;
     using Sums = Pack<std::uint16_t, half>;
-    constexpr int most_rows = 256;  // So that the sums fit.
     const int end = job_.surroundings_starts[symbol + 1];
     for (int begin = job_.surroundings_starts[symbol]; begin < end; begin += most_rows) {
       Sums low;
@@ -105,19 +117,9 @@ class Chain {
     }
   }
 
-  /// A window that holds the symbol more than once has its letters' costs at even steps in the table.
-  void add_repeating(const Window& window, int symbol, int first, int count, std::array<int, lanes>& costs) const {
-    int start = 0;
-    int step = 0;
-    for (const int each : window.symbols) {
-      start = (start * job_.radix) + (each == symbol ? first : key_[each]);
-      step = (step * job_.radix) + (each == symbol ? 1 : 0);
-    }
-    for (int lane = 0; lane < count; ++lane) costs[lane] += job_.costs[start + (lane * step)];
-  }
-
   LetterChains job_;
   Index number_;
+  Index changes_ = 0;
   const std::uint8_t* locked_;
   std::uint8_t key_[most_symbols + fixed_symbols];  ///< A copy, since neighbouring keys share lines of the cache.
   std::array<int, most_letters + 1> owners_{};
@@ -131,6 +133,10 @@ class CpuDevice final : public Device {
   void run(const LetterChains& job) override {
     parallel_for(context().threads(), job.chains,
                  [&](Index number) { with_simd(context().simd(), [&](auto) { Chain(job, number).run(); }); });
+  }
+
+  void run(const CopyChains& job) override {
+    for (Index pair = 0; pair < job.count; ++pair) job(pair, 0, 1);
   }
 
   void run(const WordChains& job) override { parallel_for(context().threads(), job.count, job); }
@@ -151,6 +157,8 @@ class CpuDevice final : public Device {
       }
     });
   }
+
+  Rows share_rows(const std::vector<std::uint8_t>& values, int length) override { return {values.data(), length}; }
 
   [[nodiscard]] bool reaches(const void* /*pointer*/, const char* /*name*/) const override { return true; }
 

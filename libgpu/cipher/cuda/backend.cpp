@@ -10,9 +10,21 @@ class CudaDevice final : public Device {
   explicit CudaDevice(cuda::Context& gpu) : Device(gpu), gpu_(gpu), transfer_(gpu) {}
 
   void run(const LetterChains& job) override { finish(job); }
+  void run(const CopyChains& job) override { finish(job); }
   void run(const WordChains& job) override { finish(job); }
   void run(const ScoreKeys& job) override { finish(job); }
   void run(const Translate& job) override { finish(job); }
+
+  Rows share_rows(const std::vector<std::uint8_t>& values, int length) override {
+    const Buffer<std::uint8_t> given(gpu_.pool(), std::ssize(values), "a search's tables");
+    upload(given.data(), values.data(), given.bytes());
+    const Index rows = given.size() / length;
+    const auto padded = static_cast<int>(round_up(length, sector));
+    const auto& table = tables_.emplace_back(gpu_.pool(), rows * padded, "a search's tables");
+    finish(
+        PadRows{.count = table.size(), .length = length, .padded = padded, .from = given.data(), .to = table.data()});
+    return {table.data(), padded};
+  }
 
   [[nodiscard]] bool reaches(const void* pointer, const char* name) const override {
     const auto scope = gpu_.enter();
@@ -54,6 +66,7 @@ class CudaDevice final : public Device {
 
   cuda::Context& gpu_;
   cuda::Transfer transfer_;
+  std::vector<Buffer<std::uint8_t>> tables_;
 };
 
 }  // namespace

@@ -19,26 +19,28 @@ struct Window {
   std::uint16_t symbols[highest_order];
 };
 
-/// An n-gram that holds some symbol once: the others, and which table has that symbol's letter as its last axis.
-struct Surroundings {
+/// An n-gram that holds some symbol: the others, behind padding, and where the rows for that symbol's places begin.
+struct alignas(16) Surroundings {
   std::uint16_t symbols[highest_order - 1];
-  std::uint16_t table;
+  Index first_row;
 };
 
 struct LetterChains {
   /// So many letters are scored at once.
   static constexpr int lanes = 32;
+  /// The sums of so many rows fit in 16 bits.
+  static constexpr int most_rows = 256;
 
   int symbols;
   int letters;  ///< That a symbol may stand for.
   int radix;    ///< Of the tables.
   bool simple;  ///< No two symbols have one letter, so moves are swaps.
   const std::uint8_t* costs;
-  Index table_size;
+  int row_length;  ///< The radix, and any padding that the backend gives a row.
 
   const Window* all;
   int length;
-  /// Each symbol's windows; unless the key is simple, only those that hold it more than once.
+  /// Each symbol has windows if the key is simple, and otherwise surroundings.
   const Window* windows;
   const int* window_starts;
   const Surroundings* surroundings;
@@ -48,7 +50,10 @@ struct LetterChains {
   /// collapses to a few common letters.
   const int* choice_costs;
   const int* letter_costs;  ///< What each symbol of a homophonic key pays for its letter, in whole lanes.
-  const int* noise;         ///< Gumbel's, with a whole number of lanes after each start.
+  const int* noise;         ///< Gumbel's, with whole lanes for the most letters after each start.
+
+  /// What a symbol of a homophonic key pays for each of its uses to keep its letter, in the steps that take risks.
+  int cost_of_staying;
 
   std::uint64_t seed;
 
@@ -57,7 +62,8 @@ struct LetterChains {
   std::uint8_t* keys = nullptr;          ///< key_length() for each chain.
   const std::uint8_t* locked = nullptr;  ///< Laid out as the keys are.
   const int* heats = nullptr;
-  Index* totals = nullptr;  ///< The cost of each chain's key after the call.
+  Index* totals = nullptr;   ///< The cost of each chain's key after the call.
+  Index* changes = nullptr;  ///< Grows by one for each letter of a homophonic key that changes.
   Cooling cooling = {};
 
   [[nodiscard]] GPU_HOST_DEVICE int key_length() const { return symbols + fixed_symbols; }
@@ -65,17 +71,20 @@ struct LetterChains {
   /// With `symbol` standing for `letter`, and `other` for what `symbol` did.
   [[nodiscard]] GPU_HOST_DEVICE int cost_of(const Window& window, const std::uint8_t* key, int symbol = no_symbol,
                                             int letter = 0, int other = no_symbol) const {
-    int index = 0;
-    for (const int each : window.symbols)
-      index = (index * radix) + (each == symbol ? letter : key[each == other ? symbol : each]);
-    return costs[index];
+    const auto letter_at = [&](int place) {
+      const int each = window.symbols[place];
+      return each == symbol ? letter : key[each == other ? symbol : each];
+    };
+    int row = 0;
+    for (int place = 0; place < highest_order - 1; ++place) row = (row * radix) + letter_at(place);
+    return costs[(row * row_length) + letter_at(highest_order - 1)];
   }
 
   /// The costs of all letters in these surroundings, side by side.
   [[nodiscard]] GPU_HOST_DEVICE Index row_of(const Surroundings& around, const std::uint8_t* key) const {
     int index = 0;
     for (const int each : around.symbols) index = (index * radix) + key[each];
-    return (around.table * table_size) + (Index{index} * radix);
+    return (around.first_row + index) * row_length;
   }
 
   /// Of the symbol's own windows if it took `letter` from `owner`, and what that changes in the owner's other windows.
@@ -94,6 +103,10 @@ struct LetterChains {
     return cost;
   }
 
+  [[nodiscard]] GPU_HOST_DEVICE int cost_of_keeping(int symbol, Index temperature) const {
+    return temperature > 0 ? cost_of_staying * occurrences[symbol] : 0;
+  }
+
   /// `uses` is how often the other symbols make the letter occur.
   [[nodiscard]] GPU_HOST_DEVICE int cost_of_sharing(int uses, int symbol, int letter) const {
     return choice_costs[uses + occurrences[symbol]] - choice_costs[uses] + letter_costs[letter];
@@ -107,6 +120,30 @@ struct LetterChains {
   /// letter.
   GPU_HOST_DEVICE static Index bid(int cost, Index temperature, int noise, int letter) {
     return (((Index{cost} * fine * fine) - (temperature * noise)) * 256) + letter;
+  }
+};
+
+/// Puts chains in the places of others, none of which is itself copied.
+struct CopyChains {
+  struct Pair {
+    int from;
+    int to;
+  };
+
+  Index count;
+  const Pair* pairs;
+  Index key_length;
+  std::uint8_t* keys;
+  std::uint8_t* locked;
+
+  /// Copies every `step`-th symbol.
+  GPU_HOST_DEVICE void operator()(Index pair, int first, int step) const {
+    const Index from = pairs[pair].from * key_length;
+    const Index to = pairs[pair].to * key_length;
+    for (Index i = first; i < key_length; i += step) {
+      keys[to + i] = keys[from + i];
+      locked[to + i] = locked[from + i];
+    }
   }
 };
 

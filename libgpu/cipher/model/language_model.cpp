@@ -129,9 +129,9 @@ Index LanguageModel::letters_seen() const {
 std::shared_ptr<const CostTable> LanguageModel::table(const TableForm& form, int threads) const {
   const std::scoped_lock lock(mutex_);
   std::shared_ptr<const CostTable>& kept =
-      tables_[{std::min(form.order, order), form.with_gaps, form.rotated, form.blended}];
+      tables_[{std::min(form.order, order), form.with_gaps, form.rotated, form.noisy}];
   if (!kept)
-    kept = std::make_shared<CostTable>((form.blended ? make_blended_table : make_cost_table)(*this, form, threads));
+    kept = std::make_shared<CostTable>((form.noisy ? make_noisy_table : make_cost_table)(*this, form, threads));
   return kept;
 }
 

@@ -37,8 +37,8 @@ struct TableForm {
   int order;  ///< At most.
   bool with_gaps;
   bool rotated;
-  /// Each cost is the mean of those of all orders from 2 up. A key that is partly right then earns more for it.
-  bool blended = false;
+  /// Of a text in which some letters are replaced at random. A key that is partly right then earns more for it.
+  bool noisy = false;
 
   auto operator<=>(const TableForm&) const = default;
 };
@@ -48,11 +48,15 @@ struct CostTable {
   int order = 0;  ///< Lower than the model's where that would not fit.
   int radix = 0;
   Index size = 0;
-  /// The table; and if rotated, behind it one for each earlier place of an n-gram, with that place as the last axis.
+  /// The table; and if rotated, behind it one for each other set of an n-gram's places. There a row has the costs of
+  /// each letter in all those places at once.
   std::vector<std::uint8_t> costs;
   /// The nats for each letter of the corpus that the table saves over the letters' frequencies alone.
   double gain = 0;
-  std::vector<std::uint8_t> letter_costs = {};  ///< By the letters' frequencies. Only a blended table has them.
+  std::vector<std::uint8_t> letter_costs = {};  ///< By the letters' frequencies. Only a noisy table has them.
+
+  /// Of the table for a set of places, whose lowest bit is the last. The other places' letters count its rows.
+  [[nodiscard]] Index first_row(unsigned places) const;
 
   auto tied() { return std::tie(order, radix, size, costs, gain, letter_costs); }
 };
@@ -99,6 +103,6 @@ void write_model(const std::string& path, const LanguageModel& model);
 /// In nats, of the distribution that is in proportion to `counts`.
 double entropy_of(std::span<const double> counts);
 CostTable make_cost_table(const LanguageModel& model, const TableForm& form, int threads);
-CostTable make_blended_table(const LanguageModel& model, const TableForm& form, int threads);
+CostTable make_noisy_table(const LanguageModel& model, const TableForm& form, int threads);
 
 }  // namespace libgpu::cipher

@@ -18,6 +18,7 @@ struct Job {
   const Languages& languages;
   const SolveRequest& request;
   AnnealingBudget budget{request.effort};
+  Index deep_chains = request.effort.chains;  ///< In a deep round of a substitution.
   StageSlot slot = {};
 };
 

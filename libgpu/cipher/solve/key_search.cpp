@@ -2,14 +2,16 @@
 // and whose landscape is smooth enough to find the plaintext's valley. The best of them go on under the model's full
 // order, beside some that warm the best key up a little, which mends its last few letters.
 //
-// Where symbols are rare, cooling only freezes nonsense. A deep search therefore starts under a blend of all orders,
-// and holds its chains for long just above the temperature at which they would freeze. Every fourth round is an
-// ordinary one, which suits keys whose symbols do not follow the letters' frequencies.
+// Where symbols are rare, cooling only freezes nonsense. A deep search therefore keeps its chains restless under a
+// table that forgives wrong letters, and breeds from the best. An island finds the plaintext early or never, so rounds
+// grow slowly. Every fourth is an ordinary one, which suits keys whose symbols do not follow the letters' frequencies.
 #include "libgpu/cipher/solve/key_search.hpp"
 
 #include <algorithm>
 #include <array>
 
+#include "libgpu/cipher/solve/islands.hpp"
+#include "libgpu/core/parallel.hpp"
 #include "libgpu/io/letters.hpp"
 
 namespace libgpu::cipher {
@@ -17,10 +19,13 @@ namespace {
 
 /// A homophonic key with more symbols than this for each letter of the text gets a deep search.
 constexpr double deep_multiplicity = 0.22;
-constexpr double deep_heat = 0.76;
-constexpr double deep_sweeps = 250;
-
-double growth_in(Index round) { return std::pow(1.4, static_cast<double>(std::min<Index>(round, 12))); }
+/// A deep round starts at this heat. Its first generations steer that until a sweep changes this share of the key.
+constexpr double deep_heat = 0.38;
+constexpr int steered_generations = 6;
+constexpr double share_of_changes = 0.39;
+constexpr int sweeps_in_a_generation = 25;
+constexpr double fewest_generations = 22;
+constexpr Index between_ordinary_rounds = 4;
 
 }  // namespace
 
@@ -48,16 +53,26 @@ void KeySearch::use_order(int order) {
 }
 
 std::array<std::shared_ptr<const CostTable>, 3> KeySearch::tables() const {
-  const auto table = [&](int order, bool blended = false) {
-    return model_.table({std::min(order, order_), text_->spacing != Spacing::none, !simple_, blended},
+  const auto table = [&](int order, bool noisy = false) {
+    return model_.table({std::min(order, order_), text_->spacing != Spacing::none, !simple_, noisy},
                         job_.context.threads());
   };
   return {table(3), is_deep_ ? table(highest_order, true) : table(4), table(highest_order)};
 }
 
+bool KeySearch::has_deep_round(Index round) const { return is_deep_ && round % between_ordinary_rounds != 0; }
+
+double KeySearch::growth_in(Index round) const {
+  return std::pow(1.4, static_cast<double>(std::min<Index>(is_deep_ ? round / between_ordinary_rounds : round, 12)));
+}
+
+int KeySearch::generations_in(Index round) const {
+  return static_cast<int>(fewest_generations * std::sqrt(growth_in(round)));
+}
+
 double KeySearch::work_of(Index round) const {
   const auto letters = static_cast<double>(std::min<std::size_t>(text_->sequence.size(), 1500));
-  return 0.03 + (growth_in(round) * (has_deep_round(round) ? 3 : 1) *
+  return 0.03 + ((has_deep_round(round) ? generations_in(round) / 4.0 : growth_in(round)) *
                  (simple_ ? 3e-4 * letters : (2.5e-5 * letters) + (3e-4 * symbols_)));
 }
 
@@ -68,7 +83,7 @@ Distributed<Stages>& KeySearch::stages(Index round) {
   slot.stages.reset();
   slot.tables = tables();
   for (int stage = 0; stage <= Stages::full; ++stage)
-    slot.windows.at(stage) = Windows(*text_, slot.tables.at(stage)->order, simple_);
+    slot.windows.at(stage) = Windows(*text_, *slot.tables.at(stage), simple_);
   // The stages count their random numbers from the start, so a later turn in the slot needs another seed.
   const std::uint64_t seed = round == 0 ? effort_.seed : RandomStream(effort_.seed, 1).bits(round);
   slot.stages.emplace(job_.context, slot.windows, *slot.tables[0], *slot.tables[1], *slot.tables[2],
@@ -77,23 +92,50 @@ Distributed<Stages>& KeySearch::stages(Index round) {
   return *slot.stages;
 }
 
-void KeySearch::anneal(int stage, std::vector<Chain>& chains, int sweeps, Index round, int last_share) {
-  KeyChains packed;
+void KeySearch::load(int stage, const std::vector<Chain>& chains, int island_size, Index round) {
+  KeyChains packed{.keys = {}, .locked = {}, .heats = {}, .island_size = island_size};
   for (const Chain& chain : chains) {
     packed.keys.insert(packed.keys.end(), chain.key.begin(), chain.key.end());
     packed.locked.insert(packed.locked.end(), chain.locked.begin(), chain.locked.end());
     packed.heats.push_back(static_cast<int>(chain.heat * cost_per_nat * fine));
   }
-  Distributed<Stages>& own = stages(round);
-  own.call(&Stages::load, stage, packed);
-  Cooling cooling{.first = 0, .count = 0, .length = sweeps, .quenched = 2, .last_share = last_share};
-  job_.budget.cool(cooling, pacers_.at(stage), [&] { own.call(&Stages::run, cooling); });
+  stages(round).call(&Stages::load, stage, packed);
+}
 
-  const auto [keys, costs] = own.call(&Stages::ends);
+bool KeySearch::cool(Pacer& pacer, Cooling cooling) {
+  return job_.budget.cool(cooling, pacer, [&] { stages().call(&Stages::run, cooling); });
+}
+
+void KeySearch::unload(std::vector<Chain>& chains) {
+  const auto [keys, costs] = stages().call(&Stages::ends);
   for (std::size_t i = 0; i < chains.size(); ++i) {
     std::copy_n(&keys[i * chains[i].key.size()], chains[i].key.size(), chains[i].key.begin());
     chains[i].cost = costs[i];
   }
+}
+
+void KeySearch::anneal(int stage, std::vector<Chain>& chains, int sweeps, Index round) {
+  load(stage, chains, 1, round);
+  cool(pacers_.at(stage), {.first = 0, .count = 0, .length = sweeps, .quenched = 2, .last_share = 3 * fine / 4});
+  unload(chains);
+}
+
+void KeySearch::evolve(std::vector<Chain>& chains, int generations, Index round) {
+  const int island_size = island_size_for(std::ssize(chains));
+  load(1, chains, island_size, round);
+  const auto moves = static_cast<double>(sweeps_in_a_generation * symbols_);
+  const Cooling steady{.first = 0, .count = 0, .length = sweeps_in_a_generation, .quenched = 0, .last_share = fine};
+  for (int generation = 1; cool(deep_pacer_, steady) && generation < generations; ++generation)
+    stages().call(&Stages::breed, generation <= steered_generations ? share_of_changes * moves : 0);
+  unload(chains);
+  // The chains of an island are kin, so each island's best goes first and stands for it.
+  std::vector<Chain> ranked;
+  std::vector<Index> costs(chains.size());
+  std::ranges::transform(chains, costs.begin(), &Chain::cost);
+  ranked.reserve(chains.size());
+  for (const int number : ranking_by(costs, island_size)) ranked.push_back(std::move(chains[number]));
+  for (Chain& chain : std::span(ranked).subspan(ceil_div(std::ssize(ranked), island_size))) chain.independent = false;
+  chains = std::move(ranked);
 }
 
 KeySearch::Chain KeySearch::start(Index number, std::span<const std::uint8_t> near) const {
@@ -115,25 +157,27 @@ void KeySearch::warm(std::vector<Chain>& chains, double scale, double spread) co
 void KeySearch::run_round(Index round) {
   stages(round);
   const double growth = growth_in(round);
-  std::vector<Chain> chains;
-  chains.reserve(effort_.chains);
-  for (Index i = 0; i < effort_.chains; ++i) chains.push_back(start((round * effort_.chains) + i, {}));
+  const Index count = has_deep_round(round) ? job_.deep_chains : effort_.chains;
+  std::vector<Chain> chains(count);
+  parallel_ranges(job_.context.threads(), count, 512, [&](Index begin, Index end) {
+    for (Index i = begin; i < end; ++i) chains[i] = start((round * count) + i, {});
+  });
   if (has_deep_round(round)) {
-    warm(chains, deep_heat, 1.15);
-    anneal(1, chains, static_cast<int>(deep_sweeps * growth), round, 15 * fine / 16);
+    warm(chains, deep_heat, 1);
+    evolve(chains, generations_in(round), round);
   } else {
     warm(chains, (simple_ ? 2.0 : 1.15) * (round % 2 == 0 ? 1 : 0.9), 1.4);
     // Where each symbol is rare, 3-grams say too little, so every other round starts under 4-grams.
     anneal(static_cast<int>(round % 2), chains, static_cast<int>((simple_ ? 15 : 150) * growth), round);
+    std::ranges::stable_sort(chains, {}, &Chain::cost);
   }
-  chains_ += effort_.chains;
+  chains_ += count;
 
-  std::ranges::stable_sort(chains, {}, &Chain::cost);
   chains.resize(ceil_div(effort_.chains, 4));
   const Letters& near = best_.empty() ? earlier_ : best();
   for (Index i = 0; i < ceil_div(effort_.chains, 8) && !near.empty(); ++i) chains.push_back(start(i, near));
   const Index before = best_.empty() ? INT64_MAX : best_.best().first;
-  finish(chains, static_cast<int>(20 * std::sqrt(growth)), round);
+  finish(chains, static_cast<int>((has_deep_round(round) ? 60 : 20) * std::sqrt(growth)), round);
   idle_rounds_ = best_.best().first > before - cost_per_nat ? idle_rounds_ + 1 : 0;
 }
 

@@ -49,10 +49,17 @@ class KeySearch {
     bool independent = true;  ///< It started from no other chain's result.
   };
 
-  [[nodiscard]] bool has_deep_round(Index round) const { return is_deep_ && round % 4 != 0; }
+  [[nodiscard]] bool has_deep_round(Index round) const;
+  [[nodiscard]] double growth_in(Index round) const;
+  [[nodiscard]] int generations_in(Index round) const;
   /// Takes the job's slot, if another search has it.
   Distributed<Stages>& stages(Index round = 0);
-  void anneal(int stage, std::vector<Chain>& chains, int sweeps, Index round, int last_share = 3 * fine / 4);
+  void load(int stage, const std::vector<Chain>& chains, int island_size, Index round);
+  /// False if the budget cut it short.
+  bool cool(Pacer& pacer, Cooling cooling);
+  void unload(std::vector<Chain>& chains);
+  void anneal(int stage, std::vector<Chain>& chains, int sweeps, Index round);
+  void evolve(std::vector<Chain>& chains, int generations, Index round);
   /// From `near`, or afresh if that is empty.
   [[nodiscard]] Chain start(Index number, std::span<const std::uint8_t> near) const;
   void warm(std::vector<Chain>& chains, double scale, double spread) const;
@@ -70,6 +77,7 @@ class KeySearch {
   Knowledge knowledge_;
   int order_ = highest_order;
   std::array<Pacer, 3> pacers_;
+  Pacer deep_pacer_;
   search::SolutionPool<Index, Letters> best_{effort_.top};
   Letters earlier_;  ///< The best key under another order.
   /// The best ends of the independent chains. Each is numbered, since equal keys are what is counted.

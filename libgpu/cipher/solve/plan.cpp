@@ -19,6 +19,8 @@ constexpr int most_quagmire_periods = 3;
 constexpr double share_of_few_homophones = 0.03;
 constexpr double share_of_meaningless_spaces = 0.05;
 constexpr double share_of_enciphered_spaces = 0.25;
+/// What is left of such a share in a deep search, where the usual form needs all the time that it can get.
+constexpr double share_of_a_deep_form = 0.25;
 
 /// Whether one symbol is as common as the space, and as seldom doubled.
 bool has_a_space(const Ciphertext& text) {
@@ -112,7 +114,9 @@ void Plan::add_family(Family family, int language, int period, double weight) {
 }
 
 void Plan::add_substitution(int language, const SubstitutionForm& form, double weight) try {
-  add(make_substitution_arm(job_, language, form), weight * job_.languages.prior(language));
+  auto arm = make_substitution_arm(job_, language, form);
+  const double share = arm->is_deep() && form.spacing != job_.text.spacing ? share_of_a_deep_form : 1;
+  add(std::move(arm), share * weight * job_.languages.prior(language));
 } catch (const Error& error) {
   if (error.status() != Status::bad_argument) throw;
   if (!refusal_) refusal_ = std::current_exception();

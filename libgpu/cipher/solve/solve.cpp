@@ -64,6 +64,8 @@ Solved solve(Context& context, const Ciphertext& text, const LanguageModel* mode
   const Index symbols = std::ssize(text.symbols);
   require(symbols <= most_symbols, "{}: it has too many symbols, {}; the limit is {}", text.name, symbols,
           most_symbols);
+  Effort deep = effort;
+  deep.choose_chains(context, 16384, 32);
   effort.choose_chains(context, 2048, 32);
   if (effort.time_limit == 0 && effort.rounds == 0) effort.time_limit = usual_time_limit;
   require_host_memory(static_cast<double>(effort.top) * static_cast<double>((2 * text.layout.size()) + (64 * symbols)),
@@ -71,6 +73,7 @@ Solved solve(Context& context, const Ciphertext& text, const LanguageModel* mode
 
   const Languages languages(model, request.language);
   Job job{context, text, languages, request};
+  job.deep_chains = deep.chains;
   Portfolio portfolio(job);
   // The clock starts once the first substitution has its tables, so that a short limit is spent on searching.
   const Arms& arms = portfolio.plan().arms();

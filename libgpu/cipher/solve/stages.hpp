@@ -16,8 +16,9 @@ struct KeyChains {
   Letters keys;
   Letters locked;
   std::vector<int> heats;
+  int island_size = 1;  ///< So many chains in a row stay on one rank.
 
-  auto tied() { return std::tie(keys, locked, heats); }
+  auto tied() { return std::tie(keys, locked, heats, island_size); }
 };
 
 struct StageSettings {
@@ -30,7 +31,7 @@ class Stages {
  public:
   static constexpr Task task = Task::cipher_solve;
   using Inputs = std::tuple<std::array<Windows, 3>, CostTable, CostTable, CostTable, StageSettings>;
-  static constexpr auto calls() { return std::tuple(&Stages::load, &Stages::run, &Stages::ends); }
+  static constexpr auto calls() { return std::tuple(&Stages::load, &Stages::run, &Stages::breed, &Stages::ends); }
   /// The stage of the model's whole order.
   static constexpr int full = 2;
 
@@ -40,6 +41,9 @@ class Stages {
   /// Each call draws new random numbers.
   void load(int stage, const KeyChains& chains);
   void run(const Cooling& cooling);
+  /// Selects among the chains of each island, and draws new random numbers. Unless it is 0, the heats are steered
+  /// towards the `wanted_changes` of a chain between two calls.
+  void breed(double wanted_changes);
   /// The keys, and their costs.
   std::pair<Letters, std::vector<Index>> ends();
 
@@ -59,10 +63,12 @@ class Stages {
   std::array<Index, 3> chains_run_{};
   LetterChains on_host_{};
   LetterChains job_{};
+  int island_size_ = 1;
   Buffer<std::uint8_t> keys_;
   Buffer<std::uint8_t> locked_;
   Buffer<int> heats_;
   Buffer<Index> totals_;
+  Buffer<Index> changes_;
 };
 
 /// The ranks work for one search at a time, which holds this slot until another takes it.

@@ -34,6 +34,7 @@ class SubstitutionArm final : public Arm {
         form_(form),
         search_(search_along(form.route)) {
     odds_of_a_miss = form.simple ? 0.3 : 0.85;
+    if (search_->is_deep()) odds_of_a_miss = 0.95;
     if (!form.route) kin = one_alphabet;
   }
 

@@ -1,6 +1,7 @@
 #include "libgpu/cipher/solve/windows.hpp"
 
 #include <algorithm>
+#include <bit>
 
 #include "libgpu/cipher/tables.hpp"
 
@@ -38,30 +39,34 @@ std::vector<Window> sample_windows(const Ciphertext& text, int order) {
 
 }  // namespace
 
-Windows::Windows(const Ciphertext& text, int order, bool simple)
-    : all(sample_windows(text, order)), occurrences(text.symbols.size()) {
+Windows::Windows(const Ciphertext& text, const CostTable& table, bool simple)
+    : all(sample_windows(text, table.order)), occurrences(text.symbols.size()) {
   const auto symbols = static_cast<int>(text.symbols.size());
-  std::vector<std::vector<Window>> repeating(symbols);
-  std::vector<std::vector<Surroundings>> single(symbols);
+  std::vector<std::vector<Window>> windows_of(symbols);
+  std::vector<std::vector<Surroundings>> surroundings_of(symbols);
+  std::vector<Index> first_rows(1U << table.order);
+  for (unsigned places = 1; places < first_rows.size() && !simple; ++places)
+    first_rows[places] = table.first_row(places);
   for (const Window& window : all) {
     const std::span<const std::uint16_t> own = window.symbols;
     if (own.back() < symbols) ++occurrences[own.back()];
     for (int place = 0; place < highest_order; ++place) {
       const int symbol = own[place];
       if (symbol >= symbols || std::ranges::count(own.first(place), symbol) > 0) continue;
-      if (simple || std::ranges::count(own, symbol) > 1) {
-        repeating[symbol].push_back(window);
-      } else {
-        Surroundings& around = single[symbol].emplace_back();
-        std::ranges::remove_copy(own, around.symbols, symbol);
-        around.table = highest_order - 1 - place;
+      if (simple) {
+        windows_of[symbol].push_back(window);
+        continue;
       }
+      unsigned places = 0;
+      for (const int each : own) places = (2 * places) + (each == symbol ? 1 : 0);
+      Surroundings& around = surroundings_of[symbol].emplace_back(Surroundings{{}, first_rows[places]});
+      std::ranges::remove_copy(own, std::fill_n(around.symbols, std::popcount(places) - 1, symbols + 1), symbol);
     }
   }
   for (int symbol = 0; symbol < symbols; ++symbol) {
-    windows.insert(windows.end(), repeating[symbol].begin(), repeating[symbol].end());
+    windows.insert(windows.end(), windows_of[symbol].begin(), windows_of[symbol].end());
     window_starts.push_back(static_cast<int>(windows.size()));
-    surroundings.insert(surroundings.end(), single[symbol].begin(), single[symbol].end());
+    surroundings.insert(surroundings.end(), surroundings_of[symbol].begin(), surroundings_of[symbol].end());
     surroundings_starts.push_back(static_cast<int>(surroundings.size()));
   }
   choice_costs = choice_costs_up_to(std::ssize(all));

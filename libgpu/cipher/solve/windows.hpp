@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "libgpu/cipher/kernels/letter_chains.hpp"
+#include "libgpu/cipher/model/language_model.hpp"
 #include "libgpu/cipher/text/ciphertext.hpp"
 
 namespace libgpu::cipher {
@@ -13,7 +14,7 @@ namespace libgpu::cipher {
 struct Windows {
   Windows() = default;
   /// Of a long text, only enough to settle every symbol.
-  Windows(const Ciphertext& text, int order, bool simple);
+  Windows(const Ciphertext& text, const CostTable& table, bool simple);
 
   std::vector<Window> all;
   std::vector<Window> windows;

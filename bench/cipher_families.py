@@ -149,7 +149,7 @@ def many_symbols(options: argparse.Namespace) -> Iterator[Row]:
     """Passages of 300 to 650 letters, with 0.3 to 0.4 symbols a letter. A few of a key's symbols go unused."""
     text, draws, count = letters_of(novel(options)), Draws("many symbols"), 12
     trials = []
-    for number in range(count):
+    for number in 2 * list(range(count)):
         length, wanted = draws.randint(300, 650), 0.3 + 0.1 * (number + 0.5) / count
         symbols = next(each for each in itertools.count(1) if each * (1 - math.exp(-length / each)) >= wanted * length)
         trials.append(

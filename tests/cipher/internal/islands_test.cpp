@@ -59,7 +59,7 @@ TEST_F(Islands, EachFindsTheHeatThatGivesTheWantedChanges) {
     steer(heats, changes, 1500, island_size);
   }
   for (int chain = 0; chain < std::ssize(heats); ++chain)
-    EXPECT_NEAR(heats[chain], 1500 * (1 + (chain / island_size)), 15) << chain;
+    EXPECT_LE(std::abs(heats[chain] - (1500 * (1 + (chain / island_size)))), 15) << chain;
 }
 
 }  // namespace

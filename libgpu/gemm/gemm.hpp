@@ -84,7 +84,8 @@ double host_cost_of(const CallOf<T>& call, const Options& options) {
   for (const BatchAxes::Axis& axis : call.axes) batches *= static_cast<double>(axis.size);
   const auto [m, n, k] =
       std::array{static_cast<double>(call.m), static_cast<double>(call.n), static_cast<double>(call.k)};
-  return batches * (sizeof(T) / sizeof(float)) * ((m * n * k) + (cost_of_an_entry * ((m * k) + (k * n) + (m * n))));
+  constexpr double floats = sizeof(T) / 4.0;
+  return batches * floats * ((m * n * k) + (cost_of_an_entry * ((m * k) + (k * n) + (m * n))));
 }
 
 /// Whether the call would run on kernels that are expected to take less of the GPU's time than cuBLAS. It checks the

@@ -1,5 +1,5 @@
-// The two LAPACK routines that Clp calls, for a bundle, which has no room for all of LAPACK. Clp hands the pivots only
-// from the first to the second, so they are kept as Eigen gives them.
+// The two LAPACK routines that Clp calls, for bundles and packages, which have no room for all of LAPACK. Clp hands the
+// pivots only from the first to the second, so they are kept as Eigen gives them.
 #include <Eigen/LU>
 
 namespace {

@@ -72,8 +72,9 @@ class Tidy:
             cuda = ["-xcuda", "--cuda-host-only", "--cuda-gpu-arch=sm_90a", "-Wno-unknown-cuda-version"]
             cuda += [f"--cuda-path={self.toolkit}", "-isystem", f"{self.toolkit}/include/cccl"]
             return [*start, "--", "-std=c++20", f"-I{root}", *cuda]
-        # This build does not compile it, since it stands in for CUDA or is a test's own project.
-        return [*start, "--", "-std=c99" if source.suffix == ".c" else "-std=c++20", f"-I{root}", f"-I{root}/include"]
+        # This build does not compile it, since it stands in for CUDA or belongs to a script or a test's own project.
+        folders = [f"-I{root}", f"-I{root}/include", "-isystem/usr/include/eigen3"]
+        return [*start, "--", "-std=c99" if source.suffix == ".c" else "-std=c++20", *folders]
 
     def fingerprint(self, source: Path) -> str:
         files = [source]

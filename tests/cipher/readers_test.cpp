@@ -258,7 +258,7 @@ TEST(CipherReaders, HebrewLosesItsPointsAndKeepsItsFinals) {
   const std::string verse = "עַל־פְּנֵ֣י הַמָּֽ\u200dיִם׃ עַל ׀";
   EXPECT_THAT(list_in(verse), ElementsAre("על", "פני", "המים"));
   const gpu_cipher_words_options merged{
-      sizeof merged, GPU_CIPHER_SYMBOLS_AUTO, 1, 0, nullptr, 0, nullptr, nullptr, nullptr, nullptr};
+      sizeof merged, GPU_CIPHER_SYMBOLS_AUTO, 1, 0, nullptr, nullptr, nullptr, nullptr, nullptr, nullptr};
   EXPECT_THAT(list_in(verse, &merged), Contains("המימ"));
 }
 
